@@ -1,0 +1,1 @@
+"""The distribution of CBR along a route, and its low stretches."""

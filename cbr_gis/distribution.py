@@ -1,0 +1,93 @@
+"""The distribution of CBR at many places at once: a mixture of normals in ln CBR."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+LEVELS = {"cbr_p05": 0.05, "cbr_p10": 0.10, "cbr_p50": 0.50, "cbr_p90": 0.90, "cbr_p95": 0.95}
+QUANTILES = (*LEVELS, "prob_low")
+_BLOCK = 8192  # rows solved together: small enough to stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class CbrDistribution:
+    """Each array has a row for each place and a column for each component. A row's weights sum to one.
+
+    >>> one = CbrDistribution.lognormal(np.log([8.0]), np.array([0.5]))
+    >>> one.quantile(0.5).round(3).tolist(), one.cdf(8).round(3).tolist()
+    ([8.0], [0.5])
+    """
+
+    weights: np.ndarray
+    means: np.ndarray
+    sds: np.ndarray
+
+    @classmethod
+    def lognormal(cls, mean: np.ndarray, sd: np.ndarray) -> "CbrDistribution":
+        """One normal in ln CBR for each place."""
+        return cls(np.ones((len(mean), 1)), mean[:, None], sd[:, None])
+
+    def __len__(self) -> int:
+        return len(self.means)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "CbrDistribution":
+        return CbrDistribution(self.weights[rows], self.means[rows], self.sds[rows])
+
+    @property
+    def log_mean(self) -> np.ndarray:
+        """Mean of ln CBR."""
+        return np.einsum("ij,ij->i", self.weights, self.means)
+
+    @property
+    def log_sd(self) -> np.ndarray:
+        """Standard deviation of ln CBR."""
+        spread = self.sds**2 + (self.means - self.log_mean[:, None]) ** 2
+        return np.sqrt(np.einsum("ij,ij->i", self.weights, spread))
+
+    def cdf(self, cbr: ArrayLike) -> np.ndarray:
+        """Probability of a CBR below `cbr`, which is one value or one for each place."""
+        scores = (np.log(np.asarray(cbr, float)).reshape(-1, 1) - self.means) / self.sds
+        return np.einsum("ij,ij->i", self.weights, ndtr(scores)).clip(0, 1)
+
+    def quantile(self, level: float) -> np.ndarray:
+        """The CBR that a share `level` of results would fall below."""
+        blocks = [self[start : start + _BLOCK]._log_quantile(level) for start in range(0, len(self), _BLOCK)]
+        return np.exp(np.concatenate([np.empty(0), *blocks]))
+
+    def table(self, threshold: float) -> pd.DataFrame:
+        """The quantile columns of every output."""
+        columns = {name: self.quantile(level) for name, level in LEVELS.items()}
+        return pd.DataFrame(columns | {"prob_low": self.cdf(threshold)})
+
+    def _log_quantile(self, level: float) -> np.ndarray:
+        """Newton's method on the probit scale, where a mixture is nearly straight, kept inside a bracket."""
+        target = ndtri(level)
+        ends = self.means + target * self.sds
+        low, high = ends.min(axis=1), ends.max(axis=1)
+        value = (self.log_mean + target * self.log_sd).clip(low, high)
+        rows = np.flatnonzero(high > low)
+        for attempt in range(60):
+            if not len(rows):
+                break
+            part, at = self[rows], value[rows]
+            scores = (at[:, None] - part.means) / part.sds
+            probit = ndtri(np.einsum("ij,ij->i", part.weights, ndtr(scores)).clip(1e-15, 1 - 1e-15))
+            slope = np.einsum("ij,ij->i", part.weights / part.sds, np.exp((probit[:, None] ** 2 - scores**2) / 2))
+            low[rows] = np.where(probit < target, at, low[rows])
+            high[rows] = np.where(probit < target, high[rows], at)
+            newton = at - (probit - target) / np.maximum(slope, 1e-12)
+            inside = (newton >= low[rows]) & (newton <= high[rows]) & (attempt < 8)
+            value[rows] = np.where(inside, newton, (low[rows] + high[rows]) / 2)
+            # Newton's error is about the square of its step.
+            rows = rows[np.abs(value[rows] - at) > np.where(inside, 1e-3, 1e-6)]
+        return value
+
+
+def quantile_loss(quantiles: ArrayLike, cbr: ArrayLike) -> np.ndarray:
+    """Pinball loss of ln CBR for each result, averaged over `LEVELS`. `quantiles` has a column for each level."""
+    levels = np.array(list(LEVELS.values()))
+    error = np.log(np.asarray(cbr, float))[:, None] - np.log(np.asarray(quantiles, float))
+    return np.maximum(levels * error, (levels - 1) * error).mean(axis=1)

@@ -1,0 +1,265 @@
+"""Every option once: type, default and help. The command line, the settings file and the QGIS forms derive from it.
+
+Only the standard library is imported here, so that `--help` is instant.
+"""
+
+import difflib
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from cbr_gis.errors import InputError
+
+METHODS = ("blend", "gpr", "ngboost", "krr", "knn", "qrf", "bayesian-ridge")
+OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx")
+CBR_KINDS = ("soaked", "as_tested", "unsoaked", "in_situ", "dcp")
+CHAINAGE_FORMATS = ("auto", "km+m", "m", "km", "hm+m", "estaca", "us-station", "ft")
+
+READING, ALIGNMENT, SOIL, MAP, DESIGN, SHEETS, STUDY = (
+    "Reading samples", "Alignment", "Soil model", "Map", "Design", "Outputs", "Study",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Option:
+    """How one setting is shown and checked.
+
+    `kind` is text, number, integer, flag, choice, file, crs or range (FROM:TO). With `many`, it takes several values.
+    """
+
+    group: str
+    kind: str
+    label: str
+    help: str
+    metavar: str = ""
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    many: bool = False
+
+
+def _option(default: Any, *args: Any, **kwargs: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*args, many=default == (), **kwargs)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of a job. Values may be given as typed on the command line; they are checked and converted.
+
+    >>> Settings(depth="0.3:2", only="gpkg, html").depth
+    (0.3, 2.0)
+    """
+
+    # fmt: off
+    column: tuple[str, ...] = _option(
+        (), READING, "text", "Column matches",
+        "Say which header holds a field, as in cbr='CBR 4 days'. FIELD= with no header ignores the field.",
+        "FIELD=HEADER")
+    sheet: tuple[str, ...] = _option(
+        (), READING, "text", "Sheets",
+        "Read only this sheet of a workbook, or this layer of a GIS file. Default: all that hold samples.", "NAME")
+    chainage_format: str = _option(
+        "auto", READING, "choice", "Chainage notation",
+        "How chainage is written: km+m (12+350), m, km, hm+m (100 m stations), estaca (20 m stations), "
+        "us-station (123+45.67 ft) or ft.", choices=CHAINAGE_FORMATS)
+    decimal: str = _option(
+        "auto", READING, "choice", "Decimal mark",
+        "The decimal mark, for a table in which 1,234 could be read either way.", choices=("auto", "point", "comma"))
+    samples_crs: str | None = _option(
+        None, READING, "crs", "CRS of the samples",
+        "Default: the alignment's for easting and northing, WGS 84 for latitude and longitude.", "CRS")
+    cbr_kind: str = _option(
+        "auto", READING, "choice", "Kind of CBR",
+        "The kind of CBR to predict. auto: soaked where the data allow, else the commonest kind.",
+        choices=("auto", *CBR_KINDS))
+
+    crs: str | None = _option(
+        None, ALIGNMENT, "crs", "CRS of the alignment",
+        "For an alignment that states none, as in EPSG:27700. Give 'local' for a site grid in metres.", "CRS")
+    layer: str | None = _option(
+        None, ALIGNMENT, "text", "Alignment layer", "The layer of a DXF or GIS file that holds the centreline.", "NAME")
+    route: tuple[str, ...] = _option(
+        (), ALIGNMENT, "text", "Routes", "Use only this route of the alignment. Default: all.", "NAME")
+    route_field: str | None = _option(
+        None, ALIGNMENT, "text", "Route field", "The attribute of a GIS line layer that names the route.", "NAME")
+    start_chainage: str | None = _option(
+        None, ALIGNMENT, "text", "Start chainage",
+        "Chainage at the start of the line, as 12+000 or in metres. Default: the file's own, else zero.", "CHAINAGE")
+    reverse: bool = _option(False, ALIGNMENT, "flag", "Reverse", "Measure chainage from the other end of the line.")
+    km_posts: str | None = _option(
+        None, ALIGNMENT, "file", "Kilometre posts",
+        "Calibrate chainage to posts: a table or point layer with a position and a chainage for each.", "FILE")
+    max_offset: float = _option(
+        250.0, ALIGNMENT, "number", "Largest offset (m)",
+        "Samples further than this from the centreline are set aside.", "METRES", limits=(0, 100_000))
+    depth: tuple[float, float] = _option(
+        (0.0, 1.5), ALIGNMENT, "range", "Depth window (m)",
+        "Depths that the map describes, in metres below the ground, or below formation in a cutting.", "FROM:TO",
+        limits=(0, 1000))
+    formation: str | None = _option(
+        None, ALIGNMENT, "file", "Formation level",
+        "A table of depth to formation by chainage (cut positive), or a LandXML file with the design profile.", "FILE")
+    terrain: str | None = _option(
+        None, ALIGNMENT, "file", "Terrain raster", "Ground levels, for a LandXML profile that has none.", "FILE")
+    pavement_depth: float = _option(
+        0.0, ALIGNMENT, "number", "Pavement depth (m)",
+        "How far formation lies below a LandXML design profile.", "METRES", limits=(0, 5))
+    high_fill: float = _option(
+        2.0, ALIGNMENT, "number", "High fill (m)",
+        "Fill higher than this is marked as not governed by the ground.", "METRES", limits=(0, 100))
+
+    method: str = _option(
+        "blend", SOIL, "choice", "Method",
+        "How CBR is predicted from index tests. nchrp needs no CBR test, and is uncalibrated without one.",
+        choices=(*METHODS, "nchrp"))
+    model: str | None = _option(
+        None, SOIL, "file", "Soil model",
+        "A .cbrmodel from `train` or `study`. In `map` and `train`, local CBR tests correct its bias.", "FILE")
+    seed: int = _option(0, SOIL, "integer", "Random seed", "The same seed gives the same result.", "N",
+                        limits=(0, 2**31 - 1))
+    explain: bool = _option(
+        False, SOIL, "flag", "Explain", "Add columns that say how much each input raised or lowered the prediction.")
+
+    threshold: float = _option(
+        5.0, MAP, "number", "Threshold CBR (%)", "Ground below this CBR is weak.", "CBR", limits=(0.1, 200))
+    step: float = _option(
+        10.0, MAP, "number", "Step (m)", "Length of each piece of the profile.", "METRES", limits=(0.5, 5000))
+    min_stretch: float = _option(
+        50.0, MAP, "number", "Shortest stretch (m)",
+        "Low stretches are grown or merged to at least this length.", "METRES", limits=(0, 100_000))
+    covariate: tuple[str, ...] = _option(
+        (), MAP, "file", "Covariates",
+        "A raster or polygon layer (terrain, geology, soil map), used as a trend if it helps on held-out pits.", "FILE")
+    covariate_field: tuple[str, ...] = _option(
+        (), MAP, "text", "Covariate fields", "The attribute of a polygon covariate that holds its class.", "NAME")
+
+    design_rule: str = _option(
+        "default", DESIGN, "text", "Design rule",
+        "A preset for design CBR, class and modulus: default, irc37, orn31, asphalt-institute, austroads or uk.",
+        "NAME")
+    rules: str | None = _option(
+        None, DESIGN, "file", "Design rules file", "Your own presets, in the format of the built-in rules.toml.",
+        "FILE")
+    design_percentile: float | None = _option(
+        None, DESIGN, "number", "Design percentile (%)",
+        "Share of a section's ground that must meet its design CBR. Default: the rule's.", "PERCENT", limits=(50, 99))
+    sectioning: str = _option(
+        "changepoint", DESIGN, "choice", "Sectioning",
+        "How design sections are found: penalised change points, or AASHTO cumulative differences.",
+        choices=("changepoint", "cumulative"))
+    boundary: tuple[str, ...] = _option(
+        (), DESIGN, "text", "Section boundaries",
+        "Your own section boundary, as 12+350 or ROUTE=12+350. A route that has any is split only at these.",
+        "CHAINAGE")
+    min_section: float = _option(
+        500.0, DESIGN, "number", "Shortest section (m)", "The shortest design section.", "METRES", limits=(10, 1e6))
+    treatment: tuple[str, ...] = _option(
+        (), DESIGN, "text", "Treatment thickness",
+        "Thickness in millimetres for ground below a CBR, as in 3=600; or a table file of CBR and thickness. "
+        "Without it, quantities give lengths only.", "CBR=MM")
+    width: float = _option(
+        10.0, DESIGN, "number", "Treated width (m)", "Width of treatment, for volumes.", "METRES", limits=(0.1, 200))
+    next_tests: int = _option(
+        20, DESIGN, "integer", "Next tests", "How many further tests to recommend.", "N", limits=(0, 1000))
+
+    only: tuple[str, ...] = _option(
+        (), SHEETS, "choice", "Outputs", "Write only these outputs, as in gpkg,html. Default: all.", choices=OUTPUTS)
+    title: str | None = _option(
+        None, SHEETS, "text", "Project title", "For the page and the sheets. Default: the route's name.", "TEXT")
+    sheet_km: float = _option(
+        4.0, SHEETS, "number", "Kilometres to a sheet", "Length of road on each strip plan sheet.", "KM",
+        limits=(0.1, 100))
+    corridor_width: float = _option(
+        100.0, SHEETS, "number", "Corridor width (m)", "Full width of the strip in cbr.tif.", "METRES",
+        limits=(1, 2000))
+    cell_size: float = _option(
+        10.0, SHEETS, "number", "Cell size (m)", "Size of a cell of cbr.tif.", "METRES", limits=(0.5, 1000))
+
+    quick: bool = _option(False, STUDY, "flag", "Quick", "Fewer folds and a short search: about a minute.")
+    tuning_time: float | None = _option(
+        None, STUDY, "number", "Tuning time (s)",
+        "Time budget for bee colony tuning; 0 keeps the paper's values. Default: by --quick.", "SECONDS",
+        limits=(0, 86_400))
+    group_by: str = _option(
+        "auto", STUDY, "choice", "Hold out by", "What the grouped folds keep together.",
+        choices=("auto", "report", "hole", "stretch"))
+    compare: tuple[str, ...] = _option(
+        (), STUDY, "text", "Other predictions", "A column of CBR predicted by another correlation, to score too.",
+        "HEADER")
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name, option in OPTIONS.items():
+            value = getattr(self, name)
+            if value is None:
+                value = DEFAULTS[name]
+            elif option.many:
+                value = tuple(_convert(name, option, each) for each in _several(option, value))
+            else:
+                value = _convert(name, option, value)
+            object.__setattr__(self, name, value)
+
+    def updated(self, **options: Any) -> "Settings":
+        """A copy with some options changed. An unknown name is an error that suggests the nearest."""
+        for name in options.keys() - OPTIONS.keys():
+            nearest = difflib.get_close_matches(name, OPTIONS, n=1)
+            raise InputError(
+                f"There is no setting {name!r}. " + (f"Did you mean {nearest[0]!r}?" if nearest else "See --help.")
+            )
+        return Settings(**(vars(self) | options))
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)}
+
+
+def flag(name: str) -> str:
+    """The command-line spelling of a setting."""
+    return "--" + name.replace("_", "-")
+
+
+def _several(option: Option, value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return [f"{key}={each}" for key, each in value.items()]
+    values = list(value) if isinstance(value, list | tuple | set) else [value]
+    if option.choices:
+        return [part for each in values for part in str(each).split(",") if part.strip()]
+    return values
+
+
+def _convert(name: str, option: Option, value: Any) -> Any:
+    def refuse(wanted: str) -> InputError:
+        return InputError(f"{flag(name)} is {value!r}, but must be {wanted}.")
+
+    def number(text: Any) -> float:
+        low, high = option.limits
+        try:
+            result = math.nan if isinstance(text, bool) else float(text)
+        except (TypeError, ValueError):
+            result = math.nan
+        if not low <= result <= high or (option.kind == "integer" and not result.is_integer()):
+            raise refuse(f"a {'whole ' * (option.kind == 'integer')}number from {low:,.10g} to {high:,.10g}")
+        return result
+
+    match option.kind:
+        case "number":
+            return number(value)
+        case "integer":
+            return int(number(value))
+        case "flag" if not isinstance(value, bool):
+            raise refuse("true or false")
+        case "flag":
+            return value
+        case "choice" if str(value).strip().lower() not in option.choices:
+            raise refuse("one of " + ", ".join(option.choices))
+        case "choice":
+            return str(value).strip().lower()
+        case "range":
+            ends = value if isinstance(value, list | tuple) else str(value).split(":")
+            if len(ends) != 2 or number(ends[0]) > number(ends[1]):
+                raise refuse("FROM:TO with the smaller first, as in 0:1.5")
+            return number(ends[0]), number(ends[1])
+        case "crs" if str(value).isdigit():
+            return f"EPSG:{value}"
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

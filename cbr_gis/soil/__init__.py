@@ -1,0 +1,1 @@
+"""Index tests → distribution of CBR."""
