@@ -1,0 +1,42 @@
+"""The files of a mapped corridor. Each format is a module with `write(result, path)`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cbr_gis.export.publish import publishing
+from cbr_gis.messages import log, progress
+
+if TYPE_CHECKING:
+    from cbr_gis.result import CorridorMap
+
+FILE_NAMES = {
+    "gpkg": "corridor.gpkg",
+    "html": "map.html",
+    "tif": "cbr.tif",
+    "pdf": "strip_plan.pdf",
+    "xlsx": "schedules.xlsx",
+}
+_PROGRESS_SHARE = 0.25  # of the whole command
+
+
+def write_outputs(result: CorridorMap, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:
+    """Write the formats in `settings.only` (default: all) to the folder `out`, and return their paths.
+
+    The files replace earlier ones together or not at all, and never replace one of `inputs`.
+    """
+    wanted = {kind: name for kind, name in FILE_NAMES.items() if kind in (result.settings.only or FILE_NAMES)}
+    with publishing(out, inputs) as staging:
+        for done, (kind, name) in enumerate(wanted.items()):
+            progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {name}")
+            import_module(f"{__name__}.{kind}").write(result, staging / name)
+
+    if older := [name for kind, name in FILE_NAMES.items() if kind not in wanted and (out / name).exists()]:
+        log.warning(
+            f"{out} still holds {', '.join(older)} from an earlier run, which may not match the new outputs. "
+            "Run without --only to renew everything."
+        )
+    return {kind: out / name for kind, name in wanted.items()}

@@ -1,0 +1,151 @@
+"""Replace a set of files together, so that a failed run leaves the earlier ones whole.
+
+New files are written in full to a hidden work folder. Only then are the old files all moved out and the new ones all
+moved in, so files of two runs never stand side by side. A refused move is undone.
+"""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from errno import EDQUOT, EFBIG, ENOSPC
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cbr_gis.errors import CbrGisError, OutputError
+from cbr_gis.messages import log
+
+WAIT_SECONDS = 600
+_WORK, _LOCK = ".cbr-gis-work", ".cbr-gis-lock"
+# SQLite and GDAL would apply these to the new file, though they describe the old one.
+_SIDECARS = ("-wal", "-shm", "-journal", ".aux.xml", ".ovr")
+_UNCHANGED = "Earlier outputs are unchanged."
+
+
+@contextmanager
+def publishing(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield an empty staging folder. On success its files replace those of the same names in `folder`.
+
+    A file among `inputs` is never replaced. Any failure to write is raised as an OutputError.
+    """
+    work = folder / _WORK
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with _locked(folder):
+            _clear_killed_run(folder, work)
+            staging = work / "new"
+            try:
+                staging.mkdir(parents=True)
+                with _full_disk_noticed(work):
+                    yield staging
+                _check_replaceable(folder, staging, list(inputs))
+                _flush(staging)
+                # Ctrl+C interrupts only the main thread, which then waits here for the swap to end.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(_swap, folder, work).result()
+            finally:
+                if not (work / "old").exists():
+                    shutil.rmtree(work, ignore_errors=True)
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Take turns with other jobs. The system frees the lock of a job that is killed."""
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        log.info(f"Another job is writing to {folder}. Waiting for it to finish.")
+        try:
+            lock.acquire(timeout=WAIT_SECONDS)
+        except Timeout as error:
+            raise OutputError(
+                f"Another job is still writing to {folder}. Let it finish, or choose another folder with --out."
+            ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _clear_killed_run(folder: Path, work: Path) -> None:
+    if (work / "old").exists():  # killed while swapping, when its files were already complete
+        _swap(folder, work)
+    if work.exists():
+        shutil.rmtree(work)
+
+
+@contextmanager
+def _full_disk_noticed(work: Path) -> Iterator[None]:
+    """Each library has its own error for a full disk, and GDAL may have none, so ask the disk itself."""
+
+    def try_disk() -> None:
+        (work / "room").write_bytes(os.urandom(1 << 16))
+
+    try:
+        yield
+    except CbrGisError:
+        raise
+    except Exception:
+        try_disk()
+        raise
+    try_disk()
+
+
+def _check_replaceable(folder: Path, staging: Path, inputs: list[Path]) -> None:
+    for target in filter(Path.exists, (folder / file.name for file in staging.iterdir())):
+        if any(source.exists() and target.samefile(source) for source in inputs):
+            raise OutputError(f"{target} is an input of this job, so it is not replaced. Choose another --out.")
+        if target.is_dir() or not os.access(target, os.W_OK):
+            fault = "a folder" if target.is_dir() else "read-only"
+            raise OutputError(f"{target} is {fault}, so it is not replaced. Choose another --out. {_UNCHANGED}")
+
+
+def _flush(staging: Path) -> None:
+    """Put the bytes on the disk first, or a power cut could leave a new name on an empty file."""
+    for file in staging.iterdir():
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+
+
+def _swap(folder: Path, work: Path) -> None:
+    """While `work/old` exists a swap is unfinished, and calling this again finishes it."""
+    new, old = work / "new", work / "old"
+    names = sorted(file.name for file in new.iterdir() if file.name != _LOCK)
+    outgoing = [name + suffix for name in names for suffix in _SIDECARS]
+    if len(names) > 1:  # one file is replaced in one move
+        outgoing = names + outgoing
+    moves = [(folder / name, old / name) for name in outgoing if (folder / name).exists()]
+    moves += [(new / name, folder / name) for name in names]
+
+    old.mkdir(exist_ok=True)
+    try:
+        with ExitStack() as undo:
+            for source, target in moves:
+                source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()
+    except OSError as error:
+        with suppress(OSError):
+            old.rmdir()  # only if every file went back
+        if isinstance(error, PermissionError):
+            raise OutputError(
+                f"{folder / source.name} cannot be replaced. If it is open in another program, such as QGIS or Excel, "
+                f"close it and run again, or choose another --out. {_UNCHANGED}"
+            ) from error
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _cannot_write(folder: Path, error: OSError) -> OutputError:
+    if error.errno in (ENOSPC, EDQUOT, EFBIG):
+        cause = "the disk is full. Free some space"
+    elif isinstance(error, FileExistsError | NotADirectoryError):
+        cause = "a file stands where a folder is needed. Move it"
+    else:
+        cause = f"{error.strerror or error}. Check that you may write there"
+    return OutputError(f"Cannot write to {folder}: {cause}, or choose another --out. {_UNCHANGED}")
