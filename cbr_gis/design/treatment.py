@@ -1,0 +1,139 @@
+"""The engineer's table of treatment thickness by CBR."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cbr_gis.errors import InputError
+from cbr_gis.settings import Settings
+
+METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "inch": 0.0254, "inches": 0.0254, "ft": 0.3048}
+THINNEST, THICKEST = 0.02, 10.0
+MOST_ROWS = 100
+_NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
+_UNIT = "|".join(METRES)
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """`thickness[i]` metres for ground with a CBR under `below[i]`, and not under the limit before it."""
+
+    below: np.ndarray
+    thickness: np.ndarray
+
+    @property
+    def statement(self) -> str:
+        """The table in words.
+
+        >>> read_treatment(Settings(treatment=["5=300", "3=600"])).statement
+        '600 mm below CBR 3, 300 mm from CBR 3 to 5'
+        """
+        parts = []
+        for (low, high), metres in zip(pairwise([0, *self.below]), self.thickness, strict=True):
+            ground = f"from CBR {low:g}" + f" to {high:g}" * math.isfinite(high) if low else f"below CBR {high:g}"
+            parts.append(f"{1000 * metres:.0f} mm {ground}")
+        return ", ".join(parts)
+
+
+class _Row(NamedTuple):
+    """`low` is NaN unless the row gives a range."""
+
+    high: float
+    low: float
+    metres: float
+    where: str
+
+
+def read_treatment(settings: Settings) -> Treatment | None:
+    """The table that `--treatment` gives, as entries such as `3=600` or as a file; None if there is none."""
+    rows: list[_Row] = []
+    for entry in settings.treatment:
+        if "=" in entry and not Path(entry).suffix[1:].isalpha():
+            rows += _typed(entry)
+        else:
+            rows += _tabled(entry, settings)
+    if not rows:
+        return None
+    if len(rows) > MOST_ROWS:
+        raise InputError(f"The treatment table has {len(rows):,} rows, and the most is {MOST_ROWS}.")
+
+    rows.sort(key=lambda row: row.high)
+    for weaker, stronger in pairwise(rows):
+        if weaker.high == stronger.high:
+            raise InputError(
+                f"{stronger.where}: a second thickness for ground below CBR {stronger.high:g}. "
+                "Give each row the CBR that its ground is below, or a range such as 2-3."
+            )
+        if weaker.metres < stronger.metres:
+            raise InputError(f"{stronger.where}: stronger ground has a thicker treatment. Give CBR, then thickness.")
+    # Classes in whole numbers (3-4, 5-7) leave gaps, and ground in a gap belongs to the weaker class.
+    below = np.array([np.fmax(row.high, after.low) for row, after in pairwise(rows)] + [rows[-1].high])
+    thickness = np.array([row.metres for row in rows])
+    if not thickness.any():
+        raise InputError("Every thickness in --treatment is zero. Give millimetres, as in 3=600.")
+    return Treatment(below[thickness > 0], thickness[thickness > 0])
+
+
+def _typed(entry: str) -> list[_Row]:
+    # A comma is a decimal mark, unless it follows one whole entry and comes before another.
+    pairs = re.findall(r"[\s,;]*(.+?)(?<![<>])=\s*(.+?)\s*(?:[,;\s](?=[^=a-z]*\d[^=]*=)|$)", entry)
+    return [_row(cbr, thickness, "mm", f"--treatment {entry}") for cbr, thickness in pairs or [(entry, "")]]
+
+
+def _tabled(path: str, settings: Settings) -> list[_Row]:
+    from cbr_gis.samples.tables import read_table
+
+    if not Path(path).is_file():
+        raise InputError(f"--treatment {path} is neither a file nor CBR=MILLIMETRES, as in 3=600.")
+    table = read_table(Path(path), settings)
+    headers = {header: str(header).lower().replace("_", " ") for header in table.columns}
+    depths = [header for header, text in headers.items() if re.search("thick|depth|espes|paisseur", text)]
+    limits = [header for header, text in headers.items() if "cbr" in text and header not in depths]
+    if len(headers) == 2 and len(limits) == 1:
+        depths = [header for header in headers if header not in limits]
+    if len(depths) != 1 or len(limits) not in (1, 2) or table.empty:
+        raise InputError(
+            f"{path} needs rows under one column of CBR and one of thickness, such as 'CBR below' and "
+            f"'Thickness (mm)'. It has {', '.join(map(repr, headers))}."
+        )
+    stated = re.search(rf"\b({_UNIT})\W*$", headers[depths[0]])
+    cells = table[[*limits, *depths]].dropna(how="all").astype(object).fillna("").astype(str)
+    if len(limits) == 1 and re.search(r"\b(from|min\w*|above|over|least)\b|[>≥]", headers[limits[0]]):
+        raise InputError(f"{path}: {limits[0]!r} holds lower limits. Give the CBR that each row's ground is below.")
+    return [
+        _row("-".join(cbr), thickness, stated[1] if stated else "mm", f"{path}, row {number}")
+        for number, *cbr, thickness in cells.itertuples()
+    ]
+
+
+def _row(cbr: str, thickness: str, unit: str, where: str) -> _Row:
+    cbr = re.sub(r"cbr|%|\s", "", cbr.lower())
+    if match := re.fullmatch(rf"(?:<=?|≤|-|below|under|lessthan)?{_NUMBER}", cbr):
+        low, high = math.nan, _float(match[1])
+    elif match := re.fullmatch(rf"{_NUMBER}(?:-|–|to)<?{_NUMBER}", cbr):
+        low, high = _float(match[1]), _float(match[2])
+    elif match := re.fullmatch(rf"(?:>=?|≥|above|over){_NUMBER}|{_NUMBER}[-+]", cbr):
+        low, high = _float(match[1] or match[2]), math.inf
+    if not match or low > high or not (0 < high <= 100 or math.isinf(high)):
+        raise InputError(f"{where}: {cbr!r} is not a CBR up to 100, or a range such as 2-3. Write as in 3=600.")
+
+    thickness = thickness.strip().lower()
+    if thickness in ("none", "nil", "-", "–"):
+        return _Row(high, low, 0.0, where)
+    match = re.fullmatch(rf"{_NUMBER}\s*({_UNIT})?", thickness)
+    metres = _float(match[1]) * METRES[match[2] or unit] if match else math.nan
+    if metres != 0 and not THINNEST <= metres <= THICKEST:
+        raise InputError(
+            f"{where}: {thickness!r} is not a thickness from {1000 * THINNEST:g} mm to {THICKEST:g} m. "
+            "Give millimetres, as in 600, or state the unit, as in 0.6 m."
+        )
+    return _Row(high, low, metres, where)
+
+
+def _float(text: str) -> float:
+    return float(text.replace(",", "."))
