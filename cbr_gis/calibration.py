@@ -1,0 +1,49 @@
+"""Fit the width, tails and lean of a prediction's errors to results that were held out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from cbr_gis.distribution import CbrDistribution
+
+_WEIGHTS = np.array([0.8, 0.2])
+_USUAL_TAIL, _TAIL_SPREAD = 1.6, 0.35
+_LEAN_SPREAD = 0.5
+
+
+@dataclass(frozen=True)
+class ErrorShape:
+    """Standardised errors as two normals: a core, and a tail that is `tail` times as wide and lies `lean` to one side."""
+
+    width: float = 1.0
+    tail: float = _USUAL_TAIL
+    lean: float = 0.0
+
+    @classmethod
+    def fit(cls, held_out: CbrDistribution, log_cbr: np.ndarray, width_spread: float) -> "ErrorShape":
+        """The most probable shape. `width_spread` is how far, as a log, the width is expected to stray from one."""
+
+        def shape(scores: np.ndarray) -> ErrorShape:
+            width, tail = np.exp(scores[:2] * [width_spread, _TAIL_SPREAD])
+            return cls(float(width), float(_USUAL_TAIL * tail), float(_LEAN_SPREAD * scores[2]))
+
+        def cost(scores: np.ndarray) -> float:
+            mixture = shape(scores).apply(held_out)
+            density = (
+                mixture.weights / mixture.sds * np.exp(-(((log_cbr[:, None] - mixture.means) / mixture.sds) ** 2) / 2)
+            )
+            return scores @ scores / 2 - np.log(density.sum(axis=1) + 1e-12).sum()
+
+        bounds = [(-np.log(1.25) / width_spread, 8), (-np.log(_USUAL_TAIL) / _TAIL_SPREAD, 4), (-4, 4)]
+        return shape(minimize(cost, np.zeros(3), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
+
+    def apply(self, plain: CbrDistribution) -> CbrDistribution:
+        """Give every component this shape. The mean stays, and the spread is multiplied by `width`."""
+        means, sds = self.lean * np.array([-_WEIGHTS[1], _WEIGHTS[0]]), np.array([1, self.tail])
+        scale = self.width / np.sqrt(_WEIGHTS @ (means**2 + sds**2))
+        return CbrDistribution(
+            np.hstack([weight * plain.weights for weight in _WEIGHTS]),
+            np.hstack([plain.means + scale * mean * plain.sds for mean in means]),
+            np.hstack([scale * sd * plain.sds for sd in sds]),
+        )

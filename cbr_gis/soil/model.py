@@ -1,0 +1,256 @@
+"""The soil model: index tests in, distribution of CBR out."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from cbr_gis.calibration import ErrorShape
+from cbr_gis.distribution import CbrDistribution
+from cbr_gis.errors import InputError
+from cbr_gis.settings import METHODS
+from cbr_gis.soil import nchrp
+from cbr_gis.soil.committee import TESTS_FOR_TREES, Committee, FoldFits, fit_committee
+from cbr_gis.soil.imputation import Imputer
+from cbr_gis.soil.inputs import input_matrix
+from cbr_gis.soil.novelty import KnownSoils
+
+_LOG_RANGE = np.log([0.2, 200])
+_NOVEL_SD = 0.4  # added, in ln CBR, for a soil one full reach beyond the familiar
+_MOST_REACHES = 2.5
+
+
+@dataclass(frozen=True)
+class SoilValues:
+    """What a soil model says of each row, in ln CBR."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+    missing: np.ndarray
+    """The variance that the row's missing inputs would have explained."""
+    informed: np.ndarray
+    """Whether the row has any input that the model reads."""
+    novel: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "SoilValues":
+        return SoilValues(*(values[rows] for values in vars(self).values()))
+
+
+class SoilModel(RegressorMixin, BaseEstimator):
+    """Predict CBR from whichever index tests a sample has, with intervals calibrated out of fold.
+
+    Parameters
+    ----------
+    method : one of `settings.METHODS`, or nchrp, which needs no CBR test.
+    params : hyperparameters of the method's learner.
+    inputs : names from `inputs.LEAST_SPREAD` to keep to. Default: all that the data have.
+    seed : the same seed gives the same model.
+    base : a fitted model from another job. This one then learns its local bias.
+
+    Examples
+    --------
+    >>> soils = pd.DataFrame({"pi": [5, 10, 15, 20, 25, 30], "cbr": [24, 15, 9, 7, 4, 3]})
+    >>> lean, fat = SoilModel().fit(soils).predict(pd.DataFrame({"pi": [8, 28]}))
+    >>> bool(lean > 10 > 5 > fat)
+    True
+    """
+
+    def __init__(
+        self,
+        method: str = "blend",
+        params: dict[str, Any] | None = None,
+        inputs: list[str] | None = None,
+        seed: int = 0,
+        base: "SoilModel | None" = None,
+    ) -> None:
+        self.method = method
+        self.params = params
+        self.inputs = inputs
+        self.seed = seed
+        self.base = base
+
+    def fit(self, table: pd.DataFrame, cbr: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Learn from the rows that have a CBR; the others only show how the inputs go together.
+
+        `cbr` defaults to the table's column. Rows of one group, by default one report or hole, share a fold.
+        """
+        if self.method not in (*METHODS, "nchrp"):
+            raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)} and nchrp.")
+        cbr = np.asarray(table.get("cbr", np.full(len(table), np.nan)) if cbr is None else cbr, float)
+        tested = cbr > 0
+        if not tested.any() and not self._has_prior:
+            raise InputError("A soil model needs at least one CBR test to learn from.")
+        inputs = input_matrix(table)
+        self.kind_ = "soaked" if self.method == "nchrp" else "as_tested"
+        self.tests_ = int(tested.sum())
+        self.imputer_ = Imputer.fit(inputs[self.inputs or inputs.columns] if tested.any() else inputs[[]])
+        counts = inputs.loc[tested, self.imputer_.names].count().to_numpy()
+        self.used_ = np.flatnonzero(counts >= min(max(3, self.tests_ // 20), 10))
+        self.shape_ = self.base.shape_ if self.base else ErrorShape()
+        self.committee_: Committee | None = None
+        if tested.any():
+            groups = _default_groups(table) if groups is None else np.asarray(groups)
+            self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups[tested])
+        return self
+
+    def predict(self, table: pd.DataFrame) -> np.ndarray:
+        """Median CBR of each row."""
+        return self.predict_distribution(table).quantile(0.5)
+
+    def predict_distribution(self, table: pd.DataFrame) -> CbrDistribution:
+        """The distribution of each row's CBR."""
+        return self.distribution(self.values(table))
+
+    def predict_log(self, table: pd.DataFrame) -> np.ndarray:
+        """Mean of ln CBR for each row."""
+        return self.values(table).mean
+
+    def input_matrix(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The inputs that the model reads, NaN where a row lacks one."""
+        return input_matrix(table)[self.inputs_]
+
+    def predict_log_from_inputs(self, matrix: ArrayLike) -> np.ndarray:
+        """As `predict_log`, from the columns of `input_matrix`."""
+        inputs = pd.DataFrame(np.asarray(matrix, float), columns=self.inputs_)
+        return self._values(inputs, inputs).mean
+
+    def values(self, table: pd.DataFrame, cbr: np.ndarray | None = None) -> SoilValues:
+        """What the model says of each row. Given `cbr`, rows that it was trained on get their out-of-fold values."""
+        inputs = input_matrix(table)
+        return self._values(table, inputs, None if cbr is None else _fingerprints(inputs, np.log(cbr)))
+
+    def distribution(self, values: SoilValues) -> CbrDistribution:
+        """The calibrated distribution that goes with `values`."""
+        return self.shape_.apply(CbrDistribution.lognormal(values.mean, values.sd))
+
+    def without_fold(self, fold: int) -> "SoilModel":
+        """The model as it would be had it never seen one fold. Only a model fitted in this process can say."""
+        model = copy.copy(self)
+        if self.committee_ and fold < len(self.fits_.members):
+            fits = self.fits_
+            model.committee_ = fits.committee(fits.levels[fold], fits.members[fold], fits.folds != fold)
+        return model
+
+    @property
+    def inputs_(self) -> list[str]:
+        """Names of the inputs that can move a prediction."""
+        own = self.imputer_.names if len(self.used_) else []
+        prior = self.base.inputs_ if self.base else ["gravel", "fines", "pi"] * (self.method == "nchrp")
+        return list(dict.fromkeys(own + prior))
+
+    @property
+    def calibrated_(self) -> bool:
+        """Whether any CBR test stands behind the predictions."""
+        return self.tests_ > 0 or bool(self.base and self.base.calibrated_)
+
+    @property
+    def sd_(self) -> float:
+        """The usual error of a prediction, in ln CBR."""
+        if self.committee_:
+            return self.committee_.sd
+        return self.base.sd_ if self.base else nchrp.LOG_SD
+
+    @property
+    def _has_prior(self) -> bool:
+        return self.base is not None or self.method == "nchrp"
+
+    def _learn(self, table: pd.DataFrame, inputs: pd.DataFrame, log_cbr: np.ndarray, groups: np.ndarray) -> None:
+        self.fingerprints_ = _fingerprints(inputs, log_cbr)
+        prior = self._prior(table, inputs, self.fingerprints_)
+        x, y = self.imputer_.fill(inputs)[:, self.used_], log_cbr - prior.mean
+        self.known_ = KnownSoils.fit(x)
+        method = "gpr" if self.method == "nchrp" else self.method
+        folds = deal_folds(groups, fold_count(len(y)), self.seed)
+        committee, fits = fit_committee(method, x, y, folds, self.params or {}, self.seed, float(self._has_prior))
+        self.committee_ = committee
+        self.fits_: FoldFits = fits
+        self.held_out_ = np.array(committee.combine(fits.levels[folds], fits.answers))
+
+        # What a missing input costs is judged from the straight-line part of the fit.
+        self.slopes_ = np.zeros(len(self.imputer_.names))
+        centred = x - x.mean(axis=0)
+        self.slopes_[self.used_] = np.linalg.solve(
+            centred.T @ centred + 0.02 * len(x) * np.eye(x.shape[1]), centred.T @ committee.predict(x)[0]
+        )
+        self.usual_missing_ = float(np.mean(self.imputer_.doubt(inputs, self.slopes_) + prior.missing))
+        held_out = self._values(table, inputs, self.fingerprints_)
+        plain = CbrDistribution.lognormal(held_out.mean, held_out.sd)
+        shape = ErrorShape.fit(plain, log_cbr, width_spread=0.1)
+        self.shape_ = shape if len(y) >= TESTS_FOR_TREES else replace(shape, width=max(shape.width, 1.0))
+
+    def _prior(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None) -> SoilValues:
+        """What is known before this job's tests: another job's model, a published correlation, or nothing."""
+        if self.base:
+            return self.base._values(table, inputs, fingerprints)
+        zeros, never = np.zeros(len(table)), np.zeros(len(table), bool)
+        if self.method != "nchrp":
+            return SoilValues(zeros, zeros, zeros, never, never)
+        mean = np.log(nchrp.cautious_nchrp_cbr(table))
+        known = ~np.isnan(mean)
+        missing = np.where(known, 0, nchrp.LOG_SD**2)
+        return SoilValues(np.where(known, mean, np.log(10)), np.sqrt(nchrp.LOG_SD**2 + missing), missing, known, never)
+
+    def _values(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None = None) -> SoilValues:
+        prior = self._prior(table, inputs, fingerprints)
+        if not self.committee_:
+            return prior
+        x = self.imputer_.fill(inputs)[:, self.used_]
+        mean, sd = self.committee_.predict(self.known_.clip(x))
+        if fingerprints is not None:
+            seen, first = np.unique(self.fingerprints_, return_index=True)
+            place = np.searchsorted(seen, fingerprints).clip(max=len(seen) - 1)
+            mean, sd = np.where(seen[place] == fingerprints, self.held_out_[:, first[place]], [mean, sd])
+        strangeness = self.known_.strangeness(x).clip(max=_MOST_REACHES)
+        missing = self.imputer_.doubt(inputs, self.slopes_) + prior.missing
+        variance = sd**2 + (missing - self.usual_missing_).clip(0) + (_NOVEL_SD * strangeness) ** 2
+        if self.base:
+            # Few local tests cannot vouch for a soil that the other job never met either.
+            variance += prior.novel * (prior.sd**2 - self.base.sd_**2).clip(0)
+        informed = inputs.reindex(columns=self.imputer_.names).drop(columns="modified", errors="ignore").count(axis=1)
+        return SoilValues(
+            (prior.mean + mean).clip(*_LOG_RANGE),
+            np.sqrt(variance),
+            missing,
+            prior.informed | ((informed.to_numpy() > 0) & bool(self.committee_.members)),
+            (strangeness > 0) & (prior.novel | (self.base is None)) if x.shape[1] else prior.novel,
+        )
+
+
+def fold_count(tests: int) -> int:
+    """More folds when tests are few, so that each fit keeps most of them."""
+    return 8 if tests < TESTS_FOR_TREES else 4
+
+
+def deal_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """A fold for each row, with groups kept whole. Groups that are already few enough become the folds, in order."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(codes)
+    if len(sizes) <= folds:
+        return codes
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    fold_of, totals = np.empty(len(sizes), int), np.zeros(folds, int)
+    for group in order[np.argsort(-sizes[order], kind="stable")]:
+        fold_of[group] = totals.argmin()
+        totals[fold_of[group]] += sizes[group]
+    return fold_of[codes]
+
+
+def _default_groups(table: pd.DataFrame) -> np.ndarray:
+    """Reports if there are enough to fold by, else holes. A row with neither stands alone."""
+    for column in ("report", "hole"):
+        if column in table:
+            codes = pd.factorize(table[column].replace("", None))[0]
+            groups = np.where(codes < 0, -1 - np.arange(len(table)), codes)
+            if codes.max() >= 0 and len(np.unique(groups)) >= (8 if column == "report" else 2):
+                return groups
+    return np.arange(len(table))
+
+
+def _fingerprints(inputs: pd.DataFrame, log_cbr: np.ndarray) -> np.ndarray:
+    """One number for each row, by which a test that the model learned from is known again."""
+    values = np.nan_to_num(np.c_[inputs.to_numpy(float), log_cbr] * 1e4, nan=-1e9).round().astype(np.int64)
+    return values @ np.cumprod(np.full(values.shape[1], 1_000_003, np.int64))

@@ -1,0 +1,40 @@
+"""How far a soil lies from those that a model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+_KEPT = 1000
+_LEAST_REACH = 1.5
+_MARGIN = 1.5  # standard deviations beyond the training range over which a trend is still followed
+
+
+@dataclass(frozen=True)
+class KnownSoils:
+    """Standardised inputs of the training soils, and the distance within which nearly all have a neighbour."""
+
+    soils: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    reach: float
+
+    @classmethod
+    def fit(cls, x: np.ndarray) -> "KnownSoils":
+        """Remember an even sample of the training soils."""
+        soils = x[:: -(-len(x) // _KEPT)]
+        reach = _LEAST_REACH
+        if x.shape[1] and len(soils) > 1:
+            nearest = KDTree(soils).query(soils, k=2)[0][:, 1]
+            reach = float(np.clip(np.quantile(nearest, 0.95), _LEAST_REACH, _LEAST_REACH + np.sqrt(x.shape[1]) / 2))
+        return cls(soils, x.min(axis=0), x.max(axis=0), reach)
+
+    def strangeness(self, x: np.ndarray) -> np.ndarray:
+        """Zero for a familiar soil; else the number of further reaches to the nearest training soil."""
+        if not x.size:
+            return np.zeros(len(x))
+        return (KDTree(self.soils).query(x)[0] / self.reach - 1).clip(0)
+
+    def clip(self, x: np.ndarray) -> np.ndarray:
+        """Hold inputs near the training range, so that no trend is followed to absurdity."""
+        return x.clip(self.low - _MARGIN, self.high + _MARGIN)
