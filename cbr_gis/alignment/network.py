@@ -1,0 +1,112 @@
+"""The routes of a job, in one CRS."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from pyproj import CRS
+
+from cbr_gis.alignment.nearest import SegmentIndex
+from cbr_gis.alignment.plane import Plane
+from cbr_gis.alignment.route import Route, on_the_map
+from cbr_gis.errors import InputError
+
+
+def route_label(value: object) -> str:
+    """A route's name as text, whether a spreadsheet held it as text or as a number.
+
+    >>> route_label(10000.0), route_label(" A9 "), route_label(float("nan"))
+    ('10000', 'A9', '')
+    """
+    text = str(value).strip()
+    return "" if text in ("nan", "None", "<NA>") else re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
+def route_key(value: object) -> str:
+    """What is left of a name when case, spacing, punctuation and leading zeros are ignored.
+
+    >>> route_key("NH-053") == route_key("nh 53"), route_key("R1-1") == route_key("R11")
+    (True, False)
+    """
+    words = re.findall(r"\d+|[^\W\d_]+", route_label(value).casefold())
+    return " ".join(word.lstrip("0") or "0" for word in words)
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    """Names for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name) for name in names[:most]) + more
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """What `read_alignment` returns."""
+
+    routes: tuple[Route, ...]
+    plane: Plane
+    metres_per_unit: float = 1.0
+    """Of the stations in a design file."""
+    notes: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Routes of the file that the job does not use."""
+
+    @property
+    def crs(self) -> CRS | None:
+        """The CRS of every coordinate that goes in or comes out. None on a local grid."""
+        return self.plane.crs
+
+    @property
+    def plane_crs(self) -> CRS | None:
+        """A projected CRS in metres that is true to scale near the road. None on a local grid."""
+        return self.plane.metric_crs
+
+    def to_plane(self, xy: ArrayLike) -> np.ndarray:
+        """Coordinates in metres, for drawing."""
+        return self.plane.forward(xy)
+
+    def find(self, name: object) -> int | None:
+        """The position in `routes` of the route with this name, however it is spelt."""
+        return self._positions.get(route_label(name), self._positions.get(route_key(name)))
+
+    def route(self, name: object) -> Route:
+        """The route with this name."""
+        position = self.find(name)
+        if position is None:
+            names = listing([route.name for route in self.routes])
+            raise InputError(f"The alignment has no route {route_label(name)!r}. Use one of {names}.")
+        return self.routes[position]
+
+    def nearest_route(self, xy: ArrayLike) -> np.ndarray:
+        """The position in `routes` of the route nearest to each point."""
+        points = self.to_plane(xy)
+        nearest, known = np.zeros(len(points), int), on_the_map(points)
+        if len(self.routes) > 1 and known.any():
+            nearest[known] = self._index.nearest(points[known])[0]
+        return nearest
+
+    def layer(self) -> gpd.GeoDataFrame:
+        """A line for each route."""
+        columns = {
+            "route": [route.name for route in self.routes],
+            "chainage_from": [float(route.chainage_at(0)) for route in self.routes],
+            "chainage_to": [float(route.chainage_at(route.length)) for route in self.routes],
+            "length": [route.length for route in self.routes],
+        }
+        return gpd.GeoDataFrame(columns, geometry=[shapely.LineString(route.xy) for route in self.routes], crs=self.crs)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """By exact name, and by any loose spelling that only one route answers to."""
+        loose: dict[str, list[int]] = {}
+        for position, route in enumerate(self.routes):
+            loose.setdefault(route_key(route.name), []).append(position)
+        unique = {key: found[0] for key, found in loose.items() if key and len(found) == 1}
+        return unique | {route.name: position for position, route in enumerate(self.routes)}
+
+    @cached_property
+    def _index(self) -> SegmentIndex:
+        return SegmentIndex([route.points for route in self.routes])

@@ -1,0 +1,152 @@
+"""From any kind of alignment file to routes."""
+
+from dataclasses import replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from cbr_gis.alignment.drawing import Drawing, chosen
+from cbr_gis.alignment.gis import read_frame, read_gis
+from cbr_gis.alignment.grouping import route_lines, split_by_label
+from cbr_gis.alignment.layers import local_file, naming
+from cbr_gis.alignment.measuring import measure
+from cbr_gis.alignment.network import Alignment, route_key
+from cbr_gis.alignment.reference import choose_plane, unit_ratio
+from cbr_gis.alignment.route import Route
+from cbr_gis.errors import InputError
+from cbr_gis.messages import count
+from cbr_gis.settings import Settings
+
+SHORTEST_ROUTE = 1.0
+LONGEST_JOB = 50_000_000.0
+MOST_ROUTES = 5_000
+_ROUTES_DESCRIBED = 8
+# Each module has `read(path, settings) -> Drawing`, and is imported only for its own files.
+_READERS = {".xml": "landxml", ".landxml": "landxml", ".ifc": "ifc", ".dxf": "dxf", ".kml": "kml", ".kmz": "kml"}
+_CLOSED_FORMATS = (".dwg", ".alg", ".12da", ".rvt")
+
+AlignmentSource = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries | Alignment
+
+
+def read_alignment(source: AlignmentSource, settings: Settings | None = None) -> Alignment:
+    """Read the routes of a LandXML, IFC, DXF, KML or GIS file, or of a layer in memory.
+
+    >>> import shapely
+    >>> road = gpd.GeoSeries([shapely.LineString([(400_000, 300_000), (400_600, 300_800)])], crs=27700)
+    >>> route = read_alignment(road).routes[0]
+    >>> route.length, route.point_at(500, offset=10).round(3).tolist()
+    (1000.0, [[400308.0, 300394.0]])
+    """
+    settings = settings or Settings()
+    if isinstance(source, Alignment):
+        return source
+    if isinstance(source, gpd.GeoSeries):
+        source = gpd.GeoDataFrame(geometry=source)
+    if isinstance(source, gpd.GeoDataFrame):
+        with naming("The alignment"):
+            alignment, origins = _assemble(read_frame(source, settings), "route", settings)
+    elif isinstance(source, str | PathLike):
+        with naming(str(source)):
+            path = local_file(Path(source))
+            alignment, origins = _assemble(_read_file(path, settings), path.stem, settings)
+    else:
+        raise InputError(f"The alignment must be a path or a GeoDataFrame of lines, not a {type(source).__name__}.")
+    if settings.start_chainage is not None:
+        start = _start_chainage(alignment, settings)
+        routes = [replace(route, stationing=route.stationing.starting_at(start)) for route in alignment.routes]
+        alignment = replace(alignment, routes=tuple(routes))
+    if settings.km_posts:
+        from cbr_gis.alignment.posts import calibrate
+
+        alignment, calibrated = calibrate(alignment, settings)
+        origins |= calibrated
+    return replace(alignment, notes=(*alignment.notes, *_describe(alignment, origins)))
+
+
+def _read_file(path: Path, settings: Settings) -> Drawing:
+    suffix = path.suffix.lower()
+    if suffix in _CLOSED_FORMATS:
+        raise InputError(f"{suffix[1:].upper()} files cannot be read. Export the alignment as LandXML or DXF.")
+    if suffix in _READERS:
+        return import_module(f"cbr_gis.alignment.{_READERS[suffix]}").read(path, settings)
+    return read_gis(path, settings)
+
+
+def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple[Alignment, dict[str, str]]:
+    """The alignment, and for each route where its chainage came from."""
+    plane = choose_plane(drawing, settings.crs)
+    ratio = unit_ratio(drawing, plane.crs)
+    lines = [replace(line, xy=plane.forward(line.xy * ratio)) for line in drawing.lines]
+    if not sum(line.length for line in lines) <= LONGEST_JOB:
+        raise InputError(
+            f"Its lines are over {LONGEST_JOB / 1000:,.0f} km long, which is more than one job can hold. "
+            "Look for a stray vertex or a wrong CRS, or split the network."
+        )
+    asked = {route_key(name) for name in settings.route}
+    if any(route_key(line.label) in asked for line in lines):
+        lines = split_by_label(lines)
+    left_out = list(drawing.left_out)
+    if asked and asked <= {route_key(line.route) for line in lines}:
+        # Choosing first means that a fault in a route that is not wanted does not matter.
+        left_out += [line.route for line in lines if route_key(line.route) not in asked]
+        lines = [line for line in lines if route_key(line.route) in asked]
+        settings = replace(settings, route=())
+    named = route_lines(lines, plane, fallback_name, drawing.notes)
+    routes, origins = [], {}
+    for (name, line), wanted in zip(named.items(), chosen(list(named), settings.route), strict=True):
+        if not wanted:
+            left_out.append(name)
+        elif line.length < SHORTEST_ROUTE:
+            drawing.notes.append(f"Route {name} was left out, as it is under {SHORTEST_ROUTE:g} m long.")
+        elif len(routes) == MOST_ROUTES:
+            raise InputError(f"It has over {MOST_ROUTES:,} routes. Choose some with --route, --route-field or --layer.")
+        else:
+            route, origins[name] = measure(name, line, plane, settings.reverse)
+            routes.append(route)
+    if not routes:
+        raise InputError(f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs EPSG:4326.")
+    station_unit = drawing.unit if drawing.unit and abs(drawing.unit - 0.3048) < 1e-4 else 1.0
+    return Alignment(tuple(routes), plane, station_unit, tuple(drawing.notes), tuple(dict.fromkeys(left_out))), origins
+
+
+def _start_chainage(alignment: Alignment, settings: Settings) -> float:
+    from cbr_gis.chainage import read_chainages
+
+    text = str(settings.start_chainage)
+    try:
+        start = float(text)
+    except ValueError:
+        # The alignment cannot vouch for a chainage that it has yet to be given, but its unit still counts.
+        in_feet = alignment if alignment.metres_per_unit != 1 else None
+        start = read_chainages(pd.Series([text]), "chainage", settings, in_feet, "--start-chainage")[0][0]
+    if not abs(start) < 1e8:
+        raise InputError(f"--start-chainage is {text!r}, but must be a chainage, as in 12+000 or 12000.")
+    return float(start)
+
+
+def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
+    """Say how each route is measured, and which end chainage starts from."""
+    notes = []
+    for route in alignment.routes[:_ROUTES_DESCRIBED]:
+        first = float(route.chainage_at(0))
+        equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
+        notes.append(
+            f"Route {route.name} is {route.length:,.1f} m long. Chainage is {f'{first:,.1f} m' if first else 'zero'} at "
+            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {origins[route.name]}"
+            f"{equations}."
+        )
+    if rest := alignment.routes[_ROUTES_DESCRIBED:]:
+        notes.append(f"The other {count(len(rest), 'route')} come to {sum(r.length for r in rest) / 1000:,.1f} km.")
+    return notes
+
+
+def _start_end(route: Route) -> str:
+    east, north = route.points[0] - route.points[-1]
+    if np.hypot(east, north) < SHORTEST_ROUTE:
+        return "start"
+    compass = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+    return f"{compass[round(np.arctan2(north, east) / (np.pi / 4)) % 8]} end"

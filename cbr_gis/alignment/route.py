@@ -1,0 +1,144 @@
+"""One road: between coordinates, distance and offset, and chainage."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from cbr_gis.alignment.nearest import SegmentIndex
+from cbr_gis.alignment.plane import Plane
+from cbr_gis.alignment.stationing import Stationing
+
+_OFF_THE_MAP = 1e12  # metres; the square of anything much larger overflows
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A centreline with its chainage. Every method takes arrays, and gives NaN for NaN.
+
+    Distance is metres from the start, along the true curve. Offset is metres to the right of it.
+    """
+
+    name: str
+    xy: np.ndarray = field(repr=False)
+    """Vertices, in the alignment's CRS."""
+    distance: np.ndarray = field(repr=False)
+    """Distance of each vertex."""
+    turn: np.ndarray = field(repr=False)
+    """For each segment, the angle through which the true curve turns left along it. Zero on a plain line."""
+    stationing: Stationing = field(repr=False)
+    plane: Plane = field(repr=False)
+
+    @property
+    def length(self) -> float:
+        """Metres from end to end."""
+        return float(self.distance[-1])
+
+    @property
+    def equations(self) -> np.ndarray:
+        """Distances at which chainage jumps."""
+        return self.stationing.equations
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """The vertices on the plane, in metres."""
+        return self.plane.forward(self.xy)
+
+    def chainage_at(self, distance: ArrayLike, side: Literal["ahead", "back"] = "ahead") -> np.ndarray:
+        """Chainage at each distance. `side` picks between the two chainages of an equation."""
+        return self.stationing.chainage_at(distance, side)
+
+    def distance_at(self, chainage: ArrayLike) -> np.ndarray:
+        """Distance of each chainage: NaN where it does not exist, and the first place where an equation repeats it."""
+        return self.stationing.distance_at(chainage)
+
+    def edges(self, step: float) -> np.ndarray:
+        """Distances from 0 to `length` that cut the route at round chainages and at equations, with no slivers."""
+        return self.stationing.edges(step)
+
+    def marks(self, interval: float) -> tuple[np.ndarray, np.ndarray]:
+        """Distance and chainage of each multiple of `interval`."""
+        return self.stationing.marks(interval)
+
+    def point_at(self, distance: ArrayLike, offset: ArrayLike = 0.0) -> np.ndarray:
+        """Coordinates in the alignment's CRS, a row for each distance. Distances past an end are held at it."""
+        distance, offset = (np.ravel(each) for each in np.broadcast_arrays(np.asarray(distance, float), offset))
+        segment, share = self._segment_at(distance)
+        chord = self.points[segment + 1] - self.points[segment]
+        heading = np.arctan2(chord[:, 1], chord[:, 0]) + (share - 0.5) * self.turn[segment]
+        sideways = np.column_stack([np.sin(heading), -np.cos(heading)]) * (offset * self._scale[segment])[:, None]
+        return self.plane.back(self.points[segment] + share[:, None] * chord + sideways)
+
+    def project(self, xy: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Distance of the nearest place on the route to each point, and the point's offset from that place."""
+        distance, offset, _ = self.measure(xy)
+        return distance, offset
+
+    def measure(self, xy: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `project`, and also how many metres each point lies beyond an end of the route."""
+        points = self.plane.forward(xy)
+        known = on_the_map(points)
+        result = np.full((3, len(points)), np.nan)
+        result[:, known] = self._measure(points[known])
+        return result[0], result[1], result[2]
+
+    def cut(self, distance_from: ArrayLike, distance_to: ArrayLike) -> np.ndarray:
+        """A LineString for each pair of distances, following the curve."""
+        start, end = np.atleast_1d(np.asarray(distance_from, float)), np.atleast_1d(np.asarray(distance_to, float))
+        first = np.searchsorted(self.distance, start + 1e-6, "right")
+        sizes = np.maximum(np.searchsorted(self.distance, end - 1e-6) - first, 0) + 2
+        heads = np.cumsum(sizes) - sizes
+        line = np.repeat(np.arange(len(start)), sizes)
+        coordinates = self.xy[(np.arange(len(line)) + (first - heads - 1)[line]).clip(0, len(self.xy) - 1)]
+        for rows, distance in ((heads, start), (heads + sizes - 1, end)):
+            coordinates[rows] = np.column_stack([np.interp(distance, self.distance, axis) for axis in self.xy.T])
+        return shapely.linestrings(coordinates, indices=line) if len(start) else np.empty(0, object)
+
+    @cached_property
+    def _index(self) -> SegmentIndex:
+        return SegmentIndex([self.points])
+
+    @cached_property
+    def _scale(self) -> np.ndarray:
+        """Metres on the plane for a metre of offset, beside each segment."""
+        if self.plane.projection is None:
+            return np.ones(len(self.turn))
+        return np.hypot(*np.diff(self.points, axis=0).T) / np.diff(self.distance)
+
+    def _segment_at(self, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        segment = (np.searchsorted(self.distance, distance, "right") - 1).clip(0, len(self.turn) - 1)
+        share = (distance - self.distance[segment]) / (self.distance[segment + 1] - self.distance[segment])
+        return segment, share.clip(0, 1)
+
+    def _measure(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        segment = self._index.nearest(points)[1]
+        chord, to_point = self.points[segment + 1] - self.points[segment], points - self.points[segment]
+        size = np.hypot(*chord.T)
+        along = (chord * to_point).sum(axis=1) / size
+        right = (chord[:, 1] * to_point[:, 0] - chord[:, 0] * to_point[:, 1]) / size
+        past = along - along.clip(0, size)
+        # Off the outside of a corner, one segment alone cannot tell the side: the corner's own turn does.
+        corner = np.where(past > 0, segment + 1, segment)
+        inner = (past != 0) & (corner > 0) & (corner < len(self.turn))
+        side = np.where(right < 0, -1.0, 1.0)
+        side[inner] = self._outside_of(corner[inner], side[inner])
+        # On a curve the normals fan out, so a metre of chord covers more ground on the outside.
+        fan = np.maximum(right * self.turn[segment], -0.9 * size)
+        reach = np.abs(fan) / 2
+        share = (along.clip(-reach, size + reach) + fan / 2) / (size + fan)
+        distance = self.distance[segment] + share * (self.distance[segment + 1] - self.distance[segment])
+        scale = self._scale[segment]
+        return distance.clip(0, self.length), side * np.hypot(right, past) / scale, np.abs(past) * ~inner / scale
+
+    def _outside_of(self, corner: np.ndarray, straight: np.ndarray) -> np.ndarray:
+        before, after = self.points[corner] - self.points[corner - 1], self.points[corner + 1] - self.points[corner]
+        sharp = (before * after).sum(axis=1) <= 0
+        return np.where(sharp, np.copysign(1, before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]), straight)
+
+
+def on_the_map(points: np.ndarray) -> np.ndarray:
+    """Which points have coordinates that can be measured from."""
+    return (np.abs(points) < _OFF_THE_MAP).all(axis=1)
