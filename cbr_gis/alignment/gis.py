@@ -80,7 +80,8 @@ def _names(attributes: gpd.GeoDataFrame, settings: Settings) -> tuple[list[str],
     def first_filled(fields: tuple[str, ...]) -> list[str]:
         for field in fields:
             column = columns.get(route_key(field).replace(" ", ""))
-            if column is not None and any(values := [route_label(value) for value in attributes[column]]):
+            values = [] if column is None else [route_label(value) for value in attributes[column]]
+            if set(values) - {"", "road"}:  # OpenStreetMap tags every road as route=road
                 return values
         return [""] * len(attributes)
 

@@ -31,6 +31,12 @@ class SegmentIndex:
             segment[block] += _nearest_in_run(self._runs[run[block]], points[block])
         return self._line[run], segment
 
+    def within(self, points: np.ndarray, reach: float) -> np.ndarray:
+        """Whether each point is within `reach` of a line."""
+        near = np.zeros(len(points), bool)
+        near[self._tree.query(shapely.points(points), "dwithin", distance=reach)[0]] = True
+        return near
+
 
 def _nearest_in_run(runs: np.ndarray, points: np.ndarray) -> np.ndarray:
     chords, to_point = np.diff(runs, axis=1), points[:, None] - runs[:, :-1]

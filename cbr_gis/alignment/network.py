@@ -88,6 +88,11 @@ class Alignment:
             nearest[known] = self._index.nearest(points[known])[0]
         return nearest
 
+    def is_near(self, xy: ArrayLike, reach: float) -> np.ndarray:
+        """Whether each point is within `reach` metres of any route."""
+        points = self.to_plane(xy)
+        return self._index.within(np.where(on_the_map(points)[:, None], points, 1e13), reach)
+
     def layer(self) -> gpd.GeoDataFrame:
         """A line for each route."""
         columns = {

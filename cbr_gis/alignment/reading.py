@@ -108,7 +108,9 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
             route, origins[name] = measure(name, line, plane, settings.reverse)
             routes.append(route)
     if not routes:
-        raise InputError(f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs EPSG:4326.")
+        raise InputError(
+            f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs EPSG:4326."
+        )
     station_unit = drawing.unit if drawing.unit and abs(drawing.unit - 0.3048) < 1e-4 else 1.0
     return Alignment(tuple(routes), plane, station_unit, tuple(drawing.notes), tuple(dict.fromkeys(left_out))), origins
 
