@@ -1,0 +1,124 @@
+"""One of the engine's commands as a Processing algorithm."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputHtml,
+    QgsProcessingOutputString,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterFolderDestination,
+    QgsProcessingParameterMultipleLayers,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..description import COMMANDS, MAIN_SETTINGS, icon
+from ..engine import NOT_SET_UP, engine_python
+from ..engine.process import Cancelled, EngineError
+from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Job
+from .parameters import LayerOrFile, read_setting, read_sources, setting_parameter
+
+_FILE_OUTPUTS = {"csv": ("Table", "CSV files (*.csv)"), "model": ("Soil model", "Soil models (*.cbrmodel)")}
+_INPUT_HELP = (
+    "Samples are a layer, or a CSV, workbook or AGS file. An alignment is a line layer, or a LandXML, IFC, DXF or "
+    "KML file. Choose a file with the … button beside the list of layers. Hover over a parameter for its help."
+)
+
+
+class EngineAlgorithm(QgsProcessingAlgorithm):
+    """Its parameters come from the engine's description, so a new setting or command needs no code here."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__()
+        self._command = command
+        self._described = COMMANDS[command]
+
+    def createInstance(self) -> EngineAlgorithm:
+        return type(self)(self._command)
+
+    def name(self) -> str:
+        return self._command
+
+    def displayName(self) -> str:
+        return self._described["label"]
+
+    def shortDescription(self) -> str:
+        return self._described["help"]
+
+    def shortHelpString(self) -> str:
+        return f"{self._described['help']}\n{_INPUT_HELP}"
+
+    def icon(self) -> QIcon:
+        return icon("corridor")
+
+    def canExecute(self) -> tuple[bool, str]:
+        return (True, "") if engine_python() else (False, NOT_SET_UP)
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        types = QgsProcessing.SourceType
+        samples = LayerOrFile("SAMPLES", "Samples", types.TypeVector, SAMPLE_SUFFIXES, optional=False)
+        self._add(samples, "A table or point layer, or a CSV, workbook or AGS file.")
+        if self._described["alignment"] != "none":
+            optional = self._described["alignment"] == "optional"
+            alignment = LayerOrFile("ALIGNMENT", "Alignment", types.TypeVectorLine, ALIGNMENT_SUFFIXES, optional)
+            self._add(alignment, "A line layer, or a LandXML, IFC, DXF or KML file.")
+        more = QgsProcessingParameterMultipleLayers("MORE_SAMPLES", "More sample files", types.TypeFile, optional=True)
+        self._add(more, "Files that join on sample, or on hole and depth, such as a pit schedule.")
+        for name in self._described["settings"]:
+            parameter = setting_parameter(name)
+            self._add(parameter, parameter.help(), advanced=name not in MAIN_SETTINGS)
+        config = QgsProcessingParameterFile("CONFIG", "Settings file", optional=True, fileFilter="TOML (*.toml)")
+        self._add(config, "Its values apply wherever a parameter is left at its default.", advanced=True)
+
+        if self._described["output"] == "folder":
+            self.addParameter(QgsProcessingParameterFolderDestination("OUTPUT", "Output folder"))
+            self.addOutput(QgsProcessingOutputHtml("HTML", self.displayName()))
+        else:
+            label, file_filter = _FILE_OUTPUTS[self._described["output"]]
+            self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter))
+        self.addOutput(QgsProcessingOutputString("SUMMARY", "Summary"))
+
+    def _add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
+        parameter.setHelp(help_text)
+        if advanced:
+            parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(parameter)
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        samples = read_sources(self, "SAMPLES", parameters.get("SAMPLES"), context)
+        if parameters.get("MORE_SAMPLES"):
+            samples += self.parameterAsFileList(parameters, "MORE_SAMPLES", context)
+        alignments = read_sources(self, "ALIGNMENT", parameters.get("ALIGNMENT"), context)
+        if len(alignments) > 1:
+            raise QgsProcessingException("Give one ALIGNMENT. It may hold several routes.")
+        values = {name: read_setting(self, name, parameters, context) for name in self._described["settings"]}
+        self._out = self.parameterAsFileOutput(parameters, "OUTPUT", context)
+        try:
+            self._job = Job(self._command, samples, alignments[0] if alignments else None, values)
+        except EngineError as error:
+            raise QgsProcessingException(str(error)) from error
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        try:
+            result = self._job.run(feedback, self._out, self.parameterAsFile(parameters, "CONFIG", context))
+        except Cancelled:
+            raise QgsProcessingException("Cancelled. Earlier results are unchanged.") from None
+        except (EngineError, OSError) as error:
+            raise QgsProcessingException(str(error)) from None
+        for sentence in result["summary"]:
+            feedback.pushInfo(sentence)
+        files = {kind.upper(): path for kind, path in result["outputs"].items()}
+        return {**files, "OUTPUT": self._out, "SUMMARY": " ".join(result["summary"])}

@@ -1,0 +1,208 @@
+"""What the plugin draws on the map canvas, and the map tool."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+)
+from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapToolEmitPoint, QgsVertexMarker
+from qgis.PyQt.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter
+
+from ..description import PALETTE
+from ..results import Results
+from ..results.corridor import Place
+
+_FOLLOW_WITHIN = 60  # pixels from the road
+_LEAST_VIEW = 400.0  # metres of road that a zoom shows
+
+
+class Callout(QgsMapCanvasItem):
+    """A dot at a point of the map, with a few lines of text beside it."""
+
+    def __init__(self, canvas: QgsMapCanvas, point: QgsPointXY, lines: Sequence[str]) -> None:
+        super().__init__(canvas)
+        self.point, self.text = point, "\n".join(lines)
+        self._canvas = canvas
+        self._box = QRectF()
+        self.setZValue(100)
+        self.updatePosition()
+
+    def updatePosition(self) -> None:
+        self.prepareGeometryChange()
+        at = self.toCanvasCoordinates(self.point)
+        size = QFontMetricsF(self._canvas.font()).size(0, self.text)
+        width, height = size.width() + 14, size.height() + 10
+        left = 18 if at.x() + width + 18 < self._canvas.width() else -width - 18
+        self._box = QRectF(left, -height - 18 if at.y() > height + 18 else 18, width, height)
+        self.setPos(at)
+
+    def boundingRect(self) -> QRectF:
+        return self._box.united(QRectF(-6, -6, 12, 12)).adjusted(-2, -2, 2, 2)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(self._canvas.font())
+        painter.setPen(QColor(PALETTE["INK"]))
+        painter.setBrush(QColor("white"))
+        corner = QPointF(
+            min(self._box.left(), self._box.right(), key=abs), min(self._box.top(), self._box.bottom(), key=abs)
+        )
+        painter.drawLine(QLineF(QPointF(), corner))
+        painter.drawEllipse(QPointF(), 4, 4)
+        painter.drawRect(self._box)
+        painter.drawText(self._box.adjusted(7, 5, 0, 0), Qt.AlignmentFlag.AlignLeft, self.text)
+
+
+class MapLink(QObject):
+    """Joins the result to the canvas: the cursor both ways, the map tool, and zooming."""
+
+    hovered = pyqtSignal(object)
+    """The Place under the pointer, or None."""
+
+    def __init__(self, canvas: QgsMapCanvas, results: Results, parent: QObject) -> None:
+        super().__init__(parent)
+        self.following = False
+        self.callouts: dict[str, list[Callout]] = {"place": [], "starts": []}
+        self._canvas, self._results = canvas, results
+        self.marker = QgsVertexMarker(canvas)
+        self.marker.setIconType(QgsVertexMarker.IconType.ICON_CIRCLE)
+        self.marker.setColor(QColor(PALETTE["INK"]))
+        self.marker.setIconSize(16)
+        self.marker.setPenWidth(2)
+        self.marker.hide()
+        self.tool = QgsMapToolEmitPoint(canvas)
+        self.tool.canvasClicked.connect(self._identify)
+        self.tool.deactivated.connect(self._clear_place)
+        canvas.xyCoordinates.connect(self._hover)
+        canvas.destinationCrsChanged.connect(self.clear)
+        results.changed.connect(self.clear)
+        results.releasing.connect(canvas.cancelJobs)
+
+    def close(self) -> None:
+        """Take everything off the canvas."""
+        self._canvas.xyCoordinates.disconnect(self._hover)
+        self._canvas.unsetMapTool(self.tool)
+        self.clear()
+        self._canvas.scene().removeItem(self.marker)
+        self.tool.deleteLater()
+
+    def clear(self) -> None:
+        """Remove the marks, which no longer apply."""
+        self.marker.hide()
+        for kind in self.callouts:
+            self._call_out(kind, [])
+
+    def mark(self, place: Place | None) -> None:
+        """Show where the long section's cursor is."""
+        point = self._point(place)
+        self.marker.setVisible(point is not None)
+        if point is not None:
+            self.marker.setCenter(point)
+
+    def go_to(self, place: Place | None) -> None:
+        """Centre the map on a place, and say what is there."""
+        point = self._point(place)
+        if point is not None and place and self._results.corridor:
+            self._canvas.setCenter(point)
+            self._canvas.refresh()
+            self._call_out("place", [(point, self._results.corridor.describe(place))])
+
+    def zoom_to(self, route: str, start: float, end: float) -> None:
+        """Fit a part of a route to the canvas, and flash it."""
+        corridor = self._results.corridor
+        if corridor is None:
+            return
+
+        def line(first: float, last: float) -> list[QgsPointXY]:
+            points = (self._point(Place(route, first + (last - first) * part / 60)) for part in range(61))
+            return [point for point in points if point is not None]
+
+        margin = max((_LEAST_VIEW - (end - start)) / 2, 0.0)
+        self._clear_place()
+        self._fit(line(start - margin, end + margin), 1.5)
+        shape = line(start, end)
+        flashed = QgsGeometry.fromPolylineXY(shape) if end > start else QgsGeometry.fromMultiPointXY(shape[:1])
+        self._canvas.flashGeometries([flashed], self._canvas.mapSettings().destinationCrs())
+
+    def zoom_to_result(self) -> None:
+        """Fit the roads, and not a sample with a mistyped coordinate far away."""
+        corridor = self._results.corridor
+        if corridor is not None:
+            self._fit(self._to_canvas(corridor.crs, _corners(corridor.extent)), 1.15)
+
+    def show_starts(self, crs: QgsCoordinateReferenceSystem, starts: Sequence[tuple[QgsPointXY, str]]) -> None:
+        """Label the end from which each route is measured."""
+        points = [(self._to_canvas(crs, [point]), text) for point, text in starts]
+        self._call_out("starts", [(point[0], [text]) for point, text in points if point])
+
+    def _fit(self, points: Sequence[QgsPointXY], room: float) -> None:
+        if points:
+            extent = QgsGeometry.fromMultiPointXY(points).boundingBox()
+            extent.grow(max(extent.width(), extent.height()) / 100)  # A road due north has no width.
+            extent.scale(room)
+            self._canvas.setExtent(extent)
+            self._canvas.refresh()
+
+    def _hover(self, point: QgsPointXY) -> None:
+        if self.following and self._results.corridor:
+            place = self._nearest(point)
+            on_road = self._point(place)
+            near = on_road is not None and on_road.distance(point) < _FOLLOW_WITHIN * self._canvas.mapUnitsPerPixel()
+            self.mark(place if near else None)
+            self.hovered.emit(place if near else None)
+
+    def _identify(self, point: QgsPointXY, button: Any) -> None:
+        place, corridor = self._nearest(point), self._results.corridor
+        if place and corridor and button == Qt.MouseButton.LeftButton:
+            self._call_out("place", [(QgsPointXY(point), corridor.describe(place))])
+            self.mark(place)
+            self.hovered.emit(place)
+        else:
+            self._clear_place()
+
+    def _clear_place(self) -> None:
+        self._call_out("place", [])
+
+    def _call_out(self, kind: str, callouts: Sequence[tuple[QgsPointXY, Sequence[str]]]) -> None:
+        for old in self.callouts[kind]:
+            self._canvas.scene().removeItem(old)
+        self.callouts[kind] = [Callout(self._canvas, point, lines) for point, lines in callouts]
+
+    def _nearest(self, point: QgsPointXY) -> Place | None:
+        corridor = self._results.corridor
+        if corridor is None:
+            return None
+        try:
+            return corridor.nearest(_transform(self._canvas.mapSettings().destinationCrs(), corridor.crs, point))
+        except QgsCsException:
+            return None
+
+    def _point(self, place: Place | None) -> QgsPointXY | None:
+        corridor = self._results.corridor
+        points = self._to_canvas(corridor.crs, [corridor.point_at(place)]) if corridor and place else []
+        return points[0] if points else None
+
+    def _to_canvas(self, crs: QgsCoordinateReferenceSystem, points: Sequence[QgsPointXY]) -> list[QgsPointXY]:
+        """Nothing, if the canvas's CRS does not reach that far."""
+        try:
+            return [_transform(crs, self._canvas.mapSettings().destinationCrs(), point) for point in points]
+        except QgsCsException:
+            return []
+
+
+def _transform(source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem, point: Any) -> QgsPointXY:
+    return QgsCoordinateTransform(source, target, QgsProject.instance()).transform(point)
+
+
+def _corners(box: QgsRectangle) -> list[QgsPointXY]:
+    return [QgsPointXY(x, y) for x in (box.xMinimum(), box.xMaximum()) for y in (box.yMinimum(), box.yMaximum())]

@@ -1,0 +1,184 @@
+"""Puts the toolbar, menu and panels into QGIS's window, and joins them to each other."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication, QgsProject
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, Qt
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QAction, QFileDialog
+
+from ..algorithms.provider import CorridorProvider
+from ..description import NAME, icon
+from ..engine import engine_python
+from ..engine.process import EngineError
+from ..results import Results
+from ..results.corridor import UnreadableResult
+from .canvas import MapLink
+from .dock import CorridorDock
+from .long_section import LongSection
+from .setup_dialog import SetupDialog
+
+_LEVEL = Qgis.MessageLevel
+
+
+class Desktop(QObject):
+    """Everything that the plugin adds to the window. `close` takes it all away."""
+
+    def __init__(self, iface: Any, provider: CorridorProvider) -> None:
+        super().__init__()
+        self._iface, self._project = iface, QgsProject.instance()
+        window = iface.mainWindow()
+        self.results = Results(self._project, self)
+        self.link = MapLink(iface.mapCanvas(), self.results, self)
+        self.dock = CorridorDock(self._project, self.results, window)
+        self.section = LongSection(self.results, window)
+        self.setup = SetupDialog(window)
+        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+        iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
+        self.dock.hide()
+        self.section.hide()
+        self.toolbar = iface.addToolBar(NAME)
+        self.toolbar.setObjectName("CbrCorridorToolbar")
+        self.actions: dict[str, QAction] = {}
+        self._add_actions()
+
+        self.dock.setup_wanted.connect(self.setup.show)
+        self.dock.failed.connect(self._fail)
+        self.dock.cancelled.connect(lambda: self._say("Cancelled. Earlier results are unchanged.", _LEVEL.Info, 5))
+        self.dock.mapped.connect(self.show_result)
+        self.dock.starts_found.connect(self.link.show_starts)
+        self.dock.schedules.chosen.connect(self.link.zoom_to)
+        self.dock.schedules.chosen.connect(self.section.show_span)
+        self.section.hovered.connect(self.link.mark)
+        self.section.picked.connect(self.link.go_to)
+        self.section.warned.connect(lambda text: self._say(text, _LEVEL.Warning, 8))
+        self.section.visibilityChanged.connect(self._follow_canvas)
+        self.link.hovered.connect(self.section.follow)
+        self.setup.ended.connect(self._end_setup)
+        self.results.changed.connect(self._enable_actions)
+        provider.writing.connect(self._release)
+        provider.written.connect(self._end_algorithm)
+        self.results.follow_project()
+        self._enable_actions()
+
+    def close(self) -> None:
+        """Stop any run, and leave only the result's layers."""
+        self.dock.stop()
+        self.setup.background.stop()
+        self.results.close()
+        self.link.close()
+        for action in self.actions.values():
+            self._iface.removePluginMenu(NAME, action)
+        for dock in (self.dock, self.section):
+            self._iface.removeDockWidget(dock)
+        # At once and not later, or a reloaded plugin would meet the old one still listening to the project.
+        for each in (self.dock, self.section, self.setup, self.toolbar, self):
+            sip.delete(each)
+
+    def show_result(self, path: str) -> None:
+        """Load a corridor.gpkg as the project's result."""
+        was, empty = self.results.extent, not self._project.count()
+        try:
+            corridor = self.results.show(Path(path))
+        except UnreadableResult as error:
+            self.results.restore()
+            self._fail(str(error))
+            return
+        if (empty and was is None) or not self._project.crs().isValid():
+            self._project.setCrs(corridor.crs)
+        # Another run of the same road leaves the view where the user is working.
+        if corridor.extent != was:
+            self.link.zoom_to_result()
+        self.section.setUserVisible(True)
+        self.dock.tabs.setCurrentWidget(self.dock.schedules)
+        trusted = corridor.run["calibrated"]
+        self._say(" ".join(corridor.headline), _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
+
+    def _add_actions(self) -> None:
+        theme = QgsApplication.getThemeIcon
+        self.dock.setToggleVisibilityAction(self._action("panel", icon("corridor"), "Map CBR along a road"))
+        self.section.setToggleVisibilityAction(self._action("section", icon("section"), "Long section"))
+        identify = self._action("identify", icon("identify"), "CBR at a click", self._use_tool)
+        identify.setCheckable(True)
+        self.link.tool.setAction(identify)
+        self._action("go_to", icon("chainage"), "Go to chainage", self._ask_chainage)
+        self._action("html", icon("web"), "Open the web map", lambda: self.dock.schedules.open("map.html"))
+        self._action(
+            "folder", theme("mIconFolderOpen.svg"), "Open the output folder", lambda: self.dock.schedules.open("")
+        )
+        self._action("demo", icon("demo"), "Load the demo (a simulated road)", self._run_demo)
+        self.toolbar.addActions(list(self.actions.values()))
+        self._action("open", theme("mActionFileOpen.svg"), "Show an earlier result…", self._open_result)
+        self._action("setup", theme("mActionOptions.svg"), "Set up the engine…", self.setup.show)
+
+    def _action(self, name: str, picture: QIcon, text: str, triggered: Callable[[], Any] | None = None) -> QAction:
+        action = self.actions[name] = QAction(picture, text, self)
+        action.setObjectName(f"cbr_corridor_{name}")
+        if triggered:
+            action.triggered.connect(lambda: triggered())
+        self._iface.addPluginToMenu(NAME, action)
+        return action
+
+    def _enable_actions(self) -> None:
+        for name in ("identify", "go_to", "folder"):
+            self.actions[name].setEnabled(self.results.corridor is not None)
+        self.actions["html"].setEnabled(self.dock.schedules.buttons["map.html"].isEnabled())
+
+    def _follow_canvas(self, visible: bool) -> None:
+        self.link.following = visible
+        self.link.mark(None)
+
+    def _use_tool(self) -> None:
+        self._iface.mapCanvas().setMapTool(self.link.tool)
+        self.actions["identify"].setChecked(True)
+
+    def _ask_chainage(self) -> None:
+        self.section.setUserVisible(True)
+        self.section.chainage.setFocus()
+        self.section.chainage.selectAll()
+
+    def _run_demo(self) -> None:
+        self.dock.setUserVisible(True)
+        if engine_python():
+            self.dock.run_demo()
+        else:
+            self.setup.show()
+
+    def _open_result(self) -> None:
+        window, folder = self._iface.mainWindow(), self._project.homePath()
+        path = QFileDialog.getOpenFileName(window, "Choose a corridor.gpkg", folder, "GeoPackage (*.gpkg)")[0]
+        if path:
+            self.show_result(path)
+
+    def _release(self, folder: str) -> None:
+        self.results.release(Path(folder))
+
+    def _end_algorithm(self, path: str, show: bool) -> None:
+        if path and (show or self.results.released):
+            self.show_result(path)
+        else:
+            self.results.restore()
+
+    def _end_setup(self, error: EngineError | None) -> None:
+        self.dock.update_buttons()
+        if error:
+            self._fail(str(error))
+        else:
+            self._say("The engine is ready.", _LEVEL.Success, 5)
+
+    def _fail(self, text: str) -> None:
+        self._say(text, _LEVEL.Critical, 0)
+
+    def _say(self, text: str, level: Any, seconds: int) -> None:
+        """Show a message in place of the plugin's last, which no longer applies."""
+        bar = self._iface.messageBar()
+        for item in bar.items():
+            if item.title() == NAME:
+                bar.popWidget(item)
+        bar.pushMessage(NAME, html.escape(text, quote=False), level, seconds)

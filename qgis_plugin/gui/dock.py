@@ -1,0 +1,176 @@
+"""The main panel: a job, its check and its result, and the runs that lead from one to the next."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProcessingUtils, QgsProject
+from qgis.gui import QgsDockWidget
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QFileDialog, QTabWidget, QVBoxLayout, QWidget
+
+from ..description import NAME
+from ..engine import engine_python, run_engine
+from ..engine.process import EngineError
+from ..results import Results
+from ..results.notation import Notation
+from .background import Background, Work
+from .job_form import JobForm
+from .preview import Preview, corrected
+from .schedules import Schedules
+from .widgets import button, row
+
+_PAUSE = 700  # milliseconds without an edit before the inputs are checked
+
+
+class CorridorDock(QgsDockWidget):
+    """It reports through signals, and knows nothing of the canvas or the message bar."""
+
+    setup_wanted = pyqtSignal()
+    failed = pyqtSignal(str)
+    cancelled = pyqtSignal()
+    mapped = pyqtSignal(str)
+    """The new GeoPackage."""
+    starts_found = pyqtSignal(object, object)
+    """A CRS, and the start of each route with its label."""
+
+    def __init__(self, project: QgsProject, results: Results, parent: QWidget) -> None:
+        super().__init__(NAME, parent)
+        self.setObjectName("CbrCorridorDock")
+        self._project, self._results = project, results
+        self._mapping = self._unchecked = False
+        self.form = JobForm(project)
+        self.preview = Preview()
+        self.schedules = Schedules(project, results)
+        self.tabs = QTabWidget()
+        for title, page in {"Job": self.form, "Check": self.preview, "Results": self.schedules}.items():
+            self.tabs.addTab(page, title)
+        self.background = Background()
+        self.setup_button = button("Set up the engine…", self.setup_wanted.emit, "Needed once, before the first run")
+        self.check_button = button("Check", self.check, "See how the inputs are read, without mapping")
+        self.run_button = button("Map CBR", self.run)
+        body = QWidget()
+        layout = QVBoxLayout(body)
+        layout.setContentsMargins(4, 0, 4, 4)
+        layout.addWidget(self.setup_button)
+        layout.addWidget(self.tabs, 1)
+        layout.addWidget(self.background)
+        layout.addWidget(row(self.check_button, self.run_button))
+        self.setWidget(body)
+
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
+        self._timer.timeout.connect(self._check_if_due)
+        self.form.reading_changed.connect(self._outdate_check)
+        self.visibilityChanged.connect(self._check_if_due)
+        self.preview.matched.connect(self._correct_match)
+        project.cleared.connect(self._drop_work)
+        self.update_buttons()
+
+    def update_buttons(self) -> None:
+        """Offer what can be done now."""
+        ready = engine_python() is not None
+        self.setup_button.setVisible(not ready)
+        for each in (self.check_button, self.run_button):
+            each.setEnabled(ready and not self._mapping)
+        self._timer.start()
+
+    def check(self) -> None:
+        """Check the inputs, and show the outcome."""
+        self.tabs.setCurrentWidget(self.preview)
+        self._start_check()
+
+    def run(self) -> None:
+        """Map the job."""
+        try:
+            job = self.form.job("map")
+        except EngineError as error:
+            self.failed.emit(str(error))
+            return
+        folder = self.form.output.filePath() or QFileDialog.getExistingDirectory(
+            self, "Choose a folder for the results", self._project.homePath()
+        )
+        if folder:
+            # A relative folder lies beside the project, and not wherever QGIS happened to be started.
+            out = Path(self._project.homePath() or Path.home(), Path(folder).expanduser())
+            self.form.output.setFilePath(str(out))
+            self._start_map(out, lambda feedback: job.run(feedback, str(out)))
+
+    def run_demo(self) -> None:
+        """Map the simulated road. The form is left alone, so none of the demo's settings reach a real job."""
+        out = Path(QgsProcessingUtils.tempFolder(), "CBR demo")
+        self._start_map(out, lambda feedback: run_engine(["demo", f"--out={out}"], feedback))
+
+    def stop(self) -> None:
+        """End any run, before the panel goes."""
+        self._unchecked = False
+        self.background.stop()
+
+    def _drop_work(self) -> None:
+        """A run belongs to its project, and must not put its layers in the next."""
+        self.background.stop()
+        self._outdate_check()
+
+    def _start_map(self, out: Path, work: Work) -> None:
+        if self._mapping:
+            self.failed.emit("A run is under way. Let it finish, or cancel it.")
+            return
+        self._mapping = True
+        self.background.stop()
+        self._results.release(out)
+        self.background.start("Starting the engine", work, self._end_map)
+        self.update_buttons()
+
+    def _end_map(self, result: dict[str, Any] | None, error: EngineError | None) -> None:
+        self._mapping = False
+        self.update_buttons()
+        if result:
+            self.mapped.emit(result["outputs"]["gpkg"])
+            return
+        self._results.restore()
+        if error is None:
+            self.cancelled.emit()
+            return
+        self.failed.emit(str(error))
+        if "columns" in error.details:
+            self._end_check(None, error)
+            self.tabs.setCurrentWidget(self.preview)
+
+    def _outdate_check(self) -> None:
+        self._unchecked = True
+        self.form.show_status("")
+        self.starts_found.emit(QgsCoordinateReferenceSystem(), [])
+        if not self._mapping:
+            self.background.cancel()
+        if not self.form.samples.sources:
+            self.preview.clear()
+        self._timer.start()
+
+    def _check_if_due(self) -> None:
+        if self._unchecked and self.isVisible() and self.check_button.isEnabled() and self.form.samples.sources:
+            self._start_check()
+
+    def _start_check(self) -> None:
+        self._unchecked = False
+        try:
+            self.background.start("Checking the inputs", self.form.job("check").run, self._end_check)
+        except EngineError as error:
+            self._end_check(None, error)
+
+    def _end_check(self, check: dict[str, Any] | None, error: EngineError | None) -> None:
+        if error:
+            self.form.show_status(str(error), failed=True)
+            self.preview.show_check(error.details, [str(error)])
+        elif check and not self._unchecked:
+            self.form.show_status(" ".join(check["summary"]))
+            self.preview.show_check(check, [*check["summary"], *check["notes"]])
+            notation = Notation(**check["notation"])
+            starts = [
+                (QgsPointXY(*each["start"]), f"{each['route']} starts at {notation.format(each['chainage_from'])}")
+                for each in check["routes"]
+            ]
+            self.starts_found.emit(QgsCoordinateReferenceSystem(check["crs"] or ""), starts)
+
+    def _correct_match(self, header: str, was: str | None, field: str | None) -> None:
+        matches = self.form.settings.values().get("column", [])
+        self.form.settings.set_value("column", corrected(matches, header, was, field))

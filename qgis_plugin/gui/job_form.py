@@ -1,0 +1,101 @@
+"""The Job tab: inputs, output folder and settings, all saved with the QGIS project."""
+
+from __future__ import annotations
+
+import json
+
+from qgis.core import QgsProject
+from qgis.gui import QgsFileWidget
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
+
+from ..description import COMMANDS, PALETTE
+from ..engine.process import EngineError
+from ..inputs import Job
+from .settings_form import SettingsForm
+from .sources import SourceList
+from .widgets import plain_label
+
+_ENTRY = ("cbr_corridor", "job")
+
+
+class JobForm(QScrollArea):
+    """`reading_changed` fires when a check would now give something else."""
+
+    reading_changed = pyqtSignal()
+
+    def __init__(self, project: QgsProject) -> None:
+        super().__init__()
+        self._project = project
+        self.samples = SourceList(project, "samples")
+        self.alignment = SourceList(project, "alignment")
+        self.status = plain_label()
+        self.output = QgsFileWidget()
+        self.output.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        self.settings = SettingsForm(project, "map")
+
+        body = QWidget()
+        layout = QVBoxLayout(body)
+        parts = {"Samples": self.samples, "Alignment": self.alignment, "Output folder": self.output}
+        for title, widget in {**parts, "Settings": self.settings}.items():
+            layout.addWidget(QLabel(f"<b>{title}</b>"))
+            layout.addWidget(widget)
+        layout.insertWidget(layout.indexOf(self.alignment) + 1, self.status)
+        layout.addStretch()
+        self.setWidget(body)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+
+        for sources in (self.samples, self.alignment):
+            sources.changed.connect(lambda: self._edited(True))
+        self.settings.edited.connect(lambda name: self._edited(name in COMMANDS["check"]["settings"]))
+        self.output.fileChanged.connect(lambda: self._edited(False))
+        project.readProject.connect(self._load)
+        project.cleared.connect(self._load)
+        project.writeProject.connect(self._save)
+        self._load()
+
+    def job(self, command: str) -> Job:
+        """The command with the form's inputs as they stand. Raises EngineError if something is missing."""
+        samples, alignment = self.samples.chosen(), self.alignment.chosen()
+        if not samples:
+            raise EngineError("Choose the samples first.")
+        if not alignment and COMMANDS[command]["alignment"] == "required":
+            raise EngineError("Choose the alignment first.")
+        values = self.settings.values()
+        if "only" in values:
+            values["only"] = sorted({*values["only"], "gpkg"})  # It is what QGIS shows.
+        return Job(command, samples, alignment[0] if alignment else None, values)
+
+    def show_status(self, text: str, failed: bool = False) -> None:
+        """Say under the inputs how their check went."""
+        self.status.setText(text)
+        self.status.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if failed else "")
+        self.status.setVisible(bool(text))
+
+    def _load(self, *_: object) -> None:
+        dirty = self._project.isDirty()
+        state = json.loads(self._project.readEntry(*_ENTRY, "{}")[0])
+        self.samples.restore(state.get("samples", []))
+        self.alignment.restore(state.get("alignment", []))
+        self.output.setFilePath(self._project.readPath(state.get("output", "")))
+        self.settings.restore(state.get("settings", {}))
+        self._project.setDirty(dirty)
+
+    def _save(self, *_: object) -> None:
+        """Only as the project is written, since relative paths depend on where it goes."""
+        state = {
+            "samples": self.samples.state(),
+            "alignment": self.alignment.state(),
+            "output": self._project.writePath(self.output.filePath()),
+            "settings": self.settings.state(),
+        }
+        if any(state.values()):
+            self._project.writeEntry(*_ENTRY, json.dumps(state))
+        else:
+            self._project.removeEntry(*_ENTRY)
+
+    def _edited(self, affects_reading: bool) -> None:
+        self._project.setDirty(True)
+        if affects_reading:
+            self.reading_changed.emit()

@@ -1,0 +1,184 @@
+"""A form for the settings of a command, built from the engine's description of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import QgsProject
+from qgis.gui import QgsCheckableComboBox, QgsCollapsibleGroupBoxBasic, QgsFileWidget, QgsProjectionSelectionDialog
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ..description import COMMANDS, MAIN_SETTINGS, SETTINGS, changed, default
+from ..inputs import crs_text
+from .widgets import icon_button, ignore_wheel, paragraphs, row
+
+_DECIMAL_COMMA = re.compile(r",(?!\d{3})")
+
+
+@dataclass(frozen=True)
+class _Field:
+    widget: QWidget
+    read: Callable[[], Any]
+    write: Callable[[Any], Any]
+    edited: Any
+
+
+class SettingsForm(QWidget):
+    """Values go to the engine as typed, so a wrong one is refused in the engine's words and never changed quietly."""
+
+    edited = pyqtSignal(str)
+    """The name of the setting."""
+
+    def __init__(self, project: QgsProject, command: str) -> None:
+        super().__init__()
+        self._project = project
+        self._fields = {name: _field(SETTINGS[name]) for name in COMMANDS[command]["settings"]}
+        self._boxes: dict[str, QgsCollapsibleGroupBoxBasic] = {}
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        main = QFormLayout()
+        layout.addLayout(main)
+        for name in [each for each in MAIN_SETTINGS if each in self._fields]:
+            self._add(main, name)
+        for name in [each for each in self._fields if each not in MAIN_SETTINGS]:
+            group = SETTINGS[name]["group"]
+            if group not in self._boxes:
+                self._boxes[group] = QgsCollapsibleGroupBoxBasic(group)
+                QFormLayout(self._boxes[group])
+                layout.addWidget(self._boxes[group])
+            self._add(self._boxes[group].layout(), name)
+        for box in self._boxes.values():
+            box.setCollapsed(True)
+        self.edited.connect(self._count_changes)
+        self.restore({})
+
+    def values(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        values = {name: field.read() for name, field in self._fields.items()}
+        return changed({name: value for name, value in values.items() if value != _shown_default(name)})
+
+    def set_value(self, name: str, value: Any) -> None:
+        """Change one setting."""
+        self._fields[name].write(value)
+
+    def state(self) -> dict[str, Any]:
+        """What the project saves."""
+        return _with_paths(self.values(), self._project.writePath)
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Take up what the project saved, and the default for everything else."""
+        values = _with_paths({name: state[name] for name in self._fields if name in state}, self._project.readPath)
+        for name, field in self._fields.items():
+            field.write(values.get(name, _shown_default(name)))
+
+    def _add(self, form: QFormLayout, name: str) -> None:
+        field = self._fields[name]
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.addRow(SETTINGS[name]["label"], field.widget)
+        for widget in (field.widget, form.labelForField(field.widget)):
+            widget.setToolTip(paragraphs([SETTINGS[name]["help"]]))
+        field.edited.connect(lambda *_: self.edited.emit(name))
+
+    def _count_changes(self) -> None:
+        """A folded group must not hide that something in it is set."""
+        groups = [SETTINGS[name]["group"] for name in self.values() if name not in MAIN_SETTINGS]
+        for group, box in self._boxes.items():
+            box.setTitle(f"{group} ({groups.count(group)} set)" if group in groups else group)
+
+
+def _shown_default(name: str) -> Any:
+    value = default(name)
+    if SETTINGS[name]["kind"] in ("number", "integer") and value is not None:
+        return f"{value:g}"
+    return "" if value is None else value
+
+
+def _with_paths(values: Mapping[str, Any], convert: Callable[[str], str]) -> dict[str, Any]:
+    converted = dict(values)
+    for name, value in values.items():
+        if SETTINGS[name]["kind"] == "file":
+            converted[name] = [convert(each) for each in value] if SETTINGS[name]["many"] else convert(value)
+    return converted
+
+
+def _field(setting: Mapping[str, Any]) -> _Field:
+    kind, many = setting["kind"], setting["many"]
+    if kind == "flag":
+        tick = QCheckBox()
+        return _Field(tick, tick.isChecked, tick.setChecked, tick.toggled)
+    if kind == "choice":
+        return _choices(setting["choices"]) if many else _choice(setting["choices"])
+    if kind == "file":
+        return _files(many)
+    return _lines(setting["metavar"]) if many else _line(kind, setting["metavar"])
+
+
+def _choice(choices: list[str]) -> _Field:
+    box = QComboBox()
+    box.addItems(choices)
+    ignore_wheel(box)
+    return _Field(box, box.currentText, box.setCurrentText, box.currentTextChanged)
+
+
+def _choices(choices: list[str]) -> _Field:
+    box = QgsCheckableComboBox()
+    box.addItems(choices)
+    box.setDefaultText("all")
+    ignore_wheel(box)
+
+    def write(items: list[str]) -> None:
+        box.deselectAllOptions()
+        box.setCheckedItems(items)
+
+    return _Field(box, box.checkedItems, write, box.checkedItemsChanged)
+
+
+def _files(many: bool) -> _Field:
+    box = QgsFileWidget()
+    if not many:
+        return _Field(box, box.filePath, box.setFilePath, box.fileChanged)
+    box.setStorageMode(QgsFileWidget.StorageMode.GetMultipleFiles)
+    return _Field(
+        box,
+        lambda: [path for path in QgsFileWidget.splitFilePaths(box.filePath()) if path],
+        lambda paths: box.setFilePath(paths[0] if len(paths) == 1 else " ".join(f'"{path}"' for path in paths)),
+        box.fileChanged,
+    )
+
+
+def _lines(metavar: str) -> _Field:
+    box = QPlainTextEdit()
+    box.setPlaceholderText(f"{metavar}, one a line")
+    box.setTabChangesFocus(True)
+    box.setFixedHeight(box.fontMetrics().lineSpacing() * 3)
+    return _Field(
+        box,
+        lambda: [line.strip() for line in box.toPlainText().splitlines() if line.strip()],
+        lambda lines: box.setPlainText("\n".join(lines)),
+        box.textChanged,
+    )
+
+
+def _line(kind: str, metavar: str) -> _Field:
+    box = QLineEdit()
+    box.setPlaceholderText(metavar if kind == "range" else "")
+
+    def choose_crs() -> None:
+        dialog = QgsProjectionSelectionDialog(box)
+        if dialog.exec() and dialog.crs().isValid():
+            box.setText(crs_text(dialog.crs()))
+
+    widget = box
+    if kind == "crs":
+        widget = row(box, icon_button("mActionSetProjection.svg", "Choose a CRS", choose_crs), stretch=0)
+
+    def read() -> str:
+        text = box.text().strip()
+        # A decimal comma, unless it could be a thousands mark, which the engine then refuses.
+        return _DECIMAL_COMMA.sub(".", text) if kind in ("number", "range") else text
+
+    return _Field(widget, read, lambda value: box.setText(str(value)), box.textChanged)

@@ -1,0 +1,84 @@
+"""Setting up the engine: one button, with two other ways for offices that need them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsApplication
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ..description import NAME
+from ..engine import engine_python, remember_python
+from ..engine.install import build_engine, self_check
+from ..engine.process import EngineError
+from .background import Background
+from .widgets import button, plain_label, row
+
+_ABOUT = (
+    "The computing runs outside QGIS, in a Python environment of its own. Setting it up downloads about 300 MB of "
+    "libraries, once, and takes about 1.3 GB in your QGIS profile. Nothing is added to the Python of QGIS."
+)
+
+
+class SetupDialog(QDialog):
+    """It is not modal, and closing it leaves the work going."""
+
+    ended = pyqtSignal(object)
+    """The error, or None when the engine is ready."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"{NAME}: set up the engine")
+        self.status = plain_label()
+        self.wheels = QgsFileWidget()
+        self.wheels.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        self.python = QgsFileWidget()
+        self.build_button = button("Set up the engine", self.build)
+        self.use_button = button("Check and use", self.use_existing)
+        self.background = Background()
+        self.log = QPlainTextEdit(readOnly=True)
+
+        other = QgsCollapsibleGroupBoxBasic("Other ways")
+        form = QFormLayout(other)
+        form.addRow("Offline, from a folder of wheels", self.wheels)
+        form.addRow("A Python that has the libraries", row(self.python, self.use_button, stretch=0))
+        other.setCollapsed(True)
+        layout = QVBoxLayout(self)
+        for widget in (plain_label(_ABOUT), self.status, self.build_button, other, self.background, self.log):
+            layout.addWidget(widget)
+        layout.addWidget(row(QWidget(), button("Close", self.close), stretch=0))
+        self.resize(640, 440)
+
+        self.background.line.connect(self.log.appendPlainText)
+        self.background.busy_changed.connect(self.build_button.setDisabled)
+        self.background.busy_changed.connect(other.setDisabled)
+        self._show_engine()
+
+    def build(self) -> None:
+        """Build a new environment from the pinned wheels."""
+        home, wheels = Path(QgsApplication.qgisSettingsDirPath(), "cbr_engine"), self.wheels.filePath()
+        self.log.clear()
+        self.background.start("Starting", lambda feedback: build_engine(home, wheels, feedback), self._end)
+
+    def use_existing(self) -> None:
+        """Use the chosen interpreter, if it passes the self-check."""
+        python = self.python.filePath()
+        if python:
+            self.background.start("Checking", lambda feedback: self_check(python, feedback), self._end)
+
+    def _end(self, python: str | None, error: EngineError | None) -> None:
+        if python:
+            remember_python(python)
+        self._show_engine()
+        if error:
+            self.status.setText(str(error))
+        if python or error:
+            self.ended.emit(error)
+
+    def _show_engine(self) -> None:
+        python = engine_python()
+        self.status.setText("The engine is ready." if python else "The engine is not set up yet.")
+        self.build_button.setText("Set up the engine again" if python else "Set up the engine")
+        self.python.setFilePath(python or self.python.filePath())
