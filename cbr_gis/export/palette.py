@@ -23,15 +23,20 @@ HIGH_FILL = "#8a6d3b"
 DESIGN = "#1b2733"
 NEXT_TEST = "#6a3d9a"
 
-_WEAK_TO_STRONG = ("#650a2a", THRESHOLD, "#e8962e", "#86c3e3", "#bfdeef", "#eef6fb")
+_WEAK_TO_STRONG = ("#650a2a", THRESHOLD, "#e38d27", "#8bc6e5", "#bfdeef", "#eef6fb")
 _ROUND_CBRS = (0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 8, 15, 30, 50, 80, 150, 300, 500, 800)
 _NARROWEST_CLASS = 1.25  # ratio of its ends
 
 LEVEL_COLOURS = {"likely": _WEAK_TO_STRONG[1], "possible": _WEAK_TO_STRONG[2]}
 LEVEL_LABELS = {"likely": "Likely weak", "possible": "Possibly weak"}
-SAMPLE_LABELS = {"measured": "Measured CBR", "predicted": "Predicted from index tests"}
-SAMPLE_MARKERS = {"measured": "circle", "predicted": "diamond"}
-"""Shape tells them apart. Measured is solid; predicted is smaller and hollow."""
+SAMPLE_LABELS = {
+    "measured": "Measured CBR",
+    "predicted": "Predicted from index tests",
+    "other_kind": "Another kind of CBR",
+    "not_mapped": "Outside the depth window, or no result",
+}
+SAMPLE_MARKERS = {"measured": "circle", "predicted": "diamond", "other_kind": "square", "not_mapped": "cross"}
+"""Shape tells them apart. Measured has a dark outline; predicted is smaller and fainter."""
 UNSAMPLED_LABEL = "Unsampled: not known"
 HIGH_FILL_LABEL = "High fill: not governed by the ground"
 

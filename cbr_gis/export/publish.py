@@ -69,6 +69,8 @@ def _locked(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # on Windows, filelock removes it on release
+            (folder / _LOCK).unlink()
         lock.release()
 
 
@@ -115,7 +117,7 @@ def _flush(staging: Path) -> None:
 def _swap(folder: Path, work: Path) -> None:
     """While `work/old` exists a swap is unfinished, and calling this again finishes it."""
     new, old = work / "new", work / "old"
-    names = sorted(file.name for file in new.iterdir() if file.name != _LOCK)
+    names = sorted(file.name for file in new.iterdir())
     outgoing = [name + suffix for name in names for suffix in _SIDECARS]
     if len(names) > 1:  # one file is replaced in one move
         outgoing = names + outgoing

@@ -1,0 +1,47 @@
+"""corridor.gpkg: every layer of the map, with the styles that QGIS needs to show it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyogrio
+
+from cbr_gis.export.gpkg.layers import GEOMETRY_TYPES, layers
+from cbr_gis.export.gpkg.styles import layer_styles
+from cbr_gis.result import CorridorMap
+
+_VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
+_FIXED_DATE = "2000-01-01T00:00:00.000Z"  # so that the same input gives the same bytes
+
+
+def write(result: CorridorMap, path: Path) -> None:
+    """Write a new GeoPackage."""
+    path.unlink(missing_ok=True)
+    with _fixed_date(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
+        for name, layer in layers(result):
+            _write_layer(layer, name, path)
+        _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(_FIXED_DATE)), "layer_styles", path)
+
+
+def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
+    pyogrio.write_dataframe(
+        layer.reset_index(drop=True),
+        path,
+        layer=name,
+        driver="GPKG",
+        geometry_type=GEOMETRY_TYPES.get(name),
+        dataset_options={"VERSION": _VERSION},
+    )
+
+
+@contextmanager
+def _fixed_date() -> Iterator[None]:
+    before = pyogrio.get_gdal_config_option("OGR_CURRENT_DATE")
+    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": _FIXED_DATE})
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": before})

@@ -1,0 +1,78 @@
+"""The few parts of QGIS's style format (QML) that the layers need."""
+
+from dataclasses import dataclass, field
+
+from cbr_gis.export.templates import render
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """One layer of a symbol. Sizes are millimetres."""
+
+    kind: str
+    options: dict[str, object]
+    expressions: dict[str, str] = field(default_factory=dict)
+    level: int = 0
+    """Strokes of a higher level are drawn over all those of a lower one, whatever their feature."""
+    marker: "Stroke | None" = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One entry of a legend, and the features that it draws."""
+
+    label: str
+    where: str
+    strokes: list[Stroke]
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text for each feature; an expression that gives NULL gives no label."""
+
+    text: str
+    colour: str
+    priority: int
+    distance: float = 2.0
+    bold: bool = False
+    side: str = ""
+    """For lines: "left" or "right" of rising chainage."""
+
+
+def line(
+    colour: str, width: float, level: int = 0, expressions: dict[str, str] | None = None, **more: object
+) -> Stroke:
+    """A line with round ends and joins."""
+    options = {"line_color": colour, "line_width": width, "capstyle": "round", "joinstyle": "round"}
+    return Stroke("SimpleLine", options | more, expressions or {}, level)
+
+
+def marker(
+    shape: str,
+    size: float,
+    fill: str,
+    outline: str,
+    level: int = 0,
+    expressions: dict[str, str] | None = None,
+    **more: object,
+) -> Stroke:
+    """A point symbol."""
+    options = {"name": shape, "size": size, "color": fill, "outline_color": outline, "outline_width": 0.3}
+    return Stroke("SimpleMarker", options | more, expressions or {}, level)
+
+
+def end_marks(mark: Stroke, offset: float) -> list[Stroke]:
+    """A marker at both ends of a line."""
+    return [
+        Stroke("MarkerLine", {"placement": end, "offset": offset, "rotate": 1}, marker=mark)
+        for end in ("firstvertex", "lastvertex")
+    ]
+
+
+def style(rules: list[Rule], display: str, label: Label | None = None) -> str:
+    """A whole style. `display` is the expression that names a feature when it is identified."""
+    return render("export/gpkg/style.qml", rules=rules, display=display, label=label, rgb=_rgb)
+
+
+def _rgb(colour: str) -> str:
+    return ",".join(map(str, bytes.fromhex(colour[1:]))) + ",255"

@@ -1,0 +1,126 @@
+"""How QGIS draws each layer. Lines lie side by side, so that the map reads in any order of layers."""
+
+from itertools import pairwise
+
+import pandas as pd
+
+from cbr_gis.export import palette
+from cbr_gis.export.gpkg.qml import Label, Rule, end_marks, line, marker, style
+from cbr_gis.result import CorridorMap
+
+_WHITE = "#ffffff"
+_BESIDE = 3.2  # millimetres from the centreline to the stretches (left) and the sections (right)
+
+
+def layer_styles(result: CorridorMap) -> pd.DataFrame:
+    """The table in which QGIS looks for styles. The first style of a layer is its default."""
+    views = palette.views(result.settings.threshold, result.cbr_label)
+    styles = [
+        *(("profile", view.name, view.legend, _profile(view, result)) for view in views),
+        ("alignment", "Alignment", "The centreline", _alignment(result)),
+        ("samples", "Samples", "Measured and predicted CBR (%)", _samples(result)),
+        ("low_stretches", "Low stretches", "Drawn to the left of the road", _low_stretches(result)),
+        ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections()),
+        ("next_tests", "Next tests", "Numbered by rank", _next_tests()),
+        ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks()),
+    ]
+    table = pd.DataFrame(styles, columns=["f_table_name", "styleName", "description", "styleQML"])
+    blank = dict.fromkeys(("f_table_catalog", "f_table_schema", "styleSLD", "owner", "ui"), "")
+    return table.assign(f_geometry_column="geom", useAsDefault=~table["f_table_name"].duplicated(), **blank)
+
+
+def _class_filters(column: str, classes: palette.Classes) -> list[str]:
+    inner = [f'"{column}" >= {low} AND "{column}" < {high}' for low, high in pairwise(classes.breaks)]
+    return [f'"{column}" < {classes.breaks[0]}', *inner, f'"{column}" >= {classes.breaks[-1]}']
+
+
+def _profile(view: palette.View, result: CorridorMap) -> str:
+    classes, is_chance = view.classes, view.column == "prob_low"
+    name = f"Chance below {result.settings.threshold:g}%:" if is_chance else f"{view.name} {result.cbr_label}:"
+    rules = []
+    for index, where in enumerate(_class_filters(view.column, classes)):
+        level = 2 + (index if is_chance else len(classes.colours) - index)  # weaker ground is drawn on top
+        strokes = [line(palette.CASING, 2.6), line(classes.colours[index], 2.1, level)]
+        rules.append(Rule(f"{name} {classes.labels[index]}", f"\"evidence\" <> 'unsampled' AND {where}", strokes))
+
+    # A dash pattern would restart at every step, so whole steps are switched on and off instead.
+    in_dash = f'floor(("distance_from" + "distance_to") / 2 / max({result.settings.step}, @map_scale / 600)) % 2 = 0'
+    dashes = {"enabled": in_dash}
+    unsampled = line(palette.UNSAMPLED, 1.2, 1, dashes, capstyle="square")
+    rules.append(Rule(palette.UNSAMPLED_LABEL, "\"evidence\" = 'unsampled'", [unsampled]))
+    if (result.profile["earthworks"] == "high_fill").any():
+        edges = [line(palette.HIGH_FILL, 0.6, 1, offset=side) for side in (-1.8, 1.8)]
+        rules.append(Rule(palette.HIGH_FILL_LABEL, "\"earthworks\" = 'high_fill'", edges))
+    return style(rules, display='"route" || \' \' || round("chainage_from")')
+
+
+def _alignment(result: CorridorMap) -> str:
+    caveats = "".join(f" · {warning.partition(':')[0].upper()}" for warning in result.warnings)
+    label = Label(f"\"route\" || '{caveats}'", palette.ACCENT, 9, distance=10, bold=True, side="left")
+    return style([Rule("Centreline", "", [line(palette.CASING, 0.05)])], '"route"', label)
+
+
+def _samples(result: CorridorMap) -> str:
+    classes = palette.cbr_classes(result.settings.threshold)
+    filters = _class_filters("shown_cbr", classes)
+    # Zoomed out, samples would hide the road: predictions go first, and results shrink.
+    size = "if(@map_scale > 30000, 1.6, 2.8)"
+    rules = []
+    for index, (where, colour, cbr) in enumerate(zip(filters, classes.colours, classes.labels, strict=True)):
+        dot = marker(palette.SAMPLE_MARKERS["measured"], 2.8, colour, palette.INK, 20 - index, {"size": size})
+        rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where}", [dot]))
+
+    cases = " ".join(f"WHEN {where} THEN '{colour}'" for where, colour in zip(filters, classes.colours, strict=True))
+    for kind, stroke in {
+        "predicted": (2.6, _WHITE, palette.MUTED, 3, {"fillColor": f"CASE {cases} END"}),
+        "other_kind": (1.8, _WHITE, palette.INK, 2),
+        "not_mapped": (1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
+    }.items():
+        where = f"\"shown_as\" = '{kind}' AND @map_scale <= 30000"
+        rules.append(Rule(palette.SAMPLE_LABELS[kind], where, [marker(palette.SAMPLE_MARKERS[kind], *stroke)]))
+
+    value = (
+        "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || round(\"shown_cbr\", 2) "
+        "WHEN \"shown_as\" = 'predicted' THEN ': predicted ' || (floor(\"shown_cbr\" * 10) / 10) ELSE '' END"
+    )
+    text = f'if(@map_scale <= if("shown_as" = \'measured\', 15000, 5000), "sample_id" || {value}, NULL)'
+    return style(rules, '"sample_id"', Label(text, palette.INK, 4, distance=2.5))
+
+
+def _low_stretches(result: CorridorMap) -> str:
+    rules = [
+        Rule(
+            f"{palette.LEVEL_LABELS[level]} (below {result.settings.threshold:g}%)",
+            f"\"level\" = '{level}'",
+            [line(palette.LEVEL_COLOURS[level], width, order, offset=-_BESIDE, capstyle="flat")],
+        )
+        for level, width, order in (("likely", 1.8, 1), ("possible", 1.0, 0))
+    ]
+    text = 'if("level" = \'likely\' AND @map_scale <= 30000, "label", NULL)'
+    return style(rules, '"label"', Label(text, palette.THRESHOLD, 7, distance=_BESIDE + 1.5, side="left"))
+
+
+def _design_sections() -> str:
+    tick = marker("line", 2.4, palette.DESIGN, palette.DESIGN)
+    strokes = [line(palette.DESIGN, 0.25, offset=_BESIDE), *end_marks(tick, _BESIDE)]
+    label = Label("'Design CBR ' || \"design_cbr\"", palette.DESIGN, 6, distance=_BESIDE + 1, side="right")
+    return style([Rule("Design section", "", strokes)], '"label"', label)
+
+
+def _next_tests() -> str:
+    rules = [
+        Rule(name, f"\"test\" {is_or_not} 'new pit'", [marker("triangle", 3.2, fill, outline)])
+        for name, is_or_not, fill, outline in (
+            ("New pit", "=", palette.NEXT_TEST, _WHITE),
+            ("CBR on stored sample", "<>", _WHITE, palette.NEXT_TEST),
+        )
+    ]
+    return style(rules, '"rank" || \': \' || "label"', Label('"rank"', palette.NEXT_TEST, 5, bold=True))
+
+
+def _chainage_marks() -> str:
+    tick = marker("line", 4.4, palette.INK, palette.INK, expressions={"angle": '"across"'}, outline_width=0.2)
+    # On paper, ticks are at least 8 mm apart and labels 20 mm.
+    rule = Rule("Chainage", '"interval" >= @map_scale * 0.008', [tick])
+    text = 'if("interval" >= @map_scale * 0.02, "label", NULL)'
+    return style([rule], '"label"', Label(text, palette.MUTED, 8, distance=5))
