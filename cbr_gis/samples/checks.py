@@ -1,0 +1,116 @@
+"""Complete each row, set aside the impossible and note the doubtful. A doubtful cell never costs a row its CBR."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.samples.classify import aashto, uscs
+from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, COLUMNS, FIELDS, add_note
+from cbr_gis.settings import CBR_KINDS
+
+LOWEST_CBR = 0.1
+# Wide enough for peat at one end and crushed ironstone at the other.
+POSSIBLE = {
+    "depth": (0, 500),
+    **dict.fromkeys(("gravel", "sand", "fines", "p425", "organic"), (0, 100.5)),
+    "d60": (0, 1000),
+    "ll": (5, 2000),
+    "pl": (3, 1500),
+    "pi": (0, 1500),
+    "mdd": (0.3, 3.2),
+    "omc": (1, 200),
+    "moisture": (0, 3000),
+    "swell": (-30, 100),
+    **dict.fromkeys(CBR_COLUMNS, (0, 600)),
+}
+_HEAVIEST_GRAINS = 3.1
+_LIMITS_DIFFER = 2
+_FRACTIONS_DIFFER = 5
+
+
+def checked(table: pd.DataFrame) -> pd.DataFrame:
+    """The finished table, in its final columns."""
+    _read_zeros(table)
+    _set_aside_impossible(table)
+    _complete_limits(table)
+    _complete_fractions(table)
+    saturated = _HEAVIEST_GRAINS / (1 + _HEAVIEST_GRAINS * table["omc"] / 100)
+    add_note(table, table["mdd"] > saturated, "MDD is too high for its OMC")
+    _choose_cbr(table)
+    sound = table["status"] != "set_aside"
+    for name, classify in (("uscs", uscs), ("aashto", aashto)):
+        table[name] = table[name].mask(sound & (table[name] == ""), classify(table))
+    _name_samples(table)
+    table = table[[*COLUMNS, *(name for name in table if name.startswith("compare:"))]]
+    return table.astype({name: str for name in table if table[name].dtype == object})
+
+
+def _read_zeros(table: pd.DataFrame) -> None:
+    """Laboratories write 0 for a limit that the soil does not have, and spreadsheets for a test not done."""
+    table["non_plastic"] |= ((table["ll"] == 0) | (table["pl"] == 0) | (table["pi"] == 0)) & ~(table["pi"] > 0)
+    table["pi"] = table["pi"].mask((table["pl"] == 0) & (table["pi"] == table["ll"]), 0.0)
+    table["non_plastic"] |= table["pi"] == 0
+    for name in ("ll", "pl", "mdd", "omc", "d60"):
+        table[name] = table[name].mask(table[name] == 0)
+    fractions = ["gravel", "sand", "fines"]
+    table.loc[(table[fractions] == 0).all(axis=1), fractions] = np.nan
+    table.loc[(table["x"] == 0) & (table["y"] == 0) & (table["y"].abs().median() > 10_000), ["x", "y"]] = np.nan
+
+
+def _set_aside_impossible(table: pd.DataFrame) -> None:
+    for name, (low, high) in POSSIBLE.items():
+        impossible = (table[name] < low) | (table[name] > high)
+        if impossible.any():
+            reasons = table.loc[impossible, name].map(f"{FIELDS[name]} of {{:g}} is impossible".format)
+            add_note(table, impossible, reasons, "set_aside")
+    add_note(table, table["pi"] > table["ll"], "PI is above the liquid limit", "set_aside")
+
+
+def _complete_limits(table: pd.DataFrame) -> None:
+    ll, pl, pi = table["ll"], table["pl"], table["pi"]
+    crossed = (pl > ll + _LIMITS_DIFFER) & ~table["non_plastic"]
+    add_note(table, crossed, "PL is above LL, so the limits were not used")
+    conflict = table["non_plastic"] & ((pi > 0) | (ll - pl > _LIMITS_DIFFER))
+    add_note(table, conflict, "marked non-plastic but has plastic limits, which were used")
+    differs = ((ll - pl - pi).abs() > _LIMITS_DIFFER) & ~crossed & ~conflict
+    add_note(table, differs, "PI is not LL − PL")
+    pi = pi.mask(conflict & (pi == 0))
+    non_plastic = (table["non_plastic"] & ~conflict) | ((pl >= ll) & ~crossed & ~(pi > 0))
+    table["non_plastic"] = non_plastic
+    table["ll"] = ll.fillna((pl + pi).round(6).mask(non_plastic)).mask(crossed)
+    table["pl"] = pl.fillna((ll - pi).round(6).where(ll > pi)).mask(crossed | non_plastic)
+    table["pi"] = pi.fillna((ll - pl).round(6)).mask(crossed).mask(non_plastic, 0.0)
+
+
+def _complete_fractions(table: pd.DataFrame) -> None:
+    fractions = table[["gravel", "sand", "fines"]]
+    total, known = fractions.sum(axis=1), fractions.notna().sum(axis=1)
+    doubtful = (total > 100 + _FRACTIONS_DIFFER) | ((known == 3) & (total < 100 - _FRACTIONS_DIFFER))
+    add_note(table, doubtful, total[doubtful].map("gravel, sand and fines add up to {:.0f}%".format))
+    remainder = (100 - total).clip(lower=0).round(6).where((known == 2) & ~doubtful)
+    for name in fractions:
+        table[name] = table[name].fillna(remainder)
+
+
+def _choose_cbr(table: pd.DataFrame) -> None:
+    """`cbr` is the row's result of the first kind that it has."""
+    for column, bounds in zip(CBR_COLUMNS, BOUNDS, strict=True):
+        if table[column].isna().all():
+            continue
+        add_note(table, table[column] == 0, f"a CBR of 0 is taken as {LOWEST_CBR}")
+        add_note(table, table[bounds] == "<", "CBR is given as less than a limit, and taken as just below it")
+        add_note(table, table[bounds] == ">", "CBR is given as more than a limit, and taken as that limit")
+        table[column] = table[column].mask(table[column] == 0, LOWEST_CBR).mask(table[column] < 0).round(6)
+    results = table[list(CBR_COLUMNS)].to_numpy()
+    first, rows = np.isfinite(results).argmax(axis=1), np.arange(len(table))
+    table["cbr"] = results[rows, first]
+    table["cbr_kind"] = np.where(table["cbr"].notna(), np.array(CBR_KINDS, dtype=object)[first], "")
+    table["cbr_bound"] = table[list(BOUNDS)].to_numpy()[rows, first]
+
+
+def _name_samples(table: pd.DataFrame) -> None:
+    unnamed = table.loc[table["sample_id"] == "", ["hole", "depth", "row"]]
+    if len(unnamed):
+        table.loc[unnamed.index, "sample_id"] = [
+            (hole if np.isnan(depth) else f"{hole} {depth:.2f} m") if hole else f"row {row}"
+            for hole, depth, row in unnamed.itertuples(index=False)
+        ]

@@ -1,0 +1,54 @@
+"""Grading curves to gravel (over 2 mm), sand and fines (under 0.075 mm)."""
+
+import numpy as np
+import pandas as pd
+
+GRAVEL_SIZE, FINES_SIZE = 2.0, 0.075
+# A curve is not interpolated between sieves further apart than this ratio.
+_WIDEST_GAP = 6.0
+# With no sieve on its other side, one this close stands in: 0.063 or 0.08 for 0.075, and 2.36 for 2.
+_NEAR_ENOUGH = 1.2
+_ROUNDING = 1.5
+
+
+def summarise_curves(points: pd.DataFrame) -> pd.DataFrame:
+    """Fractions and D-values for each sample, from `sample`, `size` (mm) and `passing` (%) of each point.
+
+    `rises` marks a curve on which a finer sieve passes more; `lowest` and `highest` are its extreme percentages.
+    """
+    points = points[(points["size"] > 0) & points["passing"].notna()].sort_values(["sample", "size"])
+    points = points.assign(log_size=np.log(points["size"]))
+    curves = points.groupby("sample")["passing"]
+    summary = pd.DataFrame({"lowest": curves.min(), "highest": curves.max()})
+    summary["rises"] = (curves.diff() < -_ROUNDING).groupby(points["sample"]).any()
+    for name, size in (("fines", FINES_SIZE), ("p425", 0.425), ("p2", GRAVEL_SIZE), ("p475", 4.75)):
+        summary[name] = _passing(points, size).round(2)
+    summary["gravel"] = (100 - summary["p2"]).round(2)
+    summary["sand"] = (summary.pop("p2") - summary["fines"]).clip(lower=0).round(2)
+    for percent in (10, 30, 60):
+        finer, coarser = _either_side(points, "passing", percent)
+        summary[f"d{percent}"] = np.exp(_between(finer, coarser, "passing", percent, "log_size")).round(5)
+    return summary
+
+
+def _either_side(points: pd.DataFrame, column: str, value: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    below = points[points[column] <= value].groupby("sample").last()
+    above = points[points[column] >= value].groupby("sample").first()
+    return below.align(above, axis=0)
+
+
+def _between(below: pd.DataFrame, above: pd.DataFrame, known: str, value: float, wanted: str) -> pd.Series:
+    span = above[known] - below[known]
+    share = ((value - below[known]) / span).where(span != 0, 0.0)
+    return below[wanted] + share * (above[wanted] - below[wanted])
+
+
+def _passing(points: pd.DataFrame, size: float) -> pd.Series:
+    """Percent passing a size, linear in the logarithm of size."""
+    finer, coarser = _either_side(points, "size", size)
+    passing = _between(finer, coarser, "log_size", np.log(size), "passing")
+    passing = passing.where(coarser["size"] <= _WIDEST_GAP * finer["size"])
+    passing = passing.fillna(finer["passing"].where((finer["size"] * _NEAR_ENOUGH >= size) | (finer["passing"] == 100)))
+    return passing.fillna(
+        coarser["passing"].where((coarser["size"] <= size * _NEAR_ENOUGH) | (coarser["passing"] == 0))
+    )

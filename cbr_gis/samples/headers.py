@@ -1,0 +1,143 @@
+"""What one header means: a field, a sieve size or nothing."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cbr_gis.numerals import tidy
+from cbr_gis.samples.vocabulary import ALONE, ANY_NAME, KINDS, NAMES, WEAK, WORDS, kind_in, words
+
+WEAK_MATCH, PARTIAL_MATCH, FULL_MATCH = 1, 2, 3
+
+MESH_SIZES = {
+    4: 4.75, 8: 2.36, 10: 2.0, 16: 1.18, 20: 0.85, 30: 0.6, 40: 0.425, 50: 0.3, 60: 0.25, 80: 0.18, 100: 0.15,
+    140: 0.106, 200: 0.075,
+}  # fmt: skip
+_SIEVE_SIZES = {
+    *MESH_SIZES.values(), 0.002, 0.02, 0.05, 0.06, 0.063, 0.074, 0.08, 0.1, 0.125, 0.16, 0.2, 0.212, 0.315, 0.4, 0.42,
+    0.5, 0.63, 1, 1.2, 1.25, 2.4, 2.5, 3.35, 4, 4.76, 4.8, 5, 6.3, 6.7, 8, 9.5, 10, 12.5, 13.2, 14, 16, 19, 20, 25, 25.4,
+    26.5, 28, 31.5, 37.5, 38, 38.1, 40, 50, 50.8, 53, 63, 75, 80, 100, 125,
+}  # fmt: skip
+_MICRONS = {63, 75, 80, 150, 300, 425, 600}
+_INCHES = re.compile(r"(?:(\d)[ -])?(\d)(?:/([1-9]))? ?(?:\"|''|in\b|inch|pulg)")
+_TEXT_FIELDS = {"sample_id", "hole", "route", "description", "report", "uscs", "aashto"}
+_CONDITION = re.compile(r" (?:at|al|a|au|apres|after) ")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A column's heading: its `own` cells from the top down, and the `group` heading that spans it, if any."""
+
+    own: tuple[str, ...]
+    group: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(" ".join((self.group, *self.own)).split())
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The field of a header ("" for none), how fully it matched, and for a sieve its size in millimetres."""
+
+    field: str = ""
+    strength: int = 0
+    size: float = 0.0
+
+
+def meaning_of(header: Header) -> Meaning:
+    """The lowest cell that names a field decides; the cells above it may qualify it.
+
+    >>> meaning_of(Header(("4 days soak", "(%)"), group="CBR")).field
+    'cbr_soaked'
+    >>> meaning_of(Header(("No. 200",), group="% passing")).size
+    0.075
+    """
+    if size := _sieve_size(header):
+        return Meaning("sieve", FULL_MATCH, size)
+    own = [text for text in header.own if not is_unit(text)] or list(header.own[:1])
+    whole = _named(" ".join(own))
+    candidates = [whole, *(_named(text) for text in reversed(own))]
+    best = whole
+    if whole.strength < FULL_MATCH and (whole.field or not whole.strength):
+        best = max(candidates, key=lambda each: each.strength)
+        if whole.field.startswith("cbr") and best.field in ("mdd", "omc") and re.search(r"\d", own[-1]):
+            best = whole
+    if not best.strength and header.group and _qualifies(" ".join(own)):
+        best = _named(header.text)
+    if best.field == "cbr" and (kind := kind_in(" ".join(own)) or kind_in(header.group)):
+        return Meaning(f"cbr_{kind}", best.strength)
+    return best
+
+
+def is_unit(text: str) -> bool:
+    """Whether a cell holds nothing but a unit, such as (%) or kg/m3."""
+    return not words(text) or words(text) in WORDS["units"] or words(text) in ("percent", "pct")
+
+
+def is_sieve_size(text: str) -> bool:
+    """Whether a cell could head a sieve column."""
+    return bool(_sieve_size(Header((text,), "sieve")))
+
+
+def _qualifies(text: str) -> bool:
+    """Whether the text only says which of its group's columns this is."""
+    plain = words(text)
+    starts_with_number = bool(re.match(r"(at |a )?\d", plain))
+    return bool(kind_in(text)) or starts_with_number or WORDS["specimen"].found_in(plain) or plain in ("from", "de")
+
+
+@lru_cache(maxsize=5000)
+def _named(text: str) -> Meaning:
+    plain = words(text)
+    bare = WORDS["units"].removed_from(plain)
+    forms = (plain, bare, WORDS["filler"].removed_from(plain), WORDS["filler"].removed_from(bare))
+    for form in forms:
+        if form in ALONE or form in NAMES:
+            return Meaning(ALONE.get(form) or NAMES[form], FULL_MATCH)
+        if form in WEAK:
+            return Meaning(WEAK[form], WEAK_MATCH)
+
+    # In "CBR at optimum moisture" the quantity comes before the condition.
+    found, rest = ANY_NAME.split(_CONDITION.split(plain)[0])
+    if not found:
+        found, rest = ANY_NAME.split(plain)
+    fields = [NAMES[phrase] for phrase in found]
+    if "cbr" in fields:
+        fields = [each for each in fields if each in ("", "swell", "moisture", "dcp_rate", "depth")] or ["cbr"]
+    elif not _TEXT_FIELDS.issuperset(fields):
+        fields = [each for each in fields if each not in _TEXT_FIELDS]
+    if not fields:
+        return Meaning()
+    if WORDS["not_a_result"].found_in(rest):
+        return Meaning("", PARTIAL_MATCH)
+    for phrases in (*KINDS.values(), WORDS["units"], WORDS["filler"]):
+        rest = phrases.removed_from(rest)
+    return Meaning(fields[0], PARTIAL_MATCH if rest or len(found) > 1 else FULL_MATCH)
+
+
+def _sieve_size(header: Header) -> float:
+    own = tidy(" ".join(header.own))
+    plain, context = words(own), words(header.text)
+    if not re.search(r"\d", plain) or (ANY_NAME.found_in(context) and _named(header.text).field.startswith("cbr")):
+        return 0.0
+    said = WORDS["passing"].found_in(context) or WORDS["retained"].found_in(context)
+    if (field := _named(own).field) and not (field == "fines" and said) and field not in ("x", "y"):
+        return 0.0
+    if inches := _INCHES.search(own):
+        return 25.4 * (int(inches[1] or 0) + int(inches[2]) / int(inches[3] or 1)) if said else 0.0
+    if metric := re.search(r"([\d.]+) (mm|um|u|mic\w*)\b", plain):
+        size = float(metric[1]) / (1 if metric[2] == "mm" else 1000)
+        return size if said or (metric[0] == plain and size in _SIEVE_SIZES) else 0.0
+    digits = re.findall(r"[\d.]+", plain)[-1]
+    number = float(digits)
+    numbered = "#" in own or re.search(r"\b(no|n|nro|num|mesh|malla) \d", plain)
+    if number in MESH_SIZES and numbered and (said or number in (4, 10, 40, 200)):
+        return MESH_SIZES[int(number)]
+    if re.fullmatch(r"p [\d.]+", plain):
+        if number in (4, 10, 40, 200):
+            return MESH_SIZES[int(number)]
+        return number / 1000 if number in _MICRONS else number if number in _SIEVE_SIZES and number < 5 else 0.0
+    if said and number in (200, 425, 600, 300, 150):
+        return 0.075 if number == 200 else number / 1000
+    return number if number in _SIEVE_SIZES and (said or (plain == digits and not header.group)) else 0.0

@@ -1,0 +1,103 @@
+"""Bring several tables together: the same sample on one row, and each pit's place on all its samples."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.messages import count
+from cbr_gis.samples.schema import PLACE, add_note, has_place, has_results, join_notes
+from cbr_gis.samples.tables import each_text
+
+_KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "depth"))
+_SAME_PLACE = 1.0
+
+
+def join_tables(tables: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
+    """One table, and notes on what was joined. Rows that disagree on any value are never merged."""
+    schedules = [table for table in tables if not has_results(table).any()]
+    joined, *others = [table for table in tables if has_results(table).any()] + schedules
+    notes = []
+    for table in others:
+        source = table["source"].iloc[0]
+        for key in _KEYS:
+            ours, theirs = _same_samples(joined, table, key)
+            if len(ours):
+                joined, table = _merged(joined, ours, table.loc[theirs]), table.drop(theirs)
+                notes.append(f"{source}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
+        joined = pd.concat([joined, table], ignore_index=True)
+    return _share_places(joined, {table["source"].iloc[0] for table in schedules}), notes
+
+
+def _name_key(name: str) -> str:
+    """TP-01, tp 1 and TP1 are one pit."""
+    return " ".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
+
+
+def _keys(table: pd.DataFrame, key: tuple[str, ...]) -> pd.DataFrame:
+    """The key of each row that has one."""
+    keys = pd.DataFrame(
+        {
+            name: table[name].round(2) if table[name].dtype == float else each_text(table[name].to_numpy(), _name_key)
+            for name in key
+        },
+        index=table.index,
+    )
+    needed = keys["chainage" if "chainage" in key else key[0]]
+    return keys[needed.notna() & (needed != "") & (keys.notna().all(axis=1) | ("chainage" in key))]
+
+
+def _same_samples(ours: pd.DataFrame, theirs: pd.DataFrame, key: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of each table that pair off one to one on the key, and agree wherever both have a value."""
+    left, right = (_keys(table, key).drop_duplicates(keep=False).reset_index() for table in (ours, theirs))
+    if left.empty or right.empty:
+        return np.array([]), np.array([])
+    pairs = left.merge(right, on=list(key))
+    first, second = ours.loc[pairs["index_x"]], theirs.loc[pairs["index_y"]]
+    agree = (first["status"].to_numpy() == second["status"].to_numpy()) | ~has_results(second).to_numpy()
+    for name in first.select_dtypes(float).columns.intersection(second.columns):
+        tolerance = (
+            _SAME_PLACE
+            if name in ("chainage", "offset")
+            else 1e-6 * np.abs(first[name].to_numpy()) + 0.005 * (name not in PLACE)
+        )
+        agree &= ~(np.abs(first[name].to_numpy() - second[name].to_numpy()) > tolerance)
+    for name in ("hole", "route") if len(pairs) else ():
+        one, other = (each_text(table[name].to_numpy(), _name_key) for table in (first, second))
+        agree &= (one == other) | (one == "") | (other == "")
+    return pairs["index_x"].to_numpy()[agree], pairs["index_y"].to_numpy()[agree]
+
+
+def _merged(table: pd.DataFrame, rows: np.ndarray, other: pd.DataFrame) -> pd.DataFrame:
+    """The table with the gaps in `rows` filled from the rows of `other`."""
+    other = other.set_axis(rows)
+    table = table.reindex(columns=table.columns.union(other.columns, sort=False))
+    for name in other.columns.drop(["row", "source", "status", "note", "non_plastic"]):
+        own = table.loc[rows, name]
+        table.loc[rows, name] = own.mask(own.isna() | (own == ""), other[name])
+    table.loc[rows, "non_plastic"] |= other["non_plastic"]
+    table.loc[rows, "note"] = table.loc[rows, "note"].combine(other["note"], join_notes)
+    table.loc[rows[other["status"] == "set_aside"], "status"] = "set_aside"
+    return table
+
+
+def _share_places(table: pd.DataFrame, schedules: set[str]) -> pd.DataFrame:
+    """Give samples with no place that of their pit, and drop the rows of a pit schedule that this used up."""
+    placed = has_place(table)
+    if placed.all() or not placed.any():
+        return table
+    scheduled = table["source"].isin(schedules) & ~has_results(table)
+    # A schedule and a results sheet may head the same pit names differently.
+    names = table["hole"].mask((table["hole"] == "") & bool(schedules), table["sample_id"])
+    pit = pd.Series(each_text(names.to_numpy(), _name_key))
+    columns = ["route", *PLACE]
+    places = table.loc[placed & (pit != "") & (table["status"] == "used"), columns].assign(pit=pit).drop_duplicates()
+    disputed = places["pit"].duplicated(keep=False)
+    add_note(table, ~placed & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
+    places = places[~disputed].set_index("pit")
+    takes = ~placed & pit.isin(places.index)
+    for name in columns:
+        own = table.loc[takes, name]
+        table.loc[takes, name] = own.mask(own.isna() | (own == ""), pit[takes].map(places[name]))
+    table.loc[takes, "hole"] = names[takes]
+    return table[~(scheduled & placed & pit.isin(pit[takes]))].reset_index(drop=True)

@@ -1,0 +1,78 @@
+"""DataFrames and GIS point layers as sheets."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.samples.files import as_cell
+from cbr_gis.samples.headers import Header, meaning_of
+from cbr_gis.samples.layout import Sheet
+
+LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz")
+
+
+def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
+    """A table in memory, with its rows numbered from 1. Points take the place of any columns of coordinates."""
+    headers, columns = [], []
+    for label, values in frame.reset_index(drop=not any(frame.index.names)).items():
+        if values.dtype.name != "geometry":
+            headers.append(Header(tuple(map(str, label if isinstance(label, tuple) else [label]))))
+            columns.append(_cells(values))
+    sheet = Sheet(source, headers, columns, np.arange(1, len(frame) + 1))
+    if getattr(frame, "active_geometry_name", None) is None or frame.geometry.isna().all():
+        return sheet
+    return _with_points(sheet, frame)
+
+
+def _cells(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind in "fiu":
+        return values.to_numpy(dtype=float, na_value=np.nan)
+    missing = values.isna().tolist()
+    return np.array(["" if gap else as_cell(cell) for cell, gap in zip(values.tolist(), missing, strict=True)], object)
+
+
+def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
+    import shapely
+
+    shapes = frame.geometry.to_numpy()
+    several = shapely.get_num_coordinates(shapes) > 1
+    if several.any():
+        raise InputError(
+            f"{sheet.source}, feature {several.argmax() + 1} is a {shapes[several.argmax()].geom_type}, but samples "
+            "must be points. If this is the road, give it as --alignment."
+        )
+    x, y = shapely.bounds(shapes)[:, :2].T
+    kept = [
+        at
+        for at, header in enumerate(sheet.headers)
+        if meaning_of(header).field not in ("x", "y", "latitude", "longitude")
+    ]
+    return replace(
+        sheet,
+        headers=[*(sheet.headers[at] for at in kept), Header(("Point X",)), Header(("Point Y",))],
+        columns=[*(sheet.columns[at] for at in kept), x, y],
+        crs=frame.crs,
+    )
+
+
+def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
+    """The `wanted` layers of a GIS file; by default all that are points or plain tables."""
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    try:
+        layers = dict(pyogrio.list_layers(path).tolist())
+        names = [name for name, shape in layers.items() if (name in wanted if wanted else "Line" not in str(shape))]
+        if not names:
+            raise InputError(f"{path.name} has no such layer of points. Its layers are {', '.join(layers)}.")
+        return [
+            frame_sheet(
+                pyogrio.read_dataframe(path, layer=name), f"{path.name} [{name}]" if len(layers) > 1 else path.name
+            )
+            for name in names
+        ]
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(f"{path.name} cannot be read as a GIS layer ({error}). Export it again.") from error

@@ -1,0 +1,188 @@
+"""Where each sample was taken, from matched columns: chainage, offset, coordinates and depth."""
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_chainages
+from cbr_gis.numerals import read_cell, settled_mark, tidy
+from cbr_gis.samples.matching import Matches, chosen_headers
+from cbr_gis.samples.results import column_numbers, note_unreadable
+from cbr_gis.samples.schema import FIELDS, add_note, has_place
+from cbr_gis.samples.tables import each_text, texts
+from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.settings import Settings
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
+
+METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "ft": FOOT, "feet": FOOT, "'": FOOT, "in": 0.0254, "inches": 0.0254}
+_ANGLE = re.compile(
+    r"(?P<before>[nsewo])? ?(?P<minus>-)?(?P<d>\d+(?:\.\d+)?)[°od: ]*"
+    r"(?:(?<=[°od: ])(?P<m>\d+(?:\.\d+)?)['′: ]*(?:(?<=['′: ])(?P<s>\d+(?:\.\d+)?)[\"'′ ]*)?)?(?P<after>[nsewo])?"
+)
+_OFFSET = re.compile(r"(?P<before>[a-z/]*)\.? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?")
+
+
+def read_places(
+    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
+) -> tuple[Notation | None, bool]:
+    """Fill in the table's location and depth. Returns the notation, and whether x and y are in degrees."""
+    notation = _read_chainage(table, matches, settings, alignment)
+    _read_offset(table, matches, notation)
+    in_degrees = _read_coordinates(table, matches, settings, alignment)
+    if "depth" in matches:
+        from_ground = each_text(matches.cells("depth"), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
+        matches.sheet.columns[matches.fields["depth"][0]] = from_ground
+        depth = column_numbers(table, matches, matches.fields["depth"][0], "depth")
+        unit = matches.units["depth"] = length_unit(matches.header("depth")) or "m"
+        factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
+        # Some offices write depth as a level below the ground, so all negative.
+        sign = -1 if not (depth.value > 0).any() and (depth.value < 0).sum() > 1 else 1
+        table["depth"] = (sign * depth.value * factor).round(4) + 0.0
+        _carry_down(table)
+    return notation, in_degrees
+
+
+def length_unit(header: str) -> str:
+    """The unit of length that a header names, or ""."""
+    plain = words(header).split()
+    named = [word for word in plain if word in METRES_IN and (word != "in" or word == plain[-1])]
+    return named[-1] if named else ""
+
+
+def _read_chainage(
+    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
+) -> Notation | None:
+    source = matches.sheet.source
+    if "chainage" in matches:
+        cells, header = matches.cells("chainage"), matches.header("chainage")
+    elif "chainage" not in chosen_headers(settings) and (reference := _reference_column(matches)):
+        cells, header = reference
+        matches.notes.append(f"{source}: chainage was found inside the text of {header!r}.")
+    else:
+        return None
+    # The output of `check` is in metres, whatever the alignment is in.
+    if "cbr_kind" in matches and "status" in matches and header == "chainage":
+        header, settings = "chainage (m)", settings.updated(chainage_format="auto")
+    ends = [cells, matches.cells("chainage_to")] if "chainage_to" in matches else [cells]
+    metres, notation = read_chainages(pd.Series(np.concatenate(ends)), header, settings, alignment, source)
+    start, end = metres[: len(table)], metres[-len(table) :]
+    table["chainage"] = np.where(np.isnan(end), start, (start + end) / 2).round(6)
+    note_unreadable(table, np.isnan(start), cells, "Chainage")
+    if np.isnan(start).all():
+        return None
+    at = int(np.nanargmax(start))
+    matches.units["chainage"] = notation.name
+    matches.notes.append(f"{source}: chainage {texts(cells[at : at + 1])[0]} was read as {start[at]:,.10g} m.")
+    return notation
+
+
+def _reference_column(matches: Matches) -> tuple[np.ndarray, str] | None:
+    """The chainages inside the column of free text that has most, and its header."""
+    free_text = {"sample_id", "hole", "description"}
+    taken = {at for name, columns in matches.fields.items() if name not in free_text for at in columns}
+    best = None
+    most = 0
+    for at, (header, cells) in enumerate(zip(matches.sheet.headers, matches.sheet.columns, strict=True)):
+        if at in taken or cells.dtype != object or not re.search(r"(?i)\+|km|pk|ch", " ".join(texts(cells))):
+            continue
+        if WORDS["not_a_result"].found_in(words(header.text)) and "x" in matches:
+            continue
+        found = each_text(cells, chainage_in)
+        if (found != "").sum() > most:
+            best, most = (found, header.text), (found != "").sum()
+    return best
+
+
+def side_of(text: str) -> float:
+    """−1 for left, 1 for right, 0 for the centreline, and NaN if the text is none of these."""
+    sides = (("left", -1.0), ("right", 1.0), ("centre", 0.0))
+    return next((sign for side, sign in sides if words(text) in WORDS[side]), math.nan)
+
+
+def offset_of(text: str, metres_per_unit: float = 1.0) -> float:
+    """Metres right of the centreline.
+
+    >>> offset_of("3,5 m LHS"), offset_of("R 4"), offset_of("-2"), offset_of("C/L")
+    (-3.5, 4.0, -2.0, 0.0)
+    """
+    value, form, unit = read_cell(text)
+    if form == "unreadable" and (match := _OFFSET.fullmatch(tidy(text[:60]))):
+        side = side_of(match["before"] + match["after"]) if match["after"] != "m" else side_of(match["before"])
+        if math.isnan(side) and match["after"].startswith("m"):
+            side = side_of(match["after"][1:])
+        value, form, unit = read_cell(match["number"] or ("0" if side == 0 else ""))
+        value *= side or math.nan if value else 1
+    return math.nan if form else value * METRES_IN.get(unit, metres_per_unit)
+
+
+def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | None) -> None:
+    unit = "ft" if notation and notation.name in ("us-station", "ft") else "m"
+    if "offset" in matches:
+        unit = matches.units["offset"] = length_unit(matches.header("offset")) or unit
+        cells = matches.cells("offset")
+        offset = each_text(cells, lambda text: offset_of(text, METRES_IN[unit]))
+        note_unreadable(table, np.isnan(offset) & np.isnan(each_text(cells, side_of)), cells, "Offset")
+    elif "chainage" in matches and notation and notation.station:
+        sided = each_text(
+            matches.cells("chainage"), lambda text: beside_chainage(text) if text[-1:].isalpha() or " " in text else ""
+        )
+        offset = each_text(sided, lambda text: offset_of(text, METRES_IN[unit]))
+    else:
+        offset = np.full(len(table), np.nan)
+    if "side" in matches:
+        side = each_text(matches.cells("side"), side_of)
+        offset = np.where(np.abs(side) == 1, side * np.abs(offset), np.where((side == 0) & np.isnan(offset), 0, offset))
+    table["offset"] = offset + 0.0
+
+
+def degrees_of(text: str) -> float:
+    """Decimal degrees, from decimals or from degrees, minutes and seconds.
+
+    >>> degrees_of("1°30'36\\" S"), degrees_of("-0:30:00"), degrees_of("36,8")
+    (-1.51, -0.5, 36.8)
+    """
+    match = _ANGLE.fullmatch(tidy(text[:60].replace("º", "°")).replace(",", "."))
+    if not match or float(match["m"] or 0) >= 60 or float(match["s"] or 0) > 60:
+        return math.nan
+    degrees = float(match["d"]) + float(match["m"] or 0) / 60 + float(match["s"] or 0) / 3600
+    return -degrees if match["minus"] or (match["before"] or match["after"]) in ("s", "w", "o") else degrees
+
+
+def _read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None") -> bool:
+    grid, angles = {}, {}
+    if "x" in matches and "y" in matches:
+        for name in ("x", "y"):
+            where = f"{matches.sheet.source}, column {matches.header(name)!r}"
+            mark = settled_mark(matches.cells(name), settings.decimal, where)
+            grid[name] = column_numbers(table, matches, matches.fields[name][0], name, mark).value
+    if "latitude" in matches and "longitude" in matches:
+        for axis, name in (("x", "longitude"), ("y", "latitude")):
+            angles[axis] = each_text(matches.cells(name), degrees_of)
+            note_unreadable(table, np.isnan(angles[axis]), matches.cells(name), FIELDS[name])
+    on_grid, in_degrees = (np.isfinite(each["x"]).sum() if each else 0 for each in (grid, angles))
+    unknown_grid = alignment and alignment.crs and alignment.crs.is_geographic and not settings.samples_crs
+    use_degrees = in_degrees > on_grid or bool(in_degrees and unknown_grid and not matches.sheet.crs)
+    for name in ("x", "y") if use_degrees else ("latitude", "longitude"):
+        matches.fields.pop(name, None)
+    for axis, values in (angles if use_degrees else grid).items():
+        table[axis] = values
+    return bool(use_degrees)
+
+
+def _carry_down(table: pd.DataFrame) -> None:
+    """A pit's name and place are often typed once, on the first of its samples."""
+    bare = (table["hole"] == "") & ~has_place(table) & (table["note"] == "")
+    deeper = bare & (table["depth"] > table["depth"].shift())
+    if not deeper.any() or not ((table["hole"] != "").any() or deeper.mean() >= 0.15):
+        return
+    first = np.maximum.accumulate(np.where(deeper, 0, np.arange(len(table))))
+    carried = deeper & ~bare.to_numpy()[first]
+    for name in ("hole", "route", "chainage", "offset", "x", "y"):
+        blank = table[name].isna() | (table[name] == "")
+        table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
+    add_note(table, carried, "pit and place taken from the row above")

@@ -1,0 +1,147 @@
+"""From the user's files to one checked table of samples."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError
+
+from cbr_gis.errors import InputError
+from cbr_gis.messages import count
+from cbr_gis.samples.checks import checked
+from cbr_gis.samples.files import existing_file, read_grids
+from cbr_gis.samples.joining import join_tables
+from cbr_gis.samples.layers import LAYER_FILES, frame_sheet, layer_sheets
+from cbr_gis.samples.layout import Sheet, find_tables
+from cbr_gis.samples.matching import ColumnError, chosen_headers, columns_headed
+from cbr_gis.samples.schema import Samples, has_place, has_results
+from cbr_gis.samples.sheets import read_sheet
+from cbr_gis.samples.vocabulary import words
+from cbr_gis.settings import Settings
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
+
+Source = str | PathLike[str] | pd.DataFrame
+
+
+def read_samples(
+    sources: Source | Sequence[Source], settings: Settings | None = None, alignment: "Alignment | None" = None
+) -> Samples:
+    """Read tables, point layers and AGS files, join them and check every row.
+
+    The alignment only helps to decide what the chainage and coordinates mean; nothing is located here.
+    """
+    settings = settings or Settings()
+    listed = [sources] if isinstance(sources, str | PathLike | pd.DataFrame) else list(sources)
+    if not listed:
+        raise InputError("No samples were given. Name a table, a point layer or an AGS file.")
+    sheets = [_sheets(source, f"table {at + 1}", settings) for at, source in enumerate(listed)]
+    by_source = [[read_sheet(sheet, settings, alignment) for sheet in each] for each in sheets]
+    columns = [column for each in by_source for part in each for column in part.columns]
+    _check_named_headers([sheet for each in sheets for sheet in each], settings, columns)
+
+    parts: list[Samples] = []
+    notes: list[str] = []
+    for each, read in zip(sheets, by_source, strict=True):
+        usable = [part for part in read if _is_usable(part.table)]
+        if not usable:
+            raise _nothing_usable(each[0].source, read, columns)
+        parts += usable
+        unused = {sheet.source for sheet in each} - {part.table["source"].iloc[0] for part in usable}
+        notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
+    if not any(has_results(part.table).any() for part in parts):
+        raise _nothing_usable(sheets[0][0].source, by_source[0], columns)
+
+    crs = _into_one_crs(parts, settings, alignment)
+    table, joins = join_tables([part.table for part in parts])
+    table = checked(table)
+    notes += [*(note for part in parts for note in part.notes), *joins, *_unreadable_cells(table)]
+    notation = next((part.notation for part in parts if part.notation), None)
+    return Samples(table, notation, crs, tuple(dict.fromkeys(notes)), any(part.simulated for part in parts), columns)
+
+
+def _sheets(source: Source, frame_name: str, settings: Settings) -> list[Sheet]:
+    if isinstance(source, pd.DataFrame):
+        return [frame_sheet(source, frame_name)]
+    path = existing_file(source)
+    if path.suffix.lower() in LAYER_FILES:
+        return layer_sheets(path, settings.sheet)
+    named = frozenset(words(header) for headers in chosen_headers(settings).values() for header in headers)
+    sheets = [sheet for grid in read_grids(path, settings.sheet) for sheet in find_tables(grid, named)]
+    if not sheets:
+        raise InputError(f"{path.name} is empty. Give a table with a header row and a row for each sample.")
+    return sheets
+
+
+def _check_named_headers(sheets: list[Sheet], settings: Settings, columns: list[dict[str, Any]]) -> None:
+    wanted = [("--column", header) for headers in chosen_headers(settings).values() for header in headers]
+    for option, header in [*wanted, *(("--compare", header) for header in settings.compare)]:
+        if not any(columns_headed(sheet, header) for sheet in sheets):
+            raise ColumnError(f"{option} names {header!r}, but the headers are {_listed(columns)}.", columns)
+
+
+def _listed(columns: list[dict[str, Any]]) -> str:
+    headers = list(dict.fromkeys(repr(column["header"][:40]) for column in columns))
+    return ", ".join(headers[:40]) + (", …" if len(headers) > 40 else "")
+
+
+def _is_usable(table: pd.DataFrame) -> bool:
+    """Whether a table has results, or is a schedule of named pits and their places."""
+    named = (table["hole"] != "") | (table["sample_id"] != "")
+    return bool((has_results(table) | (named & has_place(table))).any())
+
+
+def _nothing_usable(source: str, parts: list[Samples], columns: list[dict[str, Any]]) -> InputError:
+    if all(part.table.empty for part in parts):
+        return InputError(f"{source} has a header but no rows of samples. Give a table with a row for each sample.")
+    own = [column for part in parts for column in part.columns]
+    return ColumnError(
+        f"{source} has no usable column of CBR or index test results. Its headers are {_listed(own)}. "
+        'Say which is which, as in --column "cbr=HEADER".',
+        columns,
+    )
+
+
+def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> CRS | None:
+    """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
+    try:
+        given = CRS.from_user_input(settings.samples_crs) if settings.samples_crs not in (None, "local") else None
+    except CRSError as error:
+        raise InputError(
+            f"--samples-crs {settings.samples_crs!r} is not a known CRS. Write it as EPSG:27700."
+        ) from error
+    located = [part for part in parts if part.table["x"].notna().any()]
+    stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
+    if not any(stated):
+        return given
+    if None in stated:
+        if not (alignment and alignment.crs):
+            source = located[stated.index(None)].table["source"].iloc[0]
+            raise InputError(f"{source} states no CRS, but other samples do. Give its CRS with --samples-crs.")
+        stated = [crs or alignment.crs for crs in stated]
+    for part, crs in zip(located, stated, strict=True):
+        if crs != stated[0]:
+            transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
+            part.table["x"], part.table["y"] = transformer.transform(part.table["x"], part.table["y"])
+    return stated[0]
+
+
+def _stays_in_degrees(part: Samples, given: CRS) -> bool:
+    """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
+    in_degrees = part.crs is not None and part.crs.is_geographic and part.table["y"].abs().median() <= 180
+    return bool(in_degrees and not given.is_geographic)
+
+
+def _unreadable_cells(table: pd.DataFrame) -> list[str]:
+    noted = table[table["note"] != ""]
+    unread = noted[noted["note"].str.contains("could not be read")]
+    if unread.empty:
+        return []
+    first = unread.iloc[0]
+    return [
+        f"Cells that could not be read were left blank in {count(len(unread), 'row')}. "
+        f"The first is {first['source']}, row {first['row']}: {first['note']}."
+    ]

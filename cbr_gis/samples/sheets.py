@@ -1,0 +1,67 @@
+"""One sheet of matched columns as samples."""
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from cbr_gis.numerals import is_blank
+from cbr_gis.samples.layout import Sheet
+from cbr_gis.samples.matching import Matches, match_columns
+from cbr_gis.samples.places import read_places
+from cbr_gis.samples.results import read_results
+from cbr_gis.samples.schema import Samples, add_note, new_table
+from cbr_gis.samples.tables import each_text, texts, with_decimal_mark
+from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.settings import Settings
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
+
+
+def read_sheet(sheet: Sheet, settings: Settings, alignment: "Alignment | None") -> Samples:
+    """The sheet's rows in the columns of the samples table, not yet joined or checked."""
+    matches = match_columns(sheet, settings)
+    table = new_table(sheet.rows, sheet.source)
+    if table.empty:
+        return Samples(table, columns=matches.describe())
+    for name in ("sample_id", "hole", "route", "report", "description"):
+        if name in matches:
+            table[name] = texts(matches.cells(name))
+    for name in ("uscs", "aashto"):
+        if name in matches:
+            table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
+    notation, in_degrees = read_places(table, matches, with_decimal_mark(settings, sheet), alignment)
+    read_results(table, matches)
+    add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), "set_aside")
+    _keep_earlier_verdicts(table, matches)
+    crs = CRS.from_epsg(4326) if in_degrees else sheet.crs
+    return Samples(table, notation, crs, (*sheet.notes, *matches.notes), _is_simulated(sheet), matches.describe())
+
+
+def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
+    """Rows that the user, or an earlier `check`, has set aside stay so."""
+    if "status" not in matches:
+        return
+    notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
+    aside = each_text(matches.cells("status"), lambda text: words(text) == "set aside")
+    add_note(table, notes != "", notes)
+    add_note(table, aside, notes.replace("", "marked set_aside in the table"), "set_aside")
+
+
+def says_simulated(text: str) -> bool:
+    """Whether a title, header or cell labels the data as simulated."""
+    return any(word in WORDS["simulated"] for word in map(words, re.findall(r"(?i)(?<!not )simul\w+", text)))
+
+
+def _is_simulated(sheet: Sheet) -> bool:
+    for header, cells in zip(sheet.headers, sheet.columns, strict=True):
+        first = texts(np.asarray(cells[:20]))
+        denied = all(words(text) in WORDS["no"] or not text for text in first)
+        if (says_simulated(header.text) and not denied and len(words(header.text).split()) == 1) or says_simulated(
+            " ".join(first)
+        ):
+            return True
+    return says_simulated(sheet.titles)

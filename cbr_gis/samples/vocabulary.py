@@ -1,0 +1,81 @@
+"""The words of sample tables, read from vocabulary.toml, and how to look for them in a cell."""
+
+import re
+import tomllib
+import unicodedata
+from functools import lru_cache
+from importlib.resources import files
+
+_DATA = tomllib.loads(files("cbr_gis.samples").joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+_SPELT_OUT = str.maketrans({"γ": " gamma ", "ρ": " rho ", "μ": "u", "@": " at ", "&": " and ", "°": " "})
+_ABBREVIATION = re.compile(r"\b(?:[a-z]\. ?)+[a-z]\b")
+_LONGEST_TEXT = 300
+
+
+@lru_cache(maxsize=20_000)
+def words(text: str) -> str:
+    """The words and numbers of a cell, without case, accents or punctuation.
+
+    >>> words("Índice C.B.R. (4days)"), words("LiquidLimit_%"), words("Pasa 0,075mm")
+    ('indice cbr 4 days', 'liquid limit', 'pasa 0.075 mm')
+    """
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text[:_LONGEST_TEXT])
+    text = unicodedata.normalize("NFKD", text).lower().translate(_SPELT_OUT)
+    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    text = _ABBREVIATION.sub(lambda match: re.sub(r"[. ]", "", match[0]), text)
+    return " ".join(re.findall(r"[^\W\d_]+|\d+(?:[.,]\d+)?", text)).replace(",", ".")
+
+
+class Phrases:
+    """A list of phrases, looked for as whole words. Its methods take text that has been through `words`."""
+
+    def __init__(self, listed: str) -> None:
+        self.all = frozenset(" ".join(phrase.split()) for phrase in listed.split(",") if phrase.strip())
+        self._longest_first = sorted(self.all, key=lambda phrase: (-len(phrase), phrase))
+
+    def __contains__(self, text: str) -> bool:
+        return text in self.all
+
+    def found_in(self, text: str) -> bool:
+        padded = f" {text} "
+        return any(f" {phrase} " in padded for phrase in self.all)
+
+    def split(self, text: str) -> tuple[list[str], str]:
+        """The phrases in the text, longest first and never overlapping, and the words that are left."""
+        found, rest = [], f" {text} "
+        for phrase in self._longest_first:
+            while f" {phrase} " in rest:
+                found.append(phrase)
+                rest = rest.replace(f" {phrase} ", " ")
+        return found, rest.strip()
+
+    def removed_from(self, text: str) -> str:
+        return self.split(text)[1]
+
+
+def _field_by_phrase(key: str) -> dict[str, str]:
+    return {phrase: name for name, entry in _DATA["fields"].items() for phrase in Phrases(entry.get(key, "")).all}
+
+
+WORDS = {name: Phrases(listed) for name, listed in _DATA["words"].items()}
+NAMES = _field_by_phrase("names") | dict.fromkeys(WORDS["other"].all, "")
+ALONE = _field_by_phrase("alone")
+WEAK = _field_by_phrase("weak")
+ANY_NAME = Phrases(",".join(NAMES))
+KINDS = {name: Phrases(listed) for name, listed in _DATA["kinds"].items()}
+_EFFORTS = {name: Phrases(listed) for name, listed in _DATA["efforts"].items()}
+
+
+def kind_in(text: str) -> str:
+    """The kind of CBR that a header or remark names, or "".
+
+    >>> kind_in("4days Soak"), kind_in("CBR (un-soaked)"), kind_in("CBR")
+    ('soaked', 'unsoaked', '')
+    """
+    return next((kind for kind, phrases in KINDS.items() if phrases.found_in(words(text))), "")
+
+
+def effort_in(text: str) -> str:
+    """The compaction effort that a header or cell names: "standard", "modified", or "" for neither or both."""
+    named = [effort for effort, phrases in _EFFORTS.items() if phrases.found_in(words(text))]
+    return "standard" if words(text) == "2.5" else named[0] if len(named) == 1 else ""
