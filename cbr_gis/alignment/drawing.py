@@ -67,6 +67,11 @@ class Drawing:
     left_out: list[str] = field(default_factory=list)
     """Routes that the reader skipped because they were not asked for."""
 
+    @property
+    def station_unit(self) -> float:
+        """A design in feet stays in feet. Any other is worked in metres."""
+        return self.unit if self.unit and abs(self.unit - FOOT) < 1e-4 else 1.0
+
 
 def chosen(names: list[str], wanted: tuple[str, ...]) -> list[bool]:
     """Which of a file's routes `--route` asks for."""

@@ -21,7 +21,7 @@ _ROUTE_FIELDS = (
 )  # fmt: skip
 # Attributes that may only name a part, and so do not split a line that is unbroken.
 _LABEL_FIELDS = ("name", "ref", "nombre", "nome", "nom", "label", "title", "id")
-_CENTRELINE = re.compile(r"align|cent(re|er)[ _-]?line|(?<![a-z])(cl|axis|axe|eje|eixo|asse|achse)(?![a-z])", re.I)
+_CENTRELINE = re.compile(r"align|cent(re|er)[ _-]?line|(?<![a-z])(cl|cntr|axis|axe|eje|eixo|asse|achse)(?![a-z])", re.I)
 _FORMATS_WITHOUT_M = (".geojson", ".json", ".gpx")
 
 

@@ -86,3 +86,9 @@ def read_layer(path: Path, layer: str, bbox: tuple[float, ...] | None = None) ->
     """One layer, indexed by feature number."""
     with gdal(path):
         return gpd.read_file(path, layer=layer, bbox=bbox, fid_as_index=True, on_invalid="ignore")
+
+
+def refuse_larger(path: Path, megabytes: int) -> None:
+    """For formats that must be held in memory whole."""
+    if path.stat().st_size > megabytes * 1e6:
+        raise InputError(f"It is over {megabytes} MB. Export the alignment alone to a new file.")

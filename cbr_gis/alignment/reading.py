@@ -111,8 +111,7 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
         raise InputError(
             f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs EPSG:4326."
         )
-    station_unit = drawing.unit if drawing.unit and abs(drawing.unit - 0.3048) < 1e-4 else 1.0
-    return Alignment(tuple(routes), plane, station_unit, tuple(drawing.notes), tuple(dict.fromkeys(left_out))), origins
+    return Alignment(tuple(routes), plane, drawing.station_unit, tuple(drawing.notes), tuple(left_out)), origins
 
 
 def _start_chainage(alignment: Alignment, settings: Settings) -> float:

@@ -1,5 +1,7 @@
 """Which CRS a file's coordinates are in, and so which plane they are measured on."""
 
+from contextlib import suppress
+
 import numpy as np
 from pyproj import CRS
 from pyproj.exceptions import CRSError, ProjError
@@ -14,13 +16,19 @@ _LONGEST_SEGMENT = 9.0  # degrees, about 1,000 km: a longer straight is a site g
 
 def parse_crs(text: str, option: str) -> CRS:
     """A CRS as the user typed it."""
-    try:
-        crs = horizontal(CRS.from_user_input(text))
-    except CRSError:
-        crs = None
+    crs = stated_crs(text)
     if crs is None:
         raise InputError(f"{option} is {text!r}, which is not a known map CRS. Give an EPSG code, as in EPSG:27700.")
     return crs
+
+
+def stated_crs(*definitions: str | None) -> CRS | None:
+    """The first of some codes or definitions that is a map CRS."""
+    for definition in filter(None, definitions):
+        with suppress(CRSError):
+            if crs := horizontal(CRS.from_user_input(definition.strip())):
+                return crs
+    return None
 
 
 def horizontal(crs: CRS | None) -> CRS | None:
@@ -37,14 +45,14 @@ def crs_name(crs: CRS) -> str:
 
 
 def choose_plane(drawing: Drawing, given: str | None) -> Plane:
-    """The file's own CRS if its coordinates fit it, or else the one `given`. Adds to the drawing's notes."""
+    """From the file's own CRS or the one `given`. Adds to the drawing's notes."""
     lines = [line.xy for line in drawing.lines]
     if not all((np.abs(line) < 1e12).all() for line in lines):
         raise InputError("Some of its coordinates are not numbers, or are too large. Export it again.")
     crs = _settle(drawing, given)
     if crs is None:
         drawing.notes.append("The alignment is on a local grid, so there is no base map; --crs would give it one.")
-        return Plane(None, drawing.unit or 1.0)
+        return Plane(None, drawing.station_unit)
     if drawing.unit is not None and crs.is_geographic:
         raise InputError(f"A design file is drawn on a grid, but {crs_name(crs)} is in degrees. Give --crs its grid.")
     lines = _in_units_of(crs, drawing)
@@ -63,9 +71,9 @@ def choose_plane(drawing: Drawing, given: str | None) -> Plane:
 
 def unit_ratio(drawing: Drawing, crs: CRS | None) -> float:
     """Units of `crs` in one unit of a design file. Programs confuse the two kinds of foot, so those count as one."""
-    if drawing.unit is None or crs is None or crs.is_geographic:
+    if drawing.unit is None:
         return 1.0
-    ratio = drawing.unit / Plane.on_grid(crs).unit
+    ratio = drawing.unit / (drawing.station_unit if crs is None else Plane.on_grid(crs).unit)
     return 1.0 if abs(ratio - 1) < 1e-5 else ratio
 
 
@@ -79,9 +87,12 @@ def _settle(drawing: Drawing, given: str | None) -> CRS | None:
         wanted = None if given.strip().lower() == "local" else parse_crs(given, "--crs")
         if stated is None or not possible or not _within_area(lines, stated):
             return wanted
-        if wanted is None or not wanted.equals(stated, ignore_axis_order=True):
-            drawing.notes.append(f"Warning: --crs was ignored, as the alignment states its own, {crs_name(stated)}.")
-        return stated
+        if wanted is not None and wanted.equals(stated, ignore_axis_order=True):
+            return stated
+        # The CRS of a design file is often left over from a template. That of a GIS layer is what its user sees.
+        outcome = "--crs was ignored" if drawing.unit is None else "--crs was used instead"
+        drawing.notes.append(f"Warning: the alignment states that it is in {crs_name(stated)}; {outcome}.")
+        return stated if drawing.unit is None else wanted
     if possible or drawing.unit is not None:
         return stated
     remedy = "Give its CRS with --crs, as in --crs EPSG:27700, or --crs local for a site grid in metres."

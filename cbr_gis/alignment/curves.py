@@ -1,0 +1,74 @@
+"""Straights, arcs and clothoids, drawn as chords that stay within a millimetre of the true curve.
+
+Points here are complex numbers, easting + i × northing. Curvature is positive to the left.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cbr_gis.alignment.drawing import Line
+from cbr_gis.errors import InputError
+
+SAGITTA = 0.001
+LARGEST_MISFIT = 0.25  # in the file's unit: more than rounding can explain between the ends of two elements
+_MOST_CHORDS = 20_000
+_MOST_VERTICES = 10_000_000
+
+
+def through(points: np.ndarray | list[complex], turn: np.ndarray | None = None) -> Line:
+    """The line through some points."""
+    return Line.through(np.column_stack([np.real(points), np.imag(points)]), turn)
+
+
+def trace(length: float, curvature_start: float, curvature_end: float) -> tuple[np.ndarray, np.ndarray]:
+    """Points from the origin, heading east, as curvature changes evenly; and the turn along each chord.
+
+    >>> points, _ = trace(np.pi * 100, 0.01, 0.01)
+    >>> round(float(points[-1].imag), 6)
+    200.0
+    """
+    sharpest = max(abs(curvature_start), abs(curvature_end))
+    if not (length > 0 and sharpest * length < 8 * np.pi):
+        raise InputError(f"a length of {length:g} and a radius of {1 / max(sharpest, 1e-300):g} are not possible")
+    chords = int(np.clip(np.ceil(length * np.sqrt(sharpest / (8 * SAGITTA))), 1, _MOST_CHORDS))
+    along = np.linspace(0, length, 2 * chords + 1)
+    heading = along * (curvature_start + (curvature_end - curvature_start) * along / (2 * length))
+    turn = np.diff(heading[::2])
+    mean_heading = (heading[:-1:2] + 4 * heading[1::2] + heading[2::2]) / 6
+    steps = length / chords * np.sinc(turn / (2 * np.pi)) * np.exp(1j * mean_heading)
+    return np.concatenate([[0], np.cumsum(steps)]), turn
+
+
+def between(start: complex, end: complex, length: float, curvature_start: float, curvature_end: float) -> Line:
+    """A curve that is turned to fit between its two ends."""
+    points, turn = trace(length, curvature_start, curvature_end)
+    misfit = abs(abs(points[-1]) - abs(end - start))
+    if misfit > LARGEST_MISFIT:
+        raise InputError(f"its length and radius miss its end point by {misfit:,.2f}")
+    return through(start + points * (end - start) / points[-1], turn)
+
+
+def arc(start: complex, end: complex, sweep: float) -> Line:
+    """The arc between two points that turns left through `sweep` radians."""
+    if abs(sweep) < 1e-9 or abs(end - start) < 1e-9:
+        return through([start, end])
+    length = abs(end - start) / np.sinc(sweep / (2 * np.pi))
+    return between(start, end, length, sweep / length, sweep / length)
+
+
+def end_to_end(elements: list[Line]) -> Line:
+    """Design elements as one line. Each must start where the one before ends."""
+    if sum(len(element.xy) for element in elements) > _MOST_VERTICES:
+        raise InputError("it has more curves than one job can hold")
+    closed = []
+    for element, following in zip(elements, [*elements[1:], None], strict=True):
+        end = element.xy[-1] if following is None else following.xy[0]
+        if not (gap := np.hypot(*(end - element.xy[-1]))) <= LARGEST_MISFIT:
+            raise InputError(
+                f"its elements do not meet: there is a gap of {gap:,.2f} at E {end[0]:.1f}, N {end[1]:.1f}"
+            )
+        # Rounding is spread along the element, so that it leaves no kink.
+        share = np.linspace(0, 1, len(element.xy))[:, None]
+        closed.append(replace(element, xy=element.xy + share * (end - element.xy[-1])))
+    return Line.linking(closed)
