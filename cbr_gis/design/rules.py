@@ -135,7 +135,8 @@ def load_rule(settings: Settings) -> DesignRule:
             raise InputError(f"{settings.rules}: [{name}] is based on {base!r}. Use one of {', '.join(presets)}.")
         # The built-in wording must not vouch for figures that the engineer has changed.
         source = f"From {Path(settings.rules or '').name}, with the rest from the preset {base}."
-        presets[name] = presets[base] | {"title": name, "source": source} | keys
+        wording = {"title": name, "source": source} | ({"class_scheme": name} if "classes" in keys else {})
+        presets[name] = presets[base] | wording | keys
 
     name = settings.design_rule.strip().lower()
     if own and name == "default" and name not in own:

@@ -80,9 +80,14 @@ def read_treatment(settings: Settings) -> Treatment | None:
 
 
 def _typed(entry: str) -> list[_Row]:
-    # A comma is a decimal mark, unless it follows one whole entry and comes before another.
-    pairs = re.findall(r"[\s,;]*(.+?)(?<![<>])=\s*(.+?)\s*(?:[,;\s](?=[^=a-z]*\d[^=]*=)|$)", entry)
-    return [_row(cbr, thickness, "mm", f"--treatment {entry}") for cbr, thickness in pairs or [(entry, "")]]
+    """One CBR=THICKNESS, or several in a row. A comma parts two entries, or else is a decimal mark."""
+    parts = re.split(r"(?<![<>])=", entry)
+    cells = [parts[0]]
+    for part in parts[1:-1]:
+        between = re.fullmatch(rf"\s*([\d.]+(?:,\d+(?=[\s;a-z]))?(?:\s*(?:{_UNIT}))?)[\s,;]+(.+)", part)
+        cells += between.groups() if between else (part, "")
+    cells.append(parts[-1])
+    return [_row(*pair, "mm", f"--treatment {entry}") for pair in zip(cells[::2], cells[1::2], strict=True)]
 
 
 def _tabled(path: str, settings: Settings) -> list[_Row]:
@@ -106,7 +111,7 @@ def _tabled(path: str, settings: Settings) -> list[_Row]:
     if len(limits) == 1 and re.search(r"\b(from|min\w*|above|over|least)\b|[>≥]", headers[limits[0]]):
         raise InputError(f"{path}: {limits[0]!r} holds lower limits. Give the CBR that each row's ground is below.")
     return [
-        _row("-".join(cbr), thickness, stated[1] if stated else "mm", f"{path}, row {number}")
+        _row("-".join(cbr), thickness or "none", stated[1] if stated else "mm", f"{path}, row {number}")
         for number, *cbr, thickness in cells.itertuples()
     ]
 

@@ -1,0 +1,113 @@
+"""The rows of a result that each strip plan sheet draws, with what the drawing needs worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.design.boundaries import response
+from cbr_gis.design.cautions import soil_cautions
+from cbr_gis.design.changes import cumulative_difference
+from cbr_gis.export.pdf.layout import Strip
+from cbr_gis.export.sample_kinds import shown_samples
+
+if TYPE_CHECKING:
+    from cbr_gis.result import CorridorMap
+
+_AXIS_ENDS = np.array([0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
+_OUTLINE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Contents:
+    """One sheet's part of a result."""
+
+    result: CorridorMap
+    strip: Strip
+    profile: pd.DataFrame
+    samples: pd.DataFrame
+    stretches: pd.DataFrame
+    sections: pd.DataFrame
+    next_tests: pd.DataFrame
+    marks: tuple[np.ndarray, np.ndarray]
+    """Distance and chainage of the chainage marks."""
+    difference: tuple[np.ndarray, np.ndarray]
+    """Distances and the cumulative difference at each, which is taken over the whole route."""
+    cbr_range: tuple[float, float]
+    """The ends of the CBR axis, which are the same on every sheet."""
+    route_outline: np.ndarray
+    """The whole route on the plane, for the key plan."""
+
+    @property
+    def edges(self) -> np.ndarray:
+        """The distances that bound the steps on the sheet."""
+        edges = np.append(self.profile["distance_from"], self.profile["distance_to"].iloc[-1])
+        return edges.clip(self.strip.start, self.strip.end)
+
+
+def sheet_contents(result: CorridorMap, strips: list[Strip]) -> Iterator[Contents]:
+    """The contents of each strip, in order."""
+    samples = _drawn_samples(result)
+    cbr_range = _cbr_range(result, samples)
+    layers = (result.profile, samples, result.low_stretches, result.design_sections, result.next_tests)
+    tables = [pd.DataFrame(layer.drop(columns="geometry")) for layer in layers]
+    rows = [table.groupby("route", observed=True).indices for table in tables]
+    for strip in strips:
+        route = strip.route
+        if strip.start == 0:
+            profile, pits, stretches, sections, tests = (
+                table.iloc[at.get(route.name, [])] for table, at in zip(tables, rows, strict=True)
+            )
+            edges = np.append(profile["distance_from"], route.length)
+            difference = cumulative_difference(edges, response(np.log(profile["cbr_p50"].to_numpy())))
+            marks, chainages = route.marks(strip.interval)
+            outline = result.alignment.to_plane(route.point_at(np.linspace(0, route.length, _OUTLINE_POINTS)))
+        at = np.concatenate([[strip.start], edges[strip.holds(edges)], [strip.end]])
+        yield Contents(
+            result,
+            strip,
+            _across(profile, strip),
+            pits[strip.holds(pits["distance"])],
+            _across(stretches, strip),
+            _across(sections, strip),
+            tests[strip.holds(tests["distance"])],
+            (marks[strip.holds(marks)], chainages[strip.holds(marks)]),
+            (at, np.interp(at, edges, difference)),
+            cbr_range,
+            outline,
+        )
+
+
+def _across(table: pd.DataFrame, strip: Strip) -> pd.DataFrame:
+    return table[(table["distance_to"].to_numpy() > strip.start) & (table["distance_from"].to_numpy() < strip.end)]
+
+
+def _drawn_samples(result: CorridorMap) -> pd.DataFrame:
+    """The samples in the depth window, and the CBR tests outside it, with the symbol and the CBR to draw for each."""
+    table = result.samples
+    used, shown = table["status"] == "used", shown_samples(result)
+    outside = (table["status"] == "training_only") & table[f"cbr_{result.cbr_kind}"].notna()
+    drawn = table[["route", "distance", "x", "y", "geometry"]].assign(
+        name=table["hole"].where(table["hole"] != "", table["sample_id"]),
+        shown_as=shown["shown_as"].mask(outside, "outside"),
+        value=shown["shown_cbr"],
+        bound=table["cbr_bound"].where(table["cbr_kind"] == result.cbr_kind, ""),
+        soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
+        caution=soil_cautions(table).any(axis=1) & used,
+    )
+    return drawn[(used | outside) & table["distance"].notna()].sort_values("value", kind="stable")
+
+
+def _cbr_range(result: CorridorMap, samples: pd.DataFrame) -> tuple[float, float]:
+    """Every sample and design CBR, the threshold, and the band but for its rare extremes."""
+    band = [result.profile["cbr_p05"].quantile(0.005), min(result.profile["cbr_p95"].quantile(0.99), 80)]
+    values = np.concatenate(
+        [samples["value"].dropna(), result.design_sections["design_cbr"], band, [result.settings.threshold]]
+    )
+    low = np.searchsorted(_AXIS_ENDS, values.min() / 1.1) - 1
+    high = np.searchsorted(_AXIS_ENDS, values.max() * 1.05)
+    return _AXIS_ENDS[max(low, 0)], _AXIS_ENDS[min(high, len(_AXIS_ENDS) - 1)]

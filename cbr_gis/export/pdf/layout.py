@@ -1,0 +1,97 @@
+"""Which length of which route goes on each strip plan sheet."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cbr_gis.design.boundaries import round_interval
+from cbr_gis.errors import InputError
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment, Route
+    from cbr_gis.chainage import Notation
+    from cbr_gis.settings import Settings
+
+MOST_SHEETS = 5000
+STRIP_LEFT, STRIP_RIGHT = 42.0, 362.0
+"""320 mm, so that 4 km is drawn at 1:12,500."""
+_SCALES = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)
+_LABELS = 14  # of chainage across a sheet, at least
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A sheet's length of road: from distance `start` to `end` of a route, at 1:`scale`."""
+
+    route: Route
+    start: float
+    end: float
+    scale: float
+    interval: float
+    """Metres between chainage marks."""
+
+    def x(self, distance: ArrayLike) -> np.ndarray:
+        """Where distances fall across the sheet. Those beyond it are held at its ends."""
+        return STRIP_LEFT + (np.clip(distance, self.start, self.end) - self.start) * 1000 / self.scale
+
+    @property
+    def right(self) -> float:
+        """Where the road ends on the sheet."""
+        return float(self.x(self.end))
+
+    def holds(self, distance: ArrayLike) -> np.ndarray:
+        """Which distances are on the sheet, counting both its ends."""
+        return (np.asarray(distance) >= self.start - 1e-3) & (np.asarray(distance) <= self.end + 1e-3)
+
+    def chainages(self, notation: Notation) -> str:
+        """The limits of the sheet, in words."""
+        first, last = self.route.chainage_at([self.start])[0], self.route.chainage_at([self.end], side="back")[0]
+        return f"{notation.format(first)} to {notation.format(last)}"
+
+
+def check_size(alignment: Alignment, settings: Settings) -> None:
+    """Refuse more sheets than anyone could use, before any work is done."""
+    sheets = sum(math.ceil(route.length / (1000 * settings.sheet_km)) for route in alignment.routes)
+    if sheets > MOST_SHEETS:
+        remedy = "Choose routes with --route" if len(alignment.routes) > MOST_SHEETS / 2 else "Raise --sheet-km"
+        raise InputError(
+            f"The strip plan would have {sheets:,} sheets of up to {settings.sheet_km:g} km, and the most is "
+            f"{MOST_SHEETS:,}. {remedy}, or leave it out with --only gpkg,html,tif,xlsx."
+        )
+
+
+def strips(route: Route, settings: Settings, notation: Notation) -> list[Strip]:
+    """The sheets of a route. They join at chainage marks, and a short route is drawn larger to fill its one sheet."""
+    metres_per_scale = (STRIP_RIGHT - STRIP_LEFT) / 1000
+    scale = min(1000 * settings.sheet_km / metres_per_scale, round_scale(route.length / metres_per_scale))
+    span = scale * metres_per_scale
+    interval = round_interval(max(span / _LABELS, 1.0), notation)
+    marks = route.marks(interval)[0]
+    joins = [0.0]
+    while route.length - joins[-1] > span + 1e-3:
+        # The last sheet is given enough road to be worth reading.
+        furthest = min(joins[-1] + span, route.length - span / 8)
+        near = marks[(marks > furthest - span / 4) & (marks <= furthest + 1e-3)]
+        joins.append(float(near[-1]) if len(near) else furthest)
+    return [Strip(route, start, end, scale, interval) for start, end in pairwise([*joins, route.length])]
+
+
+def round_scale(scale: float) -> float:
+    """The first drawing scale that is no larger than 1:`scale`."""
+    decade = 10.0 ** math.floor(math.log10(max(scale, 10)))
+    return next(factor * decade for factor in _SCALES if factor * decade >= scale * (1 - 1e-9))
+
+
+def runs(values: np.ndarray) -> list[tuple[int, int]]:
+    """The first index of each run of equal values, and the index after its last.
+
+    >>> runs(np.array(["cut", "cut", "fill"]))
+    [(0, 2), (2, 3)]
+    """
+    return list(pairwise([0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]))
