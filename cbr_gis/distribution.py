@@ -1,6 +1,8 @@
 """The distribution of CBR at many places at once: a mixture of normals in ln CBR."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,17 @@ class CbrDistribution:
     def lognormal(cls, mean: np.ndarray, sd: np.ndarray) -> "CbrDistribution":
         """One normal in ln CBR for each place."""
         return cls(np.ones((len(mean), 1)), mean[:, None], sd[:, None])
+
+    @classmethod
+    def join(cls, parts: Sequence["CbrDistribution"]) -> "CbrDistribution":
+        """The places of several distributions, one after another."""
+        width = max(part.means.shape[1] for part in parts)
+
+        def stack(name: str, mode: Literal["constant", "edge"]) -> np.ndarray:
+            arrays = [getattr(part, name) for part in parts]
+            return np.vstack([np.pad(each, ((0, 0), (0, width - each.shape[1])), mode) for each in arrays])
+
+        return cls(stack("weights", "constant"), stack("means", "edge"), stack("sds", "edge"))
 
     def __len__(self) -> int:
         return len(self.means)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cbr_gis.messages import count
@@ -54,8 +55,10 @@ class CorridorMap:
     check: HeldOutCheck
     notes: tuple[str, ...]
     """Sentences on what was read and what the models found."""
-    inputs: tuple[tuple[str, str], ...]
+    inputs: tuple[tuple[str, str], ...] = ()
     """File name and SHA-256 of each input."""
+    outputs: dict[str, Path] = field(default_factory=dict)
+    """The files that were written, by format."""
 
     @property
     def title(self) -> str:

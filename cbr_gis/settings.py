@@ -6,7 +6,7 @@ Only the standard library is imported here, so that `--help` is instant.
 import difflib
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -209,6 +209,22 @@ class Settings:
             )
         return Settings(**(vars(self) | options))
 
+    def files(self) -> list[str]:
+        """The files that the settings name."""
+        return [
+            each for name in OPTIONS for each in _several(OPTIONS[name], getattr(self, name)) if _is_file(name, each)
+        ]
+
+    def with_files(self, change: Callable[[str], str]) -> "Settings":
+        """A copy in which each file name is passed through `change`."""
+        changed = {}
+        for name, option in OPTIONS.items():
+            values = _several(option, getattr(self, name))
+            if any(_is_file(name, each) for each in values):
+                values = [change(each) if _is_file(name, each) else each for each in values]
+                changed[name] = values if option.many else values[0]
+        return self.updated(**changed)
+
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
 DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)}
@@ -217,6 +233,10 @@ DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)
 def flag(name: str) -> str:
     """The command-line spelling of a setting."""
     return "--" + name.replace("_", "-")
+
+
+def _is_file(name: str, value: Any) -> bool:
+    return bool(value) and (OPTIONS[name].kind == "file" or (name == "treatment" and "=" not in value))
 
 
 def _several(option: Option, value: Any) -> list[Any]:

@@ -32,6 +32,8 @@ class SoilValues:
     sd: np.ndarray
     missing: np.ndarray
     """The variance that the row's missing inputs would have explained."""
+    unusual: np.ndarray
+    """The variance beyond that of an ordinary prediction, for a soil that the model knows little of."""
     informed: np.ndarray
     """Whether the row has any input that the model reads."""
     novel: np.ndarray
@@ -188,11 +190,12 @@ class SoilModel(RegressorMixin, BaseEstimator):
             return self.base._values(table, inputs, fingerprints)
         zeros, never = np.zeros(len(table)), np.zeros(len(table), bool)
         if self.method != "nchrp":
-            return SoilValues(zeros, zeros, zeros, never, never)
+            return SoilValues(zeros, zeros, zeros, zeros, never, never)
         mean = np.log(nchrp.cautious_nchrp_cbr(table))
         known = ~np.isnan(mean)
         missing = np.where(known, 0, nchrp.LOG_SD**2)
-        return SoilValues(np.where(known, mean, np.log(10)), np.sqrt(nchrp.LOG_SD**2 + missing), missing, known, never)
+        sd = np.sqrt(nchrp.LOG_SD**2 + missing)
+        return SoilValues(np.where(known, mean, np.log(10)), sd, missing, zeros, known, never)
 
     def _values(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None = None) -> SoilValues:
         prior = self._prior(table, inputs, fingerprints)
@@ -206,15 +209,16 @@ class SoilModel(RegressorMixin, BaseEstimator):
             mean, sd = np.where(seen[place] == fingerprints, self.held_out_[:, first[place]], [mean, sd])
         strangeness = self.known_.strangeness(x).clip(max=_MOST_REACHES)
         missing = self.imputer_.doubt(inputs, self.slopes_) + prior.missing
-        variance = sd**2 + (missing - self.usual_missing_).clip(0) + (_NOVEL_SD * strangeness) ** 2
+        variance = sd**2 + (_NOVEL_SD * strangeness) ** 2
         if self.base:
-            # Few local tests cannot vouch for a soil that the other job never met either.
-            variance += prior.novel * (prior.sd**2 - self.base.sd_**2).clip(0)
+            # The other job vouches for the soils that it met, as far as local tests allow.
+            variance = np.where(prior.novel, variance + prior.unusual, sd**2)
         informed = inputs.reindex(columns=self.imputer_.names).drop(columns="modified", errors="ignore").count(axis=1)
         return SoilValues(
             (prior.mean + mean).clip(*_LOG_RANGE),
-            np.sqrt(variance),
+            np.sqrt(variance + (missing - self.usual_missing_).clip(0)),
             missing,
+            (variance - 1.2 * self.sd_**2).clip(0),
             prior.informed | ((informed.to_numpy() > 0) & bool(self.committee_.members)),
             (strangeness > 0) & (prior.novel | (self.base is None)) if x.shape[1] else prior.novel,
         )

@@ -4,6 +4,7 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,8 @@ _FITTED = ("kind_", "tests_", "imputer_", "used_", "shape_", "committee_")
 _LEARNED = ("fingerprints_", "known_", "held_out_", "slopes_", "usual_missing_")
 
 
-def save_model(model: SoilModel, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model, replacing the file only once the new one is whole."""
+def save_model(model: SoilModel, path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> None:
+    """Write a fitted model, replacing the file only once the new one is whole, and never one of `inputs`."""
     path = Path(path)
     arrays: dict[str, Any] = {}
 
@@ -59,7 +60,7 @@ def save_model(model: SoilModel, path: str | os.PathLike[str]) -> None:
         for each in chain
     ]
     header = json.dumps({"format_version": FORMAT_VERSION, "version": __version__, "models": layers}, default=plain)
-    with publishing(path.parent) as staging, (staging / path.name).open("wb") as file:
+    with publishing(path.parent, inputs) as staging, (staging / path.name).open("wb") as file:
         np.savez_compressed(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
 
 

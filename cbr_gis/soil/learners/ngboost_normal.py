@@ -4,9 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 from ngboost.distns.normal import Normal, NormalLogScore
+from ngboost.scores import LogScore
 
 
-class LightLogScore(NormalLogScore):
+class LightLogScore(NormalLogScore, LogScore):
     """The negative log density, less its constant."""
 
     def score(self, y: np.ndarray) -> np.ndarray:
