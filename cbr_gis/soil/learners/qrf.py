@@ -18,7 +18,7 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict, seed: int) -> dict[str, np.n
     defaults = {
         "n_estimators": 100,
         "min_samples_leaf": int(np.clip(len(y) // 8, 1, 3)),
-        "max_features": 0.5,
+        "max_features": 0.7,
         "max_leaf_nodes": MOST_LEAVES,
         "max_samples": min(len(y), 4000),
     }

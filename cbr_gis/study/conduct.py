@@ -1,0 +1,121 @@
+"""The study from end to end. No file is touched here."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from cbr_gis.settings import METHODS, Settings
+from cbr_gis.soil.inputs import INDEX_TESTS
+from cbr_gis.soil.model import SoilModel
+from cbr_gis.study import divisions, explain, learning, papers, soils
+from cbr_gis.study.correlations import CORRELATIONS, Correlation, users_correlation
+from cbr_gis.study.dataset import Dataset
+from cbr_gis.study.divisions import Fold
+from cbr_gis.study.findings import Findings
+from cbr_gis.study.method import Method, our_methods
+from cbr_gis.study.plan import Plan
+from cbr_gis.study.ranking import standings
+from cbr_gis.study.scores import score
+from cbr_gis.study.trials import Trial, correlation_rows, in_order, run_trial
+from cbr_gis.study.tuning import Tuning, tune
+from cbr_gis.study.workers import Stage, run_jobs
+
+FEWEST_SCORED = 3
+
+
+def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str], SoilModel]) -> Findings:
+    """`train` fits a method on every test, once the winner is known."""
+    seed, rows = settings.seed, data.tests.index
+    from_papers, remarks = papers.paper_methods(data.tests)
+    methods = {method.name: method for method in [*our_methods(), *from_papers]}
+
+    clusters = divisions.fuzzy_clusters(
+        soils.inputs_of(data.tests, soils.usable_inputs(data.tests) or INDEX_TESTS), seed
+    )
+    kfold = divisions.kfold_division(rows, seed)
+    grouped = divisions.grouped_folds(data.tests["group"], plan.grouped_folds, seed)
+    folds = [kfold, divisions.fcm_division(rows, clusters, seed), *grouped]
+    jobs = [partial(run_trial, method, fold, data, seed) for method in methods.values() for fold in folds]
+    trials = run_jobs(jobs, Stage(0.02, 0.35), "Fitting each method on each fold")
+    comparison = _compare_probabilistic(methods, kfold, data, plan, seed)
+
+    tuning = tune_on(kfold, data, plan, seed) if papers.DIAZ[0] in methods else None
+    if tuning:
+        methods[papers.TUNED] = papers.tuned_method(soils.usable_inputs(data.tests, papers.DIAZ_INPUTS), tuning.used)
+        trials += run_jobs([partial(run_trial, methods[papers.TUNED], kfold, data, seed)])
+    else:
+        cause = "--tuning-time is 0" if papers.DIAZ[0] in methods else "it tunes the set-up of Díaz and Spagnoli"
+        remarks["Bee colony tuning"] = f"Not run: {cause}."
+
+    correlations, scored, unscored = _score_correlations(data, grouped, settings)
+    predictions = in_order([*(trial.rows for trial in trials), *scored])
+    table = standings(predictions.query("split == 'grouped' and subset == 'test'"), METHODS, seed)
+    winner = str(table["winner"].idxmax())
+    curve = _learning_curve(methods[winner], trials, data, plan, seed)
+    if not curve:
+        remarks["The learning curve"] = "Not drawn: there are too few tests to train on fewer."
+
+    model = train(winner)
+    values = explain.values_of_tests(data.tests.sample(min(len(rows), plan.explained), random_state=seed))
+    return Findings(
+        data=data,
+        settings=settings,
+        plan=plan,
+        descriptions={name: method.description for name, method in methods.items()},
+        correlations=correlations,
+        remarks=remarks | unscored,
+        clusters=clusters,
+        trials=trials,
+        predictions=predictions,
+        metrics=score(predictions),
+        standings=table,
+        comparison=comparison,
+        tuning=tuning,
+        curve=curve,
+        model=model,
+        effects=explain.shap_values(model, values.dropna(axis=1, how="all"), Stage(0.85, 0.92)),
+    )
+
+
+def _compare_probabilistic(
+    methods: dict[str, Method], kfold: Fold, data: Dataset, plan: Plan, seed: int
+) -> pd.DataFrame:
+    """Cross-validate the four models of Díaz and Spagnoli within the training rows; ours, if theirs cannot run."""
+    names = [name if name in methods else name.removeprefix("diaz-") for name in papers.DIAZ]
+    folds = divisions.random_folds(kfold.train, "comparison", plan.comparison_folds, seed)
+    jobs = [partial(run_trial, methods[name], fold, data, seed, False) for name in names for fold in folds]
+    trials = run_jobs(jobs, Stage(0.35, 0.45), "Comparing the probabilistic models")
+    return pd.concat(score(trial.rows)[["method", "r2", "mae"]] for trial in trials)
+
+
+def tune_on(fold: Fold, data: Dataset, plan: Plan, seed: int) -> Tuning | None:
+    """Tune on a fold's training rows. The result can be scored fairly on that fold alone."""
+    inputs = soils.usable_inputs(data.tests, papers.DIAZ_INPUTS)
+    return tune(data.training(fold), inputs, plan, seed, Stage(0.45, 0.8)) if plan.tuning_seconds else None
+
+
+def _score_correlations(
+    data: Dataset, folds: list[Fold], settings: Settings
+) -> tuple[list[Correlation], list[pd.DataFrame], dict[str, str]]:
+    """Those that enough tests have the inputs for, their predictions, and a remark on the rest."""
+    usable, scored, lacking = [], [], {}
+    for correlation in [*CORRELATIONS, *map(users_correlation, dict.fromkeys(settings.compare))]:
+        rows = correlation_rows(correlation, data, folds)
+        if len(rows) >= FEWEST_SCORED:
+            usable.append(correlation)
+            scored.append(rows)
+        else:
+            needs = ", ".join(name.removeprefix("compare:") for name in correlation.inputs)
+            lacking[correlation.source] = f"Not scored: it needs {needs}, and fits under {FEWEST_SCORED} tests here."
+    return usable, scored, lacking
+
+
+def _learning_curve(
+    method: Method, trials: list[Trial], data: Dataset, plan: Plan, seed: int
+) -> learning.LearningCurve | None:
+    whole = [trial for trial in trials if (trial.method, trial.fold.split) == (method.name, "grouped")]
+    smaller = learning.smaller_folds([trial.fold for trial in whole], data.tests["group"], plan.curve_shares, seed)
+    jobs = [partial(run_trial, method, fold, data, seed, False) for folds in smaller for fold in folds]
+    done = run_jobs(jobs, Stage(0.8, 0.85), "Drawing the learning curve")
+    return learning.learning_curve([*(done[at : at + len(whole)] for at in range(0, len(done), len(whole))), whole])

@@ -1,0 +1,73 @@
+"""The rows that a study works on, and the only two views of them that a method is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.messages import count
+from cbr_gis.soil.inputs import INDEX_TESTS, index_tests
+from cbr_gis.study.divisions import Fold
+from cbr_gis.study.groups import choose_groups
+
+FEWEST_TESTS = 10
+_MODEL_COLUMNS = [*INDEX_TESTS, "d60", "non_plastic", "compaction"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`table` is a samples table with `group`, whose `cbr` is NaN for a row that has only index tests."""
+
+    table: pd.DataFrame
+    grouped_by: str
+    threshold: float
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return self.table.dropna(subset="cbr")
+
+    def training(self, fold: Fold) -> pd.DataFrame:
+        """The training tests, and the rows with no CBR (they help to fill gaps) outside the test rows' groups."""
+        table = self.table
+        helpers = table["cbr"].isna() & ~table["group"].isin(table.loc[fold.test, "group"])
+        return table.loc[helpers | table.index.isin(fold.train), [*_MODEL_COLUMNS, "cbr", "group"]]
+
+    def without_results(self, rows: pd.Index) -> pd.DataFrame:
+        """The index tests of some rows, and nothing else."""
+        return self.table.loc[rows, _MODEL_COLUMNS]
+
+
+def make_dataset(
+    table: pd.DataFrame, cbr: pd.Series, group_by: str, threshold: float, most_tests: int, seed: int
+) -> Dataset:
+    """Keep the valid rows that have an index test, with `cbr` as their result."""
+    table = table.assign(cbr=cbr, **index_tests(table))
+    informed = table[list(INDEX_TESTS)].notna().any(axis=1)
+    notes = []
+    if blind := int((~informed & cbr.notna()).sum()):
+        notes.append(f"{count(blind, 'CBR test')} with no index test cannot be predicted, and took no part.")
+    table = table[informed & (table["status"] != "set_aside")]
+    results = table["cbr"].dropna()
+    if len(results) < FEWEST_TESTS:
+        raise InputError(
+            f"A study needs at least {FEWEST_TESTS} samples that have both a CBR test and an index test, but these "
+            f"have {len(results)}. See how the columns were read with `cbr-gis check`. `train` and `map` need fewer."
+        )
+    if results.nunique() == 1:
+        raise InputError(
+            f"Every CBR is {results.iloc[0]:g}, so there is nothing for a method to predict. "
+            "See how the columns were read with `cbr-gis check`."
+        )
+    if len(results) > most_tests:
+        notes.append(
+            f"Methods were compared on {most_tests:,} of the {len(results):,} CBR tests, drawn at random. "
+            "The saved model learns from all of them."
+        )
+    random = np.random.default_rng(seed)
+    spare = [random.permutation(rows)[most_tests:] for rows in (results.index, table.index.difference(results.index))]
+    table = table.drop(np.concatenate(spare))
+    grouped_by, groups = choose_groups(table, group_by, seed)
+    return Dataset(table.assign(group=groups), grouped_by, threshold, tuple(notes))

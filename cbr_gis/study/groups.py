@@ -1,0 +1,56 @@
+"""Which samples are too alike to stand on both sides of a test: those of one report, hole or stretch of road."""
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+
+from cbr_gis.errors import InputError
+
+FEWEST_GROUPS = 3
+FEWEST_FOR_AUTO = 5
+STRETCHES = 20
+_NEEDS = {"report": "a report column", "hole": "a hole column", "stretch": "chainages or coordinates"}
+
+
+def choose_groups(table: pd.DataFrame, group_by: str, seed: int) -> tuple[str, pd.Series]:
+    """What the rows are grouped by, and each row's group.
+
+    "auto" takes the first of report, stretch and hole that labels most CBR tests and makes enough groups; failing
+    all, "sample". A row with no label goes with its hole, or else alone.
+    """
+    tested = table["cbr"].notna()
+    holes = _named("hole", table["hole"].where(table["hole"] != "", table["sample_id"]))
+    alone = holes.fillna("row " + table.index.to_series().astype(str))
+    for kind in ("report", "stretch", "hole") if group_by == "auto" else (group_by,):
+        labels = _stretches(table, tested, seed) if kind == "stretch" else _named(kind, table[kind])
+        if kind != "hole":
+            # A hole that is labelled at any depth is labelled at every depth.
+            labels = labels.fillna(labels.groupby(alone).transform("first"))
+        found = labels[tested].nunique()
+        if labels[tested].notna().mean() >= 0.5 and found >= (FEWEST_FOR_AUTO if group_by == "auto" else FEWEST_GROUPS):
+            return kind, labels.fillna(alone)
+        if group_by != "auto":
+            raise InputError(
+                f"--group-by {kind} needs {_NEEDS[kind]} for most CBR tests, making at least {FEWEST_GROUPS} groups. "
+                f"These samples make {found}. Choose another --group-by, or match the column with --column."
+            )
+    return "sample", "row " + table.index.to_series().astype(str)
+
+
+def _named(kind: str, names: pd.Series) -> pd.Series:
+    return (f"{kind} " + names).where(names != "").astype(object)
+
+
+def _stretches(table: pd.DataFrame, tested: pd.Series, seed: int) -> pd.Series:
+    """Neighbours together, by chainage or else by coordinates. An alignment is not needed."""
+    by_chainage = table["chainage"][tested].count() >= table["x"][tested].count()
+    places = table[["chainage"] if by_chainage else ["x", "y"]].dropna()
+    known = places[tested[places.index]]
+    labels = pd.Series(np.nan, table.index, object)
+    if len(known):
+        if by_chainage:  # each route lies beyond the last
+            places = places.add(pd.factorize(table["route"][places.index])[0] * 1e8, axis=0)
+        known = places.loc[known.index].drop_duplicates()
+        stretches = KMeans(min(STRETCHES, max(len(known) // 2, 1)), n_init=3, random_state=seed).fit(known)
+        labels[places.index] = [f"stretch {label + 1}" for label in stretches.predict(places)]
+    return labels

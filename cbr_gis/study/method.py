@@ -1,0 +1,68 @@
+"""The one interface behind which every method is studied, and the methods that cbr-gis itself offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from cbr_gis.settings import METHODS
+from cbr_gis.soil.model import SoilModel
+from cbr_gis.study.forecast import Forecast
+
+BASELINE = "baseline-average"
+_DESCRIPTIONS = {
+    "blend": "Gaussian process and NGBoost together; the default",
+    "gpr": "Gaussian process",
+    "ngboost": "Natural gradient boosting",
+    "krr": "Kernel ridge regression",
+    "knn": "Nearest neighbours, inverse-distance weights",
+    "qrf": "Quantile regression forest",
+    "bayesian-ridge": "Bayesian ridge regression",
+}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained method: how it forecasts, the inputs it uses, the rows it screened out and the settings it chose."""
+
+    forecast: Callable[[pd.DataFrame], Forecast]
+    inputs: tuple[str, ...]
+    screened: tuple[int, ...] = ()
+    chosen: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Method:
+    """`fit` takes training rows and a seed. The rows have `cbr` (NaN where there is no test) and `group`."""
+
+    name: str
+    description: str
+    fit: Callable[[pd.DataFrame, int], Fitted]
+
+
+def our_methods() -> list[Method]:
+    """Each `--method`, and the average that they must beat to be of any use."""
+    ours = [Method(name, _DESCRIPTIONS[name], partial(_fit_soil_model, name)) for name in METHODS]
+    return [*ours, Method(BASELINE, "No index tests: the average and spread of the training results", _fit_average)]
+
+
+def _fit_soil_model(name: str, training: pd.DataFrame, seed: int) -> Fitted:
+    model = SoilModel(name, seed=seed).fit(training, training["cbr"], training["group"])
+    return Fitted(
+        lambda table: Forecast.from_quantile_function(model.predict_distribution(table).quantile), tuple(model.inputs_)
+    )
+
+
+def _fit_average(training: pd.DataFrame, seed: int) -> Fitted:
+    logs = np.log(training["cbr"].dropna())
+    mean, sd = logs.mean(), logs.std() * np.sqrt(1 + 1 / len(logs))
+
+    def forecast(table: pd.DataFrame) -> Forecast:
+        return Forecast.from_quantile_function(
+            lambda level: np.full(len(table), np.exp(mean + sd * stdtrit(len(logs) - 1, level)))
+        )
+
+    return Fitted(forecast, ())

@@ -1,0 +1,173 @@
+"""Each paper's own set-up: its inputs, min-max scaling and raw CBR as the target.
+
+Everything is learnt from the training rows alone. The papers' data had no gaps; here a gap takes the training median.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import IsolationForest
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.impute import SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import BayesianRidge
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from cbr_gis.errors import import_extra
+from cbr_gis.study import boosting, soils
+from cbr_gis.study.forecast import LEVELS, Forecast
+from cbr_gis.study.method import Fitted, Method
+
+VERMA_INPUTS = ("sand", "fines", "pl", "pi", "mdd", "omc")
+DIAZ_INPUTS = ("gravel", "sand", "fines", "ll", "pi", "mdd", "omc")
+FEWEST_INPUTS = 3
+VERMA = ("verma-krr", "verma-knn", "verma-gpr")
+DIAZ = ("diaz-ngboost", "diaz-qrf", "diaz-bayesian-ridge", "diaz-gpr")
+SELECTED, TUNED = "verma-gpr-selected", "diaz-ngboost-tuned"
+OUTLIER_SHARE = 64 / 2130  # what Díaz and Spagnoli removed
+SEARCH_ROWS = 500  # a kernel's settings are searched for on at most this many training rows
+
+Predictor = Callable[[np.ndarray], Forecast]
+Learner = Callable[[np.ndarray, np.ndarray, int], tuple[Predictor, dict[str, object]]]
+
+
+def paper_methods(tests: pd.DataFrame) -> tuple[list[Method], dict[str, str]]:
+    """The set-ups that these tests can support, and a remark on each that is left out or cut down."""
+    methods, remarks = [], {}
+    for paper, wanted, build in (
+        ("Verma et al.", VERMA_INPUTS, _verma_methods),
+        ("Díaz and Spagnoli", DIAZ_INPUTS, _diaz_methods),
+    ):
+        inputs = soils.usable_inputs(tests, wanted)
+        lacking = ", ".join(name for name in wanted if name not in inputs)
+        if len(inputs) < FEWEST_INPUTS:
+            remarks[f"The set-up of {paper}"] = f"Not run: most CBR tests here lack {lacking}."
+        else:
+            methods += build(inputs)
+            if lacking:
+                remarks[f"The set-up of {paper}"] = f"Run without {lacking}, which most CBR tests here lack."
+    if candidates := soils.usable_inputs(tests):
+        about = "Gaussian process, grid search, inputs chosen by Pearson's r"
+        methods.append(Method(SELECTED, about, partial(_fit_selected, candidates)))
+    return methods, remarks
+
+
+def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting) -> Method:
+    return Method(
+        TUNED, "NGBoost as the bee colony tuned it", partial(_fit_screened, partial(_ngboost, settings), inputs)
+    )
+
+
+def screen(tests: pd.DataFrame, inputs: Sequence[str], seed: int) -> pd.DataFrame:
+    """The tests without the 3% whose inputs and CBR an isolation forest finds easiest to set apart."""
+    values = soils.inputs_of(tests, [*inputs, "cbr"])
+    x = scaler().fit_transform(values)
+    normality = IsolationForest(random_state=seed).fit(x).score_samples(x)
+    return tests.drop(tests.index[np.argsort(normality, kind="stable")[: int(OUTLIER_SHARE * len(tests))]])
+
+
+def scaler() -> Pipeline:
+    return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), MinMaxScaler())
+
+
+def _verma_methods(inputs: tuple[str, ...]) -> list[Method]:
+    learners = {
+        "Kernel ridge regression, grid search": _grid_krr,
+        "Nearest neighbours, grid search": _grid_knn,
+        "Gaussian process, grid search": _grid_gpr,
+    }
+    pairs = zip(VERMA, learners.items(), strict=True)
+    return [Method(name, about, partial(_fit, learner, inputs)) for name, (about, learner) in pairs]
+
+
+def _diaz_methods(inputs: tuple[str, ...]) -> list[Method]:
+    learners: dict[str, Learner] = {
+        "NGBoost with the values of their Tables 2 and 3": partial(_ngboost, boosting.Boosting()),
+        "Quantile regression forest": _qrf,
+        "Bayesian ridge regression": _bayesian_ridge,
+        "Gaussian process": _gpr,
+    }
+    pairs = zip(DIAZ, learners.items(), strict=True)
+    return [Method(name, about, partial(_fit_screened, learner, inputs)) for name, (about, learner) in pairs]
+
+
+def _fit(learner: Learner, inputs: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
+    tests = training.dropna(subset="cbr")
+    scale = scaler()
+    predict, chosen = learner(scale.fit_transform(soils.inputs_of(tests, inputs)), tests["cbr"].to_numpy(), seed)
+    return Fitted(lambda table: predict(scale.transform(soils.inputs_of(table, inputs))), inputs, chosen=chosen)
+
+
+def _fit_selected(candidates: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
+    return _fit(_grid_gpr, soils.select_inputs(training.dropna(subset="cbr"), candidates), training, seed)
+
+
+def _fit_screened(learner: Learner, inputs: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
+    tests = training.dropna(subset="cbr")
+    kept = screen(tests, inputs, seed)
+    return replace(_fit(learner, inputs, kept, seed), screened=tuple(tests.index.difference(kept.index)))
+
+
+def _search_rows(y: np.ndarray, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(len(y))[:SEARCH_ROWS]
+
+
+def _grid_search(model: Any, grid: dict[str, Any], x: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Any]:
+    """Five-fold grid search. Fits `model` with the best values, and returns them."""
+    rows = _search_rows(y, seed)
+    search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", cv=KFold(min(5, len(y))), refit=False)
+    best = search.fit(x[rows], y[rows]).best_params_
+    model.set_params(**best).fit(x, y)
+    return best
+
+
+def _grid_krr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    model = KernelRidge(kernel="rbf")
+    best = _grid_search(model, {"alpha": (0.001, 0.01, 0.1, 1), "gamma": (0.1, 0.5, 2, 8)}, x, y, seed)
+    return lambda new: Forecast(model.predict(new)), best
+
+
+def _grid_knn(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    model = KNeighborsRegressor(weights="distance", algorithm="kd_tree")
+    choices = [k for k in (1, 3, 5, 8, 12, 20, 30) if k <= len(y) // 2]
+    return lambda new: Forecast(model.predict(new)), _grid_search(model, {"n_neighbors": choices}, x, y, seed)
+
+
+def _grid_gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    model = GaussianProcessRegressor(optimizer=None, normalize_y=True)
+    kernels = [RBF(length) + WhiteKernel(noise) for length, noise in product((0.25, 0.5, 1, 2), (0.03, 0.15, 0.5))]
+    kernel = _grid_search(model, {"kernel": kernels}, x, y, seed)["kernel"]
+    return _normal(model), {"length_scale": kernel.k1.length_scale, "noise_level": kernel.k2.noise_level}
+
+
+def _normal(model: Any) -> Predictor:
+    return lambda new: Forecast.normal(*model.predict(new, return_std=True))
+
+
+def _gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    rows = _search_rows(y, seed)
+    start = ConstantKernel() * RBF(1.0, (0.05, 20)) + WhiteKernel(0.3, (1e-3, 2))
+    kernel = GaussianProcessRegressor(start, normalize_y=True).fit(x[rows], y[rows]).kernel_
+    return _normal(GaussianProcessRegressor(kernel, optimizer=None, normalize_y=True).fit(x, y)), {}
+
+
+def _bayesian_ridge(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    return _normal(BayesianRidge().fit(x, y)), {}
+
+
+def _qrf(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    model = import_extra("quantile_forest", "study").RandomForestQuantileRegressor(random_state=seed).fit(x, y)
+    return lambda new: Forecast(model.predict(new, 0.5), model.predict(new, LEVELS.tolist())), {}
+
+
+def _ngboost(settings: boosting.Boosting, x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict]:
+    return partial(boosting.forecast, boosting.fit(settings, x, y, seed)), {}

@@ -1,0 +1,187 @@
+"""Artificial bee colony tuning of NGBoost in the three stages of Díaz and Spagnoli, on training rows only.
+
+The first two stages try the base learner by itself, by RMSE. The third tries the whole of NGBoost, by CRPS, so that a
+spread that is too sure loses. Each stage ends after a number of trials that is in proportion to the time allowed,
+which makes the search repeatable. The clock stops it only on a slow or busy machine, or with many rows.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import root_mean_squared_error
+from sklearn.model_selection import KFold
+
+from cbr_gis.errors import import_extra
+from cbr_gis.study import boosting, papers, soils
+from cbr_gis.study.boosting import Boosting
+from cbr_gis.study.plan import Plan
+from cbr_gis.study.workers import Stage, run_jobs
+
+MOST_ROWS = 1000
+FAILED = 1e9  # the colony cannot weigh an infinite error
+
+# Tables 2 and 3. Whole numbers and words are choices; a pair of floats is a range.
+BASE_RANGES: dict[str, Any] = {
+    "trees": range(1, 201),
+    "max_depth": range(1, 21),
+    "min_samples_split": range(2, 16),
+    "min_samples_leaf": range(1, 16),
+    "max_features": ["sqrt", "log2", None],
+}
+BOOSTING_RANGES: dict[str, Any] = {"rounds": range(1, 201), "minibatch_frac": (0.0, 1.0), "learning_rate": (0.005, 0.5)}
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stage of the search. It runs between two shares of the time allowed."""
+
+    name: str
+    measure: str
+    ranges: dict[str, Any]
+    trials_a_second: float
+    begins: float
+    ends: float
+
+
+STEPS = (
+    Step("Base learner", "RMSE", {"base": list(boosting.BASES)} | BASE_RANGES, 0.6, 0.0, 0.2),
+    Step("Its parameters", "RMSE", BASE_RANGES, 0.6, 0.2, 0.4),
+    Step("NGBoost's parameters", "CRPS", BOOSTING_RANGES, 0.25, 0.4, 1.0),
+)
+
+
+@dataclass(frozen=True)
+class Search:
+    """The error of each trial in turn (the first is of the values that the stage began with), and the best values."""
+
+    step: Step
+    errors: list[float]
+    best: Boosting
+    out_of_time: bool
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`used` is the last stage's best, with its forests thinned if the final fit would otherwise take too long."""
+
+    searches: list[Search]
+    used: Boosting
+
+    @property
+    def out_of_time(self) -> bool:
+        return any(search.out_of_time for search in self.searches)
+
+
+def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int, stage: Stage) -> Tuning:
+    """Search from the paper's values. A stage keeps what it began with unless it finds better."""
+    tests = papers.screen(training.dropna(subset="cbr"), inputs, seed)
+    drawn = tests.sample(min(len(tests), MOST_ROWS), random_state=seed)
+    x, y = papers.scaler().fit_transform(soils.inputs_of(drawn, inputs)), drawn["cbr"].to_numpy()
+    folds = [_Rows(x[train], y[train], x[test], y[test]) for train, test in KFold(plan.tuning_folds).split(x)]
+
+    def cross_validate(step: Step, candidate: Boosting, done: float) -> float:
+        deadline = started + step.ends * plan.tuning_seconds
+        if time.time() > deadline:
+            raise TimeoutError
+        stage.report(step.begins + (step.ends - step.begins) * done, f"Bee colony tuning. {step.name}")
+        if step.measure == "RMSE":
+            jobs = [partial(_base_rmse, candidate, rows, seed) for rows in folds]
+        else:
+            jobs = [
+                partial(_boosting_crps, candidate.thinned(plan.search_trees), rows, seed, deadline) for rows in folds
+            ]
+        error = float(np.mean(run_jobs(jobs)))
+        if np.isnan(error):
+            raise TimeoutError
+        return error
+
+    started, best, searches = time.time(), Boosting(), []
+    for step in STEPS:
+        trials = math.ceil(step.trials_a_second * plan.tuning_seconds)
+        searches.append(search(step, best, partial(cross_validate, step), trials, plan.bees, seed))
+        best = searches[-1].best
+    return Tuning(searches, best.thinned(max(plan.final_tree_rows // len(tests), Boosting().all_trees)))
+
+
+def search(
+    step: Step, start: Boosting, error_of: Callable[[Boosting, float], float], trials: int, bees: int, seed: int
+) -> Search:
+    """Send out the colony. `error_of` takes a candidate and the share of trials done, and may raise TimeoutError."""
+    niapy = import_niapy()
+    errors: dict[Boosting, float] = {}
+
+    def trial(candidate: Boosting) -> float:
+        if candidate not in errors:
+            if len(errors) == trials:
+                raise _NoTrialsLeft
+            errors[candidate] = error_of(candidate, len(errors) / trials)
+        return errors[candidate]
+
+    class Flowers(niapy.problems.Problem):  # type: ignore[name-defined]
+        def _evaluate(self, position: np.ndarray) -> float:
+            return trial(_candidate(start, step.ranges, position))
+
+    colony = niapy.algorithms.basic.ArtificialBeeColonyAlgorithm(bees, limit=2 * len(step.ranges), seed=seed)
+    with suppress(TimeoutError, _NoTrialsLeft):
+        trial(start)
+        colony.run(niapy.task.Task(Flowers(len(step.ranges), lower=0, upper=1), max_iters=10 * trials))
+        if colony.exception:  # off the main thread, niapy keeps it instead of raising it
+            raise colony.exception
+    best = min(errors, key=errors.__getitem__, default=start)
+    return Search(step, list(errors.values()), best, out_of_time=len(errors) < trials)
+
+
+def import_niapy() -> ModuleType:
+    """On import it gives the root logger a handler, unless there is one. Every message would then show twice."""
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        return import_extra("niapy", "study")
+    finally:
+        logging.root.removeHandler(placeholder)
+
+
+class _NoTrialsLeft(Exception):
+    """Ends a colony's flight."""
+
+
+def _candidate(start: Boosting, ranges: dict[str, Any], position: np.ndarray) -> Boosting:
+    """The values at a position in the unit cube."""
+    values = {}
+    for (name, span), share in zip(ranges.items(), position, strict=True):
+        if isinstance(span, tuple):
+            values[name] = round(float(np.interp(share, (0, 1), span)), 3)
+        else:
+            values[name] = span[min(int(share * len(span)), len(span) - 1)]
+    return replace(start, **values)
+
+
+class _Rows(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+    x_held: np.ndarray
+    y_held: np.ndarray
+
+
+def _base_rmse(candidate: Boosting, rows: _Rows, seed: int) -> float:
+    return root_mean_squared_error(rows.y_held, candidate.base_learner(seed).fit(rows.x, rows.y).predict(rows.x_held))
+
+
+def _boosting_crps(candidate: Boosting, rows: _Rows, seed: int, deadline: float) -> float:
+    """NaN if time ran out: an exception would take the worker down with it."""
+    try:
+        forecast = boosting.forecast(boosting.fit(candidate, rows.x, rows.y, seed, deadline), rows.x_held)
+    except TimeoutError:
+        return np.nan
+    except (ValueError, np.linalg.LinAlgError):  # large steps on small batches can diverge
+        return FAILED
+    return float(np.fmin(forecast.columns(rows.y_held, threshold=0)["crps"].mean(), FAILED))

@@ -1,0 +1,49 @@
+"""Share jobs among the cores, and report progress."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+
+from cbr_gis.messages import progress
+
+MOST_WORKERS = 8  # each holds its own copy of the libraries
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class Stage:
+    """A part of the study that runs between two fractions of the whole. It speaks about once in every 2%."""
+
+    start: float
+    end: float
+    said: float = -1.0
+
+    def report(self, done: float, text: str) -> None:
+        fraction = self.start + (self.end - self.start) * min(done, 1)
+        if fraction >= self.said + 0.02:
+            self.said = fraction
+            progress(fraction, text)
+
+
+def run_jobs(jobs: Sequence[Callable[[], _Result]], stage: Stage | None = None, text: str = "") -> list[_Result]:
+    """The result of each job, in order. Results do not depend on the number of cores."""
+    results: list[_Result] = []
+    workers = min(cpu_count(), MOST_WORKERS) if len(jobs) > 1 else 1
+    parallel = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
+    if stage:
+        stage.report(0, text)
+    for result in parallel(delayed(_run_quietly)(job) for job in jobs):
+        results.append(result)
+        if stage:
+            stage.report(len(results) / len(jobs), f"{text}: {len(results)} of {len(jobs)}")
+    return results
+
+
+def _run_quietly(job: Callable[[], _Result]) -> _Result:
+    # Libraries warn of searches that end at a bound, which the held-out scores judge better than a user could.
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        return job()
