@@ -7,6 +7,7 @@ HIGHEST_CBR = 100.0
 _LAYER = 300.0
 _THINNEST_LAYER = 100.0
 RELATION = "log CBR = 2.48 − 1.057 log(mm per blow), for the 8 kg, 60° cone"
+METHOD = f"were taken in {_LAYER:.0f} mm layers and converted by {RELATION}"
 
 
 def dcp_cbr(rate: np.ndarray) -> np.ndarray:
@@ -19,14 +20,40 @@ def dcp_cbr(rate: np.ndarray) -> np.ndarray:
         return np.minimum(10 ** (2.48 - 1.057 * np.log10(rate)), HIGHEST_CBR).round(2)
 
 
-def dcp_layers(blows: np.ndarray, penetration: np.ndarray, start: float) -> pd.DataFrame:
-    """The `depth` (m, of its top) and `rate` (mm per blow) of each 300 mm that a test passed through.
+def layers(readings: pd.DataFrame) -> pd.DataFrame:
+    """The `depth` of the top of each layer that a test passed through, and its `cbr`.
 
-    `blows` and `penetration` (mm) are cumulative, and `start` is the depth in metres at which penetration is zero.
+    `readings` has `test`, `start` (m), `blows` and `penetration` (mm), in the order taken. Either of the last two may
+    be a running total or an increment. Each layer is indexed as the first reading of its test.
     """
-    total = penetration[-1] - penetration[0]
-    tops = np.arange(0, max(total - _THINNEST_LAYER, 1e-9), _LAYER)
-    edges = penetration[0] + np.append(tops, total)
-    counts = np.interp(edges, penetration, blows)
-    counts[[0, -1]] = blows[[0, -1]]
-    return pd.DataFrame({"depth": (start + edges[:-1] / 1000).round(2), "rate": np.diff(edges) / np.diff(counts)})
+    readings = readings[(readings["blows"] >= 0) & readings["penetration"].between(0, 50_000)].copy()
+    for name in ("blows", "penetration"):
+        steps = readings.groupby("test")[name].diff().dropna()
+        is_total = (steps > 0).mean() > 0.8 if name == "blows" else (steps < 0).mean() < 0.15 and (steps > 0).any()
+        if not is_total:
+            readings[name] = readings.groupby("test")[name].cumsum()
+    found = [
+        (test.index[0], round(test["start"].iloc[0] + top / 1000, 2), rate)
+        for _, test in readings.groupby("test", sort=False)
+        for top, rate in _rates(test["blows"].to_numpy(), test["penetration"].to_numpy())
+    ]
+    table = pd.DataFrame(found, columns=["first", "depth", "rate"]).set_index("first").astype(float)
+    return table.assign(cbr=dcp_cbr(table.pop("rate").to_numpy()))
+
+
+def _rates(blows: np.ndarray, penetration: np.ndarray) -> list[tuple[float, float]]:
+    """The top (mm) and millimetres per blow of each layer. A single first blow only seats the cone."""
+    if blows[0] > 1:
+        blows, penetration = np.append(0, blows), np.append(0, penetration)
+    # A mistyped reading lies outside its two neighbours, which are themselves in order.
+    before, middle, after = penetration[:-2], penetration[1:-1], penetration[2:]
+    sound = np.ones(len(blows), dtype=bool)
+    sound[1:-1] = (before > after) | ((before <= middle) & (middle <= after))
+    blows, penetration = np.maximum.accumulate(blows[sound]), np.maximum.accumulate(penetration[sound])
+    if blows[-1] == blows[0]:
+        return []
+    inner = np.arange(0, penetration[-1] - _THINNEST_LAYER, _LAYER)
+    edges = np.r_[penetration[0], inner[inner >= penetration[0] + _THINNEST_LAYER], penetration[-1]]
+    counts = np.r_[blows[0], np.interp(edges[1:-1], penetration, blows), blows[-1]]
+    # Where the cone sank under its own weight, count the fall as one blow.
+    return list(zip(edges[:-1], np.diff(edges) / np.where(np.diff(counts) > 0, np.diff(counts), 1), strict=True))

@@ -132,7 +132,10 @@ def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:
                 raise InputError(f"{path.name} has the sheets {', '.join(book.sheet_names)}. Name one with --sheet.")
             several = len(book.sheet_names) > 1
             return [
-                _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods"), f"{path.name} [{name}]" if several else path.name)
+                _sheet_grid(
+                    book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods"),
+                    f"{path.name} [{name}]" if several else path.name,
+                )
                 for name in names
             ]
     except (CalamineError, zipfile.BadZipFile, OSError) as error:

@@ -3,15 +3,34 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.samples.schema import CURVE, add_note
+
 GRAVEL_SIZE, FINES_SIZE = 2.0, 0.075
 # A curve is not interpolated between sieves further apart than this ratio.
 _WIDEST_GAP = 6.0
 # With no sieve on its other side, one this close stands in: 0.063 or 0.08 for 0.075, and 2.36 for 2.
 _NEAR_ENOUGH = 1.2
 _ROUNDING = 1.5
+_FRACTIONS_DIFFER = 5
 
 
-def summarise_curves(points: pd.DataFrame) -> pd.DataFrame:
+def apply_curves(table: pd.DataFrame, points: pd.DataFrame, compare: bool = True) -> None:
+    """Take the fractions from grading curves, whose `sample` is a row of the table, over any that are stated.
+
+    With `compare`, stated fines are at the same boundary, and are noted where they differ.
+    """
+    curves = _summarise(points).reindex(table.index)
+    add_note(
+        table, (curves["lowest"] < -0.5) | (curves["highest"] > 100.5), "a sieve is outside 0 to 100%", "set_aside"
+    )
+    add_note(table, curves["rises"].eq(True), "a finer sieve passes more than a coarser one")
+    differs = (curves["fines"] - table["fines"]).abs() > _FRACTIONS_DIFFER
+    add_note(table, differs & compare, "stated fines differ from the sieves, which were used")
+    for name in ("gravel", "sand", "fines", "p425", "d60", *CURVE):
+        table[name] = curves[name].fillna(table[name])
+
+
+def _summarise(points: pd.DataFrame) -> pd.DataFrame:
     """Fractions and D-values for each sample, from `sample`, `size` (mm) and `passing` (%) of each point.
 
     `rises` marks a curve on which a finer sieve passes more; `lowest` and `highest` are its extreme percentages.

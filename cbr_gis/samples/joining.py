@@ -1,6 +1,7 @@
 """Bring several tables together: the same sample on one row, and each pit's place on all its samples."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ _KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "de
 _SAME_PLACE = 1.0
 
 
-def join_tables(tables: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
-    """One table, and notes on what was joined. Rows that disagree on any value are never merged."""
+def join_tables(tables: list[pd.DataFrame], holes: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
+    """One table, and notes on what was joined. Rows that disagree on any value are never merged.
+
+    `holes` only lend their places to samples that have none.
+    """
     schedules = [table for table in tables if not has_results(table).any()]
     joined, *others = [table for table in tables if has_results(table).any()] + schedules
     notes = []
@@ -26,7 +30,7 @@ def join_tables(tables: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
                 joined, table = _merged(joined, ours, table.loc[theirs]), table.drop(theirs)
                 notes.append(f"{source}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
         joined = pd.concat([joined, table], ignore_index=True)
-    return _share_places(joined, {table["source"].iloc[0] for table in schedules}), notes
+    return _share_places(joined, {table["source"].iloc[0] for table in schedules}, holes), notes
 
 
 def _name_key(name: str) -> str:
@@ -72,32 +76,35 @@ def _merged(table: pd.DataFrame, rows: np.ndarray, other: pd.DataFrame) -> pd.Da
     """The table with the gaps in `rows` filled from the rows of `other`."""
     other = other.set_axis(rows)
     table = table.reindex(columns=table.columns.union(other.columns, sort=False))
-    for name in other.columns.drop(["row", "source", "status", "note", "non_plastic"]):
-        own = table.loc[rows, name]
-        table.loc[rows, name] = own.mask(own.isna() | (own == ""), other[name])
+    _fill_gaps(table, rows, other.drop(columns=["row", "source", "status", "note", "non_plastic"]))
     table.loc[rows, "non_plastic"] |= other["non_plastic"]
     table.loc[rows, "note"] = table.loc[rows, "note"].combine(other["note"], join_notes)
     table.loc[rows[other["status"] == "set_aside"], "status"] = "set_aside"
     return table
 
 
-def _share_places(table: pd.DataFrame, schedules: set[str]) -> pd.DataFrame:
+def _share_places(table: pd.DataFrame, schedules: set[str], holes: list[pd.DataFrame]) -> pd.DataFrame:
     """Give samples with no place that of their pit, and drop the rows of a pit schedule that this used up."""
     placed = has_place(table)
-    if placed.all() or not placed.any():
+    if placed.all() or not (placed.any() or holes):
         return table
-    scheduled = table["source"].isin(schedules) & ~has_results(table)
     # A schedule and a results sheet may head the same pit names differently.
-    names = table["hole"].mask((table["hole"] == "") & bool(schedules), table["sample_id"])
+    names = table["hole"].mask((table["hole"] == "") & bool(schedules or holes), table["sample_id"])
     pit = pd.Series(each_text(names.to_numpy(), _name_key))
     columns = ["route", *PLACE]
-    places = table.loc[placed & (pit != "") & (table["status"] == "used"), columns].assign(pit=pit).drop_duplicates()
+    known = pd.concat([table.assign(hole=names), *holes])
+    known = known[has_place(known) & (known["hole"] != "") & (known["status"] == "used")]
+    places = known[columns].assign(pit=list(map(_name_key, known["hole"]))).drop_duplicates()
     disputed = places["pit"].duplicated(keep=False)
     add_note(table, ~placed & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
     places = places[~disputed].set_index("pit")
     takes = ~placed & pit.isin(places.index)
-    for name in columns:
-        own = table.loc[takes, name]
-        table.loc[takes, name] = own.mask(own.isna() | (own == ""), pit[takes].map(places[name]))
-    table.loc[takes, "hole"] = names[takes]
-    return table[~(scheduled & placed & pit.isin(pit[takes]))].reset_index(drop=True)
+    _fill_gaps(table, table.index[takes], places.loc[pit[takes]].assign(hole=names[takes].to_numpy()))
+    used_up = table["source"].isin(schedules) & ~has_results(table) & placed & pit.isin(pit[takes])
+    return table[~used_up].reset_index(drop=True)
+
+
+def _fill_gaps(table: pd.DataFrame, rows: Any, values: pd.DataFrame) -> None:
+    for name in values if len(rows) else ():
+        own = table.loc[rows, name]
+        table.loc[rows, name] = own.mask(own.isna() | (own == ""), values[name].to_numpy())

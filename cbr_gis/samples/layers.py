@@ -59,20 +59,15 @@ def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
 
 
 def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
-    """The `wanted` layers of a GIS file; by default all that are points or plain tables."""
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
+    """The `wanted` layers of a GIS file; by default all that may hold points."""
+    from cbr_gis.alignment.layers import layers_holding, naming, read_layer
 
-    try:
-        layers = dict(pyogrio.list_layers(path).tolist())
-        names = [name for name, shape in layers.items() if (name in wanted if wanted else "Line" not in str(shape))]
+    with naming(path.name):
+        layers = layers_holding(path.absolute(), "Point")
+        names = [name for name in layers if not wanted or name.casefold() in map(str.casefold, wanted)]
         if not names:
-            raise InputError(f"{path.name} has no such layer of points. Its layers are {', '.join(layers)}.")
-        return [
-            frame_sheet(
-                pyogrio.read_dataframe(path, layer=name), f"{path.name} [{name}]" if len(layers) > 1 else path.name
-            )
-            for name in names
-        ]
-    except (DataSourceError, DataLayerError) as error:
-        raise InputError(f"{path.name} cannot be read as a GIS layer ({error}). Export it again.") from error
+            raise InputError(f"Its layers of points are {', '.join(layers)}. Name one with --sheet.")
+        frames = {name: read_layer(path.absolute(), name).rename_axis(index=None) for name in names}
+    return [
+        frame_sheet(frame, f"{path.name} [{name}]" if len(layers) > 1 else path.name) for name, frame in frames.items()
+    ]

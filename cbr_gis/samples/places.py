@@ -9,8 +9,8 @@ import pandas as pd
 
 from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_chainages
 from cbr_gis.numerals import read_cell, settled_mark, tidy
+from cbr_gis.samples.cells import column_numbers, note_unreadable
 from cbr_gis.samples.matching import Matches, chosen_headers
-from cbr_gis.samples.results import column_numbers, note_unreadable
 from cbr_gis.samples.schema import FIELDS, add_note, has_place
 from cbr_gis.samples.tables import each_text, texts
 from cbr_gis.samples.vocabulary import WORDS, words

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 from pyproj import CRS, Transformer
@@ -10,6 +10,8 @@ from pyproj.exceptions import CRSError
 
 from cbr_gis.errors import InputError
 from cbr_gis.messages import count
+from cbr_gis.samples.ags import read_ags
+from cbr_gis.samples.ags_file import is_ags
 from cbr_gis.samples.checks import checked
 from cbr_gis.samples.files import existing_file, read_grids
 from cbr_gis.samples.joining import join_tables
@@ -27,6 +29,15 @@ if TYPE_CHECKING:
 Source = str | PathLike[str] | pd.DataFrame
 
 
+class _Reading(NamedTuple):
+    """What one source gave. An AGS file has no sheets, but has `holes`."""
+
+    name: str
+    sheets: list[Sheet]
+    parts: list[Samples]
+    holes: list[Samples]
+
+
 def read_samples(
     sources: Source | Sequence[Source], settings: Settings | None = None, alignment: "Alignment | None" = None
 ) -> Samples:
@@ -38,42 +49,48 @@ def read_samples(
     listed = [sources] if isinstance(sources, str | PathLike | pd.DataFrame) else list(sources)
     if not listed:
         raise InputError("No samples were given. Name a table, a point layer or an AGS file.")
-    sheets = [_sheets(source, f"table {at + 1}", settings) for at, source in enumerate(listed)]
-    by_source = [[read_sheet(sheet, settings, alignment) for sheet in each] for each in sheets]
-    columns = [column for each in by_source for part in each for column in part.columns]
-    _check_named_headers([sheet for each in sheets for sheet in each], settings, columns)
+    readings = [_read_source(source, f"table {at + 1}", settings, alignment) for at, source in enumerate(listed)]
+    columns = [column for reading in readings for part in reading.parts for column in part.columns]
+    _check_named_headers([sheet for reading in readings for sheet in reading.sheets], settings, columns)
 
     parts: list[Samples] = []
     notes: list[str] = []
-    for each, read in zip(sheets, by_source, strict=True):
-        usable = [part for part in read if _is_usable(part.table)]
-        if not usable:
-            raise _nothing_usable(each[0].source, read, columns)
+    for reading in readings:
+        usable = [part for part in reading.parts if _is_usable(part.table)]
+        if not usable and not reading.holes:
+            raise _nothing_usable(reading, columns)
         parts += usable
-        unused = {sheet.source for sheet in each} - {part.table["source"].iloc[0] for part in usable}
+        unused = {sheet.source for sheet in reading.sheets} - {part.table["source"].iloc[0] for part in usable}
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
-        raise _nothing_usable(sheets[0][0].source, by_source[0], columns)
+        raise _nothing_usable(readings[0], columns)
 
-    crs = _into_one_crs(parts, settings, alignment)
-    table, joins = join_tables([part.table for part in parts])
+    holes = [part for reading in readings for part in reading.holes]
+    crs = _into_one_crs(parts + holes, settings, alignment)
+    table, joins = join_tables([part.table for part in parts], [part.table for part in holes])
     table = checked(table)
     notes += [*(note for part in parts for note in part.notes), *joins, *_unreadable_cells(table)]
-    notation = next((part.notation for part in parts if part.notation), None)
+    notation = next((part.notation for part in parts + holes if part.notation), None)
     return Samples(table, notation, crs, tuple(dict.fromkeys(notes)), any(part.simulated for part in parts), columns)
 
 
-def _sheets(source: Source, frame_name: str, settings: Settings) -> list[Sheet]:
+def _read_source(source: Source, frame_name: str, settings: Settings, alignment: "Alignment | None") -> _Reading:
     if isinstance(source, pd.DataFrame):
-        return [frame_sheet(source, frame_name)]
-    path = existing_file(source)
-    if path.suffix.lower() in LAYER_FILES:
-        return layer_sheets(path, settings.sheet)
-    named = frozenset(words(header) for headers in chosen_headers(settings).values() for header in headers)
-    sheets = [sheet for grid in read_grids(path, settings.sheet) for sheet in find_tables(grid, named)]
+        name, sheets = frame_name, [frame_sheet(source, frame_name)]
+    elif is_ags(path := existing_file(source)):
+        samples, holes = read_ags(path, settings, alignment)
+        return _Reading(path.name, [], [samples], [holes] if len(holes.table) else [])
+    elif path.suffix.lower() in LAYER_FILES:
+        name, sheets = path.name, layer_sheets(path, settings.sheet)
+    else:
+        named = frozenset(words(header) for headers in chosen_headers(settings).values() for header in headers)
+        name, sheets = (
+            path.name,
+            [sheet for grid in read_grids(path, settings.sheet) for sheet in find_tables(grid, named)],
+        )
     if not sheets:
-        raise InputError(f"{path.name} is empty. Give a table with a header row and a row for each sample.")
-    return sheets
+        raise InputError(f"{name} is empty. Give a table with a header row and a row for each sample.")
+    return _Reading(name, sheets, [read_sheet(sheet, settings, alignment) for sheet in sheets], [])
 
 
 def _check_named_headers(sheets: list[Sheet], settings: Settings, columns: list[dict[str, Any]]) -> None:
@@ -94,10 +111,13 @@ def _is_usable(table: pd.DataFrame) -> bool:
     return bool((has_results(table) | (named & has_place(table))).any())
 
 
-def _nothing_usable(source: str, parts: list[Samples], columns: list[dict[str, Any]]) -> InputError:
-    if all(part.table.empty for part in parts):
+def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputError:
+    source = reading.name
+    if not reading.sheets:
+        return InputError(f"{source} holds no CBR or index test. Add the file that has the laboratory's results.")
+    if all(part.table.empty for part in reading.parts):
         return InputError(f"{source} has a header but no rows of samples. Give a table with a row for each sample.")
-    own = [column for part in parts for column in part.columns]
+    own = [column for part in reading.parts for column in part.columns]
     return ColumnError(
         f"{source} has no usable column of CBR or index test results. Its headers are {_listed(own)}. "
         'Say which is which, as in --column "cbr=HEADER".',

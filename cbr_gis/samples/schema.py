@@ -49,6 +49,8 @@ FIELDS = {
     "cbr_in_situ": "In-situ CBR",
     "cbr_dcp": "CBR from DCP",
     "dcp_rate": "DCP millimetres per blow",
+    "dcp_blows": "DCP blows",
+    "dcp_penetration": "DCP penetration",
     "cbr_kind": "Kind of CBR test",
     "cbr_bound": "CBR bound (< or >)",
     "stabiliser": "Stabiliser dosage",

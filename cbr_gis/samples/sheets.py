@@ -13,6 +13,7 @@ from cbr_gis.samples.matching import Matches, match_columns
 from cbr_gis.samples.places import read_places
 from cbr_gis.samples.results import read_results
 from cbr_gis.samples.schema import Samples, add_note, new_table
+from cbr_gis.samples.strength import layers_from_readings
 from cbr_gis.samples.tables import each_text, texts, with_decimal_mark
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
@@ -37,6 +38,7 @@ def read_sheet(sheet: Sheet, settings: Settings, alignment: "Alignment | None") 
     read_results(table, matches)
     add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), "set_aside")
     _keep_earlier_verdicts(table, matches)
+    table = layers_from_readings(table, matches)
     crs = CRS.from_epsg(4326) if in_degrees else sheet.crs
     return Samples(table, notation, crs, (*sheet.notes, *matches.notes), _is_simulated(sheet), matches.describe())
 

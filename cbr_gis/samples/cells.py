@@ -1,0 +1,37 @@
+"""The numbers in a matched column, with a note on each row whose cell cannot be read."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.numerals import Numbers, is_blank, read_numbers
+from cbr_gis.samples.matching import CBR_FIELDS, Matches
+from cbr_gis.samples.schema import FIELDS, add_note
+from cbr_gis.samples.tables import texts
+
+_NO_DATA = (-99, -999, -9999)
+
+
+def column_numbers(table: pd.DataFrame, matches: Matches, at: int, name: str, decimal: str = "") -> Numbers:
+    """The numbers of a column, with a note on each row whose cell is not one."""
+    cells = matches.sheet.columns[at]
+    numbers = read_numbers(cells, decimal)
+    unreadable = numbers.form == "unreadable"
+    if name not in ("ll", "pl", "pi"):
+        unreadable |= numbers.form == "np"
+    if name not in ("depth", *CBR_FIELDS):
+        unreadable |= numbers.form == "range"
+    note_unreadable(table, unreadable, cells, FIELDS.get(name, name))
+    numbers.value[unreadable | np.isin(numbers.value, _NO_DATA)] = np.nan
+    return numbers
+
+
+def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str) -> None:
+    """Quote the cells in `mask`, other than those that only say that there is no value."""
+    quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)
+    quoted = quoted[~quoted.map(is_blank).astype(bool)]
+    add_note(table, table.index.isin(quoted.index), quoted.map(lambda text: f"{label} {text[:40]!r} could not be read"))
+
+
+def all_below(values: np.ndarray, limit: float) -> bool:
+    """Whether there are positive values, and none above the limit."""
+    return bool((values > 0).any() and np.nanmax(values) <= limit)

@@ -1,0 +1,125 @@
+"""CBR from matched columns: its kind, its bounds, its several readings, and the DCP's raw readings."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.numerals import Numbers, read_numbers
+from cbr_gis.samples import dcp
+from cbr_gis.samples.cells import all_below, column_numbers
+from cbr_gis.samples.matching import CBR_FIELDS, Matches, penetration_of
+from cbr_gis.samples.places import METRES_IN, length_unit
+from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, INDEX_TESTS, add_note
+from cbr_gis.samples.tables import each_text, texts
+from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
+
+BELOW_BOUND = 0.95
+_SHALLOWEST_DCP = 50
+
+
+def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
+    """Fill in each kind of CBR. `as_fractions` says that the sheet stores other percentages as fractions."""
+    stated = np.full(len(table), "", dtype=object)
+    if "cbr_kind" in matches:
+        stated = each_text(matches.cells("cbr_kind"), lambda text: _stated_kind(text, matches.header("cbr_kind")))
+    for name in (name for name in CBR_FIELDS if name in matches):
+        value, bound = _cbr_of_columns(table, matches, name)
+        matches.units[name] = "%"
+        plenty = np.isfinite(value).sum() >= 5
+        if all_below(value, 2) and (as_fractions or plenty) and np.nanmedian(value) < (0.8 if as_fractions else 0.3):
+            value, matches.units[name] = (value * 100).round(8), "fraction"
+            matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
+        value = np.where(bound == "<", value * BELOW_BOUND, value)
+        kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
+        if name == "cbr":
+            kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
+            if "cbr_bound" in matches:
+                marked = texts(matches.cells("cbr_bound"))
+                bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
+        _record(table, kinds, value, bound)
+    if "dcp_rate" in matches:
+        rate = column_numbers(table, matches, matches.fields["dcp_rate"][0], "dcp_rate").value
+        add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
+        table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
+        matches.units["dcp_rate"] = "mm per blow"
+        matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+
+
+def _stated_kind(text: str, header: str) -> str:
+    if kind_in(header) == "soaked" and not kind_in(text):
+        return "soaked" if words(text) in WORDS["yes"] else "unsoaked" if words(text) in WORDS["no"] else ""
+    return kind_in(text)
+
+
+def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """One CBR and its bound for each row: the higher of two penetrations, and the lowest of ends or repeats."""
+    ends: dict[str, list[Numbers]] = {}
+    for at in matches.fields[name]:
+        header = matches.sheet.headers[at]
+        numbers = column_numbers(table, matches, at, name)
+        add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
+        ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
+    if len(matches.fields[name]) > 1:
+        rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends or specimens"
+        matches.notes.append(f"{matches.sheet.source}: each CBR is the {rule}.")
+    value = np.fmin.reduce([np.fmax.reduce([each.value for each in end]) for end in ends.values()])
+    bound = np.full(len(table), "", dtype=object)
+    for each in (numbers for end in ends.values() for numbers in end):
+        bound = np.where((each.value == value) & np.isin(each.form, ["<", ">"]), each.form, bound)
+    return value, bound
+
+
+def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np.ndarray) -> None:
+    """Enter each row's CBR under its kind. Where the row has one of that kind already, the lower stands."""
+    for kind in set(kinds):
+        column = f"cbr_{kind}"
+        lower = (kinds == kind) & np.isfinite(value) & ~(table[column].to_numpy() <= value)
+        table[column] = np.where(lower, value, table[column])
+        if (bound[lower] != "").any():
+            table.loc[lower, f"{column}_bound"] = bound[lower]
+
+
+def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray) -> str:
+    """What the header or the title says that a plain CBR is; "dcp" if it was worked out from the rates beside it."""
+    if kind := kind_in(matches.header("cbr")):
+        return kind
+    title = words(f"{matches.sheet.source.partition('[')[2]} {matches.sheet.titles}")
+    if "dcp_rate" in matches:
+        rate = read_numbers(matches.cells("dcp_rate")).value
+        pairs = pd.DataFrame({"cbr": cbr, "rate": rate}).dropna(subset="cbr")
+        if len(pairs) > 2 and pairs["rate"].notna().all() and pairs.rank().corr().iloc[0, 1] < -0.98:
+            return "dcp"
+    elif KINDS["dcp"].found_in(title) and table[list(INDEX_TESTS)].isna().all(axis=None) and "lab" not in title:
+        return "dcp"
+    named = set(re.findall(r"\b(?:un ?)?soaked\b", title))
+    return kind_in(named.pop()) if len(named) == 1 else "as_tested"
+
+
+def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
+    """A table of blows and penetration as a row for each layer of each test; any other table as it is."""
+    scale = next((name for name in ("dcp_penetration", "depth") if name in matches), None)
+    if "dcp_blows" not in matches or not scale or table[list(INDEX_TESTS)].notna().any(axis=None):
+        return table
+    unit = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
+    penetration = column_numbers(table, matches, matches.fields[scale][0], scale).value * METRES_IN[unit] * 1000
+    if not (penetration > _SHALLOWEST_DCP).any():
+        return table
+    if (table["hole"] == "").all() and not table["sample_id"].replace("", np.nan).is_unique:
+        table["hole"] = table["sample_id"]
+    # A test's name and place may be typed on its first reading only.
+    place = table[["hole", "route", "chainage", "offset", "x", "y"]].replace("", np.nan)
+    named = place.dropna(how="all").astype(str).fillna("")
+    test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
+    blows = column_numbers(table, matches, matches.fields["dcp_blows"][0], "dcp_blows").value
+    readings = pd.DataFrame({"test": test, "blows": blows, "penetration": penetration})
+    # A depth that is the same on every reading is where the test began.
+    depths = table["depth"].groupby(test)
+    readings["start"] = depths.transform("first").where(depths.transform("nunique") == 1).fillna(0)
+    layers = dcp.layers(readings)
+    firsts = table.index.to_series().groupby(test).transform("first")
+    matches.units |= {scale: unit}
+    matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
+    blank = dict.fromkeys(CBR_COLUMNS, np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
+    found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
+    return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)
