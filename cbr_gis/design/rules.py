@@ -90,7 +90,7 @@ class DesignRule:
     @property
     def statement(self) -> str:
         """The rule in sentences, to print beside its results."""
-        steps = ", ".join(f"{step:g}" + f" from CBR {start:g}" * (start > 0) for start, step in self.rounding)
+        steps = ", then ".join(f"{step:g}" + f" from CBR {start:g}" * (start > 0) for start, step in self.rounding)
         modulus = " and ".join(
             f"{factor:g} × CBR" + f"^{power:g}" * (power != 1) + f" above CBR {above:g}" * (above > 0)
             for above, factor, power in self.modulus
@@ -98,10 +98,10 @@ class DesignRule:
         classes = ", ".join(f"{name} from {lowest:g}" for name, lowest in self.classes.items())
         sentences = [
             f"{self.title}: the design CBR is the value that {self.percentile:g}% of the section's ground is "
-            f"predicted to meet, rounded down to a step of {steps}.",
+            f"predicted to meet, rounded down to a multiple of {steps}.",
             f"The measured figure uses CBR tests alone: {CONVENTIONS[self.measured].words(self.share)}, "
             f"or the lowest of fewer than {max(self.lowest_below, 2)}.",
-            f"Classes ({self.class_scheme}): {classes}.",
+            f"Classes ({self.class_scheme}): {classes or 'none'}.",
             f"Modulus in MPa: {modulus}, at most {self.modulus_cap:g}.",
         ]
         if self.capping:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.design.treatment import read_treatment
 from cbr_gis.messages import count
+from cbr_gis.result import KIND_LABELS
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
@@ -20,7 +21,7 @@ def sections_note(result: CorridorMap) -> str:
     """How to read the schedule of design sections."""
     return (
         f"The design CBR is predicted: {result.rule.percentile:g}% of the section's ground is expected to meet it. "
-        f"The figures for tests use measured {result.cbr_label} alone, and no prediction is counted as a test."
+        f"The figures for tests use measured {KIND_LABELS[result.cbr_kind]} alone, and never a prediction."
     )
 
 
@@ -43,8 +44,7 @@ def quantities_note(result: CorridorMap) -> str:
 def method(result: CorridorMap) -> dict[str, str]:
     """A short account of how the result was reached, under headings."""
     settings, samples = result.settings, result.samples
-    status = samples["status"].value_counts()
-    tests = int((samples[f"cbr_{result.cbr_kind}"].notna() & (samples["status"] == "used")).sum())
+    used = samples[samples["status"] == "used"]
     found = "penalised change points" if settings.sectioning == "changepoint" else "cumulative differences (AASHTO)"
     sections = (
         f"Boundaries are found by {found} in the predicted ln CBR, at least {settings.min_section:g} m apart. "
@@ -54,16 +54,12 @@ def method(result: CorridorMap) -> dict[str, str]:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
     return {
-        "Samples": (
-            f"Of {count(len(samples), 'sample')}, {status.get('used', 0):,} describe the ground from "
-            f"{settings.depth[0]:g} to {settings.depth[1]:g} m deep, {tests:,} of them with a test of the kind mapped. "
-            f"{status.get('training_only', 0):,} only train the soil model, and {status.get('set_aside', 0):,} were "
-            "set aside."
-        ),
         "Prediction": (
-            f"A soil model ({result.method}) predicts {result.cbr_label} from index tests. A model along the road "
-            f"joins that with the CBR tests, to give what a new test would show, every {settings.step:g} m."
+            f"The ground from {settings.depth[0]:g} to {settings.depth[1]:g} m deep is mapped from "
+            f"{count(len(used), 'sample')}, with {count(used[f'cbr_{result.cbr_kind}'].count(), 'test')} of "
+            f"{KIND_LABELS[result.cbr_kind]}. The soil model ({result.method}) predicts CBR from index tests. A model "
+            f"along the road joins that with the tests, to give what a new test would show, every {settings.step:g} m."
         ),
-        "Sections": sections,
+        "Sectioning": sections,
         "Design rule": result.rule.statement,
     }

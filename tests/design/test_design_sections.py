@@ -54,9 +54,9 @@ def test_design_cbr_is_the_tenth_percentile_of_the_ground_rounded_down(sectionin
     # exp(-1.2816 × 0.3) = 0.681, so the medians 10, 4 and 25 give 6.81, 2.72 and 17.02.
     sections = schedule([10, 4, 25], [2000, 800, 1200], sectioning=sectioning)
     assert sections["chainage_to"].tolist() == [2000, 2800, 4000]
-    assert sections["design_cbr"].tolist() == [6.5, 2.7, 17]
+    assert sections["design_cbr"].tolist() == [6.5, 2.5, 17]
     assert sections["subgrade_class"].tolist() == ["S3", "S1", "S5"]
-    assert sections["modulus"].tolist() == [58.3, 33.2, 107.9]
+    assert sections["modulus"].tolist() == [58.3, 31.6, 107.9]
 
 
 def test_a_weak_part_of_a_section_counts_by_its_length():

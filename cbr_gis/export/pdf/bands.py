@@ -9,6 +9,7 @@ import numpy as np
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
+from cbr_gis.export.pdf.axes import draw_difference
 from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, QUIET, RIGHT, RULE, SMALL, STRONG, TINT, Box, Page, Style
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 
 
 class Band(NamedTuple):
-    """`title` has a line of heading and may go on with smaller lines."""
+    """A band, with the title and note that stand in the margin beside it."""
 
-    title: list[str]
+    title: str
+    note: str
     height: float
     draw: Callable[[Page, Box, Contents], None]
 
@@ -28,13 +30,13 @@ def bands(sheet: Contents) -> list[Band]:
     """The bands of a sheet, from the top."""
     settings = sheet.result.settings
     return [
-        Band(["Design", "section"], 14, _sections),
-        Band(["Chance", f"below {settings.threshold:g}%"], 12, _chance),
-        Band(["Weak", "stretches"], 7.5, _stretches),
-        Band(["Soil class", "weakest sample", "of each hole"], 14, _soils),
-        *([Band(["Cut and fill"], 7, _earthworks)] if settings.formation else []),
-        Band(["Next tests", "by rank"], 9, _next_tests),
-        Band(["Cumulative", "difference", "of ln CBR (m)"], 18, _difference),
+        Band("Design section", "", 14, _sections),
+        Band("Chance", f"of CBR below {settings.threshold:g}", 12, _chance),
+        Band("Weak stretches", "", 7.5, _stretches),
+        Band("Soil class", "weakest sample of each hole", 13, _soils),
+        *([Band("Cut and fill", "", 7, _earthworks)] if settings.formation else []),
+        Band("Next tests", "by rank", 9, _next_tests),
+        Band("Cumulative difference", "of ln CBR (m)", 18, _difference),
     ]
 
 
@@ -51,7 +53,7 @@ def _sections(page: Page, box: Box, sheet: Contents) -> None:
         left, right = sheet.strip.x([row.distance_from, row.distance_to])
         cell = box._replace(left=left, right=right)
         page.box(cell, TINT if row.section % 2 else None, palette.CASING)
-        cbr, mark = f"{row.design_cbr:g}", " !" * bool(row.caution)
+        cbr, mark = f"{row.design_cbr:g}", " ⚠" * bool(row.caution)
         headings = [
             f"No. {row.section}: design CBR {cbr}{mark}",
             f"No. {row.section}: CBR {cbr}{mark}",
@@ -100,9 +102,12 @@ def _soils(page: Page, box: Box, sheet: Contents) -> None:
     places = sheet.strip.x(classed["distance"].to_numpy())
     page.strokes(places, box.bottom - 0.8, places, box.bottom, palette.CASING, 0.2)
     for x, soil in zip(places, classed["soil"], strict=True):
-        text = lettering.shortened(soil.replace(" or ", "/"), box.height - 4, SMALL)
-        nudged = float(np.clip(x, box.left + 1.3, max(box.right - 1.3, box.left)))
-        page.label([(nudged, box.bottom - 1.1, 0)], text, Style(upright=True), box)
+        text = lettering.shortened(soil.replace(" or ", "/"), 18, SMALL)
+        half = lettering.width(text, SMALL) / 2 + 0.4
+        centre = min(max(x, box.left + half), box.right - half)
+        rows = [(centre, box.bottom - up, CENTRE) for up in (2.3, 5.3, 8.3)]
+        if taken := page.label(rows, text, PLAIN, box):
+            page.take(taken.inset(-0.7, 0))
 
 
 def _earthworks(page: Page, box: Box, sheet: Contents) -> None:
@@ -125,18 +130,13 @@ def _next_tests(page: Page, box: Box, sheet: Contents) -> None:
 
 
 def _difference(page: Page, box: Box, sheet: Contents) -> None:
-    """Each sheet has its own scale, since it is the turns of the curve that matter."""
     distance, difference = sheet.difference
-    middle, reach = (difference.max() + difference.min()) / 2, max(np.ptp(difference) / 2, 10)
-    for level, y in ((middle + reach, box.top + 1.8), (middle - reach, box.bottom - 1.8)):
-        page.text(box.left - 1.5, y, f"{round(level):,}".replace("-", "−"), PLAIN, RIGHT)
-    for x in sheet.strip.x(sheet.sections["distance_from"].to_numpy()[1:]):
-        page.line(x, [box.top, box.bottom], palette.CASING, 0.15, dash=(1, 0.7))
-    y = box.centre[1] - (difference - middle) / reach * (box.height / 2 - 1.8)
-    page.line(sheet.strip.x(distance), y, palette.ACCENT, 0.35)
+    boundaries = sheet.strip.x(sheet.sections["distance_from"].to_numpy()[1:])
+    draw_difference(page, box, sheet.strip.x(distance), difference, boundaries)
 
 
-def draw_title(page: Page, top: float, bottom: float, title: list[str]) -> None:
+def draw_title(page: Page, top: float, bottom: float, title: str, note: str = "") -> None:
     """A band's name, in the left margin."""
-    y = (top + bottom - len(title) * PLAIN.leading) / 2
-    page.lines(15, page.lines(15, y, title[:1], STRONG), title[1:], QUIET)
+    titles, notes = lettering.wrapped(title, 20, SMALL, bold=True), lettering.wrapped(note, 19, SMALL) * bool(note)
+    y = (top + bottom - len(titles + notes) * PLAIN.leading) / 2
+    page.lines(15, page.lines(15, y, titles, STRONG), notes, QUIET)

@@ -12,13 +12,13 @@ import pandas as pd
 from cbr_gis.design.boundaries import response
 from cbr_gis.design.cautions import soil_cautions
 from cbr_gis.design.changes import cumulative_difference
+from cbr_gis.export.pdf.axes import round_range
 from cbr_gis.export.pdf.layout import Strip
 from cbr_gis.export.sample_kinds import shown_samples
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
 
-_AXIS_ENDS = np.array([0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 _OUTLINE_POINTS = 300
 
 
@@ -62,8 +62,7 @@ def sheet_contents(result: CorridorMap, strips: list[Strip]) -> Iterator[Content
             profile, pits, stretches, sections, tests = (
                 table.iloc[at.get(route.name, [])] for table, at in zip(tables, rows, strict=True)
             )
-            edges = np.append(profile["distance_from"], route.length)
-            difference = cumulative_difference(edges, response(np.log(profile["cbr_p50"].to_numpy())))
+            edges, difference = route_difference(profile)
             marks, chainages = route.marks(strip.interval)
             outline = result.alignment.to_plane(route.point_at(np.linspace(0, route.length, _OUTLINE_POINTS)))
         at = np.concatenate([[strip.start], edges[strip.holds(edges)], [strip.end]])
@@ -105,9 +104,11 @@ def _drawn_samples(result: CorridorMap) -> pd.DataFrame:
 def _cbr_range(result: CorridorMap, samples: pd.DataFrame) -> tuple[float, float]:
     """Every sample and design CBR, the threshold, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.005), min(result.profile["cbr_p95"].quantile(0.99), 80)]
-    values = np.concatenate(
-        [samples["value"].dropna(), result.design_sections["design_cbr"], band, [result.settings.threshold]]
-    )
-    low = np.searchsorted(_AXIS_ENDS, values.min() / 1.1) - 1
-    high = np.searchsorted(_AXIS_ENDS, values.max() * 1.05)
-    return _AXIS_ENDS[max(low, 0)], _AXIS_ENDS[min(high, len(_AXIS_ENDS) - 1)]
+    design = result.design_sections["design_cbr"]
+    return round_range(np.concatenate([samples["value"].dropna(), design, band, [result.settings.threshold]]))
+
+
+def route_difference(profile: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of a route's steps, and the cumulative difference of ln CBR at each."""
+    edges = np.append(profile["distance_from"], profile["distance_to"].iloc[-1])
+    return edges, cumulative_difference(edges, response(np.log(profile["cbr_p50"].to_numpy())))

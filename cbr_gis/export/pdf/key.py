@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.long_section import THRESHOLD_DASH
+from cbr_gis.export.pdf.axes import THRESHOLD_DASH
 from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, SMALL, STRONG, THICK, Box, Page, Style
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def _entries(page: Page, result: CorridorMap) -> dict[str, list[Entry]]:
             (palette.UNSAMPLED_LABEL, partial(symbols.unsampled, page)),
         ],
         "Bands": [
-            ("Caution: see the schedule", lambda box: page.text(*box.centre, "!", STRONG._replace(size=7.5), CENTRE)),
+            ("Caution: see the schedule", lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE)),
             (palette.LEVEL_LABELS["likely"], lambda box: symbols.stretch(page, box, "likely")),
             (palette.LEVEL_LABELS["possible"], lambda box: symbols.stretch(page, box.inset(0, 0.7), "possible")),
             ("Peat, organic, highly plastic or swelling soil", lambda box: symbols.caution(page, *box.centre)),

@@ -16,6 +16,7 @@ POINT = 25.4 / 72
 CAP_HEIGHT = 0.73
 """Of the font size."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_BREAK = re.compile(r" (?!(?:km|m|mm|m³|MPa)\b)")  # a unit stays with its number
 _LONGEST = 2000  # characters: more than any box on a sheet can show
 
 
@@ -60,8 +61,7 @@ def wrapped(text: str, room: float, size: float, bold: bool = False, most: int =
     text = one_line(text)
     while len(lines) < most - 1 and width(text, size, bold) > room:
         end = max(_fitting(text, room, size, bold), 1)
-        space = text.rfind(" ", 0, end + 1)
-        end = space if space > 0 else end
+        end = max((space.start() for space in _BREAK.finditer(text) if space.start() <= end), default=end)
         lines.append(text[:end])
         text = text[end:].lstrip()
     return [*lines, shortened(text, room, size, bold)]

@@ -2,51 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import symbols
+from cbr_gis.export.pdf.axes import CbrAxis
 from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.page import CENTRE, GRID, HAIR, LEFT, PLAIN, QUIET, RIGHT, STRONG, THICK, WHITE, Box, Page
 
 if TYPE_CHECKING:
     from cbr_gis.export.pdf.contents import Contents
 
-THRESHOLD_DASH = (2.0, 1.0)
-GUESS_DASH = (0.6, 0.8)
-_TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000])
-Axis = Callable[[ArrayLike], np.ndarray]
+_GUESS_DASH = (0.6, 0.8)
 
 
 def draw_long_section(page: Page, box: Box, sheet: Contents) -> None:
-    """The CBR axis is logarithmic, and the same on every sheet."""
-    low, high = sheet.cbr_range
-
-    def y(cbr: ArrayLike) -> np.ndarray:
-        return box.bottom - box.height * np.log(np.clip(cbr, low / 2, high * 2) / low) / np.log(high / low)
-
-    threshold, ticks = sheet.result.settings.threshold, _TICKS[(low <= _TICKS) & (high >= _TICKS)]
+    """The CBR axis is the same on every sheet."""
+    y, marks = CbrAxis(box, *sheet.cbr_range), sheet.strip.x(sheet.marks[0])
     with page.clipped(box):
         _band(page, box, sheet, y)
-        marks = sheet.strip.x(sheet.marks[0])
-        page.strokes(marks, box.top, marks, box.bottom, GRID, HAIR)
-        page.strokes(box.left, y(ticks), box.right, y(ticks), GRID, HAIR)
+    page.strokes(marks, box.top, marks, box.bottom, GRID, HAIR)
+    y.draw(page, sheet.result.settings.threshold)
+    with page.clipped(box):
         _lines(page, sheet, y)
-        page.line([box.left, box.right], y(threshold), palette.THRESHOLD, 0.35, THRESHOLD_DASH)
-        page.take_line([box.left, box.right], y(threshold))
-    page.box(box, edge=palette.CASING)
-
-    page.text(box.left - 1.5, float(y(threshold)), f"{threshold:g}", STRONG._replace(colour=palette.THRESHOLD), RIGHT)
-    for tick in ticks:
-        page.label([(box.left - 1.5, float(y(tick)), RIGHT)], f"{tick:g}", PLAIN, box.inset(-20, -2))
     _samples(page, box, sheet, y)
 
 
-def _band(page: Page, box: Box, sheet: Contents, y: Axis) -> None:
+def _band(page: Page, box: Box, sheet: Contents, y: CbrAxis) -> None:
     profile, edges = sheet.profile, sheet.strip.x(sheet.edges)
     x = _points(edges)
     top, bottom = (np.pad(y(profile[column]), 1, "edge") for column in ("cbr_p95", "cbr_p05"))
@@ -59,12 +43,12 @@ def _band(page: Page, box: Box, sheet: Contents, y: Axis) -> None:
         page.line(x, edge, palette.ACCENT, HAIR)
 
 
-def _lines(page: Page, sheet: Contents, y: Axis) -> None:
+def _lines(page: Page, sheet: Contents, y: CbrAxis) -> None:
     edges, median = sheet.strip.x(sheet.edges), y(sheet.profile["cbr_p50"])
     unknown = sheet.profile["evidence"].to_numpy() == "unsampled"
     for first, after in runs(unknown):
         line = _points(edges[first : after + 1]), np.pad(median[first:after], 1, "edge")
-        page.line(*line, palette.ACCENT, 0.3, GUESS_DASH if unknown[first] else ())
+        page.line(*line, palette.ACCENT, 0.3, _GUESS_DASH if unknown[first] else ())
         page.take_line(*line, reach=0)
 
     sections = sheet.sections
@@ -79,7 +63,7 @@ def _points(edges: np.ndarray) -> np.ndarray:
     return np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
 
 
-def _samples(page: Page, box: Box, sheet: Contents, y: Axis) -> None:
+def _samples(page: Page, box: Box, sheet: Contents, y: CbrAxis) -> None:
     samples = sheet.samples.dropna(subset="value")
     samples = samples.assign(x=sheet.strip.x(samples["distance"].to_numpy()), y=y(samples["value"].to_numpy()))
     rows = sorted(samples.itertuples(), key=lambda row: row.shown_as == "measured")

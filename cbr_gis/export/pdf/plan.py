@@ -136,6 +136,7 @@ def _names(page: Page, sheet: Contents, points: np.ndarray, room: Box) -> None:
     pits = sheet.samples.assign(x=points[:, 0], y=points[:, 1], later=sheet.samples["shown_as"] != "measured")
     for pit in pits.sort_values("later", kind="stable").drop_duplicates(["x", "y"]).itertuples():
         places = [(0, 3.2, CENTRE), (0, -3.2, CENTRE), (2, 0, LEFT), (-2, 0, RIGHT)]
+        places += [(0, 3.2, LEFT), (0, 3.2, RIGHT), (0, 4.6, CENTRE), (0, -4.6, CENTRE)]
         name = lettering.shortened(pit.name, 18, SMALL)
         page.label([(pit.x + right, pit.y + down, align) for right, down, align in places], name, QUIET, room)
 

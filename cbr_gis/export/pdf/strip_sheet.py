@@ -28,7 +28,7 @@ def draw_strip_sheet(page: Page, sheet: Contents) -> str:
     )
     page.line(side, [_PLAN.top - 1, BODY_AREA.bottom + 3], RULE)
     page.take(Box(side - 0.5, _PLAN.top, BORDER.right, BODY_AREA.bottom))
-    draw_title(page, _PLAN.top + 1, _PLAN.top + 6, ["Plan"])
+    draw_title(page, _PLAN.top + 1, _PLAN.top + 6, "Plan")
     plan_scale = draw_plan(page, _PLAN, sheet)
 
     rows = bands(sheet)
@@ -40,7 +40,7 @@ def draw_strip_sheet(page: Page, sheet: Contents) -> str:
     draw_chainages(page, plot._replace(top=plot.bottom, bottom=top), sheet)
     for band in rows:
         box = plot._replace(top=top, bottom=top + band.height)
-        draw_title(page, box.top, box.bottom, band.title)
+        draw_title(page, box.top, box.bottom, band.title, band.note)
         band.draw(page, box, sheet)
         page.box(box, edge=palette.CASING)
         top = box.bottom + _GAP
