@@ -26,6 +26,7 @@ from cbr_gis.export.publish import publishing
 
 PLUGIN = "cbr_corridor"
 _SOURCE = "engine/source"
+_NOT_INTEL_MAC = '; sys_platform != "darwin" or platform_machine != "x86_64"'  # where shap's pins have no wheels
 
 
 def build_zip(out: Path) -> Path:
@@ -68,7 +69,7 @@ def plugin_files(python: str) -> dict[str, bytes]:
     project = tomllib.loads(bundled("pyproject.toml").read_text(encoding="utf-8"))["project"]
     # A user with no terminal cannot add an extra later, so the plugin's environment has them from the start.
     extras = project["optional-dependencies"]
-    requirements = [*project["dependencies"], *extras["ifc"], *extras["study"]]
+    requirements = [*project["dependencies"], *extras["ifc"], *(each + _NOT_INTEL_MAC for each in extras["study"])]
 
     files = dict(_read_folder(bundled("qgis_plugin"), ""))
     files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()

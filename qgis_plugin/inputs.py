@@ -29,8 +29,9 @@ from .description import changed, command_line
 from .engine import run_engine
 from .engine.process import Cancelled, EngineError
 
-SAMPLE_SUFFIXES = (".csv", ".txt", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".ags", ".gpkg", ".shp", ".geojson")
-ALIGNMENT_SUFFIXES = (".xml", ".landxml", ".ifc", ".dxf", ".kml", ".kmz", ".gpkg", ".shp", ".geojson")
+_GIS_SUFFIXES = (".gpkg", ".shp", ".geojson", ".kml", ".kmz")
+SAMPLE_SUFFIXES = (".csv", ".txt", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".ags", *_GIS_SUFFIXES)
+ALIGNMENT_SUFFIXES = (".xml", ".landxml", ".ifc", ".dxf", *_GIS_SUFFIXES)
 
 # Options of a delimited text layer that make it differ from the file as the engine would read it.
 _RESHAPING = {"skipLines", "useHeader", "wktField", "xyDms"}

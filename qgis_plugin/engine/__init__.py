@@ -52,7 +52,13 @@ def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback, python
             last[event["event"]] = event
 
     launcher = [str(FOLDER / "engine" / "launcher.py"), VERSION]
-    code = run_process(python, [*launcher, arguments[0], "--json", *arguments[1:]], read, feedback.isCanceled)
+    # Once the result is written it is too late to cancel, and saying otherwise would hide that files have changed.
+    code = run_process(
+        python,
+        [*launcher, arguments[0], "--json", *arguments[1:]],
+        read,
+        lambda: feedback.isCanceled() and "result" not in last,
+    )
     if "error" in last:
         raise EngineError(last["error"]["text"], last["error"])
     if code or "result" not in last:

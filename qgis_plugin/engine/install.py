@@ -15,10 +15,10 @@ from . import run_engine
 from .process import EngineError, run_process
 
 PINS = Path(__file__).parent / "source"
-MINOR_VERSIONS = (13, 12, 11)
-"""The releases of Python 3 that have a wheel for every pin."""
+MINOR_VERSIONS = (13, 12, 11, 14)
+"""The releases of Python 3 that have a wheel for every pin, in order of choice."""
 NO_PYTHON = (
-    "The engine needs 64-bit Python 3.11, 3.12 or 3.13, and none was found. Install one (on Debian or Ubuntu, "
+    "The engine needs 64-bit Python 3.11 to 3.14, and none was found. Install one (on Debian or Ubuntu, "
     "with its python3-venv package) and try again. QGIS keeps its own Python."
 )
 _SUITS = f"import ensurepip, sys; sys.exit(sys.version_info[1] not in {MINOR_VERSIONS} or sys.maxsize < 2**32)"

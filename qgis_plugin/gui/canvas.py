@@ -86,7 +86,7 @@ class MapLink(QObject):
         canvas.xyCoordinates.connect(self._hover)
         canvas.destinationCrsChanged.connect(self.clear)
         results.changed.connect(self.clear)
-        results.releasing.connect(canvas.cancelJobs)
+        results.releasing.connect(canvas.stopRendering)
 
     def close(self) -> None:
         """Take everything off the canvas."""

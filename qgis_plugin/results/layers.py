@@ -70,7 +70,7 @@ def add_layers(project: QgsProject, corridor: Corridor) -> None:
 
 def remove_layers(project: QgsProject) -> QDomDocument:
     """Empty the group, which lets go of the file, and give what `restore_layers` needs to undo that."""
-    saved = QDomDocument()
+    saved = QDomDocument("layers")  # An unnamed one would be copied, and come back empty.
     group, ids = _group(project), [layer.id() for layer in result_layers(project).values()]
     if group is not None:
         nodes = [node for node in group.findLayers() if node.layerId() in ids]

@@ -23,7 +23,8 @@ class Notation:
         """The chainage to the nearest metre or foot."""
         units = metres / self.metres_per_unit
         if not self.station:
-            return f"{units:.{3 if self.name == 'km' else 0}f}"
+            decimals = 3 if self.name == "km" else 0
+            return f"{round(units, decimals) or 0:.{decimals}f}"  # Never -0.
         stations, rest = divmod(round(abs(units)), int(self.station))
         return f"{'-' if round(units) < 0 else ''}{stations}{self.separator}{rest:0{self.digits}d}"
 
@@ -40,6 +41,8 @@ class Notation:
             metres = (int(stations) * self.station + number) * self.metres_per_unit
         elif stations:
             metres = int(stations) * 1000 + number
+        elif unit:
+            metres = number * _METRES[unit.lower()]
         else:
-            metres = number * (_METRES[unit.lower()] if unit else self.metres_per_unit)
+            metres = number * (self.station if self.name == "estaca" else self.metres_per_unit)
         return -metres if sign else metres

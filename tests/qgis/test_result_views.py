@@ -1,0 +1,154 @@
+"""A result on the map and in the long section."""
+
+import json
+
+import pytest
+from cbr_corridor.gui import schedules
+from cbr_corridor.results.corridor import Corridor, Place
+from cbr_corridor.results.layers import result_layers
+from cbr_corridor.results.notation import Notation
+from cbr_corridor.results.profile import Profile
+from driving import EAST, NORTH, engine, engine_python, is_open, query, wait_until
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtTest import QTest
+
+
+@pytest.fixture
+def shown(desktop, result):
+    desktop.show_result(str(result))
+    desktop.section.view.grab()
+    return desktop
+
+
+def test_the_layers_have_their_styles_and_chainage_labels(shown, project):
+    layers = result_layers(project)
+    assert layers["chainage_marks"].labelsEnabled()
+    styles = shown.dock.schedules.styles
+    assert (styles.currentText(), styles.count()) == ("Median", 3)
+    assert "cbr_p50" in layers["profile"].renderer().dump()
+    styles.textActivated.emit("Probability")
+    assert "prob_low" in layers["profile"].renderer().dump()
+
+
+@pytest.mark.parametrize("crs", ["EPSG:27700", "EPSG:4326"])
+def test_a_click_gives_chainage_offset_range_and_evidence(shown, window, project, result, crs):
+    grid, view = QgsCoordinateReferenceSystem("EPSG:27700"), QgsCoordinateReferenceSystem(crs)
+    window.canvas.setDestinationCrs(view)
+    shown.actions["identify"].trigger()
+    point = QgsCoordinateTransform(grid, view, project).transform(QgsPointXY(EAST + 1455, NORTH - 40))
+    window.canvas.mapTool().canvasClicked.emit(point, Qt.MouseButton.LeftButton)
+
+    [(median, low, high)] = query(result, "SELECT cbr_p50, cbr_p05, cbr_p95 FROM profile WHERE distance_from = 1450")
+    where, cbr, chance, evidence = shown.link.callouts["place"][0].text.splitlines()
+    assert where == "1+455, 40 m right"
+    assert cbr == f"CBR as tested: median {median:.1f}%, 90% range {low:.1f} to {high:.1f}%"
+    assert chance.startswith("Chance below 5%")
+    assert evidence == "CBR tested nearby"
+
+
+def test_a_click_past_the_end_is_not_called_an_offset(shown):
+    corridor = shown.results.corridor
+    assert corridor.describe(corridor.nearest(QgsPointXY(EAST + 3070, NORTH)))[0] == "3+000, 70 m beyond the end"
+
+
+def test_routes_in_degrees_are_measured_on_the_ground(tmp_path):
+    lines = {"North-east": [[0, 60], [0.02, 60.01]], "Other": [[0, 59.99], [0.02, 59.99]]}
+    features = [
+        {"type": "Feature", "properties": {"route": name}, "geometry": {"type": "LineString", "coordinates": line}}
+        for name, line in lines.items()
+    ]
+    (tmp_path / "roads.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    (tmp_path / "pits.csv").write_text("longitude,latitude,cbr\n0.008,60.005,4\n0.012,60.006,9\n0.01,59.9901,7\n")
+    engine("map", tmp_path / "pits.csv", "--alignment", tmp_path / "roads.geojson", "--out", tmp_path, "--only=gpkg")
+    corridor = Corridor(tmp_path / "corridor.gpkg")
+    for route, distance, offset, x, y in query(corridor.path, "SELECT route, distance, offset, x, y FROM samples"):
+        place = corridor.nearest(QgsPointXY(x, y))
+        assert (place.route, place.distance, place.offset) == (
+            route, pytest.approx(distance, abs=0.3), pytest.approx(offset, abs=0.3),
+        )  # fmt: skip
+
+
+def test_the_cursor_is_followed_both_ways(shown, window):
+    view = shown.section.view
+    window.canvas.xyCoordinates.emit(QgsPointXY(EAST + 700, NORTH + 10))
+    assert view.cursor_distance == pytest.approx(700)
+    assert shown.section.readout.text().startswith("0+700, 10 m left")
+    window.canvas.xyCoordinates.emit(QgsPointXY(EAST + 700, NORTH + 2000))
+    assert view.cursor_distance is None
+
+    view.hovered.emit(Place("B1", 2222))
+    assert shown.link.marker.isVisible()
+    assert shown.link.marker.center().distance(EAST + 2222, NORTH) < 0.001
+
+    QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(round(view.chart.x(500)), 50))
+    assert window.canvas.center().distance(EAST + 500, NORTH) < 5
+
+
+def test_the_long_section_draws_a_measurement_where_it_belongs(shown, result):
+    view = shown.section.view
+    [(distance, cbr)] = query(result, "SELECT distance, cbr FROM samples WHERE sample_id = 'TP19'")
+    view.look_at(1000, 1000)
+    picture = view.grab().toImage()
+    assert picture.pixelColor(round(view.chart.x(distance)), round(view.chart.y(cbr))).name() == "#1b2733"
+    assert view.chart.y(cbr) > view.chart.y(5)
+
+
+@pytest.mark.parametrize(("typed", "message"), [("9+000", "it runs from 0+000 to 3+000"), ("<i>", "cannot be read")])
+def test_go_to_chainage(shown, window, typed, message):
+    for text in ("Km 2+350", typed):
+        shown.section.chainage.setText(text)
+        QTest.keyClick(shown.section.chainage, Qt.Key.Key_Return)
+        assert window.canvas.center().distance(EAST + 2350, NORTH) < 0.001
+    assert message in window.message
+
+
+def test_a_low_stretch_zooms_the_map_to_itself(shown, window):
+    table = shown.dock.schedules.tables["low_stretches"]
+    table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
+    table.selectRow(0)
+    assert window.canvas.center().x() == pytest.approx(EAST + 1450, abs=80)
+    assert 400 < window.canvas.extent().width() < 1500
+
+
+def test_the_buttons_open_the_files_of_the_result(shown, result, monkeypatch):
+    opened = []
+    monkeypatch.setattr(schedules.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    for button in shown.dock.schedules.buttons.values():
+        button.click()
+    assert opened == [str(result.parent / name) for name in ("map.html", "strip_plan.pdf", "schedules.xlsx", "")]
+
+
+def test_removing_the_group_lets_go_of_the_file(shown, project, result):
+    shown.results.corridor.nearest(QgsPointXY(EAST, NORTH))
+    project.removeAllMapLayers()
+    wait_until(lambda: not is_open(result), 5)
+    assert not shown.actions["identify"].isEnabled()
+
+
+def test_a_file_that_is_no_result_changes_nothing(shown, window, project, job):
+    shown.show_result(str(job / "pits.csv"))
+    assert "is not a corridor map" in window.message
+    assert len(result_layers(project)) == 7
+
+
+def test_chainage_across_equations():
+    chainages = [(0, 10), (10, 20), (100, 110), (105, 115)]  # a gap, then an overlap
+    profile = Profile("A", [(step, 10 * step, 10 * step + 10, *ends) for step, ends in enumerate(chainages)])
+    assert [profile.chainage_at(distance) for distance in (15, 20, 40)] == [15, 100, 115]
+    assert [profile.distances_at(chainage) for chainage in (20, 50, 107, 116)] == [[20], [], [27, 32], []]
+    assert profile.marks(10, 5, 40) == [(10, 10), (20, 20), (20, 100), (30, 110), (35, 110)]
+
+
+def test_chainage_reads_as_the_engine_writes_it():
+    metres = [0, 7.4, 999.6, 12350.2, -153.1, -0.1]
+    script = f"""
+import json
+from cbr_gis.chainage import notation_named
+from cbr_gis.settings import CHAINAGE_FORMATS
+notations = map(notation_named, CHAINAGE_FORMATS[1:])
+print(json.dumps([(each.describe(), [each.format(metres) for metres in {metres}]) for each in notations]))"""
+    for described, texts in json.loads(engine_python("-c", script)):
+        notation = Notation(**described)
+        assert [notation.format(each) for each in metres] == texts
+        assert [notation.parse(text) for text in texts] == pytest.approx(metres, abs=0.5)
