@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.network import listing, route_key
-from cbr_gis.alignment.placing import END_REACH, Places, by_route, from_chainage, from_coordinates
+from cbr_gis.alignment.placing import Places, by_route, from_chainage, from_coordinates
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.slips import likely_slips
 from cbr_gis.chainage import KM_PLUS_M
@@ -17,6 +17,7 @@ from cbr_gis.messages import count, log
 from cbr_gis.samples import Samples, add_note
 from cbr_gis.settings import Settings
 
+END_REACH = 10.0  # metres beyond an end that still count as that end
 AGREEMENT = 20.0  # metres within which a stated chainage and coordinates are the same place
 MISTYPED = 2000.0  # metres beyond the largest offset at which coordinates give way to a stated chainage
 
@@ -60,6 +61,7 @@ class _Join:
         route = np.where(self.near, self.surveyed.route, self.named)
         usable = np.where(self.elsewhere | (self.unknown & ~self.near), np.nan, self.chainage)
         self.stated, self.choices = from_chainage(alignment, route, usable, self.surveyed.distance)
+        self.stated.distance[np.abs(self.stated.beyond) > END_REACH] = np.nan
         self.mistyped = self.far & (self.away > settings.max_offset + MISTYPED) & np.isfinite(self.stated.distance)
         self.pegged = (np.isfinite(usable) & ~self.has_xy) | self.mistyped
         self.agreed = self.near & (np.abs(self.stated.distance - self.surveyed.distance) <= AGREEMENT)
@@ -152,9 +154,8 @@ class _Join:
     def _match_names(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each sample's named route or -1; whether its name is unknown; and whether its route is left out."""
         codes, names = pd.factorize(self.names)
-        left_out = {route_key(name) for name in self.alignment.left_out}
-        positions = np.array([-1 if (found := self.alignment.find(name)) is None else found for name in names], int)
-        elsewhere = (positions < 0) & np.array([bool(name) and route_key(name) in left_out for name in names], bool)
+        positions = self.alignment.positions(names)
+        elsewhere = np.array([self.alignment.is_left_out(name) for name in names], bool)
         unknown = (positions < 0) & ~elsewhere & (names != "")
         # One road on each side needs no matching: a line is often named after its file.
         if len(self.alignment.routes) == 1 and len({route_key(name) for name in names} - {""}) == 1:
@@ -162,7 +163,7 @@ class _Join:
         return positions[codes], unknown[codes], elsewhere[codes]
 
     def _accept(self, rows: np.ndarray, places: Places, status_beyond: str) -> None:
-        past, beyond = rows & (places.beyond > END_REACH), places.beyond
+        past, beyond = rows & (np.abs(places.beyond) > END_REACH), np.abs(places.beyond)
         self._note(past, lambda row: f"{beyond[row]:,.0f} m beyond the end of the road", status_beyond)
         rows = rows & ~past
         self._note(

@@ -143,7 +143,8 @@ def _draw(entity: Any) -> Line | None:
         return curves.through(_flat([entity.dxf.start, entity.dxf.end]))
     if kind == "ARC":
         sweep = math.radians((entity.dxf.end_angle - entity.dxf.start_angle) % 360)
-        return _arc(*_flat([entity.start_point, entity.end_point]), left * sweep)
+        start, end = _flat([entity.start_point, entity.end_point])
+        return _arc(start, end, left * sweep)
     points, bulges = _polyline_vertices(entity)
     points = np.append(points, points[:1]) if entity.is_closed else points
     if len(points) < 2:

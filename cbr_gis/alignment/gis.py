@@ -88,7 +88,7 @@ def _names(attributes: gpd.GeoDataFrame, settings: Settings) -> tuple[list[str],
     if settings.route_field and not any(first_filled((settings.route_field,))):
         raise InputError(
             f"No attribute {settings.route_field!r} holds a name. "
-            f"Give --route-field one of: {listing([str(column) for column in attributes.columns], 30) or 'it has none'}."
+            f"Give --route-field one of its attributes: {listing(list(map(str, attributes.columns)), 30) or 'none'}."
         )
     return first_filled((settings.route_field,) if settings.route_field else _ROUTE_FIELDS), first_filled(_LABEL_FIELDS)
 

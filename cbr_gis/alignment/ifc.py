@@ -114,7 +114,7 @@ def _stationing(alignment: Any, length: float, unit: float) -> Stationing:
     from ifcopenshell.util.element import get_pset
 
     positioned = [product for relation in alignment.Positions for product in relation.RelatedProducts]
-    known = []
+    known: list[tuple[float, float, bool]] = []
     for referent in dict.fromkeys(_nested(alignment, "IfcReferent") + [p for p in positioned if p.is_a("IfcReferent")]):
         properties = get_pset(referent, "Pset_Stationing") or {}
         if properties.get("Station") is None:

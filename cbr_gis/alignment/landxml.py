@@ -71,11 +71,9 @@ def read_document(path: Path) -> Document:
         raise InputError("It has no <Units>, so it could be in metres or feet. Export it again.")
     linear = units.get("linearUnit", "meter" if units.tag == "Metric" else "")
     references = {each.get("pntRef") for each in root.iter() if not (each.text or "").strip()} - {None}
-    points = (
-        _read(path, lambda tag, attributes: tag == "CgPoint" and attributes.get("name") in references)
-        if references
-        else []
-    )
+    points: list[Element] = []
+    if references:
+        points += _read(path, lambda tag, attributes: tag == "CgPoint" and attributes.get("name") in references)
     system = root.find("CoordinateSystem")
     unit = _metres(linear)
     # Programs leave the schema's default of metres on levels that are in feet.

@@ -100,7 +100,8 @@ def _arc(element: Element, start: complex, end: complex, centre: complex | None)
     line = curves.arc(start, end, left * ((left * cmath.phase((end - centre) / (start - centre))) % math.tau))
     if length and abs(line.length - length) > curves.LARGEST_MISFIT + 0.01 * length:
         raise InputError(
-            f"the length is {length:,.2f} but the points and rot give {line.length:,.2f} (points must be northing first)"
+            f"the length is {length:,.2f} but the points and rot give {line.length:,.2f} "
+            "(points must be northing first)"
         )
     return line
 

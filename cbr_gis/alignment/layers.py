@@ -16,7 +16,7 @@ from cbr_gis.errors import InputError
 
 # A file can name a web address for its CRS or its data. With a proxy of no known kind, GDAL opens no connection.
 OFFLINE = {"GDAL_HTTP_PROXY": "offline://none", "GDAL_HTTPS_PROXY": "offline://none"}
-_POINTERS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource", b"WFS_Capabilities", b"gdal_streamed_alg")
+_POINTERS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource", b"WFS_Capabilities", b"<GDAL_WM", b"gdal_streamed_alg")
 
 
 @contextmanager
@@ -40,14 +40,19 @@ def local_file(source: str | Path) -> Path:
     return path.absolute()
 
 
-@contextmanager
-def gdal(path: Path) -> Iterator[None]:
-    """Keep GDAL off the network, and turn its complaints into one that a user can act on."""
+def refuse_pointers(path: Path) -> None:
+    """Some small XML and JSON files only tell GDAL to read from somewhere else."""
     if path.is_file():
         with path.open("rb") as file:
             head = file.read(4096)
         if any(pointer in head for pointer in _POINTERS):
             raise InputError("It only points to other data. Give the file that holds the data.")
+
+
+@contextmanager
+def gdal(path: Path) -> Iterator[None]:
+    """Keep GDAL off the network, and turn its complaints into one that a user can act on."""
+    refuse_pointers(path)
     before = {name: pyogrio.get_gdal_config_option(name) for name in OFFLINE}
     pyogrio.set_gdal_config_options(OFFLINE)
     try:

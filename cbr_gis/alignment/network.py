@@ -1,8 +1,9 @@
 """The routes of a job, in one CRS."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import geopandas as gpd
 import numpy as np
@@ -72,6 +73,15 @@ class Alignment:
         """The position in `routes` of the route with this name, however it is spelt."""
         return self._positions.get(route_label(name), self._positions.get(route_key(name)))
 
+    def positions(self, names: Iterable[object]) -> np.ndarray:
+        """As `find`, for many names; -1 where there is no such route."""
+        find = cache(self.find)
+        return np.array([-1 if (found := find(route_label(name))) is None else found for name in names], int)
+
+    def is_left_out(self, name: object) -> bool:
+        """Whether the file has this route, but the job does not use it."""
+        return self.find(name) is None and route_key(name) in self._left_out_keys
+
     def route(self, name: object) -> Route:
         """The route with this name."""
         position = self.find(name)
@@ -111,6 +121,10 @@ class Alignment:
             loose.setdefault(route_key(route.name), []).append(position)
         unique = {key: found[0] for key, found in loose.items() if key and len(found) == 1}
         return unique | {route.name: position for position, route in enumerate(self.routes)}
+
+    @cached_property
+    def _left_out_keys(self) -> set[str]:
+        return {route_key(name) for name in self.left_out} - {""}
 
     @cached_property
     def _index(self) -> SegmentIndex:

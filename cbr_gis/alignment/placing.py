@@ -9,17 +9,15 @@ import pandas as pd
 from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.route import Route
 
-END_REACH = 10.0  # metres beyond an end that still count as that end
-
 
 @dataclass
 class Places:
-    """A row for each thing placed. Distance is NaN where it has no place."""
+    """A row for each thing placed. Distance is held at the ends, and is NaN where there is no such place."""
 
     route: np.ndarray
     distance: np.ndarray
     beyond: np.ndarray
-    """Metres past an end of the route."""
+    """Metres past the end of the route, or (negative) before its start."""
     offset: np.ndarray
 
     @classmethod
@@ -59,10 +57,9 @@ def from_chainage(
     places.route[choices > 1] = -1
     for road, rows in by_route(alignment, places.route):
         distance, choices[rows] = _on_route(road, chainage[rows], near[rows])
-        before, after = road.chainage_at(0) - chainage[rows], chainage[rows] - road.chainage_at(road.length)
-        beyond = np.where(np.isnan(distance), np.fmax(np.maximum(before, after), 0), 0)
-        at_end = (beyond > 0) & (beyond <= END_REACH)
-        places.distance[rows] = np.where(at_end, road.length * (after > before), distance)
+        first, last = road.chainage_at([0, road.length])
+        beyond = np.where(np.isnan(distance), np.fmin(chainage[rows] - first, 0) + np.fmax(chainage[rows] - last, 0), 0)
+        places.distance[rows] = np.where(beyond == 0, distance, road.length * (beyond > 0))
         places.beyond[rows] = beyond
     return places, choices
 

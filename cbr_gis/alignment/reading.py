@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -29,7 +30,7 @@ _ROUTES_DESCRIBED = 8
 _READERS = {".xml": "landxml", ".landxml": "landxml", ".ifc": "ifc", ".dxf": "dxf", ".kml": "kml", ".kmz": "kml"}
 _CLOSED_FORMATS = (".dwg", ".alg", ".12da", ".rvt")
 
-AlignmentSource = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries | Alignment
+AlignmentSource: TypeAlias = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries | Alignment
 
 
 def read_alignment(source: AlignmentSource, settings: Settings | None = None) -> Alignment:
@@ -96,7 +97,8 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
         lines = [line for line in lines if route_key(line.route) in asked]
         settings = replace(settings, route=())
     named = route_lines(lines, plane, fallback_name, drawing.notes)
-    routes, origins = [], {}
+    routes: list[Route] = []
+    origins = {}
     for (name, line), wanted in zip(named.items(), chosen(list(named), settings.route), strict=True):
         if not wanted:
             left_out.append(name)
@@ -134,9 +136,10 @@ def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
     notes = []
     for route in alignment.routes[:_ROUTES_DESCRIBED]:
         first = float(route.chainage_at(0))
+        start = f"{first:,.1f} m" if first else "zero"
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
         notes.append(
-            f"Route {route.name} is {route.length:,.1f} m long. Chainage is {f'{first:,.1f} m' if first else 'zero'} at "
+            f"Route {route.name} is {route.length:,.1f} m long. Chainage is {start} at "
             f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {origins[route.name]}"
             f"{equations}."
         )

@@ -78,7 +78,7 @@ class Route:
         return distance, offset
 
     def measure(self, xy: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """As `project`, and also how many metres each point lies beyond an end of the route."""
+        """As `project`, and also the metres by which each point is past the end, or (negative) before the start."""
         points = self.plane.forward(xy)
         known = on_the_map(points)
         result = np.full((3, len(points)), np.nan)
@@ -96,6 +96,13 @@ class Route:
         for rows, distance in ((heads, start), (heads + sizes - 1, end)):
             coordinates[rows] = np.column_stack([np.interp(distance, self.distance, axis) for axis in self.xy.T])
         return shapely.linestrings(coordinates, indices=line) if len(start) else np.empty(0, object)
+
+    def reversed(self) -> "Route":
+        """The same line from its other end, with chainage from zero."""
+        stationing = Stationing.with_equations(0, self.length, [])
+        return Route(
+            self.name, self.xy[::-1], self.length - self.distance[::-1], -self.turn[::-1], stationing, self.plane
+        )
 
     @cached_property
     def _index(self) -> SegmentIndex:
@@ -131,7 +138,7 @@ class Route:
         share = (along.clip(-reach, size + reach) + fan / 2) / (size + fan)
         distance = self.distance[segment] + share * (self.distance[segment + 1] - self.distance[segment])
         scale = self._scale[segment]
-        return distance.clip(0, self.length), side * np.hypot(right, past) / scale, np.abs(past) * ~inner / scale
+        return distance.clip(0, self.length), side * np.hypot(right, past) / scale, past * ~inner / scale
 
     def _outside_of(self, corner: np.ndarray, straight: np.ndarray) -> np.ndarray:
         before, after = self.points[corner] - self.points[corner - 1], self.points[corner + 1] - self.points[corner]
