@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis import __version__
-from cbr_gis.alignment import Route
+from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage import Notation
 from cbr_gis.config import to_toml
 from cbr_gis.export.sample_kinds import shown_samples
@@ -29,23 +29,23 @@ def layers(result: CorridorMap) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each layer with its name."""
     notation = result.notation
     yield "alignment", result.alignment.layer()
-    yield "samples", _label_points(result.samples.assign(**shown_samples(result)), notation)
+    yield "samples", _label_points(result.samples.assign(**shown_samples(result)), result)
     yield "profile", result.profile
     yield "low_stretches", _label_lengths(result.low_stretches, notation)
     yield "design_sections", _label_lengths(result.design_sections, notation)
-    yield "next_tests", _label_points(result.next_tests, notation)
-    yield "chainage_marks", _chainage_marks(result)
+    yield "next_tests", _label_points(result.next_tests, result)
+    yield "chainage_marks", _label_points(_chainage_marks(result), result)
     yield "quantities", result.quantities
     yield "run", pd.DataFrame([_run(result)])
 
 
 def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
-    texts = ["" if np.isnan(metres) else notation.format(metres) for metres in chainages.to_numpy(float).tolist()]
+    texts = [notation.format(metres) for metres in chainages.to_numpy(float).tolist()]
     return pd.Series(texts, index=chainages.index, dtype=object)
 
 
-def _label_points(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
-    return layer.assign(label=_labels(layer["chainage"], notation))
+def _label_points(layer: pd.DataFrame, result: CorridorMap) -> pd.DataFrame:
+    return layer.assign(label=_labels(layer["chainage"], result.notation), across=_across(layer, result.alignment))
 
 
 def _label_lengths(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
@@ -54,13 +54,12 @@ def _label_lengths(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
 
 
 def _chainage_marks(result: CorridorMap) -> gpd.GeoDataFrame:
-    unit = result.notation.describe()["metres_per_unit"]
-    intervals = _MARK_INTERVALS * min(unit, 1.0)
+    intervals = _MARK_INTERVALS * min(result.notation.metres_per_unit, 1.0)
     finest = result.lengths["total"] / _MOST_MARKS
     intervals = intervals[intervals >= min(finest, intervals[-1])]
     marks = pd.concat([_route_marks(route, intervals) for route in result.alignment.routes], ignore_index=True)
     points = gpd.points_from_xy(marks.pop("x"), marks.pop("y"), crs=result.alignment.crs)
-    return gpd.GeoDataFrame(_label_points(marks, result.notation), geometry=points)
+    return gpd.GeoDataFrame(marks, geometry=points)
 
 
 def _route_marks(route: Route, intervals: np.ndarray) -> pd.DataFrame:
@@ -69,11 +68,20 @@ def _route_marks(route: Route, intervals: np.ndarray) -> pd.DataFrame:
     multiples = chainage[:, None] / intervals
     longest = np.where(np.isclose(multiples, multiples.round(), rtol=0, atol=1e-7), intervals, 0).max(axis=1)
     x, y = route.point_at(distance).T
-    east, north = (route.point_at(distance, 1.0) - route.point_at(distance, -1.0)).T
-    across = np.degrees(np.arctan2(east, north)).round(1) % 360
     return pd.DataFrame(
-        {"route": route.name, "chainage": chainage, "interval": longest, "across": across, "x": x, "y": y}
+        {"route": route.name, "chainage": chainage, "distance": distance, "interval": longest, "x": x, "y": y}
     )
+
+
+def _across(layer: pd.DataFrame, alignment: Alignment) -> np.ndarray:
+    """The bearing of a line square to the right of the road, by which a style sets marks beside it."""
+    across, distance = np.full(len(layer), np.nan), layer["distance"].to_numpy(float)
+    rows_on = layer.groupby("route").indices
+    for route in alignment.routes:
+        rows = rows_on.get(route.name, [])
+        east, north = (route.point_at(distance[rows], 1.0) - route.point_at(distance[rows], -1.0)).T
+        across[rows] = np.degrees(np.arctan2(east, north))
+    return (across % 360).round(1)
 
 
 def _run(result: CorridorMap) -> dict[str, object]:

@@ -33,10 +33,13 @@ class Label:
     text: str
     colour: str
     priority: int
-    distance: float = 2.0
+    distance: float
     bold: bool = False
     side: str = ""
-    """For lines: "left" or "right" of rising chainage."""
+    """For lines: "left" or "right" of rising chainage. A point's text lies `distance` to the right of the road."""
+    half_width: float = 0.0
+    """How much further out a point's text must lie where the road runs north."""
+    halo: bool = True
 
 
 def line(

@@ -1,3 +1,17 @@
+{% macro data_defined(expressions) %}
+<Option type="Map">
+  <Option name="properties" type="Map">
+    {% for property, expression in expressions.items() %}
+    <Option name="{{ property }}" type="Map">
+      <Option name="active" type="bool" value="true"/>
+      <Option name="expression" type="QString" value="{{ expression }}"/>
+      <Option name="type" type="int" value="3"/>
+    </Option>
+    {% endfor %}
+  </Option>
+  <Option name="type" type="QString" value="collection"/>
+</Option>
+{% endmacro %}
 {% macro symbol(name, strokes) %}
 <symbol name="{{ name }}" type="{{ 'marker' if strokes[0].kind == 'SimpleMarker' else 'line' }}" alpha="1" clip_to_extent="{{ 0 if strokes[-1].marker else 1 }}">
   {% for stroke in strokes %}
@@ -7,22 +21,7 @@
       <Option name="{{ option }}" type="QString" value="{{ value }}"/>
       {% endfor %}
     </Option>
-    {% if stroke.expressions %}
-    <data_defined_properties>
-      <Option type="Map">
-        <Option name="properties" type="Map">
-          {% for property, expression in stroke.expressions.items() %}
-          <Option name="{{ property }}" type="Map">
-            <Option name="active" type="bool" value="true"/>
-            <Option name="expression" type="QString" value="{{ expression }}"/>
-            <Option name="type" type="int" value="3"/>
-          </Option>
-          {% endfor %}
-        </Option>
-        <Option name="type" type="QString" value="collection"/>
-      </Option>
-    </data_defined_properties>
-    {% endif %}
+    <data_defined_properties>{{ data_defined(stroke.expressions) }}</data_defined_properties>
     {% if stroke.marker %}
     {{ symbol("@%s@%d" % (name, loop.index0), [stroke.marker]) }}
     {% endif %}
@@ -48,12 +47,16 @@
   <labeling type="simple">
     <settings>
       <text-style fieldName="{{ label.text }}" isExpression="1" fontSize="8" fontSizeUnit="Point" fontWeight="{{ 75 if label.bold else 50 }}" textColor="{{ rgb(label.colour) }}" textOpacity="1">
-        <text-buffer bufferDraw="1" bufferSize="0.8" bufferSizeUnits="MM" bufferColor="255,255,255,255" bufferOpacity="1"/>
+        <text-buffer bufferDraw="{{ label.halo | int }}" bufferSize="0.8" bufferSizeUnits="MM" bufferColor="255,255,255,255" bufferOpacity="1"/>
       </text-style>
       <text-format/>
-      {# Placement 2 is along a line and 0 is around a point. Flags: 2 left, 4 right, as the line runs. #}
-      <placement placement="{{ 2 if label.side else 0 }}" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM" priority="{{ label.priority }}"/>
+      {# Placement 2 is along a line and 1 over a point. Flags: 2 left, 4 right, as the line runs. #}
+      <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM" priority="{{ label.priority }}"/>
       <rendering drawLabels="1" obstacle="0"/>
+      {% if not label.side %}
+      {% set offset = 'array({0} * sin(radians("across")), {1} * cos(radians("across")))'.format(label.distance + label.half_width, -label.distance) %}
+      <dd_properties>{{ data_defined({"OffsetXY": offset}) }}</dd_properties>
+      {% endif %}
     </settings>
   </labeling>
   {% endif %}

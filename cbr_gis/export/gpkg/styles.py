@@ -44,9 +44,9 @@ def _profile(view: palette.View, result: CorridorMap) -> str:
         rules.append(Rule(f"{name} {classes.labels[index]}", f"\"evidence\" <> 'unsampled' AND {where}", strokes))
 
     # A dash pattern would restart at every step, so whole steps are switched on and off instead.
-    in_dash = f'floor(("distance_from" + "distance_to") / 2 / max({result.settings.step}, @map_scale / 600)) % 2 = 0'
+    in_dash = f'floor(("distance_from" + "distance_to") / 2 / max({result.settings.step}, @map_scale / 450)) % 2 = 0'
     dashes = {"enabled": in_dash}
-    unsampled = line(palette.UNSAMPLED, 1.2, 1, dashes, capstyle="square")
+    unsampled = line(palette.UNSAMPLED, 0.9, 1, dashes, capstyle="square")
     rules.append(Rule(palette.UNSAMPLED_LABEL, "\"evidence\" = 'unsampled'", [unsampled]))
     if (result.profile["earthworks"] == "high_fill").any():
         edges = [line(palette.HIGH_FILL, 0.6, 1, offset=side) for side in (-1.8, 1.8)]
@@ -56,7 +56,7 @@ def _profile(view: palette.View, result: CorridorMap) -> str:
 
 def _alignment(result: CorridorMap) -> str:
     caveats = "".join(f" · {warning.partition(':')[0].upper()}" for warning in result.warnings)
-    label = Label(f"\"route\" || '{caveats}'", palette.ACCENT, 9, distance=10, bold=True, side="left")
+    label = Label(f"\"route\" || '{caveats}'", palette.ACCENT, 9, distance=14, bold=True, side="left")
     return style([Rule("Centreline", "", [line(palette.CASING, 0.05)])], '"route"', label)
 
 
@@ -84,7 +84,7 @@ def _samples(result: CorridorMap) -> str:
         "WHEN \"shown_as\" = 'predicted' THEN ': predicted ' || (floor(\"shown_cbr\" * 10) / 10) ELSE '' END"
     )
     text = f'if(@map_scale <= if("shown_as" = \'measured\', 15000, 5000), "sample_id" || {value}, NULL)'
-    return style(rules, '"sample_id"', Label(text, palette.INK, 4, distance=2.5))
+    return style(rules, '"sample_id"', Label(text, palette.INK, 4, distance=6, half_width=8))
 
 
 def _low_stretches(result: CorridorMap) -> str:
@@ -108,19 +108,22 @@ def _design_sections() -> str:
 
 
 def _next_tests() -> str:
+    away, turned = 11, {"angle": '"across"'}  # a marker's offset turns with it
+    stem = marker("line", away, palette.NEXT_TEST, palette.NEXT_TEST, 0, turned, offset=f"0,{-away / 2}")
     rules = [
-        Rule(name, f"\"test\" {is_or_not} 'new pit'", [marker("triangle", 3.2, fill, outline)])
-        for name, is_or_not, fill, outline in (
-            ("New pit", "=", palette.NEXT_TEST, _WHITE),
-            ("CBR on stored sample", "<>", _WHITE, palette.NEXT_TEST),
+        Rule(name, where, [stem, marker(shape, 4.6, palette.NEXT_TEST, _WHITE, 1, turned, offset=f"0,{-away}")])
+        for name, where, shape in (
+            ("New pit", "\"test\" = 'new pit'", "square"),
+            ("CBR on stored sample", "\"test\" <> 'new pit'", "circle"),
         )
     ]
-    return style(rules, '"rank" || \': \' || "label"', Label('"rank"', palette.NEXT_TEST, 5, bold=True))
+    label = Label('"rank"', _WHITE, 10, distance=away, bold=True, halo=False)
+    return style(rules, '"rank" || \': \' || "label"', label)
 
 
 def _chainage_marks() -> str:
-    tick = marker("line", 4.4, palette.INK, palette.INK, expressions={"angle": '"across"'}, outline_width=0.2)
+    tick = marker("line", 3, palette.MUTED, palette.MUTED, 0, {"angle": '"across"'}, offset="0,2.8", outline_width=0.2)
     # On paper, ticks are at least 8 mm apart and labels 20 mm.
     rule = Rule("Chainage", '"interval" >= @map_scale * 0.008', [tick])
     text = 'if("interval" >= @map_scale * 0.02, "label", NULL)'
-    return style([rule], '"label"', Label(text, palette.MUTED, 8, distance=5))
+    return style([rule], '"label"', Label(text, palette.MUTED, 8, distance=-7, half_width=-4))

@@ -10,13 +10,14 @@ from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.html import base_map
 from cbr_gis.export.html.data import page_data
-from cbr_gis.export.html.tables import set_aside, tables
+from cbr_gis.export.html.tables import schedules, set_aside
 from cbr_gis.export.templates import render
 from cbr_gis.result import CorridorMap
 
 _HERE = Path(__file__).parent
 _LEAFLET = Path(leaflet.BASE_DIR)
-_SCRIPTS = ("road", "chainage", "symbols", "plan", "section", "readout", "page")  # each uses those before it
+SCRIPTS = _HERE / "scripts"
+_SCRIPT_ORDER = ("road", "chainage", "symbols", "plan", "section", "readout", "page")  # each uses those before it
 
 
 def write(result: CorridorMap, path: Path) -> None:
@@ -27,12 +28,12 @@ def write(result: CorridorMap, path: Path) -> None:
         "export/html/page.html",
         result=result,
         lengths=result.lengths,
-        totals=result.quantities.iloc[-1].dropna(),
+        totals=result.quantities.iloc[-1],
         views=palette.views(result.settings.threshold, result.cbr_label),
         palette=palette,
         sample_kinds=data["samples"]["kindsPresent"],
         high_fill=(result.profile["earthworks"] == "high_fill").any(),
-        tables=tables(result),
+        tables=schedules(result),
         set_aside=set_aside(result),
         base_maps=base_map.PROVIDERS if on_earth else {},
         map=base_map.leaflet_map(on_earth),
@@ -40,7 +41,7 @@ def write(result: CorridorMap, path: Path) -> None:
         data=Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")),
         css=_inline(_LEAFLET / "leaflet.css", _HERE / "page.css"),
         leaflet=_inline(_LEAFLET / "leaflet.js").partition("//# sourceMappingURL")[0],
-        scripts=_inline(*(_HERE / "scripts" / f"{name}.js" for name in _SCRIPTS)),
+        scripts=_inline(*(SCRIPTS / f"{name}.js" for name in _SCRIPT_ORDER)),
         version=__version__,
     )
     path.write_bytes(page.encode())

@@ -43,7 +43,7 @@ class Table:
         return sum(len(rows) for _, rows in self.groups)
 
 
-def tables(result: CorridorMap) -> list[Table]:
+def schedules(result: CorridorMap) -> list[Table]:
     """Every tab, in order."""
     return [make(result) for make in (_stretches, _sections, _next_tests, _weak_results, _quantities)]
 
@@ -85,7 +85,15 @@ def _stretches(result: CorridorMap) -> Table:
         f"Likely: at least an even chance of CBR below {result.settings.threshold:g}%, or a result below it. "
         "Possible: at least one chance in five."
     )
-    headers = ["From", "To", "Length (m)", "Level", "Basis", "Lowest test (%)", *["Volume (m³)"] * int(has_volume)]
+    headers = [
+        "From",
+        "To",
+        "Length (m)",
+        "Level",
+        "Basis",
+        "Lowest test (%)",
+        *["Expected volume (m³)"] * int(has_volume),
+    ]
     return Table("stretches", "Stretches", caption, headers, _by_route(result, stretches, row_of), len(stretches))
 
 
@@ -109,7 +117,7 @@ def _next_tests(result: CorridorMap) -> Table:
         place = [*[row.route] * several, result.notation.format(row.chainage)]
         cells = [str(row.rank), *place, f"{row.test} {row.sample_id}".strip(), _number(row.gain, ",.0f")]
         rows.append((route, Row(row.distance, row.distance, cells, row.reason)))
-    caption = "In order of gain: the length of road that each test should stop being wrongly classed."
+    caption = "In order of gain: how much less road should be wrongly classed after each test."
     headers = ["Rank", *["Route"] * several, "Chainage", "Test", "Gain (m)"]
     return Table("next-tests", "Next tests", caption, headers, [("", rows)], len(rows))
 
@@ -141,6 +149,10 @@ def _quantities(result: CorridorMap) -> Table:
     for route, row in zip(route_numbers(result, routes).tolist(), routes.itertuples(), strict=True):
         volume = [spread(row, "volume")] if has_volume else []
         rows.append((route, Row(0, row.length, [row.route, f"{row.length:,.0f}", spread(row, "weak_length"), *volume])))
-    caption = "Expected value and 80% range, for the whole route: some weak ground lies outside the listed stretches."
+    caption = "Expected value and 80% range, for the whole of each route."
+    if len(rows) > 1:
+        job = result.quantities.iloc[-1]
+        caption += f" All routes: {spread(job, 'weak_length')} m weak"
+        caption += f", and {spread(job, 'volume')} m³ to treat." if has_volume else "."
     headers = ["Route", "Length (m)", "Weak length (m)", *["Treatment (m³)"] * int(has_volume)]
     return Table("quantities", "Quantities", caption, headers, [("", rows)], len(rows))

@@ -4,8 +4,9 @@ const SMALLEST_JUMP = 0.01; // metres
 
 function formatChainage(metres) {
   const { name, metres_per_unit: unit, station, digits, separator } = data.notation;
-  if (!station) return (metres / unit).toFixed(name === "km" ? 3 : 0);
-  const units = Math.round(Math.abs(metres) / unit), sign = metres < 0 && units ? "-" : "";
+  const text = (Math.abs(metres) / unit).toFixed(name === "km" ? 3 : 0), units = Number(text);
+  const sign = metres < 0 && units ? "-" : "";
+  if (!station) return sign + text;
   return `${sign}${Math.floor(units / station)}${separator}${String(units % station).padStart(digits, "0")}`;
 }
 

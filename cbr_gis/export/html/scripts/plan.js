@@ -4,6 +4,7 @@ const ROAD_WIDTH = 8; // sizes are in pixels
 const SHORTEST_RUN = 1.5;
 const STRETCH_OFFSET = -11; // to the left
 const SAMPLE_ROWS = { measured: 13, other_kind: 13, predicted: 22, not_mapped: 22 }; // to the right, when zoomed out
+const PIN_OFFSETS = [38, 57, 76, 95, 114]; // a pin takes the first that is free
 const TRUE_POSITIONS = 2.5; // metres to a pixel, below which samples are drawn where they were taken
 const NAMED_SAMPLES = 1.2;
 
@@ -82,7 +83,7 @@ class Plan {
   fit(lengths) {
     const points = lengths.flatMap(([route, from, to]) => route.line(from, to, (to - from) / 200));
     const bounds = L.latLngBounds(points.map((point) => this.latLng(point)));
-    this.map.fitBounds(bounds, { padding: [44, 44], animate: false });
+    this.map.fitBounds(bounds, { padding: [this.map.getSize().x > 500 ? 70 : 48, 44], animate: false });
   }
 
   fitAll() {
@@ -92,7 +93,7 @@ class Plan {
   /** The first and last distance of a route that are in sight, or null. */
   inSight(route) {
     const { map } = this, corners = [[0, 0], map.getSize()].map((point) => map.containerPointToLayerPoint(point));
-    const parts = route.inside(this.frame.box(...corners));
+    const parts = route.inside(new Frame(map).box(...corners));
     return parts.length ? [parts[0][0], parts[parts.length - 1][1]] : null;
   }
 
@@ -170,8 +171,8 @@ class Plan {
         lines[route.stretches.level[i]].push(this.frame.line(route, start, Math.max(end, start + least), STRETCH_OFFSET));
       });
     }
-    strokeLines(pen, lines.possible, colours.possible, 3);
-    strokeLines(pen, lines.likely, colours.likely, 6);
+    strokeLines(pen, lines.possible, colours.possible, 2.5);
+    strokeLines(pen, lines.likely, colours.likely, 4.5);
   }
 
   paintSamples(pen) {
@@ -237,9 +238,13 @@ class Plan {
   paintNextTests(pen) {
     const tests = this.parts.flatMap(([route, from, to]) =>
       pointsBetween(route.nextTests, from, to).map((i) => [route.nextTests.rank[i], route, route.nextTests.distance[i]]));
-    for (const [rank, route, distance] of tests.sort((a, b) => b[0] - a[0])) {
-      const [x, y] = this.frame.beside(route, distance, 38);
-      strokeLines(pen, [[this.frame.beside(route, distance, 0), [x, y]]], colours.next_test, 1.5);
+    const pins = [], isFree = ([x, y]) => pins.every(({ head }) => Math.hypot(head[0] - x, head[1] - y) > 18);
+    for (const [rank, route, distance] of tests.sort((a, b) => a[0] - b[0])) {
+      const heads = PIN_OFFSETS.map((offset) => this.frame.beside(route, distance, offset));
+      pins.push({ rank, foot: this.frame.beside(route, distance, 0), head: heads.find(isFree) ?? heads[0] });
+    }
+    strokeLines(pen, pins.map(({ foot, head }) => [foot, head]), colours.next_test, 1);
+    for (const { rank, head: [x, y] } of pins.reverse()) {
       pen.beginPath();
       pen.arc(x, y, 9, 0, 2 * Math.PI);
       pen.fillStyle = colours.next_test;

@@ -23,7 +23,7 @@ function roadLines({ route, distance }) {
     ["", `Chance below ${data.threshold}%: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%`],
     section >= 0 && ["", `Design CBR ${sections.cbr[section]}`],
     ground & HIGH_FILL && ["", data.labels.highFill],
-    ["aside", `Predicted ${data.cbrLabel}${ground & TESTED ? ", near a CBR test" : ""}`],
+    ["aside", `A prediction${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel})`],
   ];
 }
 

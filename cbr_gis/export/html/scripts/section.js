@@ -70,7 +70,10 @@ class LongSection {
       .map((i) => ({ route, i, x: this.x(route.samples.distance[i]), y: this.y(route.samples.cbr[i]) }));
     const room = (this.right - this.left) / marks.length; // pixels to a sample
     this.marks = weakestOfEachSpot(marks.filter((mark) => room > 1 || route.samples.shownAs[mark.i] !== "predicted"), 3);
-    for (const mark of this.marks) drawSample(pen, mark, clamp(2 + room / 3, 2.2, 4.5));
+    for (const mark of this.marks) {
+      const measured = route.samples.shownAs[mark.i] === "measured";
+      drawSample(pen, mark, measured && room > 0.5 ? clamp(3 + room / 3, 3, 4.5) : clamp(1.8 + room / 3, 2, 4.5));
+    }
 
     for (const { distance, text } of equations(route, this.from, this.to)) {
       const x = this.x(distance);
@@ -104,7 +107,7 @@ class LongSection {
     const { stretches } = this.route;
     eachLength(stretches, this.from, this.to, (from, to, i) => {
       const likely = stretches.level[i] === "likely", colour = colours[stretches.level[i]];
-      this.fill(pen, from, to, MARGIN.top, this.bottom, colour + (likely ? "26" : "22"));
+      this.fill(pen, from, to, MARGIN.top, this.bottom, colour + (likely ? "1a" : "14"));
       this.fill(pen, from, to, MARGIN.top, MARGIN.top + (likely ? 5 : 2.5), colour);
     });
   }

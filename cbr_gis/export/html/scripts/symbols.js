@@ -40,7 +40,8 @@ function drawSample(pen, { route: { samples }, i, x, y }, radius) {
   if (kind === "predicted") trace(pen, [[x - small, y], [x, y - small], [x + small, y], [x, y + small]]);
   if (kind === "other_kind") pen.rect(x - small, y - small, 2 * small, 2 * small);
   pen.closePath();
-  pen.fillStyle = kind === "other_kind" ? "#fff" : data.cbrColours[samples.grade[i]];
+  if (kind === "measured") stroke(pen, "#fff", radius * 0.8);
+  pen.fillStyle = kind === "other_kind" ? "#fff" : data.cbrColours[samples.grade[i]] + (kind === "predicted" ? "b0" : "");
   pen.fill();
   stroke(pen, kind === "predicted" ? colours.muted : colours.ink, kind === "measured" ? 1.3 : 0.7);
 }

@@ -1,0 +1,149 @@
+import json
+import logging
+import sqlite3
+import tomllib
+from contextlib import closing
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import geopandas as gpd
+import pandas as pd
+import pytest
+
+from cbr_gis.errors import OutputError
+from cbr_gis.export import gpkg, html, write_outputs
+from tests.export.awkward_job import NAMES
+
+QUANTILES = "cbr_p05 cbr_p10 cbr_p50 cbr_p90 cbr_p95 prob_low"
+PROMISED = {
+    "alignment": "route",
+    "samples": "sample_id hole route chainage offset x y depth gravel sand fines ll pl pi mdd omc moisture compaction "
+    f"cbr cbr_kind status note {QUANTILES}",
+    "profile": f"route chainage_from chainage_to evidence {QUANTILES}",
+    "low_stretches": "route chainage_from chainage_to length level basis",
+    "design_sections": "route chainage_from chainage_to design_cbr",
+    "next_tests": "rank route chainage test reason",
+    "run": "format_version version settings inputs held_out_cover",
+}
+
+
+def written(result, folder):
+    gpkg.write(result, folder / "corridor.gpkg")
+    return folder / "corridor.gpkg"
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute(sql).fetchall()
+
+
+def only(result, *outputs):
+    return replace(result, settings=result.settings.updated(only=outputs))
+
+
+@pytest.fixture(scope="module")
+def small(small_map, tmp_path_factory):
+    return written(small_map, tmp_path_factory.mktemp("small"))
+
+
+@pytest.fixture(scope="module")
+def awkward(awkward_map, tmp_path_factory):
+    return written(awkward_map, tmp_path_factory.mktemp("awkward"))
+
+
+@pytest.mark.parametrize("layer", PROMISED)
+def test_layers_have_the_promised_columns(small, layer):
+    assert set(PROMISED[layer].split()) <= set(gpd.read_file(small, layer=layer).columns)
+
+
+def test_the_profile_reads_back_unchanged(small, small_map):
+    profile = gpd.read_file(small, layer="profile")
+    assert profile.crs.to_epsg() == 32630
+    assert profile.geometry.geom_equals_exact(small_map.profile.geometry, 0).all()
+    pd.testing.assert_frame_equal(profile[QUANTILES.split()], small_map.profile[QUANTILES.split()])
+
+
+def test_empty_layers_keep_their_columns_and_geometry_type(small, small_map, tmp_path):
+    path = written(
+        replace(small_map, low_stretches=small_map.low_stretches[:0], next_tests=small_map.next_tests[:0]), tmp_path
+    )
+    for layer in ("low_stretches", "next_tests"):
+        assert query(path, f"select count(*) from {layer}") == [(0,)]
+        assert query(path, f"pragma table_info({layer})") == query(small, f"pragma table_info({layer})")
+
+
+def test_the_run_records_how_to_repeat_it(small, small_map):
+    [run] = gpd.read_file(small, layer="run").to_dict("records")
+    assert tomllib.loads(run["settings"])["next_tests"] == 5
+    assert json.loads(run["notation"])["station"] == 1000
+    assert run["summary"].splitlines() == small_map.summary()
+    assert (run["format_version"], run["threshold"], run["length_total"]) == (1, 5, pytest.approx(4000))
+
+
+def test_chainage_marks_follow_an_equation(awkward):
+    marks = gpd.read_file(awkward, layer="chainage_marks").query("route == 'Main'").set_index("label")
+    assert "3+000" not in marks.index
+    assert marks.loc[["0+100", "1+500", "6+000", "10+000"], "interval"].tolist() == [100, 500, 1000, 10_000]
+    assert marks.geometry["6+000"].x == pytest.approx(1000 + 3000)
+    assert (marks["across"] == 180).all()
+
+
+def test_samples_keep_their_names_and_say_what_they_are(awkward):
+    samples = gpd.read_file(awkward, layer="samples")
+    assert samples.crs is None or samples.crs.is_engineering
+    assert samples["sample_id"][[0, 3, 6, 9]].tolist() == NAMES
+    shown = samples.loc[[0, 1, 13, 21, 22]]
+    assert shown["shown_as"].tolist() == ["measured", "predicted", "other_kind", "not_mapped", "set_aside"]
+    assert shown["shown_cbr"][:3].tolist() == [samples["cbr"][0], samples["cbr_p50"][1], 12]
+
+
+def test_each_drawn_layer_has_one_default_style(small):
+    defaults = query(small, "select f_table_name from layer_styles where useAsDefault order by 1")
+    assert defaults == query(small, "select table_name from gpkg_geometry_columns order by 1")
+    assert query(small, "select styleName, useAsDefault from layer_styles where f_table_name = 'profile'") == [
+        ("Median", 1),
+        ("Cautious (P10)", 0),
+        ("Probability", 0),
+    ]
+
+
+def test_each_style_of_the_profile_draws_each_step_once_and_unsampled_ground_apart(awkward, awkward_map):
+    unsampled = (awkward_map.profile["evidence"] == "unsampled").sum()
+    for (qml,) in query(awkward, "select styleQML from layer_styles where f_table_name = 'profile'"):
+        rules = {rule.get("label"): rule.get("filter") for rule in ElementTree.fromstring(qml).iter("rule")}
+        drawn = {label: query(awkward, f"select fid from profile where {where}") for label, where in rules.items()}
+        assert drawn.pop("High fill: not governed by the ground")
+        assert len(drawn["Unsampled: not known"]) == unsampled > 0
+        assert sorted(fid for fids in drawn.values() for (fid,) in fids) == list(range(1, len(awkward_map.profile) + 1))
+
+
+def test_the_version_is_one_that_old_qgis_knows(small):
+    assert query(small, "pragma user_version") == [(10200,)]
+
+
+def test_a_second_run_gives_the_same_bytes(small_map, tmp_path):
+    def run():
+        return {
+            kind: path.read_bytes() for kind, path in write_outputs(only(small_map, "gpkg", "html"), tmp_path).items()
+        }
+
+    assert run() == run()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["corridor.gpkg", "map.html"]
+
+
+def test_one_failing_format_keeps_all_earlier_outputs(small_map, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError("the share went away")
+
+    (tmp_path / "corridor.gpkg").write_text("earlier")
+    monkeypatch.setattr(html, "write", fail)
+    with pytest.raises(OutputError, match="the share went away"):
+        write_outputs(only(small_map, "gpkg", "html"), tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"corridor.gpkg": "earlier"}
+
+
+def test_outputs_left_from_an_earlier_run_are_named(small_map, tmp_path, caplog):
+    (tmp_path / "strip_plan.pdf").write_text("earlier")
+    with caplog.at_level(logging.WARNING, "cbr_gis"):
+        write_outputs(only(small_map, "html"), tmp_path)
+    assert "still holds strip_plan.pdf from an earlier run" in caplog.text
