@@ -147,8 +147,10 @@ def _polygon_covariate(stem: str, polygons: gpd.GeoDataFrame, field: str, crs: C
         polygon, point = shapely.STRtree(shapely.points(placed[known])).query(
             polygons.geometry.to_numpy(), "intersects"
         )
-        top = np.full(len(placed), -1)
-        np.maximum.at(top, known[point], polygon)
-        return np.where(top < 0, outside, values[top])
+        top = np.full(len(known), -1)
+        np.maximum.at(top, point, polygon)
+        found = np.full(len(placed), np.nan)
+        found[known] = np.where(top < 0, outside, values[top])
+        return found
 
     return Covariate(f"{stem} ({field})" if field else stem, categorical, at)

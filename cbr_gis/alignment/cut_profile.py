@@ -1,5 +1,6 @@
 """Depth of cut along each route, from a LandXML design profile and a ground profile or terrain raster."""
 
+import math
 import re
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -98,7 +99,7 @@ def _levels(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, str]:
     """Metres along the design alignment, the road and ground levels there, and words for where they came from."""
     length = line.length * document.unit
-    along = np.linspace(0, length, int(length / _SPACING) + 2)
+    along = np.linspace(0, length, math.ceil(length / _SPACING) + 1)
     profiles = [each for each in design.findall("Profile/ProfAlign") if len(each)]
     profile = max(profiles, key=lambda each: (each.get("state") != "existing", _extent(each)))
     station = start_station(design) + along / document.unit
@@ -144,7 +145,7 @@ def _tie(line: Line, route: Route, document: Document, crs: CRS | None) -> tuple
     if crs is not None and crs.is_geographic:
         return np.zeros(1), np.full(1, np.nan), 0.0
     vertices = np.concatenate([[0], np.cumsum(line.segment_lengths)]) * document.unit
-    along = np.linspace(0, vertices[-1], int(vertices[-1] / _TIE_SPACING) + 2)
+    along = np.linspace(0, vertices[-1], math.ceil(vertices[-1] / _TIE_SPACING) + 1)
     xy = np.column_stack([np.interp(along, vertices, axis) for axis in line.xy.T])
     ratio = unit_ratio(Drawing([], unit=document.unit), crs)
     distance, offset, beyond = route.measure(transform(xy * ratio, crs, route.plane.crs))

@@ -113,7 +113,8 @@ def _projection_around(degrees: np.ndarray, crs: CRS) -> CRS:
     zone = int((middle + 180) // 6) % 60 + 1
     from_meridian = np.abs((degrees[:, 0] - (6 * zone - 183) + 180) % 360 - 180)
     north = latitude.mean() >= 0
-    if (from_meridian * np.cos(latitude)).max() > _UTM_REACH:
+    on_sphere = crs.ellipsoid is not None and not crs.ellipsoid.inverse_flattening
+    if on_sphere or (from_meridian * np.cos(latitude)).max() > _UTM_REACH:
         centred = StereographicConversion(round(float(degrees[:, 1].mean()), 2), round(middle, 2))
         return ProjectedCRS(centred, "Stereographic, centred on the road", geodetic_crs=crs.geodetic_crs)
     if crs.datum is not None and crs.datum.name.startswith("World Geodetic System 1984"):

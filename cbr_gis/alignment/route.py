@@ -134,8 +134,7 @@ class Route:
         side[inner] = self._outside_of(corner[inner], side[inner])
         # On a curve the normals fan out, so a metre of chord covers more ground on the outside.
         fan = np.maximum(right * self.turn[segment], -0.9 * size)
-        reach = np.abs(fan) / 2
-        share = (along.clip(-reach, size + reach) + fan / 2) / (size + fan)
+        share = (along.clip(-np.abs(fan), size + np.abs(fan)) + fan / 2) / (size + fan)
         distance = self.distance[segment] + share * (self.distance[segment + 1] - self.distance[segment])
         scale = self._scale[segment]
         return distance.clip(0, self.length), side * np.hypot(right, past) / scale, past * ~inner / scale
