@@ -20,9 +20,6 @@ _UNSEEN_SD, _UNSEEN_RANGE = 0.35, 1500.0
 
 _WEAK_RANGE_LEVERAGE = 4.0  # weak soils lie at the edge of the tested ones, where a regression is least sure
 _CELLS = 1_000_000  # simulated together, to bound memory
-import os
-
-_T = os.environ.get
 
 
 @dataclass(frozen=True)
@@ -38,8 +35,8 @@ class CorridorModel:
     def of(cls, fit: VariationFit) -> "CorridorModel":
         """Solve the field for the observations of a fit."""
         field, contacts = find_contacts(Field(fit.seen, fit.best))
-        unsettled = fit.seen.results.direct.sum() < _TESTS_TO_SETTLE and not _T("NOAVG")
-        alternatives = [Field(fit.seen, each, field.roughness) for each in fit.alternatives() * unsettled]
+        unsettled = fit.seen.results.direct.sum() < _TESTS_TO_SETTLE
+        alternatives = [Field(fit.seen, each, field.roughness) for each in fit.alternatives()] if unsettled else []
         return cls(field, contacts, alternatives, usual_spacing(fit.seen.place))
 
     def distribution(self, places: np.ndarray, trend: np.ndarray) -> CbrDistribution:

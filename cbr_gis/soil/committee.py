@@ -5,32 +5,27 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import lsq_linear
-from scipy.special import ndtri, stdtrit
 
 from cbr_gis.soil.learners import State, learner
+from cbr_gis.soil.spread import LEAST_SD, Spread
 
-_BLEND = {"gpr": 0.7, "ngboost": 0.3}  # the weights before any evidence
+_BLEND = {"gpr": 0.6, "ngboost": 0.4}  # the weights before any evidence
 _WEIGHT_SPREAD = 0.15
 TESTS_FOR_TREES = 60
 """With fewer tests than this, trees are mostly noise and the blend is its Gaussian process alone."""
 _BAGGED = "ngboost"  # its fold models together beat one more fit on all rows
 
-LEAST_SD = 0.12
-"""About the repeatability of the CBR test, in ln CBR. No prediction is surer."""
-_PRIOR_SD, _PRIOR_TESTS = 0.55, 1.5
 _ROWS = 5000  # predicted together, to bound memory
 
 
 @dataclass(frozen=True)
 class Committee:
-    """Fitted learners. `members[name]` are averaged; `weights` and `spreads` have an entry for each name."""
+    """Fitted learners. `members[name]` are averaged, and `weights` has an entry for each name."""
 
     level: float
     members: dict[str, list[State]]
     weights: np.ndarray
-    spreads: np.ndarray
-    sd: float
-    """The usual error of a prediction."""
+    spread: Spread
 
     def predict(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean and standard deviation of ln CBR."""
@@ -38,11 +33,8 @@ class Committee:
 
     def combine(self, level: float | np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Join the learners' answers: (learner, mean or sd, row)."""
-        if not self.members:
-            return level + np.zeros(answers.shape[2]), np.full(answers.shape[2], self.sd)
-        # A learner's own spread is noisy, so it moves the usual error only half way.
-        relative = np.mean((answers[:, 1] / self.spreads[:, None]) ** 2, axis=0)
-        return level + self.weights @ answers[:, 0], (self.sd * np.sqrt((1 + relative) / 2)).clip(LEAST_SD)
+        shift = self.weights @ answers[:, 0]
+        return level + shift, self.spread.at(shift, answers[:, 1])
 
 
 @dataclass(frozen=True)
@@ -63,13 +55,8 @@ class FoldFits:
             pull = max(np.std(target - weights @ answers[:, 0]), LEAST_SD) / _WEIGHT_SPREAD
             design = np.vstack([answers[:, 0].T, pull * np.eye(len(weights))])
             weights = lsq_linear(design, np.r_[target, pull * weights], bounds=(0, 1.1), method="bvls").x
-        errors = target - weights @ answers[:, 0]
-        tests = len(errors) + _PRIOR_TESTS
-        sd = np.sqrt((errors @ errors + _PRIOR_TESTS * _PRIOR_SD**2) / tests)
-        # The spread is itself an estimate, so widen it as Student would.
-        sd *= stdtrit(tests, 0.95) / ndtri(0.95)
-        spreads = np.sqrt(np.mean(self.answers[:, 1] ** 2, axis=1))
-        return Committee(level, members, weights, spreads, float(max(sd, LEAST_SD)))
+        shift = weights @ answers[:, 0]
+        return Committee(level, members, weights, Spread.fit(target - shift, shift, answers[:, 1]))
 
 
 def fit_committee(

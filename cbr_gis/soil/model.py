@@ -153,7 +153,7 @@ class SoilModel(RegressorMixin, BaseEstimator):
     def sd_(self) -> float:
         """The usual error of a prediction, in ln CBR."""
         if self.committee_:
-            return self.committee_.sd
+            return self.committee_.spread.usual
         return self.base.sd_ if self.base else nchrp.LOG_SD
 
     @property

@@ -21,11 +21,12 @@ from cbr_gis.soil.committee import Committee
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.model import SoilModel
 from cbr_gis.soil.novelty import KnownSoils
+from cbr_gis.soil.spread import Spread
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 MAX_BASES = 20
-_PARTS = {part.__name__: part for part in (Committee, ErrorShape, Imputer, KnownSoils)}
+_PARTS = {part.__name__: part for part in (Committee, ErrorShape, Imputer, KnownSoils, Spread)}
 _FITTED = ("kind_", "tests_", "imputer_", "used_", "shape_", "committee_")
 _LEARNED = ("fingerprints_", "known_", "held_out_", "slopes_", "usual_missing_")
 

@@ -17,7 +17,6 @@ _CENTRES = 150
 _BLOCK_ROWS, _BLOCKS = 130, 3
 _LEVEL_SD = 1.0
 _LEAST_NOISE = 0.05
-_TAIL = 6.0  # degrees of freedom of the errors: one wild laboratory result must not bend the fit
 
 # Median and log spread of the priors: size of the linear, Matérn and noise terms in ln CBR; Matérn length in standard
 # deviations; and the relevance of each input.
@@ -46,12 +45,8 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict[str, Any], seed: int) -> Stat
     state["whiten"] = solve_triangular(root, np.eye(len(root)), lower=True).T
 
     basis = _basis(state, x)
-    trust = np.ones(len(y))
-    for _ in range(3):
-        weighted = basis.T * (trust / state["noise"] ** 2)
-        root = cholesky(weighted @ basis + np.eye(basis.shape[1]), lower=True)
-        state["weights"] = cho_solve((root, True), weighted @ y)
-        trust = (_TAIL + 1) / (_TAIL + ((y - basis @ state["weights"]) / state["noise"]) ** 2)
+    root = cholesky(basis.T @ basis / state["noise"] ** 2 + np.eye(basis.shape[1]), lower=True)
+    state["weights"] = cho_solve((root, True), basis.T @ y / state["noise"] ** 2)
     state["doubt"] = solve_triangular(root, np.eye(len(root)), lower=True).T
     return state
 

@@ -20,7 +20,7 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict[str, Any], seed: int) -> Stat
     if len(y) < 8 or np.std(y) < 1e-6:
         return {"start": np.array([np.mean(y), np.log(max(np.std(y), 0.1))])}
     tree = ExtraTreeRegressor(
-        max_depth=params.get("max_depth", 5), min_samples_leaf=params.get("min_samples_leaf", 3), max_features=None
+        max_depth=params.get("max_depth", 5), min_samples_leaf=params.get("min_samples_leaf", 5), max_features=None
     )
     model = NGBRegressor(
         Dist=LightNormal,
