@@ -14,7 +14,7 @@ _LEAN_SPREAD = 0.5
 
 @dataclass(frozen=True)
 class ErrorShape:
-    """Standardised errors as two normals: a core, and a tail that is `tail` times as wide and lies `lean` to one side."""
+    """Standardised errors as two normals: a core, and a tail `tail` times as wide that lies `lean` to one side."""
 
     width: float = 1.0
     tail: float = _USUAL_TAIL

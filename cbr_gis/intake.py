@@ -18,10 +18,10 @@ from cbr_gis.samples import FIELDS, Samples, read_samples
 from cbr_gis.settings import Settings
 
 _ROWS_NAMED = 20
-_LEADING = (
-    "sample_id hole route chainage offset x y depth gravel sand fines ll pl pi mdd omc moisture compaction cbr cbr_kind "
-    "status note"
-).split()
+_LEADING = [
+    "sample_id", "hole", "route", "chainage", "offset", "x", "y", "depth", "gravel", "sand", "fines", "ll", "pl", "pi",
+    "mdd", "omc", "moisture", "compaction", "cbr", "cbr_kind", "status", "note",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.ground import Ground, fit_ground
 from cbr_gis.corridor.line import Line
 from cbr_gis.corridor.stretches import low_stretches
+from cbr_gis.covariates import read_covariates
 from cbr_gis.design.boundaries import check_boundaries
 from cbr_gis.design.next_tests import next_tests
 from cbr_gis.design.quantities import estimate_quantities
@@ -106,7 +107,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
 def _fit(intake: Intake, road: Alignment, settings: Settings) -> tuple[SoilModel, Ground, pd.DataFrame]:
     """The soil model, the corridor model, and the samples with their predictions."""
     table, line, base = intake.table, Line.of(road.routes), ready_model(settings)
-    covariates = import_module("cbr_gis.covariates").read_covariates(road, settings) if settings.covariate else []
+    covariates = read_covariates(road, settings)
     kind, cbr = choose_kind(table, settings, base)
     table = table.assign(cbr=cbr.fillna(table["cbr"]), cbr_kind=table["cbr_kind"].mask(cbr.notna(), kind))
     evidence = Evidence(table, kind, line.places(table), np.empty((len(table), 0)))

@@ -40,7 +40,7 @@ class Option:
 
 
 def _option(default: Any, *args: Any, **kwargs: Any) -> Any:
-    return field(default=default, metadata={"option": Option(*args, many=default == (), **kwargs)})
+    return field(default=default, metadata={"option": Option(*args, **kwargs | {"many": default == ()})})
 
 
 @dataclass(frozen=True)

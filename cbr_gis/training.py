@@ -1,7 +1,6 @@
 """Train a soil model on a job's samples, and predict from one."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,8 @@ def train_model(
     if not model.inputs_:
         raise InputError(
             "Too few samples have both a CBR and index tests (grading, limits, compaction or moisture): a soil model "
-            "needs three. Run `cbr-gis check` to see the columns that were matched. `map` can work from CBR tests alone."
+            "needs three. Run `cbr-gis check` to see the columns that were matched. "
+            "`map` can work from CBR tests alone."
         )
     if out is not None:
         save_model(model, out, input_files(settings, samples))

@@ -1,7 +1,7 @@
 """Soil value and residual as Gaussian processes along the road, solved in linear time.
 
 Each is a short-range part, a long-range part, a part for the hole and a part for the sample. Exponential correlation
-is Markov, so the precision of all holes together is a narrow band, and anything between two holes depends on them alone.
+is Markov, so the precision of all holes together is a narrow band, and ground between two holes depends on them alone.
 """
 
 from dataclasses import dataclass

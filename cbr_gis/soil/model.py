@@ -92,7 +92,7 @@ class SoilModel(RegressorMixin, BaseEstimator):
         self.imputer_ = Imputer.fit(inputs[self.inputs or inputs.columns] if tested.any() else inputs[[]])
         counts = inputs.loc[tested, self.imputer_.names].count().to_numpy()
         self.used_ = np.flatnonzero(counts >= min(max(3, self.tests_ // 20), 10))
-        self.shape_ = self.base.shape_ if self.base else ErrorShape()
+        self.shape_: ErrorShape = self.base.shape_ if self.base else ErrorShape()
         self.committee_: Committee | None = None
         if tested.any():
             groups = _default_groups(table) if groups is None else np.asarray(groups)

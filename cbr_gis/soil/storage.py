@@ -99,7 +99,8 @@ def _read(arrays: Any, path: str | os.PathLike[str]) -> SoilModel:
     chain: list[SoilModel] = []
     for layer in layers:
         model = SoilModel(**layer["settings"] | {"base": chain[-1] if chain else None})
-        vars(model).update({name: value for name, value in layer["fitted"].items() if name in _FITTED + _LEARNED})
+        for name in _FITTED + _LEARNED * bool(layer["fitted"]["committee_"]):
+            setattr(model, name, layer["fitted"][name])
         if model.kind_ not in CBR_KINDS or (model.committee_ and not set(model.committee_.members) <= set(METHODS)):
             raise ValueError("unknown kind or method")
         chain.append(model)
