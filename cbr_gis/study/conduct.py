@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from cbr_gis.messages import count
 from cbr_gis.settings import METHODS, Settings
 from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.model import SoilModel
@@ -106,8 +107,8 @@ def _score_correlations(
             usable.append(correlation)
             scored.append(rows)
         else:
-            needs = ", ".join(name.removeprefix("compare:") for name in correlation.inputs)
-            lacking[correlation.source] = f"Not scored: it needs {needs}, and fits under {FEWEST_SCORED} tests here."
+            needs = soils.named(correlation.inputs) if correlation.equation else "numbers"
+            lacking[correlation.source] = f"Not scored: it needs {needs}, and applies to {count(len(rows), 'test')}."
     return usable, scored, lacking
 
 

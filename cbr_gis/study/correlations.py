@@ -12,8 +12,8 @@ import pandas as pd
 from cbr_gis.soil.nchrp import nchrp_cbr
 
 CHECKED = "Checked against a second-hand account"
-UNCHECKED = "Not checked against any source"
-DOUBTFUL = "Not checked against any source, and may well be wrong"
+UNCHECKED = "Recalled, not checked"
+DOUBTFUL = "Recalled, and may well be wrong"
 GRAVITY = 9.81
 
 

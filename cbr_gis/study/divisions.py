@@ -63,7 +63,7 @@ def grouped_folds(groups: pd.Series, folds: int, seed: int) -> list[Fold]:
 def fuzzy_clusters(inputs: pd.DataFrame, seed: int) -> Clusters:
     """Cluster soils by their index tests, never their CBR, with the number of clusters that has the best silhouette."""
     cmeans = import_extra("skfuzzy", "study").cmeans
-    x = minmax_scale(SimpleImputer(strategy="median").fit_transform(inputs))
+    x = minmax_scale(SimpleImputer(strategy="median").fit_transform(inputs.dropna(axis=1, how="all")))
     random = np.random.default_rng(seed)
     labels, silhouettes = {}, {}
     for clusters in range(2, min(MOST_CLUSTERS, len(x) // 4) + 1):

@@ -13,10 +13,10 @@ import pandas as pd
 from cbr_gis.errors import import_extra
 from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.model import SoilModel
+from cbr_gis.study.soils import short_name
 from cbr_gis.study.workers import Stage, run_jobs
 
 TESTS = (*INDEX_TESTS, "d60", "compaction")
-NAMES = {"ll": "LL", "pl": "PL", "pi": "PI", "mdd": "MDD", "omc": "OMC", "d60": "D60"}
 _EFFORTS = {"standard": 0.0, "modified": 1.0}
 _BLOCK = 40
 _WORTH_SAYING = 0.02
@@ -82,4 +82,4 @@ def _in_words(values: pd.Series, effects: pd.Series) -> str:
 def _finding(name: str, value: float) -> str:
     if name == "compaction":
         return f"{list(_EFFORTS)[int(value)]} compaction"
-    return "being non-plastic" if (name, value) == ("pi", 0) else f"{NAMES.get(name, name)} {value:.4g}"
+    return "being non-plastic" if (name, value) == ("pi", 0) else f"{short_name(name)} {value:.4g}"

@@ -5,9 +5,8 @@ import pandas as pd
 from sklearn.cluster import KMeans
 
 from cbr_gis.errors import InputError
+from cbr_gis.messages import count
 
-FEWEST_GROUPS = 3
-FEWEST_FOR_AUTO = 5
 STRETCHES = 20
 _NEEDS = {"report": "a report column", "hole": "a hole column", "stretch": "chainages or coordinates"}
 
@@ -15,24 +14,27 @@ _NEEDS = {"report": "a report column", "hole": "a hole column", "stretch": "chai
 def choose_groups(table: pd.DataFrame, group_by: str, seed: int) -> tuple[str, pd.Series]:
     """What the rows are grouped by, and each row's group.
 
-    "auto" takes the first of report, stretch and hole that labels most CBR tests and makes enough groups; failing
-    all, "sample". A row with no label goes with its hole, or else alone.
+    "auto" takes the first of report, stretch and hole that labels most CBR tests and makes five groups, none with over
+    half of them; failing all, "sample". A row with no label goes with its hole, or else alone.
     """
     tested = table["cbr"].notna()
     holes = _named("hole", table["hole"].where(table["hole"] != "", table["sample_id"]))
     alone = holes.fillna("row " + table.index.to_series().astype(str))
+    fewest_groups, fewest_left = (5, tested.sum() / 2) if group_by == "auto" else (3, 5)
     for kind in ("report", "stretch", "hole") if group_by == "auto" else (group_by,):
         labels = _stretches(table, tested, seed) if kind == "stretch" else _named(kind, table[kind])
         if kind != "hole":
             # A hole that is labelled at any depth is labelled at every depth.
             labels = labels.fillna(labels.groupby(alone).transform("first"))
-        found = labels[tested].nunique()
-        if labels[tested].notna().mean() >= 0.5 and found >= (FEWEST_FOR_AUTO if group_by == "auto" else FEWEST_GROUPS):
-            return kind, labels.fillna(alone)
+        groups, found = labels.fillna(alone), labels[tested].nunique()
+        left = tested.sum() - groups[tested].value_counts().max()  # to train on, when the largest group is held out
+        if labels[tested].notna().mean() >= 0.5 and found >= fewest_groups and left >= fewest_left:
+            return kind, groups
         if group_by != "auto":
             raise InputError(
-                f"--group-by {kind} needs {_NEEDS[kind]} for most CBR tests, making at least {FEWEST_GROUPS} groups. "
-                f"These samples make {found}. Choose another --group-by, or match the column with --column."
+                f"--group-by {kind} needs {_NEEDS[kind]} for most CBR tests, making at least {fewest_groups} groups "
+                f"with {fewest_left} tests outside the largest. These samples make {count(found, 'group')}. "
+                "Choose another --group-by, or match the column with --column."
             )
     return "sample", "row " + table.index.to_series().astype(str)
 

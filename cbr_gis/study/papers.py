@@ -48,7 +48,7 @@ def paper_methods(tests: pd.DataFrame) -> tuple[list[Method], dict[str, str]]:
         ("Díaz and Spagnoli", DIAZ_INPUTS, _diaz_methods),
     ):
         inputs = soils.usable_inputs(tests, wanted)
-        lacking = ", ".join(name for name in wanted if name not in inputs)
+        lacking = soils.named([name for name in wanted if name not in inputs])
         if len(inputs) < FEWEST_INPUTS:
             remarks[f"The set-up of {paper}"] = f"Not run: most CBR tests here lack {lacking}."
         else:
@@ -146,11 +146,17 @@ def _grid_gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[
     model = GaussianProcessRegressor(optimizer=None, normalize_y=True)
     kernels = [RBF(length) + WhiteKernel(noise) for length, noise in product((0.25, 0.5, 1, 2), (0.03, 0.15, 0.5))]
     kernel = _grid_search(model, {"kernel": kernels}, x, y, seed)["kernel"]
-    return _normal(model), {"length_scale": kernel.k1.length_scale, "noise_level": kernel.k2.noise_level}
+    # The search judges the mean alone, and says nothing of the spread's size. That is set by maximum likelihood.
+    size = np.sqrt(model.y_train_ @ model.alpha_ / len(y))
+    return _normal(model, size), {"length_scale": kernel.k1.length_scale, "noise_level": kernel.k2.noise_level}
 
 
-def _normal(model: Any) -> Predictor:
-    return lambda new: Forecast.normal(*model.predict(new, return_std=True))
+def _normal(model: Any, size: float = 1.0) -> Predictor:
+    def predict(new: np.ndarray) -> Forecast:
+        mean, sd = model.predict(new, return_std=True)
+        return Forecast.normal(mean, size * sd)
+
+    return predict
 
 
 def _gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:

@@ -19,8 +19,30 @@ class Plan:
     final_tree_rows: int  # the same for the tuned model, times its rows
 
 
-FULL = Plan(5000, 5, 10, (0.125, 0.25, 0.5, 0.75), 300, 420, 4, 12, 2000, 10_000_000)
-QUICK = Plan(1500, 5, 5, (0.25, 0.5), 60, 30, 2, 4, 600, 1_500_000)
+FULL = Plan(
+    most_tests=3000,
+    grouped_folds=5,
+    comparison_folds=10,
+    curve_shares=(0.125, 0.25, 0.5, 0.75),
+    explained=300,
+    tuning_seconds=420,
+    tuning_folds=4,
+    bees=12,
+    search_trees=2000,
+    final_tree_rows=10_000_000,
+)
+QUICK = Plan(
+    most_tests=1200,
+    grouped_folds=5,
+    comparison_folds=5,
+    curve_shares=(0.25, 0.5, 0.75),
+    explained=60,
+    tuning_seconds=30,
+    tuning_folds=2,
+    bees=4,
+    search_trees=600,
+    final_tree_rows=1_500_000,
+)
 
 
 def plan_for(settings: Settings) -> Plan:

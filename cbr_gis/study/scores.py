@@ -29,7 +29,7 @@ def score(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def cover_and_width(rows: pd.DataFrame) -> dict[str, float]:
     """For each interval, the share of results inside it and its mean width. NaN for a method with no intervals."""
-    result = {}
+    result: dict[str, float] = {}
     for name, (low, high) in INTERVALS.items():
         inside = rows["actual"].between(rows[low], rows[high]).astype(float).where(rows[low].notna())
         result |= {f"cover_{name}": inside.mean(), f"width_{name}": (rows[high] - rows[low]).mean()}

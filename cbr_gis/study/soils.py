@@ -20,7 +20,27 @@ LABELS = {
     "cbr": "CBR (%)",
 }
 USUAL = 0.5  # an input is usable if this share of the CBR tests have it
+FEWEST_PAIRS = 8  # a correlation from fewer rows is mostly chance
 LEAST_R, MOST_SHARED_R = 0.2, 0.9
+
+
+def short_name(name: str) -> str:
+    """A field as an engineer writes it in a sentence."""
+    return name.upper() if len(name) < 4 or name == "p425" else name
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names as a phrase.
+
+    >>> listed(["a", "b", "c"]), listed(["a"]), listed([])
+    ('a, b and c', 'a', '')
+    """
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def named(fields: Sequence[str]) -> str:
+    """Fields as a phrase."""
+    return listed([short_name(name) for name in fields])
 
 
 def inputs_of(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -45,7 +65,7 @@ def describe(tests: pd.DataFrame) -> pd.DataFrame:
 
 def pearson(tests: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Pearson's r between each pair of the inputs and CBR, from the rows that have both."""
-    return tests[[*names, "cbr"]].corr(min_periods=3)
+    return tests[[*names, "cbr"]].corr(min_periods=FEWEST_PAIRS)
 
 
 def select_inputs(tests: pd.DataFrame, names: Sequence[str]) -> tuple[str, ...]:

@@ -156,7 +156,7 @@ class _NoTrialsLeft(Exception):
 
 def _candidate(start: Boosting, ranges: dict[str, Any], position: np.ndarray) -> Boosting:
     """The values at a position in the unit cube."""
-    values = {}
+    values: dict[str, Any] = {}
     for (name, span), share in zip(ranges.items(), position, strict=True):
         if isinstance(span, tuple):
             values[name] = round(float(np.interp(share, (0, 1), span)), 3)

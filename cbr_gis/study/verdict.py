@@ -9,20 +9,23 @@ from cbr_gis.study import papers
 from cbr_gis.study.findings import Findings
 from cbr_gis.study.forecast import log_cbr
 from cbr_gis.study.method import BASELINE
+from cbr_gis.study.soils import listed
 
 FEW_TESTS, FEW_GROUPS = 30, 10
 SMALL_GAIN = 0.03
+POOR_R2 = 0.3
 PLURALS = {"report": "reports", "hole": "holes", "stretch": "stretches", "sample": "samples"}
 
 
 def verdict(found: Findings, cbr_label: str) -> list[str]:
     """The headline, then a sentence or two on each thing that a checker would ask."""
-    parts = (_accuracy, _runners_up, _few_tests, _cover, _weak, _papers, _correlations, _more_tests)
-    return [_headline(found, cbr_label), *filter(None, (part(found) for part in parts))]
+    parts = (_runners_up, _few_tests, _cover, _weak, _papers, _correlations, _more_tests)
+    return [_headline(found), _accuracy(found, cbr_label), *filter(None, (part(found) for part in parts))]
 
 
 def beats_average(found: Findings) -> bool:
-    return bool(found.standings.loc[BASELINE, "behind_low"] > 0)
+    """Whether the winner's gain is both beyond chance and large enough to matter."""
+    return bool(found.standings.loc[BASELINE, "behind_low"] > 0) and gain_over_average(found) >= SMALL_GAIN
 
 
 def usual_factor(found: Findings) -> float:
@@ -35,31 +38,28 @@ def gain_over_average(found: Findings) -> float:
     return float(1 - 1 / (1 + found.standings.loc[BASELINE, "behind"]))
 
 
-def listed(names: list[str]) -> str:
-    """
-    >>> listed(["a", "b", "c"]), listed(["a"])
-    ('a, b and c', 'a')
-    """
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _headline(found: Findings, cbr_label: str) -> str:
+def _headline(found: Findings) -> str:
     if not beats_average(found):
-        return f"On these samples, no method is shown to predict {cbr_label} better than the plain average does."
+        return "On these samples, no method is shown to predict CBR better than the plain average does."
+    factor = f"{usual_factor(found):.{2 if usual_factor(found) < 1.2 else 1}f}"
+    if found.scores().loc[found.winner, "r2_ln"] < POOR_R2:
+        return (
+            f"These index tests are a poor guide to CBR. Even the best method, {found.winner}, "
+            f"is out by more than a factor of {factor} for one sample in three."
+        )
     return (
-        f"The best method here is {found.winner}. It predicts {cbr_label} within a factor of "
-        f"{usual_factor(found):.{1 + (usual_factor(found) < 1.2)}f} for two samples in three."
+        f"The best method here is {found.winner}. It predicts CBR within a factor of {factor} for two samples in three."
     )
 
 
-def _accuracy(found: Findings) -> str:
+def _accuracy(found: Findings, cbr_label: str) -> str:
     scores, gain, by = found.scores().loc[found.winner], gain_over_average(found), found.data.grouped_by
     held = "samples held out at random" if by == "sample" else f"whole {PLURALS[by]} held out"
     return (
-        f"On {count(int(scores['n']), 'test')}, with {held}, {found.winner} had {abs(gain):.0%} "
+        f"On {count(int(scores['n']), 'test')} ({cbr_label}), with {held}, {found.winner} had {abs(gain):.0%} "
         f"{'less' if gain > 0 else 'more'} error (CRPS of ln CBR) than the average of the other results"
         f"{', which may be chance' if gain > 0 and not beats_average(found) else ''}. "
-        f"Its R² of ln CBR was {scores['r2_ln']:.2f}, and it missed by {scores['mae']:.1f} CBR points on average."
+        f"Its R² of ln CBR was {scores['r2_ln']:z.2f}, and it missed by {scores['mae']:.1f} CBR points on average."
     )
 
 
@@ -67,7 +67,7 @@ def _runners_up(found: Findings) -> str:
     others = found.standings[found.standings.index.isin(METHODS) & ~found.standings["winner"]]
     close = others[others["behind_low"] <= 0]
     if close.empty:
-        return f"It clearly beat the next best, {others.index[0]}, which had {others['behind'].iloc[0]:.0%} more error."
+        return f"Next came {others.index[0]}, with {others['behind'].iloc[0]:.0%} more error."
     named = listed([f"{name} (+{behind:.1%})" for name, behind in close["behind"].items()])
     advice = " There is no firm reason to change from the default, blend." if "blend" in close.index else ""
     return f"The error of {named} was too close to its own to tell apart.{advice}"
@@ -94,8 +94,8 @@ def _weak(found: Findings) -> str:
     if not weak:
         return f"No result is below CBR {threshold:g}, so the study cannot say whether weak soils would be caught."
     return (
-        f"Of {count(weak, 'result')} below CBR {threshold:g}, it predicted {missed} to be above that, and gave "
-        f"{unflagged} less than a 20% chance of being weak."
+        f"Of {count(weak, 'weak result')} (below CBR {threshold:g}), it predicted {weak - missed} to be weak, and "
+        f"flagged {weak - unflagged} as possibly weak (a chance of 20% or more)."
     )
 
 
@@ -103,11 +103,15 @@ def _papers(found: Findings) -> str:
     theirs = found.standings[found.standings.index.isin([*papers.VERMA, *papers.DIAZ])]
     if theirs.empty:
         return "Neither paper's own set-up could be run, because most of these samples lack its inputs."
-    name, behind = theirs.index[0], theirs["behind"].iloc[0]
-    return (
+    name, behind, scores = theirs.index[0], theirs["behind"].iloc[0], found.scores()
+    text = (
         f"The best of the papers' own set-ups, {name}, had {abs(behind):.0%} {'more' if behind > 0 else 'less'} "
-        f"error, and its 90% range held {found.scores().loc[name, 'cover_90']:.0%}."
+        f"error, and its 90% range held {scores.loc[name, 'cover_90']:.0%}."
     )
+    rmse = scores["rmse"][scores.index.isin([*papers.VERMA, *papers.DIAZ])]
+    if round(rmse.min(), 1) < round(ours := scores.loc[found.winner, "rmse"], 1):
+        text += f" By RMSE, which weighs strong soils most, {rmse.idxmin()} leads: {rmse.min():.1f} to {ours:.1f}."
+    return text
 
 
 def _correlations(found: Findings) -> str:
@@ -119,8 +123,8 @@ def _correlations(found: Findings) -> str:
     best = max(wide, key=lambda each: scores.loc[each.name, "r2_ln"])
     r2, tests = scores.loc[best.name, ["r2_ln", "n"]]
     return (
-        f"The best correlation, {best.name}, had an R² of ln CBR of {r2:.2f} on {count(int(tests), 'test')}"
-        f"{', which is worse than the average' if r2 < 0 else ''}."
+        f"The best correlation, {best.name}, had an R² of ln CBR of {r2:z.2f} on {count(int(tests), 'test')}"
+        f"{', which is worse than the average' if r2 < -0.005 else ''}."
     )
 
 

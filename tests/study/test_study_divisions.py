@@ -73,3 +73,10 @@ def test_input_selection_drops_the_weak_and_the_repeated():
     fines, pi, noise, small = np.random.default_rng(0).normal(size=(4, 500))
     tests = pd.DataFrame({"fines": fines, "pi": pi, "ll": pi + 0.3 * small, "mdd": noise, "cbr": -fines - 2 * pi})
     assert soils.select_inputs(tests, ["fines", "ll", "pi", "mdd"]) == ("pi", "fines")
+
+
+def test_one_report_with_most_of_the_tests_is_not_used_for_groups(simulate, dataset):
+    frame = simulate(30).assign(report=["big"] * 26 + list("abcd"))
+    assert dataset(frame).grouped_by == "sample"
+    with pytest.raises(InputError, match="5 tests outside the largest"):
+        dataset(frame, "report")

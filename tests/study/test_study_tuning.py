@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -68,3 +70,10 @@ def test_screening_removes_a_planted_outlier(simulate, dataset):
     removed = tests.index.difference(papers.screen(tests, papers.DIAZ_INPUTS, seed=0).index)
     assert len(removed) == 3
     assert 17 in removed
+
+
+def test_tuning_leaves_the_logging_of_the_program_alone():
+    script = (
+        "import logging; from cbr_gis.study.tuning import import_niapy; import_niapy(); print(logging.root.handlers)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

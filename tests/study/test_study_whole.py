@@ -94,7 +94,7 @@ def test_a_dozen_tests_with_only_moisture_and_no_pattern(tmp_path):
     study = run_study(frame, tmp_path)
     assert "no method is shown to predict" in study.summary()[0]
     assert "With only 12 tests" in " ".join(study.summary())
-    assert "Not run: most CBR tests here lack sand, fines, pl, pi, mdd, omc." in study.outputs["html"].read_text(
+    assert "Not run: most CBR tests here lack sand, fines, PL, PI, MDD and OMC." in study.outputs["html"].read_text(
         "utf-8"
     )
 

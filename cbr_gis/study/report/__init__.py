@@ -1,6 +1,9 @@
 """The study as one self-contained page."""
 
+from collections.abc import Callable
 from functools import partial
+
+from matplotlib.figure import Figure
 
 from cbr_gis import __version__
 from cbr_gis.export import palette
@@ -26,7 +29,7 @@ def page(found: Findings, sentences: list[str], warnings: list[str], notes: list
     ]
     ranks = rank_models(on_both_divisions)
 
-    charts = {
+    charts: dict[str, Callable[[], Figure | None]] = {
         "standings": partial(charts_held_out.standings, found),
         "winner": partial(charts_held_out.winner_and_calibration, found),
         "learning": partial(charts_held_out.learning_curve, found),

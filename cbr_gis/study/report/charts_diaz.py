@@ -12,7 +12,7 @@ from cbr_gis.study import soils
 from cbr_gis.study.findings import Findings
 from cbr_gis.study.forecast import EVEN, LEAST_CBR
 from cbr_gis.study.indices import BAND
-from cbr_gis.study.report.drawing import FAINT, colour_of, dots, label_panels, panels, plain_log
+from cbr_gis.study.report.drawing import FAINT, across_for, colour_of, dots, label_panels, panels, plain_log
 from cbr_gis.study.tuning import FAILED
 
 EXAMPLE_CBRS = (5, 25, 50)
@@ -76,7 +76,7 @@ def ratios(found: Findings, method: str) -> Figure:
     """Measured over predicted against each input, with the straight line through the logarithms of the test rows."""
     tests = found.data.tests
     names = [name for name in soils.INDEX_TESTS if tests[name].notna().any()]
-    figure, all_axes = panels(len(names), 3 if len(names) in (1, 2, 3, 5, 6, 9) else 4, 2.2, sharey=True)
+    figure, all_axes = panels(len(names), across_for(len(names)), 2.2, sharey=True)
     for (axes, name), subset in product(zip(all_axes, names, strict=True), ("train", "test")):
         rows = found.rows(method, "kfold", subset)
         values = tests.loc[rows.index, name].dropna()

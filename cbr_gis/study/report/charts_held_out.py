@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from cbr_gis.export import palette
 from cbr_gis.study import explain, papers, soils
 from cbr_gis.study.findings import Findings
-from cbr_gis.study.report.drawing import FAINT, colour_of, dots, label_panels, panels, plain_log
+from cbr_gis.study.report.drawing import FAINT, across_for, colour_of, dots, label_panels, panels, plain_log
 
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", ["#2b7bba", "#c9ccd1", "#d9731a"])
 _LABELS = soils.LABELS | {"d60": "D60 (mm)", "compaction": "Compaction effort"}
@@ -24,7 +24,7 @@ def standings(found: Findings) -> Figure:
     axes.axvline(0, color=palette.INK, lw=0.8)
     axes.set_yticks(range(len(table)), table.index)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=f"More error than {found.winner} (CRPS of ln CBR)")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid()
     return figure
 
@@ -94,9 +94,9 @@ def shap_summary(found: Findings) -> Figure:
     random = np.random.default_rng(0)
     for place, name in enumerate(names):
         effects = found.effects[name].dropna()
-        shade = values.loc[effects.index, name].rank(pct=True)
+        shade = values.loc[effects.index, name].rank()
         height = place + random.uniform(-0.26, 0.26, len(effects))
-        dots(axes, np.exp(effects), height, c=shade, cmap=_LOW_TO_HIGH, vmin=0, vmax=1)
+        dots(axes, np.exp(effects), height, c=shade, cmap=_LOW_TO_HIGH)
     axes.axvline(1, color=palette.INK, lw=0.8)
     axes.set_yticks(range(len(names)), [_LABELS[name] for name in names])
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="Factor on the predicted CBR")
@@ -109,7 +109,7 @@ def shap_summary(found: Findings) -> Figure:
 def shap_dependence(found: Findings) -> Figure:
     names = _by_importance(found)
     values = explain.values_of_tests(found.data.tests.loc[found.effects.index])
-    figure, all_axes = panels(len(names), 3 if len(names) in (1, 2, 3, 5, 6, 9) else 4, 2.1, sharey=True)
+    figure, all_axes = panels(len(names), across_for(len(names)), 2.1, sharey=True)
     for axes, name in zip(all_axes, names, strict=True):
         axes.axhline(1, color=FAINT, lw=0.8)
         dots(axes, values[name], np.exp(found.effects[name]), color=palette.ACCENT)

@@ -16,24 +16,26 @@ from cbr_gis.study.report.drawing import FAINT, colour_of, dots, label_panels, p
 
 DIVISIONS = {"kfold": "K-fold", "fcm": "FCM"}
 _ERROR_EDGES = [-np.inf, -50, -20, -10, 0, 10, 20, 50, np.inf]
-_LINE_STYLES = ("-", "--", ":", "-")
+_LINE_STYLES = ("-", "--", ":", "-.")
 
 
 def classes_and_correlation(found: Findings) -> Figure:
     tests = found.data.tests
     figure, (classes, matrix) = panels(2, 2, 4.3)
-    counts = tests["uscs"].replace("", "unknown").value_counts()
+    counts = tests["uscs"].replace("", "Not classified").value_counts()
     classes.bar_label(classes.barh(counts.index, counts, 0.7, color=palette.ACCENT), padding=3)
-    classes.set(title="USCS class", xlabel="CBR tests", ylim=(max(len(counts), 6) - 0.5, -0.5))
+    classes.set(title="USCS class", xlabel="CBR tests", ylim=(max(len(counts), 8) - 0.5, -0.5))
+    classes.margins(x=0.12)
     classes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     r = soils.pearson(tests, [name for name in soils.INDEX_TESTS if tests[name].nunique() > 1])
+    r = r.dropna(how="all").dropna(axis=1, how="all")
     matrix.pcolormesh(r, cmap="RdBu", vmin=-1.25, vmax=1.25, edgecolors="white")
     for (row, column), value in np.ndenumerate(r):
         text = "" if np.isnan(value) else f"{value:.2f}".replace("-", "−")
         ink = "white" if abs(value) > 0.7 else palette.INK
         matrix.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color=ink)
-    names = [name.upper() if len(name) < 4 else name for name in r]
+    names = list(map(soils.short_name, r))
     matrix.set_xticks(np.arange(len(r)) + 0.5, names, rotation=45)
     matrix.set_yticks(np.arange(len(r)) + 0.5, names)
     matrix.set(title="Pearson's r", ylim=(len(r), 0))
@@ -91,7 +93,7 @@ def errors(found: Findings, methods: list[str]) -> Figure:
 
 
 def error_frequencies(found: Findings, methods: list[str]) -> Figure:
-    figure, cells = _grid(found, methods, "Error (% of measured)", "Share of samples (%)", 2.1)
+    figure, cells = _grid(found, methods, "Error (% of measured)", "Share of samples (%)", 2.1, sharey="col")
     for axes, rows, colour, label in cells:
         shares = 100 * np.histogram(_percent_error(rows).round(6), _ERROR_EDGES)[0] / len(rows)
         axes.bar(np.arange(len(shares)) + (0.3 if label == "Training" else 0.7), shares, 0.4, color=colour)
@@ -120,10 +122,10 @@ def _percent_error(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _grid(
-    found: Findings, methods: list[str], x: str, y: str, height: float
+    found: Findings, methods: list[str], x: str, y: str, height: float, sharey: str = "all"
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame, str, str]]]:
     """A panel for each division and method, and for each panel its training rows and then its test rows."""
-    figure, all_axes = panels(len(DIVISIONS) * len(methods), len(methods), height, sharex=True, sharey=True)
+    figure, all_axes = panels(len(DIVISIONS) * len(methods), len(methods), height, sharex=True, sharey=sharey)
     label_panels(figure, x, y)
     cells = []
     for axes, (split, name) in zip(all_axes, product(DIVISIONS, methods), strict=True):

@@ -57,6 +57,11 @@ def panels(count: int, across: int, height: float, **shared: Any) -> tuple[Figur
     return figure, axes[:count]
 
 
+def across_for(count: int) -> int:
+    """Three panels across or four, whichever leaves fewer gaps."""
+    return min((3, 4), key=lambda across: -count % across)
+
+
 def label_panels(figure: Figure, x: str = "", y: str = "") -> None:
     """One label for an axis that all the panels share."""
     for place, text in ((figure.supxlabel, x), (figure.supylabel, y)):
@@ -67,8 +72,8 @@ def label_panels(figure: Figure, x: str = "", y: str = "") -> None:
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
     """A scatter that stays light however many points it has."""
     many = np.size(x) > _MOST_VECTOR_DOTS
-    options = {"s": 6 if many else 13, "alpha": 0.5 if many else 0.75, "linewidths": 0, "rasterized": many} | style
-    axes.scatter(x, y, **options)
+    options: dict[str, Any] = {"s": 6 if many else 13, "alpha": 0.5 if many else 0.75, "rasterized": many}
+    axes.scatter(x, y, linewidths=0, **options | style)
 
 
 def plain_log(axis: Axis) -> None:

@@ -43,7 +43,11 @@ def table(frame: pd.DataFrame, columns: Columns, winner: str = "") -> Table:
 def _cell(value: object, form: str) -> str:
     if pd.isna(value):
         return "–"
-    return str(value) if form == TEXT else format(value, form).replace("-", "−").replace("inf", "∞")
+    return (
+        str(value)
+        if form == TEXT
+        else format(value, form if form[-1] == "d" else "z" + form).replace("-", "−").replace("inf", "∞")
+    )
 
 
 def held_out(found: Findings) -> Table:
@@ -99,7 +103,7 @@ def grid_choices(found: Findings) -> Table:
         {
             "method": trial.method,
             "split": trial.fold.split,
-            "inputs": ", ".join(trial.inputs),
+            "inputs": soils.named(trial.inputs),
             "chosen": ", ".join(f"{name} {value:g}" for name, value in trial.chosen.items()),
         }
         for trial in found.trials
