@@ -29,10 +29,21 @@ def found_boundaries(profile: RouteProfile, settings: Settings, notation: Notati
     """Distances that bound uniform sections, with both ends of the route. They lie on round chainages."""
     interval = round_interval(max(settings.min_section / 10, settings.step), notation)
     edges = _with_ends(profile.route.marks(interval)[0], profile.route)
-    area = np.cumsum(response(profile.distribution.log_mean) * np.diff(profile.edges))
+    level = _level_across_gaps(response(profile.distribution.log_mean), profile.evidence == "unsampled")
+    area = np.cumsum(level * np.diff(profile.edges))
     means = np.diff(np.interp(edges, profile.edges, np.concatenate([[0], area]))) / np.diff(edges)
     find = change_points if settings.sectioning == "changepoint" else turning_points
     return edges[find(edges, means, settings.min_section)]
+
+
+def _level_across_gaps(level: np.ndarray, unsampled: np.ndarray) -> np.ndarray:
+    """Give each unsampled run its lowest level throughout.
+
+    A slope across a gap is only interpolation. It should make no boundary there, nor carry a strong section into it.
+    """
+    starts = np.flatnonzero(np.diff(unsampled, prepend=~unsampled[0]))
+    lowest = np.minimum.reduceat(level, starts).repeat(np.diff(starts, append=len(level)))
+    return np.where(unsampled, lowest, level)
 
 
 def round_interval(metres: float, notation: Notation) -> float:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from cbr_gis.design.treatment import read_treatment
 from cbr_gis.messages import count
 from cbr_gis.result import KIND_LABELS
+from cbr_gis.samples.strength import BELOW_BOUND
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
@@ -17,11 +20,18 @@ NEXT_TESTS_NOTE = (
 )
 
 
+def reported_bounds(samples: pd.DataFrame) -> pd.Series:
+    """Each CBR that was reported only as a bound, such as `<2`, as it was reported; "" for the rest."""
+    limits = samples["cbr"].mask(samples["cbr_bound"] == "<", samples["cbr"] / BELOW_BOUND)
+    texts = [sign and f"{sign}{limit:.4g}" for sign, limit in zip(samples["cbr_bound"], limits, strict=True)]
+    return pd.Series(texts, samples.index, object)
+
+
 def sections_note(result: CorridorMap) -> str:
     """How to read the schedule of design sections."""
     return (
         f"The design CBR is predicted: {result.rule.percentile:g}% of the section's ground is expected to meet it. "
-        f"The figures for tests use measured {KIND_LABELS[result.cbr_kind]} alone, and never a prediction."
+        f"The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}, never a prediction."
     )
 
 

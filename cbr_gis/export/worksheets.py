@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cbr_gis.commands import COMMANDS
+from cbr_gis.export.wording import reported_bounds
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.settings import CBR_KINDS, DEFAULTS, OPTIONS, flag
 
@@ -147,6 +148,7 @@ def _samples(result: CorridorMap) -> list[Column]:
     rows, threshold = result.samples, result.settings.threshold
     rows = rows.assign(
         non_plastic=rows["non_plastic"].map({True: "NP", False: ""}),
+        cbr_bound=reported_bounds(rows),
         novel=rows["novel"].map({True: "yes", False: ""}),
         status=rows["status"].str.replace("_", " "),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,7 +67,7 @@ def _summary(book: xlsxwriter.Workbook, result: CorridorMap) -> None:
     cell = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": palette.BAND}
     emphasis: dict[str, dict[str, Any]] = {"Warning": _WARNING, "Project": {"bold": True}, "Result": {"bold": True}}
     for row, (name, text) in enumerate(rows):
-        sheet.set_row(row, 4 + _LINE_HEIGHT * min(math.ceil(len(text) / _SUMMARY_WIDTH), 25))
+        sheet.set_row(row, 4 + _LINE_HEIGHT * _lines(text, _SUMMARY_WIDTH))
         _text(sheet, row, 0, name, book.add_format(cell | {"bold": True, "font_color": palette.ACCENT}))
         _text(sheet, row, 1, text, book.add_format(cell | emphasis.get(name, {})))
 
@@ -77,14 +78,18 @@ def _table(book: xlsxwriter.Workbook, name: str, columns: list[Column], warnings
     if warnings:
         _text(sheet, 0, 0, " ".join(warnings), book.add_format(_WARNING))
     widths = [_width(column) for column in columns]
-    lines = max(math.ceil(1.3 * len(column.header) / width) for column, width in zip(columns, widths, strict=True))
+    wrapping = [at for at, width in enumerate(widths) if width == _WIDEST]
+    lines = max(_lines(column.header, width) for column, width in zip(columns, widths, strict=True))
     sheet.set_row(header_row, 4 + _LINE_HEIGHT * (lines + 1))  # the last line is for the filter's button
-    styles = [book.add_format(_style(column)) for column in columns]
+    styles = [book.add_format(_style(column) | {"text_wrap": at in wrapping}) for at, column in enumerate(columns)]
     for at, (column, width) in enumerate(zip(columns, widths, strict=True)):
         sheet.set_column(at, at, width)
         _text(sheet, header_row, at, column.header, book.add_format(_HEADER | _alignment(column)))
 
     for row, values in enumerate(zip(*(column.values for column in columns), strict=True), header_row + 1):
+        # Spreadsheet programs do not all make room for wrapped text by themselves.
+        if (lines := max((_lines(values[at], _WIDEST) for at in wrapping), default=1)) > 1:
+            sheet.set_row(row, _LINE_HEIGHT * lines)
         for at, value in enumerate(values):
             if isinstance(value, str):
                 _text(sheet, row, at, value, styles[at])
@@ -110,7 +115,7 @@ def _alignment(column: Column) -> dict[str, Any]:
 
 
 def _style(column: Column) -> dict[str, Any]:
-    style = {"num_format": column.number_format or "General", "valign": "top", "text_wrap": _width(column) == _WIDEST}
+    style = {"num_format": column.number_format or "General", "valign": "top"}
     return style | _alignment(column) | (_PREDICTED if column.predicted else {})
 
 
@@ -118,6 +123,11 @@ def _width(column: Column) -> float:
     word = max(map(len, column.header.split()))
     longest = max((len(value) for value in column.values if isinstance(value, str)), default=9)
     return min(max(longest, word, len(column.header) / 3) + 3, _WIDEST)
+
+
+def _lines(value: object, width: float) -> int:
+    """About how many lines a cell needs, up to what a row can show."""
+    return min(max(len(textwrap.wrap(str(value), int(width))), 1), 25)
 
 
 def _text(sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:

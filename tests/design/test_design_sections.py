@@ -32,8 +32,10 @@ def samples(*rows):
     return pd.DataFrame([BLANK, *(BLANK | row for row in rows)]).iloc[1:]
 
 
-def schedule(medians, lengths, sd=0.3, pits=(), unsampled=0, high_fill=0, notation=KM_PLUS_M, start=None, **options):
-    """Ground of these medians over these lengths, whose first metres may be unsampled or on high fill."""
+def schedule(
+    medians, lengths, sd=0.3, pits=(), unsampled=(0, 0), high_fill=0, notation=KM_PLUS_M, start=None, **options
+):
+    """Ground of these medians over these lengths, unsampled between two distances and on high fill up to one."""
     route = alignment(sum(lengths), start_chainage=start).routes[0]
     settings = Settings(**options)
     edges = route.edges(settings.step)
@@ -43,7 +45,7 @@ def schedule(medians, lengths, sd=0.3, pits=(), unsampled=0, high_fill=0, notati
         route,
         edges,
         CbrDistribution.lognormal(log_cbr, np.full(len(middles), sd)),
-        np.where(middles < unsampled, "unsampled", "inferred"),
+        np.where((middles > unsampled[0]) & (middles < unsampled[1]), "unsampled", "inferred"),
         np.where(middles < high_fill, "high_fill", ""),
     )
     return design_sections(profile, samples(*pits), load_rule(settings), settings, notation, "soaked")
@@ -85,6 +87,11 @@ def test_neighbours_with_one_design_cbr_are_one_section():
 
 def test_differences_between_strong_soils_make_no_boundary():
     assert len(schedule([35, 90], [2000, 2000])) == 1
+
+
+def test_a_strong_section_does_not_reach_into_unsampled_ground():
+    sections = schedule([20, 16, 12, 9, 6, 5], [1000, 500, 500, 500, 500, 1000], unsampled=(1000, 3000))
+    assert sections["chainage_to"].tolist() == [1000, 4000]
 
 
 def test_boundaries_fall_on_round_chainages():
@@ -145,7 +152,7 @@ def test_cautions_name_what_the_design_cbr_does_not_show():
         {"distance": 20.0, "cbr_soaked": 2.0, "compaction": "standard"},
         {"distance": 30.0, "cbr_soaked": 9.0, "compaction": "modified"},
     ]
-    (section,) = schedule([6], [1000], pits=pits, unsampled=400, high_fill=300, design_rule="irc37").itertuples()
+    (section,) = schedule([6], [1000], pits=pits, unsampled=(0, 400), high_fill=300, design_rule="irc37").itertuples()
     assert (section.share_unsampled, section.share_high_fill) == (0.4, 0.3)
     assert section.caution.split("; ") == [
         "peat in 1 sample",

@@ -27,7 +27,7 @@ def written(tmp_path):
 
 
 def test_schedules_hold_the_results_as_numbers(demo_map, demo_book):
-    sheets = pd.read_excel(demo_book, sheet_name=None, header=1, engine="calamine")
+    sheets = pd.read_excel(demo_book, sheet_name=None, header=1, engine="openpyxl")
     assert list(sheets) == ["Summary", "Sections", "Stretches", "Quantities", "Next tests", "Samples", "Settings"]
     for sheet, header, values in [
         ("Sections", "Chainage to (m)", demo_map.design_sections["chainage_to"]),
@@ -44,7 +44,7 @@ def test_schedules_hold_the_results_as_numbers(demo_map, demo_book):
 
 
 def test_measured_and_predicted_cbr_never_share_a_column(demo_map, demo_book):
-    rows = pd.read_excel(demo_book, "Samples", header=1, engine="calamine")
+    rows = pd.read_excel(demo_book, "Samples", header=1, engine="openpyxl")
     assert rows["Sample"].tolist() == demo_map.samples["sample_id"].tolist()
     np.testing.assert_allclose(rows[f"Measured {demo_map.cbr_label} (%)"], demo_map.samples[f"cbr_{demo_map.cbr_kind}"])
     np.testing.assert_allclose(rows[f"Predicted {demo_map.cbr_label}, P50 (%)"], demo_map.samples["cbr_p50"])

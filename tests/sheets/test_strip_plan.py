@@ -154,6 +154,26 @@ def test_text_stands_clear_at_any_scale(small_map, drawn, sheet_km):
     assert drawn(replace(small_map, settings=small_map.settings.updated(sheet_km=sheet_km)))
 
 
+def test_text_stands_clear_on_a_crowded_real_investigation(real_data, drawn):
+    result = map_corridor(real_data / "uk" / "a1_samples.csv", real_data / "uk" / "a1_centreline.geojson")
+    assert sum("Key plan" in page for page in drawn(result)) == 4
+
+
+def test_a_bound_and_a_stated_soil_class_are_shown_as_reported(drawn):
+    samples = pits([100, 300, 500, 700, 900], uscs="CH").assign(cbr=["<2", "6", "7", "5.5", "9"])
+    sheet = drawn(map_corridor(samples, local_lines(A=[(0, 0), (1000, 0)]), crs="local"))[-1].split()
+    assert "<2" in sheet
+    assert sheet.count("CH") == 5
+
+
+def test_a_long_road_is_numbered_in_us_stations_on_round_joins(drawn):
+    samples = pits([f"{station}+00" for station in range(5, 7400, 25)])
+    lines = local_lines(A=[(0, 0), (100_000, 90_000), (190_000, 70_000)])
+    text = " ".join(drawn(map_corridor(samples, lines, crs="local", chainage_format="us-station", sheet_km=8, step=50)))
+    assert "A, 0+00 to 260+00" in text
+    assert "A, 260+00 to 520+00" in text
+
+
 @given(length=st.floats(1, 50_000), sheet_km=st.floats(0.1, 100), start=st.integers(0, 5000))
 def test_sheets_cover_the_route_and_fit_the_paper(length, sheet_km, start):
     route = straight(length, start_chainage=str(start)).routes[0]

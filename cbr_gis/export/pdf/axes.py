@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf.page import GRID, HAIR, PLAIN, RIGHT, STRONG, Box, Page
+from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
 
-THRESHOLD_DASH = (2.0, 1.0)
 _ENDS = np.array([0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 _TICKS = np.union1d(_ENDS, [0.02, 0.05, 3, 7, 15])
 
@@ -29,7 +29,7 @@ class CbrAxis(NamedTuple):
         box, level = self.box, float(self(threshold))
         ticks = _TICKS[(self.low <= _TICKS) & (self.high >= _TICKS)]
         page.strokes(box.left, self(ticks), box.right, self(ticks), GRID, HAIR)
-        page.line([box.left, box.right], level, palette.THRESHOLD, 0.35, THRESHOLD_DASH)
+        page.line([box.left, box.right], level, *THRESHOLD_PEN)
         page.take_line([box.left, box.right], level)
         page.text(box.left - 1.5, level, f"{threshold:g}", STRONG._replace(colour=palette.THRESHOLD), RIGHT)
         for tick in ticks:

@@ -30,7 +30,7 @@ def bands(sheet: Contents) -> list[Band]:
     """The bands of a sheet, from the top."""
     settings = sheet.result.settings
     return [
-        Band("Design section", "", 14, _sections),
+        Band("Design section", "CBR, class and modulus", 14, _sections),
         Band("Chance", f"of CBR below {settings.threshold:g}", 12, _chance),
         Band("Weak stretches", "", 7.5, _stretches),
         Band("Soil class", "weakest sample of each hole", 13, _soils),
@@ -97,8 +97,7 @@ def _soils(page: Page, box: Box, sheet: Contents) -> None:
     samples = sheet.samples
     for x in np.unique(sheet.strip.x(samples["distance"][samples["caution"]].to_numpy())):
         symbols.caution(page, x, box.top + 1.8)
-    classed = samples[samples["soil"] != ""].sort_values("caution", ascending=False, kind="stable")
-    classed = classed.drop_duplicates("distance")
+    classed = samples[samples["soil"] != ""].drop_duplicates("distance")
     places = sheet.strip.x(classed["distance"].to_numpy())
     page.strokes(places, box.bottom - 0.8, places, box.bottom, palette.CASING, 0.2)
     for x, soil in zip(places, classed["soil"], strict=True):
@@ -106,8 +105,7 @@ def _soils(page: Page, box: Box, sheet: Contents) -> None:
         half = lettering.width(text, SMALL) / 2 + 0.4
         centre = min(max(x, box.left + half), box.right - half)
         rows = [(centre, box.bottom - up, CENTRE) for up in (2.3, 5.3, 8.3)]
-        if taken := page.label(rows, text, PLAIN, box):
-            page.take(taken.inset(-0.7, 0))
+        page.label(rows, text, PLAIN, box)
 
 
 def _earthworks(page: Page, box: Box, sheet: Contents) -> None:

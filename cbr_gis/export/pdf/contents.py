@@ -15,6 +15,7 @@ from cbr_gis.design.changes import cumulative_difference
 from cbr_gis.export.pdf.axes import round_range
 from cbr_gis.export.pdf.layout import Strip
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.wording import reported_bounds
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
@@ -94,7 +95,7 @@ def _drawn_samples(result: CorridorMap) -> pd.DataFrame:
         name=table["hole"].where(table["hole"] != "", table["sample_id"]),
         shown_as=shown["shown_as"].mask(outside, "outside"),
         value=shown["shown_cbr"],
-        bound=table["cbr_bound"].where(table["cbr_kind"] == result.cbr_kind, ""),
+        bound=reported_bounds(table).where(table["cbr_kind"] == result.cbr_kind, ""),
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
         caution=soil_cautions(table).any(axis=1) & used,
     )

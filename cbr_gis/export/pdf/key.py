@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.axes import THRESHOLD_DASH
-from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, SMALL, STRONG, THICK, Box, Page, Style
+from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, SMALL, STRONG, Box, Page, Style
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
@@ -33,8 +32,8 @@ def _entries(page: Page, result: CorridorMap) -> dict[str, list[Entry]]:
     def swatch(colour: str, edge: str = palette.CASING) -> Callable[[Box], None]:
         return lambda box: page.box(box, colour, edge, HAIR)
 
-    def line(colour: str, width: float, dash: tuple[float, ...] = ()) -> Callable[[Box], None]:
-        return lambda box: page.line([box.left, box.right], box.centre[1], colour, width, dash)
+    def line(pen: symbols.Pen) -> Callable[[Box], None]:
+        return lambda box: page.line([box.left, box.right], box.centre[1], *pen)
 
     def sample(shown_as: str) -> Callable[[Box], None]:
         return lambda box: symbols.sample(page, *box.centre, shown_as)
@@ -47,7 +46,11 @@ def _entries(page: Page, result: CorridorMap) -> dict[str, list[Entry]]:
     return {
         "Plan: median CBR (%)": [
             *((label, swatch(colour)) for label, colour in zip(classes.labels, classes.colours, strict=True)),
-            (palette.UNSAMPLED_LABEL, line(palette.UNSAMPLED, 0.7, (1.5, 1))),
+            (palette.UNSAMPLED_LABEL, line(symbols.UNSAMPLED_PEN)),
+            (
+                "Likely weak stretch",
+                lambda box: symbols.beside_stretch(page, [box.left, box.right], box.centre[1], 0.8),
+            ),
         ],
         "Samples": [
             (palette.SAMPLE_LABELS["measured"], sample("measured")),
@@ -58,9 +61,9 @@ def _entries(page: Page, result: CorridorMap) -> dict[str, list[Entry]]:
         ],
         "Long section": [
             ("Range of 9 in 10 new tests", swatch(palette.BAND, palette.ACCENT)),
-            ("Predicted median", line(palette.ACCENT, 0.3)),
-            (f"Design CBR, met by {result.rule.percentile:g}% of the ground", line(palette.DESIGN, THICK)),
-            (f"Threshold, CBR {threshold:g}", line(palette.THRESHOLD, 0.35, THRESHOLD_DASH)),
+            ("Predicted median", line(symbols.MEDIAN_PEN)),
+            (f"Design CBR, met by {result.rule.percentile:g}% of the ground", line(symbols.DESIGN_PEN)),
+            (f"Threshold, CBR {threshold:g}", line(symbols.THRESHOLD_PEN)),
             (palette.UNSAMPLED_LABEL, partial(symbols.unsampled, page)),
         ],
         "Bands": [

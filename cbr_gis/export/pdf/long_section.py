@@ -10,7 +10,20 @@ from cbr_gis.export import palette
 from cbr_gis.export.pdf import symbols
 from cbr_gis.export.pdf.axes import CbrAxis
 from cbr_gis.export.pdf.layout import runs
-from cbr_gis.export.pdf.page import CENTRE, GRID, HAIR, LEFT, PLAIN, QUIET, RIGHT, STRONG, THICK, WHITE, Box, Page
+from cbr_gis.export.pdf.page import (
+    CENTRE,
+    GRID,
+    HAIR,
+    LEFT,
+    PLAIN,
+    QUIET,
+    RIGHT,
+    STRONG,
+    WHITE,
+    Box,
+    Page,
+    places_around,
+)
 
 if TYPE_CHECKING:
     from cbr_gis.export.pdf.contents import Contents
@@ -47,14 +60,14 @@ def _lines(page: Page, sheet: Contents, y: CbrAxis) -> None:
     edges, median = sheet.strip.x(sheet.edges), y(sheet.profile["cbr_p50"])
     unknown = sheet.profile["evidence"].to_numpy() == "unsampled"
     for first, after in runs(unknown):
-        line = _points(edges[first : after + 1]), np.pad(median[first:after], 1, "edge")
-        page.line(*line, palette.ACCENT, 0.3, _GUESS_DASH if unknown[first] else ())
-        page.take_line(*line, reach=0)
+        x, level = _points(edges[first : after + 1]), np.pad(median[first:after], 1, "edge")
+        page.line(x, level, *symbols.MEDIAN_PEN._replace(dash=_GUESS_DASH if unknown[first] else ()))
+        page.take_line(x, level, reach=0)
 
     sections = sheet.sections
     steps = sheet.strip.x(sections[["distance_from", "distance_to"]].to_numpy().ravel())
     levels = y(sections["design_cbr"]).repeat(2)
-    page.line(steps, levels, palette.DESIGN, THICK)
+    page.line(steps, levels, *symbols.DESIGN_PEN)
     page.take_line(steps, levels)
 
 
@@ -71,10 +84,8 @@ def _samples(page: Page, box: Box, sheet: Contents, y: CbrAxis) -> None:
         symbols.sample(page, row.x, row.y, row.shown_as, weak=row.value < sheet.result.settings.threshold)
     for row in rows:
         if row.shown_as == "measured":
-            places = [(1.5, 0, LEFT), (-1.5, 0, RIGHT), (0, 2.4, CENTRE), (0, -2.4, CENTRE)]
-            places += [(right, down, LEFT if right > 0 else RIGHT) for down in (2, -2) for right in (1.2, -1.2)]
-            text = f"{row.bound}{row.value:.2g}" if row.bound and row.value < 99 else f"{row.value:.3g}"
-            page.label([(row.x + right, row.y + down, align) for right, down, align in places], text, PLAIN, box)
+            text = row.bound or f"{row.value:.3g}"
+            page.label(places_around(row.x, row.y, 2.4, 3.4), text, PLAIN, box)
 
 
 def draw_chainages(page: Page, box: Box, sheet: Contents) -> None:
@@ -94,8 +105,7 @@ def draw_chainages(page: Page, box: Box, sheet: Contents) -> None:
     ]
     for x, text, style in labels:
         aligns = (CENTRE, LEFT, RIGHT) if "=" in text else (CENTRE,)
-        if taken := page.label([(x, box.centre[1] + 0.4, align) for align in aligns], text, style, room):
-            page.take(taken.inset(-1.5, 0))
+        page.label([(x, box.centre[1] + 0.4, align) for align in aligns], text, style, room, gap=1.5)
         page.line(x, [box.top, box.top + 1.2], palette.CASING)
     for x in strip.x(equations):
         page.shape(x + np.array([-1.2, 0, 1.2]), box.top + np.array([-2, 1.2, -2]), WHITE, palette.INK, 0.3)

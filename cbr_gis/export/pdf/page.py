@@ -18,7 +18,7 @@ WIDTH, HEIGHT = 420.0, 297.0
 WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
 SMALL, BODY = 6.0, 8.0
 """Font sizes in points."""
-HAIR, THIN, THICK = 0.1, 0.2, 0.55
+HAIR, THIN = 0.1, 0.2
 """Line widths."""
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 _CELLS = 3  # to a millimetre, in the record of taken space
@@ -156,13 +156,16 @@ class Page:
         most = max(int(box.height / style.leading), 1)
         return self.lines(box.left, box.top, lettering.wrapped(text, box.width, style.size, style.bold, most), style)
 
-    def label(self, places: Iterable[tuple[float, float, float]], text: str, style: Style, within: Box) -> Box | None:
-        """Write at the first (x, y, align) that is clear and inside `within`, if there is one."""
+    def label(
+        self, places: Iterable[tuple[float, float, float]], text: str, style: Style, within: Box, gap: float = 0.6
+    ) -> bool:
+        """Write at the first (x, y, align) that is clear and inside `within`, and keep `gap` clear at each end."""
         for x, y, align in places:
             box = text_box(x, y, text, style, align)
             if within.holds(box) and self.is_clear(box):
-                return self.text(x, y, text, style, align)
-        return None
+                self.take(self.text(x, y, text, style, align).inset(-gap, 0))
+                return True
+        return False
 
     def take(self, box: Box) -> None:
         """Keep later labels out of a box."""
@@ -205,6 +208,22 @@ def text_box(x: float, y: float, text: str, style: Style, align: float) -> Box:
     if style.upright:
         return Box(x - half, y - (1 - align) * length, x + half, y + align * length)
     return Box(x - align * length, y - half, x + (1 - align) * length, y + half)
+
+
+def places_around(x: float, y: float, *reaches: float) -> Iterator[tuple[float, float, float]]:
+    """Places for a point's label: below, above, beside it and at its corners, at each reach in turn."""
+    for reach in reaches:
+        for right, down in (
+            (0, 1),
+            (0, -1),
+            (0.6, 0),
+            (-0.6, 0),
+            (0.4, 0.85),
+            (-0.4, 0.85),
+            (0.4, -0.85),
+            (-0.4, -0.85),
+        ):
+            yield x + reach * right, y + reach * down, LEFT if right > 0 else RIGHT if right < 0 else CENTRE
 
 
 def xy(points: np.ndarray) -> tuple[Any, Any]:

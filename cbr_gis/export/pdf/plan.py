@@ -12,9 +12,7 @@ from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.layout import round_scale, runs
 from cbr_gis.export.pdf.page import (
     CENTRE,
-    LEFT,
     QUIET,
-    RIGHT,
     RULE,
     SMALL,
     STRONG,
@@ -22,7 +20,7 @@ from cbr_gis.export.pdf.page import (
     WHITE,
     Box,
     Page,
-    text_box,
+    places_around,
     xy,
 )
 
@@ -69,37 +67,39 @@ def draw_plan(page: Page, box: Box, sheet: Contents) -> float:
     distance = np.union1d(sheet.edges, np.arange(strip.start, strip.end, _SPACING * strip.scale / 1000))
     on_plane = result.alignment.to_plane(strip.route.point_at(distance))
     pits = result.alignment.to_plane(sheet.samples[["x", "y"]].to_numpy())
-    view = View.fitting(np.vstack([on_plane, pits]), box.inset(0, 9), on_plane[-1] - on_plane[0], strip.scale)
+    over_section = box._replace(right=strip.right).inset(-3, 9)
+    view = View.fitting(np.vstack([on_plane, pits]), over_section, on_plane[-1] - on_plane[0], strip.scale)
     road = view(on_plane)
 
     def at(distances: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(distances, distance, axis) for axis in road.T])
 
+    for row in sheet.stretches[sheet.stretches["level"] == "likely"].itertuples():
+        line = between(road, distance, max(row.distance_from, strip.start), min(row.distance_to, strip.end))
+        symbols.beside_stretch(page, *line, ROAD_WIDTH)
+        page.take_line(*line, reach=ROAD_WIDTH / 2 + 1)
     edges, classes = sheet.edges, palette.cbr_classes(result.settings.threshold)
     known = sheet.profile["evidence"].to_numpy() != "unsampled"
     colours = np.where(known, classes.colour(sheet.profile["cbr_p50"]), "")
     for first, after in runs(known):
-        line = between(road, distance, edges[first], edges[after])
-        if known[first]:
-            page.line(*line, palette.CASING, ROAD_WIDTH + 0.4)
-        else:
-            page.line(*line, palette.UNSAMPLED, 0.7, dash=(1.5, 1))
+        x, y = between(road, distance, edges[first], edges[after])
+        page.line(x, y, *(symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4) if known[first] else symbols.UNSAMPLED_PEN))
     for first, after in runs(colours):
         if colours[first]:
             page.line(*between(road, distance, edges[first], edges[after]), colours[first], ROAD_WIDTH)
     page.take_line(*xy(road), reach=ROAD_WIDTH / 2)
 
+    north_arrow(page, 23, box.top + 19, view, result)
+    scale_bar(page, 15, box.bottom - 9, 19, view.scale)
     room = box.inset(-10, 0.5)
     _samples(page, sheet, view(pits))
+    _next_tests(page, sheet, at(sheet.next_tests["distance"].to_numpy(float)), room)
     marks, chainages = sheet.marks
     ahead = at(marks + strip.interval / 50) - at(marks - strip.interval / 50)
     left = ahead[:, ::-1] * (1, -1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
     for point, side, chainage in zip(at(marks), left, chainages, strict=True):
         _chainage_mark(page, point, side, result.notation.format(chainage), room)
-    _next_tests(page, sheet, at(sheet.next_tests["distance"].to_numpy(float)), room)
     _names(page, sheet, view(pits), room)
-    north_arrow(page, 23, box.top + 19, view, result)
-    scale_bar(page, 15, box.bottom - 9, 19, view.scale)
     return view.scale
 
 
@@ -109,11 +109,18 @@ def _samples(page: Page, sheet: Contents, points: np.ndarray) -> None:
             symbols.sample(page, x, y, shown_as)
 
 
+def _leader_is_clear(page: Page, start: np.ndarray, end: np.ndarray) -> bool:
+    """Whether a line out from the road crosses nothing, once it has left the road and the pits on it."""
+    length = np.hypot(*(end - start))
+    points = start + np.arange(4.5, length, 0.7)[:, None] * (end - start) / length
+    return all(page.is_clear(Box.around(x, y, 0.1, 0.1)) for x, y in points.tolist())
+
+
 def _chainage_mark(page: Page, point: np.ndarray, side: np.ndarray, text: str, room: Box) -> None:
     for reach in (7, -7, 10, -10):
         tip, outwards = point + reach * side, np.sign(reach) * side
         place = (tip[0] + outwards[0], tip[1] + 1.6 * outwards[1], (1 - outwards[0]) / 2)
-        if page.label([place], text, STRONG, room):
+        if _leader_is_clear(page, point, tip) and page.label([place], text, STRONG, room):
             tick = xy(np.array([point + outwards * ROAD_WIDTH / 2, tip]))
             page.line(*tick, palette.MUTED, 0.15)
             page.take_line(*tick)
@@ -122,9 +129,13 @@ def _chainage_mark(page: Page, point: np.ndarray, side: np.ndarray, text: str, r
 
 def _next_tests(page: Page, sheet: Contents, points: np.ndarray, room: Box) -> None:
     for (x, y), test in zip(points, sheet.next_tests.itertuples(), strict=True):
-        for right, down in ((0, 8), (0, -12), (0, 12), (9, 0), (-9, 0), (0, 16)):
+        for right, down in ((0, 8), (0, -8), (5, 8), (-5, 8), (5, -8), (-5, -8), (9, 0), (-9, 0), (0, 13), (0, -13)):
             box = symbols.next_test_box(x + right, y + down, test.rank)
-            if room.holds(box) and page.is_clear(box):
+            if (
+                room.holds(box)
+                and page.is_clear(box)
+                and _leader_is_clear(page, np.array([x, y]), np.array(box.centre))
+            ):
                 page.line([x, x + right], [y, y + down], palette.NEXT_TEST)
                 page.take_line([x, x + right], [y, y + down])
                 symbols.next_test(page, x + right, y + down, test.rank, test.test == "new pit")
@@ -135,10 +146,8 @@ def _names(page: Page, sheet: Contents, points: np.ndarray, room: Box) -> None:
     """Name each hole once, where there is room, and the tested ones first."""
     pits = sheet.samples.assign(x=points[:, 0], y=points[:, 1], later=sheet.samples["shown_as"] != "measured")
     for pit in pits.sort_values("later", kind="stable").drop_duplicates(["x", "y"]).itertuples():
-        places = [(0, 3.2, CENTRE), (0, -3.2, CENTRE), (2, 0, LEFT), (-2, 0, RIGHT)]
-        places += [(0, 3.2, LEFT), (0, 3.2, RIGHT), (0, 4.6, CENTRE), (0, -4.6, CENTRE)]
         name = lettering.shortened(pit.name, 18, SMALL)
-        page.label([(pit.x + right, pit.y + down, align) for right, down, align in places], name, QUIET, room)
+        page.label(places_around(pit.x, pit.y, 3.3, 4.3), name, QUIET, room)
 
 
 def draw_key_plan(page: Page, box: Box, sheet: Contents) -> None:
@@ -148,7 +157,9 @@ def draw_key_plan(page: Page, box: Box, sheet: Contents) -> None:
     page.line(*xy(view(sheet.route_outline)), RULE, 0.4)
     here = view(sheet.result.alignment.to_plane(strip.route.point_at(np.linspace(strip.start, strip.end, 40))))
     page.line(*xy(here), palette.INK, 1.2)
-    page.circle(*xy(here[0]), 0.8, WHITE, palette.INK)
+    page.circle(
+        *xy(here[len(here) // 2]), 0.7, palette.INK, palette.INK
+    )  # on a long route the line is too short to see
 
 
 def north_arrow(page: Page, x: float, y: float, view: View, result: CorridorMap) -> None:
@@ -172,5 +183,5 @@ def scale_bar(page: Page, x: float, y: float, room: float, scale: float) -> None
     for left, fill in ((x, palette.INK), (x + half, WHITE)):
         page.box(Box(left, y, left + half, y + 1.2), fill, palette.INK, THIN)
     page.text(x, y - 2, f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m")
-    page.take(text_box(x, y, " " * 30, QUIET, LEFT))
+    page.take(Box(x, y, x + 2 * half, y + 1.2))
     page.text(x, y + 3.6, f"1:{scale:,.0f}", QUIET)

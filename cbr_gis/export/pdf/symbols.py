@@ -1,10 +1,26 @@
 """The marks that the plan, the long section and the key share. Each differs in shape, so none depends on colour."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
-from cbr_gis.export.pdf.page import CENTRE, THIN, WHITE, Box, Page, Style, ink_on, text_box
+from cbr_gis.export.pdf.page import CENTRE, GRID, THIN, WHITE, Box, Page, Style, ink_on, text_box
 
+
+class Pen(NamedTuple):
+    """The arguments of `Page.line` after its points."""
+
+    colour: str
+    width: float
+    dash: tuple[float, ...] = ()
+
+
+UNSAMPLED_PEN = Pen(palette.UNSAMPLED, 0.7, (1.5, 1))
+THRESHOLD_PEN = Pen(palette.THRESHOLD, 0.35, (2, 1))
+MEDIAN_PEN = Pen(palette.ACCENT, 0.3)
+DESIGN_PEN = Pen(palette.DESIGN, 0.6)
 _NUMBER = Style(colour=palette.NEXT_TEST, bold=True)
 
 
@@ -48,6 +64,12 @@ def stretch(page: Page, box: Box, level: str) -> str:
     return ink_on(palette.LEVEL_COLOURS[level])
 
 
+def beside_stretch(page: Page, x: ArrayLike, y: ArrayLike, width: float) -> None:
+    """A line on each side of a road of this width, along a likely weak stretch."""
+    page.line(x, y, palette.LEVEL_COLOURS["likely"], width + 2.2)
+    page.line(x, y, WHITE, width + 1.2)
+
+
 def unsampled(page: Page, box: Box) -> None:
     """Ground that is not known."""
     page.box(box, WHITE)
@@ -60,7 +82,7 @@ def earthworks(page: Page, box: Box, kind: str) -> None:
     if kind == "cut":
         page.box(box._replace(bottom=middle), palette.CASING)
     elif kind == "fill":
-        page.box(box._replace(top=middle), WHITE, palette.HIGH_FILL)
+        page.box(box._replace(top=middle), GRID, palette.HIGH_FILL)
     else:
         page.box(box, WHITE, palette.HIGH_FILL)
         for rising in (True, False):

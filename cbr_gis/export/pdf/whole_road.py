@@ -64,5 +64,4 @@ def draw_whole_road(page: Page, box: Box, result: CorridorMap) -> None:
     for chart in (upper, lower):
         page.strokes(ticks, chart.bottom, ticks, chart.bottom + 1.2, palette.CASING, 0.2)
     for place, text in labels:
-        if taken := page.label([(place, lower.bottom + 3, CENTRE)], text, PLAIN, box.inset(-4, 0)):
-            page.take(taken.inset(-1.5, 0))
+        page.label([(place, lower.bottom + 3, CENTRE)], text, PLAIN, box.inset(-4, 0), gap=1.5)
