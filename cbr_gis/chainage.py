@@ -30,6 +30,7 @@ _KM_WORDS = re.compile(r"\b(km|kms|[a-z]?k|p\.? ?k|pr|kilomet\w+|quilomet\w+)\b"
 _LONGEST_TEXT = 300
 # Pits are never this close all along a road, so plain numbers with such gaps are kilometres.
 _CLOSEST_PITS = 3.0
+_SHORTEST_JOB = 100.0
 
 
 class _Written(NamedTuple):
@@ -84,7 +85,9 @@ class Notation:
 
     def _metres(self, ends: tuple[_Written, ...]) -> float:
         """The middle of a range, or the one chainage."""
-        return sum(map(self._end_metres, ends)) / len(ends) if ends else math.nan
+        if len(ends) == 1:
+            return self._end_metres(ends[0])
+        return sum(map(self._end_metres, ends)) / 2 if ends else math.nan
 
     def _end_metres(self, end: _Written) -> float:
         if not end.mark:
@@ -172,7 +175,9 @@ def read_chainages(
     readings = {name: _read_as(notation_named(name, unit), written) for name in names}
     if alignment and len(names) > 1:
         names = _on_the_road(readings, alignment)
-    if len(names) > 1 and any(ends[0].mark for ends in written if ends):
+    # Plain numbers are metres unless that bunches every pit at the start of a road which kilometres would fit.
+    bunched = alignment and names == ["m", "km"] and 0 < np.ptp(np.nan_to_num(readings["m"])) < _SHORTEST_JOB
+    if len(names) > 1 and (bunched or any(ends[0].mark for ends in written if ends)):
         at = int(np.nanargmax(np.abs(readings[names[0]])))
         choices = " or ".join(f"{readings[name][at]:,.1f} m ({name})" for name in names)
         raise InputError(f"{where}: {cells[at]} could be {choices}. Say which, as in --chainage-format {names[0]}.")
@@ -196,6 +201,8 @@ def _written(cell: str | float, decimal: str) -> tuple[_Written, ...]:
     """The chainage in a cell, or both ends of a range; empty if there is none."""
     if isinstance(cell, float):
         return (_Written(cell),) if math.isfinite(cell) else ()
+    if decimal != "comma" and len(cell) < 20 and cell.replace(".", "", 1).isdecimal():
+        return (_Written(float(cell)),)
     text = _BEFORE_ZERO.sub(r"-0+\1", tidy(cell[:_LONGEST_TEXT]))
     if plain := _PLAIN.fullmatch(text):
         unit = plain["unit"] or _prefix_unit(plain["prefix"])
@@ -257,7 +264,11 @@ def _possible_units(numbers: np.ndarray, hint: str) -> list[str]:
         return [hint]
     if hint in ("km", "estaca"):
         return [hint, "m"]
-    crowded = len(numbers) >= 2 and numbers[-1] < 3000 and np.median(np.diff(numbers)) < _CLOSEST_PITS
+    crowded = (
+        len(numbers) >= (2 if (numbers % 1).any() else 3)
+        and numbers[-1] < 3000
+        and np.median(np.diff(numbers)) < _CLOSEST_PITS
+    )
     return ["km", "m"] if crowded else ["m", "km"]
 
 

@@ -22,7 +22,7 @@ _LEDGER_NEGATIVE = re.compile(rf"\(({NUMBER})\)|({NUMBER})-")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
 _NOTHING = re.compile(
-    r"[-_.?*/x ]*|n[./]? ?[adt]\.?|s/?[di]|nan|null|none|nil|<na>|nat|not? (tested|data|test)|pending"
+    r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|nil|<na>|nat|not? (tested|data|test)|pending"
 )
 _NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|snp")
 _SYMBOLS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", "≤": "<", "≥": ">", "’": "'", "\u200b": None})

@@ -12,13 +12,11 @@ from pyproj.exceptions import CRSError
 
 from cbr_gis.messages import count
 from cbr_gis.samples import dcp
-from cbr_gis.samples.ags_file import AgsFile, read_ags_file
+from cbr_gis.samples.ags_file import AgsFile, numbers, read_ags_file
 from cbr_gis.samples.ags_strength import (
     cone_cbr,
     in_situ_cbr,
     laboratory_cbr,
-    lengths,
-    numbers,
     rammer_effort,
     specimens,
 )
@@ -61,13 +59,13 @@ def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> t
     strengths, notes = _strengths(ags, index_tests)
     rows = _together(index_tests, curves, strengths)
     rows = rows.merge(holes.drop(columns="row"), on="hole", how="left")
-    rows["description"] = rows["description"].fillna(_logged_description(ags, rows))
 
     # Headings are fixed by the format, so of --column only the turning off of a field applies.
     off = [f"{name}=" for name, headers in chosen_headers(settings).items() if not headers]
     settings = settings.updated(column=off, compare=(), decimal="point")
     samples, places = (_as_samples(each, ags, crs, settings, alignment) for each in (rows, holes))
     if len(rows):
+        samples.table["description"] = rows["description"].fillna(_logged_description(ags, rows)).fillna("")
         add_note(samples.table, rows["note"].notna(), rows["note"])
         points = rows[_ROW].reset_index(names="sample").merge(curves, on=_ROW)
         apply_curves(samples.table, points[["sample", "size", "passing"]], compare=False)
@@ -79,7 +77,11 @@ def _as_samples(
     rows: pd.DataFrame, ags: AgsFile, crs: CRS | None, settings: Settings, alignment: "Alignment | None"
 ) -> Samples:
     """Read the assembled rows as any table would be, for its units, bounds and spellings of NP."""
-    cells = rows.drop(columns=["row", "note"], errors="ignore").dropna(axis=1, how="all")
+    cells = (
+        rows.drop(columns=["row", "note"], errors="ignore")
+        .dropna(axis=1, how="all")
+        .rename(columns={"depth": "depth (m)"})
+    )
     return read_sheet(replace(frame_sheet(cells, ags.name), rows=rows["row"].to_numpy(), crs=crs), settings, alignment)
 
 
@@ -145,7 +147,7 @@ def _index_tests(ags: AgsFile) -> pd.DataFrame:
 def _curves(ags: AgsFile) -> pd.DataFrame:
     """The points of the first grading curve at each hole and depth."""
     rows = specimens(ags, "GRAT", "GRAT_SIZE", "GRAT_PERP")
-    rows = rows.assign(size=(lengths(ags, rows["GRAT_SIZE"], "mm") * 1000).round(6), passing=numbers(rows["GRAT_PERP"]))
+    rows = rows.assign(size=(ags.metres("GRAT", "GRAT_SIZE", "mm") * 1000).round(6), passing=numbers(rows["GRAT_PERP"]))
     rows = rows.dropna(subset=["size", "passing"])
     sample = rows.groupby([*_ROW, "SAMP_REF", "SAMP_TYPE"], dropna=False, sort=False).ngroup()
     first = sample == sample.groupby([rows[name] for name in _ROW], dropna=False).transform("min")
@@ -159,9 +161,7 @@ def _strengths(ags: AgsFile, index_tests: pd.DataFrame) -> tuple[pd.DataFrame, l
     notes = []
     if len(laboratory):
         kinds = ", ".join(f"{n} {kind.replace('_', ' ')}" for kind, n in laboratory["cbr_kind"].value_counts().items())
-        notes.append(
-            f"{ags.name}: {count(len(laboratory), 'laboratory CBR test')} ({kinds}), each the lower end of its specimen."
-        )
+        notes.append(f"{ags.name}: {count(len(laboratory), 'laboratory CBR test')} ({kinds}), each at its weaker end.")
     if len(cone):
         notes.append(f"{ags.name}: the DCP readings of {count(cone['hole'].nunique(), 'hole')} {dcp.METHOD}.")
     field = [each.assign(stabilised=False) for each in (in_situ, cone)]
@@ -189,7 +189,7 @@ def _logged_description(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
     samples = samples[samples["SAMP_DESC"] != ""].drop_duplicates(["hole", "depth"])
     strata = ags.group("GEOL", "LOCA_ID", "GEOL_TOP", "GEOL_BASE", "GEOL_DESC")
     strata = strata.assign(
-        hole=strata["LOCA_ID"], top=lengths(ags, strata["GEOL_TOP"]), base=lengths(ags, strata["GEOL_BASE"])
+        hole=strata["LOCA_ID"], top=ags.metres("GEOL", "GEOL_TOP"), base=ags.metres("GEOL", "GEOL_BASE")
     )
     within = rows[["hole", "depth"]].reset_index().merge(strata, on="hole")
     within = within[(within["top"] <= within["depth"]) & (within["depth"] < within["base"])].drop_duplicates("index")
@@ -199,14 +199,10 @@ def _logged_description(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
 
 def _columns(ags: AgsFile) -> list[dict[str, str | None]]:
     read = {heading: name for each in _INDEX_GROUPS.values() for name, heading in each.items() if name != "cobbles"}
+    units = {heading: unit for (_, heading), unit in ags.units.items()}
     present = {heading for rows in ags.groups.values() if len(rows) for heading in rows}
     return [
-        {
-            "source": ags.name,
-            "header": heading,
-            "field": name,
-            "unit": ags.units.get(heading, "").replace("<UNITS>", ""),
-        }
+        {"source": ags.name, "header": heading, "field": name, "unit": units.get(heading, "")}
         for heading, name in (_OTHER_HEADINGS | read).items()
         if heading in present
     ]

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
+from cbr_gis.numerals import read_numbers, tidy
 from cbr_gis.samples.files import read_text
+from cbr_gis.samples.places import METRES_IN
 
 _GROUP = re.compile(r'"?(?:\*\*\??|GROUP"?[,;\t] *"?)(\w+)')
 _AGS3_GROUPS = {"HOLE": "LOCA", "GRAD": "GRAT"}
@@ -32,12 +35,22 @@ class AgsFile:
 
     name: str
     groups: dict[str, pd.DataFrame]
-    units: dict[str, str]
+    units: dict[tuple[str, str], str]
 
     def group(self, name: str, *headings: str) -> pd.DataFrame:
         """A group's rows under the given headings. What the file lacks is blank."""
         rows = self.groups.get(name, pd.DataFrame())
         return rows.reindex(columns=headings, fill_value="").astype(object)
+
+    def metres(self, name: str, heading: str, usual: str = "m") -> np.ndarray:
+        """The values under a heading in metres, by the unit that the file gives it."""
+        unit = tidy(self.units.get((name, heading), "")).replace("μ", "u")
+        return numbers(self.group(name, heading)[heading]) * (METRES_IN | {"um": 1e-6}).get(unit, METRES_IN[usual])
+
+
+def numbers(cells: pd.Series) -> np.ndarray:
+    """The values of a heading. AGS 3 marks an assumed value with #."""
+    return read_numbers(np.array([cell.lstrip("#") for cell in cells], dtype=object)).value
 
 
 def is_ags(path: Path) -> bool:
@@ -57,7 +70,7 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
         raise InputError(f'{path.name} is not an AGS file: no line opens a group with "GROUP" or "**". Check the file.')
 
     frames: dict[str, list[pd.DataFrame]] = {}
-    units = {}
+    units: dict[tuple[str, str], str] = {}
     for (start, match), end in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=True):
         name = _AGS3_GROUPS.get(match[1].upper(), match[1].upper())
         if name not in wanted:
@@ -71,7 +84,7 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
                     f"{path.name}, line {number:,}, in group {match[1]}: {error}. Mend it, or ask for the file again."
                 ) from error
         headings = [_ags4_heading(heading) for heading in group.headings]
-        units |= dict(zip(headings, group.units, strict=False))
+        units |= {(name, heading): unit for heading, unit in zip(headings[1:], group.units[1:], strict=False)}
         frame = pd.DataFrame(group.rows, index=group.lines, columns=headings, dtype=object)
         frames.setdefault(name, []).append(frame.loc[:, ~frame.columns.duplicated()].map(str.strip).astype(object))
     return AgsFile(path.name, {name: pd.concat(each).fillna("") for name, each in frames.items()}, units)

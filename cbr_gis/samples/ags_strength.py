@@ -5,10 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from cbr_gis.numerals import read_cell, read_numbers
+from cbr_gis.numerals import read_cell
 from cbr_gis.samples import dcp
-from cbr_gis.samples.ags_file import AgsFile
-from cbr_gis.samples.places import METRES_IN
+from cbr_gis.samples.ags_file import AgsFile, numbers
 from cbr_gis.samples.treated import has_dosage, says_stabilised
 from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
@@ -19,27 +18,19 @@ _NOT_SOAKED = re.compile(r"\bsoak(ed|ing)( details| time| period)? (no|n|none|0|
 _SERIES_SPAN = 2.0
 
 
-def numbers(cells: pd.Series) -> np.ndarray:
-    """The values of a heading. AGS 3 marks an assumed value with #."""
-    return read_numbers(np.array([cell.lstrip("#") for cell in cells], dtype=object)).value
-
-
-def lengths(ags: AgsFile, cells: pd.Series, usual: str = "m") -> np.ndarray:
-    """The values of a heading in metres, by the unit that the file gives it."""
-    unit = ags.units.get(str(cells.name), "").strip().lower()
-    return numbers(cells) * (METRES_IN | {"um": 1e-6, "µm": 1e-6}).get(unit, METRES_IN[usual])
-
-
 def specimens(ags: AgsFile, name: str, *headings: str) -> pd.DataFrame:
     """A laboratory group, with the `hole` and `depth` of each row, and whether it is `stabilised`."""
     about = ("SPEC_REF", "SPEC_DPTH", "SPEC_DESC", "SPEC_PREP", f"{name}_STAB", f"{name}_REM")
     rows = ags.group(name, *SAMPLE, *about, *headings)
-    top = lengths(ags, rows["SAMP_TOP"])
+    top = ags.metres(name, "SAMP_TOP")
     said = zip(rows[f"{name}_STAB"], rows["SPEC_PREP"] + " " + rows[f"{name}_REM"], strict=True)
     return rows.assign(
         hole=rows["LOCA_ID"],
-        depth=np.where(np.isnan(top), lengths(ags, rows["SPEC_DPTH"]), top).round(2),
-        stabilised=np.array([has_dosage(dosage) or says_stabilised(remark) for dosage, remark in said], dtype=bool),
+        depth=np.where(np.isnan(top), ags.metres(name, "SPEC_DPTH"), top).round(2),
+        stabilised=np.array(
+            [bool(dose and has_dosage(dose)) or (len(remark) > 1 and says_stabilised(remark)) for dose, remark in said],
+            dtype=bool,
+        ),
         row=rows.index,
     )
 
@@ -134,7 +125,7 @@ def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "hole": rows["LOCA_ID"],
-            "depth": lengths(ags, rows["ICBR_DPTH"]).round(2),
+            "depth": ags.metres("ICBR", "ICBR_DPTH").round(2),
             "row": rows.index,
             "cbr": rows["ICBR_ICBR"],
             "cbr_kind": np.where(by_cone, "dcp", "in_situ"),
@@ -149,17 +140,17 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
     readings = ags.group("DCPT", *key, "DCPT_CBLO", "DCPT_PEN")
     readings = readings.merge(ags.group("DCPG", *key, "DCPG_ZERO").drop_duplicates(key), how="left").assign(
         row=readings.index,
-        start=np.nan_to_num(lengths(ags, readings["DCPG_DPTH"])),
+        start=np.nan_to_num(ags.metres("DCPT", "DCPG_DPTH")),
         blows=numbers(readings["DCPT_CBLO"]),
-        penetration=lengths(ags, readings["DCPT_PEN"], "mm") * 1000,
+        penetration=ags.metres("DCPT", "DCPT_PEN", "mm") * 1000,
     )
     readings["test"] = readings.groupby(key).ngroup()
-    zero = np.nan_to_num(numbers(readings["DCPG_ZERO"].fillna("")))
-    # Some contractors give the scale's readings, and some have already taken its zero off.
-    if not (readings["penetration"] < zero).any():
-        readings["penetration"] -= zero
     if not readings.duplicated(["test", "blows"]).mean() > 0.2:
         readings = readings.sort_values(["test", "blows"])
+    zero = np.nan_to_num(numbers(readings["DCPG_ZERO"].fillna("")))
+    # Some contractors give the scale's readings, and some have already taken its zero off.
+    if not (readings.groupby("test")["penetration"].transform("first") < zero).any():
+        readings["penetration"] -= zero
     layers = dcp.layers(readings)
     return pd.DataFrame(
         {

@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.numerals import Numbers, is_blank, read_numbers
-from cbr_gis.samples.matching import CBR_FIELDS, Matches
+from cbr_gis.samples.matching import CBR_FIELDS
 from cbr_gis.samples.schema import FIELDS, add_note
 from cbr_gis.samples.tables import texts
 
 _NO_DATA = (-99, -999, -9999)
 
 
-def column_numbers(table: pd.DataFrame, matches: Matches, at: int, name: str, decimal: str = "") -> Numbers:
-    """The numbers of a column, with a note on each row whose cell is not one."""
-    cells = matches.sheet.columns[at]
+def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: str = "") -> Numbers:
+    """The numbers of a field's column, with a note on each row whose cell is not one."""
     numbers = read_numbers(cells, decimal)
     unreadable = numbers.form == "unreadable"
     if name not in ("ll", "pl", "pi"):
@@ -27,6 +26,8 @@ def column_numbers(table: pd.DataFrame, matches: Matches, at: int, name: str, de
 
 def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str) -> None:
     """Quote the cells in `mask`, other than those that only say that there is no value."""
+    if not mask.any():
+        return
     quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)
     quoted = quoted[~quoted.map(is_blank).astype(bool)]
     add_note(table, table.index.isin(quoted.index), quoted.map(lambda text: f"{label} {text[:40]!r} could not be read"))

@@ -1,11 +1,16 @@
 """USCS and AASHTO classes, where a sample's tests allow."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
+# Peat as the main soil: first, or the first word in capitals. "CLAY with pockets of peat" is not.
+_PEAT = re.compile(r"^(?i:peat|turba|turfa|tourbe)\b|^(?:(?![A-Z]{4}).){0,120}\bPEAT\b(?!.*\b(?:CLAY|SILT|SAND)\b)")
+
 
 def uscs(table: pd.DataFrame) -> np.ndarray:
-    """The group symbol of each sample. Without D-values a clean soil is "SW or SP"; organic soils are not told."""
+    """The group symbol of each sample. Without D-values a clean soil is "SW or SP"; peat goes by its description."""
     fines, ll, pi = (table[name].to_numpy() for name in ("fines", "ll", "pi"))
     above_a_line = pi >= 0.73 * (ll - 20) - 1e-9
     plasticity = np.select(
@@ -24,7 +29,8 @@ def uscs(table: pd.DataFrame) -> np.ndarray:
     band = np.select([fines >= 50, fines > 12, fines >= 5, fines >= 0], ["fine", "dirty", "dual", "clean"], "")
     parts = list(zip(band.tolist(), coarse.tolist(), graded.tolist(), plasticity.tolist(), strict=True))
     symbols = {each: _symbol(*each) for each in set(parts)}
-    return np.array([symbols[each] for each in parts], dtype=object)
+    peat = [bool(text and _PEAT.search(text)) for text in table["description"].tolist()]
+    return np.where(peat, "Pt", np.array([symbols[each] for each in parts], dtype=object))
 
 
 def _symbol(band: str, coarse: str, graded: str, plasticity: str) -> str:

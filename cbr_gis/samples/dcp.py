@@ -13,8 +13,8 @@ METHOD = f"were taken in {_LAYER:.0f} mm layers and converted by {RELATION}"
 def dcp_cbr(rate: np.ndarray) -> np.ndarray:
     """CBR from millimetres per blow, by the TRL relation. A cone that does not move has met the highest CBR.
 
-    >>> dcp_cbr(np.array([10, 25, 50])).round(1).tolist()
-    [26.5, 10.1, 4.8]
+    >>> dcp_cbr(np.array([10, 25, 50])).tolist()
+    [26.49, 10.05, 4.83]
     """
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         return np.minimum(10 ** (2.48 - 1.057 * np.log10(rate)), HIGHEST_CBR).round(2)
@@ -29,8 +29,8 @@ def layers(readings: pd.DataFrame) -> pd.DataFrame:
     readings = readings[(readings["blows"] >= 0) & readings["penetration"].between(0, 50_000)].copy()
     for name in ("blows", "penetration"):
         steps = readings.groupby("test")[name].diff().dropna()
-        is_total = (steps > 0).mean() > 0.8 if name == "blows" else (steps < 0).mean() < 0.15 and (steps > 0).any()
-        if not is_total:
+        moved = steps if name == "blows" else steps[steps != 0]
+        if not (moved > 0).mean() > 0.75:
             readings[name] = readings.groupby("test")[name].cumsum()
     found = [
         (test.index[0], round(test["start"].iloc[0] + top / 1000, 2), rate)

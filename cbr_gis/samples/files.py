@@ -1,23 +1,21 @@
-"""Files as grids of cells: delimited text and workbooks."""
+"""Files of samples: the limits on their size, their text, and delimited text as a grid of cells."""
 
 import csv
 import io
 import re
-import zipfile
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from cbr_gis.errors import InputError
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LARGEST_FILE = 500_000_000
 MOST_CELLS = 30_000_000
 MOST_COLUMNS = 2000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 Cell = str | float
 
@@ -45,26 +43,21 @@ def existing_file(source: str | Path) -> Path:
         raise InputError(f"{source} cannot be opened: {error.strerror}. Close it elsewhere, or copy it.") from error
     if not size:
         raise InputError(f"{path.name} is empty. Give a table with a header row and a row for each sample.")
-    _check_size(path, size)
+    check_size(path, size)
     return path
 
 
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or the Western Windows code page."""
-    text = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9
-    ).best()
+    # Judged on one character, valid UTF-8 always wins. On more, a short table's "−2" can be taken for "âˆ’2".
+    text = charset_normalizer.from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise InputError(f"{path.name} is not text that can be read. Save it as CSV in UTF-8, or as a workbook.")
     return str(text).replace("\0", "")
 
 
-def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
-    """The one grid of a text file; or a workbook's `sheets`, by default every visible one."""
-    return _workbook_grids(path, sheets) if path.suffix.lower() in WORKBOOKS else [_text_grid(path)]
-
-
-def _check_size(path: Path, size: int) -> None:
+def check_size(path: Path, size: int) -> None:
+    """Refuse a file, or the contents of an archive, of too many bytes."""
     if size > LARGEST_FILE:
         raise InputError(
             f"{path.name} holds {size / 1e6:,.0f} MB, and the limit is {LARGEST_FILE / 1e6:,.0f} MB. "
@@ -81,7 +74,8 @@ def check_shape(source: str, height: int, width: int) -> None:
         )
 
 
-def _text_grid(path: Path) -> Grid:
+def text_grid(path: Path) -> Grid:
+    """A file of cells parted by commas, semicolons, tabs or bars."""
     text = read_text(path)
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True)
     rows: list[list[Cell]] = []
@@ -92,7 +86,7 @@ def _text_grid(path: Path) -> Grid:
             # One stray quotation mark swallows the rows after it.
             if reader.line_num > line + 1 and _swallows_rows(row, rows, reader.dialect.delimiter):
                 raise csv.Error("a quotation mark is never closed")
-            rows.append([cell.strip() for cell in row])
+            rows.append(list(map(str.strip, row)))
             numbers.append(line + 1)
             line = reader.line_num
     except csv.Error as error:
@@ -114,51 +108,6 @@ def _delimiter(text: str) -> str:
         return sum(not re.search(r"[;\t|]", cell) for cell in cells)
 
     return max(";\t,|", key=clean_cells)
-
-
-def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:
-    try:
-        if path.suffix.lower() != ".xls":
-            with zipfile.ZipFile(path) as archive:
-                _check_size(path, sum(member.file_size for member in archive.infolist()))
-        with CalamineWorkbook.from_path(path) as book:
-            wanted = {name.strip().casefold() for name in sheets}
-            names = [
-                sheet.name
-                for sheet in book.sheets_metadata
-                if (sheet.name.strip().casefold() in wanted if wanted else sheet.visible == SheetVisibleEnum.Visible)
-            ]
-            if not names:
-                raise InputError(f"{path.name} has the sheets {', '.join(book.sheet_names)}. Name one with --sheet.")
-            several = len(book.sheet_names) > 1
-            return [
-                _sheet_grid(
-                    book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods"),
-                    f"{path.name} [{name}]" if several else path.name,
-                )
-                for name in names
-            ]
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
-        raise InputError(
-            f"{path.name} cannot be read as a workbook ({error}). "
-            "Open it in a spreadsheet, remove any password and save it again."
-        ) from error
-
-
-def _sheet_grid(sheet: Any, source: str) -> Grid:
-    if sheet.start is None:
-        return Grid(source, [], [])
-    check_shape(source, sheet.height, sheet.width)
-    top, left = sheet.start
-    rows = [[cell if type(cell) is float else as_cell(cell) for cell in row] for row in sheet.to_python()]
-    # A pit's name or chainage is often merged down over its samples. Rows with nothing of their own stay empty.
-    filled = [row.count("") < len(row) for row in rows]
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
-        if first >= top and 0 <= column - left < sheet.width:
-            for below in range(first - top + 1, min(last - top + 1, len(rows))):
-                if filled[below]:
-                    rows[below][column - left] = rows[first - top][column - left]
-    return Grid(source, rows, list(range(top + 1, top + 1 + len(rows))))
 
 
 def as_cell(value: Any) -> Cell:

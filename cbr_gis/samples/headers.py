@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 
 from cbr_gis.numerals import tidy
@@ -15,8 +16,8 @@ MESH_SIZES = {
 }  # fmt: skip
 _SIEVE_SIZES = {
     *MESH_SIZES.values(), 0.002, 0.02, 0.05, 0.06, 0.063, 0.074, 0.08, 0.1, 0.125, 0.16, 0.2, 0.212, 0.315, 0.4, 0.42,
-    0.5, 0.63, 1, 1.2, 1.25, 2.4, 2.5, 3.35, 4, 4.76, 4.8, 5, 6.3, 6.7, 8, 9.5, 10, 12.5, 13.2, 14, 16, 19, 20, 25, 25.4,
-    26.5, 28, 31.5, 37.5, 38, 38.1, 40, 50, 50.8, 53, 63, 75, 80, 100, 125,
+    0.5, 0.63, 1, 1.2, 1.25, 2.4, 2.5, 3.35, 4, 4.76, 4.8, 5, 6.3, 6.7, 8, 9.5, 10, 12.5, 13.2, 14, 16, 19, 20, 25,
+    25.4, 26.5, 28, 31.5, 37.5, 38, 38.1, 40, 50, 50.8, 53, 63, 75, 80, 100, 125,
 }  # fmt: skip
 _MICRONS = {63, 75, 80, 150, 300, 425, 600}
 _INCHES = re.compile(r"(?:(\d)[ -])?(\d)(?:/([1-9]))? ?(?:\"|''|in\b|inch|pulg)")
@@ -55,19 +56,15 @@ def meaning_of(header: Header) -> Meaning:
     """
     if size := _sieve_size(header):
         return Meaning("sieve", FULL_MATCH, size)
-    own = [text for text in header.own if not is_unit(text)] or list(header.own[:1])
-    whole = _named(" ".join(own))
-    candidates = [whole, *(_named(text) for text in reversed(own))]
-    best = whole
-    if whole.strength < FULL_MATCH and (whole.field or not whole.strength):
-        best = max(candidates, key=lambda each: each.strength)
-        if whole.field.startswith("cbr") and best.field in ("mdd", "omc") and re.search(r"\d", own[-1]):
-            best = whole
-    if not best.strength and header.group and _qualifies(" ".join(own)):
-        best = _named(header.text)
-    if best.field == "cbr" and (kind := kind_in(" ".join(own)) or kind_in(header.group)):
-        return Meaning(f"cbr_{kind}", best.strength)
-    return best
+    own = [text for text in header.own if not is_unit(text)] or [" ".join(header.own)]
+    meaning = _named(" ".join(own))
+    if _qualifies(own[-1]) and (as_part := _named(header.text)).strength:
+        meaning = as_part
+    elif meaning.field or not meaning.strength:
+        meaning = max([meaning, *map(_named, reversed(own))], key=lambda each: each.strength)
+    if meaning.field == "cbr" and (kind := kind_in(" ".join(own)) or kind_in(header.group)):
+        meaning = Meaning(f"cbr_{kind}", meaning.strength)
+    return Meaning() if _is_ruled_out(meaning.field, words(header.group)) else meaning
 
 
 def is_unit(text: str) -> bool:
@@ -80,11 +77,28 @@ def is_sieve_size(text: str) -> bool:
     return bool(_sieve_size(Header((text,), "sieve")))
 
 
+def says_sieves(text: str) -> bool:
+    """Whether a heading speaks of grading."""
+    return WORDS["passing"].found_in(words(text)) or WORDS["retained"].found_in(words(text))
+
+
 def _qualifies(text: str) -> bool:
     """Whether the text only says which of its group's columns this is."""
     plain = words(text)
-    starts_with_number = bool(re.match(r"(at |a )?\d", plain))
-    return bool(kind_in(text)) or starts_with_number or WORDS["specimen"].found_in(plain) or plain in ("from", "de")
+    if re.match(r"(at |a )?\d", plain):
+        return True
+    return not _named(text).field and (
+        bool(kind_in(text)) or WORDS["specimen"].found_in(plain) or plain in ("from", "de")
+    )
+
+
+def _is_ruled_out(field: str, other_words: str) -> bool:
+    """Whether the rest of a header shows that it is not a test result, as in "Design CBR"."""
+    if field in (*_TEXT_FIELDS, "chainage", "chainage_to", "cbr_dcp") or KINDS["dcp"].found_in(other_words):
+        return False
+    return WORDS["not_a_result"].found_in(other_words) or bool(
+        re.search(r"\b(no|number|id|ref)$", other_words) and field == "cbr"
+    )
 
 
 @lru_cache(maxsize=5000)
@@ -95,10 +109,12 @@ def _named(text: str) -> Meaning:
     for form in forms:
         if form in ALONE or form in NAMES:
             return Meaning(ALONE.get(form) or NAMES[form], FULL_MATCH)
-        if form in WEAK:
+        if form in WEAK and (form == bare or len(form) > 2):
             return Meaning(WEAK[form], WEAK_MATCH)
 
     # In "CBR at optimum moisture" the quantity comes before the condition.
+    if "cbr" in plain:
+        plain = WORDS["as_found"].removed_from(plain)
     found, rest = ANY_NAME.split(_CONDITION.split(plain)[0])
     if not found:
         found, rest = ANY_NAME.split(plain)
@@ -108,8 +124,9 @@ def _named(text: str) -> Meaning:
     elif not _TEXT_FIELDS.issuperset(fields):
         fields = [each for each in fields if each not in _TEXT_FIELDS]
     if not fields:
-        return Meaning()
-    if WORDS["not_a_result"].found_in(rest):
+        misspelt = get_close_matches(forms[-1], NAMES, n=1, cutoff=0.88) if 7 <= len(forms[-1]) <= 30 else []
+        return Meaning(NAMES[misspelt[0]], PARTIAL_MATCH) if misspelt else Meaning()
+    if _is_ruled_out(fields[0], rest) or (fields[0] == "moisture" and kind_in(plain) == "soaked"):
         return Meaning("", PARTIAL_MATCH)
     for phrases in (*KINDS.values(), WORDS["units"], WORDS["filler"]):
         rest = phrases.removed_from(rest)
@@ -117,11 +134,11 @@ def _named(text: str) -> Meaning:
 
 
 def _sieve_size(header: Header) -> float:
-    own = tidy(" ".join(header.own))
+    own = tidy(re.sub("(?=[½¼¾])", " ", " ".join(header.own))).replace("⁄", "/")
     plain, context = words(own), words(header.text)
     if not re.search(r"\d", plain) or (ANY_NAME.found_in(context) and _named(header.text).field.startswith("cbr")):
         return 0.0
-    said = WORDS["passing"].found_in(context) or WORDS["retained"].found_in(context)
+    said = says_sieves(context)
     if (field := _named(own).field) and not (field == "fines" and said) and field not in ("x", "y"):
         return 0.0
     if inches := _INCHES.search(own):
@@ -140,4 +157,4 @@ def _sieve_size(header: Header) -> float:
         return number / 1000 if number in _MICRONS else number if number in _SIEVE_SIZES and number < 5 else 0.0
     if said and number in (200, 425, 600, 300, 150):
         return 0.075 if number == 200 else number / 1000
-    return number if number in _SIEVE_SIZES and (said or (plain == digits and not header.group)) else 0.0
+    return number if number in _SIEVE_SIZES and (said or words(header.own[-1]) == digits) else 0.0

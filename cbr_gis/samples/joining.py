@@ -20,17 +20,30 @@ def join_tables(tables: list[pd.DataFrame], holes: list[pd.DataFrame]) -> tuple[
     `holes` only lend their places to samples that have none.
     """
     schedules = [table for table in tables if not has_results(table).any()]
-    joined, *others = [table for table in tables if has_results(table).any()] + schedules
-    notes = []
-    for table in others:
-        source = table["source"].iloc[0]
-        for key in _KEYS:
-            ours, theirs = _same_samples(joined, table, key)
-            if len(ours):
-                joined, table = _merged(joined, ours, table.loc[theirs]), table.drop(theirs)
-                notes.append(f"{source}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
-        joined = pd.concat([joined, table], ignore_index=True)
+    results = [table for table in tables if has_results(table).any()]
+    notes: list[str] = []
+    joined = _joined(results, notes)
+    if schedules:
+        joined = _joined([joined, _joined(schedules, notes)], notes)
     return _share_places(joined, {table["source"].iloc[0] for table in schedules}, holes), notes
+
+
+def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
+    """Join by halves, so that a workbook with a sheet for each of many routes costs little more than one sheet."""
+    if len(tables) == 1:
+        return tables[0]
+    first, second = _joined(tables[: len(tables) // 2], notes), _joined(tables[len(tables) // 2 :], notes)
+    if first.drop(columns=["source", "row"]).equals(second.drop(columns=["source", "row"])):
+        notes.append(f"{second['source'].iloc[0]} repeats {first['source'].iloc[0]}, and was counted once.")
+        return first
+    for key in _KEYS:
+        ours, theirs = _same_samples(first, second, key)
+        if len(ours):
+            notes.append(f"{second.loc[theirs[0], 'source']}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
+            first, second = _merged(first, ours, second.loc[theirs]), second.drop(theirs)
+        if second.empty:
+            return first
+    return pd.concat([first, second], ignore_index=True)
 
 
 def _name_key(name: str) -> str:
@@ -89,16 +102,17 @@ def _share_places(table: pd.DataFrame, schedules: set[str], holes: list[pd.DataF
     if placed.all() or not (placed.any() or holes):
         return table
     # A schedule and a results sheet may head the same pit names differently.
-    names = table["hole"].mask((table["hole"] == "") & bool(schedules or holes), table["sample_id"])
+    names = table["hole"].mask(table["hole"] == "", table["sample_id"])
+    lacking = ~placed & ((table["hole"] != "") | ~table["source"].isin(table.loc[placed, "source"]))
     pit = pd.Series(each_text(names.to_numpy(), _name_key))
     columns = ["route", *PLACE]
     known = pd.concat([table.assign(hole=names), *holes])
     known = known[has_place(known) & (known["hole"] != "") & (known["status"] == "used")]
     places = known[columns].assign(pit=list(map(_name_key, known["hole"]))).drop_duplicates()
     disputed = places["pit"].duplicated(keep=False)
-    add_note(table, ~placed & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
+    add_note(table, lacking & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
     places = places[~disputed].set_index("pit")
-    takes = ~placed & pit.isin(places.index)
+    takes = lacking & pit.isin(places.index)
     _fill_gaps(table, table.index[takes], places.loc[pit[takes]].assign(hole=names[takes].to_numpy()))
     used_up = table["source"].isin(schedules) & ~has_results(table) & placed & pit.isin(pit[takes])
     return table[~used_up].reset_index(drop=True)

@@ -1,5 +1,6 @@
 """DataFrames and GIS point layers as sheets."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,15 +60,22 @@ def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
 
 
 def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
-    """The `wanted` layers of a GIS file; by default all that may hold points."""
-    from cbr_gis.alignment.layers import layers_holding, naming, read_layer
+    """The `wanted` layers of a GIS file; by default its points and its tables with no geometry."""
+    import pyogrio
 
+    from cbr_gis.alignment.layers import gdal, naming, read_layer
+
+    path = path.absolute()
     with naming(path.name):
-        layers = layers_holding(path.absolute(), "Point")
-        names = [name for name in layers if not wanted or name.casefold() in map(str.casefold, wanted)]
+        with gdal(path):
+            shapes = dict(pyogrio.list_layers(path).tolist())
+        if wanted:
+            names = [name for name in shapes if name.casefold() in map(str.casefold, wanted)]
+        else:
+            names = [name for name in shapes if not re.search("Line|Polygon", str(shapes[name]))] or list(shapes)[:1]
         if not names:
-            raise InputError(f"Its layers of points are {', '.join(layers)}. Name one with --sheet.")
-        frames = {name: read_layer(path.absolute(), name).rename_axis(index=None) for name in names}
+            raise InputError(f"Its layers are {', '.join(shapes) or 'none'}. Name one that holds samples with --sheet.")
+        frames = {name: read_layer(path, name).rename_axis(index=None) for name in names}
     return [
-        frame_sheet(frame, f"{path.name} [{name}]" if len(layers) > 1 else path.name) for name, frame in frames.items()
+        frame_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
     ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from cbr_gis.errors import InputError
 from cbr_gis.numerals import cell_text, is_blank, read_numbers
-from cbr_gis.samples.headers import FULL_MATCH, MESH_SIZES, WEAK_MATCH, Header, Meaning, meaning_of
+from cbr_gis.samples.headers import FULL_MATCH, MESH_SIZES, WEAK_MATCH, Header, Meaning, meaning_of, says_sieves
 from cbr_gis.samples.layout import Sheet
 from cbr_gis.samples.schema import CBR_COLUMNS, FIELDS, INDEX_TESTS
 from cbr_gis.samples.vocabulary import WORDS, words
@@ -18,6 +18,7 @@ CBR_FIELDS = ("cbr", *CBR_COLUMNS)
 RESULT_FIELDS = (*INDEX_TESTS, *CBR_FIELDS, "silt", "clay", "dcp_rate")
 _NUMERIC_FIELDS = (*RESULT_FIELDS, "x", "y", "depth")
 _ONE_ONLY = (*_NUMERIC_FIELDS, "chainage", "latitude", "longitude", "offset")
+_FRACTIONS = ("gravel", "sand", "fines")
 _OTHER_SPELLINGS = {"easting": "x", "northing": "y", "lat": "latitude", "lon": "longitude", "sample": "sample_id"}
 
 
@@ -101,22 +102,25 @@ def match_columns(sheet: Sheet, settings: Settings) -> Matches:
         closed.update(CBR_FIELDS)
 
     claims: dict[str, dict[int, int]] = {}
-    for at, header in enumerate(sheet.headers):
-        meaning = meaning_of(header)
+    for at, meaning in enumerate(map(meaning_of, sheet.headers)):
         if at in taken or meaning.field in ("", *closed) or not _fits(meaning, sheet.columns[at]):
             continue
         if meaning.size:
             matches.sieves[at] = meaning.size
         else:
             claims.setdefault(meaning.field, {})[at] = meaning.strength
+    if not any(size < 1 or says_sieves(sheet.headers[at].text) for at, size in matches.sieves.items()):
+        matches.sieves.clear()
     _renumber_meshes(matches)
     for name, strengths in claims.items():
         filled = {at: strength for at, strength in strengths.items() if _examples(sheet.columns[at])} or strengths
         best = [at for at, strength in filled.items() if strength == max(filled.values())]
         matches.fields[name] = _settle(name, best, matches)
-    for name, partner in (("x", "y"), ("y", "x")):
-        if name in claims and partner not in matches:
-            del matches.fields[name]
+    # One coordinate is no place, and a lone G may be specific gravity.
+    lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
+    for doubtful, together in ((claims.keys() & {"x", "y"}, ("x", "y")), (lettered, _FRACTIONS)):
+        if not all(name in matches for name in together):
+            matches.fields = {name: columns for name, columns in matches.fields.items() if name not in doubtful}
     return matches
 
 
@@ -129,6 +133,8 @@ def _examples(cells: np.ndarray) -> list[str]:
 def _fits(meaning: Meaning, cells: np.ndarray) -> bool:
     """Whether the cells bear out a header that is not clear enough alone."""
     examples = _examples(cells)
+    if meaning.field in ("x", "y") and meaning.strength == WEAK_MATCH:
+        return any(re.search(r"\d{3}", text.lstrip("0.")) for text in examples)
     if meaning.size or (meaning.field in _NUMERIC_FIELDS and meaning.strength < FULL_MATCH):
         return 2 * np.sum(read_numbers(np.array(examples, dtype=object)).form == "unreadable") < len(examples)
     if meaning.field in ("hole", "chainage") and meaning.strength == WEAK_MATCH:

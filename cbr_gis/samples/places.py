@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_chainages
+from cbr_gis.errors import InputError
 from cbr_gis.numerals import read_cell, settled_mark, tidy
 from cbr_gis.samples.cells import column_numbers, note_unreadable
 from cbr_gis.samples.matching import Matches, chosen_headers
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
 METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "ft": FOOT, "feet": FOOT, "'": FOOT, "in": 0.0254, "inches": 0.0254}
+_DEEPEST_TYPICAL = 25
 _ANGLE = re.compile(
     r"(?P<before>[nsewo])? ?(?P<minus>-)?(?P<d>\d+(?:\.\d+)?)[°od: ]*"
     r"(?:(?<=[°od: ])(?P<m>\d+(?:\.\d+)?)['′: ]*(?:(?<=['′: ])(?P<s>\d+(?:\.\d+)?)[\"'′ ]*)?)?(?P<after>[nsewo])?"
@@ -35,14 +37,7 @@ def read_places(
     _read_offset(table, matches, notation)
     in_degrees = _read_coordinates(table, matches, settings, alignment)
     if "depth" in matches:
-        from_ground = each_text(matches.cells("depth"), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
-        matches.sheet.columns[matches.fields["depth"][0]] = from_ground
-        depth = column_numbers(table, matches, matches.fields["depth"][0], "depth")
-        unit = matches.units["depth"] = length_unit(matches.header("depth")) or "m"
-        factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
-        # Some offices write depth as a level below the ground, so all negative.
-        sign = -1 if not (depth.value > 0).any() and (depth.value < 0).sum() > 1 else 1
-        table["depth"] = (sign * depth.value * factor).round(4) + 0.0
+        _read_depth(table, matches)
         _carry_down(table)
     return notation, in_degrees
 
@@ -52,6 +47,23 @@ def length_unit(header: str) -> str:
     plain = words(header).split()
     named = [word for word in plain if word in METRES_IN and (word != "in" or word == plain[-1])]
     return named[-1] if named else ""
+
+
+def _read_depth(table: pd.DataFrame, matches: Matches) -> None:
+    cells = each_text(matches.cells("depth"), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
+    depth = column_numbers(table, cells, "depth")
+    unit = length_unit(matches.header("depth"))
+    bare = depth.value[(depth.unit == "") & (depth.value > 0)]
+    if not unit and len(bare) and np.median(bare) > _DEEPEST_TYPICAL:
+        raise InputError(
+            f"{matches.sheet.source}: {matches.header('depth')!r} is typically {np.median(bare):g}, which is too deep "
+            "for metres. Add the unit to the header, as in Depth (mm)."
+        )
+    unit = matches.units["depth"] = unit or "m"
+    factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
+    # Some offices write depth as a level below the ground, so all negative.
+    sign = -1 if not (depth.value > 0).any() and (depth.value < 0).sum() > 1 else 1
+    table["depth"] = (sign * depth.value * factor).round(4) + 0.0
 
 
 def _read_chainage(
@@ -159,7 +171,7 @@ def _read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings,
         for name in ("x", "y"):
             where = f"{matches.sheet.source}, column {matches.header(name)!r}"
             mark = settled_mark(matches.cells(name), settings.decimal, where)
-            grid[name] = column_numbers(table, matches, matches.fields[name][0], name, mark).value
+            grid[name] = column_numbers(table, matches.cells(name), name, mark).value
     if "latitude" in matches and "longitude" in matches:
         for axis, name in (("x", "longitude"), ("y", "latitude")):
             angles[axis] = each_text(matches.cells(name), degrees_of)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 from pyproj import CRS, Transformer
@@ -13,7 +13,7 @@ from cbr_gis.messages import count
 from cbr_gis.samples.ags import read_ags
 from cbr_gis.samples.ags_file import is_ags
 from cbr_gis.samples.checks import checked
-from cbr_gis.samples.files import existing_file, read_grids
+from cbr_gis.samples.files import existing_file
 from cbr_gis.samples.joining import join_tables
 from cbr_gis.samples.layers import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.layout import Sheet, find_tables
@@ -21,12 +21,13 @@ from cbr_gis.samples.matching import ColumnError, chosen_headers, columns_headed
 from cbr_gis.samples.schema import Samples, has_place, has_results
 from cbr_gis.samples.sheets import read_sheet
 from cbr_gis.samples.vocabulary import words
+from cbr_gis.samples.workbooks import read_grids
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 class _Reading(NamedTuple):

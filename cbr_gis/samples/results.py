@@ -21,7 +21,7 @@ _NEVER_ALL_BELOW_ONE = ("ll", "pl", "pi", "omc", "moisture")
 def read_results(table: pd.DataFrame, matches: Matches) -> None:
     """Fill in the table's index tests and CBR from the matched columns."""
     present = [name for name in (*INDEX_TESTS, "silt", "clay") if name in matches]
-    read = {name: column_numbers(table, matches, matches.fields[name][0], name) for name in present}
+    read = {name: column_numbers(table, matches.cells(name), name) for name in present}
     values = {name: numbers.value for name, numbers in read.items()}
     matches.units |= {name: "mm" if name == "d60" else "%" for name in present}
     as_fractions = _restore_percentages(values, matches)
@@ -85,7 +85,7 @@ def _read_sieves(table: pd.DataFrame, matches: Matches) -> None:
     columns = sorted(matches.sieves, key=lambda at: -matches.sieves[at])
     sizes = [matches.sieves[at] for at in columns]
     percent = np.column_stack(
-        [column_numbers(table, matches, at, f"{matches.sieves[at]:g} mm sieve").value for at in columns]
+        [column_numbers(table, matches.sheet.columns[at], f"{matches.sieves[at]:g} mm sieve").value for at in columns]
     )
     if percent.size > 4 and all_below(percent, 1):
         percent *= 100

@@ -26,8 +26,7 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
     for name in (name for name in CBR_FIELDS if name in matches):
         value, bound = _cbr_of_columns(table, matches, name)
         matches.units[name] = "%"
-        plenty = np.isfinite(value).sum() >= 5
-        if all_below(value, 2) and (as_fractions or plenty) and np.nanmedian(value) < (0.8 if as_fractions else 0.3):
+        if _is_fraction(value, as_fractions):
             value, matches.units[name] = (value * 100).round(8), "fraction"
             matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
         value = np.where(bound == "<", value * BELOW_BOUND, value)
@@ -39,11 +38,18 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
                 bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
         _record(table, kinds, value, bound)
     if "dcp_rate" in matches:
-        rate = column_numbers(table, matches, matches.fields["dcp_rate"][0], "dcp_rate").value
+        rate = column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value
         add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
         matches.units["dcp_rate"] = "mm per blow"
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+
+
+def _is_fraction(cbr: np.ndarray, as_fractions: bool) -> bool:
+    """Whether a column is far too weak for real ground. The fewer its results, the weaker they must be."""
+    results = cbr[cbr > 0]
+    limit = 0.8 if as_fractions else 0.5 if len(results) >= 8 else 0.15 if len(results) >= 3 else 0
+    return all_below(cbr, 2) and bool(np.median(results) < limit)
 
 
 def _stated_kind(text: str, header: str) -> str:
@@ -57,7 +63,7 @@ def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[n
     ends: dict[str, list[Numbers]] = {}
     for at in matches.fields[name]:
         header = matches.sheet.headers[at]
-        numbers = column_numbers(table, matches, at, name)
+        numbers = column_numbers(table, matches.sheet.columns[at], name)
         add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
         ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
     if len(matches.fields[name]) > 1:
@@ -102,7 +108,7 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     if "dcp_blows" not in matches or not scale or table[list(INDEX_TESTS)].notna().any(axis=None):
         return table
     unit = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
-    penetration = column_numbers(table, matches, matches.fields[scale][0], scale).value * METRES_IN[unit] * 1000
+    penetration = column_numbers(table, matches.cells(scale), scale).value * METRES_IN[unit] * 1000
     if not (penetration > _SHALLOWEST_DCP).any():
         return table
     if (table["hole"] == "").all() and not table["sample_id"].replace("", np.nan).is_unique:
@@ -111,7 +117,7 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     place = table[["hole", "route", "chainage", "offset", "x", "y"]].replace("", np.nan)
     named = place.dropna(how="all").astype(str).fillna("")
     test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
-    blows = column_numbers(table, matches, matches.fields["dcp_blows"][0], "dcp_blows").value
+    blows = column_numbers(table, matches.cells("dcp_blows"), "dcp_blows").value
     readings = pd.DataFrame({"test": test, "blows": blows, "penetration": penetration})
     # A depth that is the same on every reading is where the test began.
     depths = table["depth"].groupby(test)

@@ -10,8 +10,9 @@ import pandas as pd
 
 from cbr_gis.errors import InputError
 from cbr_gis.numerals import cell_text, decimal_mark, read_numbers, settled_mark
-from cbr_gis.samples.files import existing_file, read_grids
+from cbr_gis.samples.files import existing_file
 from cbr_gis.samples.layout import Sheet, find_tables
+from cbr_gis.samples.workbooks import read_grids
 from cbr_gis.settings import Settings
 
 

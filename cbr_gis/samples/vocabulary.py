@@ -3,11 +3,11 @@
 import re
 import tomllib
 import unicodedata
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
 
 _DATA = tomllib.loads(files("cbr_gis.samples").joinpath("vocabulary.toml").read_text(encoding="utf-8"))
-_SPELT_OUT = str.maketrans({"γ": " gamma ", "ρ": " rho ", "μ": "u", "@": " at ", "&": " and ", "°": " "})
+_SPELT_OUT = str.maketrans({"γ": " gamma ", "ρ": " rho ", "μ": "u", "@": " at ", "&": " and ", "°": "o "})
 _ABBREVIATION = re.compile(r"\b(?:[a-z]\. ?)+[a-z]\b")
 _LONGEST_TEXT = 300
 
@@ -23,6 +23,7 @@ def words(text: str) -> str:
     text = unicodedata.normalize("NFKD", text).lower().translate(_SPELT_OUT)
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
     text = _ABBREVIATION.sub(lambda match: re.sub(r"[. ]", "", match[0]), text)
+    text = re.sub(r"(?<=[a-z]{4})(?=cbr)|(?<=cbr)(?=[a-z]{3})", " ", text)
     return " ".join(re.findall(r"[^\W\d_]+|\d+(?:[.,]\d+)?", text)).replace(",", ".")
 
 
@@ -33,12 +34,15 @@ class Phrases:
         self.all = frozenset(" ".join(phrase.split()) for phrase in listed.split(",") if phrase.strip())
         self._longest_first = sorted(self.all, key=lambda phrase: (-len(phrase), phrase))
 
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, self._longest_first))})(?!\S)")
+
     def __contains__(self, text: str) -> bool:
         return text in self.all
 
     def found_in(self, text: str) -> bool:
-        padded = f" {text} "
-        return any(f" {phrase} " in padded for phrase in self.all)
+        return bool(self._any.search(text))
 
     def split(self, text: str) -> tuple[list[str], str]:
         """The phrases in the text, longest first and never overlapping, and the words that are left."""
@@ -72,7 +76,8 @@ def kind_in(text: str) -> str:
     >>> kind_in("4days Soak"), kind_in("CBR (un-soaked)"), kind_in("CBR")
     ('soaked', 'unsoaked', '')
     """
-    return next((kind for kind, phrases in KINDS.items() if phrases.found_in(words(text))), "")
+    plain = WORDS["as_found"].removed_from(words(text))
+    return next((kind for kind, phrases in KINDS.items() if phrases.found_in(plain)), "")
 
 
 def effort_in(text: str) -> str:

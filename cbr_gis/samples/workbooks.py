@@ -1,0 +1,78 @@
+"""Workbooks as grids of cells."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from cbr_gis.errors import InputError
+from cbr_gis.samples.files import Grid, as_cell, check_shape, check_size, text_grid
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_FILLED_BEYOND_Z = re.compile(rb' r="([A-Z]{2,})\d+"[^>/]*>')
+_ROW_NUMBER = re.compile(rb' r="[A-Z]+(\d{1,9})"')
+
+
+def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
+    """The one grid of a text file; or a workbook's `sheets`, by default every visible one."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return [text_grid(path)]
+    try:
+        return _workbook_grids(path, sheets)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, UnicodeError) as error:
+        raise InputError(
+            f"{path.name} cannot be read as a workbook ({error}). "
+            "Open it in a spreadsheet, remove any password and save it again."
+        ) from error
+
+
+def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:
+    if zipfile.is_zipfile(path):
+        _check_archive(path)
+    has_merges = path.suffix.lower() != ".ods"
+    with CalamineWorkbook.from_path(path) as book:
+        wanted = {name.strip().casefold() for name in sheets}
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if (sheet.name.strip().casefold() in wanted if wanted else sheet.visible == SheetVisibleEnum.Visible)
+        ]
+        if not names:
+            raise InputError(f"{path.name} has the sheets {', '.join(book.sheet_names)}. Name one with --sheet.")
+        grids = []
+        for name in names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+            source = f"{path.name} [{name}]" if len(book.sheet_names) > 1 else path.name
+            grids.append(_sheet_grid(sheet, source, has_merges))
+        return grids
+
+
+def _check_archive(path: Path) -> None:
+    """A sheet is held as a full rectangle, so one cell in a far corner must be found before it is loaded."""
+    with zipfile.ZipFile(path) as archive:
+        check_size(path, sum(member.file_size for member in archive.infolist()))
+        for name in (name for name in archive.namelist() if "worksheets/" in name):
+            xml = archive.read(name)
+            if columns := set(_FILLED_BEYOND_Z.findall(xml)):
+                letters = max(columns, key=lambda each: (len(each), each))[:4]
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                last = _ROW_NUMBER.match(xml, xml.rfind(b' r="', 0, max(xml.rfind(b"</c>"), xml.rfind(b":c>"))))
+                check_shape(path.name, int(last[1]) if last else 1, width)
+
+
+def _sheet_grid(sheet: CalamineSheet, source: str, has_merges: bool) -> Grid:
+    if sheet.start is None:
+        return Grid(source, [], [])
+    check_shape(source, sheet.height, sheet.width)
+    top, left = sheet.start
+    rows = [[cell if type(cell) is float else as_cell(cell) for cell in row] for row in sheet.to_python()]
+    # A pit's name or chainage is often merged down over its samples. Rows with nothing of their own stay empty.
+    filled = [row.count("") < len(row) for row in rows]
+    for (first, column), (last, _) in (has_merges and sheet.merged_cell_ranges) or ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for below in range(first - top + 1, min(last - top + 1, len(rows))):
+                if filled[below]:
+                    rows[below][column - left] = rows[first - top][column - left]
+    return Grid(source, rows, list(range(top + 1, top + 1 + len(rows))))
