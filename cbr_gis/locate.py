@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.network import listing, route_key
-from cbr_gis.alignment.placing import Places, by_route, from_chainage, from_coordinates
+from cbr_gis.alignment.placing import Places, by_route, from_chainage, from_coordinates, prefer_stated
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.slips import likely_slips
 from cbr_gis.chainage import KM_PLUS_M
@@ -62,6 +62,7 @@ class _Join:
         usable = np.where(self.elsewhere | (self.unknown & ~self.near), np.nan, self.chainage)
         self.stated, self.choices = from_chainage(alignment, route, usable, self.surveyed.distance)
         self.stated.distance[np.abs(self.stated.beyond) > END_REACH] = np.nan
+        prefer_stated(alignment, self.surveyed, self.stated, self.xy, AGREEMENT)
         self.mistyped = self.far & (self.away > settings.max_offset + MISTYPED) & np.isfinite(self.stated.distance)
         self.pegged = (np.isfinite(usable) & ~self.has_xy) | self.mistyped
         self.agreed = self.near & (np.abs(self.stated.distance - self.surveyed.distance) <= AGREEMENT)
@@ -158,7 +159,10 @@ class _Join:
         elsewhere = np.array([self.alignment.is_left_out(name) for name in names], bool)
         unknown = (positions < 0) & ~elsewhere & (names != "")
         # One road on each side needs no matching: a line is often named after its file.
-        if len(self.alignment.routes) == 1 and len({route_key(name) for name in names} - {""}) == 1:
+        if len(self.alignment.routes) == 1 and len({route_key(name) for name in names} - {""}) == 1 and unknown.any():
+            theirs, ours = names[unknown][0], self.alignment.routes[0].name
+            if route_key(theirs) not in route_key(ours):
+                log.warning(f"The samples are on route {theirs!r}, which was taken to be the only line, {ours!r}.")
             unknown[:] = False
         return positions[codes], unknown[codes], elsewhere[codes]
 
@@ -223,7 +227,7 @@ class _Join:
             theirs = listing(list(dict.fromkeys(self.names[self.unknown | self.elsewhere])))
             return (
                 f"The samples name {theirs}, but the routes are {self._route_names()}. "
-                "Make the names match, or check --route and --route-field."
+                "Make the names match, check --route and --route-field, or ignore the column with --column route=."
             )
         first = int((self.has_xy | self.has_chainage).argmax())
         return (

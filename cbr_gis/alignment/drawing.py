@@ -1,6 +1,7 @@
 """What every reader hands over: lines as the file draws them, before they are joined and measured."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from pyproj import CRS
@@ -45,7 +46,7 @@ class Line:
         """Along the true curve, in the unit of `xy`."""
         return np.hypot(*np.diff(self.xy, axis=0).T) / np.sinc(self.turn / (2 * np.pi))
 
-    @property
+    @cached_property
     def length(self) -> float:
         """Along the true curve, in the unit of `xy`."""
         return float(self.segment_lengths.sum())

@@ -45,7 +45,7 @@ def read(path: Path, settings: Settings) -> Drawing:
         document = ezdxf.readfile(path)  # type: ignore[attr-defined]
         layers = _chosen_layers(document, settings)
         lines = [
-            replace(line, label=_own_name(name))
+            replace(line, label="" if name == "0" else _own_name(name))
             for name, entities in layers.items()
             for entity in entities
             if (line := _draw(entity)) is not None

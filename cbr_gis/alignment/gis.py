@@ -12,6 +12,7 @@ from cbr_gis.alignment.drawing import Drawing, Line
 from cbr_gis.alignment.layers import gdal, layers_holding, named_layer, read_layer
 from cbr_gis.alignment.network import listing, route_key, route_label
 from cbr_gis.errors import InputError
+from cbr_gis.messages import count
 from cbr_gis.settings import Settings
 
 # Attributes that say which route a line belongs to, best first.
@@ -61,6 +62,9 @@ def read_frame(frame: gpd.GeoDataFrame, settings: Settings) -> Drawing:
         shapes, whole = shapely.get_parts(shapes, return_index=True)
         rows = rows[whole]
     is_line = (shapely.get_dimensions(shapes) == 1) & ~shapely.is_empty(shapes)
+    blank = int(frame.geometry.isna().sum())
+    if blank == len(frame):
+        raise InputError("It is empty, or its coordinates cannot be read. Export the road's centreline again.")
     if not is_line.any():
         found = {0: "points", 2: "polygons"}.get(int(shapely.get_dimensions(shapes).max(initial=-1)), "nothing")
         raise InputError(f"It holds {found}, but an alignment must be a line. Give the road's centreline.")
@@ -70,7 +74,10 @@ def read_frame(frame: gpd.GeoDataFrame, settings: Settings) -> Drawing:
     for shape, route, label in zip(shapes[is_line], routes, labels, strict=True):
         vertices = shapely.get_coordinates(shape, include_m=True)
         lines.append(Line(vertices[:, :2], np.zeros(len(vertices) - 1), vertices[:, 2], route, label))
-    return Drawing(lines, frame.crs)
+    warning = (
+        f"Warning: the alignment has {count(blank, 'feature')} with no readable line. Check that no part is missing."
+    )
+    return Drawing(lines, frame.crs, notes=[warning] if blank else [])
 
 
 def _names(attributes: gpd.GeoDataFrame, settings: Settings) -> tuple[list[str], list[str]]:

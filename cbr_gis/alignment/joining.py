@@ -32,7 +32,7 @@ def join(parts: list[Line], plane: Plane) -> list[Chain]:
     """Join whatever meets end to end. Each chain runs the way that most of its length was drawn."""
     if len(parts) == 1:
         return [Chain(parts[0])]
-    parts = _without_stubs(_without_copies(parts))
+    parts = _without_stubs(_without_copies(parts), plane)
     ends = _ends(parts)
     touching = _pairs(ends, TOUCH, plane)
     meetings = np.bincount(touching.ravel(), minlength=len(ends))
@@ -40,9 +40,8 @@ def join(parts: list[Line], plane: Plane) -> list[Chain]:
         raise _branching(ends[meetings.argmax()], plane)
     free = np.flatnonzero(meetings == 0)
     near = free[_pairs(ends[free], LARGEST_GAP, plane)]
-    outward = _outward(parts)
     # Lines that end side by side are two roads, not one that doubles back.
-    onward = near[(outward[near[:, 0]] * outward[near[:, 1]]).sum(axis=1) < 0.5]
+    onward = near[[_outward(parts, one) @ _outward(parts, other) < 0.5 for one, other in near]]
     partner = _link(np.concatenate([touching, onward]), len(parts))
     return [_chain(parts, walk) for walk in _walks(partner)]
 
@@ -59,10 +58,9 @@ def _ends(parts: list[Line]) -> np.ndarray:
     return np.concatenate([part.xy[[0, -1]] for part in parts])
 
 
-def _outward(parts: list[Line]) -> np.ndarray:
-    """The direction in which each end points away from its part."""
-    directions = np.array([_heading(xy) for part in parts for xy in (part.xy[::-1], part.xy)])
-    return directions.reshape(-1, 2)
+def _outward(parts: list[Line], end: int) -> np.ndarray:
+    """The direction in which an end points away from its part."""
+    return _heading(parts[end // 2].xy[:: 1 if end % 2 else -1])
 
 
 def _heading(xy: np.ndarray) -> np.ndarray:
@@ -73,11 +71,11 @@ def _heading(xy: np.ndarray) -> np.ndarray:
     return back[far] / max(size[far], 1e-9)
 
 
-def _pairs(ends: np.ndarray, reach: float, plane: Plane | None) -> np.ndarray:
+def _pairs(ends: np.ndarray, reach: float, plane: Plane) -> np.ndarray:
     """Ends within `reach` of each other, nearest first."""
     cells, first, crowd = np.unique(np.floor(ends / reach), axis=0, return_index=True, return_counts=True)
     if len(cells) and crowd.max() > _MOST_ENDS_AT_A_PLACE:
-        raise _branching(ends[first[crowd.argmax()]], plane or Plane(None))
+        raise _branching(ends[first[crowd.argmax()]], plane)
     points = shapely.points(ends)
     pairs = shapely.STRtree(points).query(points, "dwithin", distance=reach).T
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
@@ -94,9 +92,9 @@ def _without_copies(parts: list[Line]) -> list[Line]:
     return [part for part in unique.values() if part.length > TOUCH] or parts[:1]
 
 
-def _without_stubs(parts: list[Line]) -> list[Line]:
+def _without_stubs(parts: list[Line], plane: Plane) -> list[Line]:
     """Drop short dead ends at junctions: they are overshoots, not roads."""
-    meetings = np.bincount(_pairs(_ends(parts), TOUCH, None).ravel(), minlength=2 * len(parts)).reshape(-1, 2)
+    meetings = np.bincount(_pairs(_ends(parts), TOUCH, plane).ravel(), minlength=2 * len(parts)).reshape(-1, 2)
     spurs = (meetings.min(axis=1) == 0) & (meetings.max(axis=1) > 1)
     kept = [part for part, spur in zip(parts, spurs, strict=True) if not spur or part.length > LARGEST_GAP]
     return kept or parts

@@ -1,5 +1,6 @@
 """Paths from KML and KMZ files, as Google Earth and GIS programs write them."""
 
+import math
 import re
 import zipfile
 import zlib
@@ -13,11 +14,11 @@ import shapely
 
 from cbr_gis.alignment.drawing import Drawing
 from cbr_gis.alignment.gis import read_frame
+from cbr_gis.alignment.layers import refuse_oversized_archive
 from cbr_gis.alignment.xml_stream import read_elements
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
-LARGEST_UNPACKED = 200_000_000
 _UNUSED = ("description", "Style", "StyleMap", "Polygon", "Point", "LookAt", "when")
 
 
@@ -44,6 +45,7 @@ def _placemarks(file: IO[bytes]) -> list[Element]:
 
 
 def _unpack(path: Path) -> list[Element]:
+    refuse_oversized_archive(path)
     try:
         with zipfile.ZipFile(path) as archive:
             members = [
@@ -51,9 +53,6 @@ def _unpack(path: Path) -> list[Element]:
                 for each in archive.infolist()
                 if each.filename.lower().endswith(".kml") and "__MACOSX" not in each.filename
             ]
-            # zipfile stops at the size that a member states, so the stated size can be trusted.
-            if sum(member.file_size for member in members) > LARGEST_UNPACKED:
-                raise InputError("It unpacks to over 200 MB of KML. Save the road's path alone to a new file.")
             placemarks = []
             for member in members:
                 with archive.open(member) as file:
@@ -69,8 +68,8 @@ def _attributes(placemark: Element) -> dict[str, str]:
     attributes = {each.get("name", ""): each.text or "" for each in placemark.iter("SimpleData")}
     attributes |= {each.get("name", ""): each.findtext("value", "") for each in placemark.iter("Data")}
     name = placemark.findtext("name", "").strip()
-    # GIS programs name each part by its row number.
-    return {"name": "" if re.fullmatch(r"\d{1,2}|untitled.*", name, re.I) else name} | attributes
+    # Neither is a name: they are what ArcGIS and Google Earth write when there is none.
+    return {"name": "" if re.fullmatch(r"0|untitled.*", name, re.I) else name} | attributes
 
 
 def _vertices(shape: Element, placemark: Element) -> np.ndarray:
@@ -87,4 +86,7 @@ def _vertices(shape: Element, placemark: Element) -> np.ndarray:
 
 
 def _position(longitude: str, latitude: str, _altitude: str = "") -> tuple[float, float]:
-    return float(longitude), float(latitude)
+    position = float(longitude), float(latitude)
+    if not math.isfinite(sum(position)):
+        raise ValueError(position)
+    return position

@@ -1,6 +1,7 @@
-"""Reading GIS files through GDAL, from this machine only."""
+"""Opening users' files safely, and reading GIS layers through GDAL from this machine only."""
 
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from cbr_gis.errors import InputError
 
 # A file can name a web address for its CRS or its data. With a proxy of no known kind, GDAL opens no connection.
 OFFLINE = {"GDAL_HTTP_PROXY": "offline://none", "GDAL_HTTPS_PROXY": "offline://none"}
+LARGEST_UNPACKED_MB = {".kmz": 200, ".zip": 2000}
 _POINTERS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource", b"WFS_Capabilities", b"<GDAL_WM", b"gdal_streamed_alg")
 
 
@@ -40,6 +42,20 @@ def local_file(source: str | Path) -> Path:
     return path.absolute()
 
 
+def refuse_oversized_archive(path: Path) -> None:
+    """A small archive can unpack to more than memory holds. Unpacking stops at the sizes that it states."""
+    limit = LARGEST_UNPACKED_MB.get(path.suffix.lower())
+    if limit is None:
+        return
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        raise InputError(f"It is not a whole archive ({error}). Save it again.") from error
+    if size > limit * 1e6:
+        raise InputError(f"It unpacks to over {limit:,} MB. Save only what the job needs to a new file.")
+
+
 def refuse_pointers(path: Path) -> None:
     """Some small XML and JSON files only tell GDAL to read from somewhere else."""
     if path.is_file():
@@ -53,6 +69,7 @@ def refuse_pointers(path: Path) -> None:
 def gdal(path: Path) -> Iterator[None]:
     """Keep GDAL off the network, and turn its complaints into one that a user can act on."""
     refuse_pointers(path)
+    refuse_oversized_archive(path)
     before = {name: pyogrio.get_gdal_config_option(name) for name in OFFLINE}
     pyogrio.set_gdal_config_options(OFFLINE)
     try:

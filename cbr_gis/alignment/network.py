@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import geopandas as gpd
 import numpy as np
@@ -27,13 +27,16 @@ def route_label(value: object) -> str:
     return "" if text in ("nan", "None", "<NA>") else re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
+@lru_cache(maxsize=16_384)
 def route_key(value: object) -> str:
     """What is left of a name when case, spacing, punctuation and leading zeros are ignored.
+
+    A final sign or prime is kept, as it tells one carriageway or variant from another.
 
     >>> route_key("NH-053") == route_key("nh 53"), route_key("R1-1") == route_key("R11")
     (True, False)
     """
-    words = re.findall(r"\d+|[^\W\d_]+", route_label(value).casefold())
+    words = re.findall(r"\d+|[^\W\d_]+|[-+'′]$", route_label(value).casefold())
     return " ".join(word.lstrip("0") or "0" for word in words)
 
 

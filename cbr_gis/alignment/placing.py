@@ -64,6 +64,18 @@ def from_chainage(
     return places, choices
 
 
+def prefer_stated(alignment: Alignment, surveyed: Places, stated: Places, xy: np.ndarray, within: float) -> None:
+    """On a hairpin or a loop, move a point from the nearest limb to the one beside which its chainage puts it."""
+    disputed = (surveyed.route == stated.route) & (np.abs(surveyed.distance - stated.distance) > within)
+    for road, rows in by_route(alignment, np.where(disputed, stated.route, -1)):
+        foot, right = (alignment.to_plane(road.point_at(stated.distance[rows], side)) @ [1, 1j] for side in (0, 1))
+        from_foot = (alignment.to_plane(xy[rows]) @ [1, 1j] - foot) / (right - foot)
+        beside = (np.abs(from_foot.imag) <= within) & (np.abs(from_foot.real) <= np.abs(surveyed.offset[rows]) + within)
+        moved = rows[beside]
+        surveyed.distance[moved], surveyed.offset[moved] = stated.distance[moved], from_foot.real[beside]
+        surveyed.beyond[moved] = 0
+
+
 def _on_route(route: Route, chainage: np.ndarray, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     distances = route.stationing.distances_at(chainage)
     miss = np.nan_to_num(np.abs(distances - np.nan_to_num(near)[:, None]), nan=np.inf)

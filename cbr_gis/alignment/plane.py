@@ -57,8 +57,8 @@ class Plane:
     @classmethod
     def for_lines(cls, lines: list[np.ndarray], crs: CRS) -> "Plane":
         """The grid of `crs` if it is true to scale along the lines, or else a projection centred on them."""
-        outlines = [line[np.linspace(0, len(line) - 1, min(len(line), 20), dtype=int)] for line in lines]
-        outlines = outlines[:: len(outlines) // 200 + 1]
+        some = lines[:: len(lines) // 200 + 1]
+        outlines = [line[np.linspace(0, len(line) - 1, min(len(line), 20), dtype=int)] for line in some]
         if crs.is_projected and _true_to_scale(outlines, crs):
             return cls.on_grid(crs)
         return cls(crs, projection=_projection_around(to_degrees(np.concatenate(outlines), crs), crs))

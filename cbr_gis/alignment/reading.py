@@ -18,6 +18,7 @@ from cbr_gis.alignment.measuring import measure
 from cbr_gis.alignment.network import Alignment, route_key
 from cbr_gis.alignment.reference import choose_plane, unit_ratio
 from cbr_gis.alignment.route import Route
+from cbr_gis.chainage import notation_named, read_chainages
 from cbr_gis.errors import InputError
 from cbr_gis.messages import count
 from cbr_gis.settings import Settings
@@ -81,7 +82,9 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
     """The alignment, and for each route where its chainage came from."""
     plane = choose_plane(drawing, settings.crs)
     ratio = unit_ratio(drawing, plane.crs)
-    lines = [replace(line, xy=plane.forward(line.xy * ratio)) for line in drawing.lines]
+    points = plane.forward(np.concatenate([line.xy for line in drawing.lines]) * ratio)
+    breaks = np.cumsum([len(line.xy) for line in drawing.lines])[:-1]
+    lines = [replace(line, xy=xy) for line, xy in zip(drawing.lines, np.split(points, breaks), strict=True)]
     if not sum(line.length for line in lines) <= LONGEST_JOB:
         raise InputError(
             f"Its lines are over {LONGEST_JOB / 1000:,.0f} km long, which is more than one job can hold. "
@@ -117,8 +120,6 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
 
 
 def _start_chainage(alignment: Alignment, settings: Settings) -> float:
-    from cbr_gis.chainage import read_chainages
-
     text = str(settings.start_chainage)
     try:
         start = float(text)
@@ -136,7 +137,7 @@ def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
     notes = []
     for route in alignment.routes[:_ROUTES_DESCRIBED]:
         first = float(route.chainage_at(0))
-        start = f"{first:,.1f} m" if first else "zero"
+        start = notation_named("auto", alignment.metres_per_unit).format(first, 2) if first else "zero"
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
         notes.append(
             f"Route {route.name} is {route.length:,.1f} m long. Chainage is {start} at "

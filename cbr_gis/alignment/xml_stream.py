@@ -1,17 +1,21 @@
 """The wanted elements of an XML file of any size. The rest is passed over without being kept."""
 
+import io
 from collections.abc import Callable
 from typing import IO
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
+
+import charset_normalizer
 
 from cbr_gis.errors import InputError
 
 DEEPEST = 200
 MOST_KEPT = 200_000_000  # bytes, roughly, that the wanted elements may take in memory
 _ELEMENT_SIZE = 400
-_CHUNK = 1 << 20
-_LONGEST_TAG = 16 * _CHUNK
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1", "cp1251", "shift_jis", "gb2312"]
+_CHUNK = 1 << 18
+_LONGEST_TAG = 16 << 20
 
 Wanted = Callable[[str, dict[str, str]], bool]
 
@@ -27,21 +31,22 @@ def read_elements(file: IO[bytes], wanted: Wanted, skipped: tuple[str, ...] = ()
     parser.StartElementHandler, parser.EndElementHandler = collector.start, collector.end
     parser.CharacterDataHandler = collector.text
     parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definitions
+    # Files are often saved again in another encoding than they declare, so the declaration is only a hint.
+    found = charset_normalizer.from_bytes(file.read(_CHUNK), threshold=10, cp_isolation=_ENCODINGS).best()
+    if found is None:
+        raise InputError("It is not a text file, so it cannot be XML. Export it again.")
+    file.seek(0)
     fed = 0
     try:
-        while chunk := file.read(_CHUNK):
-            parser.Parse(chunk if fed else chunk.lstrip(), False)
-            fed += len(chunk)
-            if fed - parser.CurrentByteIndex > _LONGEST_TAG:
-                raise InputError("It has a tag or comment of over 16 MB, so it is damaged. Export it again.")
-        parser.Parse(b"", True)
-    except InputError:
-        raise
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        raise InputError(
-            f"It is not well-formed XML ({error}). It may be cut short, or saved in another encoding than it states. "
-            "Export it again, as UTF-8."
-        ) from error
+        with io.TextIOWrapper(file, found.encoding, errors="replace") as text:
+            while chunk := text.read(_CHUNK):
+                parser.Parse(chunk if fed else chunk.lstrip("\ufeff \t\n"), False)
+                fed += len(chunk)
+                if fed - parser.CurrentByteIndex > _LONGEST_TAG:
+                    raise InputError("It has a tag or comment of over 16 MB, so it is damaged. Export it again.")
+        parser.Parse("", True)
+    except expat.ExpatError as error:
+        raise InputError(f"It is not well-formed XML ({error}). It may be cut short: export it again.") from error
     return collector.builder.close()
 
 

@@ -57,6 +57,15 @@ def test_untidy_drawing_gives_the_clean_route(lines, parts):
     assert route.length == pytest.approx(200)
 
 
+def test_a_feature_with_no_line_is_a_warning(lines):
+    assert any("1 feature with no readable line" in note for note in lines("LINESTRING(0 0,100 0)", None).notes)
+
+
+def test_carriageways_told_apart_by_a_sign_stay_apart(lines):
+    alignment = lines("LINESTRING(0 0,100 0)", "LINESTRING(100 0,50 9,0 0)", attributes={"route": ["7+", "7-"]})
+    assert (alignment.find("07-"), alignment.find("7")) == (1, None)
+
+
 def test_a_ring_starts_where_its_first_part_does(lines):
     (route,) = lines("LINESTRING(0 0,100 0,100 100)", "LINESTRING(0 0,0 100)", "LINESTRING(100 100,0 100)").routes
     assert_allclose(route.point_at([0, 50, 400]), [[0, 0], [50, 0], [0, 0]])

@@ -124,12 +124,25 @@ def test_a_wrong_total_length_is_a_warning(landxml):
     assert alignment.notes[0].startswith("Warning: alignment A states a length of 1,200.000")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "iso-8859-1", "windows-1252"])
-def test_the_stated_encoding_is_used(landxml, encoding):
+@pytest.mark.parametrize(
+    ("declared", "saved", "name"),
+    [
+        ("utf-16", "utf-16", "Väylä"),
+        ("utf-8", "utf-8-sig", "Väylä"),
+        ("ISO-8859-1", "iso-8859-1", "Väylä"),
+        ("Shift_JIS", "shift_jis", "国道"),
+        ("utf-8", "utf-16", "Väylä"),
+        ("utf-16", "utf-8", "Väylä"),
+        ("ISO-8859-1", "utf-8-sig", "Väylä"),
+        ("utf-8", "cp1252", "Vía"),
+    ],
+)
+def test_any_encoding_is_read_whatever_is_declared(landxml, declared, saved, name):
     path = landxml()
-    declared = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
-    path.write_text(declared + path.read_text().replace('"A"', '"Väylä"'), encoding)
-    assert only_route(path).name == "Väylä"
+    path.write_text(
+        f'<?xml version="1.0" encoding="{declared}"?>' + path.read_text().replace('"A"', f'"{name}"'), saved
+    )
+    assert only_route(path).name == name
 
 
 @pytest.mark.parametrize(

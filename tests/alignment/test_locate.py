@@ -88,6 +88,11 @@ def test_chainage_and_coordinates_that_disagree_get_a_note(road, located):
     assert table["note"][0] == "" and "given as 300" in table["note"][1] and "chainage was used" in table["note"][2]
 
 
+def test_a_stated_chainage_picks_the_limb_of_a_hairpin(lines, located):
+    table = located(lines("LINESTRING(0 0, 500 0, 500 20, 0 20)"), chainage=[100, NAN], x=[100, 100], y=[12, 12])
+    assert table[["chainage", "offset", "note"]].to_numpy().tolist() == [[100, -12, ""], [920, -8, ""]]
+
+
 def test_an_overlap_is_settled_only_by_coordinates(landxml, located):
     alignment = read_alignment(landxml(extra='<StaEquation staInternal="600" staAhead="400"/>'))
     table = located(alignment, chainage=[500, 500, 500, 700], x=[NAN, 501, 702, NAN], y=[NAN, 0, 0, NAN])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import kml, read_alignment
+from cbr_gis.alignment import layers, read_alignment
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
@@ -137,7 +137,7 @@ def test_kml_paths_join_across_folders(tmp_path):
 
 
 def test_an_oversized_kmz_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(kml, "LARGEST_UNPACKED", len(KML) - 1)
+    monkeypatch.setitem(layers.LARGEST_UNPACKED_MB, ".kmz", (len(KML) - 1) / 1e6)
     with pytest.raises(InputError, match="unpacks to over"):
         read_alignment(save_kmz(tmp_path / "road.kmz"))
 
