@@ -3,6 +3,7 @@
 Points here are complex numbers, easting + i × northing. Curvature is positive to the left.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from cbr_gis.errors import InputError
 SAGITTA = 0.001
 LARGEST_MISFIT = 0.25  # in the file's unit: more than rounding can explain between the ends of two elements
 _MOST_CHORDS = 20_000
-_MOST_VERTICES = 10_000_000
+MOST_VERTICES = 10_000_000
 
 
 def through(points: np.ndarray | list[complex], turn: np.ndarray | None = None) -> Line:
@@ -57,10 +58,18 @@ def arc(start: complex, end: complex, sweep: float) -> Line:
     return between(start, end, length, sweep / length, sweep / length)
 
 
+def limited(lines: Iterable[Line]) -> list[Line]:
+    """The lines, counted as they are drawn: a small file can describe more curves than memory holds."""
+    kept, vertices = [], 0
+    for line in lines:
+        if (vertices := vertices + len(line.xy)) > MOST_VERTICES:
+            raise InputError(f"its curves need over {MOST_VERTICES:,} vertices, which is more than one job can hold")
+        kept.append(line)
+    return kept
+
+
 def end_to_end(elements: list[Line]) -> Line:
     """Design elements as one line. Each must start where the one before ends."""
-    if sum(len(element.xy) for element in elements) > _MOST_VERTICES:
-        raise InputError("it has more curves than one job can hold")
     closed = []
     for element, following in zip(elements, [*elements[1:], None], strict=True):
         end = element.xy[-1] if following is None else following.xy[0]

@@ -1,5 +1,7 @@
 """What every reader hands over: lines as the file draws them, before they are joined and measured."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -65,13 +67,25 @@ class Drawing:
     unit: float | None = None
     """Metres in the unit of a design file. None for a GIS file, whose unit is that of its CRS."""
     notes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    """Routes that the reader skipped because they were not asked for."""
+    every_route: list[str] = field(default_factory=list)
+    """The names of a design file's alignments, including those that were not asked for and so not drawn."""
 
     @property
     def station_unit(self) -> float:
         """A design in feet stays in feet. Any other is worked in metres."""
         return self.unit if self.unit and abs(self.unit - FOOT) < 1e-4 else 1.0
+
+
+@contextmanager
+def drawing_alignment(name: str) -> Iterator[None]:
+    """Complete any complaint about one alignment of a design file with its name and the remedy."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            f"Alignment {name!r} cannot be used, as {error}. Export it again with only straights, arcs and clothoids, "
+            "or as a DXF polyline; or choose other alignments with --route."
+        ) from error
 
 
 def chosen(names: list[str], wanted: tuple[str, ...]) -> list[bool]:

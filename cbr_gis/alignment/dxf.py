@@ -27,7 +27,7 @@ from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
-LARGEST_MB = 300
+LARGEST_MB = 200
 _MOST_IN_BLOCKS = 50_000
 _KINDS = ("LWPOLYLINE", "POLYLINE", "LINE", "ARC", "SPLINE", "ELLIPSE")
 _FEET = {2: FOOT, 21: US_SURVEY_FOOT}  # by $INSUNITS
@@ -44,12 +44,12 @@ def read(path: Path, settings: Settings) -> Drawing:
     try:
         document = ezdxf.readfile(path)  # type: ignore[attr-defined]
         layers = _chosen_layers(document, settings)
-        lines = [
+        lines = curves.limited(
             replace(line, label="" if name == "0" else _own_name(name))
             for name, entities in layers.items()
             for entity in entities
             if (line := _draw(entity)) is not None
-        ]
+        )
         crs = _crs(document)
     except InputError:
         raise
@@ -152,7 +152,7 @@ def _draw(entity: Any) -> Line | None:
     if not bulges.any():
         return curves.through(points)
     arcs = zip(pairwise(points), left * 4 * np.arctan(bulges), strict=False)
-    return Line.linking([_arc(start, end, sweep) for (start, end), sweep in arcs])
+    return Line.linking(curves.limited(_arc(start, end, sweep) for (start, end), sweep in arcs))
 
 
 def _arc(start: complex, end: complex, sweep: float) -> Line:

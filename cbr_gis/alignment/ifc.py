@@ -3,6 +3,7 @@
 import cmath
 import re
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from pyproj import CRS
 
 from cbr_gis.alignment import curves
-from cbr_gis.alignment.drawing import Drawing, Line, chosen
+from cbr_gis.alignment.drawing import Drawing, Line, chosen, drawing_alignment
 from cbr_gis.alignment.layers import refuse_larger
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import stated_crs
@@ -66,22 +67,16 @@ def _read_model(model: Any, fallback_name: str, settings: Settings) -> Drawing:
     unit, angle_unit = calculate_unit_scale(model), calculate_unit_scale(model, "PLANEANGLEUNIT")
     crs = stated_crs(*(each.Name for each in model.by_type("IfcProjectedCRS")))
     origin, rotation = _map_conversion(model, unit, crs)
-    drawing = Drawing([], crs, unit)
-    for name, (alignment, horizontal), wanted in zip(names, found, chosen(names, settings.route), strict=True):
-        if not wanted:
-            drawing.left_out.append(name)
-            continue
-        try:
+
+    def draw_route(name: str, alignment: Any, horizontal: Any) -> Line:
+        with drawing_alignment(name):
             line = _centreline(horizontal, unit, angle_unit)
             stationing = _stationing(alignment, line.length, unit)
-        except InputError as error:
-            raise InputError(
-                f"Alignment {name!r} cannot be used, as {error}. Export it again with only straights, arcs and "
-                "clothoids, or choose other alignments with --route."
-            ) from error
         mapped = origin + rotation * _placed(line.xy / unit, alignment)
-        drawing.lines.append(replace(curves.through(mapped, line.turn), route=name, stationing=stationing))
-    return drawing
+        return replace(curves.through(mapped, line.turn), route=name, stationing=stationing)
+
+    wanted = compress(zip(names, found, strict=True), chosen(names, settings.route))
+    return Drawing(curves.limited(draw_route(name, *parts) for name, parts in wanted), crs, unit, every_route=names)
 
 
 def _nested(parent: Any, kind: str) -> list[Any]:
@@ -90,23 +85,24 @@ def _nested(parent: Any, kind: str) -> list[Any]:
 
 def _centreline(horizontal: Any, unit: float, angle_unit: float) -> Line:
     """In metres, since a model may be in millimetres."""
-    elements = []
-    for segment in (each.DesignParameters for each in _nested(horizontal, "IfcAlignmentSegment")):
-        start, length = complex(*segment.StartPoint.Coordinates[:2]) * unit, abs(segment.SegmentLength) * unit
-        if length < 1e-4:
-            continue
-        kind = segment.PredefinedType
-        first, last = (
-            1 / (r * unit) if r else 0.0 for r in (segment.StartRadiusOfCurvature, segment.EndRadiusOfCurvature)
-        )
-        curvatures = {"LINE": (0.0, 0.0), "CIRCULARARC": (first, first), "CLOTHOID": (first, last)}.get(kind)
-        if curvatures is None:
-            raise InputError(f"the segment type {kind} is not supported")
-        points, turn = curves.trace(length, *curvatures)
-        elements.append(curves.through(start + points * cmath.rect(1, segment.StartDirection * angle_unit), turn))
+    segments = (each.DesignParameters for each in _nested(horizontal, "IfcAlignmentSegment"))
+    elements = curves.limited(
+        _draw(each, unit, angle_unit) for each in segments if abs(each.SegmentLength) * unit > 1e-4
+    )
     if not elements:
         raise InputError("none of its segments has a length")
     return curves.end_to_end(elements)
+
+
+def _draw(segment: Any, unit: float, angle_unit: float) -> Line:
+    radii = segment.StartRadiusOfCurvature, segment.EndRadiusOfCurvature
+    first, last = (1 / (radius * unit) if radius else 0.0 for radius in radii)
+    curvatures = {"LINE": (0.0, 0.0), "CIRCULARARC": (first, first), "CLOTHOID": (first, last)}
+    if segment.PredefinedType not in curvatures:
+        raise InputError(f"the segment type {segment.PredefinedType} is not supported")
+    points, turn = curves.trace(abs(segment.SegmentLength) * unit, *curvatures[segment.PredefinedType])
+    start = complex(*segment.StartPoint.Coordinates[:2]) * unit
+    return curves.through(start + points * cmath.rect(1, segment.StartDirection * angle_unit), turn)
 
 
 def _stationing(alignment: Any, length: float, unit: float) -> Stationing:

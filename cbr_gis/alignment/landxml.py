@@ -3,13 +3,14 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from pyproj import CRS
 
 from cbr_gis.alignment import curves
-from cbr_gis.alignment.drawing import FOOT, US_SURVEY_FOOT, Drawing, Line, chosen
+from cbr_gis.alignment.drawing import FOOT, US_SURVEY_FOOT, Drawing, Line, chosen, drawing_alignment
 from cbr_gis.alignment.landxml_elements import draw, number
 from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.alignment.stationing import Stationing
@@ -41,21 +42,16 @@ class Document:
 def read(path: Path, settings: Settings) -> Drawing:
     """The alignments that the settings ask for."""
     document = read_document(path)
-    drawing = Drawing([], document.crs, document.unit)
     names = [each.get("name", "").strip() or path.stem for each in document.alignments]
-    for name, alignment, wanted in zip(names, document.alignments, chosen(names, settings.route), strict=True):
-        if not wanted:
-            drawing.left_out.append(name)
-            continue
-        try:
-            drawing.lines.append(replace(centreline(alignment, document, drawing.notes), route=name))
-        except InputError as error:
-            others = ", or choose other alignments with --route" * (len(names) > 1)
-            raise InputError(
-                f"Alignment {name!r} cannot be used, as {error}. "
-                f"Export it again with only straights, arcs and clothoids, or as a DXF polyline{others}."
-            ) from error
-    return drawing
+    wanted = chosen(names, settings.route)
+    notes: list[str] = []
+
+    def draw_route(name: str, alignment: Element) -> Line:
+        with drawing_alignment(name):
+            return replace(centreline(alignment, document, notes), route=name)
+
+    lines = curves.limited(map(draw_route, compress(names, wanted), compress(document.alignments, wanted)))
+    return Drawing(lines, document.crs, document.unit, notes, every_route=names)
 
 
 def read_document(path: Path) -> Document:
@@ -89,15 +85,10 @@ def read_document(path: Path) -> Document:
 
 def centreline(alignment: Element, document: Document, notes: list[str]) -> Line:
     """One alignment with its stations. Adds to `notes`."""
-    elements, lines = [], []
-    for position, element in enumerate(alignment.findall("CoordGeom/*"), 1):
-        try:
-            line = draw(element, document.points)
-        except InputError as error:
-            raise InputError(f"in element {position} (a {element.tag}), {error}") from error
-        if line is not None:
-            elements.append(element)
-            lines.append(line)
+    elements = alignment.findall("CoordGeom/*")
+    drawn = curves.limited(_draw(position, each, document) for position, each in enumerate(elements, 1))
+    has_length = [len(line.xy) > 1 for line in drawn]
+    elements, lines = list(compress(elements, has_length)), list(compress(drawn, has_length))
     if not lines:
         raise InputError("none of its elements has a length")
     line = curves.end_to_end(lines)
@@ -117,6 +108,13 @@ def centreline(alignment: Element, document: Document, notes: list[str]) -> Line
 def start_station(alignment: Element) -> float:
     """In the file's unit."""
     return number(alignment, "staStart", number(alignment.findall("CoordGeom/*")[0], "staStart", 0.0))
+
+
+def _draw(position: int, element: Element, document: Document) -> Line:
+    try:
+        return draw(element, document.points)
+    except InputError as error:
+        raise InputError(f"in element {position} (a {element.tag}), {error}") from error
 
 
 def _read(path: Path, wanted: Wanted) -> Element:

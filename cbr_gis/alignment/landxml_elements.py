@@ -15,8 +15,8 @@ _NO_LENGTH = 1e-4
 _ENDLESS = re.compile(r"inf|e\+?0*[1-9]\d", re.I)  # INF, 1.#INF, Infinity, or a huge number such as 1E+30
 
 
-def draw(element: Element, points: dict[str, str]) -> Line | None:
-    """A Line, Curve, Spiral or IrregularLine. None if it has no length."""
+def draw(element: Element, points: dict[str, str]) -> Line:
+    """A Line, Curve, Spiral or IrregularLine. A single point if it has no length."""
     if element.tag not in ("Line", "Curve", "Spiral", "IrregularLine"):
         raise InputError("the kind of element is not supported")
     start, end = (_point(element, tag, points) for tag in ("Start", "End"))
@@ -25,7 +25,7 @@ def draw(element: Element, points: dict[str, str]) -> Line | None:
     if element.tag == "IrregularLine":
         return curves.through([start, *_point_list(element), end])
     if abs(end - start) < _NO_LENGTH and number(element, "length", 0.0) < curves.LARGEST_MISFIT:
-        return None
+        return curves.through([start])
     if element.tag == "Line":
         return curves.through([start, end])
     if element.tag == "Curve":

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib import import_module
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,12 +11,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment.drawing import Drawing, chosen
+from cbr_gis.alignment.drawing import Drawing, Line, chosen
 from cbr_gis.alignment.gis import read_frame, read_gis
 from cbr_gis.alignment.grouping import route_lines, split_by_label
 from cbr_gis.alignment.layers import local_file, naming
 from cbr_gis.alignment.measuring import measure
-from cbr_gis.alignment.network import Alignment, route_key
+from cbr_gis.alignment.network import Alignment, listing, route_key
+from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import choose_plane, unit_ratio
 from cbr_gis.alignment.route import Route
 from cbr_gis.chainage import notation_named, read_chainages
@@ -81,8 +83,23 @@ def _read_file(path: Path, settings: Settings) -> Drawing:
 def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple[Alignment, dict[str, str]]:
     """The alignment, and for each route where its chainage came from."""
     plane = choose_plane(drawing, settings.crs)
-    ratio = unit_ratio(drawing, plane.crs)
-    points = plane.forward(np.concatenate([line.xy for line in drawing.lines]) * ratio)
+    named, left_out = _wanted(_on_plane(drawing, plane), plane, fallback_name, settings.route, drawing.notes)
+    left_out += [name for name in drawing.every_route if name not in named]
+    if len(named) > MOST_ROUTES:
+        raise InputError(f"It has over {MOST_ROUTES:,} routes. Choose some with --route, --route-field or --layer.")
+    short = [name for name, line in named.items() if line.length < SHORTEST_ROUTE]
+    if len(short) == len(named):
+        raise InputError(f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs 4326.")
+    if short:
+        drawing.notes.append(f"Lines under {SHORTEST_ROUTE:g} m long were left out: {listing(short)}.")
+    measured = [measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short]
+    routes = tuple(route for route, _ in measured)
+    alignment = Alignment(routes, plane, drawing.station_unit, tuple(drawing.notes), tuple(left_out))
+    return alignment, {route.name: origin for route, origin in measured}
+
+
+def _on_plane(drawing: Drawing, plane: Plane) -> list[Line]:
+    points = plane.forward(np.concatenate([line.xy for line in drawing.lines]) * unit_ratio(drawing, plane.crs))
     breaks = np.cumsum([len(line.xy) for line in drawing.lines])[:-1]
     lines = [replace(line, xy=xy) for line, xy in zip(drawing.lines, np.split(points, breaks), strict=True)]
     if not sum(line.length for line in lines) <= LONGEST_JOB:
@@ -90,33 +107,24 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
             f"Its lines are over {LONGEST_JOB / 1000:,.0f} km long, which is more than one job can hold. "
             "Look for a stray vertex or a wrong CRS, or split the network."
         )
-    asked = {route_key(name) for name in settings.route}
+    return lines
+
+
+def _wanted(
+    lines: list[Line], plane: Plane, fallback_name: str, wanted: tuple[str, ...], notes: list[str]
+) -> tuple[dict[str, Line], list[str]]:
+    """An unbroken line for each route that `--route` asks for, and the names of the others."""
+    asked = {route_key(name) for name in wanted}
     if any(route_key(line.label) in asked for line in lines):
         lines = split_by_label(lines)
-    left_out = list(drawing.left_out)
     if asked and asked <= {route_key(line.route) for line in lines}:
-        # Choosing first means that a fault in a route that is not wanted does not matter.
-        left_out += [line.route for line in lines if route_key(line.route) not in asked]
-        lines = [line for line in lines if route_key(line.route) in asked]
-        settings = replace(settings, route=())
-    named = route_lines(lines, plane, fallback_name, drawing.notes)
-    routes: list[Route] = []
-    origins = {}
-    for (name, line), wanted in zip(named.items(), chosen(list(named), settings.route), strict=True):
-        if not wanted:
-            left_out.append(name)
-        elif line.length < SHORTEST_ROUTE:
-            drawing.notes.append(f"Route {name} was left out, as it is under {SHORTEST_ROUTE:g} m long.")
-        elif len(routes) == MOST_ROUTES:
-            raise InputError(f"It has over {MOST_ROUTES:,} routes. Choose some with --route, --route-field or --layer.")
-        else:
-            route, origins[name] = measure(name, line, plane, settings.reverse)
-            routes.append(route)
-    if not routes:
-        raise InputError(
-            f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs EPSG:4326."
-        )
-    return Alignment(tuple(routes), plane, drawing.station_unit, tuple(drawing.notes), tuple(left_out)), origins
+        # Choosing before joining means that a branch in a route that is not wanted does not matter.
+        kept = [line for line in lines if route_key(line.route) in asked]
+        others = {line.route for line in lines if route_key(line.route) not in asked}
+        return route_lines(kept, plane, fallback_name, notes), sorted(others)
+    named = route_lines(lines, plane, fallback_name, notes)
+    taken = dict(compress(named.items(), chosen(list(named), wanted)))
+    return taken, [name for name in named if name not in taken]
 
 
 def _start_chainage(alignment: Alignment, settings: Settings) -> float:

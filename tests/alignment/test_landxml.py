@@ -164,7 +164,14 @@ def test_what_cannot_be_followed_is_refused_by_name(landxml, geometry, message):
 
 def test_a_fault_in_another_alignment_does_not_matter(landxml):
     path = landxml(before='<Alignment name="Ramp"><CoordGeom><Chain>1 2</Chain></CoordGeom></Alignment>')
-    assert only_route(path, route="A").length == 1000
+    alignment = read_alignment(path, Settings(route="A"))
+    assert alignment.route("A").length == 1000 and alignment.is_left_out("Ramp")
+
+
+def test_more_curves_than_memory_holds_are_refused(landxml, monkeypatch):
+    monkeypatch.setattr(curves, "MOST_VERTICES", 100)
+    with pytest.raises(InputError, match="over 100 vertices"):
+        read_alignment(landxml(ARC.format("")))
 
 
 def test_entities_and_deep_nesting_are_refused(landxml):
