@@ -174,6 +174,19 @@ def test_a_long_road_is_numbered_in_us_stations_on_round_joins(drawn):
     assert "A, 260+00 to 520+00" in text
 
 
+def test_own_rule_boundaries_and_formation_reach_the_sheets(drawn, tmp_path):
+    (tmp_path / "rules.toml").write_text('[county]\nlayered = "cube-root"\ncapping = { thickness_mm = 1000, cbr = 17 }')
+    (tmp_path / "cut.csv").write_text("chainage,cut\n0,0.5\n500,-4\n1000,-4\n")
+    options = {"rules": tmp_path / "rules.toml", "formation": tmp_path / "cut.csv", "boundary": ["0+420"]}
+    result = map_corridor(pits(np.arange(50, 1000, 100)), local_lines(A=[(0, 0), (1000, 0)]), crs="local", **options)
+    summary, schedules, sheet = drawn(result)
+    assert result.design_sections["effective_cbr"].tolist() == [17, 17]  # the top metre is all capping
+    assert "Boundaries are the engineer's own." in summary
+    assert "Effective CBR" in schedules
+    assert "100% on high fill" in schedules
+    assert "Cut and fill" in sheet
+
+
 @given(length=st.floats(1, 50_000), sheet_km=st.floats(0.1, 100), start=st.integers(0, 5000))
 def test_sheets_cover_the_route_and_fit_the_paper(length, sheet_km, start):
     route = straight(length, start_chainage=str(start)).routes[0]

@@ -10,7 +10,7 @@ from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, RIGHT, TINT, WHITE, Page, 
 
 _CELL, _HEADER = Style(7), Style(7, WHITE, bold=True)
 _TITLE, _NOTE = Style(10, palette.ACCENT, bold=True), Style(7, palette.MUTED)
-_PAD, _GUTTER, _BETWEEN = 0.7, 1.5, 8.0
+_PAD, _GUTTER, _BETWEEN, _SHORTEST_PART = 0.7, 1.5, 8.0, 20.0
 _MOST_LINES = 4
 
 
@@ -43,22 +43,19 @@ class Part:
 
 
 def paginate(tables: list[Table]) -> list[list[Part]]:
-    """The parts on each page. A table starts below the one before it if a few of its rows fit there."""
+    """The parts on each page. A table is split only if it is longer than a page."""
     pages: list[list[Part]] = [[]]
     top = BODY_AREA.top
     for table in tables:
-        widths = _widths(table)
+        rows = _rows(table)
         head = _TITLE.leading + len(_note(table)) * _NOTE.leading + 2 + _height(_header(table))
-        if top + head + 20 > BODY_AREA.bottom:
+        whole = head + sum(map(_height, rows))
+        if top + (whole if whole <= BODY_AREA.height else head + _SHORTEST_PART) > BODY_AREA.bottom:
             pages.append([])
             top = BODY_AREA.top
         pages[-1].append(Part(table, table.title, top, []))
         top += head
-        for cells in zip(*(column.cells for column in table.columns), strict=True):
-            row = [
-                lettering.wrapped(cell, width - 2 * _GUTTER, _CELL.size, column.bold, _MOST_LINES)
-                for cell, width, column in zip(cells, widths, table.columns, strict=True)
-            ]
+        for row in rows:
             if top + _height(row) > BODY_AREA.bottom:
                 pages.append([Part(table, f"{table.title}, continued", BODY_AREA.top, [])])
                 top = BODY_AREA.top + head
@@ -99,6 +96,14 @@ def _note(table: Table) -> list[str]:
 def _header(table: Table) -> list[list[str]]:
     pairs = zip(table.columns, _widths(table), strict=True)
     return [lettering.wrapped(column.header, width - 2 * _GUTTER, _HEADER.size, True) for column, width in pairs]
+
+
+def _rows(table: Table) -> list[list[list[str]]]:
+    columns = [
+        [lettering.wrapped(cell, width - 2 * _GUTTER, _CELL.size, column.bold, _MOST_LINES) for cell in column.cells]
+        for column, width in zip(table.columns, _widths(table), strict=True)
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _height(row: list[list[str]]) -> float:
