@@ -149,5 +149,5 @@ def _cannot_write(folder: Path, error: OSError) -> OutputError:
     elif isinstance(error, FileExistsError | NotADirectoryError):
         cause = "a file stands where a folder is needed. Move it"
     else:
-        cause = f"{error.strerror or error}. Check that you may write there"
+        cause = f"{error.strerror or error}. Check that the disk has room and that you may write there"
     return OutputError(f"Cannot write to {folder}: {cause}, or choose another --out. {_UNCHANGED}")

@@ -4,10 +4,12 @@ import sqlite3
 import tomllib
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import geopandas as gpd
 import pandas as pd
+import pyogrio
 import pytest
 
 from cbr_gis.errors import OutputError
@@ -147,3 +149,21 @@ def test_outputs_left_from_an_earlier_run_are_named(small_map, tmp_path, caplog)
     with caplog.at_level(logging.WARNING, "cbr_gis"):
         write_outputs(only(small_map, "html"), tmp_path)
     assert "still holds strip_plan.pdf from an earlier run" in caplog.text
+
+
+def test_a_transaction_that_fails_is_a_clear_error(small_map, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise pyogrio.errors.DataSourceError("Failed to commit transaction")
+
+    monkeypatch.setattr(pyogrio, "write_dataframe", fail)
+    with pytest.raises(OutputError, match=r"corridor\.gpkg could not be completed.*the disk has room"):
+        write_outputs(only(small_map, "gpkg"), tmp_path)
+
+
+def test_a_layer_left_without_its_index_is_not_published(small_map, tmp_path, monkeypatch):
+    """GDAL does this, with no error, when the disk fills as it closes the file."""
+    no_index = partial(pyogrio.write_dataframe, layer_options={"SPATIAL_INDEX": "NO"})
+    monkeypatch.setattr(pyogrio, "write_dataframe", no_index)
+    with pytest.raises(OutputError, match="no spatial index"):
+        write_outputs(only(small_map, "gpkg"), tmp_path)
+    assert not list(tmp_path.iterdir())

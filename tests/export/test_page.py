@@ -261,3 +261,12 @@ def test_a_schedule_too_long_for_the_page_keeps_the_worst_and_says_so(show, demo
     page = show(demo_map)
     expect(page.locator("#stretches tbody.likely")).to_have_count(3)
     expect(page.locator("#stretches")).to_contain_text(f"the worst 3 of {len(demo_map.low_stretches)}")
+
+
+def test_the_whole_road_stays_in_sight_when_a_tiny_window_grows_and_then_turns(show, small_map):
+    page = show(small_map, {"viewport": {"width": 1, "height": 1}})
+    for width, height in ((800, 360), (360, 800)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function("width => Math.abs(section.right - width) < 40", arg=width)
+        assert in_section(page) == pytest.approx([0, 4000])
+        assert on_map(page, 4000)[0] - on_map(page, 0)[0] > width / 2

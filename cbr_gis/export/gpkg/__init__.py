@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from cbr_gis.export.gpkg.layers import GEOMETRY_TYPES, layers
 from cbr_gis.export.gpkg.styles import layer_styles
@@ -27,14 +28,21 @@ def write(result: CorridorMap, path: Path) -> None:
 
 
 def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
-    pyogrio.write_dataframe(
-        layer.reset_index(drop=True),
-        path,
-        layer=name,
-        driver="GPKG",
-        geometry_type=GEOMETRY_TYPES.get(name),
-        dataset_options={"VERSION": _VERSION},
-    )
+    try:
+        pyogrio.write_dataframe(
+            layer.reset_index(drop=True),
+            path,
+            layer=name,
+            driver="GPKG",
+            geometry_type=GEOMETRY_TYPES.get(name),
+            dataset_options={"VERSION": _VERSION},
+        )
+    except (DataSourceError, DataLayerError) as error:
+        # SQLite gives back the room that it took, so the disk no longer looks full.
+        raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
+    # GDAL builds the index as it closes the file, and does not report a failure then.
+    if name in GEOMETRY_TYPES and not pyogrio.read_info(path, layer=name)["capabilities"]["fast_spatial_filter"]:
+        raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
 
 
 @contextmanager

@@ -21,7 +21,7 @@ GEOMETRY_TYPES = {
     **dict.fromkeys(("alignment", "profile", "low_stretches", "design_sections"), "LineString"),
     **dict.fromkeys(("samples", "next_tests", "chainage_marks"), "Point"),
 }
-_MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000])  # in metres, or in feet for US stations
+_MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000])  # metres, or feet
 _MOST_MARKS = 20_000
 
 

@@ -32,7 +32,8 @@ class Label:
 
     text: str
     colour: str
-    priority: int
+    priority: int | str
+    """From 0 to 10, or an expression. Where labels would overlap, the higher wins."""
     distance: float
     bold: bool = False
     side: str = ""

@@ -51,12 +51,10 @@
       </text-style>
       <text-format/>
       {# Placement 2 is along a line and 1 over a point. Flags: 2 left, 4 right, as the line runs. #}
-      <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM" priority="{{ label.priority }}"/>
+      <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM"/>
       <rendering drawLabels="1" obstacle="0"/>
-      {% if not label.side %}
       {% set offset = 'array({0} * sin(radians("across")), {1} * cos(radians("across")))'.format(label.distance + label.half_width, -label.distance) %}
-      <dd_properties>{{ data_defined({"OffsetXY": offset}) }}</dd_properties>
-      {% endif %}
+      <dd_properties>{{ data_defined({"Priority": label.priority} if label.side else {"Priority": label.priority, "OffsetXY": offset}) }}</dd_properties>
     </settings>
   </labeling>
   {% endif %}

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 from cbr_gis.export import palette
@@ -9,6 +10,8 @@ from cbr_gis.export.gpkg.qml import Label, Rule, end_marks, line, marker, style
 from cbr_gis.result import CorridorMap
 
 _WHITE = "#ffffff"
+_ONE_ROAD = "@map_scale <= 500000"  # further out, marks beside the road would bury it
+_SCREEN = 0.35  # metres across a usual map window
 _BESIDE = 3.2  # millimetres from the centreline to the stretches (left) and the sections (right)
 
 
@@ -25,6 +28,10 @@ def layer_styles(result: CorridorMap) -> pd.DataFrame:
         ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks()),
     ]
     table = pd.DataFrame(styles, columns=["f_table_name", "styleName", "description", "styleQML"])
+    if result.alignment.crs is None:
+        # With no CRS, QGIS does not know the units, and may take them for degrees when it works out the scale.
+        metres = np.ptp(result.alignment.to_plane(np.eye(2))[:, 0])
+        table["styleQML"] = table["styleQML"].str.replace("@map_scale", f"(@map_extent_width * {metres / _SCREEN})")
     blank = dict.fromkeys(("f_table_catalog", "f_table_schema", "styleSLD", "owner", "ui"), "")
     return table.assign(f_geometry_column="geom", useAsDefault=~table["f_table_name"].duplicated(), **blank)
 
@@ -32,6 +39,11 @@ def layer_styles(result: CorridorMap) -> pd.DataFrame:
 def _class_filters(column: str, classes: palette.Classes) -> list[str]:
     inner = [f'"{column}" >= {low} AND "{column}" < {high}' for low, high in pairwise(classes.breaks)]
     return [f'"{column}" < {classes.breaks[0]}', *inner, f'"{column}" >= {classes.breaks[-1]}']
+
+
+def _set_off(millimetres: float) -> dict[str, str]:
+    """An offset that applies only to features. A plain one would push the symbol out of its patch in the legend."""
+    return {"offset": f'if("length" > 0, {millimetres}, 0)'}
 
 
 def _profile(view: palette.View, result: CorridorMap) -> str:
@@ -68,31 +80,36 @@ def _samples(result: CorridorMap) -> str:
     rules = []
     for index, (where, colour, cbr) in enumerate(zip(filters, classes.colours, classes.labels, strict=True)):
         dot = marker(palette.SAMPLE_MARKERS["measured"], 2.8, colour, palette.INK, 20 - index, {"size": size})
-        rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where}", [dot]))
+        halo = marker(palette.SAMPLE_MARKERS["measured"], 3.4, _WHITE, _WHITE, 10, {"size": f"{size} + 0.4"})
+        rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where} AND {_ONE_ROAD}", [halo, dot]))
 
     cases = " ".join(f"WHEN {where} THEN '{colour}'" for where, colour in zip(filters, classes.colours, strict=True))
+    shapes = palette.SAMPLE_MARKERS
     for kind, stroke in {
-        "predicted": (2.6, _WHITE, palette.MUTED, 3, {"fillColor": f"CASE {cases} END"}),
-        "other_kind": (1.8, _WHITE, palette.INK, 2),
-        "not_mapped": (1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
+        "predicted": marker(shapes["predicted"], 2.6, _WHITE, palette.MUTED, 3, {"fillColor": f"CASE {cases} END"}),
+        "other_kind": marker(shapes["other_kind"], 1.8, _WHITE, palette.INK, 2),
+        "not_mapped": marker(shapes["not_mapped"], 1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
     }.items():
-        where = f"\"shown_as\" = '{kind}' AND @map_scale <= 30000"
-        rules.append(Rule(palette.SAMPLE_LABELS[kind], where, [marker(palette.SAMPLE_MARKERS[kind], *stroke)]))
+        rules.append(Rule(palette.SAMPLE_LABELS[kind], f"\"shown_as\" = '{kind}' AND @map_scale <= 30000", [stroke]))
 
     value = (
         "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || round(\"shown_cbr\", 2) "
         "WHEN \"shown_as\" = 'predicted' THEN ': predicted ' || (floor(\"shown_cbr\" * 10) / 10) ELSE '' END"
     )
     text = f'if(@map_scale <= if("shown_as" = \'measured\', 15000, 5000), "sample_id" || {value}, NULL)'
-    return style(rules, '"sample_id"', Label(text, palette.INK, 4, distance=6, half_width=8))
+    return style(
+        rules,
+        '"sample_id"',
+        Label(text, palette.INK, f'if("shown_cbr" < {result.settings.threshold}, 7, 3)', distance=6, half_width=8),
+    )
 
 
 def _low_stretches(result: CorridorMap) -> str:
     rules = [
         Rule(
             f"{palette.LEVEL_LABELS[level]} (below {result.settings.threshold:g}%)",
-            f"\"level\" = '{level}'",
-            [line(palette.LEVEL_COLOURS[level], width, order, offset=-_BESIDE, capstyle="flat")],
+            f"\"level\" = '{level}' AND {_ONE_ROAD}",
+            [line(palette.LEVEL_COLOURS[level], width, order, _set_off(-_BESIDE), capstyle="flat")],
         )
         for level, width, order in (("likely", 1.8, 1), ("possible", 1.0, 0))
     ]
@@ -102,9 +119,9 @@ def _low_stretches(result: CorridorMap) -> str:
 
 def _design_sections() -> str:
     tick = marker("line", 2.4, palette.DESIGN, palette.DESIGN)
-    strokes = [line(palette.DESIGN, 0.25, offset=_BESIDE), *end_marks(tick, _BESIDE)]
+    strokes = [line(palette.DESIGN, 0.25, 0, _set_off(_BESIDE)), *end_marks(tick, _BESIDE)]
     label = Label("'Design CBR ' || \"design_cbr\"", palette.DESIGN, 6, distance=_BESIDE + 1, side="right")
-    return style([Rule("Design section", "", strokes)], '"label"', label)
+    return style([Rule("Design section", _ONE_ROAD, strokes)], '"label"', label)
 
 
 def _next_tests() -> str:
@@ -117,7 +134,7 @@ def _next_tests() -> str:
             ("CBR on stored sample", "\"test\" <> 'new pit'", "circle"),
         )
     ]
-    label = Label('"rank"', _WHITE, 10, distance=away, bold=True, halo=False)
+    label = Label('"rank"', _WHITE, '9 + 1 / "rank"', distance=away, bold=True, halo=False)
     return style(rules, '"rank" || \': \' || "label"', label)
 
 

@@ -17,7 +17,9 @@ from cbr_gis.result import CorridorMap
 _HERE = Path(__file__).parent
 _LEAFLET = Path(leaflet.BASE_DIR)
 SCRIPTS = _HERE / "scripts"
-_SCRIPT_ORDER = ("road", "chainage", "symbols", "plan", "section", "readout", "page")  # each uses those before it
+# Each script uses those before it.
+_SCRIPT_ORDER = ("road", "chainage", "symbols", "frame", "picture", "plan", "section", "readout", "page")
+_STYLE_ORDER = ("answer", "map", "schedules", "layout")
 
 
 def write(result: CorridorMap, path: Path) -> None:
@@ -39,7 +41,7 @@ def write(result: CorridorMap, path: Path) -> None:
         map=base_map.leaflet_map(on_earth),
         # With no "<" in it, nothing that a user typed can end the script element.
         data=Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")),
-        css=_inline(_LEAFLET / "leaflet.css", _HERE / "page.css"),
+        css=_inline(_LEAFLET / "leaflet.css", *(_HERE / "styles" / f"{name}.css" for name in _STYLE_ORDER)),
         leaflet=_inline(_LEAFLET / "leaflet.js").partition("//# sourceMappingURL")[0],
         scripts=_inline(*(SCRIPTS / f"{name}.js" for name in _SCRIPT_ORDER)),
         version=__version__,

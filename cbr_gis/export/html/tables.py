@@ -9,7 +9,7 @@ import pandas as pd
 
 from cbr_gis.export.html.data import along_road, route_numbers
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import CorridorMap
+from cbr_gis.result import KIND_LABELS, CorridorMap
 
 MOST_ROWS = 3000
 _MOST_SET_ASIDE = 200
@@ -124,11 +124,13 @@ def _next_tests(result: CorridorMap) -> Table:
 
 def _weak_results(result: CorridorMap) -> Table:
     samples = result.samples.assign(**shown_samples(result))
-    weak = samples[(samples["shown_as"] == "measured") & (samples["shown_cbr"] < result.settings.threshold)]
+    tested = samples["shown_as"].isin(["measured", "other_kind"])
+    weak = samples[tested & (samples["shown_cbr"] < result.settings.threshold)]
 
     def row_of(row: Any) -> Row:
         cells = [row.sample_id, result.notation.format(row.chainage), _number(row.depth), _number(row.shown_cbr)]
-        return Row(row.distance, row.distance, cells, row.note)
+        kind = f"This is {KIND_LABELS[row.cbr_kind]}." if row.shown_as == "other_kind" else ""
+        return Row(row.distance, row.distance, cells, f"{kind} {row.note}".strip())
 
     caption = f"Every measured result below {result.settings.threshold:g}% in the depth window."
     groups = _by_route(result, weak.sort_values("shown_cbr", kind="stable"), row_of)

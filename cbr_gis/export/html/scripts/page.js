@@ -6,7 +6,6 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 
 document.documentElement.classList.add("scripted");
 const map = map_corridor;
-map.invalidateSize().setMinZoom(-20);
 map.attributionControl.setPrefix(false);
 
 const state = {
@@ -14,9 +13,7 @@ const state = {
   tab: "stretches",
   selection: null,
   tilesFailed: false,
-  painted(samplesInRows, crowded) {
-    let note = samplesInRows ? "At this scale the weakest ground shows, with samples beside the road." : "";
-    if (crowded) note = "At this scale the weakest ground shows. Zoom in for stretches and samples.";
+  noteScale(note) {
     element("map-note").textContent = this.tilesFailed ? "The base map did not load. It needs a network." : note;
   },
 };
@@ -47,7 +44,8 @@ function select(row) {
   all("tbody.chosen").forEach((each) => each.classList.remove("chosen"));
   state.selection = null;
   if (row) {
-    const [number, from, to] = row.dataset.at.split(" ").map(Number), route = routes[number];
+    const [number, from, to] = row.dataset.at.split(" ").map(Number),
+      route = routes[number];
     row.classList.add("chosen");
     if (state.tab !== "quantities") state.selection = { route, from, to };
     zoomTo(route, from, to);
@@ -58,12 +56,23 @@ function select(row) {
 
 function linkMap() {
   let moving = false;
-  map.on("movestart", () => { moving = true; point(null); });
-  map.on("moveend", () => { moving = false; followMap(); });
+  map.on("movestart", () => {
+    moving = true;
+    point(null);
+  });
+  map.on("moveend", () => {
+    moving = false;
+    followMap();
+  });
   map.on("mousemove click", (event) => moving || point(plan.placeAt(event.layerPoint), event.originalEvent));
   map.on("mouseout", () => point(null));
   addEventListener("scroll", () => point(null));
-  new ResizeObserver(() => { map.invalidateSize(); section.paint(); }).observe(map.getContainer());
+  const resize = () => {
+    plan.resize();
+    followMap();
+  };
+  new ResizeObserver(resize).observe(map.getContainer());
+  matchMedia("print").addEventListener("change", resize);
 }
 
 function linkSection() {
@@ -90,7 +99,8 @@ function linkSection() {
 }
 
 function linkSchedules() {
-  const schedules = document.querySelector(".schedules"), tabs = all("[role=tab]");
+  const schedules = document.querySelector(".schedules"),
+    tabs = all("[role=tab]");
   const chooseRow = ({ target }) => target.closest("[data-at]") && select(target.closest("[data-at]"));
   schedules.addEventListener("click", chooseRow);
   schedules.addEventListener("keydown", (event) => event.key === "Enter" && chooseRow(event));
@@ -115,7 +125,9 @@ function linkControls() {
     plan.fitAll();
     select(null);
   });
-  element("route")?.addEventListener("change", ({ target }) => zoomTo(routes[target.value], 0, routes[target.value].length));
+  element("route")?.addEventListener("change", ({ target }) =>
+    zoomTo(routes[target.value], 0, routes[target.value].length),
+  );
 
   const noteTiles = (failed) => {
     if (state.tilesFailed === failed) return;

@@ -14,7 +14,8 @@ const bandText = ({ p05, p95 }, i) => `90% band ${predictedText(p05[i])} to ${pr
 function roadLines({ route, distance }) {
   const { steps, stretches, sections } = route;
   const [step, stretch, section] = [steps, stretches, sections].map((table) => route.rowAt(table, distance));
-  const ground = steps.ground[step], chance = steps.chance[step];
+  const ground = steps.ground[step],
+    chance = steps.chance[step];
   const title = `${routes.length > 1 ? `${route.name}, ` : ""}${chainageText(route, distance)}`;
   return [
     ["title", title + (stretch < 0 ? "" : ` · ${data.labels[stretches.level[stretch]]}`)],
@@ -31,14 +32,19 @@ function sampleLines({ samples }, i) {
   const [cbr, offset, depth] = [samples.cbr[i], samples.offset[i], samples.depth[i]];
   const tidy = (number) => Number(number.toPrecision(5));
   let result = Number.isNaN(cbr) ? "No CBR" : `Measured ${samples.cbrKind[i]}: ${tidy(cbr)}%`;
-  if (samples.shownAs[i] === "predicted") result = `Predicted, not tested: ${predictedText(cbr)}%, ${bandText(samples, i)}`;
+  if (samples.shownAs[i] === "predicted")
+    result = `Predicted, not tested: ${predictedText(cbr)}%, ${bandText(samples, i)}`;
   const facts = [
     !Number.isNaN(depth) && `${tidy(depth)} m deep`,
     Math.abs(offset) >= 0.5 && `${Math.abs(offset).toFixed(0)} m ${offset < 0 ? "left" : "right"}`,
     samples.soil[i],
     samples.note[i],
   ];
-  return [["title", samples.name[i]], ["", result], ["aside", facts.filter(Boolean).join(" · ")]];
+  return [
+    ["title", samples.name[i]],
+    ["", result],
+    ["aside", facts.filter(Boolean).join(" · ")],
+  ];
 }
 
 /** The sample under the pointer comes first, then others from the same pit. */
@@ -46,15 +52,22 @@ function pitLines({ route, distance, sample }) {
   if (sample === undefined) return [];
   const pit = [sample, ...pointsBetween(route.samples, distance, distance).filter((i) => i !== sample)];
   const more = pit.length - MOST_SAMPLES_READ;
-  return [...pit.slice(0, MOST_SAMPLES_READ).flatMap((i) => sampleLines(route, i)), more > 0 && ["aside", `and ${more} more`]];
+  return [
+    ...pit.slice(0, MOST_SAMPLES_READ).flatMap((i) => sampleLines(route, i)),
+    more > 0 && ["aside", `and ${more} more`],
+  ];
 }
 
 function showReadout(box, place, pointer) {
   box.hidden = !place;
   if (!place) return;
   const lines = [...roadLines(place), ...pitLines(place)].filter(Boolean);
-  box.replaceChildren(...lines.map(([className, textContent]) => Object.assign(document.createElement("p"), { className, textContent })));
-  const { offsetWidth: width, offsetHeight: height } = box, { clientX: x, clientY: y } = pointer;
-  const left = x + 18 + width < innerWidth ? x + 18 : x - 18 - width, top = y - 18 - height > 0 ? y - 18 - height : y + 18;
+  box.replaceChildren(
+    ...lines.map(([className, textContent]) => Object.assign(document.createElement("p"), { className, textContent })),
+  );
+  const { offsetWidth: width, offsetHeight: height } = box,
+    { clientX: x, clientY: y } = pointer;
+  const left = x + 18 + width < innerWidth ? x + 18 : x - 18 - width,
+    top = y - 18 - height > 0 ? y - 18 - height : y + 18;
   Object.assign(box.style, { left: `${Math.max(8, left)}px`, top: `${top}px` });
 }

@@ -2,16 +2,26 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const colours = data.colours;
-const UNSAMPLED = 1, HIGH_FILL = 2, TESTED = 4; // bits of steps.ground
+const UNSAMPLED = 1,
+  HIGH_FILL = 2,
+  TESTED = 4; // bits of steps.ground
 const NOT_KNOWN = -1; // the grade of unsampled ground
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 function unpack(column) {
   if (column.base64 === undefined) return column;
-  const text = atob(column.base64), bytes = new Uint8Array(text.length);
+  const text = atob(column.base64),
+    bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const types = { u1: Uint8Array, u2: Uint16Array, u4: Uint32Array, i4: Int32Array, f4: Float32Array, f8: Float64Array };
+  const types = {
+    u1: Uint8Array,
+    u2: Uint16Array,
+    u4: Uint32Array,
+    i4: Int32Array,
+    f4: Float32Array,
+    f8: Float64Array,
+  };
   const numbers = new types[column.kind](bytes.buffer);
   if (column.texts) return Array.from(numbers, (code) => column.texts[code]);
   return column.unit === 1 ? numbers : new Float64Array(numbers).map((number) => number * column.unit);
@@ -30,7 +40,8 @@ function splitByRoute({ route: counts, ...packed }) {
 
 /** The position of the first of the rising values that is above `value`. */
 function firstAbove(values, value) {
-  let low = 0, high = values.length;
+  let low = 0,
+    high = values.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (values[middle] > value) high = middle;
@@ -62,24 +73,30 @@ class Route {
 
   /** Map coordinates, in metres from the origin. */
   pointAt(distance) {
-    const { x, y, count } = this.vertices, along = clamp(distance / this.spacing, 0, count - 1);
-    const i = Math.min(Math.floor(along), count - 2), part = along - i;
+    const { x, y, count } = this.vertices,
+      along = clamp(distance / this.spacing, 0, count - 1);
+    const i = Math.min(Math.floor(along), count - 2),
+      part = along - i;
     return [x[i] + part * (x[i + 1] - x[i]), y[i] + part * (y[i + 1] - y[i])];
   }
 
   /** The points of the centreline between two distances, about `apart` metres from each other or closer. */
   line(from, to, apart = 0) {
-    const points = [this.pointAt(from)], stride = Math.max(1, Math.floor(apart / this.spacing)) * this.spacing;
+    const points = [this.pointAt(from)],
+      stride = Math.max(1, Math.floor(apart / this.spacing)) * this.spacing;
     for (let at = (Math.floor(from / stride) + 1) * stride; at < to; at += stride) points.push(this.pointAt(at));
     return [...points, this.pointAt(to)];
   }
 
   /** The distance along the route that is nearest to a point, and the gap to it. */
   nearest([px, py], from, to) {
-    const { x, y, count } = this.vertices, last = Math.min(Math.ceil(to / this.spacing), count - 1);
-    let distance = from, least = Infinity;
+    const { x, y, count } = this.vertices,
+      last = Math.min(Math.ceil(to / this.spacing), count - 1);
+    let distance = from,
+      least = Infinity;
     for (let i = Math.floor(from / this.spacing); i < last; i++) {
-      const dx = x[i + 1] - x[i], dy = y[i + 1] - y[i];
+      const dx = x[i + 1] - x[i],
+        dy = y[i + 1] - y[i];
       const part = clamp(((px - x[i]) * dx + (py - y[i]) * dy) / (dx * dx + dy * dy), 0, 1);
       const squared = (x[i] + part * dx - px) ** 2 + (y[i] + part * dy - py) ** 2;
       if (squared < least) [least, distance] = [squared, (i + part) * this.spacing];
@@ -89,7 +106,8 @@ class Route {
 
   /** The lengths of the route that cross a box, as [from, to] pairs. */
   inside([west, south, east, north]) {
-    const { x, y, count } = this.vertices, parts = [];
+    const { x, y, count } = this.vertices,
+      parts = [];
     for (let i = 0, last = -2; i < count - 1; i++) {
       if (Math.max(x[i], x[i + 1]) < west || Math.min(x[i], x[i + 1]) > east) continue;
       if (Math.max(y[i], y[i + 1]) < south || Math.min(y[i], y[i + 1]) > north) continue;
@@ -109,8 +127,9 @@ class Route {
   /** Visit groups of steps at least `shortest` long. None mixes unsampled ground with other ground. */
   eachGroup(from, to, shortest, visit) {
     const { steps } = this;
-    for (let first = firstAbove(steps.to, from); first < steps.count && steps.from[first] < to; ) {
-      const unsampled = steps.ground[first] & UNSAMPLED, enough = steps.from[first] + shortest;
+    for (let first = firstAbove(steps.to, from); first < steps.count && steps.from[first] < to;) {
+      const unsampled = steps.ground[first] & UNSAMPLED,
+        enough = steps.from[first] + shortest;
       let end = first + 1;
       while (end < steps.count && steps.to[end - 1] < enough && (steps.ground[end] & UNSAMPLED) === unsampled) end++;
       visit(Math.max(steps.from[first], from), Math.min(steps.to[end - 1], to), first, end, unsampled);
@@ -122,7 +141,8 @@ class Route {
   runs(view, from, to, shortest) {
     const runs = [];
     this.eachGroup(from, to, shortest, (start, finish, first, end, unsampled) => {
-      const grade = unsampled ? NOT_KNOWN : lowest(this.steps[view.column], first, end), last = runs[runs.length - 1];
+      const grade = unsampled ? NOT_KNOWN : lowest(this.steps[view.column], first, end),
+        last = runs[runs.length - 1];
       if (last?.grade === grade) last.to = finish;
       else runs.push({ from: start, to: finish, grade });
     });

@@ -29,7 +29,8 @@ class LongSection {
 
   /** The place that a pointer means, with the sample under it if there is one. */
   placeAt(x, y) {
-    const { route } = this, gap = (mark) => Math.hypot(mark.x - x, mark.y - y);
+    const { route } = this,
+      gap = (mark) => Math.hypot(mark.x - x, mark.y - y);
     const mark = this.marks.filter((each) => gap(each) < 7).sort((a, b) => gap(a) - gap(b))[0];
     return { route, distance: mark ? route.samples.distance[mark.i] : this.distanceAt(x), sample: mark?.i };
   }
@@ -42,7 +43,9 @@ class LongSection {
   }
 
   paint() {
-    const { canvas, route } = this, { clientWidth: width, clientHeight: height } = canvas;
+    const { canvas, route } = this,
+      { clientWidth: width, clientHeight: height } = canvas;
+    if (width <= MARGIN.left + MARGIN.right) return; // in a hidden frame
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -58,7 +61,8 @@ class LongSection {
     });
     this.metresPerPixel = (this.to - this.from) / (this.right - this.left);
 
-    const labels = new Labels(pen), groups = this.groups();
+    const labels = new Labels(pen),
+      groups = this.groups();
     this.paintStretches(pen);
     this.paintAxes(pen, labels);
     this.paintBand(pen, groups);
@@ -66,31 +70,38 @@ class LongSection {
     this.paintLines(pen, groups);
     this.paintRibbon(pen);
 
-    const marks = pointsBetween(route.samples, this.from, this.to).filter(plotted)
-      .map((i) => ({ route, i, x: this.x(route.samples.distance[i]), y: this.y(route.samples.cbr[i]) }));
-    const room = (this.right - this.left) / marks.length; // pixels to a sample
-    this.marks = weakestOfEachSpot(marks.filter((mark) => room > 1 || route.samples.shownAs[mark.i] !== "predicted"), 3);
-    for (const mark of this.marks) {
-      const measured = route.samples.shownAs[mark.i] === "measured";
-      drawSample(pen, mark, measured && room > 0.5 ? clamp(3 + room / 3, 3, 4.5) : clamp(1.8 + room / 3, 2, 4.5));
-    }
+    this.paintSamples(pen, pointsBetween(route.samples, this.from, this.to).filter(plotted));
 
     for (const { distance, text } of equations(route, this.from, this.to)) {
       const x = this.x(distance);
-      strokeLines(pen, [[[x, MARGIN.top], [x, this.bottom + 10]]], colours.ink, 1, { dash: [2, 2] });
+      strokeLines(
+        pen,
+        [
+          [
+            [x, MARGIN.top],
+            [x, this.bottom + 10],
+          ],
+        ],
+        colours.ink,
+        1,
+        { dash: [2, 2] },
+      );
       labels.add(text, [x, MARGIN.top], [x > width / 2 ? -1 : 1, 1], colours.ink, true);
     }
   }
 
   /** Steps, joined to a pixel's width where they are narrower. A group spans the extremes of its steps. */
   groups() {
-    const { p05, p50, p95 } = this.route.steps, groups = [];
+    const { p05, p50, p95 } = this.route.steps,
+      groups = [];
     this.route.eachGroup(this.from, this.to, this.metresPerPixel, (from, to, first, end, unsampled) => {
       const [low, high] = [lowest(p05, first, end), highest(p95, first, end)].map((cbr) => this.y(cbr));
       const medians = [highest(p50, first, end), lowest(p50, first, end)].map((cbr) => this.y(cbr));
       if (p50[first] < p50[end - 1]) medians.reverse();
       if (groups[groups.length - 1]?.unsampled !== unsampled) groups.push({ unsampled, low: [], high: [], median: [] });
-      const group = groups[groups.length - 1], left = this.x(from), right = this.x(to);
+      const group = groups[groups.length - 1],
+        left = this.x(from),
+        right = this.x(to);
       group.low.push([left, low], [right, low]);
       group.high.push([left, high], [right, high]);
       group.median.push([left, medians[0]], [right, medians[1]]);
@@ -106,7 +117,8 @@ class LongSection {
   paintStretches(pen) {
     const { stretches } = this.route;
     eachLength(stretches, this.from, this.to, (from, to, i) => {
-      const likely = stretches.level[i] === "likely", colour = colours[stretches.level[i]];
+      const likely = stretches.level[i] === "likely",
+        colour = colours[stretches.level[i]];
       this.fill(pen, from, to, MARGIN.top, this.bottom, colour + (likely ? "1a" : "14"));
       this.fill(pen, from, to, MARGIN.top, MARGIN.top + (likely ? 5 : 2.5), colour);
     });
@@ -114,14 +126,45 @@ class LongSection {
 
   paintAxes(pen, labels) {
     for (const cbr of [data.threshold, ...CBR_TICKS].filter((each) => each > this.low && each < this.high)) {
-      const y = Math.round(this.y(cbr)) + 0.5, isThreshold = cbr === data.threshold;
-      strokeLines(pen, [[[this.left, y], [this.right, y]]], "#0000000f", 1);
+      const y = Math.round(this.y(cbr)) + 0.5,
+        isThreshold = cbr === data.threshold;
+      strokeLines(
+        pen,
+        [
+          [
+            [this.left, y],
+            [this.right, y],
+          ],
+        ],
+        "#0000000f",
+        1,
+      );
       labels.add(`${cbr}`, [this.left - 3, y], [-1, 0], isThreshold ? colours.threshold : colours.muted, isThreshold);
     }
     for (const { distance, text } of roundChainages(this.route, this.from, this.to, 70 * this.metresPerPixel)) {
       const x = Math.round(this.x(distance)) + 0.5;
-      strokeLines(pen, [[[x, MARGIN.top], [x, this.bottom]]], "#0000000f", 1);
-      strokeLines(pen, [[[x, this.bottom + 10], [x, this.bottom + 14]]], colours.muted, 1);
+      strokeLines(
+        pen,
+        [
+          [
+            [x, MARGIN.top],
+            [x, this.bottom],
+          ],
+        ],
+        "#0000000f",
+        1,
+      );
+      strokeLines(
+        pen,
+        [
+          [
+            [x, this.bottom + 10],
+            [x, this.bottom + 14],
+          ],
+        ],
+        colours.muted,
+        1,
+      );
       labels.add(text, [x, this.bottom + 15], [x > this.right - 14 ? -0.4 : 0, 1], colours.muted);
     }
     pen.save();
@@ -143,8 +186,14 @@ class LongSection {
     const height = this.bottom + 10 - MARGIN.top;
     this.route.eachGroup(this.from, this.to, Infinity, (from, to, _first, _end, unsampled) => {
       if (!unsampled) return;
-      const left = this.x(from), right = this.x(to), hatch = [];
-      for (let x = left - height; x < right; x += 7) hatch.push([[x, MARGIN.top + height], [x + height, MARGIN.top]]);
+      const left = this.x(from),
+        right = this.x(to),
+        hatch = [];
+      for (let x = left - height; x < right; x += 7)
+        hatch.push([
+          [x, MARGIN.top + height],
+          [x + height, MARGIN.top],
+        ]);
       pen.save();
       pen.beginPath();
       pen.rect(left, MARGIN.top, right - left, height);
@@ -156,22 +205,56 @@ class LongSection {
   }
 
   paintLines(pen, groups) {
-    const { sections } = this.route, design = [], threshold = this.y(data.threshold);
+    const { sections } = this.route,
+      design = [],
+      threshold = this.y(data.threshold);
     eachLength(sections, this.from, this.to, (from, to, i) => {
       design.push([this.x(from), this.y(sections.cbr[i])], [this.x(to), this.y(sections.cbr[i])]);
     });
     strokeLines(pen, [design], colours.design, design.length > 200 ? 0.5 : 1.2);
     const medians = groups.filter((group) => !group.unsampled).map((group) => group.median);
     strokeLines(pen, medians, colours.accent, this.metresPerPixel > 100 ? 0.8 : 1.6);
-    strokeLines(pen, [[[this.left, threshold], [this.right, threshold]]], colours.threshold, 1.3, { dash: [6, 4] });
+    strokeLines(
+      pen,
+      [
+        [
+          [this.left, threshold],
+          [this.right, threshold],
+        ],
+      ],
+      colours.threshold,
+      1.3,
+      { dash: [6, 4] },
+    );
+  }
+
+  /** As room runs out, predictions give way first, and then results that are not weak. */
+  paintSamples(pen, rows) {
+    const { route } = this,
+      { shownAs, cbr, distance } = route.samples,
+      width = this.right - this.left;
+    if (rows.length > width) rows = rows.filter((i) => shownAs[i] !== "predicted");
+    if (rows.length > width) rows = rows.filter((i) => cbr[i] < data.threshold);
+    const room = width / rows.length; // pixels to a sample
+    this.marks = weakestOfEachSpot(
+      rows.map((i) => ({ route, i, x: this.x(distance[i]), y: this.y(cbr[i]) })),
+      3,
+    );
+    for (const mark of this.marks)
+      drawSample(pen, mark, Math.min(room / 3 + (shownAs[mark.i] === "measured" ? 2.5 : 1.8), 4.5));
   }
 
   /** The map's colours, as a strip under the plot. */
   paintRibbon(pen) {
-    const { route, bottom, state: { view } } = this;
+    const {
+      route,
+      bottom,
+      state: { view },
+    } = this;
     const runs = route.runs(view, this.from, this.to, this.metresPerPixel).filter((run) => run.grade !== NOT_KNOWN);
     for (const run of runs) this.fill(pen, run.from, run.to, bottom + 2, bottom + 10, view.colours[run.grade]);
-    for (const [from, to] of route.highFill(this.from, this.to)) this.fill(pen, from, to, bottom - 3, bottom, colours.high_fill);
+    for (const [from, to] of route.highFill(this.from, this.to))
+      this.fill(pen, from, to, bottom - 3, bottom, colours.high_fill);
     pen.beginPath();
     pen.rect(this.left, bottom + 1.5, this.right - this.left, 9);
     stroke(pen, colours.muted, 0.7);

@@ -21,7 +21,8 @@ function strokeLines(pen, lines, colour, width, style) {
 
 /** Of the samples of one kind that fall on one spot, keep the weakest. The result is in drawing order. */
 function weakestOfEachSpot(marks, spot) {
-  const kept = new Map(), cbr = (mark) => mark.route.samples.cbr[mark.i] || Infinity;
+  const kept = new Map(),
+    cbr = (mark) => mark.route.samples.cbr[mark.i] || Infinity;
   for (const mark of marks) {
     mark.order = SAMPLE_ORDER.indexOf(mark.route.samples.shownAs[mark.i]);
     const key = (Math.round(mark.x / spot) * 16384 + Math.round(mark.y / spot)) * 4 + mark.order;
@@ -31,17 +32,39 @@ function weakestOfEachSpot(marks, spot) {
 }
 
 function drawSample(pen, { route: { samples }, i, x, y }, radius) {
-  const kind = samples.shownAs[i], small = radius * 0.8;
+  const kind = samples.shownAs[i],
+    small = radius * 0.8;
   if (kind === "not_mapped") {
-    return strokeLines(pen, [[[x - small, y], [x + small, y]], [[x, y - small], [x, y + small]]], colours.unsampled, 1);
+    return strokeLines(
+      pen,
+      [
+        [
+          [x - small, y],
+          [x + small, y],
+        ],
+        [
+          [x, y - small],
+          [x, y + small],
+        ],
+      ],
+      colours.unsampled,
+      1,
+    );
   }
   pen.beginPath();
   if (kind === "measured") pen.arc(x, y, radius, 0, 2 * Math.PI);
-  if (kind === "predicted") trace(pen, [[x - small, y], [x, y - small], [x + small, y], [x, y + small]]);
+  if (kind === "predicted")
+    trace(pen, [
+      [x - small, y],
+      [x, y - small],
+      [x + small, y],
+      [x, y + small],
+    ]);
   if (kind === "other_kind") pen.rect(x - small, y - small, 2 * small, 2 * small);
   pen.closePath();
   if (kind === "measured") stroke(pen, "#fff", radius * 0.8);
-  pen.fillStyle = kind === "other_kind" ? "#fff" : data.cbrColours[samples.grade[i]] + (kind === "predicted" ? "b0" : "");
+  pen.fillStyle =
+    kind === "other_kind" ? "#fff" : data.cbrColours[samples.grade[i]] + (kind === "predicted" ? "b0" : "");
   pen.fill();
   stroke(pen, kind === "predicted" ? colours.muted : colours.ink, kind === "measured" ? 1.3 : 0.7);
 }
