@@ -41,9 +41,9 @@ def _class_filters(column: str, classes: palette.Classes) -> list[str]:
     return [f'"{column}" < {classes.breaks[0]}', *inner, f'"{column}" >= {classes.breaks[-1]}']
 
 
-def _set_off(millimetres: float) -> dict[str, str]:
+def _set_off(millimetres: float | str) -> dict[str, str]:
     """An offset that applies only to features. A plain one would push the symbol out of its patch in the legend."""
-    return {"offset": f'if("length" > 0, {millimetres}, 0)'}
+    return {"offset": f'if("route" IS NULL, NULL, {millimetres})'}
 
 
 def _profile(view: palette.View, result: CorridorMap) -> str:
@@ -126,9 +126,10 @@ def _design_sections() -> str:
 
 def _next_tests() -> str:
     away, turned = 11, {"angle": '"across"'}  # a marker's offset turns with it
+    head = turned | _set_off(f"'0,{-away}'")
     stem = marker("line", away, palette.NEXT_TEST, palette.NEXT_TEST, 0, turned, offset=f"0,{-away / 2}")
     rules = [
-        Rule(name, where, [stem, marker(shape, 4.6, palette.NEXT_TEST, _WHITE, 1, turned, offset=f"0,{-away}")])
+        Rule(name, where, [stem, marker(shape, 4.6, palette.NEXT_TEST, _WHITE, 1, head)])
         for name, where, shape in (
             ("New pit", "\"test\" = 'new pit'", "square"),
             ("CBR on stored sample", "\"test\" <> 'new pit'", "circle"),
