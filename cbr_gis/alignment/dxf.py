@@ -1,6 +1,5 @@
 """Centrelines from a DXF drawing: polylines with bulges, lines, arcs and splines on one layer."""
 
-import cmath
 import logging
 import math
 from collections import defaultdict
@@ -29,6 +28,7 @@ from cbr_gis.settings import Settings
 
 LARGEST_MB = 200
 _MOST_IN_BLOCKS = 50_000
+_MOST_IN_A_SPLINE = 100_000
 _KINDS = ("LWPOLYLINE", "POLYLINE", "LINE", "ARC", "SPLINE", "ELLIPSE")
 _FEET = {2: FOOT, 21: US_SURVEY_FOOT}  # by $INSUNITS
 _MILLIMETRES = 4
@@ -119,7 +119,10 @@ def _span(entity: Any) -> float:
 
 
 def _flat(points: Iterable[Any]) -> np.ndarray:
-    return np.array([complex(point.x, point.y) for point in points])
+    flat = np.array([complex(point.x, point.y) for point in points])
+    if not (np.abs(flat) < 1e12).all():
+        raise ValueError("a coordinate is out of range")
+    return flat
 
 
 def _polyline_vertices(entity: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -137,14 +140,16 @@ def _draw(entity: Any) -> Line | None:
     # An entity that was mirrored is stored as seen from below.
     left = math.copysign(1, entity.dxf.extrusion.z)
     if kind in ("SPLINE", "ELLIPSE"):
-        points = _flat(entity.flattening(curves.SAGITTA))
+        points = _flat(islice(entity.flattening(curves.SAGITTA), _MOST_IN_A_SPLINE + 1))
+        if len(points) > _MOST_IN_A_SPLINE:
+            raise InputError("A spline or ellipse on the layer is too long to follow. Convert it to a polyline.")
         return curves.through(points) if len(points) > 1 else None
     if kind == "LINE":
         return curves.through(_flat([entity.dxf.start, entity.dxf.end]))
     if kind == "ARC":
         sweep = math.radians((entity.dxf.end_angle - entity.dxf.start_angle) % 360)
         start, end = _flat([entity.start_point, entity.end_point])
-        return _arc(start, end, left * sweep)
+        return curves.arc(start, end, left * sweep)
     points, bulges = _polyline_vertices(entity)
     points = np.append(points, points[:1]) if entity.is_closed else points
     if len(points) < 2:
@@ -152,13 +157,7 @@ def _draw(entity: Any) -> Line | None:
     if not bulges.any():
         return curves.through(points)
     arcs = zip(pairwise(points), left * 4 * np.arctan(bulges), strict=False)
-    return Line.linking(curves.limited(_arc(start, end, sweep) for (start, end), sweep in arcs))
-
-
-def _arc(start: complex, end: complex, sweep: float) -> Line:
-    if not cmath.isfinite(start + end + sweep):
-        raise ValueError("an arc's coordinates are not numbers")
-    return curves.arc(start, end, sweep)
+    return Line.linking(curves.limited(curves.arc(start, end, sweep) for (start, end), sweep in arcs))
 
 
 def _crs(document: Document) -> CRS | None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 BANDS = ("cbr_p50", "cbr_p10", "prob_low")
 NO_DATA = -9999.0
 MOST_CELLS = 100_000_000  # in the strip itself
-MOST_TILES = 10_000_000  # in its bounding box: the file's index lists even the empty ones
+MOST_TILES = 4_000_000  # in its bounding box: the file's index lists even the empty ones
 _TILE = 256
 _PATCH = 8  # cells to the side of the squares by which a tile is first searched
 

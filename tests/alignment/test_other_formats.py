@@ -83,15 +83,16 @@ def in_two_arcs(space):
         half_circle,
         in_a_block,
         in_two_arcs,
+        lambda space: space.add_ellipse((100, 0), (100, 0), 1, np.pi, 2 * np.pi),
         lambda space: space.add_polyline2d([(0, 0, 1), (200, 0, 0)], format="xyb"),
         lambda space: space.add_lwpolyline([(0, 0, -1), (-200, 0, 0)], "xyb", dxfattribs={"extrusion": (0, 0, -1)}),
     ],
-    ids=["bulge", "block", "arcs", "old polyline", "mirrored"],
+    ids=["bulge", "block", "arcs", "ellipse", "old polyline", "mirrored"],
 )
 def test_a_dxf_half_circle(drawing, draw):
     alignment = read_alignment(drawing(draw))
     (route,) = alignment.routes
-    assert alignment.crs is None and route.length == pytest.approx(314.159, abs=0.001)
+    assert alignment.crs is None and route.length == pytest.approx(314.159, abs=0.002)
     assert_allclose(route.point_at([0, route.length / 2]), [[0, 0], [100, -100]], atol=0.002)
 
 
