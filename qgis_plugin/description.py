@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,17 @@ def default(name: str) -> Any:
 def changed(values: Mapping[str, Any]) -> dict[str, Any]:
     """The values that are neither blank nor the default."""
     return {name: value for name, value in values.items() if value not in (None, "", [], default(name))}
+
+
+def name_the_fields(message: str) -> str:
+    """The engine's message, with where in the forms to find each option that it names."""
+    flags = re.findall(r"--[a-z-]+", message)
+    places = [
+        f"{each['flag']} is {'' if name in MAIN_SETTINGS else each['group'] + ' > '}{each['label']}"
+        for name, each in SETTINGS.items()
+        if each["flag"] in flags
+    ]
+    return f"{message} In QGIS, {'; '.join(places)}." if places else message
 
 
 def command_line(

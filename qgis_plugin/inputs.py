@@ -112,16 +112,18 @@ class Job:
             sources = [*self._samples, *filter(None, [self._alignment])]
             files = [each.write(Path(scratch), feedback) if isinstance(each, Snapshot) else each for each in sources]
             implied = {name: value for each in files for name, value in each.settings.items()}
-            values = {**implied, **self._values, "column": _columns(implied, self._values)}
+            columns = _columns(implied.get("column", []), self._values.get("column", []))
+            values = {**implied, **self._values, "column": columns}
             paths = [each.path for each in files]
             alignment = paths.pop() if self._alignment else None
             named = {"alignment": alignment, "out": out or str(Path(scratch, "table.csv")), "config": config}
             return run_engine(command_line(self._command, paths, named, values), feedback)
 
 
-def _columns(*choices: Mapping[str, Any]) -> list[str]:
-    """FIELD=HEADER matches, in which a later choice overrides an earlier one for the same field."""
-    return list({match.partition("=")[0]: match for each in choices for match in each.get("column", [])}.values())
+def _columns(implied: Sequence[str], own: Sequence[str]) -> list[str]:
+    """FIELD=HEADER matches. The user's own override a layer's for the same field."""
+    fields = {match.partition("=")[0] for match in own}
+    return [*(match for match in implied if match.partition("=")[0] not in fields), *own]
 
 
 def _capture(source: Chosen | str, role: str, alone: bool) -> File | Snapshot:

@@ -72,7 +72,8 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             self._add(alignment, "A line layer, or a LandXML, IFC, DXF or KML file.")
         more = QgsProcessingParameterMultipleLayers("MORE_SAMPLES", "More sample files", types.TypeFile, optional=True)
         self._add(more, "Files that join on sample, or on hole and depth, such as a pit schedule.")
-        for name in self._described["settings"]:
+        settings = self._described["settings"]
+        for name in dict.fromkeys([*(each for each in MAIN_SETTINGS if each in settings), *settings]):
             parameter = setting_parameter(name)
             self._add(parameter, parameter.help(), advanced=name not in MAIN_SETTINGS)
         config = QgsProcessingParameterFile("CONFIG", "Settings file", optional=True, fileFilter="TOML (*.toml)")

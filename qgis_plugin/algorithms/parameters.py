@@ -96,7 +96,7 @@ def setting_parameter(name: str) -> QgsProcessingParameterDefinition:
     if kind in ("number", "integer"):
         types = QgsProcessingParameterNumber.Type
         parameter = QgsProcessingParameterNumber(
-            key, label, types.Double if kind == "number" else types.Integer, start, True, *setting["limits"]
+            key, label, types.Double if kind == "number" else types.Integer, start, start is None, *setting["limits"]
         )
         parameter.setMetadata({"widget_wrapper": {"decimals": 2}})
     elif kind == "flag":
@@ -111,7 +111,7 @@ def setting_parameter(name: str) -> QgsProcessingParameterDefinition:
         parameter = QgsProcessingParameterFile(key, label, optional=True)
     else:
         label += f" ({setting['metavar']}, one a line)" if many else ""
-        parameter = QgsProcessingParameterString(key, label, start, many, True)
+        parameter = QgsProcessingParameterString(key, label, start, many, start is None)
     parameter.setHelp(html.escape(setting["help"], quote=False))
     return parameter
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsSettings
 
-from ..description import FOLDER, INSTALLED_BY, NAME, VERSION
+from ..description import FOLDER, INSTALLED_BY, NAME, VERSION, name_the_fields
 from .process import EngineError, run_process
 
 NOT_SET_UP = f"The engine is not set up. In QGIS, choose Plugins > {NAME} > Set up the engine."
@@ -60,7 +60,7 @@ def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback, python
         lambda: feedback.isCanceled() and "result" not in last,
     )
     if "error" in last:
-        raise EngineError(last["error"]["text"], last["error"])
+        raise EngineError(name_the_fields(last["error"]["text"]), last["error"])
     if code or "result" not in last:
         raise EngineError(f"The engine stopped unexpectedly (exit code {code}). {''.join(other_lines)}".strip())
     return last["result"]

@@ -138,7 +138,7 @@ class MapLink(QObject):
         """Fit the roads, and not a sample with a mistyped coordinate far away."""
         corridor = self._results.corridor
         if corridor is not None:
-            self._fit(self._to_canvas(corridor.crs, _corners(corridor.extent)), 1.15)
+            self._fit(self._to_canvas(corridor.crs, _corners(corridor.extent)), 1.25)
 
     def show_starts(self, crs: QgsCoordinateReferenceSystem, starts: Sequence[tuple[QgsPointXY, str]]) -> None:
         """Label the end from which each route is measured."""

@@ -41,6 +41,7 @@ class Desktop(QObject):
         self.setup = SetupDialog(window)
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
+        window.resizeDocks([self.dock], [26 * window.fontMetrics().height()], Qt.Orientation.Horizontal)
         self.dock.hide()
         self.section.hide()
         self.toolbar = iface.addToolBar(NAME)
@@ -72,11 +73,11 @@ class Desktop(QObject):
         self.dock.stop()
         self.setup.background.stop()
         self.results.close()
-        self.link.close()
         for action in self.actions.values():
             self._iface.removePluginMenu(NAME, action)
         for dock in (self.dock, self.section):
             self._iface.removeDockWidget(dock)
+        self.link.close()
         # At once and not later, or a reloaded plugin would meet the old one still listening to the project.
         for each in (self.dock, self.section, self.setup, self.toolbar, self):
             sip.delete(each)

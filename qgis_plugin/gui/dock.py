@@ -40,6 +40,8 @@ class CorridorDock(QgsDockWidget):
         self.setObjectName("CbrCorridorDock")
         self._project, self._results = project, results
         self._mapping = self._unchecked = False
+        self._starts: list[tuple[QgsPointXY, str]] = []
+        self._starts_crs = QgsCoordinateReferenceSystem()
         self.form = JobForm(project)
         self.preview = Preview()
         self.schedules = Schedules(project, results)
@@ -63,6 +65,8 @@ class CorridorDock(QgsDockWidget):
         self._timer.timeout.connect(self._check_if_due)
         self.form.reading_changed.connect(self._outdate_check)
         self.visibilityChanged.connect(self._check_if_due)
+        self.visibilityChanged.connect(self._label_starts)
+        self.tabs.currentChanged.connect(self._label_starts)
         self.preview.matched.connect(self._correct_match)
         project.cleared.connect(self._drop_work)
         self.update_buttons()
@@ -139,7 +143,8 @@ class CorridorDock(QgsDockWidget):
     def _outdate_check(self) -> None:
         self._unchecked = True
         self.form.show_status("")
-        self.starts_found.emit(QgsCoordinateReferenceSystem(), [])
+        self._starts = []
+        self._label_starts()
         if not self._mapping:
             self.background.cancel()
         if not self.form.samples.sources:
@@ -165,11 +170,17 @@ class CorridorDock(QgsDockWidget):
             self.form.show_status(" ".join(check["summary"]))
             self.preview.show_check(check, [*check["summary"], *check["notes"]])
             notation = Notation(**check["notation"])
-            starts = [
+            self._starts_crs = QgsCoordinateReferenceSystem(check["crs"] or "")
+            self._starts = [
                 (QgsPointXY(*each["start"]), f"{each['route']} starts at {notation.format(each['chainage_from'])}")
                 for each in check["routes"]
             ]
-            self.starts_found.emit(QgsCoordinateReferenceSystem(check["crs"] or ""), starts)
+            self._label_starts()
+
+    def _label_starts(self) -> None:
+        """Only while the user is setting the job up, as the labels would cover the result."""
+        wanted = self.isVisible() and self.tabs.currentWidget() is not self.schedules
+        self.starts_found.emit(self._starts_crs, self._starts if wanted else [])
 
     def _correct_match(self, header: str, was: str | None, field: str | None) -> None:
         matches = self.form.settings.values().get("column", [])

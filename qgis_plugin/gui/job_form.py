@@ -30,6 +30,7 @@ class JobForm(QScrollArea):
         self.samples = SourceList(project, "samples")
         self.alignment = SourceList(project, "alignment")
         self.status = plain_label()
+        self.status.hide()
         self.output = QgsFileWidget()
         self.output.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.settings = SettingsForm(project, "map")

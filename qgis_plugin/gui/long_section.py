@@ -119,8 +119,9 @@ class LongSection(QgsDockWidget):
         self.chainage.setPlaceholderText("Go to chainage")
         self.chainage.setFixedWidth(self.fontMetrics().horizontalAdvance("Go to chainage") + 24)
         self.readout = plain_label()
-        self.readout.setWordWrap(False)
-        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        # A size of its own, or the panel would jump as the text changes.
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.readout.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.view = ChartView()
         whole = icon_button("mActionZoomFullExtent.svg", "Show the whole route", lambda: self.view.look_at(0, 1e12))
         body = QWidget()

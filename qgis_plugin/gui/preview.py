@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -20,27 +19,17 @@ from qgis.PyQt.QtWidgets import (
 
 from .widgets import Table, ignore_wheel, paragraphs
 
-_SET_ASIDE = (
-    ("Sample", "sample_id", str),
-    ("Reason", "note", str),
-    ("Row", "row", str),
-    ("File", "source", lambda source: Path(source).name),
-)
+_SET_ASIDE = (("Sample", "sample_id", str), ("Reason", "reason", str))
+_MOST_WRAPPED = 1000  # rows, as each takes a moment to fit
 
 
 def corrected(matches: Sequence[str], header: str, was: str | None, field: str | None) -> list[str]:
-    """The FIELD=HEADER matches after a header that held `was` is given to `field`, or to nothing.
-
-    >>> corrected(["ll=WL"], "CBR 2.5", "cbr", "cbr_unsoaked")
-    ['ll=WL', 'cbr=', 'cbr_unsoaked=CBR 2.5']
-    """
-    headers = dict(match.partition("=")[::2] for match in matches)
-    # A proposal is refused outright, or it would come back. The user's own match is just withdrawn.
-    if was and headers.pop(was, None) is None:
-        headers[was] = ""
+    """The FIELD=HEADER matches after a header that held `was` is given to `field`, or to nothing."""
+    others = [match for match in matches if match.partition("=")[2] != header]
     if field:
-        headers[field] = header
-    return [f"{name}={text}" for name, text in headers.items()]
+        return [*(match for match in others if match.partition("=")[0] != field), f"{field}={header}"]
+    # The user's own match is just withdrawn. The engine's is refused outright, or it would come back.
+    return others if len(others) < len(matches) else [*others, f"{was}="]
 
 
 class Preview(QSplitter):
@@ -61,6 +50,7 @@ class Preview(QSplitter):
         for column, mode in enumerate([QHeaderView.ResizeMode.Stretch] * 2 + [QHeaderView.ResizeMode.ResizeToContents]):
             self.columns.horizontalHeader().setSectionResizeMode(column, mode)
         self.set_aside = Table()
+        self.set_aside.setWordWrap(True)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.set_aside, "Set aside")
@@ -76,28 +66,40 @@ class Preview(QSplitter):
     def show_check(self, check: Mapping[str, Any], sentences: Sequence[str]) -> None:
         """Replace what is shown."""
         self.notes.setHtml(paragraphs(dict.fromkeys(sentences)))
-        set_aside = check.get("set_aside", [])
+        set_aside = [
+            {**each, "reason": f"{each['source']}, row {each['row']}: {each['note']}"}
+            for each in check.get("set_aside", [])
+        ]
+        modes = QHeaderView.ResizeMode
+        fit = modes.ResizeToContents if len(set_aside) <= _MOST_WRAPPED else modes.Fixed
+        self.set_aside.verticalHeader().setSectionResizeMode(fit)
         self.set_aside.fill(_SET_ASIDE, set_aside)
+        if set_aside:
+            self.set_aside.horizontalHeader().setSectionResizeMode(
+                self.set_aside.model().columnCount() - 1, modes.Stretch
+            )
         self.tabs.setTabText(1, f"Set aside ({len(set_aside):,})" if "set_aside" in check else "Set aside")
 
         columns = check.get("columns", [])
         several = len({column["source"] for column in columns}) > 1
         self.columns.setRowCount(len(columns))
         for position, column in enumerate(columns):
-            header = QTableWidgetItem(column["header"] + (f" ({Path(column['source']).name})" if several else ""))
+            header = QTableWidgetItem(column["header"] + (f" ({column['source']})" if several else ""))
             header.setToolTip(paragraphs([column["header"], column["source"]]))
             self.columns.setItem(position, 0, header)
-            self.columns.setCellWidget(position, 1, self._choice(column["header"], column["field"], check["fields"]))
+            self.columns.setCellWidget(position, 1, self._choice(column, check["fields"]))
             self.columns.setItem(position, 2, QTableWidgetItem(column["unit"] or ""))
         self.columns.resizeRowsToContents()
 
-    def _choice(self, header: str, field: str | None, fields: Mapping[str, str]) -> QComboBox:
+    def _choice(self, column: Mapping[str, Any], fields: Mapping[str, str]) -> QComboBox:
+        header, field = column["header"], column["field"]
         box = QComboBox()
+        box.setEnabled(not column["source"].lower().endswith(".ags"))  # The format fixes what its headings mean.
         box.addItem("(not used)", "")
         for name, label in fields.items():
             box.addItem(label, name)
         if field and field not in fields:
-            box.addItem(field, field)
+            box.addItem(field.capitalize(), field)
         box.setCurrentIndex(box.findData(field or ""))
         box.setMaxVisibleItems(25)
         ignore_wheel(box)

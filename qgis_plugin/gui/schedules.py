@@ -18,7 +18,7 @@ from ..results.layers import result_layers
 from .widgets import Column, Table, button, paragraphs, plain_label, row
 
 _FILES = {"Web map": "map.html", "Strip plan": "strip_plan.pdf", "Workbook": "schedules.xlsx", "Folder": ""}
-_TITLES = {"low_stretches": "Low stretches", "design_sections": "Sections", "next_tests": "Next tests"}
+_TITLES = {"low_stretches": "Stretches", "design_sections": "Sections", "next_tests": "Next tests"}
 
 
 def _columns(corridor: Corridor) -> dict[str, list[Column]]:
@@ -38,6 +38,7 @@ def _columns(corridor: Corridor) -> dict[str, list[Column]]:
         "design_sections": [
             *ends,
             ("Design CBR", "design_cbr", cbr),
+            ("", "caution", lambda caution: "!" if caution else ""),
             ("By tests", "measured_cbr", cbr),
             ("Tests", "tests", whole),
             ("Class", "subgrade_class", str),
@@ -67,7 +68,9 @@ class Schedules(QWidget):
         self.summary = QTextBrowser()
         self.styles = QComboBox()
         self.styles.textActivated.connect(self._colour_by)
+        self.remark = plain_label()
         self.tabs = QTabWidget()
+        self.tabs.currentChanged.connect(self.remark.hide)
         self.tables = {name: Table() for name in _TITLES}
         for name, table in self.tables.items():
             self.tabs.addTab(table, _TITLES[name])
@@ -83,6 +86,7 @@ class Schedules(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.addWidget(splitter, 1)
+        layout.addWidget(self.remark)
         layout.addWidget(row(plain_label("Colour by"), self.styles, stretch=1))
         layout.addLayout(files)
         results.changed.connect(self._refresh)
@@ -96,6 +100,7 @@ class Schedules(QWidget):
     def _refresh(self) -> None:
         corridor = self._results.corridor
         run = corridor.run if corridor else {"summary": "There is no result yet.", "notes": ""}
+        self.remark.hide()
         notes = paragraphs(run["notes"].splitlines())
         self.summary.setHtml(paragraphs(run["summary"].splitlines()) + (notes and f"<p><b>Notes</b></p>{notes}"))
         for position, (name, table) in enumerate(self.tables.items()):
@@ -119,6 +124,9 @@ class Schedules(QWidget):
 
     def _choose(self, chosen: dict[str, Any]) -> None:
         start, end = (chosen.get(f"distance_{end}", chosen.get("distance")) for end in ("from", "to"))
+        remark = f"Caution: {chosen['caution']}" if chosen.get("caution") else chosen.get("reason", "")
+        self.remark.setText(remark)
+        self.remark.setVisible(bool(remark))
         self.chosen.emit(chosen["route"], start, end)
 
 

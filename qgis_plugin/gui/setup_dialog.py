@@ -18,7 +18,7 @@ from .widgets import button, plain_label, row
 
 _ABOUT = (
     "The computing runs outside QGIS, in a Python environment of its own. Setting it up downloads about 300 MB of "
-    "libraries, once, and takes about 1.3 GB in your QGIS profile. Nothing is added to the Python of QGIS."
+    "libraries, once, and takes about 1.4 GB in your QGIS profile. Nothing is added to the Python of QGIS."
 )
 
 

@@ -54,7 +54,9 @@ def add_layers(project: QgsProject, corridor: Corridor) -> None:
     """Fill the group, which keeps its place in the legend from one run to the next."""
     group = _group(project) or project.layerTreeRoot().insertGroup(0, "")
     group.setCustomProperty(_MARK, "group")
-    group.setName(f"CBR: {corridor.run['title']}" + (" (simulated)" if corridor.run["simulated"] else ""))
+    title = corridor.run["title"]
+    unsaid = corridor.run["simulated"] and "simulated" not in title.lower()
+    group.setName(f"CBR: {title}" + (" (simulated)" if unsaid else ""))
     group.setItemVisibilityChecked(True)
     for position, (table, name) in enumerate(_NAMES.items()):
         layer = open_layer(corridor.path, table, styled=True)
@@ -66,6 +68,8 @@ def add_layers(project: QgsProject, corridor: Corridor) -> None:
         layer.setCustomProperty(_MARK, table)
         project.addMapLayer(layer, False)
         group.insertLayer(min(position, len(group.children())), layer).setExpanded(table in _LEGENDS_SHOWN)
+    group.setExpanded(False)  # The legend opens a group only on a change.
+    group.setExpanded(True)
 
 
 def remove_layers(project: QgsProject) -> QDomDocument:

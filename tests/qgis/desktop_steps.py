@@ -82,6 +82,7 @@ def demo(desktop):
     click_the_road(desktop, 0.4)
     yield from screenshot("05 demo clicked")
     iface.newProject(False)
+    yield pause(0.5)
     assert desktop.results.corridor is None
 
 
@@ -145,6 +146,8 @@ def again(desktop):
 
     assert project.write(str(FOLDER / "job.qgz"))
     iface.newProject(False)
+    yield pause(0.5)
+    assert not project.isDirty()
     assert iface.addProject(str(FOLDER / "job.qgz"))
     dock.tabs.setCurrentWidget(dock.form)
     yield from finished(dock.background)
@@ -188,7 +191,12 @@ class Driver:
         self.freeze = 0
         self.timer = QTimer(singleShot=True, interval=20, timeout=self.tick)
         self.timer.start()
+        self.watchdog = QTimer(interval=3000, timeout=self.watch)
+        self.watchdog.start()
         sys.excepthook = lambda *error: self.end("failed: " + "".join(traceback.format_exception(*error)))
+
+    def watch(self):
+        assert QApplication.activeModalWidget() is None, QApplication.activeModalWidget().windowTitle()
 
     def tick(self):
         self.freeze, self.ticked = max(self.freeze, time.monotonic() - self.ticked), time.monotonic()
@@ -204,6 +212,8 @@ class Driver:
         self.timer.stop()
         report(outcome)
         QApplication.primaryScreen().grabWindow(0).save(str(FOLDER / "last.png"))
+        if outcome != "passed":
+            os._exit(1)  # A dialog may be waiting for an answer.
         project.setDirty(False)
         iface.actionExit().trigger()
 

@@ -79,10 +79,13 @@ def test_a_failed_run_leaves_the_earlier_result_as_it_was(dock, window, project,
 
 def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop):
     dock.form.settings.set_value("reverse", True)
+    dock.tabs.setCurrentWidget(dock.form)
     dock.show()
     wait_until(lambda: desktop.link.callouts["starts"])
     [start] = desktop.link.callouts["starts"]
     assert (start.text, start.point) == ("B1 starts at 0+000", QgsPointXY(EAST + 3000, NORTH))
+    dock.tabs.setCurrentWidget(dock.schedules)
+    assert not desktop.link.callouts["starts"]
     assert cells(dock.preview.set_aside, 0) == ["<b>Far</b>"]
     assert dock.preview.columns.cellWidget(cells(dock.preview.columns, 0).index("cbr"), 1).currentData() == "cbr"
 
@@ -107,7 +110,8 @@ def test_a_column_that_was_not_understood_can_be_matched(desktop, job, tmp_path)
     ("matches", "was", "field", "expected"),
     [
         ([], "cbr", None, ["cbr="]),
-        (["ll=WL"], "cbr", "cbr_dcp", ["ll=WL", "cbr=", "cbr_dcp=A=B"]),
+        (["ll=WL", "cbr_dcp=C"], "cbr", "cbr_dcp", ["ll=WL", "cbr_dcp=A=B"]),
+        (["cbr=Top", "cbr=Base", "pi=A=B"], "pi", None, ["cbr=Top", "cbr=Base"]),
         (["cbr=", "cbr_dcp=A=B"], "cbr_dcp", "cbr", ["cbr=A=B"]),
     ],
 )
@@ -125,6 +129,7 @@ def test_the_job_and_its_result_move_with_the_project(dock, desktop, project, jo
     dock.form.settings.set_value("covariate", [str(home / "a b.tif"), str(home / "c.tif")])
     assert project.write(str(home / "job.qgz"))
     project.clear()
+    assert not project.isDirty()
     assert (dock.form.samples.sources, dock.form.settings.values(), desktop.results.corridor) == ([], {}, None)
 
     moved = home.rename(tmp_path / "moved")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cbr_corridor import engine
-from cbr_corridor.description import command_line
+from cbr_corridor.description import command_line, name_the_fields
 from cbr_corridor.engine import run_engine
 from cbr_corridor.engine.process import Cancelled, EngineError, clean_environment
 from driving import wait_until
@@ -29,6 +29,13 @@ def test_settings_become_options_and_defaults_are_left_out():
         *("map", "--out=/o", "--step=20", "--reverse", "--start-chainage=-0+150"),
         *("--column=cbr=CBR 4 days", "--column=ll=", "/a b.csv"),
     ]
+
+
+def test_an_error_says_where_its_options_are_in_the_forms():
+    message = "Give --samples-crs, or a larger --max-offset."
+    places = "--samples-crs is Reading samples > CRS of the samples; --max-offset is Alignment > Largest offset (m)"
+    assert name_the_fields(message) == f"{message} In QGIS, {places}."
+    assert name_the_fields("Choose another --out.") == "Choose another --out."
 
 
 def test_osgeo4w_is_taken_out_of_the_environment():
