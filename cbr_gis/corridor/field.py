@@ -163,7 +163,7 @@ class Field:
         """
         seen, results = self.seen, self.seen.results
         own = self.variation.nugget**2 * (1 - self.variation.hole_share)
-        soil_weight = np.nan_to_num(1 / (own[0] + seen.soil_noise))
+        soil_weight = np.where(np.isnan(seen.soil), 0, 1 / (own[0] + seen.soil_noise))
         known = own[0] * soil_weight
         result_weight = ~np.isnan(results.value) / (own[0] * (1 - known) + own[1] + results.noise + seen.unusual)
         soil = np.vstack([np.nan_to_num(seen.soil), seen.effects[0].T])

@@ -44,14 +44,14 @@ class VariationFit:
 
     def refit(self, seen: Observations) -> "VariationFit":
         """The fit to other observations of the same road. Starting from this one, it takes a few steps."""
-        return VariationFit(seen, _search(_cost(seen), self.scores, self.doubt), self.doubt)
+        return VariationFit(seen, _search(_cost(seen), self.scores, self.doubt, steps=3), self.doubt)
 
 
 def fit_variation(seen: Observations) -> VariationFit:
     """Find the most probable variation, and Laplace's approximation around it."""
     cost, size = _cost(seen), len(_SPREADS)
     start = np.zeros(size)
-    scores = _search(cost, start, _doubt(cost, start))
+    scores = _search(cost, start, _doubt(cost, start), steps=25)
     return VariationFit(seen, scores, _doubt(cost, scores))
 
 
@@ -78,10 +78,10 @@ def _cost(seen: Observations) -> Callable[[np.ndarray], float]:
     return lambda scores: Field(sample, _variation(seen, scores)).cost + scores @ scores / 2
 
 
-def _search(cost: Callable[[np.ndarray], float], start: np.ndarray, axes: np.ndarray) -> np.ndarray:
+def _search(cost: Callable[[np.ndarray], float], start: np.ndarray, axes: np.ndarray, steps: int) -> np.ndarray:
     """Along `axes` the cost is nearly a round bowl, so the search is short and a small slope means it is done."""
-    options = {"gtol": 0.15, "ftol": 0, "maxiter": 25, "eps": 1e-4}
-    found = minimize(lambda step: cost(start + axes @ step), 0 * start, method="L-BFGS-B", options=options)
+    options = {"gtol": 0.25, "maxiter": steps, "eps": 1e-4}
+    found = minimize(lambda step: cost(start + axes @ step), 0 * start, method="BFGS", options=options)
     return start + axes @ found.x
 
 

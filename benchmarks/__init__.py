@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory, measured side by side with a scripted peer."""

@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import cbr_gis
+from cbr_gis.soil.kinds import Relation, best_kind
+from tests.jobs import straight_road
+
+CHAINAGE = np.arange(50.0, 6000, 100)
+SOAKED = np.where((CHAINAGE > 3000) & (CHAINAGE < 3800), 2.5, 12) * np.exp(np.random.default_rng(0).normal(0, 0.1, 60))
+
+
+def table(**counts):
+    rows = [
+        {"hole": f"{kind}{number}", f"cbr_{kind}": 8.0} for kind, count in counts.items() for number in range(count)
+    ]
+    return cbr_gis.check_samples(pd.DataFrame(rows)).table
+
+
+@pytest.mark.parametrize(
+    ("counts", "model_kind", "expected"),
+    [
+        ({"soaked": 5, "unsoaked": 50}, None, "soaked"),
+        ({"soaked": 2, "unsoaked": 50}, None, "unsoaked"),
+        ({"soaked": 3, "in_situ": 3}, None, "soaked"),
+        ({"as_tested": 20, "in_situ": 200}, None, "as_tested"),
+        ({"in_situ": 30}, "soaked", "soaked"),
+    ],
+)
+def test_the_kind_that_is_mapped(counts, model_kind, expected):
+    assert best_kind(table(**counts), model_kind) == expected
+
+
+def test_a_known_relation_is_recovered():
+    random = np.random.default_rng(0)
+    soaked = np.exp(random.normal(2, 0.8, 300))
+    unsoaked = 3 * soaked**0.8 * np.exp(random.normal(0, 0.2, 300))
+    samples = cbr_gis.check_samples(pd.DataFrame({"cbr_soaked": soaked, "cbr_unsoaked": unsoaked})).table
+    relation = Relation.fit(samples, "soaked", "unsoaked")
+    assert (relation.pairs, relation.slope, relation.scatter) == pytest.approx((300, 0.8, 0.2), abs=0.03)
+    value, variance = relation.convert(samples)
+    assert np.mean(value - np.log(soaked)) == pytest.approx(0, abs=0.02)
+    assert np.median(variance) == pytest.approx(0.25**2, rel=0.2)
+
+
+def test_unsoaked_tests_find_weak_ground_without_being_pooled():
+    # No soaked test falls in the weak stretch, where the unsoaked CBR of about 7.5 is above the threshold.
+    tested = (np.arange(60) % 5 == 0) & (SOAKED > 5)
+    samples = pd.DataFrame(
+        {"chainage": CHAINAGE, "cbr_soaked": np.where(tested, SOAKED, np.nan), "cbr_unsoaked": 3 * SOAKED}
+    )
+    result = cbr_gis.map_corridor(samples, straight_road(6000))
+    median = result.profile.set_index("chainage_from")["cbr_p50"]
+    assert result.cbr_kind == "soaked"
+    assert median[1000] == pytest.approx(12, rel=0.25)
+    assert median[3400] < 0.65 * median[1000]
+    assert any(note.startswith(f"From {tested.sum()} pairs: unsoaked CBR") for note in result.notes)
+
+
+def test_a_job_with_only_dcp_is_labelled_in_situ():
+    result = cbr_gis.map_corridor(
+        pd.DataFrame({"chainage": CHAINAGE, "DCP (mm/blow)": 250 / SOAKED}), straight_road(6000)
+    )
+    assert "in-situ CBR" in result.answer
