@@ -21,10 +21,8 @@ _CELL = re.compile(
 _LEDGER_NEGATIVE = re.compile(rf"\(({NUMBER})\)|({NUMBER})-")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
-_NOTHING = re.compile(
-    r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|nil|<na>|nat|not? (tested|data|test)|pending"
-)
-_NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|snp")
+_NOTHING = re.compile(r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|<na>|nat|not? (tested|data|test)|pending")
+_NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|sn?p")
 _SYMBOLS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", "≤": "<", "≥": ">", "’": "'", "\u200b": None})
 _LONGEST_NUMBER = 60
 
@@ -33,8 +31,8 @@ _LONGEST_NUMBER = 60
 class Numbers:
     """A column of cells as numbers.
 
-    `form` is "" for a plain number or a blank, else "<", ">", "range" (the value is its lower end), "np" or
-    "unreadable". `unit` is the unit typed in the cell.
+    `form` is "" for a plain number or a blank, else "<", ">", "range" (the value is its lower end), "nil",
+    "np" or "unreadable". `unit` is the unit typed in the cell.
     """
 
     value: np.ndarray
@@ -126,6 +124,8 @@ def read_cell(cell: Any, decimal: str = "") -> tuple[float, str, str]:
     if decimal != "comma" and cell.replace(".", "", 1).isdecimal():
         return float(cell), "", ""
     text = tidy(cell)
+    if text == "nil":
+        return 0.0, "nil", ""
     if negative := _LEDGER_NEGATIVE.fullmatch(text):
         text = "-" + (negative[1] or negative[2])
     if not (match := _CELL.fullmatch(text)):

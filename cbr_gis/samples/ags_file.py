@@ -122,7 +122,9 @@ def _cells(line: str, expected: int) -> list[str]:
 def _take(group: _Group, cells: list[str], number: int, version_3: bool, name: str) -> None:
     """Add a line to its group. AGS 4's first cell, which says what the line is, is kept as a column."""
     first, width = cells[0].strip().upper(), len(group.headings)
-    if first == "HEADING" or (version_3 and first.startswith("*") and not group.rows):
+    if first == "HEADING" or (version_3 and re.fullmatch(r"\*\??\w+_\w+", first)):
+        if group.rows or (width and not version_3):
+            raise InputError("the headings come again, but no new group was opened")
         group.headings += [cell for cell in cells if cell.strip()]
     elif not width:
         raise InputError("there are no headings before this line")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.numerals import Numbers, is_blank, read_numbers
+from cbr_gis.numerals import Numbers, decimal_mark, is_blank, read_numbers
 from cbr_gis.samples.matching import CBR_FIELDS
 from cbr_gis.samples.schema import FIELDS, add_note
 from cbr_gis.samples.tables import texts
@@ -19,9 +19,18 @@ def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: s
         unreadable |= numbers.form == "np"
     if name not in ("depth", *CBR_FIELDS):
         unreadable |= numbers.form == "range"
+    if name in CBR_FIELDS:
+        unreadable |= numbers.form == "nil"
     note_unreadable(table, unreadable, cells, FIELDS.get(name, name))
     numbers.value[unreadable | np.isin(numbers.value, _NO_DATA)] = np.nan
     return numbers
+
+
+def length_mark(cells: np.ndarray, unit: str) -> str:
+    """The decimal mark for lengths. Nobody gives millimetres to three decimals, so 1,200 and 1.200 are then 1200."""
+    if unit != "mm":
+        return ""
+    return decimal_mark([cells]) or ("point" if "," in "".join(texts(cells)) else "comma")
 
 
 def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str) -> None:

@@ -5,6 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Grid:
     cut_short: bool = False
 
 
-def existing_file(source: str | Path) -> Path:
+def existing_file(source: str | PathLike[str]) -> Path:
     """The path of a local file that is there, and is neither empty nor oversized."""
     path = Path(source)
     try:

@@ -1,12 +1,12 @@
 """Find a header among the rows of a grid, with the group headings above it and the units below."""
 
 import re
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 
 from cbr_gis.numerals import cell_text, is_blank, read_cell
 from cbr_gis.samples.files import Cell
 from cbr_gis.samples.headers import FULL_MATCH, Header, is_sieve_size, is_unit, meaning_of, says_sieves
-from cbr_gis.samples.vocabulary import WORDS, kind_in, words
+from cbr_gis.samples.vocabulary import ANY_NAME, WORDS, kind_in, words
 
 _NUMERIC = re.compile(r"[<>≤≥+−(-]?\s*[.,]?\d[\d\s.,+/eE–-]*\)?\s*(%|m)?")
 
@@ -40,6 +40,15 @@ def header_row(rows: list[list[Cell]], named: frozenset[str]) -> int:
         return next(at for at, score in enumerate(scores) if score >= max(2, max(scores) / 2))
     widest = max(len(row) - row.count("") for row in rows)
     return next((at for at, row in enumerate(rows) if len(worded(row)) > 0.6 * widest), 0)
+
+
+def is_another_header(row: list[Cell], named: frozenset[str]) -> bool:
+    """Whether a row with no number, among rows of data, heads a new table."""
+    if len(texts := worded(row)) < 3 or not any(
+        ANY_NAME.found_in(words(text)) or words(text) in named for text in texts
+    ):
+        return False
+    return fields_named(row, named) >= 3 and not is_form_line(row)
 
 
 def is_form_line(row: list[Cell]) -> bool:
@@ -78,7 +87,7 @@ def _heads(row: list[Cell], below: list[Cell]) -> bool:
 def _continues(row: list[Cell], header: list[list[Cell]]) -> bool:
     """Whether a row below the header is part of it: subheadings, units, sieve sizes or column numbers."""
     own = [(at, cell) for at, cell in enumerate(row) if cell != "" and [cell] != header[-1][at : at + 1]]
-    if len(own) > 3 and [cell_text(cell).strip("()") for _, cell in own] == [str(n + 1) for n in range(len(own))]:
+    if _numbers_the_columns(row):
         return True
     headers = column_headers(header)
     numbers = [(at, cell_text(cell)) for at, cell in own if is_number(cell)]
@@ -98,6 +107,11 @@ def _continues(row: list[Cell], header: list[list[Cell]]) -> bool:
         return len(own) > 1 or bool(headings)
     is_named_sample = texts[0] not in headings and re.search(r"\d", texts[0])
     return 2 * len(headings) > len(texts) and not is_named_sample
+
+
+def _numbers_the_columns(row: list[Cell]) -> bool:
+    labels = [cell_text(cell).strip("()") for cell in row if cell != ""]
+    return len(labels) > 3 and labels == [str(number + 1) for number in range(len(labels))]
 
 
 def _is_sieve_series(numbers: list[str]) -> bool:
@@ -125,7 +139,7 @@ def column_headers(rows: list[list[Cell]]) -> list[Header]:
     """A heading spans the blank cells to its right, as far as there are subheadings under it."""
     headers = []
     spans = [""] * len(rows)
-    for column in zip_longest(*rows, fillvalue=""):
+    for column in zip_longest(*rows[:1], *filterfalse(_numbers_the_columns, rows[1:]), fillvalue=""):
         texts = [" ".join(cell_text(cell).split()) for cell in column]
         first = next((level for level, text in enumerate(texts) if text), len(texts))
         own = tuple(dict.fromkeys(filter(None, texts)))

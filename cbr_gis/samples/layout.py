@@ -15,6 +15,7 @@ from cbr_gis.samples.header_rows import (
     fields_named,
     header_row,
     header_span,
+    is_another_header,
     is_form_line,
     is_number,
     worded,
@@ -97,7 +98,7 @@ def _body(
             remarks.append(at)
         elif any(map(is_number, filter(None, reversed(row)))) or 0 in row:
             kept.append(at)
-        elif fields_named(row, named) >= 3 and not is_form_line(row):
+        elif is_another_header(row, named):
             return kept, remarks, at
         else:
             (remarks if _is_remark(row) else kept).append(at)

@@ -18,6 +18,7 @@ CBR_FIELDS = ("cbr", *CBR_COLUMNS)
 RESULT_FIELDS = (*INDEX_TESTS, *CBR_FIELDS, "silt", "clay", "dcp_rate")
 _NUMERIC_FIELDS = (*RESULT_FIELDS, "x", "y", "depth")
 _ONE_ONLY = (*_NUMERIC_FIELDS, "chainage", "latitude", "longitude", "offset")
+_CAN_DO_WITHOUT = ("moisture", "swell", "organic")
 _FRACTIONS = ("gravel", "sand", "fines")
 _OTHER_SPELLINGS = {"easting": "x", "northing": "y", "lat": "latitude", "lon": "longitude", "sample": "sample_id"}
 
@@ -99,7 +100,7 @@ def match_columns(sheet: Sheet, settings: Settings) -> Matches:
     taken = {at for columns in matches.fields.values() for at in columns}
     closed = {name for name, headers in chosen.items() if not headers or name in matches}
     if "cbr" in closed:
-        closed.update(CBR_FIELDS)
+        closed.update(("cbr_soaked", "cbr_as_tested", "cbr_unsoaked"))
 
     claims: dict[str, dict[int, int]] = {}
     for at, meaning in enumerate(map(meaning_of, sheet.headers)):
@@ -115,7 +116,8 @@ def match_columns(sheet: Sheet, settings: Settings) -> Matches:
     for name, strengths in claims.items():
         filled = {at: strength for at, strength in strengths.items() if _examples(sheet.columns[at])} or strengths
         best = [at for at, strength in filled.items() if strength == max(filled.values())]
-        matches.fields[name] = _settle(name, best, matches)
+        if columns := _settle(name, best, matches):
+            matches.fields[name] = columns
     # One coordinate is no place, and a lone G may be specific gravity.
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
     for doubtful, together in ((claims.keys() & {"x", "y"}, ("x", "y")), (lettered, _FRACTIONS)):
@@ -176,10 +178,11 @@ def _settle(name: str, columns: list[int], matches: Matches) -> list[int]:
             return columns
     headers = [sheet.headers[at].text for at in columns]
     remedy = f'Choose one, as in --column "{name}={headers[0]}".' if len(set(headers)) > 1 else "Rename all but one."
-    raise ColumnError(
-        f"{sheet.source}: {' and '.join(map(repr, headers))} could each be the column for {name}. {remedy}",
-        matches.describe(),
-    )
+    doubt = f"{sheet.source}: {' and '.join(map(repr, headers))} could each be the column for {name}"
+    if name not in _CAN_DO_WITHOUT:
+        raise ColumnError(f"{doubt}. {remedy}", matches.describe())
+    matches.notes.append(f"{doubt}, so none was read. {remedy}")
+    return []
 
 
 def _is_one_reading(header: Header) -> bool:

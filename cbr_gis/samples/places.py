@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_chainages
 from cbr_gis.errors import InputError
 from cbr_gis.numerals import read_cell, settled_mark, tidy
-from cbr_gis.samples.cells import column_numbers, note_unreadable
+from cbr_gis.samples.cells import column_numbers, length_mark, note_unreadable
 from cbr_gis.samples.matching import Matches, chosen_headers
 from cbr_gis.samples.schema import FIELDS, add_note, has_place
 from cbr_gis.samples.tables import each_text, texts
@@ -51,8 +51,8 @@ def length_unit(header: str) -> str:
 
 def _read_depth(table: pd.DataFrame, matches: Matches) -> None:
     cells = each_text(matches.cells("depth"), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
-    depth = column_numbers(table, cells, "depth")
     unit = length_unit(matches.header("depth"))
+    depth = column_numbers(table, cells, "depth", length_mark(cells, unit))
     bare = depth.value[(depth.unit == "") & (depth.value > 0)]
     if not unit and len(bare) and np.median(bare) > _DEEPEST_TYPICAL:
         raise InputError(
@@ -98,7 +98,7 @@ def _reference_column(matches: Matches) -> tuple[np.ndarray, str] | None:
     free_text = {"sample_id", "hole", "description"}
     taken = {at for name, columns in matches.fields.items() if name not in free_text for at in columns}
     best = None
-    most = 0
+    most = best_at = 0
     for at, (header, cells) in enumerate(zip(matches.sheet.headers, matches.sheet.columns, strict=True)):
         if at in taken or cells.dtype != object or not re.search(r"(?i)\+|km|pk|ch", " ".join(texts(cells))):
             continue
@@ -106,7 +106,9 @@ def _reference_column(matches: Matches) -> tuple[np.ndarray, str] | None:
             continue
         found = each_text(cells, chainage_in)
         if (found != "").sum() > most:
-            best, most = (found, header.text), (found != "").sum()
+            best, most, best_at = (found, header.text), (found != "").sum(), at
+        elif best and at == best_at + 1 and words(header.text).partition(" ")[0] in WORDS["until"]:
+            best = (np.where(found != "", best[0] + " to " + found, best[0]), best[1])
     return best
 
 

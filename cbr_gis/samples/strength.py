@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from cbr_gis.errors import InputError
 from cbr_gis.numerals import Numbers, read_numbers
 from cbr_gis.samples import dcp
-from cbr_gis.samples.cells import all_below, column_numbers
+from cbr_gis.samples.cells import all_below, column_numbers, length_mark
 from cbr_gis.samples.matching import CBR_FIELDS, Matches, penetration_of
 from cbr_gis.samples.places import METRES_IN, length_unit
 from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, INDEX_TESTS, add_note
@@ -16,6 +17,7 @@ from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
 BELOW_BOUND = 0.95
 _SHALLOWEST_DCP = 50
+_MOST_LAYERS = 8
 
 
 def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
@@ -26,6 +28,7 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
     for name in (name for name in CBR_FIELDS if name in matches):
         value, bound = _cbr_of_columns(table, matches, name)
         matches.units[name] = "%"
+        _refuse_placeholders(value, matches, name)
         if _is_fraction(value, as_fractions):
             value, matches.units[name] = (value * 100).round(8), "fraction"
             matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
@@ -43,6 +46,16 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
         matches.units["dcp_rate"] = "mm per blow"
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+
+
+def _refuse_placeholders(cbr: np.ndarray, matches: Matches, name: str) -> None:
+    """A 0 is a very weak result, but formulas and shapefiles also write it for a test that was not done."""
+    zeros, results = np.sum(cbr == 0), np.isfinite(cbr).sum()
+    if zeros >= max(5, 0.3 * results):
+        raise InputError(
+            f"{matches.sheet.source}: {zeros:,} of the {results:,} values of {matches.header(name)!r} are 0, first in "
+            f"row {matches.sheet.rows[np.argmax(cbr == 0)]}. Leave untested samples blank, and write true zeros as <1."
+        )
 
 
 def _is_fraction(cbr: np.ndarray, as_fractions: bool) -> bool:
@@ -91,6 +104,10 @@ def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray
     if kind := kind_in(matches.header("cbr")):
         return kind
     title = words(f"{matches.sheet.source.partition('[')[2]} {matches.sheet.titles}")
+    if "dcp_blows" in matches and (
+        "dcp_rate" in matches or _penetration(table, matches, "dcp_penetration") is not None
+    ):
+        return "dcp"
     if "dcp_rate" in matches:
         rate = read_numbers(matches.cells("dcp_rate")).value
         pairs = pd.DataFrame({"cbr": cbr, "rate": rate}).dropna(subset="cbr")
@@ -102,14 +119,20 @@ def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray
     return kind_in(named.pop()) if len(named) == 1 else "as_tested"
 
 
+def _penetration(table: pd.DataFrame, matches: Matches, scale: str) -> np.ndarray | None:
+    """The cone's penetration in millimetres; None if the sheet is of laboratory tests, which count blows too."""
+    if scale not in matches or table[list(INDEX_TESTS)].notna().any(axis=None):
+        return None
+    unit = matches.units[scale] = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
+    cells = matches.cells(scale)
+    penetration = column_numbers(table, cells, scale, length_mark(cells, unit)).value * METRES_IN[unit] * 1000
+    return penetration if (penetration > _SHALLOWEST_DCP).any() else None
+
+
 def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     """A table of blows and penetration as a row for each layer of each test; any other table as it is."""
-    scale = next((name for name in ("dcp_penetration", "depth") if name in matches), None)
-    if "dcp_blows" not in matches or not scale or table[list(INDEX_TESTS)].notna().any(axis=None):
-        return table
-    unit = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
-    penetration = column_numbers(table, matches.cells(scale), scale).value * METRES_IN[unit] * 1000
-    if not (penetration > _SHALLOWEST_DCP).any():
+    scale = "dcp_penetration" if "dcp_penetration" in matches else "depth"
+    if "dcp_blows" not in matches or (penetration := _penetration(table, matches, scale)) is None:
         return table
     if (table["hole"] == "").all() and not table["sample_id"].replace("", np.nan).is_unique:
         table["hole"] = table["sample_id"]
@@ -117,6 +140,9 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     place = table[["hole", "route", "chainage", "offset", "x", "y"]].replace("", np.nan)
     named = place.dropna(how="all").astype(str).fillna("")
     test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
+    already_layered = table[list(CBR_COLUMNS)].notna().any(axis=None) and test.value_counts().median() <= _MOST_LAYERS
+    if already_layered:
+        return table
     blows = column_numbers(table, matches.cells("dcp_blows"), "dcp_blows").value
     readings = pd.DataFrame({"test": test, "blows": blows, "penetration": penetration})
     # A depth that is the same on every reading is where the test began.
@@ -124,7 +150,6 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     readings["start"] = depths.transform("first").where(depths.transform("nunique") == 1).fillna(0)
     layers = dcp.layers(readings)
     firsts = table.index.to_series().groupby(test).transform("first")
-    matches.units |= {scale: unit}
     matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
     blank = dict.fromkeys(CBR_COLUMNS, np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
     found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}

@@ -53,13 +53,33 @@ def _check_archive(path: Path) -> None:
     """A sheet is held as a full rectangle, so one cell in a far corner must be found before it is loaded."""
     with zipfile.ZipFile(path) as archive:
         check_size(path, sum(member.file_size for member in archive.infolist()))
-        for name in (name for name in archive.namelist() if "worksheets/" in name):
-            xml = archive.read(name)
-            if columns := set(_FILLED_BEYOND_Z.findall(xml)):
-                letters = max(columns, key=lambda each: (len(each), each))[:4]
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-                last = _ROW_NUMBER.match(xml, xml.rfind(b' r="', 0, max(xml.rfind(b"</c>"), xml.rfind(b":c>"))))
-                check_shape(path.name, int(last[1]) if last else 1, width)
+        for name in archive.namelist():
+            if "worksheets/" in name:
+                check_shape(path.name, *_excel_extent(archive.read(name)))
+            elif name == "content.xml":
+                for sheet in archive.read(name).split(b"</table:table>"):
+                    check_shape(path.name, *_open_document_extent(sheet))
+
+
+def _excel_extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column with a value. A sheet within column Z cannot be too large, and counts as empty."""
+    if not (columns := set(_FILLED_BEYOND_Z.findall(xml))):
+        return 0, 0
+    letters = max(columns, key=lambda each: (len(each), each))[:4]
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    last = _ROW_NUMBER.match(xml, xml.rfind(b' r="', 0, max(xml.rfind(b"</c>"), xml.rfind(b":c>"))))
+    return int(last[1]) if last else 1, width
+
+
+def _open_document_extent(xml: bytes) -> tuple[int, int]:
+    """How far repeated rows and cells carry a sheet's values."""
+
+    def repeats(part: bytes, what: bytes) -> int:
+        valued = part[: part.find(b">", part.rfind(b"value-type"))] if b"value-type" in part else b""
+        return sum(map(int, re.findall(what + rb'-repeated="(\d{1,12})"', valued)))
+
+    width = max(repeats(row, b"columns") for row in xml.split(b"</table:table-row>"))
+    return repeats(xml, b"rows") + xml.count(b"</table:table-row>"), width
 
 
 def _sheet_grid(sheet: CalamineSheet, source: str, has_merges: bool) -> Grid:

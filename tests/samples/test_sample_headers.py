@@ -88,6 +88,37 @@ def test_two_columns_for_one_field_are_not_guessed(read):
     assert [each["header"] for each in error.value.details["columns"]] == ["id", "CBR lab A", "CBR lab B"]
 
 
+def test_two_columns_for_a_lesser_field_do_not_stop_the_job(saved):
+    samples = read_samples(saved("id,Moisture top,Moisture base,CBR\nP1,20,22,4"))
+    assert samples.table["moisture"].isna().all()
+    assert '--column "moisture=Moisture top"' in samples.notes[0]
+
+
+SUMMARIES = {
+    "Spanish": """
+        CUADRO RESUMEN
+        N°;Calicata;Progresiva (km);Prof. (m);Granulometría (% que pasa);;Límites;;Proctor;;CBR (0.1");
+        ;;;;N°10;N°200;L.L.;I.P.;M.D.S.;O.C.H.;95% MDS;100% MDS
+        1;C-1;0+310;0,20 - 1,50;95;65;42;18;1,55;22,5;4,5;7
+        """,
+    "Portuguese": """
+        Furo;Estaca;Profundidade (m);;LL;IP;% passando na peneira;;Compactação;;I.S.C.;
+        ;;de;a;;;10;200;h ót (%);Dmáx (g/cm³);Exp. (%);ISC (%)
+        C-1;15+10,00;0,20;1,50;42;18;95;65;22,5;1,550;1,8;4,5
+        """,
+    "French": """
+        Sondage;PK;Prof. (m);Passant 2 mm;Passant 80 µm;WL;IP;VBS;γd OPM (t/m3);W OPM (%);CBR à 95% OPM
+        C-1;PK 0+310;0,2-1,5;95;65;42;18;1,2;1,55;22,5;4,5
+        """,
+}
+
+
+@pytest.mark.parametrize("language", SUMMARIES)
+def test_one_summary_sheet_in_each_language(read, language):
+    names = ["hole", "chainage", "depth", "gravel", "fines", "ll", "pi", "mdd", "omc", "cbr"]
+    assert read(SUMMARIES[language])[names].to_numpy().tolist() == [["C-1", 310, 0.2, 5, 65, 42, 18, 1.55, 22.5, 4.5]]
+
+
 def test_no_usable_column_offers_the_correction(read):
     with pytest.raises(InputError, match=r"no usable column.*'alpha', 'beta'.*--column") as error:
         read("alpha,beta\n1,2")

@@ -185,7 +185,7 @@ def test_a_cell_repeated_without_end_is_refused(tmp_path):
         '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value-type="float" '
         'office:value="1" table:number-columns-repeated="16000"/></table:table-row>'
     )
-    with pytest.raises(InputError, match=r"a\.ods"):
+    with pytest.raises(InputError, match="1,000,001 rows and 16,000 columns"):
         read_samples(open_document(tmp_path / "a.ods", rows))
 
 

@@ -18,7 +18,7 @@ def test_density_in_any_unit(read, cell):
     assert values(read(f"id,mdd\nA,{cell}"), "mdd") == [1.8]
 
 
-@pytest.mark.parametrize("cell", ["NP", "N.P.", "n/p", "Non-Plastic", "non plastic", "NL", "Não plástico", "0"])
+@pytest.mark.parametrize("cell", ["NP", "N.P.", "n/p", "Non-Plastic", "non plastic", "NL", "Não plástico", "0", "Nil"])
 def test_spellings_of_non_plastic(read, cell):
     assert values(read(f"id,ll,pl,pi\nA,24,{cell},{cell}"), "non_plastic", "ll", "pl", "pi") == [True, 24, NAN, 0]
 
@@ -38,6 +38,11 @@ def test_weak_and_bounded_results_are_kept_with_a_note(read, cell, cbr, bound):
     table = read(f"id,cbr\nA,{cell}")
     assert values(table, "cbr", "cbr_bound", "status") == [cbr, bound, "used"]
     assert table.loc[0, "note"]
+
+
+def test_zeros_that_may_stand_for_untested_samples_are_not_guessed(read):
+    with pytest.raises(InputError, match=r"8 of the 10 values of 'cbr' are 0, first in row 3"):
+        read("ll,cbr\n40,6\n" + "40,0\n" * 8 + "30,12")
 
 
 def test_peat_and_outliers_are_real_ground(read):
@@ -187,7 +192,8 @@ def test_offsets_are_positive_to_the_right(read, text, offset):
 @pytest.mark.parametrize(
     ("header", "cell", "depth"),
     [("depth", "0.5-1.0", 0.5), ("depth (cm)", "20 a 60", 0.2), ("depth", "450 mm", 0.45), ("depth", "GL - 0.3", 0),
-     ("Depth (ft)", "2", 0.6096), ("Depth in m", "1", 1), ("depth", "0.5m - 1.0m", 0.5)],
+     ("Depth (ft)", "2", 0.6096), ("Depth in m", "1", 1), ("Depth (mm)", '"1,200"', 1.2),
+     ("depth", "0.5m - 1.0m", 0.5)],
 )  # fmt: skip
 def test_depth_is_the_top_in_metres(read, header, cell, depth):
     assert values(read(f"cbr,{header}\n4,{cell}"), "depth") == [depth]
@@ -214,6 +220,16 @@ def test_the_stated_crs_of_the_samples(saved):
     assert read_samples(path, Settings(samples_crs="27700")).crs.to_epsg() == 27700
     with pytest.raises(InputError, match="--samples-crs"):
         read_samples(path, Settings(samples_crs="nowhere"))
+
+
+def test_a_stretch_is_placed_at_its_middle(read):
+    assert read("Sample,From,To,CBR\nA,0+200,0+600,4")["chainage"].tolist() == [400]
+    assert read("Chainage from,Chainage to,CBR\n200,600,4")["chainage"].tolist() == [400]
+
+
+def test_dcp_layers_that_the_contractor_chose_are_kept(read):
+    table = read("Test ref,Depth from,Depth to,Blows,Rate (mm/blow),CBR\nD1,0,0.3,10,30,8.3\nD1,0.3,0.9,10,60,4")
+    assert table[["depth", "cbr", "cbr_kind"]].to_numpy().tolist() == [[0, 8.3, "dcp"], [0.3, 4, "dcp"]]
 
 
 def test_chainage_inside_a_reference(read):
