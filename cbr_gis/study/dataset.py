@@ -23,7 +23,8 @@ class Dataset:
     table: pd.DataFrame
     grouped_by: str
     threshold: float
-    notes: tuple[str, ...] = ()
+    available: int  # CBR tests, before any draw
+    notes: tuple[str, ...]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -70,4 +71,4 @@ def make_dataset(
     spare = [random.permutation(rows)[most_tests:] for rows in (results.index, table.index.difference(results.index))]
     table = table.drop(np.concatenate(spare))
     grouped_by, groups = choose_groups(table, group_by, seed)
-    return Dataset(table.assign(group=groups), grouped_by, threshold, tuple(notes))
+    return Dataset(table.assign(group=groups), grouped_by, threshold, len(results), tuple(notes))

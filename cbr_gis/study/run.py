@@ -18,6 +18,7 @@ from cbr_gis.study.conduct import conduct
 from cbr_gis.study.dataset import make_dataset
 from cbr_gis.study.findings import Findings
 from cbr_gis.study.plan import plan_for
+from cbr_gis.study.report import page
 from cbr_gis.study.tuning import import_niapy
 from cbr_gis.study.verdict import verdict
 from cbr_gis.training import choose_kind, fit_soil_model
@@ -43,8 +44,6 @@ def run_study(
     samples: Any, out: str | os.PathLike[str], settings: Settings | str | None = None, **options: Any
 ) -> Study:
     """Compare every method on `samples` (paths or DataFrames), and write the report and the best model to `out`."""
-    from cbr_gis.study.report import page  # `predict --explain` has no use for matplotlib
-
     settings, out = as_settings(settings, options), Path(out)
     plan = plan_for(settings)
     progress(0, "Reading the samples")

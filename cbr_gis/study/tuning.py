@@ -27,6 +27,7 @@ from cbr_gis.study.plan import Plan
 from cbr_gis.study.workers import Stage, run_jobs
 
 MOST_ROWS = 1000
+_ROWS_WORTH_OF_A_TREE = 250  # a tree on fewer rows is no quicker to grow
 FAILED = 1e9  # the colony cannot weigh an infinite error
 
 # Tables 2 and 3. Whole numbers and words are choices; a pair of floats is a range.
@@ -109,7 +110,8 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int,
         trials = math.ceil(step.trials_a_second * plan.tuning_seconds)
         searches.append(search(step, best, partial(cross_validate, step), trials, plan.bees, seed))
         best = searches[-1].best
-    return Tuning(searches, best.thinned(max(plan.final_tree_rows // len(tests), Boosting().all_trees)))
+    most_trees = plan.final_tree_rows // max(len(tests), _ROWS_WORTH_OF_A_TREE)
+    return Tuning(searches, best.thinned(max(most_trees, Boosting().all_trees)))
 
 
 def search(

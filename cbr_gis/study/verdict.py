@@ -12,7 +12,7 @@ from cbr_gis.study.method import BASELINE
 from cbr_gis.study.soils import listed
 
 FEW_TESTS, FEW_GROUPS = 30, 10
-SMALL_GAIN = 0.03
+NO_MATTER, SMALL_GAIN = 0.01, 0.03
 POOR_R2 = 0.3
 PLURALS = {"report": "reports", "hole": "holes", "stretch": "stretches", "sample": "samples"}
 
@@ -65,7 +65,7 @@ def _accuracy(found: Findings, cbr_label: str) -> str:
 
 def _runners_up(found: Findings) -> str:
     others = found.standings[found.standings.index.isin(METHODS) & ~found.standings["winner"]]
-    close = others[others["behind_low"] <= 0]
+    close = others[(others["behind_low"] <= 0) | (others["behind"] < NO_MATTER)]
     if close.empty:
         return f"Next came {others.index[0]}, with {others['behind'].iloc[0]:.0%} more error."
     named = listed([f"{name} (+{behind:.1%})" for name, behind in close["behind"].items()])
@@ -131,7 +131,7 @@ def _correlations(found: Findings) -> str:
 def _more_tests(found: Findings) -> str:
     if not found.curve:
         return ""
-    tests = len(found.data.tests)
+    tests = found.data.available
     gain = found.curve.gain_from_doubling(tests)
     if gain < SMALL_GAIN:
         return f"Doubling the CBR tests to {2 * tests:,} would buy little: under {SMALL_GAIN:.0%} less error, on trend."

@@ -1,5 +1,9 @@
 """Share jobs among the cores, and report progress."""
 
+import os
+import signal
+import threading
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,7 +37,7 @@ def run_jobs(jobs: Sequence[Callable[[], _Result]], stage: Stage | None = None, 
     """The result of each job, in order. Results do not depend on the number of cores."""
     results: list[_Result] = []
     workers = min(cpu_count(), MOST_WORKERS) if len(jobs) > 1 else 1
-    parallel = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
+    parallel = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, initializer=_start_worker)
     if stage:
         stage.report(0, text)
     for result in parallel(delayed(_run_quietly)(job) for job in jobs):
@@ -41,6 +45,19 @@ def run_jobs(jobs: Sequence[Callable[[], _Result]], stage: Stage | None = None, 
         if stage:
             stage.report(len(results) / len(jobs), f"{text}: {len(results)} of {len(jobs)}")
     return results
+
+
+def _start_worker() -> None:
+    """Leave Ctrl+C to the main process, which stops the workers, and do not outlive it if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_quietly(job: Callable[[], _Result]) -> _Result:

@@ -43,7 +43,7 @@ def simulate():
 
 @pytest.fixture(scope="session")
 def dataset():
-    """Read a DataFrame as a study would."""
+    """Read samples as a study would."""
 
     def read(frame, group_by="auto", most_tests=5000):
         table = read_samples(frame, Settings()).table

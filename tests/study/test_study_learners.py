@@ -8,9 +8,11 @@ from quantile_forest import RandomForestQuantileRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import BayesianRidge
 
+from cbr_gis import map_corridor
 from cbr_gis.soil.learners import learner
 from cbr_gis.soil.model import SoilModel
 from cbr_gis.soil.storage import load_model, save_model
+from tests.jobs import small_job
 
 METHODS = ["krr", "knn", "qrf", "bayesian-ridge"]
 
@@ -56,6 +58,13 @@ def test_a_saved_model_predicts_the_same(method, simulate, tmp_path):
     save_model(model, tmp_path / "soil.cbrmodel")
     loaded = load_model(tmp_path / "soil.cbrmodel")
     pd.testing.assert_frame_equal(loaded.predict_distribution(new).table(5), model.predict_distribution(new).table(5))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_map_by_each_method_finds_the_weak_clay(method):
+    likely = map_corridor(*small_job(), method=method).low_stretches.query("level == 'likely'")
+    assert likely["chainage_from"].min() == pytest.approx(1500, abs=120)
+    assert likely["chainage_to"].max() == pytest.approx(2100, abs=120)
 
 
 def test_knn_weighs_by_inverse_distance():

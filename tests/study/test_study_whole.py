@@ -1,6 +1,7 @@
 """Whole studies, with the searches cut short."""
 
 import re
+import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -8,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cbr_gis import InputError, OutputError, load_model, run_study
+from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
 from cbr_gis.settings import METHODS
-from cbr_gis.study import boosting, conduct, divisions, papers, report, run, tuning
+from cbr_gis.study import boosting, conduct, divisions, papers, run, tuning
 from cbr_gis.study.method import our_methods
 from cbr_gis.study.plan import QUICK
 from cbr_gis.study.scores import score
@@ -116,9 +117,24 @@ def test_a_folder_that_cannot_be_made_is_refused_before_any_fitting(simulate, tm
         run_study(simulate(20), tmp_path / "out")
 
 
+def test_a_missing_extra_is_named_before_any_fitting(simulate, tmp_path, monkeypatch):
+    monkeypatch.delattr(run, "conduct")
+    monkeypatch.setitem(sys.modules, "skfuzzy", None)
+    with pytest.raises(CbrGisError, match=r"needs skfuzzy.*\[study\]"):
+        run_study(simulate(20), tmp_path)
+
+
+def test_a_real_investigation_with_little_but_moisture(real_data, dataset):
+    data = dataset(real_data / "uk" / "a9_samples.csv")
+    methods, remarks = papers.paper_methods(data.tests)
+    assert (len(data.tests), data.grouped_by) == (87, "stretch")
+    assert [method.name for method in methods] == [papers.SELECTED]
+    assert [remark[:7] for remark in remarks.values()] == ["Not run"] * 2
+
+
 def test_an_input_is_never_replaced(whole, tmp_path, monkeypatch):
     monkeypatch.setattr(run, "conduct", lambda *_: whole.study.findings)
-    monkeypatch.setattr(report, "page", lambda *_: "")
+    monkeypatch.setattr(run, "page", lambda *_: "")
     whole.frame.to_csv(tmp_path / "predictions.csv", index=False)
     with pytest.raises(OutputError, match="is an input"):
         run_study(tmp_path / "predictions.csv", tmp_path)

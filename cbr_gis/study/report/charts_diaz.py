@@ -53,6 +53,7 @@ def tuning(found: Findings) -> Figure | None:
         dots(axes, errors.index, errors, color=FAINT)
         axes.step(errors.index, errors.cummin(), where="post", color=colour_of("diaz"))
         axes.set(title=f"{number}. {search.step.name}", xlabel="Trial", ylabel=search.step.measure)
+        axes.set_xlim(0, len(search.errors) + 1)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
 
@@ -85,8 +86,9 @@ def ratios(found: Findings, method: str) -> Figure:
         if subset == "test":
             axes.axhspan(1 - BAND, 1 + BAND, color=palette.BAND, alpha=0.5, lw=0, zorder=0)
             axes.set(yscale="log", xlabel=soils.LABELS[name])
+            axes.update_datalim([(0, 0.5), (0, 2)], updatex=False)
             plain_log(axes.yaxis)
-            if values.nunique() > 2:
+            if values.nunique() > 1 and len(values) >= soils.FEWEST_PAIRS:
                 ends = np.array([values.min(), values.max()])
                 axes.plot(ends, np.exp(np.polyval(np.polyfit(values, np.log(ratio), 1), ends)), color=palette.INK, lw=1)
     label_panels(figure, y="Measured / predicted")

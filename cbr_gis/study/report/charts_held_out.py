@@ -67,7 +67,7 @@ def learning_curve(found: Findings) -> Figure | None:
     if not (curve := found.curve):
         return None
     figure, (axes,) = panels(1, 1, 3.0)
-    tests = len(found.data.tests)
+    tests = found.data.available
     trend = np.geomspace(curve.tests[0], 2 * tests)
     axes.plot(trend, curve.at(trend), "--", color=palette.MUTED, lw=1, label="Trend")
     axes.plot(curve.tests, curve.errors, "o", color=palette.ACCENT, label="Measured on held-out tests")
