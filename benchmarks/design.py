@@ -23,11 +23,11 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     rows = []
     for name, each in sets.items():
         found = pd.DataFrame(map(_score, each))
-        mean = found.mean()
+        mean, met = found.mean(), found["met"]
         rows.append(
             {
                 "Corridors": f"{name} ({len(found)})",
-                "Ground at or above design CBR": f"{mean['met']:.1%} ({found['met'].min():.0%} to {found['met'].max():.0%})",
+                "Ground at or above design CBR": f"{met.mean():.1%} ({met.min():.0%} to {met.max():.0%})",
                 "True weak length in the 80% range": f"{mean['within']:.0%}",
                 "Wrongly classed": f"{mean['wrong']:,.0f} m",
                 "Cut by 20 recommended tests": f"{mean['recommended']:,.0f} m",

@@ -58,6 +58,7 @@ def _kenya(folder: Path) -> pd.DataFrame:
     rows, losses = [], []
     for name, predict in (("NGBoost as published", _published_ngboost), ("`blend`", _blend)):
         scores = pd.concat(scored(predict(train, test), test["cbr"].to_numpy()) for train, test in folds)
+        elsewhere = scored(predict(table, other), other["cbr"].to_numpy())
         losses.append(scores["loss"].mean())
         rows.append(
             {
@@ -65,7 +66,7 @@ def _kenya(folder: Path) -> pd.DataFrame:
                 "Loss": f"{losses[-1]:.4f}",
                 "÷ published": f"{losses[-1] / losses[0]:.3f}",
                 "Cover": f"{scores['held'].mean():.1%}",
-                "Cover on another batch": f"{scored(predict(table, other), other['cbr'].to_numpy())['held'].mean():.1%}",
+                "Cover on another batch": f"{elsewhere['held'].mean():.1%}",
             }
         )
     return pd.DataFrame(rows)

@@ -18,7 +18,7 @@ _TESTS_TO_SETTLE = 150  # with more, doubt about the variation no longer shows i
 # Gaps are often left for a reason, such as a marsh, and sampled ground says nothing of that.
 _UNSEEN_SD, _UNSEEN_RANGE = 0.35, 1500.0
 
-_WEAK_RANGE_LEVERAGE = 4.0  # weak soils lie at the edge of the tested ones, where a regression is least sure
+_WEAK_RANGE_LEVERAGE = 1.5  # weak soils lie at the edge of the tested ones, where a regression is least sure
 _CELLS = 1_000_000  # simulated together, to bound memory
 
 

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from cbr_gis.corridor.ground import Ground
 from cbr_gis.corridor.profile import RouteProfile, middles
+from cbr_gis.corridor.stretches import LIKELY
 from cbr_gis.design.treatment import Treatment
 from cbr_gis.settings import Settings
 
@@ -63,7 +64,14 @@ def estimate_quantities(
     )
     lengths = [each.route.length for each in profiles]
     routes = pd.DataFrame({"route": [each.route.name for each in profiles] + [""], "length": [*lengths, sum(lengths)]})
-    return table.iloc[: -len(routes)], routes.join(table.iloc[-len(routes) :].reset_index(drop=True))
+    # To build it, each stretch gets one thickness throughout: that of its weakest measured or likely ground.
+    every = pd.concat(stretches, ignore_index=True)
+    likely_below = summing[: len(every)] @ (chance >= LIKELY) > 0
+    applies = likely_below | (every[["min_cbr"]].to_numpy(float) < limits) | (limits >= settings.threshold)
+    whole = (every["length"] * (applies @ amounts[1])).round(1)
+    return table.iloc[: len(every)].assign(volume_whole=whole), routes.join(
+        table.iloc[-len(routes) :].reset_index(drop=True)
+    )
 
 
 def _summing(profiles: list[RouteProfile], stretches: list[pd.DataFrame]) -> csr_array:

@@ -107,6 +107,7 @@ def _stretches(result: CorridorMap) -> list[Column]:
         *_columns(rows, ("max_prob_low", f"Highest chance of CBR below {threshold:g}%", SHARE), predicted=True),
         *_columns(rows, ("min_cbr", "Lowest measured CBR (%)", TENTHS)),
         *_amounts(result, rows),
+        *_columns(rows, *[("volume_whole", "Volume if treated whole (m³)", WHOLE)] * bool(result.settings.treatment)),
     ]
 
 

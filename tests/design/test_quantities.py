@@ -23,6 +23,13 @@ def test_volume_of_ground_that_is_surely_weak():
     )
 
 
+def test_a_stretch_is_treated_whole_at_the_thickness_of_its_weakest_result():
+    samples = pd.DataFrame({"chainage": np.arange(5.0, 1000, 10), "cbr": np.where(np.arange(100) == 50, 2.0, 20)})
+    stretch = map_corridor(samples, straight_road(1000), treatment=["3=600", "5=300"], width=11).low_stretches.iloc[0]
+    assert stretch["volume_whole"] == pytest.approx(50 * 11 * 0.6)
+    assert stretch["volume_expected"] < stretch["volume_whole"]
+
+
 def test_no_treatment_table_gives_no_volume():
     assert map_corridor(*small_job()).quantities["volume_expected"].isna().all()
 

@@ -77,7 +77,7 @@ def _stretches(result: CorridorMap) -> Table:
     has_volume = stretches["volume_expected"].notna().any()
 
     def row_of(row: Any) -> Row:
-        volume = [_number(row.volume_expected, ",.0f")] if has_volume else []
+        volume = [_number(row.volume_whole, ",.0f")] if has_volume else []
         cells = [*_limits(result, row), row.level, row.basis, _number(row.min_cbr), *volume]
         return Row(row.distance_from, row.distance_to, cells, level=row.level)
 
@@ -92,7 +92,7 @@ def _stretches(result: CorridorMap) -> Table:
         "Level",
         "Basis",
         "Lowest test (%)",
-        *["Expected volume (m³)"] * int(has_volume),
+        *["Treated whole (m³)"] * int(has_volume),
     ]
     return Table("stretches", "Stretches", caption, headers, _by_route(result, stretches, row_of), len(stretches))
 

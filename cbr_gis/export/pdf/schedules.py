@@ -57,6 +57,8 @@ def _stretches(result: CorridorMap) -> Table:
             for label, column in amounts
             for end in ("low", "expected", "high")
         ),
+        *[Column("Volume (m³) if treated whole", 28, _numbers(rows["volume_whole"], ",.0f"))]
+        * bool(result.settings.treatment),
         Column("", 3, [""] * len(rows)),
         Column("Basis", 0, rows["basis"].tolist(), LEFT),
     ]

@@ -1,0 +1,53 @@
+"""One simulated corridor, saved in each format that offices bring."""
+
+import csv
+from itertools import pairwise
+from pathlib import Path
+
+import ezdxf
+import numpy as np
+import pandas as pd
+import shapely
+
+from benchmarks.corridors import Corridor
+
+
+def write_formats(corridor: Corridor, folder: Path) -> None:
+    """The samples as CSV, a workbook, coordinates and AGS4, and the road as LandXML, DXF and KML."""
+    corridor.write(folder)
+    line, samples = corridor.alignment.geometry[0], corridor.samples
+    vertices = shapely.get_coordinates(line)
+    samples.to_excel(folder / "samples.xlsx", index=False)
+    along = 10.0 * np.arange(len(vertices))
+    east, north = (np.interp(samples["chainage"], along, axis).round(2) for axis in vertices.T)
+    placed = samples.drop(columns="chainage").assign(easting=east + 5, northing=north)
+    placed.to_csv(folder / "coordinates.csv", index=False)
+    _ags(placed, folder / "samples.ags")
+
+    corners = [f"{y:.4f} {x:.4f}" for x, y in vertices[::10]]
+    lines = "".join(f"<Line><Start>{start}</Start><End>{end}</End></Line>" for start, end in pairwise(corners))
+    (folder / "alignment.xml").write_text(
+        '<LandXML><Units><Metric linearUnit="meter"/></Units><Alignments><Alignment name="R1" staStart="0">'
+        f"<CoordGeom>{lines}</CoordGeom></Alignment></Alignments></LandXML>"
+    )
+    drawing = ezdxf.new(units=ezdxf.units.M)
+    drawing.modelspace().add_lwpolyline(vertices[::10].tolist())
+    drawing.saveas(folder / "alignment.dxf")
+    corridor.alignment.to_crs(4326).to_file(folder / "alignment.kml")
+
+
+def _ags(samples: pd.DataFrame, path: Path) -> None:
+    key = {"LOCA_ID": "sample_id", "SAMP_TOP": "depth"}
+    groups = {
+        "LOCA": {"LOCA_ID": "sample_id", "LOCA_NATE": "easting", "LOCA_NATN": "northing"},
+        "LLPL": key | {"LLPL_LL": "ll", "LLPL_PL": "pl", "LLPL_PI": "pi"},
+        "GRAG": key | {"GRAG_GRAV": "gravel", "GRAG_SAND": "sand", "GRAG_FINE": "fines"},
+        "CBRT": key | {"CBRT_TOP": "cbr"},
+    }
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        for group, headings in groups.items():
+            rows = samples.assign(depth=0.5)[list(headings.values())].dropna()
+            writer.writerows(
+                [["GROUP", group], ["HEADING", *headings], *(["DATA", *row] for row in rows.to_numpy()), []]
+            )

@@ -1,0 +1,52 @@
+"""Set up cbr-gis in .venv beside this file, then run the demo or the tests. Needs only Python 3.11 or later.
+
+python start.py demo [--out DIR]
+python start.py test [PYTEST OPTIONS]
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent
+PROGRAMS = PROJECT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+QGIS_PYTHON = "/usr/bin/python3"
+
+
+def run(*command: object, folder: Path | None = PROJECT) -> None:
+    """Run a program, and stop with its status if it fails."""
+    if status := subprocess.run([str(part) for part in command], cwd=folder).returncode:
+        sys.exit(status)
+
+
+def install(target: str) -> None:
+    """Install the checkout, with the tested version of each library."""
+    if not shutil.which("pip", path=PROGRAMS):
+        venv.create(PROGRAMS.parent, with_pip=True)
+    print("Installing into .venv. The first time, this takes a few minutes.", flush=True)
+    run(PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+
+
+def has_qgis() -> bool:
+    """Whether the system's Python has QGIS, as on Debian and Ubuntu."""
+    probe = [QGIS_PYTHON, "-c", "import qgis.core"]
+    return Path(QGIS_PYTHON).exists() and subprocess.run(probe, capture_output=True).returncode == 0
+
+
+if __name__ == "__main__":
+    action, options = sys.argv[1:2], sys.argv[2:]
+    if sys.version_info[:2] < (3, 11) or action not in (["demo"], ["test"]):
+        sys.exit(__doc__)
+    if action == ["demo"]:
+        install(".")
+        run(PROGRAMS / "cbr-gis", "demo", *options, folder=None)
+    else:
+        install(".[test,lint]")
+        run(PROGRAMS / "python", "-m", "pytest", "--numprocesses", "2", "--dist", "loadfile", *options)
+        if has_qgis():
+            run("sh", ".ci/qgis", PROGRAMS / "python")
+        else:
+            print("The plugin's tests were skipped, since QGIS was not found. See docs/qgis.md.")
