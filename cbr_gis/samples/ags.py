@@ -65,7 +65,7 @@ def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> t
     settings = settings.updated(column=off, compare=(), decimal="point")
     samples, places = (_as_samples(each, ags, crs, settings, alignment) for each in (rows, holes))
     if len(rows):
-        samples.table["description"] = rows["description"].fillna(_logged_description(ags, rows)).fillna("")
+        samples.table["description"] = _descriptions(ags, rows)
         add_note(samples.table, rows["note"].notna(), rows["note"])
         points = rows[_ROW].reset_index(names="sample").merge(curves, on=_ROW)
         apply_curves(samples.table, points[["sample", "size", "passing"]], compare=False)
@@ -136,7 +136,11 @@ def _index_tests(ags: AgsFile) -> pd.DataFrame:
         elif name == "GRAG":
             rows["gravel"] = numbers(rows["gravel"]) + np.nan_to_num(numbers(rows["cobbles"]))
         fields = [each for each in headings if each != "cobbles"]
-        rows = rows[[*_ROW, "row", "description", *fields]].replace("", np.nan).dropna(subset=fields, how="all")
+        rows = (
+            rows[[*_ROW, "row", "description", *fields]]
+            .mask(lambda cells: cells == "")
+            .dropna(subset=fields, how="all")
+        )
         whole = [each for each in fields if each not in ("moisture", "p425")]
         repeated = rows[rows[whole].notna().any(axis=1)].duplicated(_ROW)
         rows.loc[repeated.index[repeated], whole] = np.nan
@@ -174,7 +178,7 @@ def _together(index_tests: pd.DataFrame, curves: pd.DataFrame, strengths: pd.Dat
     for kind in strengths["cbr_kind"].unique():
         strengths[f"cbr_{kind}"] = strengths["cbr"].where(strengths["cbr_kind"] == kind)
     strengths = strengths.drop(columns=["cbr", "cbr_kind", "natural", "as_made", "SAMP_REF", "SPEC_REF"])
-    tested = strengths.replace("", np.nan).astype({"moisture": object})
+    tested = strengths.mask(lambda cells: cells == "").astype({"moisture": object})
     others = pd.concat([index_tests, curves[[*_ROW, "row"]].drop_duplicates(_ROW)])
     repeats = tested.loc[tested["repeat"] > 0, [*_ROW, "repeat"]].drop_duplicates().merge(others, on=_ROW)
     # The specimen's own moisture and compaction come before those of its neighbours in the same bag.
@@ -183,8 +187,8 @@ def _together(index_tests: pd.DataFrame, curves: pd.DataFrame, strengths: pd.Dat
     return rows.drop(columns="repeat").astype({"hole": object, "depth": float})
 
 
-def _logged_description(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
-    """The description of the sample, else of the stratum that it came from."""
+def _descriptions(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
+    """The description of each specimen, else of its sample, else of the stratum that it came from."""
     samples = specimens(ags, "SAMP", "SAMP_DESC")
     samples = samples[samples["SAMP_DESC"] != ""].drop_duplicates(["hole", "depth"])
     strata = ags.group("GEOL", "LOCA_ID", "GEOL_TOP", "GEOL_BASE", "GEOL_DESC")
@@ -193,8 +197,10 @@ def _logged_description(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
     )
     within = rows[["hole", "depth"]].reset_index().merge(strata, on="hole")
     within = within[(within["top"] <= within["depth"]) & (within["depth"] < within["base"])].drop_duplicates("index")
-    own = rows[["hole", "depth"]].merge(samples, how="left")["SAMP_DESC"].astype(object)
-    return own.fillna(within.set_index("index")["GEOL_DESC"])
+    of_sample = rows[["hole", "depth"]].merge(samples, how="left")["SAMP_DESC"]
+    choices = (rows["description"], of_sample, within.set_index("index")["GEOL_DESC"])
+    found = pd.concat([each.dropna().astype(str) for each in choices])
+    return found[~found.index.duplicated()].reindex(rows.index, fill_value="")
 
 
 def _columns(ags: AgsFile) -> list[dict[str, str | None]]:

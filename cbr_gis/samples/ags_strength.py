@@ -65,8 +65,8 @@ def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     found = pd.DataFrame(index=tests.index, columns=about, dtype=object)
     for key in (["hole", "depth", "SAMP_REF", "SAMP_TYPE", "SPEC_REF"], ["hole", "depth"]):
         matched = tests[key].merge(general.drop_duplicates(key), on=key, how="left")
-        found = found.fillna(matched[about].set_axis(tests.index))
-    found = found.fillna("").astype(object)
+        found = found.where(found.notna(), matched[about].set_axis(tests.index).astype(object))
+    found = found.where(found.notna(), "").astype(object)
 
     method = found["CBRG_COND"] + " " + found["CBRG_METH"] + " " + found["SPEC_PREP"]
     remarks = method + ". " + found["CBRG_REM"] + ". " + tests["CBRT_REM"]

@@ -64,6 +64,9 @@ def meaning_of(header: Header) -> Meaning:
         meaning = max([meaning, *map(_named, reversed(own))], key=lambda each: each.strength)
     if meaning.field == "cbr" and (kind := kind_in(" ".join(own)) or kind_in(header.group)):
         meaning = Meaning(f"cbr_{kind}", meaning.strength)
+    if not meaning.strength and not header.group and (kind := kind_in(header.text)) in ("soaked", "unsoaked"):
+        only_the_kind = is_unit(KINDS[kind].removed_from(words(header.text)))
+        return Meaning(f"cbr_{kind}", WEAK_MATCH) if only_the_kind else meaning
     return Meaning() if _is_ruled_out(meaning.field, words(header.group)) else meaning
 
 

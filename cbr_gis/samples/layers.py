@@ -76,6 +76,9 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
         if not names:
             raise InputError(f"Its layers are {', '.join(shapes) or 'none'}. Name one that holds samples with --sheet.")
         frames = {name: read_layer(path, name).rename_axis(index=None) for name in names}
+    if path.suffix.lower() in (".kml", ".kmz"):
+        # A placemark's id is made by the program that saved it; the pit is its name.
+        frames = {name: frame.drop(columns="id", errors="ignore") for name, frame in frames.items()}
     return [
         frame_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
     ]

@@ -20,7 +20,7 @@ from cbr_gis.samples.header_rows import (
     is_number,
     worded,
 )
-from cbr_gis.samples.headers import Header, is_unit
+from cbr_gis.samples.headers import Header, meaning_of, is_unit
 from cbr_gis.samples.vocabulary import WORDS, words
 
 if TYPE_CHECKING:
@@ -92,6 +92,7 @@ def _body(
 ) -> tuple[list[int], list[int], int]:
     """The rows of data, the rows of notes and totals, and where another table's header ends them."""
     kept, remarks = [], []
+    names = [at for at, each in enumerate(column_headers(header)) if meaning_of(each).field in ("sample_id", "hole")]
     for at in range(start, len(rows)):
         row = rows[at]
         if row in header or _is_summary(row):
@@ -101,7 +102,7 @@ def _body(
         elif is_another_header(row, named):
             return kept, remarks, at
         else:
-            (remarks if _is_remark(row) else kept).append(at)
+            (remarks if _is_remark(row, names) else kept).append(at)
     return kept, remarks, len(rows)
 
 
@@ -114,14 +115,15 @@ def _is_summary(row: list[Cell]) -> bool:
     return words(label) in WORDS["summary"] or WORDS["filler"].removed_from(words(label)) in WORDS["summary"]
 
 
-def _is_remark(row: list[Cell]) -> bool:
+def _is_remark(row: list[Cell], name_columns: list[int]) -> bool:
     """Whether a row with no number is a note, and not a sample that awaits its results."""
     texts = worded(row)
     if texts[0].startswith("#") or is_form_line(row) or all(map(is_unit, texts)):
         return True
     if words(texts[0]).partition(" ")[0] in WORDS["sections"]:
         return True
-    return len(set(texts)) <= 2 and (len(texts[0].split()) > 2 or not any(re.search(r"\d", text) for text in texts))
+    is_name = row.index(texts[0]) in name_columns or any(re.search(r"\d", text) for text in texts)
+    return len(set(texts)) <= 2 and (len(texts[0].split()) > 2 or not is_name)
 
 
 def _faults(rows: list[list[Cell]], width: int, cut_short: bool) -> dict[int, str]:

@@ -104,6 +104,9 @@ def match_columns(sheet: Sheet, settings: Settings) -> Matches:
 
     claims: dict[str, dict[int, int]] = {}
     for at, meaning in enumerate(map(meaning_of, sheet.headers)):
+        # "Soaked" alone heads either results, or a yes or no for the CBR beside it.
+        if meaning == Meaning("cbr_soaked", WEAK_MATCH) and len(set(_examples(sheet.columns[at]))) <= 2:
+            meaning = Meaning("cbr_kind", WEAK_MATCH)
         if at in taken or meaning.field in ("", *closed) or not _fits(meaning, sheet.columns[at]):
             continue
         if meaning.size:

@@ -87,9 +87,11 @@ def _read_chainage(
     note_unreadable(table, np.isnan(start), cells, "Chainage")
     if np.isnan(start).all():
         return None
-    at = int(np.nanargmax(start))
     matches.units["chainage"] = notation.name
-    matches.notes.append(f"{source}: chainage {texts(cells[at : at + 1])[0]} was read as {start[at]:,.10g} m.")
+    at = int(np.nanargmax(start))
+    example = texts(cells[at : at + 1])[0]
+    reading = "is in metres" if read_cell(example)[0] == start[at] else f"{example} was read as {start[at]:,.10g} m"
+    matches.notes.append(f"{source}: chainage {reading}.")
     return notation
 
 

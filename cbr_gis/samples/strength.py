@@ -134,10 +134,10 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     scale = "dcp_penetration" if "dcp_penetration" in matches else "depth"
     if "dcp_blows" not in matches or (penetration := _penetration(table, matches, scale)) is None:
         return table
-    if (table["hole"] == "").all() and not table["sample_id"].replace("", np.nan).is_unique:
+    if (table["hole"] == "").all() and not table["sample_id"].mask(lambda cells: cells == "").is_unique:
         table["hole"] = table["sample_id"]
     # A test's name and place may be typed on its first reading only.
-    place = table[["hole", "route", "chainage", "offset", "x", "y"]].replace("", np.nan)
+    place = table[["hole", "route", "chainage", "offset", "x", "y"]].mask(lambda cells: cells == "")
     named = place.dropna(how="all").astype(str).fillna("")
     test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
     already_layered = table[list(CBR_COLUMNS)].notna().any(axis=None) and test.value_counts().median() <= _MOST_LAYERS

@@ -11,6 +11,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.samples.files import Grid, as_cell, check_shape, check_size, text_grid
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_GARBLED = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, UnicodeError)
 _FILLED_BEYOND_Z = re.compile(rb' r="([A-Z]{2,})\d+"[^>/]*>')
 _ROW_NUMBER = re.compile(rb' r="[A-Z]+(\d{1,9})"')
 
@@ -21,7 +22,10 @@ def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
         return [text_grid(path)]
     try:
         return _workbook_grids(path, sheets)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, UnicodeError) as error:
+    except BaseException as error:
+        # The library's panics on a garbled file have no class that can be imported.
+        if not isinstance(error, _GARBLED) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(
             f"{path.name} cannot be read as a workbook ({error}). "
             "Open it in a spreadsheet, remove any password and save it again."

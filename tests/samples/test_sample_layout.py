@@ -47,8 +47,8 @@ def test_encodings(saved, encoding):
 
 
 def test_rows_keep_their_numbers_and_pits_awaiting_results_are_kept(read):
-    table = read("Title\n\nid,chainage,cbr\nTP0,,\nTP1,100,4\n\nTP2,200,")
-    assert table[["sample_id", "row"]].to_numpy().tolist() == [["TP0", 4], ["TP1", 5], ["TP2", 7]]
+    table = read("Title\n\nid,chainage,cbr\nTP0,,\nTP1,100,4\n\nTP2,200,\nspare,,")
+    assert table[["sample_id", "row"]].to_numpy().tolist() == [["TP0", 4], ["TP1", 5], ["TP2", 7], ["spare", 8]]
 
 
 def test_a_first_row_of_text_alone_is_not_taken_for_a_header(read):

@@ -152,6 +152,11 @@ def test_kinds_are_kept_apart(read):
     assert table["cbr_soaked"].count() == 1
 
 
+def test_soaked_alone_heads_results_or_a_yes_or_no(read):
+    assert read("id,4 days soak (%)\nA,3\nB,9\nC,12")["cbr_soaked"].tolist() == [3, 9, 12]
+    assert read("id,CBR,Soaked?\nA,3,Y\nB,9,N")["cbr_kind"].tolist() == ["soaked", "unsoaked"]
+
+
 def test_dcp_rates_follow_the_published_table(read):
     table = read("id,DN (mm/blow)\nA,10\nB,25\nC,50\nD,0")
     assert table["cbr"].tolist() == pytest.approx([26.5, 10.1, 4.8, 100], abs=0.05)
