@@ -20,7 +20,7 @@ from cbr_gis.samples.header_rows import (
     is_number,
     worded,
 )
-from cbr_gis.samples.headers import Header, meaning_of, is_unit
+from cbr_gis.samples.headers import Header, is_unit, meaning_of
 from cbr_gis.samples.vocabulary import WORDS, words
 
 if TYPE_CHECKING:
