@@ -87,7 +87,8 @@ def check_samples(
     for note in notes:
         (log.warning if note.startswith("Warning:") else log.info)(note.removeprefix("Warning: "))
     for source, row, sample_id, note in intake.set_aside.head(_ROWS_NAMED).itertuples(index=False):
-        log.warning(f"{source}, row {row} ({sample_id}) is set aside: {note}")
+        name = "" if sample_id == f"row {row}" else f" ({sample_id})"
+        log.warning(f"{source}, row {row}{name} is set aside: {note}")
     if (more := len(intake.set_aside) - _ROWS_NAMED) > 0:
         log.warning(f"So are {more:,} more rows. `cbr-gis check` gives the reason for each, in the column `note`.")
     return intake
