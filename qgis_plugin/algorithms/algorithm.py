@@ -10,7 +10,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingOutputHtml,
+    QgsProcessingOutputFile,
     QgsProcessingOutputString,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFile,
@@ -81,7 +81,8 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
         if self._described["output"] == "folder":
             self.addParameter(QgsProcessingParameterFolderDestination("OUTPUT", "Output folder"))
-            self.addOutput(QgsProcessingOutputHtml("HTML", self.displayName()))
+            # Not QgsProcessingOutputHtml, on which QGIS's batch dialog raises an error (3.22 to 3.44).
+            self.addOutput(QgsProcessingOutputFile("HTML", "The .html file"))
         else:
             label, file_filter = _FILE_OUTPUTS[self._described["output"]]
             self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter))

@@ -23,16 +23,17 @@ from ..results import Results
 from ..results.corridor import Place
 
 _FOLLOW_WITHIN = 60  # pixels from the road
+_GAP = 28  # pixels from a point to its text
 _LEAST_VIEW = 400.0  # metres of road that a zoom shows
 
 
 class Callout(QgsMapCanvasItem):
-    """A dot at a point of the map, with a few lines of text beside it."""
+    """A dot at a point of the map, with a few lines of text beside it, on the side away from the `road` if it fits."""
 
-    def __init__(self, canvas: QgsMapCanvas, point: QgsPointXY, lines: Sequence[str]) -> None:
+    def __init__(self, canvas: QgsMapCanvas, point: QgsPointXY, lines: Sequence[str], road: Any = None) -> None:
         super().__init__(canvas)
         self.point, self.text = point, "\n".join(lines)
-        self._canvas = canvas
+        self._canvas, self._road = canvas, point if road is None else road
         self._box = QRectF()
         self.setZValue(100)
         self.updatePosition()
@@ -42,8 +43,9 @@ class Callout(QgsMapCanvasItem):
         at = self.toCanvasCoordinates(self.point)
         size = QFontMetricsF(self._canvas.font()).size(0, self.text)
         width, height = size.width() + 14, size.height() + 10
-        left = 18 if at.x() + width + 18 < self._canvas.width() else -width - 18
-        self._box = QRectF(left, -height - 18 if at.y() > height + 18 else 18, width, height)
+        away = at - self.toCanvasCoordinates(self._road)
+        left = _beside(at.x(), width, self._canvas.width(), away.x() >= 0)
+        self._box = QRectF(left, _beside(at.y(), height, self._canvas.height(), away.y() > 0), width, height)
         self.setPos(at)
 
     def boundingRect(self) -> QRectF:
@@ -115,7 +117,7 @@ class MapLink(QObject):
         if point is not None and place and self._results.corridor:
             self._canvas.setCenter(point)
             self._canvas.refresh()
-            self._call_out("place", [(point, self._results.corridor.describe(place))])
+            self._call_out("place", [Callout(self._canvas, point, self._results.corridor.describe(place))])
 
     def zoom_to(self, route: str, start: float, end: float) -> None:
         """Fit a part of a route to the canvas, and flash it."""
@@ -143,7 +145,7 @@ class MapLink(QObject):
     def show_starts(self, crs: QgsCoordinateReferenceSystem, starts: Sequence[tuple[QgsPointXY, str]]) -> None:
         """Label the end from which each route is measured."""
         points = [(self._to_canvas(crs, [point]), text) for point, text in starts]
-        self._call_out("starts", [(point[0], [text]) for point, text in points if point])
+        self._call_out("starts", [Callout(self._canvas, point[0], [text]) for point, text in points if point])
 
     def _fit(self, points: Sequence[QgsPointXY], room: float) -> None:
         if points:
@@ -164,7 +166,8 @@ class MapLink(QObject):
     def _identify(self, point: QgsPointXY, button: Any) -> None:
         place, corridor = self._nearest(point), self._results.corridor
         if place and corridor and button == Qt.MouseButton.LeftButton:
-            self._call_out("place", [(QgsPointXY(point), corridor.describe(place))])
+            lines = corridor.describe(place)
+            self._call_out("place", [Callout(self._canvas, QgsPointXY(point), lines, self._point(place))])
             self.mark(place)
             self.hovered.emit(place)
         else:
@@ -173,10 +176,10 @@ class MapLink(QObject):
     def _clear_place(self) -> None:
         self._call_out("place", [])
 
-    def _call_out(self, kind: str, callouts: Sequence[tuple[QgsPointXY, Sequence[str]]]) -> None:
+    def _call_out(self, kind: str, callouts: list[Callout]) -> None:
         for old in self.callouts[kind]:
             self._canvas.scene().removeItem(old)
-        self.callouts[kind] = [Callout(self._canvas, point, lines) for point, lines in callouts]
+        self.callouts[kind] = callouts
 
     def _nearest(self, point: QgsPointXY) -> Place | None:
         corridor = self._results.corridor
@@ -198,6 +201,12 @@ class MapLink(QObject):
             return [_transform(crs, self._canvas.mapSettings().destinationCrs(), point) for point in points]
         except QgsCsException:
             return []
+
+
+def _beside(at: float, size: float, room: float, after: bool) -> float:
+    """Where a box starts, relative to a point: after or before it as asked, unless it would not fit there."""
+    fits_after, fits_before = at + _GAP + size < room, at - _GAP - size > 0
+    return _GAP if (after and fits_after) or not fits_before else -_GAP - size
 
 
 def _transform(source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem, point: Any) -> QgsPointXY:

@@ -15,6 +15,7 @@ from ..results.corridor import Corridor
 _SAMPLE_KINDS = ("predicted", "other_kind", "measured")  # in drawing order
 _CBR_TICKS = [digit * 10.0**power for power in range(-2, 4) for digit in (1, 2, 5)]
 _LABEL_SPACING = 110  # pixels between chainages, at least
+_MARGIN = 1.6  # right of the plot, in heights of a line of text
 _ALIGN = Qt.AlignmentFlag
 
 
@@ -69,7 +70,7 @@ class Chart:
     def paint(self, painter: QPainter, area: QRectF) -> None:
         """Draw it all."""
         line = painter.fontMetrics().height()
-        self.plot = area.adjusted(2.6 * line, 1.6 * line, -1.6 * line, -(line + 16))
+        self.plot = area.adjusted(2.6 * line, 1.6 * line, -_MARGIN * line, -(line + 16))
         painter.fillRect(area, QColor("white"))
         self._paint_legend(painter, line)
         self._paint_axes(painter, line)
@@ -79,7 +80,9 @@ class Chart:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for kind, points in self._samples.items():
             seen = [(distance, cbr) for distance, cbr in points if self.start <= distance <= self.end]
-            # Crowded markers shrink, so that they do not bury the band.
+            # So as not to bury the band, crowded markers shrink and predictions wait for a closer view.
+            if kind == "predicted" and len(seen) > self.plot.width():
+                continue
             size = 1.0 if len(seen) < self.plot.width() / 3 else 0.45
             for distance, cbr in seen:
                 _paint_marker(painter, kind, QPointF(self.x(distance), self.y(cbr)), size)
@@ -157,6 +160,10 @@ class Chart:
             x = self.x(distance)
             if x - taken >= 0.7 * _LABEL_SPACING:  # Marks may crowd at an equation.
                 taken, box = x, QRectF(x - _LABEL_SPACING / 2, self.plot.bottom() + 12, _LABEL_SPACING, line)
+                spill = (
+                    x + painter.fontMetrics().horizontalAdvance(self._notation.format(chainage)) / 2 - self.plot.right()
+                )
+                box.translate(-max(spill - _MARGIN * line, 0), 0)
                 grid = QLineF(x, self.plot.top(), x, self.plot.bottom())
                 rule(grid, box, _ALIGN.AlignHCenter, self._notation.format(chainage))
 

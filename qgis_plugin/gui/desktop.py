@@ -9,7 +9,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsProject
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, Qt
+from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QFileDialog
 
@@ -36,6 +36,8 @@ class Desktop(QObject):
         window = iface.mainWindow()
         self.results = Results(self._project, self)
         self.link = MapLink(iface.mapCanvas(), self.results, self)
+        # After QGIS's own zoom to the first layers of a project, which takes in samples set aside far away.
+        self._zoom_soon = QTimer(self, singleShot=True, interval=0, timeout=self.link.zoom_to_result)
         self.dock = CorridorDock(self._project, self.results, window)
         self.section = LongSection(self.results, window)
         self.setup = SetupDialog(window)
@@ -95,7 +97,7 @@ class Desktop(QObject):
             self._project.setCrs(corridor.crs)
         # Another run of the same road leaves the view where the user is working.
         if corridor.extent != was:
-            self.link.zoom_to_result()
+            self._zoom_soon.start()
         self.section.setUserVisible(True)
         self.dock.tabs.setCurrentWidget(self.dock.schedules)
         trusted = corridor.run["calibrated"]

@@ -6,7 +6,6 @@ import json
 import re
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ from .notation import Notation
 from .profile import COLUMNS, Profile
 
 _EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the samples around"}
+_FORMAT_VERSION = 1
 _MERCATOR = "EPSG:3395"
 
 
@@ -48,20 +48,26 @@ class Corridor:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        # With an empty host, since SQLite refuses the server of a network share there.
+        uri = f"file://{'' if path.as_posix().startswith('/') else '/'}{quote(path.as_posix())}?mode=ro"
         try:
+            self._database = sqlite3.connect(uri, uri=True)
             self.run = self.rows("run")[0]
+            if self.run["format_version"] != _FORMAT_VERSION:
+                raise UnreadableResult(f"{path} was made by cbr-gis {self.run['version']}. Map the job again.")
             self.notation = Notation(**json.loads(self.run["notation"]))
-        except (UnreadableResult, LookupError, TypeError, ValueError) as error:
+        except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
             raise UnreadableResult(f"{path} is not a corridor map. Choose the corridor.gpkg of a run.") from error
         self._profiles: dict[str, Profile] = {}
-        self._layers: dict[str, QgsVectorLayer] = {}
-        self.crs, self.extent = self._layer("alignment").crs(), self._layer("alignment").extent()
+        # Layers of our own, so that the user's filters on the project's make no difference.
+        self._layers = {table: open_layer(path, table, styled=False) for table in ("alignment", "profile")}
+        self.crs, self.extent = self._layers["alignment"].crs(), self._layers["alignment"].extent()
         # Nearest points and right angles are wrong in degrees, and right in any conformal projection.
         conformal = QgsCoordinateReferenceSystem(_MERCATOR) if self.crs.isGeographic() else self.crs
         self._to_plane = QgsCoordinateTransform(self.crs, conformal, QgsCoordinateTransformContext())
         self._from_plane = QgsCoordinateTransform(conformal, self.crs, QgsCoordinateTransformContext())
         self._lines = {
-            each["route"]: self._in_plane(each.geometry()) for each in self._layer("alignment").getFeatures()
+            each["route"]: self._in_plane(each.geometry()) for each in self._layers["alignment"].getFeatures()
         }
         self.routes = list(self._lines)
 
@@ -73,6 +79,7 @@ class Corridor:
 
     def close(self) -> None:
         """Let go of the file."""
+        self._database.close()
         self._layers.clear()
 
     def wrote(self, kind: str) -> bool:
@@ -97,7 +104,7 @@ class Corridor:
         profile = self.profile(place.route)
         step = profile.step(profile.step_at(place.distance))
         share = (place.distance - step["distance_from"]) / (step["distance_to"] - step["distance_from"])
-        line = self._layer("profile").getFeature(step["fid"]).geometry()
+        line = self._layers["profile"].getFeature(step["fid"]).geometry()
         return line.interpolate(line.length() * min(max(share, 0), 1)).asPoint()
 
     def nearest(self, point: QgsPointXY) -> Place | None:
@@ -116,7 +123,7 @@ class Corridor:
         away, route, foot, left = best
 
         around = self._from_plane.transformBoundingBox(QgsGeometry.fromPointXY(foot).buffer(1, 1).boundingBox())
-        nearby = self._layer("profile").getFeatures(QgsFeatureRequest(around))
+        nearby = self._layers["profile"].getFeatures(QgsFeatureRequest(around))
         steps = [(self._in_plane(each.geometry()), each) for each in nearby if each["route"] == route]
         if not steps:
             return None
@@ -148,21 +155,10 @@ class Corridor:
 
     def _select(self, table: str, columns: Sequence[str], route: str | None) -> tuple[list[str], list[Any]]:
         # Only the plugin's own names reach the query's text.
-        query = f"SELECT {', '.join(columns)} FROM {table}" + ("" if route is None else " WHERE route = ?")  # nosec
-        # With an empty host, since SQLite refuses the server of a network share there.
-        uri = f"file://{'' if self.path.as_posix().startswith('/') else '/'}{quote(self.path.as_posix())}?mode=ro"
-        try:
-            with closing(sqlite3.connect(uri, uri=True)) as db:
-                cursor = db.execute(query, () if route is None else (route,))
-                return [column[0] for column in cursor.description], cursor.fetchall()
-        except sqlite3.Error as error:
-            raise UnreadableResult(f"{self.path} cannot be read: {error}.") from error
-
-    def _layer(self, table: str) -> QgsVectorLayer:
-        """A layer of our own, so that the user's filters on the project's make no difference."""
-        if table not in self._layers:
-            self._layers[table] = open_layer(self.path, table, styled=False)
-        return self._layers[table]
+        query = f"SELECT {', '.join(columns)} FROM {table}"  # nosec B608
+        query += "" if route is None else " WHERE route = ?"
+        cursor = self._database.execute(query, () if route is None else (route,))
+        return [column[0] for column in cursor.description], cursor.fetchall()
 
     def _in_plane(self, geometry: QgsGeometry) -> QgsGeometry:
         geometry.transform(self._to_plane)

@@ -13,7 +13,7 @@ mkdir -p "$RUN_FOLDER/profiles/default/QGIS"
 cp "$here/QGIS3.ini" "$RUN_FOLDER/profiles/default/QGIS/"
 "$1" -m cbr_gis qgis zip --out "$RUN_FOLDER/cbr_corridor.zip"
 # Debian's QGIS takes the first Python on PATH for its own.
-PATH=$(dirname "$(command -v qgis)"):$PATH QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1600x1000x24" \
+PATH=$(dirname "$(command -v qgis)"):$PATH QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1600x1000x24 -dpi 96" \
     qgis --nologo --noversioncheck --profiles-path "$RUN_FOLDER" --code "$here/desktop_steps.py" || status=$?
 cat "$RUN_FOLDER/report.txt"
 grep -qx passed "$RUN_FOLDER/report.txt"

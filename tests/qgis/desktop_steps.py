@@ -54,7 +54,7 @@ def click_the_road(desktop, share):
     point = canvas.mapSettings().layerToMapCoordinates(project.mapLayersByName("CBR profile")[0], point)
     pixel = canvas.getCoordinateTransform().transform(point)
     desktop.actions["identify"].trigger()
-    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(int(pixel.x()) + 6, int(pixel.y()) + 6))
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(int(pixel.x()) - 3, int(pixel.y()) - 3))
     [callout] = desktop.link.callouts["place"]
     report(callout.text.replace("\n", " | "))
 
@@ -79,7 +79,7 @@ def demo(desktop):
     yield from finished(desktop.dock.background)
     yield from screenshot("04 demo")
     iface.messageBar().clearWidgets()
-    click_the_road(desktop, 0.4)
+    click_the_road(desktop, 0.743)
     yield from screenshot("05 demo clicked")
     iface.newProject(False)
     yield pause(0.5)
@@ -105,7 +105,7 @@ def job(desktop):
     yield from screenshot("08 set aside")
 
     dock.run_button.click()
-    yield pause(2)
+    yield pause(0.7)
     yield from screenshot("09 running")
     yield lambda: not dock.background.busy
     yield from screenshot("10 mapped")
@@ -129,7 +129,7 @@ def again(desktop):
 
     dock.form.settings.set_value("threshold", "8")
     dock.run_button.click()
-    yield pause(2)
+    yield pause(0.7)
     started = time.monotonic()
     dock.background.cancel_button.click()
     yield lambda: not dock.background.busy
@@ -170,14 +170,32 @@ def toolbox(desktop):
     assert desktop.results.corridor.run["threshold"] == 4
 
 
+def batch(desktop):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    dialog = BatchAlgorithmDialog(QgsApplication.processingRegistry().createAlgorithmById("cbr_gis:map"), window)
+    panel = dialog.mainWidget()
+    values = {"SAMPLES": os.environ["RUN_SAMPLES"], "ALIGNMENT": os.environ["RUN_ALIGNMENT"], "THRESHOLD": 3}
+    for wrapper in filter(None, panel.wrappers[0]):
+        if wrapper.parameterDefinition().name() in values:
+            wrapper.setParameterValue(values[wrapper.parameterDefinition().name()], panel.processing_context)
+    panel.tblParameters.cellWidget(1, panel.parameter_to_column["OUTPUT"]).setValue(str(FOLDER / "batch"))
+    dialog.show()
+    dialog.runButton().click()
+    yield lambda: desktop.results.corridor.run["threshold"] == 3
+    yield from screenshot("18 batch")
+    dialog.close()
+
+
 def steps():
-    window.setGeometry(0, 0, 1600, 1000)
+    window.move(0, 0)
+    window.setFixedSize(1600, 1000)
     window.findChild(QDockWidget, "Browser").hide()
     pyplugin_installer.instance().installFromZipFile(str(FOLDER / "cbr_corridor.zip"))
-    for part in (set_up, demo, job, again, toolbox):
+    for part in (set_up, demo, job, again, toolbox, batch):
         yield from part(qgis.utils.plugins["cbr_corridor"].desktop)
     assert qgis.utils.unloadPlugin("cbr_corridor")
-    yield from screenshot("18 unloaded")
+    yield from screenshot("19 unloaded")
     assert QgsApplication.processingRegistry().providerById("cbr_gis") is None
     assert not [each for each in window.findChildren((QDockWidget, QToolBar)) if "CbrCorridor" in each.objectName()]
 
@@ -200,7 +218,7 @@ class Driver:
 
     def tick(self):
         self.freeze, self.ticked = max(self.freeze, time.monotonic() - self.ticked), time.monotonic()
-        assert self.ticked - self.since < 900, "a step never ended"
+        assert self.ticked - self.since < 600, "a step never ended"
         if self.ready():
             self.ready = next(self.steps, None)
         if self.ready is None:

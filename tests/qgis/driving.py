@@ -54,7 +54,7 @@ def engine(*arguments):
 
 
 def query(path, sql):
-    with closing(sqlite3.connect(path)) as database:
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
         return database.execute(sql).fetchall()
 
 

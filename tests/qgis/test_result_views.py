@@ -10,15 +10,25 @@ from cbr_corridor.results.notation import Notation
 from cbr_corridor.results.profile import Profile
 from driving import EAST, NORTH, engine, engine_python, is_open, query, wait_until
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
+from qgis.gui import QgsLayerTreeMapCanvasBridge
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication
 
 
 @pytest.fixture
 def shown(desktop, result):
     desktop.show_result(str(result))
-    desktop.section.view.grab()
+    QApplication.processEvents()
     return desktop
+
+
+def test_the_map_opens_on_the_road_and_not_on_a_far_sample(desktop, window, project, result):
+    bridge = QgsLayerTreeMapCanvasBridge(project.layerTreeRoot(), window.canvas)
+    desktop.show_result(str(result))
+    QTest.qWait(100)
+    assert len(bridge.mapCanvas().layers()) == 7
+    assert 3000 < window.canvas.extent().width() < 5000
 
 
 def test_the_layers_have_their_styles_and_chainage_labels(shown, project):
@@ -67,6 +77,24 @@ def test_routes_in_degrees_are_measured_on_the_ground(tmp_path):
         assert (place.route, place.distance, place.offset) == (
             route, pytest.approx(distance, abs=0.3), pytest.approx(offset, abs=0.3),
         )  # fmt: skip
+
+
+def test_a_design_file_on_a_local_grid_with_an_equation(desktop, window, tmp_path):
+    (tmp_path / "road.xml").write_text("""<LandXML><Units><Metric linearUnit="meter"/></Units><Alignments>
+        <Alignment name="Link" length="1000" staStart="100"><CoordGeom><Line><Start>0 0</Start><End>1000 0</End></Line>
+        </CoordGeom><StaEquation staInternal="600" staBack="600" staAhead="5000"/>
+        </Alignment></Alignments></LandXML>""")
+    (tmp_path / "pits.csv").write_text("chainage,cbr\n0+200,4\n0+500,9\n5+300,7\n")
+    engine("map", tmp_path / "pits.csv", "--alignment", tmp_path / "road.xml", "--out", tmp_path, "--only=gpkg")
+    desktop.show_result(str(tmp_path / "corridor.gpkg"))
+    QApplication.processEvents()
+    desktop.link.tool.canvasClicked.emit(QgsPointXY(-30, 750), Qt.MouseButton.LeftButton)
+    assert desktop.link.callouts["place"][0].text.startswith("5+250, 30 m left")
+    for text in ("5+100", "2+000"):
+        desktop.section.chainage.setText(text)
+        QTest.keyClick(desktop.section.chainage, Qt.Key.Key_Return)
+    assert window.canvas.center().distance(0, 600) < 0.001
+    assert "a station equation skips it" in window.message
 
 
 def test_the_cursor_is_followed_both_ways(shown, window):
@@ -130,6 +158,12 @@ def test_a_file_that_is_no_result_changes_nothing(shown, window, project, job):
     shown.show_result(str(job / "pits.csv"))
     assert "is not a corridor map" in window.message
     assert len(result_layers(project)) == 7
+
+
+def test_a_result_of_another_format_is_refused(desktop, window, result):
+    query(result, "UPDATE run SET format_version = 2, version = '9.0'")
+    desktop.show_result(str(result))
+    assert "was made by cbr-gis 9.0" in window.message
 
 
 def test_chainage_across_equations():
