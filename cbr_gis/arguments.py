@@ -1,6 +1,8 @@
 """The command line's grammar, built from the one description of commands and settings."""
 
 import argparse
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,19 @@ _OUT = {
 }
 
 
-def parser() -> argparse.ArgumentParser:
-    """A setting that is not given is absent from the parsed arguments, so that a settings file can supply it."""
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """A setting that is not given is absent from the result, so that a settings file can supply it."""
+    joined: list[str] = []
+    for word in words:
+        # argparse would take a negative chainage, such as -0+100, for an option.
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\d", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return _parser().parse_args(joined)
+
+
+def _parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="cbr-gis",
         description="Subgrade CBR along a road, with honest uncertainty, from test pits and an alignment.",

@@ -10,6 +10,7 @@ from cbr_gis.distribution import CbrDistribution
 _WEIGHTS = np.array([0.8, 0.2])
 _USUAL_TAIL, _TAIL_SPREAD = 1.6, 0.35
 _LEAN_SPREAD = 0.5
+_NARROWEST = 0.98  # held-out results may widen a band, but a lucky few must not narrow it
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class ErrorShape:
             )
             return scores @ scores / 2 - np.log(density.sum(axis=1) + 1e-12).sum()
 
-        bounds = [(-np.log(1.25) / width_spread, 8), (-np.log(_USUAL_TAIL) / _TAIL_SPREAD, 4), (-4, 4)]
+        bounds = [(np.log(_NARROWEST) / width_spread, 8), (-np.log(_USUAL_TAIL) / _TAIL_SPREAD, 4), (-4, 4)]
         return shape(minimize(cost, np.zeros(3), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
 
     def apply(self, plain: CbrDistribution) -> CbrDistribution:

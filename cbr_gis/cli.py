@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cbr_gis.arguments import parser
+from cbr_gis.arguments import parse
 from cbr_gis.bundle import bundled
 from cbr_gis.commands import describe
 from cbr_gis.config import as_settings, save_settings
@@ -33,7 +33,7 @@ def run() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
-    args = parser().parse_args(argv)
+    args = parse(sys.argv[1:] if argv is None else argv)
     if args.command == "describe":
         print(json.dumps(describe(), indent=1))
         return 0

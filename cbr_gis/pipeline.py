@@ -29,9 +29,12 @@ from cbr_gis.export import write_outputs
 from cbr_gis.intake import Intake, check_samples, checksums, input_files
 from cbr_gis.messages import log, progress
 from cbr_gis.result import CorridorMap
+from cbr_gis.samples import add_note
 from cbr_gis.settings import OUTPUTS, Settings
-from cbr_gis.soil.kinds import fit_relations
-from cbr_gis.soil.model import SoilModel, fold_count
+from cbr_gis.soil.folds import fold_count
+from cbr_gis.soil.holes import SAME_SOIL, borrow_index_tests
+from cbr_gis.soil.kinds import fit_relations, lowest_results
+from cbr_gis.soil.model import SoilModel
 from cbr_gis.training import choose_kind, describe_model, fit_soil_model, ready_model, with_predictions
 
 MAX_STEPS = 2_500_000
@@ -71,7 +74,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
     progress(0.6, "Finding low stretches and design sections")
     profiles = [ground.profile(route, settings.step, intake.formation) for route in road.routes]
     steps = [layers.profile_table(profile, settings.threshold) for profile in profiles]
-    used = samples[samples["status"] == "used"]
+    used = samples.assign(lowest=lowest_results(samples))[samples["status"] == "used"]
     rows_on = used.groupby("route").indices
     stretches, sections = [], []
     for profile, table in zip(profiles, steps, strict=True):
@@ -110,12 +113,14 @@ def _fit(intake: Intake, road: Alignment, settings: Settings) -> tuple[SoilModel
     covariates = read_covariates(road, settings)
     kind, cbr = choose_kind(table, settings, base)
     table = table.assign(cbr=cbr.fillna(table["cbr"]), cbr_kind=table["cbr_kind"].mask(cbr.notna(), kind))
-    evidence = Evidence(table, kind, line.places(table), np.empty((len(table), 0)))
+    filled, borrowed = borrow_index_tests(table, cbr.notna().to_numpy())
+    add_note(table, borrowed, f"the soil model also reads index tests from within {SAME_SOIL:g} m in this hole")
+    evidence = Evidence(filled, kind, line.places(table), np.empty((len(table), 0)))
 
     progress(0.15, "Fitting the soil model")
     folds = evidence.folds(fold_count(cbr.count()))
-    soil = fit_soil_model(table, kind, settings, base, folds)
-    values = soil.values(table, evidence.cbr)
+    soil = fit_soil_model(filled, kind, settings, base, folds)
+    values = soil.values(filled, evidence.cbr)
 
     progress(0.4, "Fitting the corridor model, and checking it on held-out stretches")
     ground = fit_ground(line, evidence, folds, soil, values, covariates, settings.threshold)

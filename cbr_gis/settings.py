@@ -280,6 +280,8 @@ def _convert(name: str, option: Option, value: Any) -> Any:
             if len(ends) != 2 or number(ends[0]) > number(ends[1]):
                 raise refuse("FROM:TO with the smaller first, as in 0:1.5")
             return number(ends[0]), number(ends[1])
+        case "file" if not isinstance(value, str | os.PathLike):
+            raise refuse("the path of a file")
         case "crs" if str(value).isdigit():
             return f"EPSG:{value}"
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

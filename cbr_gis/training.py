@@ -14,6 +14,7 @@ from cbr_gis.messages import count, log, progress
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.samples import add_note
 from cbr_gis.settings import Settings
+from cbr_gis.soil.holes import borrow_index_tests
 from cbr_gis.soil.kinds import best_kind, results_of
 from cbr_gis.soil.model import SoilModel, SoilValues
 from cbr_gis.soil.storage import load_model, save_model
@@ -30,8 +31,9 @@ def train_model(
     table = check_samples(samples, None, settings).table
     base = ready_model(settings)
     progress(0.3, "Fitting the soil model")
-    model = fit_soil_model(table, choose_kind(table, settings, base)[0], settings, base)
-    if not model.inputs_:
+    kind, cbr = choose_kind(table, settings, base)
+    model = fit_soil_model(borrow_index_tests(table, cbr.notna().to_numpy())[0], kind, settings, base)
+    if not len(model.used_) and not model.has_prior:
         raise InputError(
             "Too few samples have both a CBR and index tests (grading, limits, compaction or moisture): a soil model "
             "needs three. Run `cbr-gis check` to see the columns that were matched. "
@@ -129,6 +131,8 @@ def describe_model(soil: SoilModel) -> str:
         return f"{origin}, not checked by a local test" if soil.calibrated_ else f"{origin}, uncalibrated"
     if not soil.inputs_:
         return f"{tests} alone, with no index tests to learn from"
+    if not len(soil.used_):
+        return f"{tests}, too few of them with index tests, so plastic soil is only assumed to be weaker"
     return f"{soil.method}, trained on {tests}"
 
 

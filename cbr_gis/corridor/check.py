@@ -15,12 +15,13 @@ from cbr_gis.corridor.stretches import POSSIBLE
 from cbr_gis.corridor.variation import VariationFit
 from cbr_gis.distribution import LEVELS, CbrDistribution, quantile_loss
 from cbr_gis.messages import count
+from cbr_gis.soil.holes import hole_numbers
 
 if TYPE_CHECKING:
     from cbr_gis.soil.model import SoilModel
 
-LEAST_TESTS = 5
-_FEW_TESTS = 20
+LEAST_HOLES = 5
+_FEW_HOLES = 20
 _ROWS, _BLOCKS = 3000, 6  # a larger job is checked on blocks from all along the road
 _WIDTH_SPREAD = 0.07
 _WORTH_SAYING = 0.02
@@ -40,6 +41,7 @@ class HeldOutCheck:
     weak: int = 0
     weak_missed: int = 0
     """Weak results at places that would not have been flagged even as possibly weak."""
+    holes: int = 0
 
     @property
     def headline(self) -> str:
@@ -48,21 +50,21 @@ class HeldOutCheck:
             return "Not checked"
         if self._too_narrow:
             return "Band too narrow"
-        if self.tests < _FEW_TESTS:
+        if self.holes < _FEW_HOLES:
             return "Checked on few tests"
         return "Beats the scheme average" if self._gain > _WORTH_SAYING else "No better than the scheme average"
 
     def sentences(self) -> list[str]:
         """The check in plain words."""
         if not self.tests:
-            return [f"The map could not check itself: that takes {LEAST_TESTS} CBR tests in the depth window."]
+            return [f"The map could not check itself: that takes {LEAST_HOLES} holes with a CBR in the depth window."]
         band = (
             f"With whole stretches hidden in turn, the 90% band held {self._held} of "
             f"{count(self.tests, 'CBR test')} ({self.cover:.0%})."
         )
         if self._too_narrow:
             band += " That is too few: the ground varies more than the band shows."
-        elif self.tests < _FEW_TESTS:
+        elif self.holes < _FEW_HOLES:
             band += " So few tests make this a rough guide."
         elif bdtrc(self._held - 1, self.tests, 0.9) < 0.025:
             band += " The band is on the cautious side."
@@ -74,7 +76,8 @@ class HeldOutCheck:
         if self._gain > _WORTH_SAYING:
             skill = f"It beat the scheme's average, with {self._gain:.0%} less error."
         else:
-            outcome = "no better" if self._gain > -_WORTH_SAYING else f"{-self._gain:.0%} worse"
+            worse = f"{-self._gain:.0%} worse" if self._gain > -1 else "much worse"
+            outcome = "no better" if self._gain > -_WORTH_SAYING else worse
             skill = f"It did {outcome} than the scheme's average: between pits, rely on the band, not on the pattern."
         return [band, weak, skill]
 
@@ -98,6 +101,7 @@ class HeldOut:
     log_cbr: np.ndarray
     fold: np.ndarray
     predicted: CbrDistribution
+    holes: int
 
     def shape(self) -> ErrorShape:
         """The shape of the errors, for the final map."""
@@ -126,6 +130,7 @@ class HeldOut:
             float(max(quantile_loss(average, cbr).mean(), 1e-3)),
             int(weak.sum()),
             int((weak & (table[:, -1] < POSSIBLE)).sum()),
+            self.holes,
         )
 
 
@@ -134,7 +139,8 @@ def hold_out(evidence: Evidence, folds: np.ndarray, soil: SoilModel, fit: Variat
     kept = _rows_to_check(evidence)
     evidence, folds = evidence[kept], folds[kept]
     tests = evidence.used & ~np.isnan(evidence.cbr)
-    if tests.sum() < LEAST_TESTS or len(np.unique(folds[tests])) < 2:
+    holes = len(np.unique(hole_numbers(evidence.table)[tests]))
+    if holes < LEAST_HOLES or len(np.unique(folds[tests])) < 2:
         return None
     rows, predicted = [], []
     for fold in np.unique(folds[tests]):
@@ -143,7 +149,7 @@ def hold_out(evidence: Evidence, folds: np.ndarray, soil: SoilModel, fit: Variat
         rows.append(np.flatnonzero(tests & (folds == fold)))
         predicted.append(model.distribution(evidence.place[rows[-1]], evidence.trend[rows[-1]]))
     order = np.concatenate(rows)
-    return HeldOut(np.log(evidence.cbr[order]), folds[order], CbrDistribution.join(predicted))
+    return HeldOut(np.log(evidence.cbr[order]), folds[order], CbrDistribution.join(predicted), holes)
 
 
 def _rows_to_check(evidence: Evidence) -> np.ndarray:

@@ -15,7 +15,7 @@ from cbr_gis.soil.kinds import fit_relations, results_of
 if TYPE_CHECKING:
     from cbr_gis.soil.model import SoilModel, SoilValues
 
-_BIAS_SD = 0.3  # how far a soil model may be off on average in the depth window, at least
+_BIAS_SD = 0.45  # how far a soil model may be off on average in the depth window, at least
 _LEAST_STRETCH = 100.0
 
 

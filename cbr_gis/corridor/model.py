@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,14 +10,17 @@ from scipy.sparse import csr_array
 
 from cbr_gis.corridor.contacts import Contacts, find_contacts
 from cbr_gis.corridor.field import Field
-from cbr_gis.corridor.line import nearest_gap, usual_spacing
+from cbr_gis.corridor.line import APART, nearest_gap, usual_spacing
 from cbr_gis.corridor.variation import VariationFit
 from cbr_gis.distribution import CbrDistribution
 
 _TESTS_TO_SETTLE = 150  # with more, doubt about the variation no longer shows in the band
 
-# Gaps are often left for a reason, such as a marsh, and sampled ground says nothing of that.
-_UNSEEN_SD, _UNSEEN_RANGE = 0.35, 1500.0
+# Gaps are often left for a reason, such as a marsh, and sampled ground says nothing of that. Likewise, tests on one
+# part of a road cannot show how the soil model fares on another. Each adds up to this much doubt, in ln CBR.
+_UNSEEN_SD, _UNSEEN_RANGE = 0.35, 2000.0
+_TESTS_VOUCH_FOR = 1000.0  # metres, or twice their usual spacing if that is more
+_LAYERED = 1.5  # samples of one hole that scatter by more than this many usual variances are of different layers
 
 _WEAK_RANGE_LEVERAGE = 1.5  # weak soils lie at the edge of the tested ones, where a regression is least sure
 _CELLS = 1_000_000  # simulated together, to bound memory
@@ -41,9 +45,17 @@ class CorridorModel:
 
     def distribution(self, places: np.ndarray, trend: np.ndarray) -> CbrDistribution:
         """Three cases at each place: no contact in its gap, a contact behind it, and a contact ahead."""
-        moments = np.array([_moments(field, places, trend) for field in self.alternatives or [self.field]])
-        mean, variance, bridge = moments.mean(axis=0)
-        variance += moments[:, 0].var(axis=0) + self._unknown(places)
+        mean, variance, bridge = self._moments(places, trend)
+        # However smooth the sampled ground, far from it there may be ground like any other part of the job.
+        seen = self.field.seen
+        unseen = _doubt(nearest_gap(places, seen.nodes[1:-1]) - min(self.spacing, _UNSEEN_RANGE) / 2)
+        far = unseen > 0.01
+        any_mean, any_variance, any_bridge = self._moments(np.full(far.sum(), -APART / 2), trend[far])
+        share, shift = unseen[far], any_mean - mean[far]
+        wider = (any_variance + any_bridge - variance[far] - bridge[far]).clip(0)
+        mean[far] += share * shift
+        variance[far] += share * (wider + (1 - share) * shift**2)
+        variance += _UNSEEN_SD**2 * (unseen + self._untested(places)) + np.interp(places, seen.nodes, self._at_holes)
 
         nodes, contacts = self.field.seen.nodes, self.contacts
         gap = np.searchsorted(nodes, places, side="right") - 1
@@ -94,17 +106,36 @@ class CorridorModel:
             errors += from_nodes @ field.simulate_nodes(size, random).reshape(-1, size)
             yield errors / np.sqrt(settled + wandering)[:, None]
 
-    def _unknown(self, places: np.ndarray) -> np.ndarray:
-        """The variance for soils that the soil model knows little of, and for ground far from any pit."""
+    def _moments(self, places: np.ndarray, trend: np.ndarray) -> np.ndarray:
+        """Mean; variance from the holes, the means and the nugget; and variance from the ground between holes."""
+        each = []
+        for field in self.alternatives or [self.field]:
+            at, variation = field.between(places), field.variation
+            mean, variance = field.moments(at, trend)
+            each.append([mean, variance + variation.nugget @ variation.nugget, at.bridge @ variation.sills])
+        moments = np.mean(each, axis=0)
+        moments[1] += np.var([mean for mean, _, _ in each], axis=0)
+        return moments
+
+    def _untested(self, places: np.ndarray) -> np.ndarray:
+        """How far, from 0 to 1, each place relies on the soil model where no CBR test has tried it."""
         seen = self.field.seen
-        away = nearest_gap(places, seen.nodes[1:-1])
-        unusual = np.interp(places, seen.nodes, seen.hole_mean(seen.unusual))
-        beyond = (away - min(self.spacing, _UNSEEN_RANGE) / 2).clip(0)
-        return unusual - _UNSEEN_SD**2 * np.expm1(-beyond / _UNSEEN_RANGE)
+        tests = np.sort(seen.place[seen.results.direct])
+        reach = max(_TESTS_VOUCH_FOR, 2 * usual_spacing(tests))
+        return _doubt(nearest_gap(places, tests) - reach) * bool(seen.soil_sd)
+
+    @cached_property
+    def _at_holes(self) -> np.ndarray:
+        """The variance that each hole adds: for soils that the soil model knows little of, and for unlike layers."""
+        seen, variation = self.field.seen, self.field.variation
+        usual = variation.nugget[0] ** 2 * (1 - variation.hole_share) + seen.soil_noise
+        weight, soil = np.nan_to_num(1 / usual), np.nan_to_num(seen.soil)
+        total = seen.hole_mean(weight).clip(1e-9)
+        apart = soil - (seen.hole_mean(weight * soil) / total)[seen.hole]
+        layered = seen.hole_mean(weight * (apart**2 - _LAYERED * np.nan_to_num(usual))) / total
+        return seen.hole_mean(seen.unusual) + layered.clip(0)
 
 
-def _moments(field: Field, places: np.ndarray, trend: np.ndarray) -> list[np.ndarray]:
-    """Mean; variance from the holes, the means and the nugget; and variance from the ground between holes."""
-    at, variation = field.between(places), field.variation
-    mean, variance = field.moments(at, trend)
-    return [mean, variance + variation.nugget @ variation.nugget, at.bridge @ variation.sills]
+def _doubt(beyond: np.ndarray) -> np.ndarray:
+    """From 0 within reach of the evidence, towards 1 far beyond it."""
+    return -np.expm1(-beyond.clip(0) / _UNSEEN_RANGE)

@@ -8,26 +8,27 @@ _LEVELS = np.array(["", "possible", "likely"])
 
 
 def low_stretches(
-    edges: np.ndarray, prob_low: np.ndarray, tests: pd.DataFrame, threshold: float, shortest: float
+    edges: np.ndarray, prob_low: np.ndarray, samples: pd.DataFrame, threshold: float, shortest: float
 ) -> pd.DataFrame:
-    """The stretches of one route. `tests` has the `distance` and `cbr` of its samples in the depth window.
+    """The stretches of one route.
+
+    `samples` are those in the depth window: their `distance`, the `span` of road that they stand for if any, their
+    `lowest` measured result, and the `prob_low` of their index tests.
 
     Stretches do not overlap. One that is too short grows, or merges with a worse neighbour; none is dropped.
 
-    >>> tests = pd.DataFrame({"distance": [75.0], "cbr": [3.0]})
-    >>> found = low_stretches(np.arange(0.0, 201, 10), np.zeros(20), tests, threshold=5, shortest=30)
+    >>> pit = pd.DataFrame({"distance": [75.0], "span": np.nan, "lowest": 3.0, "prob_low": np.nan})
+    >>> found = low_stretches(np.arange(0.0, 201, 10), np.zeros(20), pit, threshold=5, shortest=30)
     >>> found[["distance_from", "distance_to", "level", "basis"]].values.tolist()
     [[60.0, 90.0, 'likely', 'measured']]
     """
-    lowest = np.full(len(prob_low), np.inf)
-    tested = tests.dropna(subset="cbr")
-    # A test on the edge between two steps belongs to both.
-    for side in ("left", "right"):
-        step = np.searchsorted(edges, tested["distance"].to_numpy(), side=side) - 1
-        np.minimum.at(lowest, step.clip(0, len(lowest) - 1), tested["cbr"].to_numpy())
+    lowest = _least_in_steps(edges, samples, samples["lowest"].to_numpy(float))
+    # A soft layer must not be averaged away by the firmer samples above and below it.
+    untested = samples["prob_low"].where(samples["lowest"].isna()).to_numpy(float)
+    suspect = -_least_in_steps(edges, samples, -untested) >= LIKELY
 
     likely = _tidy((prob_low >= LIKELY) | (lowest < threshold), np.ones(len(lowest), bool), edges, shortest)
-    possible = _tidy((prob_low >= POSSIBLE) & ~likely, ~likely, edges, shortest)
+    possible = _tidy(((prob_low >= POSSIBLE) | suspect) & ~likely, ~likely, edges, shortest)
     level = np.where(likely, 2, possible)
     for start, end in _runs(possible):
         # It had no room to grow, between a likely stretch and the end of the road.
@@ -48,6 +49,18 @@ def low_stretches(
         "min_cbr": np.where(np.isinf(least), np.nan, least),
     }
     return pd.DataFrame(table)[level[starts] > 0].reset_index(drop=True)
+
+
+def _least_in_steps(edges: np.ndarray, samples: pd.DataFrame, values: np.ndarray) -> np.ndarray:
+    """The least value among the samples that touch each step. One on an edge touches the steps on both sides."""
+    distance, reach = samples["distance"].to_numpy(float), np.nan_to_num(samples.get("span", 0.0)) / 2
+    first = np.searchsorted(edges[1:-1], distance - reach + 1e-6 * (reach > 0), side="left")
+    last = np.searchsorted(edges[1:-1], distance + reach - 1e-6 * (reach > 0), side="right")
+    least = np.full(len(edges) - 1, np.inf)
+    for row in np.flatnonzero(~np.isnan(values)):
+        touched = least[first[row] : last[row] + 1]
+        np.minimum(touched, values[row], out=touched)
+    return least
 
 
 def _runs(flagged: np.ndarray) -> list[list[int]]:

@@ -16,7 +16,10 @@ _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so i
 _CELLS_TO_A_GAP, _CELL_LIMITS = 4, (10.0, 100.0)
 _TILE, _MARGIN = 32, 16  # cells: a test is looked for in one tile, and credited for the tile and its margins
 _STORED_TO_A_TILE = 40
-_LEAST_GAIN = 0.01
+_LEAST_APART = 0.4  # of the usual pit spacing, between two new tests
+_UNEXPLAINED_RANGE = 500.0  # metres over which doubt about a gap or an unfamiliar soil is shared
+# The map may be wrong where it is sure, so all learning has some worth: metres for each metre and unit of variance.
+_CURIOSITY = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,14 @@ class _Cells:
 
 @dataclass(frozen=True)
 class _Test:
-    gain: float
     cell: int
     place: float
     row: int
     """Of the stored samples; -1 for a new pit."""
     sds: np.ndarray
     noise: float
-
-    @property
-    def worth(self) -> float:
-        return self.gain / (_PIT_MUST_BEAT if self.row < 0 else 1)
+    gain: float = 0.0
+    worth: float = 0.0
 
 
 def next_tests(
@@ -63,7 +63,7 @@ def next_tests(
     best = {tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * wanted)}
     while best and len(chosen) < wanted:
         tile = max(best, key=lambda each: best[each].worth)
-        if best[tile].gain < _LEAST_GAIN:
+        if best[tile].worth <= 0:
             break
         chosen.append(best[tile])
         best |= {near: search.best_in(near, chosen) for near in (tile - 1, tile, tile + 1) if near in best}
@@ -101,13 +101,15 @@ class _Search:
     def __init__(self, ground: Ground, cells: _Cells, stored: np.ndarray, complete: np.ndarray) -> None:
         self.field, self.cells, self.stored, self.complete = ground.model.field, cells, stored, complete
         self.stored_cell = np.searchsorted(middles(cells.place), stored)
+        self.apart = _LEAST_APART * min(ground.model.spacing, _CELLS_TO_A_GAP * _CELL_LIMITS[1])
         self.nugget = self.field.variation.nugget**2
         self.score = ndtri(cells.prob_low.clip(1e-9, 1 - 1e-9))
 
     def promising_tiles(self, number: int) -> list[int]:
         """Those with the most ground that is both in doubt and open to being learned."""
         cells = self.cells
-        promise = cells.length * np.exp(-(self.score**2) / 2) * (1 - self.nugget.sum() / cells.variance).clip(0.01)
+        learnable = (1 - self.nugget.sum() / cells.variance).clip(0.01)
+        promise = cells.length * learnable * (np.exp(-(self.score**2) / 2) / 5 + _CURIOSITY * cells.variance)
         promise = np.convolve(np.pad(promise, 2), np.ones(5), "valid")
         peaks = np.maximum.reduceat(promise, np.arange(0, len(promise), _TILE))
         return np.argsort(-peaks, kind="stable")[:number].tolist()
@@ -125,8 +127,12 @@ class _Search:
         order = np.argsort(places, kind="stable")
         covariance = np.empty((len(places), len(places)))
         covariance[np.ix_(order, order)] = self.field.covariance(places[order], sds[order])
+        # The band is wider than the field alone in gaps and for unfamiliar soils, and a test there settles that too.
+        variance = np.maximum(cells.variance[near], covariance.diagonal()[: len(near)] + self.nugget.sum())
+        beyond = np.sqrt(variance - covariance.diagonal()[: len(near)] - self.nugget.sum() + 1e-12)
+        beyond = np.r_[beyond, beyond[[test.cell - near[0] for test in tests]]]
+        covariance += np.outer(beyond, beyond) * np.exp(-np.abs(places[:, None] - places) / _UNEXPLAINED_RANGE)
         before = covariance.diagonal()[: len(near)].copy()
-        variance = np.maximum(cells.variance[near], before + self.nugget.sum())
         for index, test in enumerate(earlier, len(near)):
             covariance -= np.outer(covariance[index], covariance[index]) / (covariance[index, index] + test.noise)
 
@@ -136,27 +142,25 @@ class _Search:
         more = covariance[new, : len(near)] ** 2 / readings[:, None] / variance
         saved = wrongly_classed(self.score[near], explained) - wrongly_classed(self.score[near], explained + more)
         gains = saved @ cells.length[near]
-        return max(
-            (replace(test, gain=float(gain)) for test, gain in zip(candidates, gains, strict=True)),
-            key=lambda test: test.worth,
-        )
+        costs = np.array([_PIT_MUST_BEAT if test.row < 0 else 1 for test in candidates])
+        worths = (gains + _CURIOSITY * more @ (variance * cells.length[near])) / costs
+        best = int(worths.argmax())
+        return replace(candidates[best], gain=float(gains[best]), worth=float(worths[best]))
 
     def _candidates(self, tile: np.ndarray, earlier: list[_Test]) -> list[_Test]:
         cells, both = self.cells, self.field.variation.spatial
         taken = np.array(sorted(test.place for test in earlier))
-        free = tile[nearest_gap(cells.place[tile], taken) > 1]
+        free = tile[nearest_gap(cells.place[tile], taken) > self.apart]
         # A full tile offers one test so noisy that it gains nothing.
-        tests = [_Test(0, cell, cells.place[cell], -1, both, self.nugget.sum()) for cell in free] or [
-            _Test(0, tile[0], cells.place[tile[0]], -1, both, np.inf)
+        tests = [_Test(cell, cells.place[cell], -1, both, self.nugget.sum()) for cell in free] or [
+            _Test(tile[0], cells.place[tile[0]], -1, both, np.inf)
         ]
         rows = np.flatnonzero((self.stored_cell >= tile[0]) & (self.stored_cell <= tile[-1]))
-        rows = rows[nearest_gap(self.stored[rows], taken) > 1]
+        rows = rows[nearest_gap(self.stored[rows], taken) > self.apart]
         for row in rows[:: 1 + len(rows) // _STORED_TO_A_TILE]:
             # Where index tests have given the soil value, the CBR test adds only the residual.
             part = np.array([0, 1]) if self.complete[row] else np.ones(2)
-            tests.append(
-                _Test(0, self.stored_cell[row], self.stored[row], row, both * part[:, None], self.nugget @ part)
-            )
+            tests.append(_Test(self.stored_cell[row], self.stored[row], row, both * part[:, None], self.nugget @ part))
         return tests
 
 
@@ -188,4 +192,6 @@ def _reason(ground: Ground, cells: _Cells, test: _Test, novel: bool) -> str:
         return f"Unsampled ground, {nearest}; {chance}"
     if weak.min() < POSSIBLE and weak.max() >= LIKELY:
         return f"Fixes the end of a weak stretch; {chance}"
-    return f"Class in doubt; {chance}"
+    if weak.max() >= POSSIBLE and weak.min() <= 1 - POSSIBLE:
+        return f"Class in doubt; {chance}"
+    return f"Checks the map where its band is widest; {chance}"

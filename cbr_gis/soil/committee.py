@@ -19,6 +19,16 @@ _ROWS = 5000  # predicted together, to bound memory
 
 
 @dataclass(frozen=True)
+class Tests:
+    """What is learned from: standardised inputs, the target in ln CBR, and each row's fold and hole."""
+
+    x: np.ndarray
+    y: np.ndarray
+    folds: np.ndarray
+    holes: np.ndarray
+
+
+@dataclass(frozen=True)
 class Committee:
     """Fitted learners. `members[name]` are averaged, and `weights` has an entry for each name."""
 
@@ -41,28 +51,36 @@ class Committee:
 class FoldFits:
     """Learners fitted without each fold in turn, and what they said of the fold left out."""
 
-    y: np.ndarray
-    folds: np.ndarray
+    tests: Tests
+    prior_sd: float | None
     levels: np.ndarray
     members: list[dict[str, list[State]]]
     answers: np.ndarray
 
     def committee(self, level: float, members: dict[str, list[State]], rows: np.ndarray) -> Committee:
         """Weigh and scale `members` by the out-of-fold errors of `rows`."""
-        target, answers = (self.y - self.levels[self.folds])[rows], self.answers[:, :, rows]
+        target, answers = (self.tests.y - self.levels[self.tests.folds])[rows], self.answers[:, :, rows]
         weights = np.array([_BLEND[name] for name in members] if len(members) > 1 else [1.0] * len(members))
         if members and len(target):
             pull = max(np.std(target - weights @ answers[:, 0]), LEAST_SD) / _WEIGHT_SPREAD
             design = np.vstack([answers[:, 0].T, pull * np.eye(len(weights))])
             weights = lsq_linear(design, np.r_[target, pull * weights], bounds=(0, 1.1), method="bvls").x
         shift = weights @ answers[:, 0]
-        return Committee(level, members, weights, Spread.fit(target - shift, shift, answers[:, 1]))
+        holes = len(np.unique(self.tests.holes[rows]))
+        return Committee(
+            level, members, weights, Spread.fit(target - shift, shift, answers[:, 1], holes, self.prior_sd)
+        )
 
 
 def fit_committee(
-    method: str, x: np.ndarray, y: np.ndarray, folds: np.ndarray, params: dict[str, Any], seed: int, shrink: float
+    method: str, tests: Tests, params: dict[str, Any], seed: int, prior_sd: float | None
 ) -> tuple[Committee, FoldFits]:
-    """Fit on each fold's complement and on all rows. The level is the mean of `y` and of `shrink` more zeros."""
+    """Fit on each fold's complement and on all rows.
+
+    With `prior_sd`, the target is the error of a ready model that usually misses by that much, and that model's own
+    level counts as one more test.
+    """
+    x, y, folds, shrink = tests.x, tests.y, tests.folds, prior_sd is not None
     names = [method] if method != "blend" else list(_BLEND)[: 1 + (len(y) >= TESTS_FOR_TREES)]
     if not x.shape[1] or len(y) - np.bincount(folds).max() < 2:
         names = []
@@ -75,7 +93,9 @@ def fit_committee(
     answers = np.empty((len(names), 2, len(y)))
     for fold, (_, members) in enumerate(fitted):
         answers[:, :, folds == fold] = _ask(members, x[folds == fold])
-    fits = FoldFits(y, folds, np.array([level for level, _ in fitted]), [members for _, members in fitted], answers)
+    fits = FoldFits(
+        tests, prior_sd, np.array([level for level, _ in fitted]), [members for _, members in fitted], answers
+    )
 
     everything = np.ones(len(y), bool)
     level, refitted = fit(everything, [name for name in names if name != _BAGGED], seed)

@@ -8,10 +8,11 @@ import pandas as pd
 from cbr_gis.messages import count
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.settings import CBR_KINDS
+from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
 
 _LABORATORY = ("soaked", "as_tested", "unsoaked")
 _ENOUGH_HOLES = {"soaked": 5, "as_tested": 20}
-_PAIR_DEPTH = 0.5
+_ENOUGH_TO_LEAD_FIELD_TESTS = 3  # ground that is dry on the day says least about its soaked strength
 
 # Before any pair is seen, in ln CBR: another kind follows the mapped one, at an unknown level, with this scatter.
 _LEVEL_SD, _SLOPE_SD = 1.0, 0.3
@@ -24,14 +25,21 @@ def results_of(table: pd.DataFrame, kind: str) -> pd.Series:
     return table[f"cbr_{kind}"].where(table["status"] != "set_aside")
 
 
+def lowest_results(table: pd.DataFrame) -> pd.Series:
+    """Each row's lowest result of any kind."""
+    return table[[f"cbr_{kind}" for kind in CBR_KINDS]].min(axis=1)
+
+
 def best_kind(table: pd.DataFrame, model_kind: str | None = None) -> str:
     """Soaked where the data allow, else the commonest. Field tests never displace the kind of a ready model."""
-    holes = _holes(table)
+    holes = hole_numbers(table)
     kinds = [kind for kind in CBR_KINDS if model_kind in (None, kind) or kind in _LABORATORY]
     counts = {kind: len(np.unique(holes[results_of(table, kind).notna()])) for kind in kinds}
     commonest = max(counts, key=lambda kind: counts[kind])
     if not counts[commonest]:
         return model_kind or commonest
+    if counts["soaked"] >= _ENOUGH_TO_LEAD_FIELD_TESTS and commonest not in _LABORATORY:
+        return "soaked"
     return next((kind for kind, enough in _ENOUGH_HOLES.items() if counts[kind] >= enough), commonest)
 
 
@@ -67,7 +75,7 @@ class Relation:
         """Each row's result as ln CBR of the mapped kind, and the variance that the conversion adds."""
         shift = (np.log(results_of(table, self.kind).to_numpy()) - self.level) / self.slope
         # Readings in one hole share the moisture of one day, so together they count as one.
-        readings = pd.Series(~np.isnan(shift)).groupby(_holes(table)).transform("sum").to_numpy()
+        readings = pd.Series(~np.isnan(shift)).groupby(hole_numbers(table)).transform("sum").to_numpy()
         return self.centre + shift, readings * (self.scatter**2 + (self.slope_sd * shift) ** 2) / self.slope**2
 
     def sentence(self, mapped: str) -> str:
@@ -91,21 +99,7 @@ def fit_relations(table: pd.DataFrame, mapped: str) -> list[Relation]:
     return [Relation.fit(table, mapped, kind) for kind in others]
 
 
-def _holes(table: pd.DataFrame) -> np.ndarray:
-    """A number for each hole: by position where the row has one, else by name, else the row alone."""
-    named = pd.factorize(table["hole"].replace("", None))[0]
-    holes = np.where(named < 0, -1 - np.arange(len(table)), named)
-    if "distance" not in table:
-        return holes
-    placed = table.groupby([table["route"], table["distance"].round(), table["offset"].fillna(0).round()]).ngroup()
-    return np.where(placed >= 0, len(table) + placed.fillna(0).astype(int), holes)
-
-
 def _pairs(table: pd.DataFrame, mapped: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    keys = {"hole": _holes(table), "depth": table["depth"].fillna(0.0)}
-    left, right = (
-        pd.DataFrame(keys | {each: np.log(results_of(table, each))}).dropna().sort_values("depth", kind="stable")
-        for each in (mapped, kind)
-    )
-    pairs = pd.merge_asof(left, right, on="depth", by="hole", direction="nearest", tolerance=_PAIR_DEPTH).dropna()
-    return pairs[mapped].to_numpy(), pairs[kind].to_numpy()
+    first, second = (np.log(results_of(table, each).to_numpy()) for each in (mapped, kind))
+    rows, partners = nearest_in_hole(table, ~np.isnan(first), ~np.isnan(second))
+    return first[rows], second[partners]

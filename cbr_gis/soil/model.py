@@ -1,7 +1,7 @@
 """The soil model: index tests in, distribution of CBR out."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,10 @@ from cbr_gis.distribution import CbrDistribution
 from cbr_gis.errors import InputError
 from cbr_gis.settings import METHODS
 from cbr_gis.soil import nchrp
-from cbr_gis.soil.committee import TESTS_FOR_TREES, Committee, FoldFits, fit_committee
+from cbr_gis.soil.committee import TESTS_FOR_TREES, Committee, FoldFits, Tests, fit_committee
+from cbr_gis.soil.experience import PEAT_CBR, PEAT_SD, UsualTrend, is_peat
+from cbr_gis.soil.folds import deal_folds, default_groups, fold_count
+from cbr_gis.soil.holes import hole_numbers
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.novelty import KnownSoils
@@ -22,6 +25,8 @@ from cbr_gis.soil.novelty import KnownSoils
 _LOG_RANGE = np.log([0.2, 200])
 _NOVEL_SD = 0.4  # added, in ln CBR, for a soil one full reach beyond the familiar
 _MOST_REACHES = 2.5
+_MOST_DOUBT = 0.9
+_ORDINARY = 1.2  # variances up to this multiple of the usual are not unusual
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class SoilModel(RegressorMixin, BaseEstimator):
             raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)} and nchrp.")
         cbr = np.asarray(table.get("cbr", np.full(len(table), np.nan)) if cbr is None else cbr, float)
         tested = cbr > 0
-        if not tested.any() and not self._has_prior:
+        if not tested.any() and not self.has_prior:
             raise InputError("A soil model needs at least one CBR test to learn from.")
         inputs = input_matrix(table)
         self.kind_ = "soaked" if self.method == "nchrp" else "as_tested"
@@ -95,8 +100,8 @@ class SoilModel(RegressorMixin, BaseEstimator):
         self.shape_: ErrorShape = self.base.shape_ if self.base else ErrorShape()
         self.committee_: Committee | None = None
         if tested.any():
-            groups = _default_groups(table) if groups is None else np.asarray(groups)
-            self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups[tested])
+            groups = default_groups(table[tested]) if groups is None else np.asarray(groups)[tested]
+            self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups)
         return self
 
     def predict(self, table: pd.DataFrame) -> np.ndarray:
@@ -134,13 +139,13 @@ class SoilModel(RegressorMixin, BaseEstimator):
         model = copy.copy(self)
         if self.committee_ and fold < len(self.fits_.members):
             fits = self.fits_
-            model.committee_ = fits.committee(fits.levels[fold], fits.members[fold], fits.folds != fold)
+            model.committee_ = fits.committee(fits.levels[fold], fits.members[fold], fits.tests.folds != fold)
         return model
 
     @property
     def inputs_(self) -> list[str]:
         """Names of the inputs that can move a prediction."""
-        own = self.imputer_.names if len(self.used_) else []
+        own = self.imputer_.names if self.committee_ and self.slopes_.any() else []
         prior = self.base.inputs_ if self.base else ["gravel", "fines", "pi"] * (self.method == "nchrp")
         return list(dict.fromkeys(own + prior))
 
@@ -157,32 +162,37 @@ class SoilModel(RegressorMixin, BaseEstimator):
         return self.base.sd_ if self.base else nchrp.LOG_SD
 
     @property
-    def _has_prior(self) -> bool:
+    def has_prior(self) -> bool:
+        """Whether the model can predict before it has seen a test."""
         return self.base is not None or self.method == "nchrp"
 
     def _learn(self, table: pd.DataFrame, inputs: pd.DataFrame, log_cbr: np.ndarray, groups: np.ndarray) -> None:
         self.fingerprints_ = _fingerprints(inputs, log_cbr)
         prior = self._prior(table, inputs, self.fingerprints_)
-        x, y = self.imputer_.fill(inputs)[:, self.used_], log_cbr - prior.mean
+        filled = self.imputer_.fill(inputs)
+        few = len(log_cbr) < TESTS_FOR_TREES or not len(self.used_)
+        self.trend_ = UsualTrend.fit(self.imputer_, filled, self.method == "blend" and not self.has_prior, few)
+        x, y = filled[:, self.used_], log_cbr - prior.mean - self.trend_.at(filled)
         self.known_ = KnownSoils.fit(x)
         method = "gpr" if self.method == "nchrp" else self.method
-        folds = deal_folds(groups, fold_count(len(y)), self.seed)
-        committee, fits = fit_committee(method, x, y, folds, self.params or {}, self.seed, float(self._has_prior))
+        tests = Tests(x, y, deal_folds(groups, fold_count(len(y)), self.seed), hole_numbers(table))
+        prior_sd = (self.base.sd_ if self.base else nchrp.LOG_SD) if self.has_prior else None
+        committee, fits = fit_committee(method, tests, self.params or {}, self.seed, prior_sd)
         self.committee_ = committee
         self.fits_: FoldFits = fits
-        self.held_out_ = np.array(committee.combine(fits.levels[folds], fits.answers))
+        self.held_out_ = np.array(committee.combine(fits.levels[tests.folds], fits.answers))
 
         # What a missing input costs is judged from the straight-line part of the fit.
-        self.slopes_ = np.zeros(len(self.imputer_.names))
+        self.slopes_ = self.trend_.slopes * few
         centred = x - x.mean(axis=0)
-        self.slopes_[self.used_] = np.linalg.solve(
-            centred.T @ centred + 0.02 * len(x) * np.eye(x.shape[1]), centred.T @ committee.predict(x)[0]
+        self.slopes_[self.used_] += np.linalg.solve(
+            centred.T @ centred + 0.02 * len(x) * np.eye(x.shape[1]),
+            centred.T @ (committee.predict(x)[0] - committee.level),
         )
         self.usual_missing_ = float(np.mean(self.imputer_.doubt(inputs, self.slopes_) + prior.missing))
         held_out = self._values(table, inputs, self.fingerprints_)
         plain = CbrDistribution.lognormal(held_out.mean, held_out.sd)
-        shape = ErrorShape.fit(plain, log_cbr, width_spread=0.1)
-        self.shape_ = shape if len(y) >= TESTS_FOR_TREES else replace(shape, width=max(shape.width, 1.0))
+        self.shape_ = ErrorShape.fit(plain, log_cbr, width_spread=0.1)
 
     def _prior(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None) -> SoilValues:
         """What is known before this job's tests: another job's model, a published correlation, or nothing."""
@@ -198,60 +208,47 @@ class SoilModel(RegressorMixin, BaseEstimator):
         return SoilValues(np.where(known, mean, np.log(10)), sd, missing, zeros, known, never)
 
     def _values(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None = None) -> SoilValues:
-        prior = self._prior(table, inputs, fingerprints)
-        if not self.committee_:
-            return prior
-        x = self.imputer_.fill(inputs)[:, self.used_]
-        mean, sd = self.committee_.predict(self.known_.clip(x))
+        values = self._prior(table, inputs, fingerprints)
+        if self.committee_:
+            values = self._learned(self.committee_, values, inputs, fingerprints)
+        peat = is_peat(table, inputs) & (~values.informed | (values.mean > np.log(PEAT_CBR)))
+        of_peat = (np.log(PEAT_CBR), max(PEAT_SD, self.sd_), 0.0, max(PEAT_SD**2 - self.sd_**2, 0), True, True)
+        return SoilValues(*(np.where(peat, new, old) for new, old in zip(of_peat, vars(values).values(), strict=True)))
+
+    def _learned(
+        self, committee: Committee, prior: SoilValues, inputs: pd.DataFrame, fingerprints: np.ndarray | None
+    ) -> SoilValues:
+        filled = self.imputer_.fill(inputs)
+        x = filled[:, self.used_]
+        mean, sd = committee.predict(self.known_.clip(x))
         if fingerprints is not None:
             seen, first = np.unique(self.fingerprints_, return_index=True)
             place = np.searchsorted(seen, fingerprints).clip(max=len(seen) - 1)
             mean, sd = np.where(seen[place] == fingerprints, self.held_out_[:, first[place]], [mean, sd])
+
         strangeness = self.known_.strangeness(x).clip(max=_MOST_REACHES)
-        missing = self.imputer_.doubt(inputs, self.slopes_) + prior.missing
-        variance = sd**2 + (_NOVEL_SD * strangeness) ** 2
+        variance, novel = sd**2 + (_NOVEL_SD * strangeness) ** 2, strangeness > 0
         if self.base:
             # The other job vouches for the soils that it met, as far as local tests allow.
             variance = np.where(prior.novel, variance + prior.unusual, sd**2)
-        informed = inputs.reindex(columns=self.imputer_.names).drop(columns="modified", errors="ignore").count(axis=1)
+            novel = prior.novel & (novel | (x.shape[1] == 0))
+
+        # An input that no tested sample has counts only as far as it foretells one that they do have.
+        doubt = self.imputer_.doubt(inputs, self.slopes_)
+        read = inputs.reindex(columns=np.array(self.imputer_.names)[self.used_]).drop(
+            columns="modified", errors="ignore"
+        )
+        informed = read.notna().any(axis=1).to_numpy() & bool(committee.members)
+        informed |= doubt < _MOST_DOUBT * (self.slopes_ @ self.imputer_.covariance @ self.slopes_)
+        missing = doubt + prior.missing
         return SoilValues(
-            (prior.mean + mean).clip(*_LOG_RANGE),
+            (prior.mean + self.trend_.at(filled) + mean).clip(*_LOG_RANGE),
             np.sqrt(variance + (missing - self.usual_missing_).clip(0)),
             missing,
-            (variance - 1.2 * self.sd_**2).clip(0),
-            prior.informed | ((informed.to_numpy() > 0) & bool(self.committee_.members)),
-            (strangeness > 0) & (prior.novel | (self.base is None)) if x.shape[1] else prior.novel,
+            (variance - _ORDINARY * self.sd_**2).clip(0),
+            prior.informed | informed,
+            novel,
         )
-
-
-def fold_count(tests: int) -> int:
-    """More folds when tests are few, so that each fit keeps most of them."""
-    return 8 if tests < TESTS_FOR_TREES else 4
-
-
-def deal_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """A fold for each row, with groups kept whole. Groups that are already few enough become the folds, in order."""
-    codes = np.unique(groups, return_inverse=True)[1]
-    sizes = np.bincount(codes)
-    if len(sizes) <= folds:
-        return codes
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    fold_of, totals = np.empty(len(sizes), int), np.zeros(folds, int)
-    for group in order[np.argsort(-sizes[order], kind="stable")]:
-        fold_of[group] = totals.argmin()
-        totals[fold_of[group]] += sizes[group]
-    return fold_of[codes]
-
-
-def _default_groups(table: pd.DataFrame) -> np.ndarray:
-    """Reports if there are enough to fold by, else holes. A row with neither stands alone."""
-    for column in ("report", "hole"):
-        if column in table:
-            codes = pd.factorize(table[column].replace("", None))[0]
-            groups = np.where(codes < 0, -1 - np.arange(len(table)), codes)
-            if codes.max() >= 0 and len(np.unique(groups)) >= (8 if column == "report" else 2):
-                return groups
-    return np.arange(len(table))
 
 
 def _fingerprints(inputs: pd.DataFrame, log_cbr: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ LEAST_SD = 0.12
 """About the repeatability of the CBR test, in ln CBR. No prediction is surer."""
 
 _PRIOR_SD, _PRIOR_TESTS = 0.55, 1.5
+_MOVING_SD, _READY_TESTS = 0.25, 5.0  # what a ready model loses on another job, and how many tests its word is worth
 # Before the data, the error does not change with the predicted CBR, and half follows the learners' own spreads.
 _TILT_SPREAD, _OWN_SHARE, _OWN_SPREAD = 0.12, 0.5, 0.25
 _TAIL = 6.0
@@ -26,10 +27,18 @@ class Spread:
     """The range of predictions that was seen. The tilt is not followed beyond it."""
 
     @classmethod
-    def fit(cls, errors: np.ndarray, shift: np.ndarray, own: np.ndarray) -> "Spread":
-        """`shift` is each prediction less the mean, and `own` is (learners, rows) of their standard deviations."""
-        tests = len(errors) + _PRIOR_TESTS
-        usual = np.sqrt((errors @ errors + _PRIOR_TESTS * _PRIOR_SD**2) / tests)
+    def fit(
+        cls, errors: np.ndarray, shift: np.ndarray, own: np.ndarray, holes: int, prior_sd: float | None
+    ) -> "Spread":
+        """`shift` is each prediction less the mean, and `own` is (learners, rows) of their standard deviations.
+
+        The errors count as one test for each of their `holes`. `prior_sd` is the usual error of a ready model.
+        """
+        start, weight = (
+            (_PRIOR_SD, _PRIOR_TESTS) if prior_sd is None else (np.hypot(prior_sd, _MOVING_SD), _READY_TESTS)
+        )
+        tests = holes + weight
+        usual = np.sqrt((holes * (errors @ errors) / max(len(errors), 1) + weight * start**2) / tests)
         # That is itself an estimate, so widen it as Student would.
         usual = float(max(usual * stdtrit(tests, 0.95) / ndtri(0.95), LEAST_SD))
         if not own.size:

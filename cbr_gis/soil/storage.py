@@ -18,6 +18,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.export.publish import publishing
 from cbr_gis.settings import CBR_KINDS, METHODS
 from cbr_gis.soil.committee import Committee
+from cbr_gis.soil.experience import UsualTrend
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.model import SoilModel
 from cbr_gis.soil.novelty import KnownSoils
@@ -26,9 +27,9 @@ from cbr_gis.soil.spread import Spread
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000
 MAX_BASES = 20
-_PARTS = {part.__name__: part for part in (Committee, ErrorShape, Imputer, KnownSoils, Spread)}
+_PARTS = {part.__name__: part for part in (Committee, ErrorShape, Imputer, KnownSoils, Spread, UsualTrend)}
 _FITTED = ("kind_", "tests_", "imputer_", "used_", "shape_", "committee_")
-_LEARNED = ("fingerprints_", "known_", "held_out_", "slopes_", "usual_missing_")
+_LEARNED = ("fingerprints_", "known_", "trend_", "held_out_", "slopes_", "usual_missing_")
 
 
 def save_model(model: SoilModel, path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> None:

@@ -61,6 +61,11 @@ def test_train_then_predict_keeps_every_row_in_order(tmp_path, capsys):
     assert table["prob_low"][0] > 0.9 > 0.1 > table["prob_low"][3]
 
 
+def test_a_negative_chainage_is_a_value(capsys):
+    assert run("check pits.csv --alignment road.gpkg --start-chainage -0+040") == 0
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["x"][0] == EAST + 90
+
+
 def test_json_events(capsys):
     assert run("check pits.csv --alignment road.gpkg --json --out understood.csv") == 0
     result = [json.loads(line) for line in capsys.readouterr().err.splitlines()][-1]

@@ -132,7 +132,7 @@ def test_the_check_hides_what_it_scores():
 
 
 def test_the_check_in_words():
-    poor = HeldOutCheck(tests=100, cover=0.7, loss=0.22, average_loss=0.2, weak=9, weak_missed=4)
+    poor = HeldOutCheck(tests=100, cover=0.7, loss=0.22, average_loss=0.2, weak=9, weak_missed=4, holes=80)
     assert poor.headline == "Band too narrow"
     text = " ".join(poor.sentences())
     assert all(words in text for words in ("held 70 of 100", "too few", "missed 4 of 9", "10% worse"))

@@ -23,6 +23,7 @@ def table(**counts):
         ({"soaked": 5, "unsoaked": 50}, None, "soaked"),
         ({"soaked": 2, "unsoaked": 50}, None, "unsoaked"),
         ({"soaked": 3, "in_situ": 3}, None, "soaked"),
+        ({"soaked": 3, "in_situ": 100}, None, "soaked"),
         ({"as_tested": 20, "in_situ": 200}, None, "as_tested"),
         ({"in_situ": 30}, "soaked", "soaked"),
     ],
