@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
 FOOT = 0.3048
+_MILE = 1609.344
 
 _PREFIX = r"(?:(?<![a-z])(?P<prefix>km|[a-z]?k|p\.? ?k|pr|ch(?:ainage)?|sta(?:tion)?|est(?:aca)?|prog|sv)[.:]? ?)"
 _STATION = r"(?P<sign>(?<!\w)-)?(?<![\d.,/+])(?P<whole>\d{1,6}) ?(?P<mark>[+/]) ?(?P<rest>\d{1,3}(?:[.,]\d+)?)(?![\d+])"
@@ -26,11 +27,16 @@ _PLAIN = re.compile(
 )
 _PLAIN_IN_TEXT = re.compile(r"\b(?:km|pk|ch|chainage)[.:]? ?\d+(?:[.,]\d+)*(?![\w+/])")
 _BEFORE_ZERO = re.compile(r"^0 ?- ?(0\d\d(?:[.,]\d+)?)$")
+_DASHED = re.compile(r"[a-z. ]*(\d{1,4}) ?- ?(\d{3})(?:[.,]\d+)?[a-z ]*")
 _KM_WORDS = re.compile(r"\b(km|kms|[a-z]?k|p\.? ?k|pr|kilomet\w+|quilomet\w+)\b")
 _LONGEST_TEXT = 300
 # Pits are never this close all along a road, so plain numbers with such gaps are kilometres.
 _CLOSEST_PITS = 3.0
 _SHORTEST_JOB = 100.0
+
+
+class AmbiguousChainageError(InputError):
+    """More than one notation fits."""
 
 
 class _Written(NamedTuple):
@@ -74,7 +80,7 @@ class Notation:
     def parse(self, text: str | float) -> float:
         """Metres. A plain number is in the notation's own unit."""
         ends = _written(cell_text(text), "" if self.name in ("km", "estaca") else "point")
-        metres = self._metres(ends)
+        metres = sum(self._ends(ends)) / 2
         if math.isnan(metres):
             raise InputError(f"{text!r} is not a chainage. Write it like {self.format(12350)}.")
         return metres
@@ -83,18 +89,16 @@ class Notation:
         """Plain data from which a page or the plugin can format and parse."""
         return asdict(self)
 
-    def _metres(self, ends: tuple[_Written, ...]) -> float:
-        """The middle of a range, or the one chainage."""
-        if len(ends) == 1:
-            return self._end_metres(ends[0])
-        return sum(map(self._end_metres, ends)) / 2 if ends else math.nan
+    def _ends(self, ends: tuple[_Written, ...]) -> tuple[float, float]:
+        """Metres at both ends of a range, or the one chainage twice."""
+        first = self._end_metres(ends[0]) if ends else math.nan
+        return first, self._end_metres(ends[1]) if len(ends) > 1 else first
 
     def _end_metres(self, end: _Written) -> float:
         if not end.mark:
             own = self.station if self.name == "estaca" else self.metres_per_unit
-            return (
-                end.sign * end.rest * {"km": 1000, "m": 1, "ft": FOOT if own in (1, 1000) else own}.get(end.unit, own)
-            )
+            units = {"km": 1000, "m": 1, "mi": _MILE, "ft": FOOT if own in (1, 1000) else own}
+            return end.sign * end.rest * units.get(end.unit, own)
         if not self.station:
             stations = notation_named("us-station", self.metres_per_unit) if self.name == "ft" else KM_PLUS_M
             return stations._end_metres(end)
@@ -159,20 +163,34 @@ def beside_chainage(text: str) -> str:
 def read_chainages(
     values: pd.Series, header: str, settings: Settings, alignment: "Alignment | None" = None, source: str = ""
 ) -> tuple[np.ndarray, Notation]:
-    """Metres for each value (NaN where blank or unreadable), and the notation in which to show them."""
+    """Metres for each value (NaN where blank or unreadable), and the notation in which to show them.
+
+    A range gives its middle.
+    """
+    ends, notation = read_ranges(values, header, settings, alignment, source)
+    return ends.mean(axis=1), notation
+
+
+def read_ranges(
+    values: pd.Series, header: str, settings: Settings, alignment: "Alignment | None" = None, source: str = ""
+) -> tuple[np.ndarray, Notation]:
+    """As `read_chainages`, with a column for each end of a range. They are equal for a single chainage."""
     where = f"{source}, column {header!r}" if source else f"Column {header!r}"
     codes, distinct = pd.factorize(values.to_numpy(), use_na_sentinel=False)
     cells = np.array([_as_cell(value) for value in distinct.tolist()], dtype=object)
     hint = settings.chainage_format if settings.chainage_format != "auto" else _header_hint(header)
-    decimal = "" if hint in ("km", "estaca") else settled_mark(cells, settings.decimal, where)
-    written = [_written(cell, decimal) for cell in cells]
+    decimal = "" if hint in ("km", "estaca", "mi") else settled_mark(cells, settings.decimal, where)
+    written = [_written(cell, decimal) for cell in _dashes_as_plus_signs(cells)]
+    if hint == "mi":
+        written = [tuple(end._replace(unit=end.unit or "mi") for end in ends) for ends in written]
     unit = alignment.metres_per_unit if alignment else None
 
     if settings.chainage_format == "auto":
         names = _possible_notations([ends[0] for ends in written if ends], hint, unit)
     else:
         names = [settings.chainage_format]
-    readings = {name: _read_as(notation_named(name, unit), written) for name in names}
+    ranges = {name: _read_as(notation_named(name, unit), written) for name in names}
+    readings = {name: ends.mean(axis=1) for name, ends in ranges.items()}
     if alignment and len(names) > 1:
         names = _on_the_road(readings, alignment)
     # Plain numbers are metres unless that bunches every pit at the start of a road which kilometres would fit.
@@ -180,21 +198,38 @@ def read_chainages(
     if len(names) > 1 and (bunched or any(ends[0].mark for ends in written if ends)):
         at = int(np.nanargmax(np.abs(readings[names[0]])))
         choices = " or ".join(f"{readings[name][at]:,.1f} m ({name})" for name in names)
-        raise InputError(f"{where}: {cells[at]} could be {choices}. Say which, as in --chainage-format {names[0]}.")
+        raise AmbiguousChainageError(
+            f"{where}: {cells[at]} could be {choices}. Say which, as in --chainage-format {names[0]}."
+        )
 
     notation = notation_named(names[0], unit)
     if settings.chainage_format == "auto" and names[0] == "m":
-        notation = KM_PLUS_M
+        notation = notation_named("auto", unit) if hint == "mi" else KM_PLUS_M
     marks = {ends[0].mark for ends in written if ends}
     if "/" in marks and "+" not in marks:
         notation = replace(notation, separator="/")
-    return readings[names[0]][codes], notation
+    return ranges[names[0]][codes], notation
 
 
 def _as_cell(value: Any) -> str | float:
     if isinstance(value, str):
         return value
     return math.nan if pd.isna(value) else float(value)
+
+
+def _dashes_as_plus_signs(cells: np.ndarray) -> list[str | float]:
+    """1-200 and 2-400 are stations, if the column makes no sense as ranges."""
+    dashed = {
+        cell: _DASHED.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str) and re.search("[-–]", cell[1:])
+    }
+    pairs = [(int(match[1]), int(match[2])) for match in dashed.values() if match]
+    if not pairs or len(pairs) < 0.8 * len(dashed):
+        return cells.tolist()
+    starts, ends = np.array(pairs).T
+    overlap = len(set(starts)) > 1 and starts.max() < ends.min()
+    if overlap or ((starts > 0) & (ends < 100)).any() or 0.2 < np.mean(ends < starts) < 0.8:
+        return [tidy(cell).replace("-", "+") if dashed.get(cell) else cell for cell in cells]
+    return cells.tolist()
 
 
 def _written(cell: str | float, decimal: str) -> tuple[_Written, ...]:
@@ -231,6 +266,8 @@ def _header_hint(header: str) -> str:
     words = tidy(header).replace("_", " ")
     if re.search(r"\b(ft|feet|foot)\b", words):
         return "ft"
+    if re.search(r"\b(mi|miles?|mileposts?|mileage|mp|millas?)\b", words):
+        return "mi"
     if re.search(r"\b(estacas?|est)\b", words):
         return "estaca"
     in_metres = re.search(r"\b(m|metres?|meters?|metros?)\b", words)
@@ -260,8 +297,8 @@ def _possible_notations(written: list[_Written], hint: str, metres_per_unit: flo
 
 
 def _possible_units(numbers: np.ndarray, hint: str) -> list[str]:
-    if hint in ("m", "ft"):
-        return [hint]
+    if hint in ("m", "ft", "mi"):
+        return ["ft" if hint == "ft" else "m"]
     if hint in ("km", "estaca"):
         return [hint, "m"]
     crowded = (
@@ -273,12 +310,13 @@ def _possible_units(numbers: np.ndarray, hint: str) -> list[str]:
 
 
 def _read_as(notation: Notation, written: list[tuple[_Written, ...]]) -> np.ndarray:
-    metres = np.array([notation._metres(ends) for ends in written], dtype=float)
+    metres = np.array([notation._ends(ends) for ends in written], dtype=float).reshape(-1, 2)
     wholes = [ends[0].whole for ends in written if ends and ends[0].mark]
     if wholes and notation.name == "km+m":
         # Among stations, a bare 12.35 could be metres or kilometres.
         bare = np.array([bool(ends) and not ends[0].mark and not ends[0].unit for ends in written])
-        metres[bare & (metres > 0) & (metres >= min(wholes) - 1) & (metres < max(wholes) + 2)] = np.nan
+        first = metres[:, 0]
+        metres[bare & (first > 0) & (first >= min(wholes) - 1) & (first < max(wholes) + 2)] = np.nan
     return metres
 
 

@@ -81,6 +81,7 @@ def apply_depth_window(
     """The located samples, with those outside the depth window kept for training only.
 
     In a cutting the window starts at formation. On fill it stays below the ground, which the fill will load.
+    A sample over a range of depth is inside if any of it is.
     """
     table = table.copy()
     cut = np.zeros(len(table))
@@ -88,8 +89,9 @@ def apply_depth_window(
         if alignment.find(name) is not None:
             cut[rows] = np.fmax(formation.cut_at(name, table["distance"].to_numpy()[rows]), 0)
     top, bottom = settings.depth[0] + cut, settings.depth[1] + cut
-    depth = table["depth"].to_numpy(float)
-    outside = (table["status"] == "used").to_numpy() & ((depth < top - 1e-6) | (depth > bottom + 1e-6))
+    depth, base = table["depth"].to_numpy(float), table["depth_to"].to_numpy(float)
+    above = (depth < top - 1e-6) & ~(base > top + 1e-6)
+    outside = (table["status"] == "used").to_numpy() & (above | (depth > bottom + 1e-6))
     notes = pd.Series("", table.index)
     notes[outside] = [
         f"depth {at:g} m is outside the window of {round(low, 2):g} to {round(high, 2):g} m"

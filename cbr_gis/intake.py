@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from cbr_gis.alignment import Alignment, read_alignment
-from cbr_gis.chainage import KM_PLUS_M, Notation, notation_named
+from cbr_gis.alignment.network import listing
+from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
 from cbr_gis.config import as_settings
 from cbr_gis.formation import Formation, apply_depth_window, read_formation
 from cbr_gis.locate import locate
@@ -18,6 +19,7 @@ from cbr_gis.samples import FIELDS, Samples, read_samples
 from cbr_gis.settings import Settings
 
 _ROWS_NAMED = 20
+_SOURCES_NAMED = 8
 _LEADING = [
     "sample_id", "hole", "route", "chainage", "offset", "x", "y", "depth", "gravel", "sand", "fines", "ll", "pl", "pi",
     "mdd", "omc", "moisture", "compaction", "cbr", "cbr_kind", "status", "note",
@@ -70,13 +72,24 @@ class Intake:
 
 
 def check_samples(
-    samples: Any, alignment: Any = None, settings: Settings | str | None = None, **options: Any
+    samples: Any,
+    alignment: Any = None,
+    settings: Settings | str | None = None,
+    *,
+    unneeded: frozenset[str] = frozenset(),
+    **options: Any,
 ) -> Intake:
-    """Read samples as every other command would, and log what was understood and what was set aside."""
+    """Read samples as every other command would, and log what was understood and what was set aside.
+
+    A field in `unneeded` that cannot be read is left blank with a note.
+    """
     settings = as_settings(settings, options)
-    road = None if alignment is None else read_alignment(alignment, settings)
-    read = read_samples(samples, settings, road)
-    table, formation, notes = read.table, Formation(), list(read.notes)
+    road = None if alignment is None else _read_road(alignment, samples, settings)
+    read = read_samples(samples, settings, road, unneeded)
+    matched, ignored = _column_notes(read.columns)
+    for line in matched:
+        log.info(line)
+    table, formation, notes = read.table, Formation(), [*ignored, *read.notes]
     if road is not None:
         formation = read_formation(road, settings)
         table = apply_depth_window(locate(read, road, settings), road, formation, settings)
@@ -92,6 +105,45 @@ def check_samples(
     if (more := len(intake.set_aside) - _ROWS_NAMED) > 0:
         log.warning(f"So are {more:,} more rows. `cbr-gis check` gives the reason for each, in the column `note`.")
     return intake
+
+
+def _read_road(alignment: Any, samples: Any, settings: Settings) -> Alignment:
+    """A --start-chainage such as 5+10 could be in several notations, and is then in that of the samples."""
+    try:
+        return read_alignment(alignment, settings)
+    except AmbiguousChainageError:
+        notation = read_samples(samples, settings).notation
+        if notation is None or not notation.station:
+            raise
+        return read_alignment(alignment, settings.updated(chainage_format=notation.name))
+
+
+def _column_notes(columns: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
+    """For each source, a line on the headers that were matched and a line on those that were ignored."""
+    sources: dict[str, list[dict[str, Any]]] = {}
+    for column in columns:
+        sources.setdefault(column["source"], []).append(column)
+    matched: dict[str, list[str]] = {}
+    ignored: dict[str, list[str]] = {}
+    for source, own in sources.items():
+        read = [
+            f"{each['header'][:40]!r} → {each['field']}" + (f" ({each['unit']})" if each["unit"] else "")
+            for each in own
+            if each["field"]
+        ]
+        if read:
+            matched.setdefault(f"read {', '.join(read)}.", []).append(source)
+        if read and (unread := [each["header"][:40] for each in own if not each["field"]]):
+            ignored.setdefault(f"ignored {listing(unread)}.", []).append(source)
+    return _by_source(matched), _by_source(ignored)
+
+
+def _by_source(sources_of: dict[str, list[str]]) -> list[str]:
+    """Sheets with the same headers share a line."""
+    return [
+        f"{first}{f' and {len(others):,} more' if others else ''}: {text}"
+        for text, (first, *others) in list(sources_of.items())[:_SOURCES_NAMED]
+    ]
 
 
 def input_files(settings: Settings, *sources: Any) -> list[Path]:

@@ -10,11 +10,13 @@ from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.network import listing, route_key
 from cbr_gis.alignment.placing import Places, by_route, from_chainage, from_coordinates, prefer_stated
 from cbr_gis.alignment.plane import transform
+from cbr_gis.alignment.reading import LONGEST_JOB
 from cbr_gis.alignment.slips import likely_slips
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.errors import InputError
 from cbr_gis.messages import count, log
 from cbr_gis.samples import Samples, add_note
+from cbr_gis.samples.schema import AHEAD_STATION, BACK_STATION
 from cbr_gis.settings import Settings
 
 END_REACH = 10.0  # metres beyond an end that still count as that end
@@ -27,11 +29,26 @@ def locate(samples: Samples, alignment: Alignment, settings: Settings) -> pd.Dat
 
     `distance` is NaN for a sample that has no place on the road, and its note says why.
     """
+    if samples.table[["chainage", "x", "y"]].isna().all(axis=None):
+        raise InputError(_no_location(samples))
     join = _Join(samples, alignment, settings)
     join.place_by_coordinates()
     join.place_by_chainage()
     join.check_plausible()
     return join.finished()
+
+
+def _no_location(samples: Samples) -> str:
+    found = [column["header"] for column in samples.columns if column["field"] in ("chainage", "x", "latitude")]
+    if found:
+        return f"No sample has a location: nothing under {listing(found)} could be read as one. Check its cells."
+    ignored = list(dict.fromkeys(column["header"] for column in samples.columns if not column["field"]))
+    return (
+        "No column of chainage or coordinates was found in the samples"
+        + (f" (these were ignored: {listing(ignored)})" if ignored else "")
+        + '. Name it, as in --column "chainage=HEADER", or x and y, or latitude and longitude; '
+        "or add the file that gives each pit's place."
+    )
 
 
 class _Join:
@@ -48,7 +65,10 @@ class _Join:
         self.degrees_on_local_grid = alignment.crs is None and samples.crs is not None and samples.crs.is_geographic
         self.xy = transform(self.given_xy, samples.crs, alignment.crs).copy()
         self.xy[~np.isfinite(self.xy).all(axis=1) | self.degrees_on_local_grid] = np.nan
-        self.named, self.unknown, self.elsewhere = self._match_names()
+        self.named, self.unknown, self.left_out = self._match_names()
+        # Borrow and pavement materials need no place, and may come from far away.
+        self.elsewhere = self.left_out | (table["status"] == "training_only").to_numpy()
+        self.unknown &= ~self.elsewhere
 
         self.surveyed = from_coordinates(alignment, self.named, self.xy)
         self.away = np.where(np.isfinite(self.surveyed.offset), np.abs(self.surveyed.offset), np.inf)
@@ -60,7 +80,10 @@ class _Join:
 
         route = np.where(self.near, self.surveyed.route, self.named)
         usable = np.where(self.elsewhere | (self.unknown & ~self.near), np.nan, self.chainage)
-        self.stated, self.choices = from_chainage(alignment, route, usable, self.surveyed.distance)
+        back, ahead = (table["note"].str.contains(side).to_numpy(bool) for side in (BACK_STATION, AHEAD_STATION))
+        towards = np.select([self.near, back, ahead], [self.surveyed.distance, 0, LONGEST_JOB], self.surveyed.distance)
+        self.stated, self.choices = from_chainage(alignment, route, usable, towards)
+        self.choices[(back | ahead) & (self.choices == 2) & (self.stated.route >= 0)] = 1
         self.stated.distance[np.abs(self.stated.beyond) > END_REACH] = np.nan
         prefer_stated(alignment, self.surveyed, self.stated, self.xy, AGREEMENT)
         self.mistyped = self.far & (self.away > settings.max_offset + MISTYPED) & np.isfinite(self.stated.distance)
@@ -109,7 +132,7 @@ class _Join:
         for route, rows in by_route(self.alignment, np.where(pegged & (self.choices <= 1), stated.route, -1)):
             self.xy[rows] = route.point_at(stated.distance[rows], stated.offset[rows])
         self._note(self.unknown & self.has_chainage & ~self.has_xy, self._no_route, "set_aside")
-        self._note(self.elsewhere, lambda row: f"route {self.names[row]} is left out by --route", "training_only")
+        self._note(self.left_out, lambda row: f"route {self.names[row]} is left out by --route", "training_only")
         self._note(~self.has_xy & ~self.has_chainage & ~self.elsewhere, lambda _: "no location", "training_only")
 
     def check_plausible(self) -> None:
@@ -199,7 +222,7 @@ class _Join:
         chainage = self.show(self.chainage[row])
         if self.stated.route[row] < 0:
             return f"chainage {chainage} is on more than one route: give its route or its coordinates"
-        return f"chainage {chainage} occurs more than once, because of a station equation: give its coordinates"
+        return f"chainage {chainage} occurs more than once, by a station equation: add BK or AH, or its coordinates"
 
     def _missing(self, row: int) -> str:
         chainage = self.show(self.chainage[row])
@@ -223,8 +246,8 @@ class _Join:
                 "is the right alignment, give the samples' CRS with --samples-crs, or raise --max-offset."
             )
         self._check_routes_named()
-        if self.unknown.any() or self.elsewhere.any():
-            theirs = listing(list(dict.fromkeys(self.names[self.unknown | self.elsewhere])))
+        if self.unknown.any() or self.left_out.any():
+            theirs = listing(list(dict.fromkeys(self.names[self.unknown | self.left_out])))
             return (
                 f"The samples name {theirs}, but the routes are {self._route_names()}. "
                 "Make the names match, check --route and --route-field, or ignore the column with --column route=."

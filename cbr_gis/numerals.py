@@ -23,7 +23,11 @@ _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
 _NOTHING = re.compile(r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|<na>|nat|not? (tested|data|test)|pending")
 _NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|sn?p")
-_SYMBOLS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", "≤": "<", "≥": ">", "’": "'", "\u200b": None})
+_SYMBOLS = str.maketrans("−–—‐≤≥‘’“”", "----<>''\"\"", "\u200b")
+_BOUND_IN_WORDS = re.compile(
+    r"^(?:(less than|below|under|menor (?:que|de|a)|menos de|inf[eé]rieur [aà])"
+    r"|(?:more|greater) than|above|over|ma[yi]or (?:que|de|a)|m[aá]i?s de|sup[eé]rieur [aà])(?= \d)"
+)
 _LONGEST_NUMBER = 60
 
 
@@ -123,7 +127,7 @@ def read_cell(cell: Any, decimal: str = "") -> tuple[float, str, str]:
         return math.nan, "unreadable", ""
     if decimal != "comma" and cell.replace(".", "", 1).isdecimal():
         return float(cell), "", ""
-    text = tidy(cell)
+    text = _BOUND_IN_WORDS.sub(lambda said: "<" if said[1] else ">", tidy(cell))
     if text == "nil":
         return 0.0, "nil", ""
     if negative := _LEDGER_NEGATIVE.fullmatch(text):
@@ -136,6 +140,18 @@ def read_cell(cell: Any, decimal: str = "") -> tuple[float, str, str]:
     if match["upper"]:
         return min(value, to_float(match["upper"], decimal)), "range", match["unit"] or match["last_unit"] or ""
     return value, match["bound"], match["unit"] or ""
+
+
+def upper_end(text: str, decimal: str = "") -> float:
+    """The greater end of a range; NaN for any other cell.
+
+    >>> upper_end("0,20 a 3,00"), upper_end("3")
+    (3.0, nan)
+    """
+    match = _CELL.fullmatch(tidy(text[:_LONGEST_NUMBER]))
+    return (
+        max(to_float(end, decimal) for end in match.group("number", "upper")) if match and match["upper"] else math.nan
+    )
 
 
 def read_numbers(cells: np.ndarray, decimal: str = "") -> Numbers:

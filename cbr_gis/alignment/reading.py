@@ -94,8 +94,16 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
         drawing.notes.append(f"Lines under {SHORTEST_ROUTE:g} m long were left out: {listing(short)}.")
     measured = [measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short]
     routes = tuple(route for route, _ in measured)
-    alignment = Alignment(routes, plane, drawing.station_unit, tuple(drawing.notes), tuple(left_out))
+    alignment = Alignment(routes, plane, _station_unit(drawing, plane), tuple(drawing.notes), tuple(left_out))
     return alignment, {route.name: origin for route, origin in measured}
+
+
+def _station_unit(drawing: Drawing, plane: Plane) -> float:
+    """A design file says its own unit. A plain line on an American grid in feet has its stations in feet too."""
+    axis = plane.crs.axis_info[0] if plane.crs and drawing.unit is None else None
+    return (
+        axis.unit_conversion_factor if axis and axis.unit_name in ("foot", "US survey foot") else drawing.station_unit
+    )
 
 
 def _on_plane(drawing: Drawing, plane: Plane) -> list[Line]:

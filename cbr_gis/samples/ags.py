@@ -43,8 +43,8 @@ _INDEX_GROUPS = {
 }  # fmt: skip
 _OTHER_HEADINGS = {
     "LOCA_ID": "hole", "LOCA_NATE": "x", "LOCA_NATN": "y", "SAMP_TOP": "depth", "GRAT_PERP": "sieve", "CBRT_TOP": "cbr",
-    "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "ICBR_ICBR": "cbr_in_situ", "DCPT_CBLO": "dcp_blows",
-    "DCPT_PEN": "dcp_penetration",
+    "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "CBRT_SOAK": "cbr_kind", "ICBR_ICBR": "cbr_in_situ",
+    "DCPT_CBLO": "dcp_blows", "DCPT_PEN": "dcp_penetration",
 }  # fmt: skip
 _GROUPS = (*_INDEX_GROUPS, "PROJ", "LOCA", "SAMP", "GEOL", "GRAT", "CBRG", "CBRT", "ICBR", "DCPG", "DCPT")
 _GRIDS = {"OSGB": 27700, "OSGB36": 27700, "BNG": 27700, "ITM": 2157, "OSI": 29903}

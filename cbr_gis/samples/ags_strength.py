@@ -8,7 +8,7 @@ import pandas as pd
 from cbr_gis.numerals import read_cell
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags_file import AgsFile, numbers
-from cbr_gis.samples.treated import has_dosage, says_stabilised
+from cbr_gis.samples.materials import has_dosage, says_stabilised
 from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
 SAMPLE = ("LOCA_ID", "SAMP_TOP", "SAMP_REF", "SAMP_TYPE", "SAMP_ID")
@@ -56,7 +56,7 @@ def rammer_effort(text: str) -> str:
 
 def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     """A row for each specimen, with the lower of its two ends. A moisture series gives one row."""
-    ends = ("CBRT_TOP", "CBRT_BASE", "CBRT_MCT", "CBRT_MCBT", "CBRT_IMC", "CBRT_SKDT", "CBRT_SWEL")
+    ends = ("CBRT_TOP", "CBRT_BASE", "CBRT_MCT", "CBRT_MCBT", "CBRT_IMC", "CBRT_SKDT", "CBRT_SOAK", "CBRT_SWEL")
     about = ["CBRG_COND", "CBRG_METH", "CBRG_NMC"]
     general = specimens(ags, "CBRG", *about)
     about += ["CBRG_REM", "SPEC_PREP", "SPEC_DESC", "stabilised"]
@@ -70,7 +70,8 @@ def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
 
     method = found["CBRG_COND"] + " " + found["CBRG_METH"] + " " + found["SPEC_PREP"]
     remarks = method + ". " + found["CBRG_REM"] + ". " + tests["CBRT_REM"]
-    kind = np.array(list(map(soaking_kind, tests["CBRT_SKDT"], remarks)), dtype=object)
+    details = tests["CBRT_SKDT"].mask(tests["CBRT_SKDT"] == "", tests["CBRT_SOAK"])
+    kind = np.array(list(map(soaking_kind, details, remarks)), dtype=object)
     as_tested = pd.DataFrame({end: numbers(tests[end]) for end in ("CBRT_MCT", "CBRT_MCBT")}).mean(axis=1).to_numpy()
     as_made = np.where(np.isnan(initial := numbers(tests["CBRT_IMC"])), as_tested, initial)
     rows = tests[["hole", "depth", "row", "SAMP_REF", "SPEC_REF"]].assign(

@@ -23,12 +23,17 @@ Cell = str | float
 
 @dataclass(frozen=True)
 class Grid:
-    """The cells of a file or sheet, and each row's number in it. `cut_short`: the last row ends in mid-line."""
+    """The cells of a file or sheet, and each row's number in it. `cut_short`: the last row ends in mid-line.
+
+    `name` is that of a workbook's sheet.
+    """
 
     source: str
     rows: list[list[Cell]]
     numbers: list[int]
     cut_short: bool = False
+    name: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def existing_file(source: str | PathLike[str]) -> Path:
@@ -52,7 +57,7 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or the Western Windows code page."""
     # Judged on one character, valid UTF-8 always wins. On more, a short table's "−2" can be taken for "âˆ’2".
     text = charset_normalizer.from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
-    if text is None:
+    if text is None or re.search("[\x01-\x08]", str(text)[:200]):
         raise InputError(f"{path.name} is not text that can be read. Save it as CSV in UTF-8, or as a workbook.")
     return str(text).replace("\0", "")
 

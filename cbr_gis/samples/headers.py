@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from cbr_gis.numerals import tidy
+from cbr_gis.samples.materials import heads_treated
 from cbr_gis.samples.vocabulary import ALONE, ANY_NAME, KINDS, NAMES, WEAK, WORDS, kind_in, words
 
 WEAK_MATCH, PARTIAL_MATCH, FULL_MATCH = 1, 2, 3
@@ -22,6 +23,10 @@ _SIEVE_SIZES = {
 _MICRONS = {63, 75, 80, 150, 300, 425, 600}
 _INCHES = re.compile(r"(?:(\d)[ -])?(\d)(?:/([1-9]))? ?(?:\"|''|in\b|inch|pulg)")
 _TEXT_FIELDS = {"sample_id", "hole", "route", "description", "report", "uscs", "aashto"}
+_ABOUT_THE_SAMPLE = {*_TEXT_FIELDS, "stabiliser", "layer", "chainage", "chainage_to", "depth", "depth_to"}
+_PER_BLOW = re.compile(r"\b(mm|cm|in|inch|inches) (?:per |por |par )?(?:blows?|golpes?|coups?)\b")
+_BLOWS_PER = re.compile(r"\b(?:blows|golpes|coups) (?:per |por |par )?(?:([\d.]+) (mm|cm|in|inch|inches)|(inch))\b")
+_MILLIMETRES = {"mm": 1, "cm": 10}
 _CONDITION = re.compile(r" (?:at|al|a|au|apres|after) ")
 
 
@@ -56,6 +61,8 @@ def meaning_of(header: Header) -> Meaning:
     """
     if size := _sieve_size(header):
         return Meaning("sieve", FULL_MATCH, size)
+    if rate_unit(header.text):
+        return Meaning("dcp_rate", FULL_MATCH)
     own = [text for text in header.own if not is_unit(text)] or [" ".join(header.own)]
     meaning = _named(" ".join(own))
     if _qualifies(own[-1]) and (as_part := _named(header.text)).strength:
@@ -67,7 +74,26 @@ def meaning_of(header: Header) -> Meaning:
     if not meaning.strength and not header.group and (kind := kind_in(header.text)) in ("soaked", "unsoaked"):
         only_the_kind = is_unit(KINDS[kind].removed_from(words(header.text)))
         return Meaning(f"cbr_{kind}", WEAK_MATCH) if only_the_kind else meaning
-    return Meaning() if _is_ruled_out(meaning.field, words(header.group)) else meaning
+    treated = meaning.field not in _ABOUT_THE_SAMPLE and heads_treated(header.text)
+    return Meaning() if treated or _is_ruled_out(meaning.field, words(header.group)) else meaning
+
+
+def rate_unit(header: str) -> tuple[float, bool] | None:
+    """The millimetres in the unit of a DCP rate, and whether it counts blows for that length; None if there is none.
+
+    >>> rate_unit("DCPI (in./blow)"), rate_unit("Blows/100mm"), rate_unit("SPT blows/300 mm")
+    ((25.4, False), (100.0, True), None)
+    """
+    plain = words(header)
+    if WORDS["other_probes"].found_in(plain):
+        return None
+    if unit := _PER_BLOW.search(plain):
+        return _MILLIMETRES.get(unit[1], 25.4), False
+    if unit := _BLOWS_PER.search(plain):
+        length = float(unit[1] or 1) * _MILLIMETRES.get(unit[2], 25.4)
+        # The standard penetration test is counted over longer drives.
+        return (length, True) if length <= 100 or KINDS["dcp"].found_in(plain) else None
+    return None
 
 
 def is_unit(text: str) -> bool:
@@ -90,9 +116,10 @@ def _qualifies(text: str) -> bool:
     plain = words(text)
     if re.match(r"(at |a )?\d", plain):
         return True
-    return not _named(text).field and (
-        bool(kind_in(text)) or WORDS["specimen"].found_in(plain) or plain in ("from", "de")
-    )
+    bare = WORDS["units"].removed_from(plain)
+    if bare in ("from", "de", "desde") or bare in WORDS["until"] or bare in WORDS["specimen"]:
+        return True
+    return not _named(text).field and (bool(kind_in(text)) or WORDS["specimen"].found_in(plain))
 
 
 def _is_ruled_out(field: str, other_words: str) -> bool:
@@ -111,7 +138,7 @@ def _named(text: str) -> Meaning:
     forms = (plain, bare, WORDS["filler"].removed_from(plain), WORDS["filler"].removed_from(bare))
     for form in forms:
         if form in ALONE or form in NAMES:
-            return Meaning(ALONE.get(form) or NAMES[form], FULL_MATCH)
+            return Meaning(ALONE[form] if form in ALONE else NAMES[form], FULL_MATCH)
         if form in WEAK and (form == bare or len(form) > 2):
             return Meaning(WEAK[form], WEAK_MATCH)
 
@@ -121,7 +148,8 @@ def _named(text: str) -> Meaning:
     found, rest = ANY_NAME.split(_CONDITION.split(plain)[0])
     if not found:
         found, rest = ANY_NAME.split(plain)
-    fields = [NAMES[phrase] for phrase in found]
+    # "LL (stabilised)" is a liquid limit, and no dosage.
+    fields = sorted((NAMES[phrase] for phrase in found), key=lambda each: each == "stabiliser")
     if "cbr" in fields:
         fields = [each for each in fields if each in ("", "swell", "moisture", "dcp_rate", "depth")] or ["cbr"]
     elif not _TEXT_FIELDS.issuperset(fields):
@@ -141,7 +169,7 @@ def _sieve_size(header: Header) -> float:
     plain, context = words(own), words(header.text)
     if not re.search(r"\d", plain) or (ANY_NAME.found_in(context) and _named(header.text).field.startswith("cbr")):
         return 0.0
-    said = says_sieves(context)
+    said = says_sieves(context) or bool(re.match(r"(-|minus) ?(#|no\.?)? ?(200|40)\b", own))
     if (field := _named(own).field) and not (field == "fines" and said) and field not in ("x", "y"):
         return 0.0
     if inches := _INCHES.search(own):
@@ -158,6 +186,8 @@ def _sieve_size(header: Header) -> float:
         if number in (4, 10, 40, 200):
             return MESH_SIZES[int(number)]
         return number / 1000 if number in _MICRONS else number if number in _SIEVE_SIZES and number < 5 else 0.0
+    if number == 40 and own.startswith(("-", "minus")):
+        return MESH_SIZES[40]
     if said and number in (200, 425, 600, 300, 150):
         return 0.075 if number == 200 else number / 1000
     return number if number in _SIEVE_SIZES and (said or words(header.own[-1]) == digits) else 0.0

@@ -40,7 +40,11 @@ def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
         ours, theirs = _same_samples(first, second, key)
         if len(ours):
             notes.append(f"{second.loc[theirs[0], 'source']}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
-            first, second = _merged(first, ours, second.loc[theirs]), second.drop(theirs)
+            other = second.loc[theirs]
+            if key == ("hole",) and has_results(first).any() and not has_results(second).any():
+                # The depth in a schedule of pits is that of the pit, and not of its sample.
+                other = other.drop(columns=["depth", "depth_to"])
+            first, second = _merged(first, ours, other), second.drop(theirs)
         if second.empty:
             return first
     return pd.concat([first, second], ignore_index=True)

@@ -12,7 +12,7 @@ from cbr_gis.samples.files import as_cell
 from cbr_gis.samples.headers import Header, meaning_of
 from cbr_gis.samples.layout import Sheet
 
-LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz")
+LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
 
 
 def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
@@ -71,11 +71,19 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
             shapes = dict(pyogrio.list_layers(path).tolist())
         if wanted:
             names = [name for name in shapes if name.casefold() in map(str.casefold, wanted)]
+        elif {"samples", "run"} <= shapes.keys():
+            names = ["samples"]  # a corridor that cbr-gis wrote
         else:
+            shapes.pop("layer_styles", None)
             names = [name for name in shapes if not re.search("Line|Polygon", str(shapes[name]))] or list(shapes)[:1]
         if not names:
             raise InputError(f"Its layers are {', '.join(shapes) or 'none'}. Name one that holds samples with --sheet.")
         frames = {name: read_layer(path, name).rename_axis(index=None) for name in names}
+    # One file may hold both the road and its pits.
+    drawn = {name: frame.count_coordinates() for name, frame in frames.items() if hasattr(frame, "count_coordinates")}
+    if any((corners == 1).any() for corners in drawn.values()):
+        frames |= {name: frames[name][corners <= 1] for name, corners in drawn.items()}
+        frames = {name: frame for name, frame in frames.items() if len(frame)}
     if path.suffix.lower() in (".kml", ".kmz"):
         # A placemark's id is made by the program that saved it; the pit is its name.
         frames = {name: frame.drop(columns="id", errors="ignore") for name, frame in frames.items()}

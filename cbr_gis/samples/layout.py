@@ -1,14 +1,14 @@
 """Find the table in a grid: titles above it, a header over several rows, and notes or totals among its rows."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbr_gis.messages import count
-from cbr_gis.numerals import cell_text, read_cell
+from cbr_gis.numerals import cell_text, is_blank, read_cell
 from cbr_gis.samples.files import Cell, Grid, check_shape
 from cbr_gis.samples.header_rows import (
     column_headers,
@@ -28,13 +28,15 @@ if TYPE_CHECKING:
 
 HEADER_WITHIN = 100
 _SUMMARY_INITIALS = {phrase[:2] for phrase in WORDS["summary"].all} | {"mé", "mí", "má", "éc"}
+_SUMMARY_ENDINGS = tuple(f" {word}" for word in WORDS["summary_endings"].all)
 
 
 @dataclass(frozen=True)
 class Sheet:
     """One table: a header and an array of cells for each column, and each row's number in its source.
 
-    `faults` gives, by position, the rows whose cells cannot be trusted to lie under their headers.
+    `faults` gives, by position, the rows whose cells cannot be trusted to lie under their headers. `name` is
+    that of a workbook's sheet.
     """
 
     source: str
@@ -45,6 +47,7 @@ class Sheet:
     faults: dict[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     crs: "CRS | None" = None
+    name: str = ""
 
 
 def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
@@ -57,7 +60,7 @@ def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
     if _runs_across(rows, named):
         rows = [list(column) for column in zip_longest(*rows, fillvalue="") if any(cell != "" for cell in column)]
         numbers = list(range(1, len(rows) + 1))
-        grid = Grid(f"{grid.source} (a column to each sample)", rows, numbers)
+        grid = replace(grid, source=f"{grid.source} (a column to each sample)", cut_short=False)
 
     sheets: list[Sheet] = []
     start, anchor = 0, header_row(rows[:HEADER_WITHIN], named)
@@ -71,10 +74,10 @@ def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
         columns = [np.array(column, dtype=object) for column in zip_longest(*cells, fillvalue="")][: len(headers)]
         columns += [np.full(len(cells), "", dtype=object)] * (len(headers) - len(columns))
         faults = _faults(cells, len(headers), grid.cut_short and start == len(rows))
-        notes = _skipped(grid.source, [numbers[at] for at in remarks])
-        sheets.append(
-            Sheet(grid.source, headers, columns, np.array([numbers[at] for at in kept]), titles, faults, notes)
-        )
+        faults |= _spills(cells, max(map(len, rows[top:body])))
+        notes = (*grid.notes, *_skipped(grid.source, [numbers[at] for at in remarks]))
+        numbered = np.array([numbers[at] for at in kept])
+        sheets.append(Sheet(grid.source, headers, columns, numbered, titles, faults, notes, name=grid.name))
     return sheets
 
 
@@ -110,6 +113,8 @@ def _is_summary(row: list[Cell]) -> bool:
     label = row[0] or next(cell for cell in row if cell != "")
     if not isinstance(label, str):
         return False
+    if label.lower().endswith(_SUMMARY_ENDINGS) and "" in row and any(map(is_number, row)):
+        return len(label.split()) <= 4 and not any("+" in str(cell) for cell in row)
     if label[:2].lower() not in _SUMMARY_INITIALS:
         return label[-1] == ":" and is_form_line(row)
     return words(label) in WORDS["summary"] or WORDS["filler"].removed_from(words(label)) in WORDS["summary"]
@@ -118,6 +123,8 @@ def _is_summary(row: list[Cell]) -> bool:
 def _is_remark(row: list[Cell], name_columns: list[int]) -> bool:
     """Whether a row with no number is a note, and not a sample that awaits its results."""
     texts = worded(row)
+    if len(texts) > 1 and all(is_blank(text) and "--" not in text for text in texts):
+        return False
     if texts[0].startswith("#") or is_form_line(row) or all(map(is_unit, texts)):
         return True
     if words(texts[0]).partition(" ")[0] in WORDS["sections"]:
@@ -139,11 +146,20 @@ def _faults(rows: list[list[Cell]], width: int, cut_short: bool) -> dict[int, st
         misfit = len(odd) < len(rows) / 2 and any(
             len(kinds) > 1 and _holds(cell) not in kinds for cell, kinds in zip(row, held, strict=False)
         )
-        if misfit or any(map(is_number, row[usual:])):
+        if misfit:
             faults[at] = f"{len(row)} cells under {usual} headers, so the row may have shifted"
     if cut_short and len(rows) > 1 and lengths[-1] < min(width, lengths[:-1].min()):
         faults[len(rows) - 1] = "the file ends in the middle of this row"
     return faults
+
+
+def _spills(rows: list[list[Cell]], width: int) -> dict[int, str]:
+    """Rows with a number beyond the end of the header's line."""
+    return {
+        at: f"{len(row)} cells under {width} headers, so the row may have shifted, as at an unquoted decimal comma"
+        for at, row in enumerate(rows)
+        if len(row) > width and any(map(is_number, row[width:]))
+    }
 
 
 def _holds(cell: Cell) -> str:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_chainages
+from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_ranges
 from cbr_gis.errors import InputError
-from cbr_gis.numerals import read_cell, settled_mark, tidy
+from cbr_gis.numerals import read_cell, settled_mark, tidy, upper_end
 from cbr_gis.samples.cells import column_numbers, length_mark, note_unreadable
 from cbr_gis.samples.matching import Matches, chosen_headers
-from cbr_gis.samples.schema import FIELDS, add_note, has_place
+from cbr_gis.samples.schema import AHEAD_STATION, BACK_STATION, FIELDS, PLACE, add_note, has_place
 from cbr_gis.samples.tables import each_text, texts
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
@@ -20,25 +20,37 @@ from cbr_gis.settings import Settings
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
-METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "ft": FOOT, "feet": FOOT, "'": FOOT, "in": 0.0254, "inches": 0.0254}
+METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01} | dict.fromkeys(("ft", "feet", "'"), FOOT)
+METRES_IN |= dict.fromkeys(("in", "inch", "inches"), FOOT / 12)
 _DEEPEST_TYPICAL = 25
 _ANGLE = re.compile(
     r"(?P<before>[nsewo])? ?(?P<minus>-)?(?P<d>\d+(?:\.\d+)?)[°od: ]*"
     r"(?:(?<=[°od: ])(?P<m>\d+(?:\.\d+)?)['′: ]*(?:(?<=['′: ])(?P<s>\d+(?:\.\d+)?)[\"'′ ]*)?)?(?P<after>[nsewo])?"
 )
-_OFFSET = re.compile(r"(?P<before>[a-z/]*)\.? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?")
+_OFFSET = re.compile(
+    r"(?P<before>[a-z/]*)\.?(?:(?<=[a-z.]) ?[-:])? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?"
+)
+_GRID_LABELS = re.compile(r"(?i)^(?:\d\d? ?[a-z] |[enxy][ :=]*)|(?<=\d) ?m? ?[ens]$")
 
 
 def read_places(
     table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
 ) -> tuple[Notation | None, bool]:
     """Fill in the table's location and depth. Returns the notation, and whether x and y are in degrees."""
-    notation = _read_chainage(table, matches, settings, alignment)
-    _read_offset(table, matches, notation)
-    in_degrees = _read_coordinates(table, matches, settings, alignment)
+    notation, in_degrees = None, False
+    with matches.reading("chainage", "chainage_to"):
+        notation = _read_chainage(table, matches, settings, alignment)
+    in_feet = notation.name in ("us-station", "ft") if notation else bool(alignment and alignment.metres_per_unit != 1)
+    job_unit = "ft" if in_feet and not matches.is_own_output else "m"
+    _read_offset(table, matches, notation, job_unit)
+    with matches.reading("x", "y"):
+        in_degrees = _read_coordinates(table, matches, settings, alignment)
     if "depth" in matches:
-        _read_depth(table, matches)
-        _carry_down(table)
+        with matches.reading("depth", "depth_to"):
+            _read_depth(table, matches, job_unit)
+            _carry_down(table)
+    else:
+        matches.fields.pop("depth_to", None)
     return notation, in_degrees
 
 
@@ -49,21 +61,34 @@ def length_unit(header: str) -> str:
     return named[-1] if named else ""
 
 
-def _read_depth(table: pd.DataFrame, matches: Matches) -> None:
-    cells = each_text(matches.cells("depth"), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
-    unit = length_unit(matches.header("depth"))
-    depth = column_numbers(table, cells, "depth", length_mark(cells, unit))
-    bare = depth.value[(depth.unit == "") & (depth.value > 0)]
-    if not unit and len(bare) and np.median(bare) > _DEEPEST_TYPICAL:
+def _read_depth(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
+    source, header = matches.sheet.source, matches.header("depth")
+    stated = length_unit(header)
+    top, base, bare = _depths(table, matches, "depth", stated or job_unit)
+    if not stated and len(bare) and np.median(bare) * METRES_IN[job_unit] > _DEEPEST_TYPICAL:
         raise InputError(
-            f"{matches.sheet.source}: {matches.header('depth')!r} is typically {np.median(bare):g}, which is too deep "
-            "for metres. Add the unit to the header, as in Depth (mm)."
+            f"{source}: {header!r} is typically {np.median(bare):g}, which is too deep for "
+            f"{'metres' if job_unit == 'm' else 'feet'}. Add the unit to the header, as in Depth (mm)."
         )
-    unit = matches.units["depth"] = unit or "m"
+    if not stated and len(bare) and job_unit == "ft":
+        matches.notes.append(f"{source}: {header!r} has no unit, and was read in feet, as the stations are.")
+    if "depth_to" in matches:
+        unit = length_unit(matches.header("depth_to")) or stated or job_unit
+        base = np.fmax(base, _depths(table, matches, "depth_to", unit)[0])
+    table["depth"], table["depth_to"] = top, np.where(base > top, base, np.nan)
+
+
+def _depths(table: pd.DataFrame, matches: Matches, name: str, unit: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Metres to each cell's depth and to the base of any range, and the numbers that were typed with no unit."""
+    cells = each_text(matches.cells(name), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
+    matches.units[name], mark = unit, length_mark(cells, unit)
+    depth = column_numbers(table, cells, name, mark)
+    base = each_text(np.where(depth.form == "range", cells, ""), lambda text: upper_end(text, mark))
     factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
     # Some offices write depth as a level below the ground, so all negative.
     sign = -1 if not (depth.value > 0).any() and (depth.value < 0).sum() > 1 else 1
-    table["depth"] = (sign * depth.value * factor).round(4) + 0.0
+    bare = depth.value[(depth.unit == "") & (depth.value > 0)]
+    return (sign * depth.value * factor).round(4) + 0.0, (base * factor).round(4), bare
 
 
 def _read_chainage(
@@ -78,19 +103,28 @@ def _read_chainage(
     else:
         return None
     # The output of `check` is in metres, whatever the alignment is in.
-    if "cbr_kind" in matches and "status" in matches and header == "chainage":
+    if matches.is_own_output:
         header, settings = "chainage (m)", settings.updated(chainage_format="auto")
     ends = [cells, matches.cells("chainage_to")] if "chainage_to" in matches else [cells]
-    metres, notation = read_chainages(pd.Series(np.concatenate(ends)), header, settings, alignment, source)
-    start, end = metres[: len(table)], metres[-len(table) :]
-    table["chainage"] = np.where(np.isnan(end), start, (start + end) / 2).round(6)
-    note_unreadable(table, np.isnan(start), cells, "Chainage")
+    metres, notation = read_ranges(pd.Series(np.concatenate(ends)), header, settings, alignment, source)
+    start, end = metres[: len(table), 0], metres[-len(table) :, 1]
+    end = np.where(np.isnan(end), metres[: len(table), 1], end)
+    table["chainage"] = ((start + end) / 2).round(6)
+    table["span"] = np.where(end != start, np.abs(end - start), np.nan).round(6)
+    if "span" in matches:
+        table["span"] = column_numbers(table, matches.cells("span"), "span").value
+    if alignment and any(len(route.equations) for route in alignment.routes):
+        beside = each_text(cells, lambda text: words(beside_chainage(text)).partition(" ")[0])
+        for side, note in (("back", BACK_STATION), ("ahead", AHEAD_STATION)):
+            add_note(table, each_text(beside, WORDS[side].__contains__), note)
+    note_unreadable(table, np.isnan(start + end), cells, "Chainage")
     if np.isnan(start).all():
         return None
     matches.units["chainage"] = notation.name
-    at = int(np.nanargmax(start))
+    middle = metres[: len(table)].mean(axis=1)
+    at = int(np.argmax(np.nan_to_num(middle, nan=-np.inf)))
     example = texts(cells[at : at + 1])[0]
-    reading = "is in metres" if read_cell(example)[0] == start[at] else f"{example} was read as {start[at]:,.10g} m"
+    reading = "is in metres" if read_cell(example)[0] == start[at] else f"{example} was read as {middle[at]:,.8g} m"
     matches.notes.append(f"{source}: chainage {reading}.")
     return notation
 
@@ -111,6 +145,9 @@ def _reference_column(matches: Matches) -> tuple[np.ndarray, str] | None:
             best, most, best_at = (found, header.text), (found != "").sum(), at
         elif best and at == best_at + 1 and words(header.text).partition(" ")[0] in WORDS["until"]:
             best = (np.where(found != "", best[0] + " to " + found, best[0]), best[1])
+            matches.searched[at] = "chainage_to"
+    if best:
+        matches.searched[best_at] = "chainage"
     return best
 
 
@@ -136,8 +173,7 @@ def offset_of(text: str, metres_per_unit: float = 1.0) -> float:
     return math.nan if form else value * METRES_IN.get(unit, metres_per_unit)
 
 
-def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | None) -> None:
-    unit = "ft" if notation and notation.name in ("us-station", "ft") else "m"
+def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | None, unit: str) -> None:
     if "offset" in matches:
         unit = matches.units["offset"] = length_unit(matches.header("offset")) or unit
         cells = matches.cells("offset")
@@ -174,8 +210,10 @@ def _read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings,
     if "x" in matches and "y" in matches:
         for name in ("x", "y"):
             where = f"{matches.sheet.source}, column {matches.header(name)!r}"
-            mark = settled_mark(matches.cells(name), settings.decimal, where)
-            grid[name] = column_numbers(table, matches.cells(name), name, mark).value
+            cells = matches.cells(name)
+            if re.search(r"(?i)[a-z]", "".join(texts(cells[:200]))):
+                cells = each_text(cells, lambda text: _GRID_LABELS.sub("", text))
+            grid[name] = column_numbers(table, cells, name, settled_mark(cells, settings.decimal, where)).value
     if "latitude" in matches and "longitude" in matches:
         for axis, name in (("x", "longitude"), ("y", "latitude")):
             angles[axis] = each_text(matches.cells(name), degrees_of)
@@ -198,7 +236,7 @@ def _carry_down(table: pd.DataFrame) -> None:
         return
     first = np.maximum.accumulate(np.where(deeper, 0, np.arange(len(table))))
     carried = deeper & ~bare.to_numpy()[first]
-    for name in ("hole", "route", "chainage", "offset", "x", "y"):
+    for name in ("hole", "route", *PLACE):
         blank = table[name].isna() | (table[name] == "")
         table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
     add_note(table, carried, "pit and place taken from the row above")

@@ -1,7 +1,9 @@
 """From the user's files to one checked table of samples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -21,13 +23,13 @@ from cbr_gis.samples.matching import ColumnError, chosen_headers, columns_headed
 from cbr_gis.samples.schema import Samples, has_place, has_results
 from cbr_gis.samples.sheets import read_sheet
 from cbr_gis.samples.vocabulary import words
-from cbr_gis.samples.workbooks import read_grids
+from cbr_gis.samples.workbooks import WORKBOOKS, read_grids
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
 
 class _Reading(NamedTuple):
@@ -40,22 +42,36 @@ class _Reading(NamedTuple):
 
 
 def read_samples(
-    sources: Source | Sequence[Source], settings: Settings | None = None, alignment: "Alignment | None" = None
+    sources: Source | Sequence[Source],
+    settings: Settings | None = None,
+    alignment: "Alignment | None" = None,
+    unneeded: frozenset[str] = frozenset(),
 ) -> Samples:
     """Read tables, point layers and AGS files, join them and check every row.
 
     The alignment only helps to decide what the chainage and coordinates mean; nothing is located here.
+    A field in `unneeded` that cannot be read is left blank with a note, and does not stop the run.
     """
     settings = settings or Settings()
-    listed = [sources] if isinstance(sources, str | PathLike | pd.DataFrame) else list(sources)
+    listed = (
+        list(sources)
+        if isinstance(sources, Iterable) and not isinstance(sources, str | pd.DataFrame | Mapping)
+        else [sources]
+    )
     if not listed:
         raise InputError("No samples were given. Name a table, a point layer or an AGS file.")
-    readings = [_read_source(source, f"table {at + 1}", settings, alignment) for at, source in enumerate(listed)]
+    readings = [
+        _read_source(source, f"table {at + 1}", settings, alignment, unneeded) for at, source in enumerate(listed)
+    ]
     columns = [column for reading in readings for part in reading.parts for column in part.columns]
     _check_named_headers([sheet for reading in readings for sheet in reading.sheets], settings, columns)
 
     parts: list[Samples] = []
     notes: list[str] = []
+    if settings.sheet and not any(
+        Path(reading.name).suffix.lower() in (*WORKBOOKS, *LAYER_FILES) for reading in readings
+    ):
+        notes.append("Warning: --sheet was not used, since the samples are not in a workbook or a GIS file.")
     for reading in readings:
         usable = [part for part in reading.parts if _is_usable(part.table)]
         if not usable and not reading.holes:
@@ -75,9 +91,11 @@ def read_samples(
     return Samples(table, notation, crs, tuple(dict.fromkeys(notes)), any(part.simulated for part in parts), columns)
 
 
-def _read_source(source: Source, frame_name: str, settings: Settings, alignment: "Alignment | None") -> _Reading:
-    if isinstance(source, pd.DataFrame):
-        name, sheets = frame_name, [frame_sheet(source, frame_name)]
+def _read_source(
+    source: Source, frame_name: str, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]
+) -> _Reading:
+    if not isinstance(source, str | PathLike):
+        name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
     elif is_ags(path := existing_file(source)):
         samples, holes = read_ags(path, settings, alignment)
         return _Reading(path.name, [], [samples], [holes] if len(holes.table) else [])
@@ -91,7 +109,17 @@ def _read_source(source: Source, frame_name: str, settings: Settings, alignment:
         )
     if not sheets:
         raise InputError(f"{name} is empty. Give a table with a header row and a row for each sample.")
-    return _Reading(name, sheets, [read_sheet(sheet, settings, alignment) for sheet in sheets], [])
+    return _Reading(name, sheets, [read_sheet(sheet, settings, alignment, unneeded) for sheet in sheets], [])
+
+
+def _as_frame(source: Any) -> pd.DataFrame:
+    with suppress(ValueError):
+        if isinstance(source, pd.DataFrame | Mapping):
+            return source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+    raise InputError(
+        "Samples must be a path, a DataFrame, a dict of columns of equal length, or a list of these. "
+        f"This {type(source).__name__} is none of them."
+    )
 
 
 def _check_named_headers(sheets: list[Sheet], settings: Settings, columns: list[dict[str, Any]]) -> None:

@@ -7,10 +7,10 @@ from cbr_gis.numerals import read_numbers
 from cbr_gis.samples.cells import all_below, column_numbers
 from cbr_gis.samples.grading import apply_curves
 from cbr_gis.samples.matching import CBR_FIELDS, Matches
-from cbr_gis.samples.schema import INDEX_TESTS, add_note
+from cbr_gis.samples.materials import has_dosage, heads_treated, is_other_layer, names_other_material, says_stabilised
+from cbr_gis.samples.schema import INDEX_TESTS, NOT_SUBGRADE, add_note, has_results
 from cbr_gis.samples.strength import read_cbr
 from cbr_gis.samples.tables import each_text
-from cbr_gis.samples.treated import has_dosage, says_stabilised
 from cbr_gis.samples.vocabulary import WORDS, effort_in, words
 
 # Mg/m³ in each unit, and the largest value that a soil could have in it.
@@ -42,6 +42,7 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
     read_cbr(table, matches, as_fractions)
     _read_compaction(table, matches)
     _set_aside_stabilised(table, matches)
+    _keep_other_materials_off_the_map(table, matches)
     for name, columns in matches.fields.items():
         if name.startswith("compare:"):
             table[name] = read_numbers(matches.sheet.columns[columns[0]]).value
@@ -110,3 +111,26 @@ def _set_aside_stabilised(table: pd.DataFrame, matches: Matches) -> None:
     for name, test in (("stabiliser", has_dosage), ("description", says_stabilised)):
         if name in matches:
             add_note(table, each_text(matches.cells(name), test), "stabilised specimen", "set_aside")
+    sheet = matches.sheet
+    # Where columns tell treated from untreated, a title speaks of only some of the results.
+    if "stabiliser" in matches or any(heads_treated(header.text) for header in sheet.headers):
+        return
+    titled = says_stabilised(sheet.titles) and not WORDS["untreated"].found_in(words(sheet.titles))
+    if titled or says_stabilised(sheet.name) or words(sheet.name) in WORDS["treated"]:
+        add_note(table, has_results(table), "stabilised specimen, by the title or name of its sheet", "set_aside")
+
+
+def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> None:
+    """Pavement and borrow materials teach the soil model, but say nothing of the ground at their chainage."""
+    sheet = matches.sheet
+    labels = (sheet.name, sheet.titles, *(header.text for header in sheet.headers if "borrow" in words(header.text)))
+    found = pd.Series(next(filter(names_other_material, labels), ""), table.index, object)
+    for name, test in (("description", names_other_material), ("layer", is_other_layer)):
+        if name in matches:
+            cells = matches.cells(name)
+            found = found.mask(each_text(cells, test), cells)
+    if "layer" in matches:
+        found[each_text(matches.cells("layer"), lambda text: words(text) in WORDS["subgrade"])] = ""
+    if (other := found != "").any():
+        reasons = found[other].map(lambda text: f"{NOT_SUBGRADE} ({text[:40]})")
+        add_note(table, other & has_results(table), reasons, "training_only")

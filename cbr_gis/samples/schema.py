@@ -18,6 +18,7 @@ FIELDS = {
     "route": "Route",
     "chainage": "Chainage",
     "chainage_to": "Chainage at the end of a range",
+    "span": "Length of a chainage range",
     "offset": "Offset",
     "side": "Side of the road",
     "x": "Easting",
@@ -25,6 +26,8 @@ FIELDS = {
     "latitude": "Latitude",
     "longitude": "Longitude",
     "depth": "Depth",
+    "depth_to": "Depth to the base",
+    "layer": "Pavement layer or source",
     "gravel": "Gravel",
     "sand": "Sand",
     "fines": "Fines",
@@ -62,19 +65,25 @@ FIELDS = {
     "note": "Note",
 }
 
-PLACE = ("chainage", "offset", "x", "y")
+PLACE = ("chainage", "span", "offset", "x", "y")
 INDEX_TESTS = ("gravel", "sand", "fines", "p425", "d60", "ll", "pl", "pi", "mdd", "omc", "moisture", "swell", "organic")
 CBR_COLUMNS = tuple(f"cbr_{kind}" for kind in CBR_KINDS)
 RESULTS = (*INDEX_TESTS, *CBR_COLUMNS)
 COLUMNS = (
-    *("sample_id", "hole", "route", *PLACE, "depth", *INDEX_TESTS, "non_plastic", "compaction"),
+    *("sample_id", "hole", "route", *PLACE, "depth", "depth_to", *INDEX_TESTS, "non_plastic", "compaction"),
     *("cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, "uscs", "aashto", "description", "report"),
     *("status", "note", "source", "row"),
 )
 # Known only while reading: what classification needs from a grading curve, and each kind's bound.
 CURVE = ("p475", "d10", "d30")
 BOUNDS = tuple(f"{column}_bound" for column in CBR_COLUMNS)
-_FLOATS = (*PLACE, "depth", *RESULTS, "cbr", *CURVE)
+_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE)
+
+# Fields that a caller of `read_samples` may not need.
+LOCATION_FIELDS = frozenset((*PLACE, "chainage_to", "latitude", "longitude", "depth", "depth_to"))
+STRENGTH_FIELDS = frozenset(("cbr", *CBR_COLUMNS))
+# Notes that later steps act on. As notes, they also come back when the table is read again.
+BACK_STATION, AHEAD_STATION, NOT_SUBGRADE = "back station", "ahead station", "not subgrade"
 
 
 @dataclass(frozen=True)

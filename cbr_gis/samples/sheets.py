@@ -9,10 +9,11 @@ from pyproj import CRS
 
 from cbr_gis.numerals import is_blank
 from cbr_gis.samples.layout import Sheet
-from cbr_gis.samples.matching import Matches, match_columns
+from cbr_gis.samples.matching import RESULT_FIELDS, Matches, chosen_headers, match_columns
 from cbr_gis.samples.places import read_places
+from cbr_gis.samples.reshaping import reshaped
 from cbr_gis.samples.results import read_results
-from cbr_gis.samples.schema import Samples, add_note, new_table
+from cbr_gis.samples.schema import NOT_SUBGRADE, Samples, add_note, new_table
 from cbr_gis.samples.strength import layers_from_readings
 from cbr_gis.samples.tables import each_text, texts, with_decimal_mark
 from cbr_gis.samples.vocabulary import WORDS, words
@@ -22,15 +23,23 @@ if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
 
-def read_sheet(sheet: Sheet, settings: Settings, alignment: "Alignment | None") -> Samples:
+def read_sheet(
+    sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str] = frozenset()
+) -> Samples:
     """The sheet's rows in the columns of the samples table, not yet joined or checked."""
-    matches = match_columns(sheet, settings)
+    sheet = reshaped(sheet)
+    matches = match_columns(sheet, settings, unneeded)
     table = new_table(sheet.rows, sheet.source)
     if table.empty:
         return Samples(table, columns=matches.describe())
     for name in ("sample_id", "hole", "route", "report", "description"):
         if name in matches:
             table[name] = texts(matches.cells(name))
+    names_route = (
+        alignment and sheet.name and (alignment.find(sheet.name) is not None or alignment.is_left_out(sheet.name))
+    )
+    if names_route and "route" not in matches and "route" not in chosen_headers(settings):
+        table["route"] = sheet.name
     for name in ("uscs", "aashto"):
         if name in matches:
             table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
@@ -38,18 +47,27 @@ def read_sheet(sheet: Sheet, settings: Settings, alignment: "Alignment | None") 
     read_results(table, matches)
     add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), "set_aside")
     _keep_earlier_verdicts(table, matches)
+    _note_empty_results(matches)
     table = layers_from_readings(table, matches)
     crs = CRS.from_epsg(4326) if in_degrees else sheet.crs
     return Samples(table, notation, crs, (*sheet.notes, *matches.notes), _is_simulated(sheet), matches.describe())
 
 
+def _note_empty_results(matches: Matches) -> None:
+    empty = [name for name in RESULT_FIELDS if name in matches and (matches.cells(name) == "").all()]
+    if empty and not matches.is_own_output:
+        listed = ", ".join(repr(matches.header(name)) for name in empty)
+        matches.notes.append(f"{matches.sheet.source}: there are no values under {listed}.")
+
+
 def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
-    """Rows that the user, or an earlier `check`, has set aside stay so."""
+    """Rows that the user, or an earlier `check`, has set aside or found not to be subgrade stay so."""
     if "status" not in matches:
         return
     notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
     aside = each_text(matches.cells("status"), lambda text: words(text) == "set aside")
     add_note(table, notes != "", notes)
+    add_note(table, notes.str.contains(NOT_SUBGRADE), notes, "training_only")
     add_note(table, aside, notes.replace("", "marked set_aside in the table"), "set_aside")
 
 

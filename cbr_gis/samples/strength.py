@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
-from cbr_gis.numerals import Numbers, read_numbers
+from cbr_gis.numerals import Numbers, read_cell, read_numbers
 from cbr_gis.samples import dcp
 from cbr_gis.samples.cells import all_below, column_numbers, length_mark
+from cbr_gis.samples.headers import rate_unit
 from cbr_gis.samples.matching import CBR_FIELDS, Matches, penetration_of
 from cbr_gis.samples.places import METRES_IN, length_unit
 from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, INDEX_TESTS, add_note
@@ -18,6 +19,7 @@ from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 BELOW_BOUND = 0.95
 _SHALLOWEST_DCP = 50
 _MOST_LAYERS = 8
+_RESULT_AND_REMARK = re.compile(r"([<>≤≥]? ?[\d.,]+ ?%?) ?[ (](.+)")
 
 
 def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
@@ -26,26 +28,40 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
     if "cbr_kind" in matches:
         stated = each_text(matches.cells("cbr_kind"), lambda text: _stated_kind(text, matches.header("cbr_kind")))
     for name in (name for name in CBR_FIELDS if name in matches):
-        value, bound = _cbr_of_columns(table, matches, name)
-        matches.units[name] = "%"
-        _refuse_placeholders(value, matches, name)
-        if _is_fraction(value, as_fractions):
-            value, matches.units[name] = (value * 100).round(8), "fraction"
-            matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
-        value = np.where(bound == "<", value * BELOW_BOUND, value)
-        kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
-        if name == "cbr":
-            kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
-            if "cbr_bound" in matches:
-                marked = texts(matches.cells("cbr_bound"))
-                bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
-        _record(table, kinds, value, bound)
+        with matches.reading(name):
+            _read_field(table, matches, name, stated, as_fractions)
     if "dcp_rate" in matches:
-        rate = column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value
+        rate = _millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
         add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
-        matches.units["dcp_rate"] = "mm per blow"
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+
+
+def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
+    value, bound, in_cell = _cbr_of_columns(table, matches, name)
+    matches.units[name] = "%"
+    _refuse_placeholders(value, matches, name)
+    if _is_fraction(value, as_fractions):
+        value, matches.units[name] = (value * 100).round(8), "fraction"
+        matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
+    value = np.where(bound == "<", value * BELOW_BOUND, value)
+    kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
+    if name == "cbr":
+        kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
+        if "cbr_bound" in matches:
+            marked = texts(matches.cells("cbr_bound"))
+            bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
+    _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
+
+
+def _millimetres_per_blow(rate: np.ndarray, matches: Matches) -> np.ndarray:
+    header = matches.header("dcp_rate")
+    length, counts_blows = rate_unit(header) or (1000 * METRES_IN[length_unit(header) or "mm"], False)
+    matches.units["dcp_rate"] = (
+        f"blows per {length:g} mm" if counts_blows else f"{length:g} mm per blow".removeprefix("1 ")
+    )
+    # Where the cone sank under its own weight, count the fall as one blow.
+    return length / np.where(rate == 0, 1, rate) if counts_blows else length * rate
 
 
 def _refuse_placeholders(cbr: np.ndarray, matches: Matches, name: str) -> None:
@@ -67,26 +83,36 @@ def _is_fraction(cbr: np.ndarray, as_fractions: bool) -> bool:
 
 def _stated_kind(text: str, header: str) -> str:
     if kind_in(header) == "soaked" and not kind_in(text):
-        return "soaked" if words(text) in WORDS["yes"] else "unsoaked" if words(text) in WORDS["no"] else ""
+        period = read_cell(words(text).partition(" ")[0])[0]
+        return (
+            "soaked" if words(text) in WORDS["yes"] or period > 0 else "unsoaked" if words(text) in WORDS["no"] else ""
+        )
     return kind_in(text)
 
 
-def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """One CBR and its bound for each row: the higher of two penetrations, and the lowest of ends or repeats."""
+def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[np.ndarray, ...]:
+    """Each row's CBR, its bound and any kind typed in its cell.
+
+    The CBR is the higher of two penetrations, and the lowest of ends, sides or repeats.
+    """
     ends: dict[str, list[Numbers]] = {}
+    kinds = np.full(len(table), "", dtype=object)
     for at in matches.fields[name]:
-        header = matches.sheet.headers[at]
-        numbers = column_numbers(table, matches.sheet.columns[at], name)
+        header, cells = matches.sheet.headers[at], matches.sheet.columns[at].copy()
+        for row in np.flatnonzero(read_numbers(cells).form == "unreadable"):
+            if (parts := _RESULT_AND_REMARK.fullmatch(str(cells[row]))) and (kind := kind_in(parts[2])):
+                cells[row], kinds[row] = parts[1], kind
+        numbers = column_numbers(table, cells, name)
         add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
         ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
     if len(matches.fields[name]) > 1:
-        rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends or specimens"
+        rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends, sides or specimens"
         matches.notes.append(f"{matches.sheet.source}: each CBR is the {rule}.")
     value = np.fmin.reduce([np.fmax.reduce([each.value for each in end]) for end in ends.values()])
     bound = np.full(len(table), "", dtype=object)
     for each in (numbers for end in ends.values() for numbers in end):
         bound = np.where((each.value == value) & np.isin(each.form, ["<", ">"]), each.form, bound)
-    return value, bound
+    return value, bound, kinds
 
 
 def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np.ndarray) -> None:
@@ -101,15 +127,20 @@ def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np
 
 def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray) -> str:
     """What the header or the title says that a plain CBR is; "dcp" if it was worked out from the rates beside it."""
-    if kind := kind_in(matches.header("cbr")):
+    if kind := kind_in(header := matches.header("cbr")):
         return kind
-    title = words(f"{matches.sheet.source.partition('[')[2]} {matches.sheet.titles}")
+    if WORDS["either_kind"].found_in(words(header)) and "cbr_kind" not in matches:
+        raise InputError(
+            f"{matches.sheet.source}: {header!r} could be immersed or immediate. "
+            f'Say which, with --column "cbr_soaked={header}" or --column "cbr_unsoaked={header}".'
+        )
+    title = words(f"{matches.sheet.name} {matches.sheet.titles}")
     if "dcp_blows" in matches and (
         "dcp_rate" in matches or _penetration(table, matches, "dcp_penetration") is not None
     ):
         return "dcp"
     if "dcp_rate" in matches:
-        rate = read_numbers(matches.cells("dcp_rate")).value
+        rate = _millimetres_per_blow(read_numbers(matches.cells("dcp_rate")).value, matches)
         pairs = pd.DataFrame({"cbr": cbr, "rate": rate}).dropna(subset="cbr")
         if len(pairs) > 2 and pairs["rate"].notna().all() and pairs.rank().corr().iloc[0, 1] < -0.98:
             return "dcp"
@@ -151,6 +182,6 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     layers = dcp.layers(readings)
     firsts = table.index.to_series().groupby(test).transform("first")
     matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
-    blank = dict.fromkeys(CBR_COLUMNS, np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
+    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
     found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
     return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)

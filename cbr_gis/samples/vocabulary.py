@@ -63,7 +63,7 @@ def _field_by_phrase(key: str) -> dict[str, str]:
 
 WORDS = {name: Phrases(listed) for name, listed in _DATA["words"].items()}
 NAMES = _field_by_phrase("names") | dict.fromkeys(WORDS["other"].all, "")
-ALONE = _field_by_phrase("alone")
+ALONE = _field_by_phrase("alone") | dict.fromkeys(WORDS["other_alone"].all, "")
 WEAK = _field_by_phrase("weak")
 ANY_NAME = Phrases(",".join(NAMES))
 KINDS = {name: Phrases(listed) for name, listed in _DATA["kinds"].items()}

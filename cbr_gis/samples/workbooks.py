@@ -3,17 +3,20 @@
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cbr_gis.errors import InputError
+from cbr_gis.messages import count
 from cbr_gis.samples.files import Grid, as_cell, check_shape, check_size, text_grid
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _GARBLED = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, UnicodeError)
 _FILLED_BEYOND_Z = re.compile(rb' r="([A-Z]{2,})\d+"[^>/]*>')
 _ROW_NUMBER = re.compile(rb' r="[A-Z]+(\d{1,9})"')
+_UNSAVED_FORMULA = re.compile(rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
 def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
@@ -33,8 +36,7 @@ def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
 
 
 def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:
-    if zipfile.is_zipfile(path):
-        _check_archive(path)
+    notes = _check_archive(path) if zipfile.is_zipfile(path) else ()
     has_merges = path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(path) as book:
         wanted = {name.strip().casefold() for name in sheets}
@@ -49,20 +51,31 @@ def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:
         for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
             source = f"{path.name} [{name}]" if len(book.sheet_names) > 1 else path.name
-            grids.append(_sheet_grid(sheet, source, has_merges))
+            grids.append(replace(_sheet_grid(sheet, source, has_merges), name=name, notes=notes))
         return grids
 
 
-def _check_archive(path: Path) -> None:
-    """A sheet is held as a full rectangle, so one cell in a far corner must be found before it is loaded."""
+def _check_archive(path: Path) -> tuple[str, ...]:
+    """A sheet is held as a full rectangle, so one cell in a far corner must be found before it is loaded.
+
+    Returns a warning if any formula has no saved value, since it then reads as an empty cell.
+    """
+    unsaved = []
     with zipfile.ZipFile(path) as archive:
         check_size(path, sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             if "worksheets/" in name:
-                check_shape(path.name, *_excel_extent(archive.read(name)))
+                check_shape(path.name, *_excel_extent(xml := archive.read(name)))
+                unsaved += _UNSAVED_FORMULA.findall(xml) if b"</f>" in xml else []
             elif name == "content.xml":
                 for sheet in archive.read(name).split(b"</table:table>"):
                     check_shape(path.name, *_open_document_extent(sheet))
+    if not unsaved:
+        return ()
+    return (
+        f"Warning: {path.name} has {count(len(unsaved), 'formula')} with no saved value, first in cell "
+        f"{unsaved[0].decode()}, which read as blank. Open it in a spreadsheet and save it again.",
+    )
 
 
 def _excel_extent(xml: bytes) -> tuple[int, int]:
