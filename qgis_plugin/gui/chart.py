@@ -145,9 +145,10 @@ class Chart:
             painter.setPen(_pen(PALETTE["MUTED"]))
             painter.drawText(box, align | _ALIGN.AlignVCenter, text)
 
-        ticks = [cbr for cbr in _CBR_TICKS if self._low <= cbr <= self._high]
-        if self.y(1) - self.y(2) < 0.8 * line:
-            ticks = [cbr for cbr in ticks if math.log10(cbr).is_integer()]
+        ticks = [self._threshold]
+        for cbr in _CBR_TICKS:
+            if self._low <= cbr <= self._high and all(abs(self.y(cbr) - self.y(each)) > 0.8 * line for each in ticks):
+                ticks.append(cbr)
         for cbr in ticks:
             box = QRectF(0, self.y(cbr) - line / 2, self.plot.left() - 6, line)
             rule(self._level(self.start, self.end, cbr), box, _ALIGN.AlignRight, f"{cbr:g}")

@@ -45,7 +45,7 @@ class Preview(QSplitter):
         self.columns.setHorizontalHeaderLabels(["Header", "Read as", "Unit"])
         self.columns.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.columns.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.columns.setWordWrap(False)
+        self.columns.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.columns.verticalHeader().hide()
         for column, mode in enumerate([QHeaderView.ResizeMode.Stretch] * 2 + [QHeaderView.ResizeMode.ResizeToContents]):
             self.columns.horizontalHeader().setSectionResizeMode(column, mode)
@@ -89,7 +89,6 @@ class Preview(QSplitter):
             self.columns.setItem(position, 0, header)
             self.columns.setCellWidget(position, 1, self._choice(column, check["fields"]))
             self.columns.setItem(position, 2, QTableWidgetItem(column["unit"] or ""))
-        self.columns.resizeRowsToContents()
 
     def _choice(self, column: Mapping[str, Any], fields: Mapping[str, str]) -> QComboBox:
         header, field = column["header"], column["field"]
