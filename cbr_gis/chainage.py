@@ -220,7 +220,7 @@ def _as_cell(value: Any) -> str | float:
 def _dashes_as_plus_signs(cells: np.ndarray) -> list[str | float]:
     """1-200 and 2-400 are stations, if the column makes no sense as ranges."""
     dashed = {
-        cell: _DASHED.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str) and re.search("[-–]", cell[1:])
+        cell: _DASHED.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str) and ("-" in cell or "–" in cell)
     }
     pairs = [(int(match[1]), int(match[2])) for match in dashed.values() if match]
     if not pairs or len(pairs) < 0.8 * len(dashed):

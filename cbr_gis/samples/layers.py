@@ -13,6 +13,19 @@ from cbr_gis.samples.headers import Header, meaning_of
 from cbr_gis.samples.layout import Sheet
 
 LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
+# These come from the program that saved a placemark; the pit is its name.
+_KML_OWN = [
+    "id",
+    "timestamp",
+    "begin",
+    "end",
+    "altitudeMode",
+    "tessellate",
+    "extrude",
+    "visibility",
+    "drawOrder",
+    "icon",
+]
 
 
 def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
@@ -85,8 +98,7 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
         frames |= {name: frames[name][corners <= 1] for name, corners in drawn.items()}
         frames = {name: frame for name, frame in frames.items() if len(frame)}
     if path.suffix.lower() in (".kml", ".kmz"):
-        # A placemark's id is made by the program that saved it; the pit is its name.
-        frames = {name: frame.drop(columns="id", errors="ignore") for name, frame in frames.items()}
+        frames = {name: frame.drop(columns=_KML_OWN, errors="ignore") for name, frame in frames.items()}
     return [
         frame_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
     ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -156,8 +157,8 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
 
 def _examples(cells: np.ndarray) -> list[str]:
     """The first few cells that hold something."""
-    filled = cells[(cells != "") & (cells == cells)]
-    return [text for text in map(cell_text, filled[:60].tolist()) if not is_blank(text)]
+    filled = islice((cell for cell in cells if cell != "" and cell == cell), 60)
+    return [text for text in map(cell_text, filled) if not is_blank(text)]
 
 
 def _says_if_soaked(text: str) -> bool:

@@ -50,7 +50,8 @@ def _with_chainage_joined(sheet: Sheet) -> Sheet:
         both = np.isfinite(whole) & np.isfinite(rest)
         if not both.any() or (whole[both] % 1).any() or np.median(rest[both]) >= 1000:
             continue
-        if not (has_plus or label) and (whole[both].max() >= 1000 or rest[both].max() < 10):
+        # With nothing to say what the second column is, the two must look like kilometres and metres.
+        if not (has_plus or label) and (np.ptp(whole[both]) > 10 * both.sum() or rest[both].max() < 10):
             continue
         joined = [
             f"{before:.0f}+{after or 0}" if np.isfinite(before) else typed

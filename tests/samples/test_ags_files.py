@@ -112,6 +112,11 @@ def test_soaking(details, remarks, kind):
     assert soaking_kind(details, remarks) == kind
 
 
+def test_soaking_under_a_contractors_own_heading(table_of):
+    table = table_of("CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_SOAK|,m,%,|TP1,1,4,96 hrs|TP2,1,9,No")
+    assert table["cbr_kind"].tolist() == ["soaked", "unsoaked"]
+
+
 @pytest.mark.parametrize(("ends", "cbr"), [("5,4", 4), ("5,", 5), ("<1,2", 0.95), ("15,0", 15), ("0,0.4", 0.1)])
 def test_the_weaker_end_is_taken(table_of, ends, cbr):
     assert table_of(specimens(f"TP1,1,{ends},"))["cbr"].tolist() == [cbr]

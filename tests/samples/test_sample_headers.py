@@ -32,7 +32,7 @@ HEADERS = {
     "cbr_dcp": ["DCP CBR", "CBR from DCP", "In situ CBR (DCP)", "Estimated CBR (DCP)"],
     "dcp_rate": ["DN (mm/blow)", "DCP index", "DCP (mm/blow)"],
     "": ["Predicted CBR", "Design CBR", "cbr_p50", "Sand equivalent", "Dry density", "Linear shrinkage", "Date", "S.No",
-         "Water table depth", "Depth to (m)", "CBR dry density", "Remarks", "Fine sand", "CBR class", "PI x P425",
+         "Water table depth", "Depth to rock (m)", "CBR dry density", "Remarks", "Fine sand", "CBR class", "PI x P425",
          "CBR test no", "Subgrade CBR min. required", "Clay activity", "Depth of topsoil", "Moisture after soaking",
          "Altitude"],
 }  # fmt: skip

@@ -1,0 +1,66 @@
+"""What the alignment and the samples tell each other."""
+
+import geopandas as gpd
+import pandas as pd
+import pytest
+import shapely
+
+from cbr_gis.errors import InputError
+from cbr_gis.intake import check_samples
+
+SURVEY_FOOT = 1200 / 3937
+
+
+@pytest.fixture
+def road(lines):
+    return lines("LINESTRING (0 0, 2000 0)")
+
+
+def test_a_range_of_depth_counts_if_it_reaches_into_the_window(road):
+    columns = {"chainage": [100, 300, 500, 700], "depth": ["0-1.5", "0-0.3", "0.1", "1.6-2"], "cbr": 2}
+    table = check_samples(columns, road, depth="0.3:1.5").table
+    assert table["status"].tolist() == ["used", "training_only", "training_only", "training_only"]
+
+
+@pytest.mark.parametrize("station", [1250, "12+50"])
+def test_a_line_on_a_grid_in_feet_has_stations_in_feet(lines, station):
+    road = lines("LINESTRING (6500000 1800000, 6510000 1800000)", stated=2229)
+    row = check_samples({"Station": [station], "Offset": 25, "Depth": 2, "CBR": 3}, road).table.iloc[0]
+    assert [row["distance"], row["offset"], row["depth"]] == pytest.approx([1250 * SURVEY_FOOT, 7.62, 0.6096])
+
+
+def test_back_and_ahead_stations_in_an_overlap(tmp_path):
+    path = tmp_path / "road.xml"
+    path.write_text(
+        '<LandXML><Units><Metric linearUnit="meter"/></Units><Alignments><Alignment name="A" staStart="0" '
+        'length="1000"><CoordGeom><Line><Start>0 0</Start><End>0 1000</End></Line></CoordGeom>'
+        '<StaEquation staInternal="500" staBack="500" staAhead="400"/></Alignment></Alignments></LandXML>'
+    )
+    table = check_samples({"chainage": ["0+450 BK", "0+450 AH", "0+450"], "cbr": 3}, path).table
+    assert table["distance"].fillna(-1).tolist() == pytest.approx([450, 550, -1])
+
+
+def test_a_sheet_named_after_a_route_is_on_it(lines, tmp_path):
+    both = ("LINESTRING (0 0, 2000 0)", "LINESTRING (0 900, 2000 900)")
+    road = lines(*both, attributes={"route": ["Road A", "Road B"]}, route=("Road A",))
+    with pd.ExcelWriter(tmp_path / "lab.xlsx") as book:
+        for name, cbr in (("Road A", 3), ("Road B", 13)):
+            pd.DataFrame({"Chainage": ["0+100"], "CBR": cbr}).to_excel(book, sheet_name=name, index=False)
+    table = check_samples(tmp_path / "lab.xlsx", road).table
+    assert table[["route", "status"]].to_numpy().tolist() == [["Road A", "used"], ["Road B", "training_only"]]
+
+
+def test_a_distant_borrow_pit_still_trains(road):
+    columns = {"x": [500, 500], "y": [5, 9000], "layer": ["Subgrade", "Borrow pit"], "cbr": [3, 30]}
+    assert check_samples(columns, road).table["status"].tolist() == ["used", "training_only"]
+
+
+def test_a_start_chainage_is_in_the_notation_of_the_samples():
+    line = gpd.GeoSeries([shapely.LineString([(400_000, 300_000), (402_000, 300_000)])], crs=27700)
+    table = check_samples({"Estaca": ["10+5"], "ISC": 3}, line, start_chainage="5+10").table
+    assert table["distance"][0] == pytest.approx(205 - 110)
+
+
+def test_no_location_column_is_named_as_the_cause(road):
+    with pytest.raises(InputError, match=r"No column of chainage or coordinates.*'Where'.*--column"):
+        check_samples({"Where": ["by the bridge"], "CBR": 3}, road)
