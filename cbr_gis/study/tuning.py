@@ -93,7 +93,7 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int,
         deadline = started + step.ends * plan.tuning_seconds
         if time.time() > deadline:
             raise TimeoutError
-        stage.report(step.begins + (step.ends - step.begins) * done, f"Bee colony tuning. {step.name}")
+        stage.report(step.begins + (step.ends - step.begins) * done, f"Bee colony. {step.name}: {done:.0%} of trials")
         if step.measure == "RMSE":
             jobs = [partial(_base_rmse, candidate, rows, seed) for rows in folds]
         else:

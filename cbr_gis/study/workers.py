@@ -20,16 +20,17 @@ _Result = TypeVar("_Result")
 
 @dataclass
 class Stage:
-    """A part of the study that runs between two fractions of the whole. It speaks about once in every 2%."""
+    """A part of the study that runs between two fractions of the whole. It speaks every 2%, or every ten seconds."""
 
     start: float
     end: float
     said: float = -1.0
+    said_at: float = 0.0
 
     def report(self, done: float, text: str) -> None:
         fraction = self.start + (self.end - self.start) * min(done, 1)
-        if fraction >= self.said + 0.02:
-            self.said = fraction
+        if fraction >= self.said + 0.02 or time.monotonic() > self.said_at + 10:
+            self.said, self.said_at = fraction, time.monotonic()
             progress(fraction, text)
 
 

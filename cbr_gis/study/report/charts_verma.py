@@ -97,7 +97,9 @@ def error_frequencies(found: Findings, methods: list[str]) -> Figure:
     for axes, rows, colour, label in cells:
         shares = 100 * np.histogram(_percent_error(rows).round(6), _ERROR_EDGES)[0] / len(rows)
         axes.bar(np.arange(len(shares)) + (0.3 if label == "Training" else 0.7), shares, 0.4, color=colour)
-        axes.set_xticks(range(1, len(shares)), [f"{edge:g}".replace("-", "−") for edge in _ERROR_EDGES[1:-1]], size=7.5)
+        axes.set_xticks(
+            range(1, len(shares)), [f"{edge:g}".replace("-", "−") for edge in _ERROR_EDGES[1:-1]], rotation=90
+        )
     return figure
 
 
