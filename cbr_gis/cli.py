@@ -18,16 +18,16 @@ from cbr_gis.console import Console
 from cbr_gis.errors import CbrGisError
 from cbr_gis.messages import count, log
 from cbr_gis.settings import OPTIONS, Settings
+from cbr_gis.startup import start_quickly
 
 Result = dict[str, Any]
 
 
 def run() -> NoReturn:
     """The program's entry point."""
-    # A run makes few reference cycles, and collecting them while the libraries load costs a tenth of a small job.
-    gc.set_threshold(200_000, 20, 20)
+    start_quickly()
     status = main()
-    gc.freeze()
+    gc.freeze()  # or Python would search every object for cycles on its way out
     sys.exit(status)
 
 

@@ -12,7 +12,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.intake import check_samples, input_files
 from cbr_gis.messages import count, log, progress
 from cbr_gis.result import KIND_LABELS
-from cbr_gis.samples import add_note
+from cbr_gis.samples import LOCATION_FIELDS, STRENGTH_FIELDS, add_note
 from cbr_gis.settings import Settings
 from cbr_gis.soil.holes import borrow_index_tests
 from cbr_gis.soil.kinds import best_kind, results_of
@@ -28,7 +28,7 @@ def train_model(
     """Learn CBR from the index tests of `samples`, and save the model to `out` if that is given."""
     settings = as_settings(settings, options)
     progress(0.05, "Reading the samples")
-    table = check_samples(samples, None, settings).table
+    table = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS).table
     base = ready_model(settings)
     progress(0.3, "Fitting the soil model")
     kind, cbr = choose_kind(table, settings, base)
@@ -58,7 +58,7 @@ def predict_cbr(
         raise InputError(
             "predict needs --model, a file from `cbr-gis train`; or --method nchrp, which is uncalibrated."
         )
-    table = check_samples(samples, None, settings).table
+    table = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS | STRENGTH_FIELDS).table
     soil = soil or SoilModel("nchrp").fit(table[[]])
     values = soil.values(table)
     if not values.informed.any():

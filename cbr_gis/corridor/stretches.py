@@ -53,7 +53,7 @@ def low_stretches(
 
 def _least_in_steps(edges: np.ndarray, samples: pd.DataFrame, values: np.ndarray) -> np.ndarray:
     """The least value among the samples that touch each step. One on an edge touches the steps on both sides."""
-    distance, reach = samples["distance"].to_numpy(float), np.nan_to_num(samples.get("span", 0.0)) / 2
+    distance, reach = samples["distance"].to_numpy(float), np.nan_to_num(samples["span"].to_numpy(float)) / 2
     first = np.searchsorted(edges[1:-1], distance - reach + 1e-6 * (reach > 0), side="left")
     last = np.searchsorted(edges[1:-1], distance + reach - 1e-6 * (reach > 0), side="right")
     least = np.full(len(edges) - 1, np.inf)

@@ -12,6 +12,7 @@ from cbr_gis.export.table import write_csv
 from cbr_gis.intake import check_samples, input_files
 from cbr_gis.messages import log, progress
 from cbr_gis.result import KIND_LABELS
+from cbr_gis.samples import LOCATION_FIELDS
 from cbr_gis.settings import Settings
 from cbr_gis.soil.storage import save_model
 from cbr_gis.study.conduct import conduct
@@ -47,7 +48,7 @@ def run_study(
     settings, out = as_settings(settings, options), Path(out)
     plan = plan_for(settings)
     progress(0, "Reading the samples")
-    intake = check_samples(samples, None, settings)
+    intake = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS)
     kind, cbr = choose_kind(intake.table, settings)
     data = make_dataset(intake.table, cbr, settings.group_by, settings.threshold, plan.most_tests, settings.seed)
     for note in data.notes:

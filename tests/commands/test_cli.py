@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pytest
 import shapely
@@ -13,7 +14,7 @@ from cbr_gis.cli import main
 from cbr_gis.commands import COMMANDS
 from cbr_gis.export import FILE_NAMES
 from cbr_gis.settings import OPTIONS
-from tests.jobs import EAST, NORTH, small_job
+from tests.jobs import EAST, NORTH, small_job, soils
 
 MAP = "map pits.csv --alignment road.gpkg --only gpkg --out out"
 
@@ -117,6 +118,18 @@ def test_bad_input_exits_2_with_the_remedy(command, words, tmp_path, capsys):
 def test_light_commands_stay_light(command, heavy):
     code = f"import sys, cbr_gis.cli as cli; sys.exit(cli.main({command.split()}) or {heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_the_program_trains_the_same_model_as_python_without_loading_sympy(tmp_path):
+    soils(np.linspace(0, 1, 80)).to_csv("many.csv", index=False)
+    command = [sys.executable, "-X", "importtime", "-m", "cbr_gis", "train", "many.csv", "--out", "program.cbrmodel"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "ngboost" in imported
+    assert "sympy" not in imported
+    new = soils(np.linspace(0, 1, 9), seed=1)
+    assert cbr_gis.load_model("program.cbrmodel").predict(new) == pytest.approx(
+        cbr_gis.train_model("many.csv").predict(new)
+    )
 
 
 @pytest.mark.parametrize("command", COMMANDS)
