@@ -1,4 +1,4 @@
-"""Print the tables of docs/benchmarks.md: python -m benchmarks [PART ...]"""
+"""Print the measured tables of the manual: python -m benchmarks [PART ...]"""
 
 import argparse
 import logging
@@ -15,6 +15,7 @@ PARTS = {
     "speed": ["CBR_GIS_YARDSTICK"],
     "features": [],
     "faults": [],
+    "study": ["CBR_GIS_DATA"],
 }
 
 

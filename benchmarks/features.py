@@ -1,5 +1,7 @@
-"""Each feature at the usual size and at ten times that, through the command line and through Python."""
+"""Each feature at the usual size and at ten times that, through each interface."""
 
+import shutil
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -36,31 +38,45 @@ FEATURES = {
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
-    """Python is timed with its libraries already loaded, and the command line as a whole process."""
+    """Python is timed with its libraries already loaded; the command line and QGIS as whole processes."""
     with tempfile.TemporaryDirectory() as name:
         folders = [Path(name) / str(km) for km in SIZES]
         for km, folder in zip(SIZES, folders, strict=True):
             write_formats(corridors.simulate("smooth", km, seed=2, spacing=100, share=0.2), folder)
-        yield "Features at 100 km and 1,000 km", pd.DataFrame(_row(name, folders) for name in FEATURES)
+        qgis = _qgis_process(Path(name))
+        yield "Features at 100 km and 1,000 km", pd.DataFrame(_row(name, folders, qgis) for name in FEATURES)
 
 
-def _row(feature: str, folders: list[Path]) -> dict[str, str]:
+def _qgis_process(home: Path) -> list[str]:
+    """The command that runs QGIS with the plugin in a profile of its own; empty if there is no QGIS."""
+    program = shutil.which("qgis_process.bin") or shutil.which("qgis_process")
+    if not program:
+        return []
+    measure(*CBR_GIS, "qgis", "install", "--profile", home / "profiles" / "default")
+    # Debian's QGIS takes the first Python on PATH for its own.
+    variables = {"QGIS_CUSTOM_CONFIG_PATH": home, "QT_QPA_PLATFORM": "offscreen", "PATH": Path(program).parent}
+    command = [shutil.which("env"), *(f"{name}={value}" for name, value in variables.items()), program]
+    subprocess.run([*command, "plugins", "enable", "cbr_corridor"], capture_output=True)
+    return command
+
+
+def _row(feature: str, folders: list[Path], qgis: list[str]) -> dict[str, str]:
     command, samples, given = FEATURES[feature]
-    whole, inside = [], []
+    times: dict[str, list[float]] = {"Command line": [], "Python": [], "QGIS": []}
     for folder in folders:
-        options = {
-            name: folder / value if name in ("alignment", "out", "model") else value for name, value in given.items()
-        }
+        files = {name: folder / given[name] for name in ("alignment", "out", "model") if name in given}
+        options = given | files
         flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
-        whole.append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)
+        times["Command line"].append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)
         if command == "study":
-            continue  # minutes more would only show the same times, less a second of imports
-        for _ in range(1 if inside else 2):  # the first call loads the libraries
+            continue  # minutes more would only show the same times, give or take the start
+        for _ in range(1 if times["Python"] else 2):  # the first call loads the libraries
             start = time.perf_counter()
             getattr(cbr_gis, FUNCTIONS[command])(folder / samples, **options)
-        inside.append(time.perf_counter() - start)
-
-    def cell(times: list[float]) -> str:
-        return f"{times[0]:.2f} s, ×{times[1] / times[0]:.1f}" if times else ""
-
-    return {"Feature": feature, "Command line": cell(whole), "Python": cell(inside)}
+        times["Python"].append(time.perf_counter() - start)
+        if qgis:
+            options |= {"samples": folder / samples, "output": options.pop("out", folder / "table.csv")}
+            parameters = [f"{name.upper()}={value}" for name, value in options.items()]
+            times["QGIS"].append(measure(*qgis, "run", f"cbr_gis:{command}", "--", *parameters).seconds)
+    cells = {name: f"{each[0]:.2f} s, ×{each[1] / each[0]:.1f}" if each else "" for name, each in times.items()}
+    return {"Feature": feature, **cells}

@@ -33,7 +33,7 @@ def write_formats(corridor: Corridor, folder: Path) -> None:
     drawing = ezdxf.new(units=ezdxf.units.M)
     drawing.modelspace().add_lwpolyline(vertices[::10].tolist())
     drawing.saveas(folder / "alignment.dxf")
-    corridor.alignment.to_crs(4326).to_file(folder / "alignment.kml")
+    corridor.alignment.to_crs(4326).to_file(folder / "alignment.kml", driver="KML")
 
 
 def _ags(samples: pd.DataFrame, path: Path) -> None:
@@ -51,3 +51,15 @@ def _ags(samples: pd.DataFrame, path: Path) -> None:
             writer.writerows(
                 [["GROUP", group], ["HEADING", *headings], *(["DATA", *row] for row in rows.to_numpy()), []]
             )
+
+
+def add_terrain(design: Path, megabytes: int) -> Path:
+    """A copy of a LandXML file with a terrain surface of about this size before its alignments."""
+    points = "".join(f'<P id="{n}">{1_500_000 + n:.3f} {400_000 + n:.3f} 100.000</P>' for n in range(20_000))
+    before, after = design.read_text().split("<Alignments>")
+    path = design.with_stem("with_terrain")
+    with path.open("w") as file:
+        file.write(f"{before}<Surfaces><Surface><Definition><Pnts>")
+        file.writelines([points] * round(megabytes * 1e6 / len(points)))
+        file.write(f"</Pnts></Definition></Surface></Surfaces><Alignments>{after}")
+    return path

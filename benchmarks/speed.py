@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import corridors, yardstick
+from benchmarks.formats import add_terrain, write_formats
 from benchmarks.running import CBR_GIS, map_command, measure
 
 PAGE_ONLY = ("--only", "gpkg,html")
@@ -39,6 +40,8 @@ def _scale(work: Path) -> pd.DataFrame:
     small, large = (corridors.network(routes, 50, seed=1).write(work / f"network{routes}") for routes in (20, 200))
     base = measure(*map_command(small, *PAGE_ONLY), repeats=3)
     demo = [*CBR_GIS, "demo", "--out", work / "demo"]
+    write_formats(corridors.simulate("smooth", 30, seed=1), work)
+    check = [*CBR_GIS, "check", work / "samples.csv", "--alignment"]
     cases = {
         "10,000 km, 200 routes, 100,000 samples ÷ 1,000 km, 20 routes": (
             measure(*map_command(large, *PAGE_ONLY)),
@@ -47,6 +50,10 @@ def _scale(work: Path) -> pd.DataFrame:
         "Demo with every output ÷ `--only gpkg,html`": (
             measure(*demo, repeats=3),
             measure(*demo, *PAGE_ONLY, repeats=3),
+        ),
+        "`check` with 200 MB of terrain in the LandXML ÷ without": (
+            measure(*check, add_terrain(work / "alignment.xml", 200)),
+            measure(*check, work / "alignment.xml"),
         ),
         "`--help` ÷ starting Python": (
             measure(*CBR_GIS, "--help", repeats=5),

@@ -1,15 +1,17 @@
 """Fit the width, tails and lean of a prediction's errors to results that were held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import ndtri
 
 from cbr_gis.distribution import CbrDistribution
 
 _WEIGHTS = np.array([0.8, 0.2])
 _USUAL_TAIL, _TAIL_SPREAD = 1.6, 0.35
 _LEAN_SPREAD = 0.5
+_TRUSTED_TESTS = 60  # before any result is seen, the band counts as having held nine in ten of this many
 _NARROWEST = 0.98  # held-out results may widen a band, but a lucky few must not narrow it
 
 
@@ -37,7 +39,11 @@ class ErrorShape:
             return scores @ scores / 2 - np.log(density.sum(axis=1) + 1e-12).sum()
 
         bounds = [(np.log(_NARROWEST) / width_spread, 8), (-np.log(_USUAL_TAIL) / _TAIL_SPREAD, 4), (-4, 4)]
-        return shape(minimize(cost, np.zeros(3), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
+        likeliest = shape(minimize(cost, np.zeros(3), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
+        # Errors can have a shape that two normals cannot take. Whatever it is, the 90% band must hold.
+        outside = np.sum(np.abs(likeliest.apply(held_out).cdf(np.exp(log_cbr)) - 0.5) > 0.45)
+        missed = (outside + 0.1 * _TRUSTED_TESTS) / (len(log_cbr) + _TRUSTED_TESTS)
+        return replace(likeliest, width=likeliest.width * max(1.0, float(ndtri(0.05) / ndtri(missed / 2))))
 
     def apply(self, plain: CbrDistribution) -> CbrDistribution:
         """Give every component this shape. The mean stays, and the spread is multiplied by `width`."""

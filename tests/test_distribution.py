@@ -46,6 +46,13 @@ def test_a_shape_keeps_the_mean_and_scales_the_spread(width, tail, lean):
     assert shaped.log_sd == pytest.approx([0.4 * width])
 
 
+def test_too_many_results_outside_widen_the_band_whatever_the_likelihood_says():
+    claimed, random = CbrDistribution.lognormal(np.zeros(3000), np.ones(3000)), np.random.default_rng(0)
+    results = random.choice([-1.75, 0, 1.75], 3000, p=[0.09, 0.82, 0.09]) * 1.3 + random.normal(0, 0.2, 3000)
+    shape = ErrorShape.fit(claimed, results, width_spread=0.01)
+    assert shape.width > 1.05
+
+
 def test_a_band_that_is_too_narrow_is_widened():
     claimed = CbrDistribution.lognormal(np.zeros(2000), np.full(2000, 0.3))
     results = np.random.default_rng(0).normal(0, 0.45, 2000)

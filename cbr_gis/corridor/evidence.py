@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,9 @@ import pandas as pd
 
 from cbr_gis.corridor.line import usual_spacing
 from cbr_gis.corridor.observations import Observations, Results
+from cbr_gis.soil.experience import is_peat
+from cbr_gis.soil.holes import hole_numbers
+from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.kinds import fit_relations, results_of
 
 if TYPE_CHECKING:
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 
 _BIAS_SD = 0.45  # how far a soil model may be off on average in the depth window, at least
 _LEAST_STRETCH = 100.0
+_PEAT_NOISE, _OTHERS_TO_A_PEAT = 0.3**2, 3
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Evidence:
         A stretch is about two pits long. A test with no place goes with its hole.
         """
         length = max(_LEAST_STRETCH, 2 * usual_spacing(self.place[self.used]))
-        holes = pd.factorize(self.table["hole"].mask(self.table["hole"] == "", self.table["sample_id"]))[0]
+        holes = pd.factorize(hole_numbers(self.table))[0]
         stretch = np.where(np.isnan(self.place), -1.0 - holes, self.place.round() // length)
         tested = np.unique(stretch[~np.isnan(self.cbr)])
         return np.where(np.isin(stretch, tested), np.searchsorted(tested, stretch) % count, -1)
@@ -56,9 +61,19 @@ class Evidence:
         """What the used rows say, given the soil model's `values` for every row."""
         used, offset = self.used, self.table["offset"].to_numpy()
         bias_sd = max(_BIAS_SD, soil.sd_ * (0.5 if soil.tests_ else 1))
+        results = self._results()
+        if values.informed[used & ~self._peat].sum() < _OTHERS_TO_A_PEAT * self._peat[used].sum():
+            # Peat would set the level of the soil values for the whole job, so it counts as a rough result instead.
+            rough = self._peat & np.isnan(results.value)
+            results.value[rough], results.noise[rough] = values.mean[rough], _PEAT_NOISE
+            values = replace(values, informed=values.informed & ~self._peat)
         return Observations.of(
-            self.place[used], offset[used], values[used], self._results()[used], self.trend[used], soil.sd_, bias_sd
+            self.place[used], offset[used], values[used], results[used], self.trend[used], soil.sd_, bias_sd
         )
+
+    @cached_property
+    def _peat(self) -> np.ndarray:
+        return is_peat(self.table, input_matrix(self.table))
 
     def _results(self) -> Results:
         """Each row's result of the mapped kind, or else its surest result of another kind, converted."""

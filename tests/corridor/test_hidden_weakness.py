@@ -47,6 +47,13 @@ def test_peat_with_no_other_test(sign):
     assert at(result, 1000)["prob_low"] < 0.2
 
 
+def test_peat_in_a_job_with_no_index_tests():
+    tests = pits(CHAINAGE, LEAN, every=2)[["chainage", "cbr"]][~POCKET].dropna()
+    result = mapped(pd.concat([tests, pd.DataFrame({"chainage": CHAINAGE[POCKET], "moisture": 350.0})]))
+    assert at(result, 4300)["prob_low"] > 0.7
+    assert at(result, 1000)["cbr_p50"] == pytest.approx(14, rel=0.3)
+
+
 def test_a_soft_layer_between_firm_ones():
     middle = np.where(POCKET, 0.95, np.where(CHAINAGE > 7000, 0.9, LEAN))
     layers = [pits(CHAINAGE, LEAN, 6, 1), pits(CHAINAGE, middle, 2, 2), pits(CHAINAGE, LEAN, 6, 3)]

@@ -1,6 +1,5 @@
 """The page's schedules, as text. They are written into the page itself, so they read where scripts cannot run."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import pandas as pd
 
 from cbr_gis.export.html.data import along_road, route_numbers
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.wording import NEXT_TESTS_NOTE, figure, stretches_note
 from cbr_gis.result import KIND_LABELS, CorridorMap
 
 MOST_ROWS = 3000
@@ -54,10 +54,6 @@ def set_aside(result: CorridorMap) -> tuple[int, list[dict[str, Any]]]:
     return len(rows), rows.head(_MOST_SET_ASIDE).to_dict("records")
 
 
-def _number(value: float, form: str = "g") -> str:
-    return "–" if math.isnan(value) else format(value, form)
-
-
 def _by_route(
     result: CorridorMap, worst_first: pd.DataFrame, row_of: Callable[[Any], Row]
 ) -> list[tuple[str, list[tuple[int, Row]]]]:
@@ -77,14 +73,11 @@ def _stretches(result: CorridorMap) -> Table:
     has_volume = stretches["volume_expected"].notna().any()
 
     def row_of(row: Any) -> Row:
-        volume = [_number(row.volume_whole, ",.0f")] if has_volume else []
-        cells = [*_limits(result, row), row.level, row.basis, _number(row.min_cbr), *volume]
+        volume = [figure(row.volume_whole, ",.0f")] if has_volume else []
+        cells = [*_limits(result, row), row.level, row.basis, figure(row.min_cbr), *volume]
         return Row(row.distance_from, row.distance_to, cells, level=row.level)
 
-    caption = (
-        f"Likely: at least an even chance of CBR below {result.settings.threshold:g}%, or a result below it. "
-        "Possible: at least one chance in five."
-    )
+    caption = stretches_note(result)
     headers = [
         "From",
         "To",
@@ -101,8 +94,8 @@ def _sections(result: CorridorMap) -> Table:
     sections = result.design_sections.sort_values("design_cbr", kind="stable")
 
     def row_of(row: Any) -> Row:
-        figures = [_number(row.design_cbr), _number(row.measured_cbr), str(row.tests), row.subgrade_class or "–"]
-        cells = [*_limits(result, row), *figures, _number(row.modulus, ".0f")]
+        figures = [figure(row.design_cbr), figure(row.measured_cbr), str(row.tests), row.subgrade_class or "–"]
+        cells = [*_limits(result, row), *figures, figure(row.modulus, ".0f")]
         return Row(row.distance_from, row.distance_to, cells, row.caution and f"Caution: {row.caution}.")
 
     caption = f"Design rule: {result.rule.name}. It is stated in full under Method."
@@ -115,11 +108,10 @@ def _next_tests(result: CorridorMap) -> Table:
     rows = []
     for route, row in zip(route_numbers(result, tests).tolist(), tests.itertuples(), strict=True):
         place = [*[row.route] * several, result.notation.format(row.chainage)]
-        cells = [str(row.rank), *place, f"{row.test} {row.sample_id}".strip(), _number(row.gain, ",.0f")]
+        cells = [str(row.rank), *place, f"{row.test} {row.sample_id}".strip(), figure(row.gain, ",.0f")]
         rows.append((route, Row(row.distance, row.distance, cells, row.reason)))
-    caption = "In order of gain: how much less road should be wrongly classed after each test."
     headers = ["Rank", *["Route"] * several, "Chainage", "Test", "Gain (m)"]
-    return Table("next-tests", "Next tests", caption, headers, [("", rows)], len(rows))
+    return Table("next-tests", "Next tests", NEXT_TESTS_NOTE, headers, [("", rows)], len(rows))
 
 
 def _weak_results(result: CorridorMap) -> Table:
@@ -128,7 +120,7 @@ def _weak_results(result: CorridorMap) -> Table:
     weak = samples[tested & (samples["shown_cbr"] < result.settings.threshold)]
 
     def row_of(row: Any) -> Row:
-        cells = [row.sample_id, result.notation.format(row.chainage), _number(row.depth), _number(row.shown_cbr)]
+        cells = [row.sample_id, result.notation.format(row.chainage), figure(row.depth), figure(row.shown_cbr)]
         kind = f"This is {KIND_LABELS[row.cbr_kind]}." if row.shown_as == "other_kind" else ""
         return Row(row.distance, row.distance, cells, f"{kind} {row.note}".strip())
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf.page import LEFT
 from cbr_gis.export.pdf.tables import Column, Table
-from cbr_gis.export.wording import NEXT_TESTS_NOTE, sections_note, stretches_note
+from cbr_gis.export.wording import NEXT_TESTS_NOTE, figure, quantities_note, sections_note, stretches_note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +61,7 @@ def _stretches(result: CorridorMap) -> Table:
         Column("", 3, [""] * len(rows)),
         Column("Basis", 0, rows["basis"].tolist(), LEFT),
     ]
-    return Table("Weak stretches", stretches_note(result), columns)
+    return Table("Weak stretches", f"{stretches_note(result)} {quantities_note(result)}", columns)
 
 
 def _next_tests(result: CorridorMap) -> Table:
@@ -98,4 +97,4 @@ def _chainages(result: CorridorMap, header: str, metres: Iterable[float]) -> Col
 
 
 def _numbers(values: Iterable[float], pattern: str = "g") -> list[str]:
-    return ["–" if math.isnan(value) else format(value, pattern) for value in values]
+    return [figure(value, pattern) for value in values]
