@@ -1,0 +1,17 @@
+"""Chainage as people write it."""
+
+from cbr_gis.chainage.columns import AmbiguousChainageError, read_chainages, read_ranges
+from cbr_gis.chainage.notation import FOOT, KM_PLUS_M, Notation, notation_named
+from cbr_gis.chainage.written import beside_chainage, chainage_in
+
+__all__ = [
+    "FOOT",
+    "KM_PLUS_M",
+    "AmbiguousChainageError",
+    "Notation",
+    "beside_chainage",
+    "chainage_in",
+    "notation_named",
+    "read_chainages",
+    "read_ranges",
+]
