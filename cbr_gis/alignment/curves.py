@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from cbr_gis.alignment.drawing import Line
 from cbr_gis.errors import InputError
@@ -66,6 +67,20 @@ def limited(lines: Iterable[Line]) -> list[Line]:
             raise InputError(f"its curves need over {MOST_VERTICES:,} vertices, which is more than one job can hold")
         kept.append(line)
     return kept
+
+
+def running_order(elements: list[Line]) -> list[int]:
+    """The order in which each element starts where the one before ends. That of the file, unless only another fits."""
+    starts, ends = (shapely.points([each.xy[end] for each in elements]) for end in (0, -1))
+    as_written = list(range(len(elements)))
+    if (shapely.distance(ends[:-1], starts[1:]) <= LARGEST_MISFIT).all():
+        return as_written
+    meeting = shapely.STRtree(starts).query_nearest(ends, max_distance=LARGEST_MISFIT, all_matches=False)
+    following = dict(meeting.T.tolist())
+    order = list(set(as_written) - set(following.values()))[:1]
+    while order and order[-1] in following:
+        order.append(following.pop(order[-1]))
+    return order if sorted(order) == as_written else as_written
 
 
 def end_to_end(elements: list[Line]) -> Line:

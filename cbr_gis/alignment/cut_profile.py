@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from pyproj import CRS
 
-from cbr_gis.alignment.drawing import FOOT, Drawing, Line
+from cbr_gis.alignment.drawing import Drawing, Line
 from cbr_gis.alignment.landxml import Document, centreline, read_document, start_station
 from cbr_gis.alignment.landxml_elements import number, numbers
 from cbr_gis.alignment.layers import local_file, naming
@@ -16,13 +16,14 @@ from cbr_gis.alignment.network import Alignment, route_key
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import unit_ratio
 from cbr_gis.alignment.route import Route
+from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
 _SPACING = 5.0  # metres between the levels that are compared
 _TIE_SPACING = 50.0  # metres between the points that tie the design to the route
 _BESIDE = 30.0  # a design alignment this close to a route, and running with it, is that route's
-_EXISTING = re.compile(r"exist|natural|terr|\b(eg|og|ogl|ngl|tn)\b", re.I)
+_EXISTING = re.compile(r"exist|natural|ground|terrain|terren|(?<![a-z])(eg|egl|og|ogl|ngl|tn)(?![a-z])", re.I)
 
 
 def read_cut_profile(
@@ -101,8 +102,10 @@ def _levels(
     length = line.length * document.unit
     along = np.linspace(0, length, math.ceil(length / _SPACING) + 1)
     profiles = [each for each in design.findall("Profile/ProfAlign") if len(each)]
-    profile = max(profiles, key=lambda each: (each.get("state") != "existing", _extent(each)))
-    station = start_station(design) + along / document.unit
+    profile = max(
+        profiles, key=lambda each: (each.get("state") != "existing", not any(_looks_existing(each)), _extent(each))
+    )
+    station = start_station(design, design.findall("CoordGeom/*")[0]) + along / document.unit
     assert line.stationing is not None
     equated = line.stationing.chainage_at(along) / document.unit
     # Profiles should ignore station equations, but some programs apply them.
@@ -111,11 +114,15 @@ def _levels(
         station = equated
     ground, source = np.full(len(along), np.nan), "the terrain raster"
     if not settings.terrain:
-        surfaces = design.findall("Profile/ProfSurf")
+        # Some programs write the ground as one more ProfAlign.
+        others = [each for each in profiles if each is not profile and any(_looks_existing(each))]
+        surfaces = design.findall("Profile/ProfSurf") or others
         if not surfaces:
             raise InputError("it has no ground profile (ProfSurf). Export one, or give a raster with --terrain")
         surface = max(surfaces, key=_looks_existing)
         source = f"ground profile {surface.get('name', '')!r}"
+        if surface in others:
+            ground = design_levels(surface, station)
         for points in surface.findall("PntList2D"):
             values = numbers(points.text, "ground profile")
             if len(values) % 2 or (np.diff(values[::2]) < 0).any():

@@ -10,9 +10,9 @@ from pyproj import CRS
 
 from cbr_gis.alignment.network import listing, route_key
 from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 
-FOOT = 0.3048
 US_SURVEY_FOOT = 1200 / 3937
 
 

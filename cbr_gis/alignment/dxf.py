@@ -18,11 +18,12 @@ from ezdxf.lldxf.const import DXFError
 from pyproj import CRS
 
 from cbr_gis.alignment import curves
-from cbr_gis.alignment.drawing import FOOT, US_SURVEY_FOOT, Drawing, Line
-from cbr_gis.alignment.gis import choose_layer
+from cbr_gis.alignment.drawing import US_SURVEY_FOOT, Drawing, Line
+from cbr_gis.alignment.gis import centreline_layers, choose_layer
 from cbr_gis.alignment.layers import refuse_larger
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import stated_crs
+from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
@@ -77,8 +78,16 @@ def _chosen_layers(document: Document, settings: Settings) -> dict[str, list[Any
     if not layers:
         raise InputError("It holds no polyline, line or arc. Explode the alignment to a polyline and save it again.")
     names = _matching(layers, settings.layer) if settings.layer else []
-    longest_first = sorted(layers, key=lambda name: -max(map(_span, layers[name]))) if not names else []
-    return {name: layers[name] for name in names or [choose_layer(longest_first, settings)]}
+    return {name: layers[name] for name in names or _matching(layers, _likeliest_layer(layers, settings))}
+
+
+def _likeliest_layer(layers: dict[str, list[Any]], settings: Settings) -> str:
+    """A road that is drawn in several external references has a layer in each, and those count as one."""
+    likely = {_own_name(name) for name in centreline_layers(list(layers))}
+    if len(likely) == 1 and not settings.layer:
+        return likely.pop()
+    longest_first = sorted(layers, key=lambda name: -max(map(_span, layers[name])))
+    return choose_layer(list(dict.fromkeys(map(_own_name, longest_first))), settings)
 
 
 def _by_layer(entities: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:

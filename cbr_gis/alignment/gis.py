@@ -1,6 +1,7 @@
 """Lines from a GIS layer, with their route names and M values."""
 
 import re
+from itertools import compress
 from pathlib import Path
 
 import geopandas as gpd
@@ -23,7 +24,8 @@ _ROUTE_FIELDS = (
 # Attributes that may only name a part, and so do not split a line that is unbroken.
 _LABEL_FIELDS = ("name", "ref", "nombre", "nome", "nom", "label", "title", "id")
 _CENTRELINE = re.compile(r"align|cent(re|er)[ _-]?line|(?<![a-z])(cl|cntr|axis|axe|eje|eixo|asse|achse)(?![a-z])", re.I)
-_FORMATS_WITHOUT_M = (".geojson", ".json", ".gpx")
+_DRAFTING = re.compile(r"constr|anno|label|te?xt|tick|hatch|(?<![a-z])(dims?|stan|stations?)(?![a-z])", re.I)
+_FORMATS_WITHOUT_M = (".geojson", ".json", ".gpx", ".osm", ".pbf")
 
 
 def read_gis(path: Path, settings: Settings) -> Drawing:
@@ -31,7 +33,8 @@ def read_gis(path: Path, settings: Settings) -> Drawing:
     names = layers_holding(path, "LineString")
     if len(names) > 1 and not settings.layer:
         with gdal(path):
-            names = [name for name in names if pyogrio.read_info(path, layer=name)["features"]] or names[:1]
+            sizes = [pyogrio.read_info(path, layer=name, force_feature_count=True)["features"] for name in names]
+        names = list(compress(names, sizes)) or names[:1]
     layer = choose_layer(names, settings)
     frame = read_layer(path, layer)
     if len(frame) and path.suffix.lower() not in _FORMATS_WITHOUT_M:
@@ -47,10 +50,16 @@ def choose_layer(names: list[str], settings: Settings) -> str:
     """The layer asked for, the only one, or the only one named like a centreline."""
     if settings.layer:
         return named_layer(names, settings.layer)
-    likely = names if len(names) == 1 else [name for name in names if _CENTRELINE.search(name)]
+    likely = names if len(names) == 1 else centreline_layers(names)
     if len(likely) != 1:
         raise InputError(f"Several layers hold lines. Give --layer the centreline's: one of {listing(names, 30)}.")
     return likely[0]
+
+
+def centreline_layers(names: list[str]) -> list[str]:
+    """Those named like a centreline. Its labels and construction lines count only if there is nothing else."""
+    named = [name for name in names if _CENTRELINE.search(name)]
+    return [name for name in named if not _DRAFTING.search(name)] or named
 
 
 def read_frame(frame: gpd.GeoDataFrame, settings: Settings) -> Drawing:

@@ -14,13 +14,17 @@ from cbr_gis.alignment import curves
 from cbr_gis.alignment.drawing import Drawing, Line, chosen, drawing_alignment
 from cbr_gis.alignment.layers import refuse_larger
 from cbr_gis.alignment.plane import Plane
-from cbr_gis.alignment.reference import stated_crs
+from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.errors import InputError, import_extra
 from cbr_gis.settings import Settings
 
 LARGEST_MB = 500
 _SCHEMA = re.compile(r"(FILE_SCHEMA\s*\(\s*\(\s*')([^']*)")
+# The drafts of 4.3 give the start station as a last attribute of the horizontal layout, which the final issue dropped.
+_DRAFT_START = re.compile(
+    r"#(\d+) *= *IFCALIGNMENTHORIZONTAL *\((?:'[^']*'|[^';])*?, *([-+]?\d+\.\d*(?:E[-+]?\d+)?)\s*\)\s*;"
+)
 _STATION_ROUNDING = 0.05
 # What a damaged model raises when an attribute is missing or of the wrong kind.
 _DAMAGE = (RuntimeError, AttributeError, TypeError, ValueError, LookupError, ArithmeticError, AssertionError)
@@ -30,8 +34,9 @@ def read(path: Path, settings: Settings) -> Drawing:
     """The alignments that the settings ask for, in map coordinates."""
     ifcopenshell = import_extra("ifcopenshell", "ifc")
     text = _text(path)
+    starts = {int(number): float(start) for number, start in _DRAFT_START.findall(text)}
     try:
-        return _read_model(ifcopenshell.file.from_string(text), path.stem, settings)
+        return _read_model(ifcopenshell.file.from_string(text), starts, path.stem, settings)
     except InputError:
         raise
     except (ifcopenshell.Error, *_DAMAGE) as error:
@@ -46,11 +51,11 @@ def _text(path: Path) -> str:
         raise InputError("It is not a whole IFC file: its header or its end is missing. Export it again.")
     if not schema[2].upper().startswith("IFC4X3"):
         raise InputError(f"It is {schema[2]}, but alignments are read from IFC 4.3. Export IFC 4.3 or LandXML.")
-    # IfcOpenShell knows only the final issue of 4.3. The drafts describe alignments in the same way.
+    # IfcOpenShell knows only the final issue of 4.3. The drafts describe their geometry in the same way.
     return _SCHEMA.sub(r"\1IFC4X3_ADD2", text, count=1)
 
 
-def _read_model(model: Any, fallback_name: str, settings: Settings) -> Drawing:
+def _read_model(model: Any, starts: dict[int, float], fallback_name: str, settings: Settings) -> Drawing:
     from ifcopenshell.util.unit import calculate_unit_scale
 
     found = [
@@ -65,13 +70,14 @@ def _read_model(model: Any, fallback_name: str, settings: Settings) -> Drawing:
         # Civil 3D names each IfcAlignment after its profile.
         names = [horizontal.Name for _, horizontal in found]
     unit, angle_unit = calculate_unit_scale(model), calculate_unit_scale(model, "PLANEANGLEUNIT")
-    crs = stated_crs(*(each.Name for each in model.by_type("IfcProjectedCRS")))
+    systems = [each.Name for each in model.by_type("IfcProjectedCRS")]
+    crs = stated_crs(*epsg_codes(*systems), *systems)
     origin, rotation = _map_conversion(model, unit, crs)
 
     def draw_route(name: str, alignment: Any, horizontal: Any) -> Line:
         with drawing_alignment(name):
             line = _centreline(horizontal, unit, angle_unit)
-            stationing = _stationing(alignment, line.length, unit)
+            stationing = _stationing(alignment, starts.get(horizontal.id(), 0.0), line.length, unit)
         mapped = origin + rotation * _placed(line.xy / unit, alignment)
         return replace(curves.through(mapped, line.turn), route=name, stationing=stationing)
 
@@ -91,7 +97,7 @@ def _centreline(horizontal: Any, unit: float, angle_unit: float) -> Line:
     )
     if not elements:
         raise InputError("none of its segments has a length")
-    return curves.end_to_end(elements)
+    return curves.end_to_end([elements[each] for each in curves.running_order(elements)])
 
 
 def _draw(segment: Any, unit: float, angle_unit: float) -> Line:
@@ -105,7 +111,7 @@ def _draw(segment: Any, unit: float, angle_unit: float) -> Line:
     return curves.through(start + points * cmath.rect(1, segment.StartDirection * angle_unit), turn)
 
 
-def _stationing(alignment: Any, length: float, unit: float) -> Stationing:
+def _stationing(alignment: Any, default_start: float, length: float, unit: float) -> Stationing:
     """A referent whose station is not what the distance along would give is an equation."""
     from ifcopenshell.util.element import get_pset
 
@@ -129,7 +135,7 @@ def _stationing(alignment: Any, length: float, unit: float) -> Stationing:
         known.append((along * unit, properties["Station"] * unit, referent.PredefinedType == "STATION"))
     # Other referents, such as kilometre signs, count only where the model has no station of its own.
     stations = sorted(row[:2] for row in known if row[2]) or sorted(row[:2] for row in known)
-    start = lead = stations[0][1] - stations[0][0] if stations else 0.0
+    start = lead = stations[0][1] - stations[0][0] if stations else default_start * unit
     equations = []
     for distance, station in stations:
         if abs(station - distance - lead) > _STATION_ROUNDING:

@@ -10,11 +10,12 @@ from xml.etree.ElementTree import Element
 from pyproj import CRS
 
 from cbr_gis.alignment import curves
-from cbr_gis.alignment.drawing import FOOT, US_SURVEY_FOOT, Drawing, Line, chosen, drawing_alignment
+from cbr_gis.alignment.drawing import US_SURVEY_FOOT, Drawing, Line, chosen, drawing_alignment
 from cbr_gis.alignment.landxml_elements import draw, number
-from cbr_gis.alignment.reference import stated_crs
+from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.alignment.xml_stream import Wanted, read_elements
+from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
@@ -91,6 +92,8 @@ def centreline(alignment: Element, document: Document, notes: list[str]) -> Line
     elements, lines = list(compress(elements, has_length)), list(compress(drawn, has_length))
     if not lines:
         raise InputError("none of its elements has a length")
+    order = curves.running_order(lines)
+    elements, lines = [elements[each] for each in order], [lines[each] for each in order]
     line = curves.end_to_end(lines)
     stated = number(alignment, "length", line.length)
     if abs(stated - line.length) > _STATION_ROUNDING:
@@ -98,16 +101,16 @@ def centreline(alignment: Element, document: Document, notes: list[str]) -> Line
             f"Warning: alignment {alignment.get('name', '')} states a length of {stated:,.3f}, but its elements add "
             f"up to {line.length:,.3f}. The elements were used."
         )
-    start = start_station(alignment)
-    equations = _equations(alignment, start) or _implied_equations(elements, lines, start)
+    start = start_station(alignment, elements[0])
+    equations = _equations(alignment, start, line.length, notes) or _implied_equations(elements, lines, start)
     in_metres = [(distance * document.unit, ahead * document.unit) for distance, ahead in equations]
     stationing = Stationing.with_equations(start * document.unit, line.length * document.unit, in_metres)
     return replace(line, stationing=stationing)
 
 
-def start_station(alignment: Element) -> float:
+def start_station(alignment: Element, first_element: Element) -> float:
     """In the file's unit."""
-    return number(alignment, "staStart", number(alignment.findall("CoordGeom/*")[0], "staStart", 0.0))
+    return number(alignment, "staStart", number(first_element, "staStart", 0.0))
 
 
 def _draw(position: int, element: Element, document: Document) -> Line:
@@ -130,12 +133,12 @@ def _metres(unit: str) -> float:
 
 
 def _crs(system: Element) -> CRS | None:
-    names = [system.get(key, "") for key in ("horizontalCoordinateSystemName", "name")]
-    return stated_crs(system.get("epsgCode"), system.get("ogcWktCode"), *(name for name in names if "EPSG" in name))
+    names = map(system.get, ("horizontalCoordinateSystemName", "name", "desc", "horizontalDatum"))
+    return stated_crs(system.get("epsgCode"), system.get("ogcWktCode"), *epsg_codes(*names))
 
 
-def _equations(alignment: Element, start: float) -> list[tuple[float, float]]:
-    """The distance and ahead station of each equation."""
+def _equations(alignment: Element, start: float, length: float, notes: list[str]) -> list[tuple[float, float]]:
+    """The distance and ahead station of each equation. Adds to `notes`."""
     equations: list[tuple[float, float]] = []
     stated = alignment.findall("StaEquation")
     for equation in sorted(stated, key=lambda each: number(each, "staInternal", 0.0)):
@@ -146,6 +149,14 @@ def _equations(alignment: Element, start: float) -> list[tuple[float, float]]:
         internal = number(equation, "staInternal", by_back + start)
         # The internal station counts on from the start station, though some programs count it from zero.
         distance = by_back if abs(internal - by_back) < _STATION_ROUNDING else internal - start
+        if abs(distance - by_back) > _STATION_ROUNDING:
+            by_internal = 0 <= distance <= length
+            distance = distance if by_internal else by_back
+            notes.append(
+                f"Warning: in alignment {alignment.get('name', '')}, the back and internal stations of the equation to "
+                f"{equation.get('staAhead')} disagree. It was placed by its {'internal' if by_internal else 'back'} "
+                "station: check the chainage beyond it."
+            )
         if not distance >= last_distance - _STATION_ROUNDING:
             raise InputError("a station equation does not say where it is, or lies before the start")
         equations.append((max(distance, 0.0), number(equation, "staAhead")))

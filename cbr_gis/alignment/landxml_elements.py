@@ -11,7 +11,7 @@ from cbr_gis.alignment import curves
 from cbr_gis.alignment.drawing import Line
 from cbr_gis.errors import InputError
 
-_NO_LENGTH = 1e-4
+_NO_LENGTH = 0.005  # rounding can put the ends of a shorter arc in the wrong order, which would make it a whole circle
 _ENDLESS = re.compile(r"inf|e\+?0*[1-9]\d", re.I)  # INF, 1.#INF, Infinity, or a huge number such as 1E+30
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbr_gis.alignment.drawing import FOOT, Line
+from cbr_gis.alignment.drawing import Line
 from cbr_gis.alignment.plane import Plane, ground_lengths
 from cbr_gis.alignment.route import Route
 from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.chainage import FOOT
 
 _LONGEST_CHORD = 250.0  # metres: over this length, what is straight in one CRS is straight in any other
 _M_UNITS = {"metres": 1.0, "kilometres": 1000.0, "feet": FOOT, "miles": 1609.344}

@@ -1,5 +1,6 @@
 """Which CRS a file's coordinates are in, and so which plane they are measured on."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -29,6 +30,15 @@ def stated_crs(*definitions: str | None) -> CRS | None:
             if crs := horizontal(CRS.from_user_input(definition.strip())):
                 return crs
     return None
+
+
+def epsg_codes(*descriptions: str | None) -> list[str]:
+    """The codes that some free text mentions.
+
+    >>> epsg_codes("MGA zone 56 (EPSG: 7856)", None, "epsg_3878")
+    ['7856', '3878']
+    """
+    return re.findall(r"(?i)EPSG[\W_]{0,3}(\d{4,5})\b", "; ".join(filter(None, descriptions)))
 
 
 def horizontal(crs: CRS | None) -> CRS | None:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from pyproj import CRS
 
-from cbr_gis.alignment.drawing import FOOT, US_SURVEY_FOOT
+from cbr_gis.alignment.drawing import US_SURVEY_FOOT
 from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import crs_name
+from cbr_gis.chainage import FOOT
 
 
 def likely_slips(xy: np.ndarray, crs: CRS | None, alignment: Alignment, reach: float) -> np.ndarray:

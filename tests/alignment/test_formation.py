@@ -135,3 +135,12 @@ def test_real_design_profiles(real_data, raster, name, station, level):
     west, north = route.xy[0] + [-2000, 2000]
     formation = from_profile(path, terrain=raster(np.full((40, 40), 10.0), west, north, 100))
     assert formation.cut_at(route, route.distance_at(station)) == pytest.approx(10 - level, abs=0.03)
+
+
+def test_ground_that_is_written_as_a_longer_design_profile_is_still_the_ground(landxml):
+    profile = '<ProfAlign name="{0}"><PVI>0 {1}</PVI><PVI>{2} {1}</PVI></ProfAlign>'
+    path = landxml(
+        extra=f"<Profile>{profile.format('CL_EG', 54, 1000)}{profile.format('Terrace Road', 50, 900)}</Profile>"
+    )
+    formation = read_formation(read_alignment(path), Settings(formation=path))
+    assert formation.cut_at("A", 500) == pytest.approx(4)

@@ -88,6 +88,41 @@ def test_a_station_equation_leaves_a_gap(landxml, equation):
     assert_allclose(route.distance_at([1000, 1400, 1700, 2000, 2600, 2601]), [0, 400, np.nan, 400, 1000, np.nan])
 
 
+@pytest.mark.parametrize(("internal", "distance", "basis"), [(2300, 700, "back"), (900, 900, "internal")])
+def test_an_equation_that_contradicts_itself_is_placed_with_a_warning(landxml, internal, distance, basis):
+    first = '<StaEquation staInternal="400" staBack="400" staAhead="2000"/>'
+    alignment = read_alignment(
+        landxml(extra=f'{first}<StaEquation staInternal="{internal}" staBack="2300" staAhead="5000"/>')
+    )
+    assert alignment.routes[0].distance_at(5000) == distance
+    assert f"placed by its {basis} station" in alignment.notes[0]
+
+
+def test_elements_may_be_out_of_order(landxml):
+    line = '<Line staStart="{}"><Start>0 {}</Start><End>0 {}</End></Line>'
+    geometry = line.format(150, 100, 300) + line.format(350, 300, 400) + line.format(50, 0, 100)
+    route = only_route(landxml(geometry, attributes=""))
+    assert_allclose(route.point_at(route.distance_at([50, 450])), [[0, 0], [400, 0]])
+
+
+@pytest.mark.parametrize(
+    "sliver",
+    [
+        '<Curve rot="ccw" length="0"><Start>0 100</Start><Center>500 100</Center><End>0 99.999</End></Curve>',
+        spiral(100 + 0j, 100.001 + 0j, 'rot="cw" length="0" radiusStart="INF" radiusEnd="500"'),
+    ],
+    ids=["arc", "spiral"],
+)
+def test_an_empty_element_whose_ends_were_rounded_apart_adds_nothing(landxml, sliver):
+    line = "<Line><Start>0 {}</Start><End>0 {}</End></Line>"
+    assert only_route(landxml(line.format(0, 100) + sliver + line.format(100, 300))).length == pytest.approx(300)
+
+
+@pytest.mark.parametrize("system", ['desc="National Grid (EPSG: 27700)"', 'epsgCode="0" horizontalDatum="EPSG:27700"'])
+def test_a_crs_may_be_given_only_in_a_description(landxml, system):
+    assert read_alignment(landxml(before=f"<CoordinateSystem {system}/>")).crs.to_epsg() == 27700
+
+
 def test_stations_of_elements_that_jump_are_an_equation(landxml):
     line = '<Line staStart="{}"><Start>0 {}</Start><End>0 {}</End></Line>'
     route = only_route(landxml(line.format(50, 0, 100) + line.format(700, 100, 300), attributes=""))

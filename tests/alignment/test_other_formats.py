@@ -110,9 +110,42 @@ def test_a_dxf_layer_is_asked_for_longest_first(drawing):
         half_circle(space, layer="Design|Road")
 
     path = drawing(draw)
-    with pytest.raises(InputError, match=r"--layer.*'Design\|Road', 'Fence'"):
+    with pytest.raises(InputError, match=r"--layer.*'Road', 'Fence'"):
         read_alignment(path)
     assert read_alignment(path, Settings(layer="road")).routes[0].length == pytest.approx(314.159, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("west", "east", "other"),
+    [("C-ROAD-CNTR", "C-ROAD-CNTR", "C-ROAD-CNTR-TEXT"), ("Axis 1|Road", "Axis 2|Road", "Axis 1|Construction")],
+)
+def test_a_centreline_is_told_from_its_labels_and_construction_lines(drawing, west, east, other):
+    def draw(space):
+        space.add_line((0, 0), (300, 0), dxfattribs={"layer": west})
+        space.add_line((300, 0), (500, 0), dxfattribs={"layer": east})
+        space.add_line((0, 50), (900, 50), dxfattribs={"layer": other})
+
+    assert [route.length for route in read_alignment(drawing(draw)).routes] == [500]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "road.gpx",
+            '<gpx><trk><trkseg><trkpt lat="0" lon="36"/><trkpt lat="0" lon="36.02"/></trkseg></trk></gpx>',
+        ),
+        (
+            "road.osm",
+            '<osm version="0.6"><node id="1" lat="0" lon="36"/><node id="2" lat="0" lon="36.02"/>'
+            '<way id="3"><nd ref="1"/><nd ref="2"/><tag k="highway" v="primary"/></way></osm>',
+        ),
+    ],
+    ids=["gpx", "osm"],
+)
+def test_the_empty_layers_of_a_format_need_no_option(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_alignment(tmp_path / name).routes[0].length == pytest.approx(2226.39, abs=0.01)
 
 
 def test_a_block_that_holds_itself_is_refused(drawing):
@@ -150,6 +183,24 @@ def test_ifc_units_and_map_conversion(tmp_path):
     route = alignment.route("Link")
     assert alignment.crs.to_epsg() == 27700 and route.length == pytest.approx(257.080, abs=0.001)
     assert_allclose(route.point_at([100, route.length]), [[400000, 300100], [400100, 300200]], atol=0.001, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "start"),
+    [
+        ("03',$,$,$,$,$,$)", "03', $, 'Plan; (new)', $, $, $, $, 1.25E6)", 1250),
+        ("(#30,#33)", "(#33,#30)", 0),
+        ("EPSG:27700", "National Grid (EPSG 27700)", 0),
+    ],
+    ids=["start station of the drafts", "out of order", "code in a name"],
+)
+def test_ifc_as_other_programs_write_it(tmp_path, old, new, start):
+    pytest.importorskip("ifcopenshell")
+    (tmp_path / "road.ifc").write_text(IFC.replace("IFC4X3_ADD1", "IFC4X3_RC3").replace(old, new))
+    alignment = read_alignment(tmp_path / "road.ifc")
+    route = alignment.route("Link")
+    assert alignment.crs.to_epsg() == 27700
+    assert_allclose(route.point_at(route.distance_at(start + 100)), [[400000, 300100]], atol=0.001, rtol=0)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cbr_gis.alignment import read_alignment
-from cbr_gis.errors import InputError
 from cbr_gis.locate import locate
 from cbr_gis.samples import read_samples
 from cbr_gis.settings import Settings
@@ -60,10 +59,8 @@ def test_published_stations_across_an_equation(folder, name):
     assert_allclose(route.distance_at([5430, 2000]), [1109.372, np.nan], atol=0.001)
 
 
-def test_a_full_dxf_sheet_asks_for_the_layer_and_then_matches_the_design(folder):
-    with pytest.raises(InputError, match=r"--layer.*one of '[^']*Ferrovia_Principale'"):
-        read_alignment(folder / "stn02.dxf")
-    (drawn,) = read_alignment(folder / "stn02.dxf", Settings(layer="Ferrovia_Principale")).routes
+def test_a_full_dxf_sheet_matches_the_design(folder):
+    (drawn,) = read_alignment(folder / "stn02.dxf").routes
     (design,) = read_alignment(folder / "stn02.xml").routes
     assert_allclose(drawn.point_at(design.edges(50)), design.point_at(design.edges(50)), atol=0.02, rtol=0)
 
