@@ -75,6 +75,20 @@ def _extent(formation: Formation, alignment: Alignment) -> str:
     )
 
 
+def _dug_out(table: pd.DataFrame, formation: Formation) -> np.ndarray:
+    """Metres of cut at each sample, or zero."""
+    cut = np.zeros(len(table))
+    for name, rows in table.groupby("route").indices.items():
+        cut[rows] = np.fmax(formation.cut_at(name, table["distance"].to_numpy()[rows]), 0)
+    return cut
+
+
+def below_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.Series:
+    """Which samples are on the road, but deeper than the depth window."""
+    deeper = table["depth"] > settings.depth[1] + _dug_out(table, formation)
+    return deeper & table["distance"].notna() & (table["status"] == "training_only")
+
+
 def apply_depth_window(
     table: pd.DataFrame, alignment: Alignment, formation: Formation, settings: Settings
 ) -> pd.DataFrame:
@@ -84,10 +98,7 @@ def apply_depth_window(
     A sample over a range of depth is inside if any of it is.
     """
     table = table.copy()
-    cut = np.zeros(len(table))
-    for name, rows in table.groupby("route").indices.items():
-        if alignment.find(name) is not None:
-            cut[rows] = np.fmax(formation.cut_at(name, table["distance"].to_numpy()[rows]), 0)
+    cut = _dug_out(table, formation)
     top, bottom = settings.depth[0] + cut, settings.depth[1] + cut
     depth, base = table["depth"].to_numpy(float), table["depth_to"].to_numpy(float)
     above = (depth < top - 1e-6) & ~(base > top + 1e-6)

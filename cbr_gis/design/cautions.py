@@ -1,6 +1,12 @@
 """Soils that a CBR alone should not pass."""
 
+import numpy as np
 import pandas as pd
+
+from cbr_gis.formation import Formation, below_window
+from cbr_gis.settings import Settings
+from cbr_gis.soil.experience import is_peat
+from cbr_gis.soil.inputs import input_matrix
 
 ORGANIC_CONTENT = 6.0
 HIGH_LIQUID_LIMIT = 70.0
@@ -10,14 +16,26 @@ SWELL = 2.0
 
 def soil_cautions(samples: pd.DataFrame) -> pd.DataFrame:
     """For each sample, whether it is peat, organic, highly plastic or swelling: a column for each."""
-    group = samples["uscs"].str.upper()
-    peat = _described_as(samples, r"peat\w*|turba|tourbe") | (group == "PT")
-    organic = _described_as(samples, r"organic\w*") | group.isin(["OL", "OH"]) | (samples["organic"] >= ORGANIC_CONTENT)
+    peat = is_peat(samples, input_matrix(samples))
+    organic = _described_as(samples, r"organic\w*|peat\w*|turba|turfa|tourbe")
+    organic |= samples["uscs"].str.upper().isin(["OL", "OH", "PT"]) | (samples["organic"] >= ORGANIC_CONTENT)
     plastic = (samples["ll"] >= HIGH_LIQUID_LIMIT) | (samples["pi"] >= HIGH_PLASTICITY_INDEX)
     swelling = _described_as(samples, r"expansive|swelling|black[ -]cotton") | (samples["swell"] > SWELL)
     return pd.DataFrame(
-        {"peat": peat, "organic soil": organic & ~peat, "highly plastic soil": plastic, "swelling soil": swelling}
+        {
+            "peat": peat,
+            "organic or peaty soil": organic & ~peat,
+            "highly plastic soil": plastic,
+            "swelling soil": swelling,
+        }
     )
+
+
+def peat_beneath(samples: pd.DataFrame, formation: Formation, settings: Settings) -> dict[str, np.ndarray]:
+    """By route, the distances of peat below the depth window. It sets no CBR, but it governs settlement."""
+    deeper = samples[below_window(samples, formation, settings)]
+    peat = deeper[is_peat(deeper, input_matrix(deeper))]
+    return {route: rows.to_numpy() for route, rows in peat.groupby("route")["distance"]}
 
 
 def _described_as(samples: pd.DataFrame, words: str) -> pd.Series:

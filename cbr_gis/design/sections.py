@@ -12,6 +12,8 @@ from cbr_gis.design.cautions import soil_cautions
 from cbr_gis.messages import count
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from cbr_gis.chainage import Notation
     from cbr_gis.corridor.profile import RouteProfile
     from cbr_gis.design.rules import DesignRule
@@ -27,8 +29,12 @@ def design_sections(
     settings: Settings,
     notation: Notation,
     cbr_kind: str,
+    deep_peat: ArrayLike = (),
 ) -> pd.DataFrame:
-    """A row for each section of one route, given the samples that were used on it. docs/design.md lists the columns."""
+    """A row for each section of one route, given the samples that were used on it. docs/design.md lists the columns.
+
+    `deep_peat` holds the distances of samples of peat below the depth window.
+    """
     route = profile.route
     own = own_boundaries(route, settings, notation)
     bounds = found_boundaries(profile, settings, notation) if own is None else own
@@ -60,7 +66,8 @@ def design_sections(
         }
     )
     tested = samples[f"cbr_{cbr_kind}"].notna()
-    return sections.assign(caution=_cautions(sections, samples, tested, section_of_sample, rule))
+    peat_below = np.bincount(np.searchsorted(bounds[1:-1], deep_peat, side="right"), minlength=len(sections))
+    return sections.assign(caution=_cautions(sections, samples, tested, section_of_sample, peat_below, rule))
 
 
 class _Ground:
@@ -110,7 +117,12 @@ def _tenths_down(cbr: np.ndarray) -> np.ndarray:
 
 
 def _cautions(
-    sections: pd.DataFrame, samples: pd.DataFrame, tested: pd.Series, section: np.ndarray, rule: DesignRule
+    sections: pd.DataFrame,
+    samples: pd.DataFrame,
+    tested: pd.Series,
+    section: np.ndarray,
+    peat_below: np.ndarray,
+    rule: DesignRule,
 ) -> list[str]:
     def samples_that(marked: pd.Series) -> np.ndarray:
         return np.bincount(section[marked.to_numpy(bool)], minlength=len(sections))
@@ -120,6 +132,8 @@ def _cautions(
     cautions = []
     for at, row in enumerate(sections.itertuples()):
         found = [f"{soil} in {count(numbers[at], 'sample')}" for soil, numbers in soils.items() if numbers[at]]
+        if peat_below[at]:
+            found.append(f"peat below the depth window in {count(peat_below[at], 'sample')}, so check settlement")
         if row.measured_cbr < row.design_cbr:
             found.append(f"the tests alone give a lower CBR, {row.measured_cbr:g}")
         if standard[at] and modified[at]:

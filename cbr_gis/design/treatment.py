@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cbr_gis.errors import InputError
+from cbr_gis.samples.places import METRES_IN
+from cbr_gis.samples.tables import read_table
 from cbr_gis.settings import Settings
 
-METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "inch": 0.0254, "inches": 0.0254, "ft": 0.3048}
 THINNEST, THICKEST = 0.02, 10.0
 MOST_ROWS = 100
 _NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
-_UNIT = "|".join(METRES)
+_UNIT = "|".join(METRES_IN)
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,6 @@ def _typed(entry: str) -> list[_Row]:
 
 
 def _tabled(path: str, settings: Settings) -> list[_Row]:
-    from cbr_gis.samples.tables import read_table
-
     if not Path(path).is_file():
         raise InputError(f"--treatment {path} is neither a file nor CBR=MILLIMETRES, as in 3=600.")
     table = read_table(Path(path), settings)
@@ -131,7 +130,7 @@ def _row(cbr: str, thickness: str, unit: str, where: str) -> _Row:
     if thickness in ("none", "nil", "-", "–"):
         return _Row(high, low, 0.0, where)
     match = re.fullmatch(rf"{_NUMBER}\s*({_UNIT})?", thickness)
-    metres = _float(match[1]) * METRES[match[2] or unit] if match else math.nan
+    metres = _float(match[1]) * METRES_IN[match[2] or unit] if match else math.nan
     if metres != 0 and not THINNEST <= metres <= THICKEST:
         raise InputError(
             f"{where}: {thickness!r} is not a thickness from {1000 * THINNEST:g} mm to {THICKEST:g} m. "

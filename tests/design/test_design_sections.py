@@ -12,11 +12,12 @@ from cbr_gis.alignment import read_alignment
 from cbr_gis.chainage import KM_PLUS_M, notation_named
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.boundaries import check_boundaries
-from cbr_gis.design.cautions import soil_cautions
+from cbr_gis.design.cautions import peat_beneath, soil_cautions
 from cbr_gis.design.rules import load_rule
 from cbr_gis.design.sections import design_sections
 from cbr_gis.distribution import CbrDistribution
 from cbr_gis.errors import InputError
+from cbr_gis.formation import Formation
 from cbr_gis.settings import Settings
 
 BLANK = dict.fromkeys(["distance", "cbr_soaked", "cbr_dcp", "ll", "pi", "swell", "organic"], np.nan)
@@ -33,7 +34,7 @@ def samples(*rows):
 
 
 def schedule(
-    medians, lengths, sd=0.3, pits=(), unsampled=(0, 0), high_fill=0, notation=KM_PLUS_M, start=None, **options
+    medians, lengths, sd=0.3, pits=(), unsampled=(0, 0), high_fill=0, notation=KM_PLUS_M, start=None, peat=(), **options
 ):
     """Ground of these medians over these lengths, unsampled between two distances and on high fill up to one."""
     route = alignment(sum(lengths), start_chainage=start).routes[0]
@@ -48,7 +49,7 @@ def schedule(
         np.where((middles > unsampled[0]) & (middles < unsampled[1]), "unsampled", "inferred"),
         np.where(middles < high_fill, "high_fill", ""),
     )
-    return design_sections(profile, samples(*pits), load_rule(settings), settings, notation, "soaked")
+    return design_sections(profile, samples(*pits), load_rule(settings), settings, notation, "soaked", peat)
 
 
 @pytest.mark.parametrize("sectioning", ["changepoint", "cumulative"])
@@ -148,7 +149,7 @@ def test_measured_figures_count_only_tests_of_the_mapped_kind():
 
 def test_cautions_name_what_the_design_cbr_does_not_show():
     pits = [
-        {"distance": 10.0, "description": "Spongy black PEAT"},
+        {"distance": 10.0, "uscs": "Pt", "description": "Spongy black PEAT"},
         {"distance": 20.0, "cbr_soaked": 2.0, "compaction": "standard"},
         {"distance": 30.0, "cbr_soaked": 9.0, "compaction": "modified"},
     ]
@@ -164,13 +165,31 @@ def test_cautions_name_what_the_design_cbr_does_not_show():
     ]
 
 
+def test_peat_below_the_window_is_a_caution_unless_it_is_dug_out_or_off_the_road():
+    peat = {"route": "A", "uscs": "Pt", "depth": 3.0, "status": "training_only"}
+    pits = samples(
+        peat | {"distance": 100.0},  # above the floor of the cutting
+        peat | {"distance": 2500.0},
+        peat | {"distance": 2600.0, "uscs": "CH"},
+        peat | {"distance": 2700.0, "status": "set_aside"},
+        peat,
+    )
+    cutting = Formation({"A": (np.array([0, 1000]), np.array([5, 5]))})
+    found = peat_beneath(pits, cutting, Settings())
+    assert {route: distances.tolist() for route, distances in found.items()} == {"A": [2500]}
+    cautions = schedule([10, 25], [2000, 1000], peat=found["A"])["caution"]
+    assert cautions.tolist() == ["", "peat below the depth window in 1 sample, so check settlement"]
+
+
 @pytest.mark.parametrize(
     ("sample", "expected"),
     [
         ({"uscs": "Pt", "organic": 60.0}, ["peat"]),
-        ({"description": "Soft peaty CLAY"}, ["peat"]),
-        ({"description": "Grey organic SILT"}, ["organic soil"]),
-        ({"organic": 6.0}, ["organic soil"]),
+        ({"moisture": 150.5}, ["peat"]),
+        ({"uscs": "Pt", "moisture": 30.0}, ["organic or peaty soil"]),
+        ({"description": "Soft peaty CLAY"}, ["organic or peaty soil"]),
+        ({"description": "Grey organic SILT"}, ["organic or peaty soil"]),
+        ({"organic": 6.0}, ["organic or peaty soil"]),
         ({"ll": 75.0}, ["highly plastic soil"]),
         ({"pi": 35.0, "swell": 3.0}, ["highly plastic soil", "swelling soil"]),
         ({"description": "Black cotton soil"}, ["swelling soil"]),
