@@ -1,7 +1,8 @@
-"""How the sheets and the workbook explain their schedules, so that both say the same."""
+"""How the page, the sheets and the workbook explain their schedules, so that all say the same."""
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -18,6 +19,11 @@ NEXT_TESTS_NOTE = (
     "In order of gain: the length of road that a test is expected to save from being wrongly classed as weak or sound, "
     "once the tests above it are done."
 )
+
+
+def figure(value: float, pattern: str = "g") -> str:
+    """A number in a schedule, or a dash for none."""
+    return "–" if math.isnan(value) else format(value, pattern)
 
 
 def reported_bounds(samples: pd.DataFrame) -> pd.Series:
@@ -37,15 +43,24 @@ def sections_note(result: CorridorMap) -> str:
 
 def stretches_note(result: CorridorMap) -> str:
     """How to read the schedule of weak stretches."""
-    return (
-        f"Likely: an even chance or more of a CBR below {result.settings.threshold:g}%, or a test below it. "
-        f"Possibly: a chance of 1 in 5 or more. {quantities_note(result)}"
+    settings = result.settings
+    levels = (
+        f"Likely: an even chance or more of a CBR below {settings.threshold:g}%, or a test of any kind below it. "
+        "Possible: a chance of 1 in 5 or more, or an untested sample that is more likely weak than not."
     )
+    whole = (
+        " Treated whole: one thickness throughout the stretch, that of its weakest measured or likely ground, "
+        f"and no less than for a CBR just below {settings.threshold:g}%."
+    )
+    return levels + whole * bool(settings.treatment)
 
 
 def quantities_note(result: CorridorMap) -> str:
     """What the weak lengths and volumes are."""
-    ranges = "Low and high are the 10th and 90th percentiles of simulations of the whole profile, and do not add up."
+    ranges = (
+        "Low, expected and high count only the ground that is weak or needs treatment. Low and high are the 10th and "
+        "90th percentiles of simulations of the whole profile, and do not add up."
+    )
     if treatment := read_treatment(result.settings):
         return f"{ranges} Volumes are compacted, {result.settings.width:g} m wide: {treatment.statement}."
     return f"{ranges} There are no volumes, as no treatment table was given."

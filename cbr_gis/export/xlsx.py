@@ -54,7 +54,7 @@ def _summary(book: xlsxwriter.Workbook, result: CorridorMap) -> None:
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         ("Design sections", sections_note(result)),
         ("Weak stretches", stretches_note(result)),
-        ("Quantities", f"They count all weak ground, in a flagged stretch or not. {quantities_note(result)}"),
+        ("Quantities", f"The totals include ground outside the flagged stretches. {quantities_note(result)}"),
         ("Next tests", NEXT_TESTS_NOTE),
         *(("Note", note) for note in result.notes),
         *(("Input", f"{name}, SHA-256 {checksum}") for name, checksum in result.inputs),
