@@ -89,9 +89,7 @@ def below_window(table: pd.DataFrame, formation: Formation, settings: Settings) 
     return deeper & table["distance"].notna() & (table["status"] == "training_only")
 
 
-def apply_depth_window(
-    table: pd.DataFrame, alignment: Alignment, formation: Formation, settings: Settings
-) -> pd.DataFrame:
+def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.DataFrame:
     """The located samples, with those outside the depth window kept for training only.
 
     In a cutting the window starts at formation. On fill it stays below the ground, which the fill will load.

@@ -92,7 +92,7 @@ def check_samples(
     table, formation, notes = read.table, Formation(), [*ignored, *read.notes]
     if road is not None:
         formation = read_formation(road, settings)
-        table = apply_depth_window(locate(read, road, settings), road, formation, settings)
+        table = apply_depth_window(locate(read, road, settings), formation, settings)
         notes += [*road.notes, *formation.notes]
     table = table[_LEADING + [column for column in table if column not in _LEADING]]
     intake = Intake(table, read, road, formation, read.notation or _notation(road, settings), notes)

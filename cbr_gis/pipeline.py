@@ -15,6 +15,7 @@ from cbr_gis.alignment import Alignment
 from cbr_gis.config import as_settings
 from cbr_gis.corridor.stretches import low_stretches
 from cbr_gis.design.boundaries import check_boundaries
+from cbr_gis.design.cautions import peat_beneath
 from cbr_gis.design.next_tests import next_tests
 from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.rules import load_rule
@@ -78,7 +79,11 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
     with ThreadPoolExecutor(1) as second_core:
         simulating = second_core.submit(estimate_quantities, ground, profiles, stretches, treatment, settings)
         steps = layers.line_layer([layers.profile_table(each, settings.threshold) for each in profiles], road)
-        sections = [design_sections(each, pits, rule, settings, intake.notation, soil.kind_) for each, pits in routes]
+        peat = peat_beneath(samples, intake.formation, settings)
+        sections = [
+            design_sections(each, pits, rule, settings, intake.notation, soil.kind_, peat.get(each.route.name, ()))
+            for each, pits in routes
+        ]
         stored = used[used[f"cbr_{soil.kind_}"].isna() & used["prob_low"].notna()]
         tests = next_tests(ground, profiles, stored, settings.threshold, settings.next_tests)
         quantities, totals = simulating.result()

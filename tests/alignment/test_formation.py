@@ -36,7 +36,7 @@ def from_profile(path, alignment=None, **options):
 
 def test_without_a_formation_the_window_is_below_the_ground(road, located):
     table = located(road, chainage=[100, 200, 300, 400], depth=[0, 1.5, 1.6, NAN])
-    windowed = apply_depth_window(table, road, read_formation(road, Settings()), Settings())
+    windowed = apply_depth_window(table, read_formation(road, Settings()), Settings())
     assert windowed["status"].tolist() == ["used", "used", "training_only", "used"]
     assert "outside the window of 0 to 1.5 m" in windowed["note"][2] and table["status"][2] == "used"
 
@@ -44,7 +44,7 @@ def test_without_a_formation_the_window_is_below_the_ground(road, located):
 def test_the_window_follows_the_formation_down_but_not_up(road, located, from_table):
     formation = from_table("chainage,cut\n0,6\n400,6\n600,-4\n1000,-4\n")
     table = located(road, chainage=[100, 110, 120, 800], depth=[0.5, 6.5, 8, 0.5])
-    windowed = apply_depth_window(table, road, formation, Settings())
+    windowed = apply_depth_window(table, formation, Settings())
     assert windowed["status"].tolist() == ["training_only", "used", "training_only", "used"]
     assert formation.earthworks_at(road.routes[0], [100, 520, 540, 800]).tolist() == ["cut", "", "fill", "high_fill"]
 

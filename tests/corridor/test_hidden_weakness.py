@@ -54,6 +54,14 @@ def test_peat_in_a_job_with_no_index_tests():
     assert at(result, 1000)["cbr_p50"] == pytest.approx(14, rel=0.3)
 
 
+def test_peat_below_the_depth_window_raises_a_caution():
+    deep = pd.DataFrame({"chainage": [4250.0], "depth": 3.0, "moisture": 350.0})
+    sections = mapped(pd.concat([pits(CHAINAGE, LEAN).assign(depth=0.5), deep])).design_sections
+    cautioned = sections[sections["caution"].str.contains("peat", case=False)]
+    assert len(cautioned) == 1
+    assert cautioned["chainage_from"].iloc[0] <= 4250 <= cautioned["chainage_to"].iloc[0]
+
+
 def test_a_soft_layer_between_firm_ones():
     middle = np.where(POCKET, 0.95, np.where(CHAINAGE > 7000, 0.9, LEAN))
     layers = [pits(CHAINAGE, LEAN, 6, 1), pits(CHAINAGE, middle, 2, 2), pits(CHAINAGE, LEAN, 6, 3)]
