@@ -82,7 +82,8 @@ def _as_samples(
         .dropna(axis=1, how="all")
         .rename(columns={"depth": "depth (m)"})
     )
-    return read_sheet(replace(frame_sheet(cells, ags.name), rows=rows["row"].to_numpy(), crs=crs), settings, alignment)
+    sheet = replace(frame_sheet(cells, ags.name), rows=rows["row"].to_numpy(), crs=crs, in_percent=True)
+    return read_sheet(sheet, settings, alignment)
 
 
 def _holes(ags: AgsFile, alignment: "Alignment | None") -> tuple[pd.DataFrame, CRS | None]:
@@ -127,7 +128,7 @@ def _index_tests(ags: AgsFile) -> pd.DataFrame:
         rows = specimens(ags, name, *headings.values(), f"{name}_CODE", f"{name}_METH")
         rows = rows.rename(columns={"SPEC_DESC": "description"} | {old: new for new, old in headings.items()})
         if name == "GCHM":
-            rows = rows[rows["GCHM_CODE"].isin(["OM", "ORGM", "LOI"])]
+            rows = rows[rows["GCHM_CODE"].map(str.upper).isin(["OM", "ORGM", "LOI"])]
         elif name == "CMPG":
             rows["compaction"] = [
                 rammer_effort(rammer) or rammer_effort(method)
@@ -135,6 +136,9 @@ def _index_tests(ags: AgsFile) -> pd.DataFrame:
             ]
         elif name == "GRAG":
             rows["gravel"] = numbers(rows["gravel"]) + np.nan_to_num(numbers(rows["cobbles"]))
+        # No soil has these at 0, which some programs write for a test that was not done.
+        for field in headings.keys() & {"moisture", "p425"}:
+            rows[field] = rows[field].mask(numbers(rows[field]) == 0, "")
         fields = [each for each in headings if each != "cobbles"]
         rows = (
             rows[[*_ROW, "row", "description", *fields]]

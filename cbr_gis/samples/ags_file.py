@@ -14,7 +14,7 @@ from cbr_gis.numerals import read_numbers, tidy
 from cbr_gis.samples.files import read_text
 from cbr_gis.samples.places import METRES_IN
 
-_GROUP = re.compile(r'"?(?:\*\*\??|GROUP"?[,;\t] *"?)(\w+)')
+_GROUP = re.compile(r'"?(?:\*\*\??|(?i:GROUP)"?[,;\t] *"?)(\w+)')
 _AGS3_GROUPS = {"HOLE": "LOCA", "GRAD": "GRAT"}
 _AGS3_HEADINGS = {"CBRT_BOT": "CBRT_BASE", "HOLE_CHAI": "LOCA_CNGE"}
 # A stray separator in these groups' long remarks comes after the cells that are read.
@@ -61,7 +61,7 @@ def is_ags(path: Path) -> bool:
 
 def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
     """Parse the `wanted` groups, and skip the rest unread."""
-    text = read_text(path).rstrip("\x1a \t\r\n")
+    text = read_text(path).rstrip("\x1a \r\n")
     lines = re.split(r"\r\n|\n|\r", text)
     if lines[-1].startswith('"') and (lines[-1].count('"') % 2 or lines[-1].endswith('",')):
         raise InputError(f"{path.name} ends in the middle of line {len(lines):,}. Ask for a whole copy of the file.")
@@ -76,9 +76,12 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
         if name not in wanted:
             continue
         group = _Group()
+        # A spreadsheet saves the file again with its own separator.
+        separator = max(",;\t", key="".join(lines[start : start + 2]).count)
         for number, line in _whole_lines(lines, start, end):
             try:
-                _take(group, _cells(line, len(group.headings)), number, version_3="**" in match[0], name=name)
+                cells = _cells(line, len(group.headings), separator)
+                _take(group, cells, number, version_3="**" in match[0], name=name)
             except (csv.Error, InputError) as error:
                 raise InputError(
                     f"{path.name}, line {number:,}, in group {match[1]}: {error}. Mend it, or ask for the file again."
@@ -100,10 +103,10 @@ def _whole_lines(lines: list[str], start: int, end: int) -> Iterator[tuple[int, 
     """A group's lines with their numbers. A line break inside a quoted remark does not end a line."""
     number, whole = 0, ""
     for at in range(start + 1, end):
-        line = lines[at].strip()
+        line = lines[at].strip(" ")
         if whole.count('"') % 2 and not re.match(r'"[^",]*",', line):
             whole += " " + line
-        elif line.strip(',"'):
+        elif line.strip(',;\t"'):
             if whole:
                 yield number, whole
             number, whole = at + 1, line
@@ -111,12 +114,12 @@ def _whole_lines(lines: list[str], start: int, end: int) -> Iterator[tuple[int, 
         yield number, whole
 
 
-def _cells(line: str, expected: int) -> list[str]:
+def _cells(line: str, expected: int, separator: str) -> list[str]:
     # Splitting first copes with an inch mark that was not doubled, which the csv module would misread.
     cells = line[1:-1].split('","')
     if line[0] == line[-1] == '"' and len(cells) == expected:
         return [cell.replace('""', '"') for cell in cells] if '"' in "".join(cells) else cells
-    return next(csv.reader([line], skipinitialspace=True))
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _take(group: _Group, cells: list[str], number: int, version_3: bool, name: str) -> None:

@@ -13,17 +13,20 @@ from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
 SAMPLE = ("LOCA_ID", "SAMP_TOP", "SAMP_REF", "SAMP_TYPE", "SAMP_ID")
 _SOAKED = re.compile(r"\bsoak|\bsaturated\b|\b(swell|consolidat|height|movement).{0,60}\bdays?\b")
-_NOT_SOAKED = re.compile(r"\bsoak(ed|ing)( details| time| period)? (no|n|none|0|n a)( |$)(?!change|swell|movement)")
+_NOT_SOAKED = re.compile(
+    r"\bsoak(ed|ing)( details| time| period)? ((no|n|none)( |$)(?!change|swell|movement)|(0(\.0+)?|false|not)( |$))"
+)
 # Specimens of one sample that span this much moisture were made wetter or drier on purpose.
 _SERIES_SPAN = 2.0
 
 
 def specimens(ags: AgsFile, name: str, *headings: str) -> pd.DataFrame:
     """A laboratory group, with the `hole` and `depth` of each row, and whether it is `stabilised`."""
-    about = ("SPEC_REF", "SPEC_DPTH", "SPEC_DESC", "SPEC_PREP", f"{name}_STAB", f"{name}_REM")
+    about = ("SPEC_REF", "SPEC_DPTH", "SPEC_DESC", "SPEC_PREP", f"{name}_STAB", f"{name}_STYP", f"{name}_REM")
     rows = ags.group(name, *SAMPLE, *about, *headings)
     top = ags.metres(name, "SAMP_TOP")
-    said = zip(rows[f"{name}_STAB"], rows["SPEC_PREP"] + " " + rows[f"{name}_REM"], strict=True)
+    doses = rows[f"{name}_STAB"].mask(rows[f"{name}_STAB"] == "", rows[f"{name}_STYP"])
+    said = zip(doses, rows["SPEC_PREP"] + " " + rows[f"{name}_REM"], strict=True)
     return rows.assign(
         hole=rows["LOCA_ID"],
         depth=np.where(np.isnan(top), ags.metres(name, "SPEC_DPTH"), top).round(2),
@@ -57,7 +60,7 @@ def rammer_effort(text: str) -> str:
 def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     """A row for each specimen, with the lower of its two ends. A moisture series gives one row."""
     ends = ("CBRT_TOP", "CBRT_BASE", "CBRT_MCT", "CBRT_MCBT", "CBRT_IMC", "CBRT_SKDT", "CBRT_SOAK", "CBRT_SWEL")
-    about = ["CBRG_COND", "CBRG_METH", "CBRG_NMC"]
+    about = ["CBRG_COND", "CBRG_METH", "CBRG_NMC", "CBRG_SWEL"]
     general = specimens(ags, "CBRG", *about)
     about += ["CBRG_REM", "SPEC_PREP", "SPEC_DESC", "stabilised"]
     tests = specimens(ags, "CBRT", *ends)
@@ -72,21 +75,29 @@ def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     remarks = method + ". " + found["CBRG_REM"] + ". " + tests["CBRT_REM"]
     details = tests["CBRT_SKDT"].mask(tests["CBRT_SKDT"] == "", tests["CBRT_SOAK"])
     kind = np.array(list(map(soaking_kind, details, remarks)), dtype=object)
-    as_tested = pd.DataFrame({end: numbers(tests[end]) for end in ("CBRT_MCT", "CBRT_MCBT")}).mean(axis=1).to_numpy()
-    as_made = np.where(np.isnan(initial := numbers(tests["CBRT_IMC"])), as_tested, initial)
+    # Swell is measured only during soaking.
+    swelled = (np.abs(numbers(tests["CBRT_SWEL"])) > 0) | (np.abs(numbers(found["CBRG_SWEL"])) > 0)
+    kind[swelled & (kind == "as_tested")] = "soaked"
+    as_tested = pd.DataFrame({end: _moisture(tests[end]) for end in ("CBRT_MCT", "CBRT_MCBT")}).mean(axis=1).to_numpy()
+    as_made = np.where(np.isnan(initial := _moisture(tests["CBRT_IMC"])), as_tested, initial)
     rows = tests[["hole", "depth", "row", "SAMP_REF", "SPEC_REF"]].assign(
         stabilised=tests["stabilised"] | found["stabilised"].eq(True) | remarks.map(says_stabilised).astype(bool),
         cbr=list(map(_lower_end, tests["CBRT_TOP"], tests["CBRT_BASE"])),
         cbr_kind=kind,
         compaction=method.map(rammer_effort),
         description=found["SPEC_DESC"],
-        natural=numbers(found["CBRG_NMC"]),
+        natural=_moisture(found["CBRG_NMC"]),
         as_made=as_made,
         # What a soaked specimen holds after the test is not the moisture of the ground.
         moisture=np.where(kind == "soaked", initial, as_made).round(2),
     )
     rows = _one_of_each_series(rows[rows["cbr"] != ""], index_tests)
     return rows.assign(moisture=rows["moisture"].fillna(rows["natural"]))
+
+
+def _moisture(cells: pd.Series) -> np.ndarray:
+    """Moisture contents, of which 0 is one that was not measured."""
+    return np.where((values := numbers(cells)) == 0, np.nan, values)
 
 
 def _lower_end(top: str, base: str) -> str:
@@ -120,7 +131,9 @@ def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     """A row for each in-situ result. One that the contractor worked out from a DCP counts as DCP."""
     rows = ags.group("ICBR", "LOCA_ID", "ICBR_DPTH", "ICBR_ICBR", "ICBR_MC", "ICBR_TYPE", "ICBR_METH", "ICBR_REM")
     holes = ags.group("LOCA", "LOCA_ID", "LOCA_TYPE")
-    probed = rows["LOCA_ID"].isin(holes.loc[holes["LOCA_TYPE"] == "DCP", "LOCA_ID"]) & (rows["ICBR_TYPE"] == "")
+    probed = rows["LOCA_ID"].isin(holes.loc[holes["LOCA_TYPE"].map(str.upper) == "DCP", "LOCA_ID"]) & (
+        rows["ICBR_TYPE"] == ""
+    )
     said = rows["ICBR_TYPE"] + " " + rows["ICBR_METH"] + " " + rows["ICBR_REM"]
     by_cone = probed | said.map(lambda text: KINDS["dcp"].found_in(words(text))).astype(bool)
     return pd.DataFrame(
@@ -130,7 +143,7 @@ def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
             "row": rows.index,
             "cbr": rows["ICBR_ICBR"],
             "cbr_kind": np.where(by_cone, "dcp", "in_situ"),
-            "moisture": numbers(rows["ICBR_MC"]),
+            "moisture": _moisture(rows["ICBR_MC"]),
         }
     )[rows["ICBR_ICBR"] != ""]
 
@@ -143,11 +156,12 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
         row=readings.index,
         start=np.nan_to_num(ags.metres("DCPT", "DCPG_DPTH")),
         blows=numbers(readings["DCPT_CBLO"]),
-        penetration=ags.metres("DCPT", "DCPT_PEN", "mm") * 1000,
+        penetration=_penetration(ags),
     )
     readings["test"] = readings.groupby(key).ngroup()
+    # Running totals of blows may be listed in any order, but sorting would scramble increments.
     if not readings.duplicated(["test", "blows"]).mean() > 0.2:
-        readings = readings.sort_values(["test", "blows"])
+        readings = min(readings.sort_values(["test", "blows"]), readings, key=_steps_back)
     zero = np.nan_to_num(numbers(readings["DCPG_ZERO"].fillna("")))
     # Some contractors give the scale's readings, and some have already taken its zero off.
     if not (readings.groupby("test")["penetration"].transform("first") < zero).any():
@@ -162,3 +176,17 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
             "cbr_kind": "dcp",
         }
     )
+
+
+def _penetration(ags: AgsFile) -> np.ndarray:
+    """In millimetres. The stated unit gives way if it makes the readings all under 5 mm, or mostly over 50 m."""
+    stated = ags.metres("DCPT", "DCPT_PEN", "mm") * 1000
+    moved = stated[stated > 0]
+    if len(moved) and moved.max() < 5 and (moved.round(6) % 1).any():
+        return stated * 1000
+    return stated / 1000 if len(moved) and np.median(moved) > 50_000 else stated
+
+
+def _steps_back(readings: pd.DataFrame) -> int:
+    """How often the cone would have risen, with the readings in this order."""
+    return int((readings.groupby("test")["penetration"].diff() < 0).sum())

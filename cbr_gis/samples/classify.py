@@ -5,8 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-# Peat as the main soil: first, or the first word in capitals. "CLAY with pockets of peat" is not.
-_PEAT = re.compile(r"^(?i:peat|turba|turfa|tourbe)\b|^(?:(?![A-Z]{4}).){0,120}\bPEAT\b(?!.*\b(?:CLAY|SILT|SAND)\b)")
+# Peat as the main soil: first, the first word in capitals, or the only soil. "CLAY with pockets of peat" is not.
+_PEAT = re.compile(
+    r"^(?i:peat|turba|turfa|tourbe)\b|^(?:(?![A-Z]{4}).){0,120}\bPEAT\b(?!.*\b(?:CLAY|SILT|SAND)\b)"
+    r"|^(?i:(?:(?!\b(?:clay|silt|sand|gravel|with|of|no|over|above)\b).){0,120}\bpeat(?: ?$|[.,;]| with\b))"
+)
 
 
 def uscs(table: pd.DataFrame) -> np.ndarray:

@@ -32,6 +32,10 @@ def layers(readings: pd.DataFrame) -> pd.DataFrame:
         moved = steps if name == "blows" else steps[steps != 0]
         if not (moved > 0).mean() > 0.75:
             readings[name] = readings.groupby("test")[name].cumsum()
+    # A test that begins below the surface may count its penetration from the surface.
+    first = readings.groupby("test")[["blows", "penetration"]].transform("first")
+    from_surface = (first["blows"] == 0) & ((first["penetration"] - 1000 * readings["start"]).abs() < 1)
+    readings["penetration"] -= first["penetration"].where(from_surface, 0)
     found = [
         (test.index[0], round(test["start"].iloc[0] + top / 1000, 2), rate)
         for _, test in readings.groupby("test", sort=False)

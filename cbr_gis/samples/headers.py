@@ -60,6 +60,8 @@ def meaning_of(header: Header) -> Meaning:
     0.075
     """
     if size := _sieve_size(header):
+        if ">" in "".join(header.own) and not WORDS["retained"].found_in(words(header.text)):
+            return Meaning("gravel", PARTIAL_MATCH) if 2 <= size <= 5 else Meaning()
         return Meaning("sieve", FULL_MATCH, size)
     if rate_unit(header.text):
         return Meaning("dcp_rate", FULL_MATCH)

@@ -36,7 +36,7 @@ class Sheet:
     """One table: a header and an array of cells for each column, and each row's number in its source.
 
     `faults` gives, by position, the rows whose cells cannot be trusted to lie under their headers. `name` is
-    that of a workbook's sheet.
+    that of a workbook's sheet. `in_percent` says that the format rules out 0.35 for 35%.
     """
 
     source: str
@@ -48,6 +48,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
     crs: "CRS | None" = None
     name: str = ""
+    in_percent: bool = False
 
 
 def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
@@ -87,7 +88,13 @@ def _runs_across(rows: list[list[Cell]], named: frozenset[str]) -> bool:
         return False
     labelled = [row for row in rows if any(map(is_number, row[1:]))]
     down = max(fields_named([row[at] for row in labelled if at < len(row)], named) for at in range(3))
-    return down >= 3 and all(fields_named(row, named) < 3 for row in rows)
+    return down >= 3 and all(fields_named(row, named) < 3 and not _heads_test_rows(row) for row in rows)
+
+
+def _heads_test_rows(row: list[Cell]) -> bool:
+    """Whether a row is the header of a table with a row for each test."""
+    headers = {words(text) for text in worded(row)}
+    return len(headers) > 2 and all(headers & WORDS[role].all for role in ("test_name", "test_value"))
 
 
 def _body(

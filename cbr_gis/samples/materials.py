@@ -47,8 +47,12 @@ def names_other_material(text: str) -> bool:
 
 
 def is_other_layer(text: str) -> bool:
-    """Whether a cell in a column of layers names any but the subgrade."""
-    plain = words(_OTHER_LAYER.sub("", text))
+    """Whether a cell in a column of layers names any but the subgrade.
+
+    >>> is_other_layer("Crushed stone base"), is_other_layer("Base of cutting")
+    (True, False)
+    """
+    plain = WORDS["ground"].removed_from(words(_OTHER_LAYER.sub("", text)))
     named = WORDS["not_subgrade"].found_in(plain) or "base" in plain.split()
     return named and not WORDS["subgrade"].found_in(plain)
 

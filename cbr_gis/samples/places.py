@@ -12,7 +12,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.numerals import read_cell, settled_mark, tidy, upper_end
 from cbr_gis.samples.cells import column_numbers, length_mark, note_unreadable
 from cbr_gis.samples.matching import Matches, chosen_headers
-from cbr_gis.samples.schema import AHEAD_STATION, BACK_STATION, FIELDS, PLACE, add_note, has_place
+from cbr_gis.samples.schema import AHEAD_STATION, BACK_STATION, FIELDS, FROM_ROW_ABOVE, PLACE, add_note, has_place
 from cbr_gis.samples.tables import each_text, texts
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
@@ -225,7 +225,28 @@ def _read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings,
         matches.fields.pop(name, None)
     for axis, values in (angles if use_degrees else grid).items():
         table[axis] = values
+    if on_grid and not use_degrees and alignment and not (settings.samples_crs or matches.sheet.crs):
+        _check_zone(matches, alignment)
     return bool(use_degrees)
+
+
+def _check_zone(matches: Matches, alignment: "Alignment") -> None:
+    """A UTM zone names no datum, so it cannot set the CRS. It can show that the alignment's is not the samples'."""
+    sheet = matches.sheet
+    zones = re.findall(r"\b(?:utm|zone|zona) (\d\d?)\b", words(matches.header("x")))
+    if matches.cells("x").dtype == object:
+        zones += re.findall(r"(?im)^(\d\d?) ?[c-x] ", "\n".join(texts(matches.cells("x")[:200])))
+    for header, cells in zip(sheet.headers, sheet.columns, strict=True):
+        if (plain := words(header.text)) in WORDS["zone"]:
+            # A bare number under "Zone" may be a part of the site.
+            band = "[c-x]?" if "utm" in plain else "[c-x]"
+            zones += re.findall(rf"(?im)^(\d\d?) ?{band}$", "\n".join(set(texts(cells))))
+    crs = alignment.crs
+    if crs and (other := set(map(int, zones)) - {int((crs.utm_zone or "0N")[:-1])}):
+        matches.notes.append(
+            f"Warning: {sheet.source} gives UTM zone {min(other)}, but its coordinates were read in the alignment's "
+            f"CRS, {crs.name}. Give theirs with --samples-crs, or use latitude and longitude for several zones."
+        )
 
 
 def _carry_down(table: pd.DataFrame) -> None:
@@ -239,4 +260,4 @@ def _carry_down(table: pd.DataFrame) -> None:
     for name in ("hole", "route", *PLACE):
         blank = table[name].isna() | (table[name] == "")
         table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
-    add_note(table, carried, "pit and place taken from the row above")
+    add_note(table, carried, FROM_ROW_ABOVE)

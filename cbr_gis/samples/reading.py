@@ -20,7 +20,9 @@ from cbr_gis.samples.joining import join_tables
 from cbr_gis.samples.layers import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.layout import Sheet, find_tables
 from cbr_gis.samples.matching import ColumnError, chosen_headers, columns_headed
+from cbr_gis.samples.pivoting import pivoted
 from cbr_gis.samples.schema import Samples, has_place, has_results
+from cbr_gis.samples.sheet_routes import routes_of_sheets, unmatched_roads
 from cbr_gis.samples.sheets import read_sheet
 from cbr_gis.samples.vocabulary import words
 from cbr_gis.samples.workbooks import WORKBOOKS, read_grids
@@ -39,6 +41,7 @@ class _Reading(NamedTuple):
     sheets: list[Sheet]
     parts: list[Samples]
     holes: list[Samples]
+    notes: list[str]
 
 
 def read_samples(
@@ -67,7 +70,7 @@ def read_samples(
     _check_named_headers([sheet for reading in readings for sheet in reading.sheets], settings, columns)
 
     parts: list[Samples] = []
-    notes: list[str] = []
+    notes = [note for reading in readings for note in reading.notes]
     if settings.sheet and not any(
         Path(reading.name).suffix.lower() in (*WORKBOOKS, *LAYER_FILES) for reading in readings
     ):
@@ -98,7 +101,7 @@ def _read_source(
         name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
     elif is_ags(path := existing_file(source)):
         samples, holes = read_ags(path, settings, alignment)
-        return _Reading(path.name, [], [samples], [holes] if len(holes.table) else [])
+        return _Reading(path.name, [], [samples], [holes] if len(holes.table) else [], [])
     elif path.suffix.lower() in LAYER_FILES:
         name, sheets = path.name, layer_sheets(path, settings.sheet)
     else:
@@ -109,7 +112,21 @@ def _read_source(
         )
     if not sheets:
         raise InputError(f"{name} is empty. Give a table with a header row and a row for each sample.")
-    return _Reading(name, sheets, [read_sheet(sheet, settings, alignment, unneeded) for sheet in sheets], [])
+    sheets = list(map(pivoted, sheets))
+    parts = [read_sheet(sheet, settings, alignment, unneeded) for sheet in sheets]
+    notes = _name_routes(sheets, parts, alignment) if alignment and "route" not in chosen_headers(settings) else []
+    return _Reading(name, sheets, parts, [], notes)
+
+
+def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment") -> list[str]:
+    """Give tables with no column of routes the route of their sheet. Returns any warning."""
+    tables = [(sheet.name, part.table) for sheet, part in zip(sheets, parts, strict=True)]
+    routes = routes_of_sheets([name for name, _ in tables], alignment)
+    unnamed = [(name, table) for name, table in tables if (table["route"] == "").all()]
+    for name, table in unnamed:
+        table["route"] = routes.get(name, "")
+    pegged = [name for name, table in unnamed if table["chainage"].notna().any() and table["x"].isna().all()]
+    return [] if routes else unmatched_roads(pegged, alignment)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:

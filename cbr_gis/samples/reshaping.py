@@ -21,11 +21,12 @@ def reshaped(sheet: Sheet) -> Sheet:
     """The sheet as it would have been typed for a program to read."""
     if not len(sheet.rows):
         return sheet
-    sheet = replace(sheet, columns=[_without_dittos(cells) for cells in sheet.columns])
+    sheet = replace(sheet, columns=[without_dittos(cells) for cells in sheet.columns])
     return _with_coordinates_parted(_with_chainage_joined(sheet))
 
 
-def _without_dittos(cells: np.ndarray) -> np.ndarray:
+def without_dittos(cells: np.ndarray) -> np.ndarray:
+    """The column with each ditto mark replaced by the cell above."""
     if cells.dtype != object or _DITTO.isdisjoint(cells.tolist()):
         return cells
     own = np.array([cell not in _DITTO and cell != "" for cell in cells])

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.numerals import read_numbers
+from cbr_gis.numerals import is_blank, read_numbers
 from cbr_gis.samples.cells import all_below, column_numbers
 from cbr_gis.samples.grading import apply_curves
 from cbr_gis.samples.matching import CBR_FIELDS, Matches
 from cbr_gis.samples.materials import has_dosage, heads_treated, is_other_layer, names_other_material, says_stabilised
-from cbr_gis.samples.schema import INDEX_TESTS, NOT_SUBGRADE, add_note, has_results
+from cbr_gis.samples.schema import FROM_ROW_ABOVE, INDEX_TESTS, NOT_SUBGRADE, add_note, has_results
 from cbr_gis.samples.strength import read_cbr
-from cbr_gis.samples.tables import each_text
+from cbr_gis.samples.tables import each_text, texts
 from cbr_gis.samples.vocabulary import WORDS, effort_in, words
 
 # Mg/m³ in each unit, and the largest value that a soil could have in it.
@@ -24,14 +24,15 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
     read = {name: column_numbers(table, matches.cells(name), name) for name in present}
     values = {name: numbers.value for name, numbers in read.items()}
     matches.units |= {name: "mm" if name == "d60" else "%" for name in present}
-    as_fractions = _restore_percentages(values, matches)
+    as_fractions = not matches.sheet.in_percent and _restore_percentages(values, matches)
     if "mdd" in values:
         values["mdd"], matches.units["mdd"] = density(values["mdd"])
     if "swell" in values and "mm" in words(matches.header("swell")).split():
         del values["swell"], matches.fields["swell"]
     if "silt" in values and "clay" in values:
         both = values["silt"] + values["clay"]
-        values["fines"] = np.where(np.isnan(values.get("fines", both)), both, values.get("fines", both))
+        stated = values.get("fines", both)
+        values["fines"] = np.where(stated > 0, stated, np.fmax(stated, both))
     for name in values.keys() & set(INDEX_TESTS):
         table[name] = values[name]
     for name in read.keys() & {"ll", "pl", "pi"}:
@@ -120,11 +121,24 @@ def _set_aside_stabilised(table: pd.DataFrame, matches: Matches) -> None:
         add_note(table, has_results(table), "stabilised specimen, by the title or name of its sheet", "set_aside")
 
 
+def _are_positions(layers: np.ndarray) -> bool:
+    """Whether a column says where in the pit each sample was, so that "Base" is its bottom."""
+    named = set(map(words, set(texts(layers)))) - {""}
+    return len(named) > 1 and named <= WORDS["specimen"].all
+
+
 def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> None:
     """Pavement and borrow materials teach the soil model, but say nothing of the ground at their chainage."""
     sheet = matches.sheet
-    labels = (sheet.name, sheet.titles, *(header.text for header in sheet.headers if "borrow" in words(header.text)))
-    found = pd.Series(next(filter(names_other_material, labels), ""), table.index, object)
+    found = pd.Series(next(filter(names_other_material, (sheet.name, sheet.titles)), ""), table.index, object)
+    for at, header in enumerate(sheet.headers):
+        if "borrow" in words(header.text) and names_other_material(header.text):
+            named = each_text(sheet.columns[at], lambda text: not is_blank(text) and words(text) not in WORDS["no"])
+            # A pit's name may be typed on the first of its samples only.
+            carried = table["note"].str.contains(FROM_ROW_ABOVE)
+            found[pd.Series(named).mask(carried & ~named).ffill().eq(True)] = header.text
+    if "layer" in matches and _are_positions(matches.cells("layer")):
+        del matches.fields["layer"]
     for name, test in (("description", names_other_material), ("layer", is_other_layer)):
         if name in matches:
             cells = matches.cells(name)

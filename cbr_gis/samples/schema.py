@@ -84,6 +84,7 @@ LOCATION_FIELDS = frozenset((*PLACE, "chainage_to", "latitude", "longitude", "de
 STRENGTH_FIELDS = frozenset(("cbr", *CBR_COLUMNS))
 # Notes that later steps act on. As notes, they also come back when the table is read again.
 BACK_STATION, AHEAD_STATION, NOT_SUBGRADE = "back station", "ahead station", "not subgrade"
+FROM_ROW_ABOVE = "pit and place taken from the row above"
 
 
 @dataclass(frozen=True)

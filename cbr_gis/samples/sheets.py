@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from cbr_gis.numerals import is_blank
 from cbr_gis.samples.layout import Sheet
-from cbr_gis.samples.matching import RESULT_FIELDS, Matches, chosen_headers, match_columns
+from cbr_gis.samples.matching import RESULT_FIELDS, Matches, match_columns
 from cbr_gis.samples.places import read_places
 from cbr_gis.samples.reshaping import reshaped
 from cbr_gis.samples.results import read_results
@@ -35,11 +35,6 @@ def read_sheet(
     for name in ("sample_id", "hole", "route", "report", "description"):
         if name in matches:
             table[name] = texts(matches.cells(name))
-    names_route = (
-        alignment and sheet.name and (alignment.find(sheet.name) is not None or alignment.is_left_out(sheet.name))
-    )
-    if names_route and "route" not in matches and "route" not in chosen_headers(settings):
-        table["route"] = sheet.name
     for name in ("uscs", "aashto"):
         if name in matches:
             table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)

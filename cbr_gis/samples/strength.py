@@ -41,7 +41,7 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
     value, bound, in_cell = _cbr_of_columns(table, matches, name)
     matches.units[name] = "%"
     _refuse_placeholders(value, matches, name)
-    if _is_fraction(value, as_fractions):
+    if not matches.sheet.in_percent and _is_fraction(value, as_fractions):
         value, matches.units[name] = (value * 100).round(8), "fraction"
         matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
     value = np.where(bound == "<", value * BELOW_BOUND, value)

@@ -20,6 +20,8 @@ def words(text: str) -> str:
     ('indice cbr 4 days', 'liquid limit', 'pasa 0.075 mm')
     """
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text[:_LONGEST_TEXT])
+    # "M+C" is silt and clay, and "M/C" is moisture content.
+    text = re.sub(r"(?<=\b[A-Z]) ?\+ ?(?=[A-Z]\b)", "&", text)
     text = unicodedata.normalize("NFKD", text).lower().translate(_SPELT_OUT)
     text = "".join(letter for letter in text if not unicodedata.combining(letter))
     text = _ABBREVIATION.sub(lambda match: re.sub(r"[. ]", "", match[0]), text)

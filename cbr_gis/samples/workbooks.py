@@ -1,8 +1,11 @@
 """Workbooks as grids of cells."""
 
+import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +27,8 @@ def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
     if path.suffix.lower() not in WORKBOOKS:
         return [text_grid(path)]
     try:
-        return _workbook_grids(path, sheets)
+        with _panics_unprinted() if path.suffix.lower() == ".xls" else nullcontext():
+            return _workbook_grids(path, sheets)
     except BaseException as error:
         # The library's panics on a garbled file have no class that can be imported.
         if not isinstance(error, _GARBLED) and type(error).__name__ != "PanicException":
@@ -33,6 +37,18 @@ def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
             f"{path.name} cannot be read as a workbook ({error}). "
             "Open it in a spreadsheet, remove any password and save it again."
         ) from error
+
+
+@contextmanager
+def _panics_unprinted() -> Iterator[None]:
+    """The library writes a panic straight to the process's standard error, before it raises it."""
+    with ExitStack() as stack:
+        # A program with no console has no standard error.
+        with suppress(OSError):
+            stack.callback(os.close, kept := os.dup(2))
+            stack.callback(os.dup2, kept, 2)
+            os.dup2(stack.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
+        yield
 
 
 def _workbook_grids(path: Path, sheets: tuple[str, ...]) -> list[Grid]:

@@ -206,3 +206,47 @@ def test_a_line_break_in_a_remark_and_a_file_saved_without_quotes(saved):
 def test_broken_files(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_samples(saved(text, "job.ags"))
+
+
+@pytest.mark.parametrize(
+    "resave", [str.lower, lambda text: text.replace('","', ";").replace('"', ""), lambda text: text.replace(",", "\t")]
+)
+def test_ags_saved_again_by_another_program(saved, resave):
+    text = ags4(HOLES, "CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_REM|,m,%,|TP2,1,3.5,")
+    assert read_samples(saved(resave(text), "job.ags")).table.loc[0, ["x", "cbr"]].tolist() == [400300, 3.5]
+
+
+@pytest.mark.parametrize("remark", ["Soaking not required", "Soaked = False", "Days soaked: 0.0"])
+def test_a_denial_after_the_word_soaked(remark):
+    assert soaking_kind("", remark) == "unsoaked"
+
+
+def test_swell_shows_soaking_and_a_binder_shows_treatment(table_of):
+    table = table_of(
+        "CBRG|LOCA_ID,SAMP_TOP,CBRG_STYP|,m,|TP1,3,Cement|TP1,2,None",
+        "CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_SWEL|,m,%,mm|TP1,1,3,0.4|TP1,2,3,0.0|TP1,3,60,",
+    )
+    assert table["cbr_kind"].tolist() == ["soaked", "as_tested", "as_tested"]
+    assert table["status"].tolist() == ["used", "used", "set_aside"]
+
+
+def test_very_weak_ags_results_are_not_fractions_and_zero_moisture_is_blank(table_of):
+    rows = "|".join(f"TP1,{depth},0.4,60,0" for depth in range(8))
+    table = table_of(f"CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_MCT,CBRT_MCBT|,m,%,%,%|{rows}")
+    assert table[["cbr", "moisture"]].to_numpy().tolist() == [[0.4, 60]] * 8
+
+
+@pytest.mark.parametrize(
+    ("unit", "readings"),
+    [
+        ("mm", [(0, 0), (5, 0.1), (10, 0.2), (15, 0.3)]),
+        ("m", [(0, 0), (5, 100), (10, 200), (15, 300)]),
+        ("mm", [(0, 500), (5, 600), (10, 700), (15, 800)]),
+        ("mm", [(5, 100), (2, 140), (7, 280), (1, 300)]),
+    ],
+    ids=["metres under mm", "mm under metres", "from the surface", "increments of blows"],
+)
+def test_cone_readings_of_20_mm_a_blow(table_of, unit, readings):
+    rows = "|".join(f"TP1,0.5,{blows},{penetration}" for blows, penetration in readings)
+    table = table_of(f"DCPT|LOCA_ID,DCPG_DPTH,DCPT_CBLO,DCPT_PEN|,m,,{unit}|{rows}")
+    assert table[["depth", "cbr"]].to_numpy().tolist() == [[0.5, 12.73]]
