@@ -67,12 +67,18 @@ def test_xls(old_workbook):
     assert table[["chainage", "depth", "cbr"]].to_numpy().tolist() == [[1200, 0.5, 4.5], [1200, 1, 1.9]]
 
 
-def test_an_xls_cut_short_is_refused_with_nothing_else_printed(old_workbook, capfd):
-    whole = old_workbook.read_bytes()
-    for length in range(100, len(whole) - 600, 250):
-        old_workbook.write_bytes(whole[:length])
-        with pytest.raises(InputError, match="cannot be read as a workbook"):
+def test_a_garbled_xls_is_refused_with_nothing_else_printed(old_workbook, capfd):
+    whole, refused = old_workbook.read_bytes(), 0
+    # Shorten each of the first records in turn. Some of these make the library panic.
+    at = 512
+    for _ in range(60):
+        old_workbook.write_bytes(whole[: at + 2] + b"\1\0" + whole[at + 4 :])
+        at += 4 + int.from_bytes(whole[at + 2 : at + 4], "little")
+        try:
             read_samples(old_workbook)
+        except InputError:
+            refused += 1
+    assert refused > 0
     assert capfd.readouterr().err == ""
 
 
