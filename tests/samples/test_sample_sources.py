@@ -68,17 +68,10 @@ def test_xls(old_workbook):
 
 
 def test_a_garbled_xls_is_refused_with_nothing_else_printed(old_workbook, capfd):
-    whole, refused = old_workbook.read_bytes(), 0
-    # Shorten each of the first records in turn. Some of these make the library panic.
-    at = 512
-    for _ in range(60):
-        old_workbook.write_bytes(whole[: at + 2] + b"\1\0" + whole[at + 4 :])
-        at += 4 + int.from_bytes(whole[at + 2 : at + 4], "little")
-        try:
-            read_samples(old_workbook)
-        except InputError:
-            refused += 1
-    assert refused > 0
+    # The library panics if the record of merged cells is too short.
+    old_workbook.write_bytes(old_workbook.read_bytes().replace(b"\xe5\0\x0a\0", b"\xe5\0\0\0"))
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
+        read_samples(old_workbook)
     assert capfd.readouterr().err == ""
 
 
