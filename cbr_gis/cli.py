@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -26,6 +27,8 @@ Result = dict[str, Any]
 def run() -> NoReturn:
     """The program's entry point."""
     start_quickly()
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # libraries' notices to programmers; what a user must know goes to the log
     status = main()
     gc.freeze()  # or Python would search every object for cycles on its way out
     sys.exit(status)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cbr_gis.errors import InputError
 from cbr_gis.samples.places import METRES_IN
@@ -106,7 +107,7 @@ def _tabled(path: str, settings: Settings) -> list[_Row]:
             f"'Thickness (mm)'. It has {', '.join(map(repr, headers))}."
         )
     stated = re.search(rf"\b({_UNIT})\W*$", headers[depths[0]])
-    cells = table[[*limits, *depths]].dropna(how="all").astype(object).fillna("").astype(str)
+    cells = table[[*limits, *depths]].dropna(how="all").map(lambda cell: "" if pd.isna(cell) else str(cell))
     if len(limits) == 1 and re.search(r"\b(from|min\w*|above|over|least)\b|[>≥]", headers[limits[0]]):
         raise InputError(f"{path}: {limits[0]!r} holds lower limits. Give the CBR that each row's ground is below.")
     return [

@@ -53,7 +53,9 @@ def _read_zeros(table: pd.DataFrame) -> None:
         table[name] = table[name].mask(table[name] == 0)
     fractions = ["gravel", "sand", "fines"]
     table.loc[(table[fractions] == 0).all(axis=1), fractions] = np.nan
-    table.loc[(table["x"] == 0) & (table["y"] == 0) & (table["y"].abs().median() > 10_000), ["x", "y"]] = np.nan
+    table.loc[(table["x"] == 0) & (table["y"] == 0) & (table["y"].dropna().abs().median() > 10_000), ["x", "y"]] = (
+        np.nan
+    )
 
 
 def _set_aside_impossible(table: pd.DataFrame) -> None:

@@ -197,7 +197,7 @@ def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignmen
 
 def _stays_in_degrees(part: Samples, given: CRS) -> bool:
     """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
-    in_degrees = part.crs is not None and part.crs.is_geographic and part.table["y"].abs().median() <= 180
+    in_degrees = part.crs is not None and part.crs.is_geographic and part.table["y"].dropna().abs().median() <= 180
     return bool(in_degrees and not given.is_geographic)
 
 

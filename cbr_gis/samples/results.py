@@ -136,7 +136,7 @@ def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> 
             named = each_text(sheet.columns[at], lambda text: not is_blank(text) and words(text) not in WORDS["no"])
             # A pit's name may be typed on the first of its samples only.
             carried = table["note"].str.contains(FROM_ROW_ABOVE)
-            found[pd.Series(named).mask(carried & ~named).ffill().eq(True)] = header.text
+            found[pd.Series(named, dtype=float).mask(carried & ~named).ffill().eq(1)] = header.text
     if "layer" in matches and _are_positions(matches.cells("layer")):
         del matches.fields["layer"]
     for name, test in (("description", names_other_material), ("layer", is_other_layer)):

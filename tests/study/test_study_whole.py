@@ -145,7 +145,8 @@ class TestNoLeak:
     """Change the held-out rows wildly. Whatever was learnt from them, in any step, would change too."""
 
     @pytest.fixture(scope="class")
-    def case(self, simulate, dataset):
+    @classmethod
+    def case(cls, simulate, dataset):
         frame = simulate(80)
         frame.loc[::7, ["mdd", "omc"]] = np.nan  # so that gaps must be filled
         frame.loc[::10, "cbr"] = np.nan
