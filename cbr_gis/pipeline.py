@@ -78,7 +78,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
     ]
     with ThreadPoolExecutor(1) as second_core:
         simulating = second_core.submit(estimate_quantities, ground, profiles, stretches, treatment, settings)
-        steps = layers.line_layer([layers.profile_table(each, settings.threshold) for each in profiles], road)
+        steps = [layers.profile_table(each, settings.threshold) for each in profiles]
         peat = peat_beneath(samples, intake.formation, settings)
         sections = [
             design_sections(each, pits, rule, settings, intake.notation, soil.kind_, peat.get(each.route.name, ()))
@@ -87,6 +87,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
         stored = used[used[f"cbr_{soil.kind_}"].isna() & used["prob_low"].notna()]
         tests = next_tests(ground, profiles, stored, settings.threshold, settings.next_tests)
         quantities, totals = simulating.result()
+    del profiles, routes  # on a network, these and the profile's geometry each take hundreds of megabytes
     return CorridorMap(
         settings=settings,
         alignment=road,
@@ -97,7 +98,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
         simulated=intake.read.simulated,
         rule=rule,
         samples=layers.samples_layer(samples.drop(columns="complete"), road),
-        profile=steps,
+        profile=layers.line_layer(steps, road),
         low_stretches=layers.line_layer(stretches, road).join(quantities),
         design_sections=layers.line_layer(sections, road),
         next_tests=layers.tests_layer(tests, road),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from threadpoolctl import threadpool_limits
 
 from cbr_gis.calibration import ErrorShape
 from cbr_gis.distribution import CbrDistribution
@@ -101,7 +102,8 @@ class SoilModel(RegressorMixin, BaseEstimator):
         self.committee_: Committee | None = None
         if tested.any():
             groups = default_groups(table[tested]) if groups is None else np.asarray(groups)[tested]
-            self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups)
+            with threadpool_limits(1):  # on matrices this small, more threads make it several times slower
+                self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups)
         return self
 
     def predict(self, table: pd.DataFrame) -> np.ndarray:
