@@ -29,6 +29,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
                 "Corridors": f"{name} ({len(found)})",
                 "Ground at or above design CBR": f"{met.mean():.1%} ({met.min():.0%} to {met.max():.0%})",
                 "True weak length in the 80% range": f"{mean['within']:.0%}",
+                "Above it": f"{mean['above']:.0%}",
                 "Wrongly classed": f"{mean['wrong']:,.0f} m",
                 "Cut by 20 recommended tests": f"{mean['recommended']:,.0f} m",
                 "By 20 evenly spaced": f"{mean['even']:,.0f} m",
@@ -59,7 +60,8 @@ def _score(corridor: Corridor) -> dict[str, float]:
         after = cbr_gis.map_corridor(samples, corridor.alignment, next_tests=0)
         cuts[plan] = wrong - _wrongly_classed(after, corridor)
     within = total["weak_length_low"] <= weak_length <= total["weak_length_high"]
-    return {"met": (ground["cbr"] >= design).mean(), "within": within, "wrong": wrong, **cuts}
+    above = weak_length > total["weak_length_high"]
+    return {"met": (ground["cbr"] >= design).mean(), "within": within, "above": above, "wrong": wrong, **cuts}
 
 
 def _wrongly_classed(result: cbr_gis.CorridorMap, corridor: Corridor) -> float:
