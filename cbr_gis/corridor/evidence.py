@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +12,6 @@ from cbr_gis.corridor.line import usual_spacing
 from cbr_gis.corridor.observations import Observations, Results
 from cbr_gis.soil.experience import is_peat
 from cbr_gis.soil.holes import hole_numbers
-from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.kinds import fit_relations, results_of
 
 if TYPE_CHECKING:
@@ -61,19 +59,15 @@ class Evidence:
         """What the used rows say, given the soil model's `values` for every row."""
         used, offset = self.used, self.table["offset"].to_numpy()
         bias_sd = max(_BIAS_SD, soil.sd_ * (0.5 if soil.tests_ else 1))
-        results = self._results()
-        if values.informed[used & ~self._peat].sum() < _OTHERS_TO_A_PEAT * self._peat[used].sum():
+        results, peat = self._results(), is_peat(self.table)
+        if values.informed[used & ~peat].sum() < _OTHERS_TO_A_PEAT * peat[used].sum():
             # Peat would set the level of the soil values for the whole job, so it counts as a rough result instead.
-            rough = self._peat & np.isnan(results.value)
+            rough = peat & np.isnan(results.value)
             results.value[rough], results.noise[rough] = values.mean[rough], _PEAT_NOISE
-            values = replace(values, informed=values.informed & ~self._peat)
+            values = replace(values, informed=values.informed & ~peat)
         return Observations.of(
             self.place[used], offset[used], values[used], results[used], self.trend[used], soil.sd_, bias_sd
         )
-
-    @cached_property
-    def _peat(self) -> np.ndarray:
-        return is_peat(self.table, input_matrix(self.table))
 
     def _results(self) -> Results:
         """Each row's result of the mapped kind, or else its surest result of another kind, converted."""

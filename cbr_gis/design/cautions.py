@@ -6,7 +6,6 @@ import pandas as pd
 from cbr_gis.formation import Formation, below_window
 from cbr_gis.settings import Settings
 from cbr_gis.soil.experience import is_peat
-from cbr_gis.soil.inputs import input_matrix
 
 ORGANIC_CONTENT = 6.0
 HIGH_LIQUID_LIMIT = 70.0
@@ -16,7 +15,7 @@ SWELL = 2.0
 
 def soil_cautions(samples: pd.DataFrame) -> pd.DataFrame:
     """For each sample, whether it is peat, organic, highly plastic or swelling: a column for each."""
-    peat = is_peat(samples, input_matrix(samples))
+    peat = is_peat(samples)
     organic = _described_as(samples, r"organic\w*|peat\w*|turba|turfa|tourbe")
     organic |= samples["uscs"].str.upper().isin(["OL", "OH", "PT"]) | (samples["organic"] >= ORGANIC_CONTENT)
     plastic = (samples["ll"] >= HIGH_LIQUID_LIMIT) | (samples["pi"] >= HIGH_PLASTICITY_INDEX)
@@ -34,7 +33,7 @@ def soil_cautions(samples: pd.DataFrame) -> pd.DataFrame:
 def peat_beneath(samples: pd.DataFrame, formation: Formation, settings: Settings) -> dict[str, np.ndarray]:
     """By route, the distances of peat below the depth window. It sets no CBR, but it governs settlement."""
     deeper = samples[below_window(samples, formation, settings)]
-    peat = deeper[is_peat(deeper, input_matrix(deeper))]
+    peat = deeper[is_peat(deeper)]
     return {route: rows.to_numpy() for route, rows in peat.groupby("route")["distance"]}
 
 

@@ -40,8 +40,8 @@ class UsualTrend:
         return np.minimum(filled @ self.slopes, self.highest)
 
 
-def is_peat(table: pd.DataFrame, inputs: pd.DataFrame) -> np.ndarray:
+def is_peat(table: pd.DataFrame) -> np.ndarray:
     """Rows that are classed as peat, unless they are too dry for it, or that are too wet to be anything else."""
-    moisture = np.exp(inputs.reindex(columns=["ln_moisture"]).to_numpy(float)[:, 0])
+    moisture = table.reindex(columns=["moisture"]).to_numpy(float)[:, 0]
     classed = (table["uscs"] == "Pt").to_numpy(bool) if "uscs" in table else False
     return (moisture >= _ONLY_PEAT_IS_WETTER) | (classed & ~(moisture < _PEAT_IS_NEVER_DRIER))

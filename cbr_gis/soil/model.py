@@ -55,7 +55,6 @@ class SoilModel(RegressorMixin, BaseEstimator):
     ----------
     method : one of `settings.METHODS`, or nchrp, which needs no CBR test.
     params : hyperparameters of the method's learner.
-    inputs : names from `inputs.LEAST_SPREAD` to keep to. Default: all that the data have.
     seed : the same seed gives the same model.
     base : a fitted model from another job. This one then learns its local bias.
 
@@ -71,13 +70,11 @@ class SoilModel(RegressorMixin, BaseEstimator):
         self,
         method: str = "blend",
         params: dict[str, Any] | None = None,
-        inputs: list[str] | None = None,
         seed: int = 0,
         base: "SoilModel | None" = None,
     ) -> None:
         self.method = method
         self.params = params
-        self.inputs = inputs
         self.seed = seed
         self.base = base
 
@@ -95,7 +92,7 @@ class SoilModel(RegressorMixin, BaseEstimator):
         inputs = input_matrix(table)
         self.kind_ = "soaked" if self.method == "nchrp" else "as_tested"
         self.tests_ = int(tested.sum())
-        self.imputer_ = Imputer.fit(inputs[self.inputs or inputs.columns] if tested.any() else inputs[[]])
+        self.imputer_ = Imputer.fit(inputs if tested.any() else inputs[[]])
         counts = inputs.loc[tested, self.imputer_.names].count().to_numpy()
         self.used_ = np.flatnonzero(counts >= min(max(3, self.tests_ // 20), 10))
         self.shape_: ErrorShape = self.base.shape_ if self.base else ErrorShape()
@@ -117,15 +114,6 @@ class SoilModel(RegressorMixin, BaseEstimator):
     def predict_log(self, table: pd.DataFrame) -> np.ndarray:
         """Mean of ln CBR for each row."""
         return self.values(table).mean
-
-    def input_matrix(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The inputs that the model reads, NaN where a row lacks one."""
-        return input_matrix(table)[self.inputs_]
-
-    def predict_log_from_inputs(self, matrix: ArrayLike) -> np.ndarray:
-        """As `predict_log`, from the columns of `input_matrix`."""
-        inputs = pd.DataFrame(np.asarray(matrix, float), columns=self.inputs_)
-        return self._values(inputs, inputs).mean
 
     def values(self, table: pd.DataFrame, cbr: np.ndarray | None = None) -> SoilValues:
         """What the model says of each row. Given `cbr`, rows that it was trained on get their out-of-fold values."""
@@ -213,7 +201,7 @@ class SoilModel(RegressorMixin, BaseEstimator):
         values = self._prior(table, inputs, fingerprints)
         if self.committee_:
             values = self._learned(self.committee_, values, inputs, fingerprints)
-        peat = is_peat(table, inputs) & (~values.informed | (values.mean > np.log(PEAT_CBR)))
+        peat = is_peat(table) & (~values.informed | (values.mean > np.log(PEAT_CBR)))
         of_peat = (np.log(PEAT_CBR), max(PEAT_SD, self.sd_), 0.0, max(PEAT_SD**2 - self.sd_**2, 0), True, True)
         return SoilValues(*(np.where(peat, new, old) for new, old in zip(of_peat, vars(values).values(), strict=True)))
 
