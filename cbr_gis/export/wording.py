@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap
 
 NEXT_TESTS_NOTE = (
-    "In order of gain: the length of road that a test is expected to save from being wrongly classed as weak or sound, "
-    "once the tests above it are done."
+    "Gain is the length of road that a test is expected to save from being wrongly classed as weak or sound, once the "
+    "tests above it are done. The order also favours stored samples and a wide band."
 )
 
 

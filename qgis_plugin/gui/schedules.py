@@ -33,7 +33,7 @@ def _columns(corridor: Corridor) -> dict[str, list[Column]]:
             ("Basis", "basis", str),
             # Rounded down, so that a result just under the threshold does not read as on it.
             ("Lowest test", "min_cbr", lambda value: cbr(math.floor(value * 100 + 1e-6) / 100)),
-            ("Volume (m³)", "volume_expected", whole),
+            ("Expected volume (m³)", "volume_expected", whole),
         ],
         "design_sections": [
             *ends,
