@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 
 import cbr_gis
 from benchmarks.scoring import THRESHOLD, against, scored
-from cbr_gis.distribution import LEVELS
+from cbr_gis.stats.distribution import LEVELS
 
 REPEATS = 4
 SCORES = norm.ppf(list(LEVELS.values()))

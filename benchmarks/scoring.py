@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.distribution import LEVELS, quantile_loss
+from cbr_gis.stats.distribution import LEVELS, quantile_loss
 
 THRESHOLD = 5.0
 

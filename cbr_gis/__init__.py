@@ -13,14 +13,14 @@ _PUBLIC = {
     "OutputError": "errors",
     "Settings": "settings",
     "SoilModel": "soil.model",
-    "check_samples": "intake",
+    "check_samples": "locate.intake",
     "load_model": "soil.storage",
     "map_corridor": "pipeline",
-    "predict_cbr": "training",
+    "predict_cbr": "soil.training",
     "read_alignment": "alignment",
     "run_study": "study",
     "save_model": "soil.storage",
-    "train_model": "training",
+    "train_model": "soil.training",
 }
 __all__ = list(_PUBLIC)
 

@@ -1,4 +1,4 @@
-from cbr_gis.cli import run
+from cbr_gis.cli.main import run
 
 if __name__ == "__main__":
     run()

@@ -5,6 +5,15 @@ import logging
 log = logging.getLogger("cbr_gis")
 
 
+class WarningNote(str):
+    """A note that the user must see, however quiet the run. Any other note is a plain `str`."""
+
+
+def tell(note: str) -> None:
+    """Log a note at the level that its type calls for."""
+    log.log(logging.WARNING if isinstance(note, WarningNote) else logging.INFO, note)
+
+
 def progress(fraction: float, text: str) -> None:
     """Report that `fraction` of the whole command is done, and what comes next."""
     log.info(text, extra={"fraction": fraction})
@@ -17,3 +26,9 @@ def count(number: int, noun: str, plural: str = "") -> str:
     ('1 test', '1,200 tests', '2 stretches')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: list[str], most: int = 8) -> str:
+    """Names for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name) for name in names[:most]) + more

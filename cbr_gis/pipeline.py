@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cbr_gis import layers
 from cbr_gis.alignment import Alignment
-from cbr_gis.config import as_settings
-from cbr_gis.corridor.stretches import low_stretches
+from cbr_gis.corridor.fitting import fit_models
+from cbr_gis.design import geometry
 from cbr_gis.design.boundaries import check_boundaries
 from cbr_gis.design.cautions import peat_beneath
 from cbr_gis.design.next_tests import next_tests
 from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.rules import load_rule
 from cbr_gis.design.sections import design_sections
+from cbr_gis.design.stretches import low_stretches
 from cbr_gis.design.treatment import read_treatment
 from cbr_gis.errors import InputError
 from cbr_gis.export import write_outputs
-from cbr_gis.fitting import fit_models
-from cbr_gis.intake import Intake, check_samples, checksums, input_files
+from cbr_gis.io.settings_file import as_settings
+from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
 from cbr_gis.messages import progress
 from cbr_gis.result import CorridorMap
 from cbr_gis.settings import OUTPUTS, Settings
 from cbr_gis.soil.kinds import lowest_results
-from cbr_gis.training import describe_model
+from cbr_gis.soil.training import describe_model
 
 MAX_STEPS = 2_500_000
 
@@ -78,7 +78,7 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
     ]
     with ThreadPoolExecutor(1) as second_core:
         simulating = second_core.submit(estimate_quantities, ground, profiles, stretches, treatment, settings)
-        steps = [layers.profile_table(each, settings.threshold) for each in profiles]
+        steps = [geometry.profile_table(each, settings.threshold) for each in profiles]
         peat = peat_beneath(samples, intake.formation, settings)
         sections = [
             design_sections(each, pits, rule, settings, intake.notation, soil.kind_, peat.get(each.route.name, ()))
@@ -97,11 +97,11 @@ def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
         calibrated=soil.calibrated_,
         simulated=intake.read.simulated,
         rule=rule,
-        samples=layers.samples_layer(samples.drop(columns="complete"), road),
-        profile=layers.line_layer(steps, road),
-        low_stretches=layers.line_layer(stretches, road).join(quantities),
-        design_sections=layers.line_layer(sections, road),
-        next_tests=layers.tests_layer(tests, road),
+        samples=geometry.samples_layer(samples.drop(columns="complete"), road),
+        profile=geometry.line_layer(steps, road),
+        low_stretches=geometry.line_layer(stretches, road).join(quantities),
+        design_sections=geometry.line_layer(sections, road),
+        next_tests=geometry.tests_layer(tests, road),
         quantities=totals,
         check=ground.check,
         notes=(*intake.notes, intake.tally, *ground.notes),

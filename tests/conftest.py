@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import cbr_gis
-from cbr_gis.bundle import bundled
+from cbr_gis.cli.bundle import bundled
 from tests.jobs import small_job
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.calibration import ErrorShape
-from cbr_gis.distribution import CbrDistribution, quantile_loss
+from cbr_gis.stats.calibration import ErrorShape
+from cbr_gis.stats.distribution import CbrDistribution, quantile_loss
 
 components = st.lists(st.tuples(st.floats(0.01, 1), st.floats(-2, 5), st.floats(0.05, 2)), min_size=1, max_size=6)
 

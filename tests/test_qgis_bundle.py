@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from cbr_gis import __version__, qgis_bundle
+from cbr_gis import __version__
+from cbr_gis.cli import qgis_bundle
 from cbr_gis.errors import InputError, OutputError
 from cbr_gis.settings import OPTIONS
 

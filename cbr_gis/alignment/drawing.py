@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from pyproj import CRS
 
-from cbr_gis.alignment.network import listing, route_key
+from cbr_gis.alignment.network import route_key
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
+from cbr_gis.messages import listing
 
 US_SURVEY_FOOT = 1200 / 3937
 

@@ -10,7 +10,7 @@ from cbr_gis.alignment.drawing import Line
 from cbr_gis.alignment.joining import LARGEST_GAP, BranchError, Chain, join
 from cbr_gis.alignment.network import route_key
 from cbr_gis.alignment.plane import Plane
-from cbr_gis.messages import count
+from cbr_gis.messages import WarningNote, count
 
 
 def split_by_label(lines: list[Line]) -> list[Line]:
@@ -56,7 +56,7 @@ def _broken(name: str, pieces: list[Line], plane: Plane) -> str:
     gaps = shapely.distance(shapely.LineString(pieces[0].xy), shapely.points(ends))
     place = plane.place(plane.back(ends[gaps.argmin()])[0])
     fault = f"a gap of {gaps.min():,.0f} m" if gaps.min() > LARGEST_GAP else "a branch or a line alongside"
-    return (
-        f"Warning: {name} is {len(pieces):,} separate lines, with {fault} at {place}. Each is taken as a route with "
+    return WarningNote(
+        f"{name} is {len(pieces):,} separate lines, with {fault} at {place}. Each is taken as a route with "
         f"its own chainage, from '{name} (1)'. If they are one road, join them in a GIS."
     )

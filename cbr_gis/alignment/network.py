@@ -15,6 +15,7 @@ from cbr_gis.alignment.nearest import SegmentIndex
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.route import Route, on_the_map
 from cbr_gis.errors import InputError
+from cbr_gis.messages import listing
 
 
 def route_label(value: object) -> str:
@@ -38,12 +39,6 @@ def route_key(value: object) -> str:
     """
     words = re.findall(r"\d+|[^\W\d_]+|[-+'′]$", route_label(value).casefold())
     return " ".join(word.lstrip("0") or "0" for word in words)
-
-
-def listing(names: list[str], most: int = 8) -> str:
-    """Names for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name) for name in names[:most]) + more
 
 
 @dataclass(frozen=True, eq=False)

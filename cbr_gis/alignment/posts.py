@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment.layers import layers_holding, local_file, naming, read_layer
 from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.placing import by_route, from_coordinates
 from cbr_gis.alignment.plane import transform
@@ -14,10 +13,11 @@ from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.alignment.route import Route
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.errors import InputError
-from cbr_gis.messages import count
-from cbr_gis.samples.layers import LAYER_FILES, frame_sheet
-from cbr_gis.samples.sheets import read_sheet
-from cbr_gis.samples.tables import read_table
+from cbr_gis.io.gdal import layers_holding, local_file, naming, read_layer
+from cbr_gis.messages import WarningNote, count
+from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet
+from cbr_gis.samples.tables.sheets import read_sheet
+from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import Settings
 
 _STRETCH = 1.5  # a greater ratio between chainage and length, from one post to the next, is a mistake
@@ -40,7 +40,7 @@ def calibrate(alignment: Alignment, settings: Settings) -> tuple[Alignment, dict
         for route, rows in by_route(alignment, np.where(near, places.route, -1)):
             routes[route.name] = _calibrated(route, posts.iloc[rows])
             origins[route.name] = count(len(rows), "kilometre post")
-    notes = [] if near.all() else [f"Warning: {count((~near).sum(), 'kilometre post')} off the road had no effect."]
+    notes = [] if near.all() else [WarningNote(f"{count((~near).sum(), 'kilometre post')} off the road had no effect.")]
     return replace(alignment, routes=tuple(routes.values()), notes=(*alignment.notes, *notes)), origins
 
 

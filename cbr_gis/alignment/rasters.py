@@ -12,10 +12,10 @@ from pyproj import CRS
 from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
-from cbr_gis.alignment.layers import OFFLINE, refuse_pointers
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.errors import InputError
+from cbr_gis.io.gdal import OFFLINE, refuse_pointers
 
 _WINDOW = 256
 _CACHE_BYTES = 128_000_000

@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.alignment.drawing import Drawing, Line, chosen
-from cbr_gis.alignment.gis import read_frame, read_gis
+from cbr_gis.alignment.formats.gis import read_frame, read_gis
 from cbr_gis.alignment.grouping import route_lines, split_by_label
-from cbr_gis.alignment.layers import local_file, naming
 from cbr_gis.alignment.measuring import measure
-from cbr_gis.alignment.network import Alignment, listing, route_key
+from cbr_gis.alignment.network import Alignment, route_key
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import choose_plane, unit_ratio
 from cbr_gis.alignment.route import Route
 from cbr_gis.chainage import notation_named, read_chainages
 from cbr_gis.errors import InputError
-from cbr_gis.messages import count
+from cbr_gis.io.gdal import local_file, naming
+from cbr_gis.messages import count, listing
 from cbr_gis.settings import Settings
 
 SHORTEST_ROUTE = 1.0
@@ -76,7 +76,7 @@ def _read_file(path: Path, settings: Settings) -> Drawing:
     if suffix in _CLOSED_FORMATS:
         raise InputError(f"{suffix[1:].upper()} files cannot be read. Export the alignment as LandXML or DXF.")
     if suffix in _READERS:
-        return import_module(f"cbr_gis.alignment.{_READERS[suffix]}").read(path, settings)
+        return import_module(f"cbr_gis.alignment.formats.{_READERS[suffix]}").read(path, settings)
     return read_gis(path, settings)
 
 

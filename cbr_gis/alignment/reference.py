@@ -10,6 +10,7 @@ from pyproj.exceptions import CRSError, ProjError
 from cbr_gis.alignment.drawing import Drawing
 from cbr_gis.alignment.plane import Plane, to_degrees
 from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote
 
 _AREA_MARGIN = 5.0  # degrees beyond a CRS's area of use that still pass without a warning
 _LONGEST_SEGMENT = 9.0  # degrees, about 1,000 km: a longer straight is a site grid taken for degrees
@@ -70,8 +71,10 @@ def choose_plane(drawing: Drawing, given: str | None) -> Plane:
         raise InputError(f"Its coordinates, such as {_example(lines)}, cannot be in {crs_name(crs)}. Check --crs.")
     if not _within_area(lines, crs):
         drawing.notes.append(
-            f"Warning: the alignment lies outside the area where {crs_name(crs)} is used. "
-            "Check the CRS, and that easting and northing are not swapped."
+            WarningNote(
+                f"The alignment lies outside the area where {crs_name(crs)} is used. "
+                "Check the CRS, and that easting and northing are not swapped."
+            )
         )
     plane = Plane.on_grid(crs) if drawing.unit is not None else Plane.for_lines(lines, crs)
     kind = "grid length" if plane.projection is None else "ground length, as that CRS is not true to scale here"
@@ -101,7 +104,7 @@ def _settle(drawing: Drawing, given: str | None) -> CRS | None:
             return stated
         # The CRS of a design file is often left over from a template. That of a GIS layer is what its user sees.
         outcome = "--crs was ignored" if drawing.unit is None else "--crs was used instead"
-        drawing.notes.append(f"Warning: the alignment states that it is in {crs_name(stated)}; {outcome}.")
+        drawing.notes.append(WarningNote(f"The alignment states that it is in {crs_name(stated)}; {outcome}."))
         return stated if drawing.unit is None else wanted
     if possible or drawing.unit is not None:
         return stated

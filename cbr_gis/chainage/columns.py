@@ -11,7 +11,7 @@ import pandas as pd
 from cbr_gis.chainage.notation import KM_PLUS_M, Notation, notation_named
 from cbr_gis.chainage.written import KM_WORDS, Written, read_written
 from cbr_gis.errors import InputError
-from cbr_gis.numerals import settled_mark, tidy
+from cbr_gis.io.numerals import settled_mark, tidy
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:

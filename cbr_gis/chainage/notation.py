@@ -6,7 +6,7 @@ from typing import Any
 
 from cbr_gis.chainage.written import Written, read_written
 from cbr_gis.errors import InputError
-from cbr_gis.numerals import cell_text
+from cbr_gis.io.numerals import cell_text
 
 FOOT = 0.3048
 _MILE = 1609.344

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from cbr_gis.numerals import NUMBER, tidy, to_float
+from cbr_gis.io.numerals import NUMBER, tidy, to_float
 
 _PREFIX = r"(?:(?<![a-z])(?P<prefix>km|[a-z]?k|p\.? ?k|pr|ch(?:ainage)?|sta(?:tion)?|est(?:aca)?|prog|sv)[.:]? ?)"
 _STATION = r"(?P<sign>(?<!\w)-)?(?<![\d.,/+])(?P<whole>\d{1,6}) ?(?P<mark>[+/]) ?(?P<rest>\d{1,3}(?:[.,]\d+)?)(?![\d+])"

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import bdtr, bdtrc, stdtrit
 
-from cbr_gis.calibration import ErrorShape
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.model import CorridorModel
-from cbr_gis.corridor.stretches import POSSIBLE
 from cbr_gis.corridor.variation import VariationFit
-from cbr_gis.distribution import LEVELS, CbrDistribution, quantile_loss
+from cbr_gis.design.stretches import POSSIBLE
 from cbr_gis.messages import count
 from cbr_gis.soil.holes import hole_numbers
+from cbr_gis.stats.calibration import ErrorShape
+from cbr_gis.stats.distribution import LEVELS, CbrDistribution, quantile_loss
 
 if TYPE_CHECKING:
     from cbr_gis.soil.model import SoilModel

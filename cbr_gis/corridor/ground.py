@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cbr_gis.calibration import ErrorShape
 from cbr_gis.corridor.check import HeldOut, HeldOutCheck, hold_out
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.line import Line
@@ -16,11 +15,12 @@ from cbr_gis.corridor.profile import RouteProfile, evidence_at, middles
 from cbr_gis.corridor.trend import Trend, trend_columns
 from cbr_gis.corridor.variation import VariationFit, fit_variation
 from cbr_gis.errors import InputError
+from cbr_gis.stats.calibration import ErrorShape
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Route
-    from cbr_gis.covariates import Covariate
-    from cbr_gis.formation import Formation
+    from cbr_gis.locate.covariates import Covariate
+    from cbr_gis.locate.formation import Formation
     from cbr_gis.soil.model import SoilModel, SoilValues
 
 _NO_PATTERN = 0.3  # neighbouring pits that are correlated less than this show no pattern worth the name

@@ -12,7 +12,7 @@ from cbr_gis.corridor.contacts import Contacts, find_contacts
 from cbr_gis.corridor.field import Field
 from cbr_gis.corridor.line import APART, nearest_gap, usual_spacing
 from cbr_gis.corridor.variation import VariationFit
-from cbr_gis.distribution import CbrDistribution
+from cbr_gis.stats.distribution import CbrDistribution
 
 _TESTS_TO_SETTLE = 150  # with more, doubt about the variation no longer shows in the band
 

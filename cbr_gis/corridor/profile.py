@@ -7,7 +7,7 @@ import numpy as np
 from cbr_gis.alignment import Route
 from cbr_gis.corridor.line import nearest_gap, usual_spacing
 from cbr_gis.corridor.observations import Observations
-from cbr_gis.distribution import CbrDistribution
+from cbr_gis.stats.distribution import CbrDistribution
 
 TESTED_WITHIN = 50.0
 UNSAMPLED_BEYOND = (250.0, 750.0)

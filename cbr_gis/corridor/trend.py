@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from cbr_gis.covariates import Covariate
+    from cbr_gis.locate.covariates import Covariate
 
 _SLOPE_SD, _CLASS_SD = 0.3, 0.5  # before the data: ln CBR for one standard deviation, and for one class
 _MOST_CLASSES = 30

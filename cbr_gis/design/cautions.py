@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.formation import Formation, below_window
+from cbr_gis.locate.formation import Formation, below_window
 from cbr_gis.settings import Settings
 from cbr_gis.soil.experience import is_peat
 

@@ -9,7 +9,7 @@ from scipy.special import ndtri, owens_t
 from cbr_gis.corridor.ground import Ground
 from cbr_gis.corridor.line import APART, nearest_gap
 from cbr_gis.corridor.profile import RouteProfile, middles
-from cbr_gis.corridor.stretches import LIKELY, POSSIBLE
+from cbr_gis.design.stretches import LIKELY, POSSIBLE
 
 NEW_PIT, STORED = "new pit", "CBR on stored sample"
 _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so it must gain this much more

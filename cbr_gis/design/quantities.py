@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from cbr_gis.corridor.ground import Ground
 from cbr_gis.corridor.profile import RouteProfile, middles
-from cbr_gis.corridor.stretches import LIKELY
+from cbr_gis.design.stretches import LIKELY
 from cbr_gis.design.treatment import Treatment
 from cbr_gis.settings import Settings
 

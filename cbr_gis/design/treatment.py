@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
-from cbr_gis.samples.places import METRES_IN
-from cbr_gis.samples.tables import read_table
+from cbr_gis.samples.tables.places import METRES_IN
+from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import Settings
 
 THINNEST, THICKEST = 0.02, 10.0

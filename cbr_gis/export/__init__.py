@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cbr_gis.export.publish import publishing
+from cbr_gis.io.publish import publishing
 from cbr_gis.messages import log, progress
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.design.treatment import read_treatment
 from cbr_gis.messages import count
 from cbr_gis.result import KIND_LABELS
-from cbr_gis.samples.strength import BELOW_BOUND
+from cbr_gis.samples.tables.strength import BELOW_BOUND
 
 if TYPE_CHECKING:
     from cbr_gis.result import CorridorMap

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from cbr_gis.commands import COMMANDS
+from cbr_gis.cli.commands import COMMANDS
 from cbr_gis.export.wording import reported_bounds
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.settings import CBR_KINDS, DEFAULTS, OPTIONS, flag

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbr_gis.messages import count
 from cbr_gis.samples.schema import PLACE, add_note, has_place, has_results, join_notes
-from cbr_gis.samples.tables import each_text
+from cbr_gis.samples.tables.small import each_text
 
 _KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "depth"))
 _SAME_PLACE = 1.0

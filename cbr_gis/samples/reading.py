@@ -11,21 +11,21 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
 from cbr_gis.errors import InputError
-from cbr_gis.messages import count
-from cbr_gis.samples.ags import read_ags
-from cbr_gis.samples.ags_file import is_ags
+from cbr_gis.io.text import existing_file
+from cbr_gis.io.workbooks import WORKBOOKS, read_grids
+from cbr_gis.messages import WarningNote, count
+from cbr_gis.samples.ags.reading import read_ags
+from cbr_gis.samples.ags.syntax import is_ags
 from cbr_gis.samples.checks import checked
-from cbr_gis.samples.files import existing_file
 from cbr_gis.samples.joining import join_tables
-from cbr_gis.samples.layers import LAYER_FILES, frame_sheet, layer_sheets
-from cbr_gis.samples.layout import Sheet, find_tables
-from cbr_gis.samples.matching import ColumnError, chosen_headers, columns_headed
-from cbr_gis.samples.pivoting import pivoted
 from cbr_gis.samples.schema import Samples, has_place, has_results
-from cbr_gis.samples.sheet_routes import routes_of_sheets, unmatched_roads
-from cbr_gis.samples.sheets import read_sheet
+from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
+from cbr_gis.samples.tables.layout import Sheet, find_tables
+from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns_headed
+from cbr_gis.samples.tables.pivoting import pivoted
+from cbr_gis.samples.tables.sheet_routes import routes_of_sheets, unmatched_roads
+from cbr_gis.samples.tables.sheets import read_sheet
 from cbr_gis.samples.vocabulary import words
-from cbr_gis.samples.workbooks import WORKBOOKS, read_grids
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def read_samples(
     if settings.sheet and not any(
         Path(reading.name).suffix.lower() in (*WORKBOOKS, *LAYER_FILES) for reading in readings
     ):
-        notes.append("Warning: --sheet was not used, since the samples are not in a workbook or a GIS file.")
+        notes.append(WarningNote("--sheet was not used, since the samples are not in a workbook or a GIS file."))
     for reading in readings:
         usable = [part for part in reading.parts if _is_usable(part.table)]
         if not usable and not reading.holes:

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from threadpoolctl import threadpool_limits
 
-from cbr_gis.calibration import ErrorShape
-from cbr_gis.distribution import CbrDistribution
 from cbr_gis.errors import InputError
 from cbr_gis.settings import METHODS
 from cbr_gis.soil import nchrp
@@ -22,6 +20,8 @@ from cbr_gis.soil.holes import hole_numbers
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.novelty import KnownSoils
+from cbr_gis.stats.calibration import ErrorShape
+from cbr_gis.stats.distribution import CbrDistribution
 
 _LOG_RANGE = np.log([0.2, 200])
 _NOVEL_SD = 0.4  # added, in ln CBR, for a soil one full reach beyond the familiar

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis import __version__
-from cbr_gis.calibration import ErrorShape
 from cbr_gis.errors import InputError
-from cbr_gis.export.publish import publishing
+from cbr_gis.io.publish import publishing
 from cbr_gis.settings import CBR_KINDS, METHODS
 from cbr_gis.soil.committee import Committee
 from cbr_gis.soil.experience import UsualTrend
@@ -23,6 +22,7 @@ from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.model import SoilModel
 from cbr_gis.soil.novelty import KnownSoils
 from cbr_gis.soil.spread import Spread
+from cbr_gis.stats.calibration import ErrorShape
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500_000_000

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cbr_gis.config import as_settings
 from cbr_gis.errors import import_extra
-from cbr_gis.export.publish import publishing
-from cbr_gis.export.table import write_csv
-from cbr_gis.intake import check_samples, input_files
+from cbr_gis.io.csv_output import write_csv
+from cbr_gis.io.publish import publishing
+from cbr_gis.io.settings_file import as_settings
+from cbr_gis.locate.intake import check_samples, input_files
 from cbr_gis.messages import log, progress
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.samples import LOCATION_FIELDS
 from cbr_gis.settings import Settings
 from cbr_gis.soil.storage import save_model
+from cbr_gis.soil.training import choose_kind, fit_soil_model
 from cbr_gis.study.conduct import conduct
 from cbr_gis.study.dataset import make_dataset
 from cbr_gis.study.findings import Findings
@@ -22,7 +23,6 @@ from cbr_gis.study.plan import plan_for
 from cbr_gis.study.report import page
 from cbr_gis.study.tuning import import_niapy
 from cbr_gis.study.verdict import verdict
-from cbr_gis.training import choose_kind, fit_soil_model
 
 FILES = {"html": "report.html", "predictions": "predictions.csv", "metrics": "metrics.csv", "model": "best.cbrmodel"}
 _EXTRAS = ("quantile_forest", "shap", "skfuzzy")

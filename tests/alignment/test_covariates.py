@@ -4,8 +4,8 @@ import pytest
 import shapely
 from numpy.testing import assert_allclose
 
-from cbr_gis.covariates import read_covariates
 from cbr_gis.errors import InputError
+from cbr_gis.locate.covariates import read_covariates
 from cbr_gis.settings import Settings
 
 POINTS = np.array([[500_000, 250], [500_000, 750], [500_000, 1500], [np.nan, np.nan]])

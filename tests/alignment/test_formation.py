@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from cbr_gis.alignment import read_alignment
 from cbr_gis.errors import InputError
-from cbr_gis.formation import apply_depth_window, read_formation
+from cbr_gis.locate.formation import apply_depth_window, read_formation
 from cbr_gis.settings import Settings
 
 NAN = np.nan

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from cbr_gis.errors import InputError
-from cbr_gis.intake import check_samples
+from cbr_gis.locate.intake import check_samples
 
 SURVEY_FOOT = 1200 / 3937
 

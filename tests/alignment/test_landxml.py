@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import fresnel
 
-from cbr_gis.alignment import curves, read_alignment
+from cbr_gis.alignment import read_alignment
+from cbr_gis.alignment.formats import curves
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
 
@@ -156,7 +157,7 @@ def test_points_may_be_named_and_lines_irregular(landxml):
 def test_a_wrong_total_length_is_a_warning(landxml):
     alignment = read_alignment(landxml(attributes='length="1200"'))
     assert alignment.routes[0].length == 1000
-    assert alignment.notes[0].startswith("Warning: alignment A states a length of 1,200.000")
+    assert alignment.notes[0].startswith("Alignment A states a length of 1,200.000")
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import layers, read_alignment
+from cbr_gis.alignment import read_alignment
 from cbr_gis.errors import InputError
+from cbr_gis.io import gdal as layers
 from cbr_gis.settings import Settings
 
 KML = """<kml xmlns="http://www.opengis.net/kml/2.2" xmlns:gx="http://www.google.com/kml/ext/2.2"><Document>

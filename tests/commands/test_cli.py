@@ -10,8 +10,8 @@ import pytest
 import shapely
 
 import cbr_gis
-from cbr_gis.cli import main
-from cbr_gis.commands import COMMANDS
+from cbr_gis.cli.commands import COMMANDS
+from cbr_gis.cli.main import main
 from cbr_gis.export import FILE_NAMES
 from cbr_gis.settings import OPTIONS
 from tests.jobs import EAST, NORTH, small_job, soils
@@ -116,7 +116,7 @@ def test_bad_input_exits_2_with_the_remedy(command, words, tmp_path, capsys):
     ("command", "heavy"), [("describe", "numpy"), ("check pits.csv --alignment road.gpkg", "sklearn")]
 )
 def test_light_commands_stay_light(command, heavy):
-    code = f"import sys, cbr_gis.cli as cli; sys.exit(cli.main({command.split()}) or {heavy!r} in sys.modules)"
+    code = f"import sys, cbr_gis.cli.main as cli; sys.exit(cli.main({command.split()}) or {heavy!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

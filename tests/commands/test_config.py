@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cbr_gis import InputError, Settings
-from cbr_gis.config import as_settings, load_settings, save_settings
+from cbr_gis.io.settings_file import as_settings, load_settings, save_settings
 
 
 def test_round_trip(tmp_path):

@@ -9,7 +9,7 @@ from benchmarks import corridors
 from benchmarks.scoring import against
 from cbr_gis import InputError, map_corridor
 from cbr_gis.corridor.check import HeldOutCheck
-from cbr_gis.distribution import LEVELS
+from cbr_gis.stats.distribution import LEVELS
 from tests.jobs import EAST, NORTH, pits, small_job, soils, straight_road
 
 

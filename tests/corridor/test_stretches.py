@@ -5,7 +5,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cbr_gis.corridor.stretches import low_stretches
+from cbr_gis.design.stretches import low_stretches
 
 NO_TESTS = pd.DataFrame({"distance": [], "lowest": []})
 

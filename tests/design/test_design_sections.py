@@ -15,10 +15,10 @@ from cbr_gis.design.boundaries import check_boundaries
 from cbr_gis.design.cautions import peat_beneath, soil_cautions
 from cbr_gis.design.rules import load_rule
 from cbr_gis.design.sections import design_sections
-from cbr_gis.distribution import CbrDistribution
 from cbr_gis.errors import InputError
-from cbr_gis.formation import Formation
+from cbr_gis.locate.formation import Formation
 from cbr_gis.settings import Settings
+from cbr_gis.stats.distribution import CbrDistribution
 
 BLANK = dict.fromkeys(["distance", "cbr_soaked", "cbr_dcp", "ll", "pi", "swell", "organic"], np.nan)
 BLANK |= dict.fromkeys(["uscs", "description", "compaction"], "")

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from cbr_gis.errors import InputError, OutputError
-from cbr_gis.export import publish
-from cbr_gis.export.publish import publishing
+from cbr_gis.io import publish
+from cbr_gis.io.publish import publishing
 
 NAMES = ("a.txt", "b.txt", "c.txt")
 
@@ -29,7 +29,7 @@ def contents(folder):
 
 def in_child(folder, setup):
     script = (
-        "import os, sys; from pathlib import Path; from cbr_gis.export.publish import publishing\n"
+        "import os, sys; from pathlib import Path; from cbr_gis.io.publish import publishing\n"
         f"{setup}\n"
         "with publishing(Path(sys.argv[1])) as staging:\n"
         f"    for name in {NAMES}: (staging / name).write_text('new' * 1000)\n"

@@ -6,7 +6,7 @@ import pytest
 
 from cbr_gis.errors import InputError
 from cbr_gis.samples import read_samples
-from cbr_gis.samples.ags_strength import soaking_kind
+from cbr_gis.samples.ags.strength import soaking_kind
 
 HOLES = "LOCA|LOCA_ID,LOCA_NATE,LOCA_NATN,LOCA_GREF|,m,m,|TP1,400100,100200,OSGB|TP2,400300,100400,OSGB"
 AGS3 = """

@@ -2,7 +2,7 @@ import pytest
 
 from cbr_gis.errors import InputError
 from cbr_gis.samples import FIELDS, read_samples
-from cbr_gis.samples.headers import Header, meaning_of
+from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.samples.vocabulary import ALONE, NAMES, WEAK, WORDS, words
 from cbr_gis.settings import Settings
 

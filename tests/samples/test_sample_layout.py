@@ -9,8 +9,9 @@ import shapely
 import xlsxwriter
 
 from cbr_gis.errors import InputError
-from cbr_gis.samples import files, read_samples
-from cbr_gis.samples.tables import read_table
+from cbr_gis.io import text as files
+from cbr_gis.samples import read_samples
+from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import Settings
 
 SAVED_AS = {

@@ -11,9 +11,9 @@ import pytest
 import shapely
 
 from cbr_gis.errors import InputError
-from cbr_gis.intake import check_samples
+from cbr_gis.locate.intake import check_samples
 from cbr_gis.samples import LOCATION_FIELDS, STRENGTH_FIELDS, read_samples
-from cbr_gis.samples.headers import Header, meaning_of
+from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.settings import Settings
 
 

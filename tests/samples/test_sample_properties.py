@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.bundle import bundled
+from cbr_gis.cli.bundle import bundled
 from cbr_gis.errors import InputError
-from cbr_gis.export.table import write_csv
-from cbr_gis.numerals import read_cell
+from cbr_gis.io.csv_output import write_csv
+from cbr_gis.io.numerals import read_cell
 from cbr_gis.samples import read_samples
 from cbr_gis.samples.schema import COLUMNS
 

@@ -8,7 +8,7 @@ import xlwt
 
 from cbr_gis.alignment import read_alignment
 from cbr_gis.errors import InputError
-from cbr_gis.locate import locate
+from cbr_gis.locate.join import locate
 from cbr_gis.samples import read_samples
 from cbr_gis.settings import Settings
 

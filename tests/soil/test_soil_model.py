@@ -8,12 +8,12 @@ from sklearn.model_selection import GroupKFold
 
 import cbr_gis
 from cbr_gis import InputError, SoilModel
-from cbr_gis.distribution import LEVELS, quantile_loss
 from cbr_gis.soil.folds import deal_folds
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.learners import gpr, ngboost, trees
 from cbr_gis.soil.nchrp import cautious_nchrp_cbr
+from cbr_gis.stats.distribution import LEVELS, quantile_loss
 from tests.jobs import soils
 
 

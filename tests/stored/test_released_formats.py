@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cbr_gis import load_model
-from cbr_gis.config import load_settings
+from cbr_gis.io.settings_file import load_settings
 
 HERE = Path(__file__).parent
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from cbr_gis.export.gpkg.layers import GEOMETRY_TYPES, layers
+from cbr_gis.export.gpkg.contents import GEOMETRY_TYPES, layers
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.result import CorridorMap
 

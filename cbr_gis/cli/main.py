@@ -1,0 +1,142 @@
+"""The command line. Each command imports what it needs when it runs."""
+
+import gc
+import json
+import logging
+import os
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from cbr_gis.cli.arguments import parse
+from cbr_gis.cli.bundle import bundled
+from cbr_gis.cli.commands import describe
+from cbr_gis.cli.console import Console
+from cbr_gis.cli.startup import start_quickly
+from cbr_gis.errors import CbrGisError
+from cbr_gis.io.settings_file import as_settings, save_settings
+from cbr_gis.messages import count, log
+from cbr_gis.settings import OPTIONS, Settings
+
+Result = dict[str, Any]
+
+
+def run() -> NoReturn:
+    """The program's entry point."""
+    start_quickly()
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # libraries' notices to programmers; what a user must know goes to the log
+    status = main()
+    gc.freeze()  # or Python would search every object for cycles on its way out
+    sys.exit(status)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit status."""
+    args = parse(sys.argv[1:] if argv is None else argv)
+    if args.command == "describe":
+        print(json.dumps(describe(), indent=1))
+        return 0
+    console = Console(args.json, args.quiet)
+    log.addHandler(console)
+    log.setLevel(logging.INFO)
+    try:
+        console.result(**(_qgis(args) if args.command == "qgis" else _job(args)))
+    except CbrGisError as error:
+        console.error(str(error), **getattr(error, "details", {}))
+        return 2
+    except KeyboardInterrupt:
+        console.error("Stopped. Earlier outputs are whole.")
+        return 130
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Keep Python from complaining again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        log.removeHandler(console)
+    return 0
+
+
+def _job(args: Namespace) -> Result:
+    if args.command == "demo":
+        folder = bundled("sample_data")
+        args.samples, args.alignment = [folder / "samples.csv"], folder / "alignment.geojson"
+        args.config = args.config or folder / "settings.toml"
+    settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
+    result = _JOBS[args.command](args, settings)
+    if args.save_config:
+        save_settings(settings, args.save_config, [*_inputs(args, settings), *map(Path, result["outputs"].values())])
+        result["outputs"]["config"] = args.save_config
+    return result
+
+
+def _inputs(args: Namespace, settings: Settings) -> list[Path]:
+    from cbr_gis.locate.intake import input_files
+
+    return input_files(settings, args.samples, getattr(args, "alignment", None))
+
+
+def _map(args: Namespace, settings: Settings) -> Result:
+    from cbr_gis.pipeline import map_corridor
+
+    result = map_corridor(args.samples, args.alignment, args.out, settings)
+    return {"summary": result.summary(), "outputs": dict(result.outputs)}
+
+
+def _check(args: Namespace, settings: Settings) -> Result:
+    from cbr_gis.locate.intake import check_samples
+
+    intake = check_samples(args.samples, args.alignment, settings)
+    return {"summary": [intake.tally], "outputs": _csv(intake.table, args, settings), **intake.describe()}
+
+
+def _train(args: Namespace, settings: Settings) -> Result:
+    from cbr_gis.soil.training import describe_accuracy, train_model
+
+    return {"summary": describe_accuracy(train_model(args.samples, args.out, settings)), "outputs": {"model": args.out}}
+
+
+def _predict(args: Namespace, settings: Settings) -> Result:
+    from cbr_gis.soil.training import predict_cbr
+
+    table = predict_cbr(args.samples, None, settings)
+    summary = f"Predicted {table['prob_low'].count():,} of {count(len(table), 'sample')}"
+    if novel := table["novel"].sum():
+        summary += f"; {novel:,} unlike the soils that the model learned from, and marked `novel`"
+    return {"summary": [summary + "."], "outputs": _csv(table, args, settings)}
+
+
+def _study(args: Namespace, settings: Settings) -> Result:
+    from cbr_gis.study import run_study
+
+    study = run_study(args.samples, args.out, settings)
+    return {"summary": study.summary(), "outputs": dict(study.outputs)}
+
+
+def _csv(table: Any, args: Namespace, settings: Settings) -> dict[str, Path]:
+    from cbr_gis.io.csv_output import write_csv
+
+    write_csv(table, args.out, _inputs(args, settings))
+    return {"csv": args.out} if args.out else {}
+
+
+def _qgis(args: Namespace) -> Result:
+    from cbr_gis.cli import qgis_bundle
+
+    if args.action == "zip":
+        advice = "In QGIS: Plugins > Manage and Install Plugins > Install from ZIP."
+        return {"summary": [advice], "outputs": {"zip": qgis_bundle.build_zip(args.out)}}
+    advice = "Restart QGIS. If the toolbar does not show, tick CBR Corridor in Plugins > Manage and Install Plugins."
+    return {"summary": [advice], "outputs": {"plugin": qgis_bundle.install(args.profile)}}
+
+
+_JOBS: dict[str, Callable[[Namespace, Settings], Result]] = {
+    "demo": _map,
+    "map": _map,
+    "check": _check,
+    "train": _train,
+    "predict": _predict,
+    "study": _study,
+}

@@ -1,0 +1,131 @@
+"""Build the QGIS plugin, as a zip or straight into a QGIS profile.
+
+The plugin gets the description of commands and colours from which it builds its forms, and a copy of the engine's
+source with its pins, so that the two cannot drift apart.
+"""
+
+import configparser
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+import tomllib
+import zipfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from string import Template
+
+from cbr_gis import __version__
+from cbr_gis.cli.bundle import bundled
+from cbr_gis.cli.commands import describe
+from cbr_gis.errors import InputError, OutputError
+from cbr_gis.export import palette
+from cbr_gis.io.publish import publishing
+
+PLUGIN = "cbr_corridor"
+_SOURCE = "engine/source"
+_NOT_INTEL_MAC = '; sys_platform != "darwin" or platform_machine != "x86_64"'  # where shap's pins have no wheels
+
+
+def build_zip(out: Path) -> Path:
+    """Write a zip for QGIS's "Install from ZIP"."""
+    with publishing(out.parent) as staging, zipfile.ZipFile(staging / out.name, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in plugin_files(python="").items():
+            entry = zipfile.ZipInfo(f"{PLUGIN}/{name}")  # Undated, so the same source gives the same zip.
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return out
+
+
+def install(profile: Path | None = None) -> Path:
+    """Put the plugin in a QGIS profile, enabled and pointed at this engine, and give its folder."""
+    profile = _profile_folder(profile or _qgis_folder(sys.platform, os.environ))
+    target = profile / "python" / "plugins" / PLUGIN
+    if target.exists() and not (target / "description.json").is_file():
+        raise InputError(f"{target} exists but is not this plugin, so it is not replaced. Move it away first.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=profile) as work:
+            staging = Path(work, PLUGIN)
+            for name, content in plugin_files(sys.executable).items():
+                (staging / name).parent.mkdir(parents=True, exist_ok=True)
+                (staging / name).write_bytes(content)
+            if target.exists():
+                target.rename(Path(work, "earlier"))
+            shutil.move(staging, target)
+        _enable(profile / ("qgis.org" if sys.platform == "darwin" else "QGIS") / "QGIS3.ini")
+    except OSError as error:
+        raise OutputError(
+            f"Cannot install into {profile}: {error.strerror}. Close QGIS, or name another folder with --profile."
+        ) from error
+    return target
+
+
+def plugin_files(python: str) -> dict[str, bytes]:
+    """Every file of the plugin, by its path inside the plugin's folder. `python` is the engine's, if it is known."""
+    colours = {name: value for name, value in vars(palette).items() if name.isupper() and isinstance(value, str | dict)}
+    project = tomllib.loads(bundled("pyproject.toml").read_text(encoding="utf-8"))["project"]
+    # A user with no terminal cannot add an extra later, so the plugin's environment has them from the start.
+    extras = project["optional-dependencies"]
+    requirements = [*project["dependencies"], *extras["ifc"], *(each + _NOT_INTEL_MAC for each in extras["study"])]
+
+    files = dict(_read_folder(bundled("qgis_plugin"), ""))
+    files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()
+    files["description.json"] = json.dumps(describe() | {"palette": colours, "python": python}, indent=1).encode()
+    files["LICENSE"] = bundled("LICENSE").read_bytes()
+    files.update(_read_folder(Path(__file__).parent, f"{_SOURCE}/cbr_gis/"))
+    files.update(_read_folder(bundled("sample_data"), f"{_SOURCE}/sample_data/"))
+    files[f"{_SOURCE}/constraints.txt"] = bundled("constraints.txt").read_bytes()
+    files[f"{_SOURCE}/requirements.txt"] = "".join(f"{each}\n" for each in requirements).encode()
+    return files
+
+
+def _read_folder(folder: Path, prefix: str) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(folder.rglob("*")):
+        inside = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith((".", "__pycache__", "bundled")) for part in inside.parts):
+            yield prefix + inside.as_posix(), path.read_bytes()
+
+
+def _qgis_folder(platform: str, environment: Mapping[str, str]) -> Path:
+    """The folder in which QGIS 3 keeps `profiles`."""
+    if "QGIS_CUSTOM_CONFIG_PATH" in environment:
+        return Path(environment["QGIS_CUSTOM_CONFIG_PATH"], "profiles")
+    if platform == "win32":
+        data = Path(environment["APPDATA"])
+    elif platform == "darwin":
+        data = Path.home() / "Library" / "Application Support"
+    else:
+        data = Path(environment.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    return data / "QGIS" / "QGIS3" / "profiles"
+
+
+def _profile_folder(folder: Path) -> Path:
+    """The folder itself or, given one that holds profiles, the one that QGIS opens."""
+    profiles = folder if folder.name == "profiles" else folder / "profiles"
+    if profiles != folder and not profiles.is_dir():
+        return folder
+    chosen = configparser.ConfigParser(interpolation=None, strict=False)
+    chosen.read(profiles / "profiles.ini", encoding="utf-8")
+    return profiles / chosen.get("core", "defaultProfile", fallback="default")
+
+
+def _enable(ini: Path) -> None:
+    """Tick the plugin in QGIS's settings. Only its line is touched, as configparser would rewrite Qt's escapes."""
+    text = ini.read_bytes() if ini.exists() else b""
+    line = f"{PLUGIN}=true".encode()
+    section = re.search(rb"^\[PythonPlugins\]\r?\n(?:(?!\[).*\n?)*", text, re.MULTILINE)
+    if section is None:
+        text += b"\n[PythonPlugins]\n" + line + b"\n"
+    else:
+        header, *entries = section[0].splitlines()
+        others = [entry for entry in entries if not entry.startswith(f"{PLUGIN}=".encode())]
+        text = text[: section.start()] + b"\n".join([header, line, *others, b""]) + text[section.end() :]
+    ini.parent.mkdir(exist_ok=True)
+    staged = ini.with_suffix(".new")
+    staged.write_bytes(text)
+    if ini.exists():
+        shutil.copymode(ini, staged)
+    staged.replace(ini)

@@ -1,0 +1,110 @@
+"""The layers of the GeoPackage: the result's own, with labels added, and those made only for it."""
+
+import json
+from collections.abc import Iterator
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from cbr_gis import __version__
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.chainage import Notation
+from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.io.settings_file import to_toml
+from cbr_gis.result import CorridorMap
+
+FORMAT_VERSION = 1
+"""Raised when a layer or column is removed or changes its meaning, but not when one is added."""
+
+GEOMETRY_TYPES = {
+    **dict.fromkeys(("alignment", "profile", "low_stretches", "design_sections"), "LineString"),
+    **dict.fromkeys(("samples", "next_tests", "chainage_marks"), "Point"),
+}
+_MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000])  # metres, or feet
+_MOST_MARKS = 20_000
+
+
+def layers(result: CorridorMap) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each layer with its name."""
+    notation = result.notation
+    yield "alignment", result.alignment.layer()
+    yield "samples", _label_points(result.samples.assign(**shown_samples(result)), result)
+    yield "profile", result.profile
+    yield "low_stretches", _label_lengths(result.low_stretches, notation)
+    yield "design_sections", _label_lengths(result.design_sections, notation)
+    yield "next_tests", _label_points(result.next_tests, result)
+    yield "chainage_marks", _label_points(_chainage_marks(result), result)
+    yield "quantities", result.quantities
+    yield "run", pd.DataFrame([_run(result)])
+
+
+def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
+    texts = [notation.format(metres) for metres in chainages.to_numpy(float).tolist()]
+    return pd.Series(texts, index=chainages.index, dtype=object)
+
+
+def _label_points(layer: pd.DataFrame, result: CorridorMap) -> pd.DataFrame:
+    return layer.assign(label=_labels(layer["chainage"], result.notation), across=_across(layer, result.alignment))
+
+
+def _label_lengths(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
+    start, end = (_labels(layer[column], notation) for column in ("chainage_from", "chainage_to"))
+    return layer.assign(label=start + " to " + end)
+
+
+def _chainage_marks(result: CorridorMap) -> gpd.GeoDataFrame:
+    intervals = _MARK_INTERVALS * min(result.notation.metres_per_unit, 1.0)
+    finest = result.lengths["total"] / _MOST_MARKS
+    intervals = intervals[intervals >= min(finest, intervals[-1])]
+    marks = pd.concat([_route_marks(route, intervals) for route in result.alignment.routes], ignore_index=True)
+    points = gpd.points_from_xy(marks.pop("x"), marks.pop("y"), crs=result.alignment.crs)
+    return gpd.GeoDataFrame(marks, geometry=points)
+
+
+def _route_marks(route: Route, intervals: np.ndarray) -> pd.DataFrame:
+    """Round chainages, each with the longest interval that it falls on, by which a map thins them."""
+    distance, chainage = route.marks(intervals[0])
+    multiples = chainage[:, None] / intervals
+    longest = np.where(np.isclose(multiples, multiples.round(), rtol=0, atol=1e-7), intervals, 0).max(axis=1)
+    x, y = route.point_at(distance).T
+    return pd.DataFrame(
+        {"route": route.name, "chainage": chainage, "distance": distance, "interval": longest, "x": x, "y": y}
+    )
+
+
+def _across(layer: pd.DataFrame, alignment: Alignment) -> np.ndarray:
+    """The bearing of a line square to the right of the road, by which a style sets marks beside it."""
+    across, distance = np.full(len(layer), np.nan), layer["distance"].to_numpy(float)
+    rows_on = layer.groupby("route").indices
+    for route in alignment.routes:
+        rows = rows_on.get(route.name, [])
+        east, north = (route.point_at(distance[rows], 1.0) - route.point_at(distance[rows], -1.0)).T
+        across[rows] = np.degrees(np.arctan2(east, north))
+    return (across % 360).round(1)
+
+
+def _run(result: CorridorMap) -> dict[str, object]:
+    check = result.check
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "title": result.title,
+        "settings": to_toml(result.settings),
+        "inputs": json.dumps([{"name": name, "sha256": digest} for name, digest in result.inputs], ensure_ascii=False),
+        "summary": "\n".join(result.summary()),
+        "notes": "\n".join(result.notes),
+        "cbr_kind": result.cbr_kind,
+        "cbr_label": result.cbr_label,
+        "calibrated": result.calibrated,
+        "simulated": result.simulated,
+        "threshold": result.settings.threshold,
+        "notation": json.dumps(result.notation.describe()),
+        "method": result.method,
+        "design_rule": result.rule.statement,
+        **{f"length_{name}": metres for name, metres in result.lengths.items()},
+        **{
+            f"held_out_{name}": getattr(check, name)
+            for name in ("tests", "cover", "loss", "average_loss", "weak", "weak_missed")
+        },
+    }

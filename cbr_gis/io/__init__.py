@@ -1,0 +1,1 @@
+"""Files in and out: text, workbooks, XML, GDAL, and publishing outputs together."""

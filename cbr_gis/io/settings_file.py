@@ -1,0 +1,59 @@
+"""Settings files: TOML with a key for each setting."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from cbr_gis.errors import InputError
+from cbr_gis.settings import OPTIONS, Settings
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1_000_000
+
+
+def as_settings(settings: Settings | str | os.PathLike[str] | None, options: dict[str, Any]) -> Settings:
+    """Settings from an object or a file, with `options` laid over them."""
+    if not isinstance(settings, Settings):
+        settings = Settings() if settings is None else load_settings(Path(settings))
+    return settings.updated(**options)
+
+
+def load_settings(path: Path) -> Settings:
+    """Read a settings file. Relative paths in it start from its own folder."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a settings file.")
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --config.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. --save-config writes an example.") from error
+    values = {name.lower().replace("-", "_"): value for name, value in values.items()}
+    if (found := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
+    try:
+        settings = Settings().updated(**values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return settings.with_files(lambda name: os.fspath(path.parent / name))
+
+
+def to_toml(settings: Settings) -> str:
+    """The text of a settings file. Defaults are written too, so that a later change of default changes no replay."""
+    import tomli_w
+
+    values = {name: value for name in OPTIONS if (value := getattr(settings, name)) is not None}
+    return tomli_w.dumps({"format_version": FORMAT_VERSION} | values)
+
+
+def save_settings(settings: Settings, path: Path, inputs: list[Path]) -> None:
+    """Write a settings file whose paths hold wherever it is later used from."""
+    from cbr_gis.io.publish import publishing
+
+    def from_here(name: str) -> str:
+        file, folder = Path(name).resolve(), path.parent.resolve()
+        return Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else os.fspath(file)
+
+    with publishing(path.parent, inputs) as staging:
+        (staging / path.name).write_text(to_toml(settings.with_files(from_here)), "utf-8")

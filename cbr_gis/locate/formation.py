@@ -1,0 +1,112 @@
+"""Where the road lies in cut or on fill, and so which depths of ground it will rest on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.errors import InputError
+from cbr_gis.io.gdal import local_file, naming
+from cbr_gis.locate.cut_profile import read_cut_profile
+from cbr_gis.locate.cut_table import read_cut_table
+from cbr_gis.samples import add_note
+from cbr_gis.settings import Settings
+
+AT_GRADE = 0.3  # metres of cut or fill that are no more than stripping and trimming
+_DEEPEST_TYPICAL = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Formation:
+    """Depth from the ground down to formation along each route. With no depths, the road follows the ground."""
+
+    cuts: dict[str, tuple[np.ndarray, np.ndarray]] | None = None
+    """By route name: rising distances, and the metres of cut at each. Linear between them."""
+    high_fill: float = Settings().high_fill
+    notes: tuple[str, ...] = ()
+
+    def cut_at(self, route: Route | str, distance: ArrayLike) -> np.ndarray:
+        """Metres of cut: negative on fill, and NaN where it is not known."""
+        distance = np.asarray(distance, float)
+        name = route if isinstance(route, str) else route.name
+        if self.cuts is None or name not in self.cuts:
+            return np.full(distance.shape, 0.0 if self.cuts is None else np.nan)
+        return np.interp(distance, *self.cuts[name], left=np.nan, right=np.nan)
+
+    def earthworks_at(self, route: Route | str, distance: ArrayLike) -> np.ndarray:
+        """For each distance: "cut", "fill", "high_fill", or "" where the road is at grade or it is not known."""
+        cut = self.cut_at(route, distance)
+        return np.select([cut < -self.high_fill, cut < -AT_GRADE, cut > AT_GRADE], ["high_fill", "fill", "cut"], "")
+
+
+def read_formation(alignment: Alignment, settings: Settings) -> Formation:
+    """From the table or LandXML profile in `settings.formation`. Without one, the road follows the ground."""
+    is_profile = str(settings.formation).lower().endswith("xml")
+    if settings.terrain and not is_profile:
+        raise InputError("--terrain needs a design profile to compare with. Give a LandXML file with --formation.")
+    if settings.formation is None:
+        return Formation()
+    with naming(settings.formation):
+        read = read_cut_profile if is_profile else read_cut_table
+        cuts, notes = read(local_file(settings.formation), alignment, settings)
+        formation = Formation(cuts, settings.high_fill)
+        return replace(formation, notes=(*notes, _extent(formation, alignment)))
+
+
+def _extent(formation: Formation, alignment: Alignment) -> str:
+    """How much of the road is in cut and on high fill. Depths that cannot be right stop the run."""
+    edges = {route: route.edges(10) for route in alignment.routes}
+    km = np.concatenate([np.diff(each) for each in edges.values()]) / 1000
+    cut = np.concatenate([formation.cut_at(route, (each[1:] + each[:-1]) / 2) for route, each in edges.items()])
+    if np.isnan(cut).all():
+        raise InputError("It gives no depth anywhere on the road. Check its routes and chainages, and any --terrain.")
+    if (typical := np.nanmedian(np.abs(cut))) > _DEEPEST_TYPICAL:
+        raise InputError(
+            f"It puts the road typically {typical:,.0f} m from the ground. "
+            "Check that these are depths and not levels, and that all levels share a unit and a datum."
+        )
+    unknown = km[np.isnan(cut)].sum()
+    return (
+        f"{km[cut > AT_GRADE].sum():,.2f} km is in cut (at most {max(np.nanmax(cut), 0):.1f} m deep) and "
+        f"{km[cut < -formation.high_fill].sum():,.2f} km is on fill over {formation.high_fill:g} m high."
+        + (f" For {unknown:,.2f} km no formation is given, so depths there are below the ground." if unknown else "")
+    )
+
+
+def _dug_out(table: pd.DataFrame, formation: Formation) -> np.ndarray:
+    """Metres of cut at each sample, or zero."""
+    cut = np.zeros(len(table))
+    for name, rows in table.groupby("route").indices.items():
+        cut[rows] = np.fmax(formation.cut_at(name, table["distance"].to_numpy()[rows]), 0)
+    return cut
+
+
+def below_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.Series:
+    """Which samples are on the road, but deeper than the depth window."""
+    deeper = table["depth"] > settings.depth[1] + _dug_out(table, formation)
+    return deeper & table["distance"].notna() & (table["status"] == "training_only")
+
+
+def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.DataFrame:
+    """The located samples, with those outside the depth window kept for training only.
+
+    In a cutting the window starts at formation. On fill it stays below the ground, which the fill will load.
+    A sample over a range of depth is inside if any of it is.
+    """
+    table = table.copy()
+    cut = _dug_out(table, formation)
+    top, bottom = settings.depth[0] + cut, settings.depth[1] + cut
+    depth, base = table["depth"].to_numpy(float), table["depth_to"].to_numpy(float)
+    above = (depth < top - 1e-6) & ~(base > top + 1e-6)
+    outside = (table["status"] == "used").to_numpy() & (above | (depth > bottom + 1e-6))
+    notes = pd.Series("", table.index)
+    notes[outside] = [
+        f"depth {at:g} m is outside the window of {round(low, 2):g} to {round(high, 2):g} m"
+        + (f" (in {dug:.1f} m of cut)" if dug else "")
+        for at, low, high, dug in zip(depth[outside], top[outside], bottom[outside], cut[outside], strict=True)
+    ]
+    add_note(table, outside, notes, "training_only")
+    add_note(table, np.isnan(depth) & (cut > AT_GRADE), "in a cutting but has no depth, so taken to be at formation")
+    return table

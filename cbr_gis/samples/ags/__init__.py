@@ -1,0 +1,1 @@
+"""AGS 3 and AGS 4 ground investigations."""

@@ -1,0 +1,148 @@
+"""The syntax of AGS 3 and AGS 4 files. Groups and headings are given their AGS 4 names."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import read_numbers, tidy
+from cbr_gis.io.text import read_text
+from cbr_gis.samples.tables.places import METRES_IN
+
+_GROUP = re.compile(r'"?(?:\*\*\??|(?i:GROUP)"?[,;\t] *"?)(\w+)')
+_AGS3_GROUPS = {"HOLE": "LOCA", "GRAD": "GRAT"}
+_AGS3_HEADINGS = {"CBRT_BOT": "CBRT_BASE", "HOLE_CHAI": "LOCA_CNGE"}
+# A stray separator in these groups' long remarks comes after the cells that are read.
+_LENIENT = ("LOCA", "SAMP", "GEOL", "PROJ")
+
+
+@dataclass
+class _Group:
+    headings: list[str] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class AgsFile:
+    """The rows of each group as text, indexed by line number, and the unit of each heading."""
+
+    name: str
+    groups: dict[str, pd.DataFrame]
+    units: dict[tuple[str, str], str]
+
+    def group(self, name: str, *headings: str) -> pd.DataFrame:
+        """A group's rows under the given headings. What the file lacks is blank."""
+        rows = self.groups.get(name, pd.DataFrame())
+        return rows.reindex(columns=headings, fill_value="").astype(object)
+
+    def metres(self, name: str, heading: str, usual: str = "m") -> np.ndarray:
+        """The values under a heading in metres, by the unit that the file gives it."""
+        unit = tidy(self.units.get((name, heading), "")).replace("μ", "u")
+        return numbers(self.group(name, heading)[heading]) * (METRES_IN | {"um": 1e-6}).get(unit, METRES_IN[usual])
+
+
+def numbers(cells: pd.Series) -> np.ndarray:
+    """The values of a heading. AGS 3 marks an assumed value with #."""
+    return read_numbers(np.array([cell.lstrip("#") for cell in cells], dtype=object)).value
+
+
+def is_ags(path: Path) -> bool:
+    """By its extension, or by a first line that opens a group."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".ags" or bool(re.match(rb'\W{0,4}"(\*\*PROJ|GROUP","PROJ)"', file.read(30)))
+
+
+def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
+    """Parse the `wanted` groups, and skip the rest unread."""
+    text = read_text(path).rstrip("\x1a \r\n")
+    lines = re.split(r"\r\n|\n|\r", text)
+    if lines[-1].startswith('"') and (lines[-1].count('"') % 2 or lines[-1].endswith('",')):
+        raise InputError(f"{path.name} ends in the middle of line {len(lines):,}. Ask for a whole copy of the file.")
+    starts = [(at, match) for at, line in enumerate(lines) if (match := _GROUP.match(line.lstrip()))]
+    if not starts:
+        raise InputError(f'{path.name} is not an AGS file: no line opens a group with "GROUP" or "**". Check the file.')
+
+    frames: dict[str, list[pd.DataFrame]] = {}
+    units: dict[tuple[str, str], str] = {}
+    for (start, match), end in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=True):
+        name = _AGS3_GROUPS.get(match[1].upper(), match[1].upper())
+        if name not in wanted:
+            continue
+        group = _Group()
+        # A spreadsheet saves the file again with its own separator.
+        separator = max(",;\t", key="".join(lines[start : start + 2]).count)
+        for number, line in _whole_lines(lines, start, end):
+            try:
+                cells = _cells(line, len(group.headings), separator)
+                _take(group, cells, number, version_3="**" in match[0], name=name)
+            except (csv.Error, InputError) as error:
+                raise InputError(
+                    f"{path.name}, line {number:,}, in group {match[1]}: {error}. Mend it, or ask for the file again."
+                ) from error
+        headings = [_ags4_heading(heading) for heading in group.headings]
+        units |= {(name, heading): unit for heading, unit in zip(headings[1:], group.units[1:], strict=False)}
+        frame = pd.DataFrame(group.rows, index=group.lines, columns=headings, dtype=object)
+        frames.setdefault(name, []).append(frame.loc[:, ~frame.columns.duplicated()].map(str.strip).astype(object))
+    return AgsFile(path.name, {name: pd.concat(each).fillna("") for name, each in frames.items()}, units)
+
+
+def _ags4_heading(heading: str) -> str:
+    heading = heading.strip("*? ").upper()
+    prefix, _, rest = heading.partition("_")
+    return _AGS3_HEADINGS.get(heading) or f"{_AGS3_GROUPS.get(prefix, prefix)}_{rest}"
+
+
+def _whole_lines(lines: list[str], start: int, end: int) -> Iterator[tuple[int, str]]:
+    """A group's lines with their numbers. A line break inside a quoted remark does not end a line."""
+    number, whole = 0, ""
+    for at in range(start + 1, end):
+        line = lines[at].strip(" ")
+        if whole.count('"') % 2 and not re.match(r'"[^",]*",', line):
+            whole += " " + line
+        elif line.strip(',;\t"'):
+            if whole:
+                yield number, whole
+            number, whole = at + 1, line
+    if whole:
+        yield number, whole
+
+
+def _cells(line: str, expected: int, separator: str) -> list[str]:
+    # Splitting first copes with an inch mark that was not doubled, which the csv module would misread.
+    cells = line[1:-1].split('","')
+    if line[0] == line[-1] == '"' and len(cells) == expected:
+        return [cell.replace('""', '"') for cell in cells] if '"' in "".join(cells) else cells
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _take(group: _Group, cells: list[str], number: int, version_3: bool, name: str) -> None:
+    """Add a line to its group. AGS 4's first cell, which says what the line is, is kept as a column."""
+    first, width = cells[0].strip().upper(), len(group.headings)
+    if first == "HEADING" or (version_3 and re.fullmatch(r"\*\??\w+_\w+", first)):
+        if group.rows or (width and not version_3):
+            raise InputError("the headings come again, but no new group was opened")
+        group.headings += [cell for cell in cells if cell.strip()]
+    elif not width:
+        raise InputError("there are no headings before this line")
+    elif first in ("UNIT", "<UNITS>"):
+        group.units = cells
+    elif version_3 and not group.rows and group.units and len(group.units) + len(cells) <= width + 2:
+        # A long line of units ends in a comma, and goes on in the next.
+        group.units = group.units[:-1] + cells
+    elif first == "<CONT>" and group.rows:
+        for at, cell in enumerate(cells[1:width], start=1):
+            group.rows[-1][at] += cell
+    elif version_3 or first == "DATA":
+        if name not in _LENIENT and (any(cells[width:]) or (len(cells) < width and not version_3)):
+            raise InputError(f"there are {len(cells)} cells under {width} headings")
+        group.rows.append((cells + [""] * width)[:width])
+        group.lines.append(number)
+    elif first != "TYPE":
+        raise InputError("the line does not start with HEADING, UNIT, TYPE or DATA")

@@ -1,0 +1,1 @@
+"""Tables of samples as people save and type them."""

@@ -1,0 +1,47 @@
+"""The numbers in a matched column, with a note on each row whose cell cannot be read."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.io.numerals import Numbers, decimal_mark, is_blank, read_numbers
+from cbr_gis.samples.schema import FIELDS, add_note
+from cbr_gis.samples.tables.matching import CBR_FIELDS
+from cbr_gis.samples.tables.small import texts
+
+_NO_DATA = (-99, -999, -9999)
+
+
+def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: str = "") -> Numbers:
+    """The numbers of a field's column, with a note on each row whose cell is not one."""
+    numbers = read_numbers(cells, decimal)
+    unreadable = numbers.form == "unreadable"
+    if name not in ("ll", "pl", "pi"):
+        unreadable |= numbers.form == "np"
+    if name not in ("depth", *CBR_FIELDS):
+        unreadable |= numbers.form == "range"
+    if name in CBR_FIELDS:
+        unreadable |= numbers.form == "nil"
+    note_unreadable(table, unreadable, cells, FIELDS.get(name, name))
+    numbers.value[unreadable | np.isin(numbers.value, _NO_DATA)] = np.nan
+    return numbers
+
+
+def length_mark(cells: np.ndarray, unit: str) -> str:
+    """The decimal mark for lengths. Nobody gives millimetres to three decimals, so 1,200 and 1.200 are then 1200."""
+    if unit != "mm":
+        return ""
+    return decimal_mark([cells]) or ("point" if "," in "".join(texts(cells)) else "comma")
+
+
+def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str) -> None:
+    """Quote the cells in `mask`, other than those that only say that there is no value."""
+    if not mask.any():
+        return
+    quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)
+    quoted = quoted[~quoted.map(is_blank).astype(bool)]
+    add_note(table, table.index.isin(quoted.index), quoted.map(lambda text: f"{label} {text[:40]!r} could not be read"))
+
+
+def all_below(values: np.ndarray, limit: float) -> bool:
+    """Whether there are positive values, and none above the limit."""
+    return bool((values > 0).any() and np.nanmax(values) <= limit)

@@ -1,0 +1,104 @@
+"""DataFrames and GIS point layers as sheets."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.io.text import as_cell
+from cbr_gis.samples.tables.headers import Header, meaning_of
+from cbr_gis.samples.tables.layout import Sheet
+
+LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
+# These come from the program that saved a placemark; the pit is its name.
+_KML_OWN = [
+    "id",
+    "timestamp",
+    "begin",
+    "end",
+    "altitudeMode",
+    "tessellate",
+    "extrude",
+    "visibility",
+    "drawOrder",
+    "icon",
+]
+
+
+def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
+    """A table in memory, with its rows numbered from 1. Points take the place of any columns of coordinates."""
+    headers, columns = [], []
+    for label, values in frame.reset_index(drop=not any(frame.index.names)).items():
+        if values.dtype.name != "geometry":
+            headers.append(Header(tuple(map(str, label if isinstance(label, tuple) else [label]))))
+            columns.append(_cells(values))
+    sheet = Sheet(source, headers, columns, np.arange(1, len(frame) + 1))
+    if getattr(frame, "active_geometry_name", None) is None or frame.geometry.isna().all():
+        return sheet
+    return _with_points(sheet, frame)
+
+
+def _cells(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind in "fiu":
+        return values.to_numpy(dtype=float, na_value=np.nan)
+    missing = values.isna().tolist()
+    return np.array(["" if gap else as_cell(cell) for cell, gap in zip(values.tolist(), missing, strict=True)], object)
+
+
+def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
+    import shapely
+
+    shapes = frame.geometry.to_numpy()
+    several = shapely.get_num_coordinates(shapes) > 1
+    if several.any():
+        raise InputError(
+            f"{sheet.source}, feature {several.argmax() + 1} is a {shapes[several.argmax()].geom_type}, but samples "
+            "must be points. If this is the road, give it as --alignment."
+        )
+    x, y = shapely.bounds(shapes)[:, :2].T
+    kept = [
+        at
+        for at, header in enumerate(sheet.headers)
+        if meaning_of(header).field not in ("x", "y", "latitude", "longitude")
+    ]
+    return replace(
+        sheet,
+        headers=[*(sheet.headers[at] for at in kept), Header(("Point X",)), Header(("Point Y",))],
+        columns=[*(sheet.columns[at] for at in kept), x, y],
+        crs=frame.crs,
+    )
+
+
+def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
+    """The `wanted` layers of a GIS file; by default its points and its tables with no geometry."""
+    import pyogrio
+
+    from cbr_gis.io.gdal import gdal, naming, read_layer
+
+    path = path.absolute()
+    with naming(path.name):
+        with gdal(path):
+            shapes = dict(pyogrio.list_layers(path).tolist())
+        if wanted:
+            names = [name for name in shapes if name.casefold() in map(str.casefold, wanted)]
+        elif {"samples", "run"} <= shapes.keys():
+            names = ["samples"]  # a corridor that cbr-gis wrote
+        else:
+            shapes.pop("layer_styles", None)
+            names = [name for name in shapes if not re.search("Line|Polygon", str(shapes[name]))] or list(shapes)[:1]
+        if not names:
+            raise InputError(f"Its layers are {', '.join(shapes) or 'none'}. Name one that holds samples with --sheet.")
+        frames = {name: read_layer(path, name).rename_axis(index=None) for name in names}
+    # One file may hold both the road and its pits.
+    drawn = {name: frame.count_coordinates() for name, frame in frames.items() if hasattr(frame, "count_coordinates")}
+    if any((corners == 1).any() for corners in drawn.values()):
+        frames |= {name: frames[name][corners <= 1] for name, corners in drawn.items()}
+        frames = {name: frame for name, frame in frames.items() if len(frame)}
+    if path.suffix.lower() in (".kml", ".kmz"):
+        frames = {name: frame.drop(columns=_KML_OWN, errors="ignore") for name, frame in frames.items()}
+    return [
+        frame_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
+    ]

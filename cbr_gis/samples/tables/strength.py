@@ -1,0 +1,187 @@
+"""CBR from matched columns: its kind, its bounds, its several readings, and the DCP's raw readings."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import Numbers, read_cell, read_numbers
+from cbr_gis.samples import dcp
+from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, INDEX_TESTS, add_note
+from cbr_gis.samples.tables.cells import all_below, column_numbers, length_mark
+from cbr_gis.samples.tables.headers import rate_unit
+from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, penetration_of
+from cbr_gis.samples.tables.places import METRES_IN, length_unit
+from cbr_gis.samples.tables.small import each_text, texts
+from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
+
+BELOW_BOUND = 0.95
+_SHALLOWEST_DCP = 50
+_MOST_LAYERS = 8
+_RESULT_AND_REMARK = re.compile(r"([<>≤≥]? ?[\d.,]+ ?%?) ?[ (](.+)")
+
+
+def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
+    """Fill in each kind of CBR. `as_fractions` says that the sheet stores other percentages as fractions."""
+    stated = np.full(len(table), "", dtype=object)
+    if "cbr_kind" in matches:
+        stated = each_text(matches.cells("cbr_kind"), lambda text: _stated_kind(text, matches.header("cbr_kind")))
+    for name in (name for name in CBR_FIELDS if name in matches):
+        with matches.reading(name):
+            _read_field(table, matches, name, stated, as_fractions)
+    if "dcp_rate" in matches:
+        rate = _millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
+        add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
+        table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
+        matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+
+
+def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
+    value, bound, in_cell = _cbr_of_columns(table, matches, name)
+    matches.units[name] = "%"
+    _refuse_placeholders(value, matches, name)
+    if not matches.sheet.in_percent and _is_fraction(value, as_fractions):
+        value, matches.units[name] = (value * 100).round(8), "fraction"
+        matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
+    value = np.where(bound == "<", value * BELOW_BOUND, value)
+    kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
+    if name == "cbr":
+        kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
+        if "cbr_bound" in matches:
+            marked = texts(matches.cells("cbr_bound"))
+            bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
+    _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
+
+
+def _millimetres_per_blow(rate: np.ndarray, matches: Matches) -> np.ndarray:
+    header = matches.header("dcp_rate")
+    length, counts_blows = rate_unit(header) or (1000 * METRES_IN[length_unit(header) or "mm"], False)
+    matches.units["dcp_rate"] = (
+        f"blows per {length:g} mm" if counts_blows else f"{length:g} mm per blow".removeprefix("1 ")
+    )
+    # Where the cone sank under its own weight, count the fall as one blow.
+    return length / np.where(rate == 0, 1, rate) if counts_blows else length * rate
+
+
+def _refuse_placeholders(cbr: np.ndarray, matches: Matches, name: str) -> None:
+    """A 0 is a very weak result, but formulas and shapefiles also write it for a test that was not done."""
+    zeros, results = np.sum(cbr == 0), np.isfinite(cbr).sum()
+    if zeros >= max(5, 0.3 * results):
+        raise InputError(
+            f"{matches.sheet.source}: {zeros:,} of the {results:,} values of {matches.header(name)!r} are 0, first in "
+            f"row {matches.sheet.rows[np.argmax(cbr == 0)]}. Leave untested samples blank, and write true zeros as <1."
+        )
+
+
+def _is_fraction(cbr: np.ndarray, as_fractions: bool) -> bool:
+    """Whether a column is far too weak for real ground. The fewer its results, the weaker they must be."""
+    results = cbr[cbr > 0]
+    limit = 0.8 if as_fractions else 0.5 if len(results) >= 8 else 0.15 if len(results) >= 3 else 0
+    return all_below(cbr, 2) and bool(np.median(results) < limit)
+
+
+def _stated_kind(text: str, header: str) -> str:
+    if kind_in(header) == "soaked" and not kind_in(text):
+        period = read_cell(words(text).partition(" ")[0])[0]
+        return (
+            "soaked" if words(text) in WORDS["yes"] or period > 0 else "unsoaked" if words(text) in WORDS["no"] else ""
+        )
+    return kind_in(text)
+
+
+def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[np.ndarray, ...]:
+    """Each row's CBR, its bound and any kind typed in its cell.
+
+    The CBR is the higher of two penetrations, and the lowest of ends, sides or repeats.
+    """
+    ends: dict[str, list[Numbers]] = {}
+    kinds = np.full(len(table), "", dtype=object)
+    for at in matches.fields[name]:
+        header, cells = matches.sheet.headers[at], matches.sheet.columns[at].copy()
+        for row in np.flatnonzero(read_numbers(cells).form == "unreadable"):
+            if (parts := _RESULT_AND_REMARK.fullmatch(str(cells[row]))) and (kind := kind_in(parts[2])):
+                cells[row], kinds[row] = parts[1], kind
+        numbers = column_numbers(table, cells, name)
+        add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
+        ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
+    if len(matches.fields[name]) > 1:
+        rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends, sides or specimens"
+        matches.notes.append(f"{matches.sheet.source}: each CBR is the {rule}.")
+    value = np.fmin.reduce([np.fmax.reduce([each.value for each in end]) for end in ends.values()])
+    bound = np.full(len(table), "", dtype=object)
+    for each in (numbers for end in ends.values() for numbers in end):
+        bound = np.where((each.value == value) & np.isin(each.form, ["<", ">"]), each.form, bound)
+    return value, bound, kinds
+
+
+def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np.ndarray) -> None:
+    """Enter each row's CBR under its kind. Where the row has one of that kind already, the lower stands."""
+    for kind in set(kinds):
+        column = f"cbr_{kind}"
+        lower = (kinds == kind) & np.isfinite(value) & ~(table[column].to_numpy() <= value)
+        table[column] = np.where(lower, value, table[column])
+        if (bound[lower] != "").any():
+            table.loc[lower, f"{column}_bound"] = bound[lower]
+
+
+def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray) -> str:
+    """What the header or the title says that a plain CBR is; "dcp" if it was worked out from the rates beside it."""
+    if kind := kind_in(header := matches.header("cbr")):
+        return kind
+    if WORDS["either_kind"].found_in(words(header)) and "cbr_kind" not in matches:
+        raise InputError(
+            f"{matches.sheet.source}: {header!r} could be immersed or immediate. "
+            f'Say which, with --column "cbr_soaked={header}" or --column "cbr_unsoaked={header}".'
+        )
+    title = words(f"{matches.sheet.name} {matches.sheet.titles}")
+    if "dcp_blows" in matches and (
+        "dcp_rate" in matches or _penetration(table, matches, "dcp_penetration") is not None
+    ):
+        return "dcp"
+    if "dcp_rate" in matches:
+        rate = _millimetres_per_blow(read_numbers(matches.cells("dcp_rate")).value, matches)
+        pairs = pd.DataFrame({"cbr": cbr, "rate": rate}).dropna(subset="cbr")
+        if len(pairs) > 2 and pairs["rate"].notna().all() and pairs.rank().corr().iloc[0, 1] < -0.98:
+            return "dcp"
+    elif KINDS["dcp"].found_in(title) and table[list(INDEX_TESTS)].isna().all(axis=None) and "lab" not in title:
+        return "dcp"
+    named = set(re.findall(r"\b(?:un ?)?soaked\b", title))
+    return kind_in(named.pop()) if len(named) == 1 else "as_tested"
+
+
+def _penetration(table: pd.DataFrame, matches: Matches, scale: str) -> np.ndarray | None:
+    """The cone's penetration in millimetres; None if the sheet is of laboratory tests, which count blows too."""
+    if scale not in matches or table[list(INDEX_TESTS)].notna().any(axis=None):
+        return None
+    unit = matches.units[scale] = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
+    cells = matches.cells(scale)
+    penetration = column_numbers(table, cells, scale, length_mark(cells, unit)).value * METRES_IN[unit] * 1000
+    return penetration if (penetration > _SHALLOWEST_DCP).any() else None
+
+
+def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
+    """A table of blows and penetration as a row for each layer of each test; any other table as it is."""
+    scale = "dcp_penetration" if "dcp_penetration" in matches else "depth"
+    if "dcp_blows" not in matches or (penetration := _penetration(table, matches, scale)) is None:
+        return table
+    if (table["hole"] == "").all() and not table["sample_id"].mask(lambda cells: cells == "").is_unique:
+        table["hole"] = table["sample_id"]
+    # A test's name and place may be typed on its first reading only.
+    place = table[["hole", "route", "chainage", "offset", "x", "y"]].mask(lambda cells: cells == "")
+    named = place.dropna(how="all").astype(str).fillna("")
+    test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
+    already_layered = table[list(CBR_COLUMNS)].notna().any(axis=None) and test.value_counts().median() <= _MOST_LAYERS
+    if already_layered:
+        return table
+    blows = column_numbers(table, matches.cells("dcp_blows"), "dcp_blows").value
+    readings = pd.DataFrame({"test": test, "blows": blows, "penetration": penetration})
+    # A depth that is the same on every reading is where the test began.
+    depths = table["depth"].groupby(test)
+    readings["start"] = depths.transform("first").where(depths.transform("nunique") == 1).fillna(0)
+    layers = dcp.layers(readings)
+    firsts = table.index.to_series().groupby(test).transform("first")
+    matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
+    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
+    found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
+    return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)

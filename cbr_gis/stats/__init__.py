@@ -1,0 +1,1 @@
+"""Distributions and their calibration, shared by the soil and corridor models."""
