@@ -73,6 +73,10 @@ class Settings:
         "auto", READING, "choice", "Kind of CBR",
         "The kind of CBR to predict. auto: soaked where the data allow, else the commonest kind.",
         choices=("auto", *CBR_KINDS))
+    compaction: str = _option(
+        "auto", READING, "choice", "Compaction effort",
+        "The effort that CBR is mapped at. Tests at the other are converted. auto: standard, unless few tests have it.",
+        choices=("auto", "standard", "modified"))
 
     crs: str | None = _option(
         None, ALIGNMENT, "crs", "CRS of the alignment",
@@ -116,6 +120,9 @@ class Settings:
     model: str | None = _option(
         None, SOIL, "file", "Soil model",
         "A .cbrmodel from `train` or `study`. In `map` and `train`, local CBR tests correct its bias.", "FILE")
+    same_ground: bool = _option(
+        False, SOIL, "flag", "Same ground",
+        "With --model: these samples are from the ground and the laboratory that trained it.")
     seed: int = _option(0, SOIL, "integer", "Random seed", "The same seed gives the same result.", "N",
                         limits=(0, 2**31 - 1))
     explain: bool = _option(
@@ -123,6 +130,12 @@ class Settings:
 
     threshold: float = _option(
         5.0, MAP, "number", "Threshold CBR (%)", "Ground below this CBR is weak.", "CBR", limits=(0.1, 200))
+    by: str | None = _option(
+        None, MAP, "text", "Strips",
+        "Map each value of this column apart: side, layer or another header. Default: the weakest governs.", "FIELD")
+    limits: tuple[str, ...] = _option(
+        (), MAP, "text", "Limits",
+        "Map only this chainage, as in 2+000:6+500, or ROUTE=FROM:TO. Samples outside still inform it.", "FROM:TO")
     step: float = _option(
         10.0, MAP, "number", "Step (m)", "Length of each piece of the profile.", "METRES", limits=(0.5, 5000))
     min_stretch: float = _option(
@@ -144,6 +157,13 @@ class Settings:
     design_percentile: float | None = _option(
         None, DESIGN, "number", "Design percentile (%)",
         "Share of a section's ground that must meet its design CBR. Default: the rule's.", "PERCENT", limits=(50, 99))
+    design_from: str = _option(
+        "model", DESIGN, "choice", "Design from",
+        "What sets a section's design CBR: the model, its CBR tests alone, or the lower of the two.",
+        choices=("model", "tests", "lower"))
+    decisions: str | None = _option(
+        None, DESIGN, "file", "Decisions",
+        "A TOML file of rejected tests, boundaries, adopted design CBRs and soft spots, each with its reason.", "FILE")
     sectioning: str = _option(
         "changepoint", DESIGN, "choice", "Sectioning",
         "How design sections are found: penalised change points, or AASHTO cumulative differences.",
@@ -167,6 +187,16 @@ class Settings:
         (), SHEETS, "choice", "Outputs", "Write only these outputs, as in gpkg,html. Default: all.", choices=OUTPUTS)
     title: str | None = _option(
         None, SHEETS, "text", "Project title", "For the page and the sheets. Default: the route's name.", "TEXT")
+    firm: str | None = _option(None, SHEETS, "text", "Firm", "For the title block.", "TEXT")
+    logo: str | None = _option(None, SHEETS, "file", "Logo", "A PNG or JPEG picture for the title block.", "FILE")
+    client: str | None = _option(None, SHEETS, "text", "Client", "For the title block.", "TEXT")
+    drawing_number: str | None = _option(None, SHEETS, "text", "Drawing number", "For the title block.", "TEXT")
+    revision: str | None = _option(None, SHEETS, "text", "Revision", "For the title block.", "TEXT")
+    drawn_by: str | None = _option(None, SHEETS, "text", "Drawn by", "For the title block.", "TEXT")
+    date: str | None = _option(None, SHEETS, "text", "Date", "For the title block, printed as typed.", "TEXT")
+    tiles: str | None = _option(
+        None, SHEETS, "text", "Own base map",
+        "The address of your office's map tiles, with {z}, {x} and {y}, to offer on the page.", "URL")
     sheet_km: float = _option(
         4.0, SHEETS, "number", "Kilometres to a sheet", "Length of road on each strip plan sheet.", "KM",
         limits=(0.1, 100))

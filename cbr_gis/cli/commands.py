@@ -33,7 +33,7 @@ COMMANDS = {
         "stretches, design sections and next tests.",
         "required",
         "folder",
-        _settings(READING, ALIGNMENT, "method", "model", "seed", MAP, DESIGN, SHEETS),
+        _settings(READING, ALIGNMENT, "method", "model", "same_ground", "seed", MAP, DESIGN, SHEETS),
     ),
     "check": Command(
         "Check samples",
@@ -54,7 +54,7 @@ COMMANDS = {
         "Give each sample's CBR range from its index tests and a saved soil model.",
         "none",
         "csv",
-        _settings(READING, "method", "model", "threshold", "explain"),
+        _settings(READING, "method", "model", "same_ground", "threshold", "explain"),
     ),
     "study": Command(
         "Compare soil models",
