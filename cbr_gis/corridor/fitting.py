@@ -1,15 +1,18 @@
 """Fit the soil model and the corridor model of one job, on the same folds."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Alignment
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.corridor.check import HeldOutCheck
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.ground import Ground, fit_ground
 from cbr_gis.corridor.line import Line
+from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.locate.covariates import read_covariates
+from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import log, progress
 from cbr_gis.samples import add_note
@@ -18,7 +21,7 @@ from cbr_gis.soil.folds import fold_count
 from cbr_gis.soil.holes import SAME_SOIL, borrow_index_tests
 from cbr_gis.soil.kinds import fit_relations
 from cbr_gis.soil.model import SoilModel
-from cbr_gis.soil.training import choose_kind, fit_soil_model, ready_model, with_predictions
+from cbr_gis.soil.training import choose_kind, describe_model, fit_soil_model, ready_model, with_predictions
 
 
 def fit_models(intake: Intake, road: Alignment, settings: Settings) -> tuple[SoilModel, Ground, pd.DataFrame]:
@@ -47,3 +50,34 @@ def fit_models(intake: Intake, road: Alignment, settings: Settings) -> tuple[Soi
         replace(ground, notes=notes),
         with_predictions(table, soil, values, settings.threshold).assign(complete=complete),
     )
+
+
+@dataclass(frozen=True)
+class Corridor:
+    """What is known of CBR along every route of a job."""
+
+    kind: str
+    effort: str
+    method: str
+    calibrated: bool
+    check: HeldOutCheck
+    notes: list[str]
+    strips: list[str]
+    samples: pd.DataFrame
+    ground: Ground
+    formation: Formation
+
+    def profile(self, route: Route, edges: np.ndarray, strip: str = "") -> RouteProfile:
+        """The distribution of CBR in each step between `edges`."""
+        return replace(self.ground.profile_of(route, edges, self.formation), strip=strip)
+
+
+def fit_corridor(intake: Intake, settings: Settings) -> Corridor:
+    """Fit the soil model and the corridor model, and check them on held-out stretches."""
+    assert intake.alignment is not None
+    soil, ground, samples = fit_models(intake, intake.alignment, settings)
+    strips = sorted(set(samples.loc[samples["status"] == "used", "strip"]) - {""}) if "strip" in samples else []
+    return Corridor(
+        soil.kind_, "", describe_model(soil), soil.calibrated_, ground.check, ground.notes, strips or [""],
+        samples, ground, intake.formation,
+    )  # fmt: skip

@@ -38,14 +38,19 @@ class Ground:
     notes: list[str]
 
     def profile(self, route: Route, step: float, formation: Formation) -> RouteProfile:
+        return self.profile_of(route, route.edges(step), formation)
+
+    def profile_of(self, route: Route, edges: np.ndarray, formation: Formation) -> RouteProfile:
         """The distribution of CBR at the middle of each step."""
-        edges = route.edges(step)
+        step = float(np.diff(edges).max())
         distance = middles(edges)
         places = self.line.starts[route.name] + distance
         trend = trend_columns(self.trends, route.point_at(distance) if self.trends else np.empty((len(places), 0)))
         distribution = self.shape.apply(self.model.distribution(places, trend))
         evidence = evidence_at(places, self.model.field.seen, step)
-        return RouteProfile(route, edges, distribution, evidence, formation.earthworks_at(route, distance))
+        usual = self.shape.apply(self.model.distribution(np.array([-5e6]), 0 * trend[:1]))
+        earthworks = formation.earthworks_at(route, distance)
+        return RouteProfile(route, edges, distribution, evidence, earthworks, "", distribution, np.nan * places, usual)
 
 
 def fit_ground(

@@ -1,6 +1,7 @@
 """The distribution of CBR at every step of a route."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -14,6 +15,14 @@ UNSAMPLED_BEYOND = (250.0, 750.0)
 """Ground is unsampled further from a pit than twice the usual spacing, kept within these limits."""
 
 
+class Evidence(StrEnum):
+    """What stands behind a step of the profile."""
+
+    UNSAMPLED = "unsampled"
+    INFERRED = "inferred"
+    TESTED = "tested"
+
+
 @dataclass(frozen=True)
 class RouteProfile:
     """`edges` are distances, one more than there are steps. The other arrays have a row for each step."""
@@ -23,6 +32,13 @@ class RouteProfile:
     distribution: CbrDistribution
     evidence: np.ndarray
     earthworks: np.ndarray
+    strip: str = ""
+    remaining: CbrDistribution = None  # type: ignore[assignment]
+    """The ground that is left once the soft spots are dug out."""
+    depth: np.ndarray = None  # type: ignore[assignment]
+    """Of the governing layer, below formation. NaN where no layer stands out."""
+    usual: CbrDistribution = None  # type: ignore[assignment]
+    """One row: this road's ground far from any pit."""
 
 
 def middles(edges: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, owens_t
 
+from cbr_gis.corridor.fitting import Corridor
 from cbr_gis.corridor.ground import Ground
 from cbr_gis.corridor.line import APART, nearest_gap
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.stretches import LIKELY, POSSIBLE
+from cbr_gis.settings import Settings
 
 NEW_PIT, STORED = "new pit", "CBR on stored sample"
 _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so it must gain this much more
@@ -46,6 +48,16 @@ class _Test:
     noise: float
     gain: float = 0.0
     worth: float = 0.0
+
+
+def recommend_tests(
+    corridor: Corridor, profiles: list[RouteProfile], soft_spots: list[pd.DataFrame], settings: Settings
+) -> pd.DataFrame:
+    """The next tests, given each profile's soft spots."""
+    used = corridor.samples[corridor.samples["status"] == "used"]
+    stored = used[used[f"cbr_{corridor.kind}"].isna() & used["prob_low"].notna()]
+    first = [each for each in profiles if each.strip == corridor.strips[0]]
+    return next_tests(corridor.ground, first, stored, settings.threshold, settings.next_tests).assign(strip="")
 
 
 def next_tests(

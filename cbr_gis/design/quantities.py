@@ -3,12 +3,13 @@
 Errors along a road are correlated, so the range comes from joint simulations of the whole profile.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from cbr_gis.corridor.ground import Ground
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.stretches import LIKELY
 from cbr_gis.design.treatment import Treatment
@@ -21,13 +22,14 @@ _EFFORT = 1_500_000  # steps × draws; a long road needs few draws, since its to
 
 
 def estimate_quantities(
-    ground: Ground,
+    ground: Any,
     profiles: list[RouteProfile],
     stretches: list[pd.DataFrame],
     treatment: Treatment | None,
     settings: Settings,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The quantity columns for all the stretches in order, and the totals of each route and of the job."""
+    ground = getattr(ground, "ground", ground)
     # Each limit of CBR adds its own amount for a metre of road below it: (weak length or volume, limits).
     limits, amounts = np.array([settings.threshold]), np.array([[1.0], [np.nan]])
     if treatment:
@@ -41,7 +43,7 @@ def estimate_quantities(
 
     doubtful = np.flatnonzero(((chance > _CERTAIN) & (chance < 1 - _CERTAIN)).any(axis=1))
     totals = expected[:, :, None]
-    if len(doubtful):
+    if len(doubtful) and not profiles[0].strip:
         places = np.concatenate([ground.line.starts[each.route.name] + middles(each.edges) for each in profiles])
         sd = np.concatenate([each.distribution.log_sd for each in profiles])
         part, cuts = summing[:, doubtful], ndtri(chance[doubtful]).T
