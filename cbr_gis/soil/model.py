@@ -1,7 +1,6 @@
 """The soil model: index tests in, distribution of CBR out."""
 
 import copy
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +19,7 @@ from cbr_gis.soil.holes import hole_numbers
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
 from cbr_gis.soil.novelty import KnownSoils
+from cbr_gis.soil.values import SoilValues
 from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import CbrDistribution
 
@@ -28,24 +28,6 @@ _NOVEL_SD = 0.4  # added, in ln CBR, for a soil one full reach beyond the famili
 _MOST_REACHES = 2.5
 _MOST_DOUBT = 0.9
 _ORDINARY = 1.2  # variances up to this multiple of the usual are not unusual
-
-
-@dataclass(frozen=True)
-class SoilValues:
-    """What a soil model says of each row, in ln CBR."""
-
-    mean: np.ndarray
-    sd: np.ndarray
-    missing: np.ndarray
-    """The variance that the row's missing inputs would have explained."""
-    unusual: np.ndarray
-    """The variance beyond that of an ordinary prediction, for a soil that the model knows little of."""
-    informed: np.ndarray
-    """Whether the row has any input that the model reads."""
-    novel: np.ndarray
-
-    def __getitem__(self, rows: np.ndarray) -> "SoilValues":
-        return SoilValues(*(values[rows] for values in vars(self).values()))
 
 
 class SoilModel(RegressorMixin, BaseEstimator):
