@@ -22,6 +22,25 @@ UNSAMPLED = "#8b9299"
 HIGH_FILL = "#8a6d3b"
 DESIGN = "#1b2733"
 NEXT_TEST = "#6a3d9a"
+SOFT_SPOT = "#4a2c17"
+TREATMENT = "#e9dcb8"
+BORROW = "#2e7d5b"
+DECISION = "#0b6e75"
+WATER = "#1f78d1"
+
+SOIL_COLOURS = {
+    "peat": SOFT_SPOT,
+    "topsoil": "#7d8f4e",
+    "clay": "#b08fb5",
+    "silt": "#b5cdb0",
+    "sand": "#f3dd8a",
+    "gravel": "#d9a566",
+    "cobbles": "#a39788",
+    "rock": "#6f7f8f",
+    "": "#ffffff",
+}
+"""For logs, by principal soil. The last is for a stratum whose description names none."""
+SOIL_LABELS = {soil: soil.capitalize() or "Not named" for soil in SOIL_COLOURS}
 
 _WEAK_TO_STRONG = ("#650a2a", THRESHOLD, "#e38d27", "#8bc6e5", "#bfdeef", "#eef6fb")
 _ROUND_CBRS = (0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 8, 15, 30, 50, 80, 150, 300, 500, 800)
@@ -37,6 +56,7 @@ SAMPLE_LABELS = {
 }
 SAMPLE_MARKERS = {"measured": "circle", "predicted": "diamond", "other_kind": "square", "not_mapped": "cross"}
 """Shape tells them apart. Measured has a dark outline; predicted is smaller and fainter."""
+SOFT_SPOT_LABEL = "Soft spot: dig out and replace"
 UNSAMPLED_LABEL = "Unsampled: not known"
 HIGH_FILL_LABEL = "High fill: not governed by the ground"
 
