@@ -6,6 +6,7 @@ Only the standard library is imported here, so that `--help` is instant.
 import difflib
 import math
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -14,6 +15,7 @@ from cbr_gis.errors import InputError
 
 METHODS = ("blend", "gpr", "ngboost", "krr", "knn", "qrf", "bayesian-ridge")
 OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx")
+PRESETS = ("default", "irc37", "orn31", "asphalt-institute", "austroads", "uk")
 CBR_KINDS = ("soaked", "as_tested", "unsoaked", "in_situ", "dcp")
 CHAINAGE_FORMATS = ("auto", "km+m", "m", "km", "hm+m", "estaca", "us-station", "ft")
 
@@ -27,6 +29,8 @@ class Option:
     """How one setting is shown and checked.
 
     `kind` is text, number, integer, flag, choice, file, crs or range (FROM:TO). With `many`, it takes several values.
+    `suggestions` are offered as a list for a text, which may still be any other. A form keeps the `advanced` settings
+    apart from the few that most jobs need.
     """
 
     group: str
@@ -37,6 +41,8 @@ class Option:
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] = (-math.inf, math.inf)
     many: bool = False
+    suggestions: tuple[str, ...] = ()
+    advanced: bool = True
 
 
 def _option(default: Any, *args: Any, **kwargs: Any) -> Any:
@@ -80,7 +86,8 @@ class Settings:
 
     crs: str | None = _option(
         None, ALIGNMENT, "crs", "CRS of the alignment",
-        "For an alignment that states none, as in EPSG:27700. Give 'local' for a site grid in metres.", "CRS")
+        "For an alignment that states none, as in EPSG:27700. Give 'local' for a site grid in metres.", "CRS",
+        advanced=False)
     layer: str | None = _option(
         None, ALIGNMENT, "text", "Alignment layer", "The layer of a DXF or GIS file that holds the centreline.", "NAME")
     route: tuple[str, ...] = _option(
@@ -89,7 +96,8 @@ class Settings:
         None, ALIGNMENT, "text", "Route field", "The attribute of a GIS line layer that names the route.", "NAME")
     start_chainage: str | None = _option(
         None, ALIGNMENT, "text", "Start chainage",
-        "Chainage at the start of the line, as 12+000 or in metres. Default: the file's own, else zero.", "CHAINAGE")
+        "Chainage at the start of the line, as 12+000 or in metres. Default: the file's own, else zero.", "CHAINAGE",
+        advanced=False)
     reverse: bool = _option(False, ALIGNMENT, "flag", "Reverse", "Measure chainage from the other end of the line.")
     km_posts: str | None = _option(
         None, ALIGNMENT, "file", "Kilometre posts",
@@ -103,7 +111,8 @@ class Settings:
         limits=(0, 1000))
     formation: str | None = _option(
         None, ALIGNMENT, "file", "Formation level",
-        "A table of depth to formation by chainage (cut positive), or a LandXML file with the design profile.", "FILE")
+        "A table of depth to formation by chainage (cut positive), or a LandXML file with the design profile.", "FILE",
+        advanced=False)
     terrain: str | None = _option(
         None, ALIGNMENT, "file", "Terrain raster", "Ground levels, for a LandXML profile that has none.", "FILE")
     pavement_depth: float = _option(
@@ -111,7 +120,7 @@ class Settings:
         "How far formation lies below a LandXML design profile.", "METRES", limits=(0, 5))
     high_fill: float = _option(
         2.0, ALIGNMENT, "number", "High fill (m)",
-        "Fill higher than this is marked as not governed by the ground.", "METRES", limits=(0, 100))
+        "Fill higher than this is designed on its own material, not on the ground.", "METRES", limits=(0, 100))
 
     method: str = _option(
         "blend", SOIL, "choice", "Method",
@@ -129,10 +138,12 @@ class Settings:
         False, SOIL, "flag", "Explain", "Add columns that say how much each input raised or lowered the prediction.")
 
     threshold: float = _option(
-        5.0, MAP, "number", "Threshold CBR (%)", "Ground below this CBR is weak.", "CBR", limits=(0.1, 200))
+        5.0, MAP, "number", "Threshold CBR (%)", "Ground below this CBR is weak.", "CBR", limits=(0.1, 200),
+        advanced=False)
     by: str | None = _option(
         None, MAP, "text", "Strips",
-        "Map each value of this column apart: side, layer or another header. Default: the weakest governs.", "FIELD")
+        "Map each value of this column apart: side, layer or another header. Default: the weakest governs.", "FIELD",
+        suggestions=("side", "layer"), advanced=False)
     limits: tuple[str, ...] = _option(
         (), MAP, "text", "Limits",
         "Map only this chainage, as in 2+000:6+500, or ROUTE=FROM:TO. Samples outside still inform it.", "FROM:TO")
@@ -149,8 +160,8 @@ class Settings:
 
     design_rule: str = _option(
         "default", DESIGN, "text", "Design rule",
-        "A preset for design CBR, class and modulus: default, irc37, orn31, asphalt-institute, austroads or uk.",
-        "NAME")
+        f"How design CBR, class and modulus are found: {', '.join(PRESETS)}, or a rule of your own.", "NAME",
+        suggestions=PRESETS, advanced=False)
     rules: str | None = _option(
         None, DESIGN, "file", "Design rules file", "Your own presets, in the format of the built-in rules.toml.",
         "FILE")
@@ -177,16 +188,25 @@ class Settings:
     treatment: tuple[str, ...] = _option(
         (), DESIGN, "text", "Treatment thickness",
         "Thickness in millimetres for ground below a CBR, as in 3=600; or a table file of CBR and thickness. "
-        "Without it, quantities give lengths only.", "CBR=MM")
+        "Without it, quantities give lengths only.", "CBR=MM", advanced=False)
     width: float = _option(
-        10.0, DESIGN, "number", "Treated width (m)", "Width of treatment, for volumes.", "METRES", limits=(0.1, 200))
+        10.0, DESIGN, "number", "Treated width (m)", "Width of treatment, for volumes.", "METRES", limits=(0.1, 200),
+        advanced=False)
+    strip_width: tuple[str, ...] = _option(
+        (), DESIGN, "text", "Strip widths (m)",
+        "With --by: the treated width of one strip, as in left=4. Default: the strips share --width equally.",
+        "STRIP=METRES")
+    fill_cbr: float | None = _option(
+        None, DESIGN, "number", "CBR of fill (%)",
+        "The design CBR on high fill. Default: that of the nearest suitable borrow area.", "CBR", limits=(0.1, 100))
     next_tests: int = _option(
         20, DESIGN, "integer", "Next tests", "How many further tests to recommend.", "N", limits=(0, 1000))
 
     only: tuple[str, ...] = _option(
         (), SHEETS, "choice", "Outputs", "Write only these outputs, as in gpkg,html. Default: all.", choices=OUTPUTS)
     title: str | None = _option(
-        None, SHEETS, "text", "Project title", "For the page and the sheets. Default: the route's name.", "TEXT")
+        None, SHEETS, "text", "Project title", "For the page and the sheets. Default: the route's name.", "TEXT",
+        advanced=False)
     firm: str | None = _option(None, SHEETS, "text", "Firm", "For the title block.", "TEXT")
     logo: str | None = _option(None, SHEETS, "file", "Logo", "A PNG or JPEG picture for the title block.", "FILE")
     client: str | None = _option(None, SHEETS, "text", "Client", "For the title block.", "TEXT")
@@ -229,6 +249,11 @@ class Settings:
             else:
                 value = _convert(name, option, value)
             object.__setattr__(self, name, value)
+        if self.tiles and not _is_tile_address(self.tiles):
+            raise InputError(
+                f"--tiles is {self.tiles!r}, but must be an http or https address with {{z}}, {{x}} and {{y}}, "
+                "as in https://maps.example.com/{z}/{x}/{y}.png."
+            )
 
     def updated(self, **options: Any) -> "Settings":
         """A copy with some options changed. An unknown name is an error that suggests the nearest."""
@@ -267,6 +292,12 @@ def flag(name: str) -> str:
 
 def _is_file(name: str, value: Any) -> bool:
     return bool(value) and (OPTIONS[name].kind == "file" or (name == "treatment" and "=" not in value))
+
+
+def _is_tile_address(text: str) -> bool:
+    plain = re.sub(r"\{(?:[zxysr]|-y)\}", "0", text)
+    complete = all(part in text.replace("{-y}", "{y}") for part in ("{z}", "{x}", "{y}"))
+    return complete and bool(re.fullmatch(r'https?://[^\s/<>"\\{}]+/[^\s<>"\\{}]*', plain, re.IGNORECASE))
 
 
 def _several(option: Option, value: Any) -> list[Any]:

@@ -19,13 +19,14 @@ def profile_table(profile: RouteProfile, threshold: float) -> pd.DataFrame:
     )
 
 
-def line_layer(tables: list[pd.DataFrame], alignment: Alignment) -> gpd.GeoDataFrame:
-    """Join a table for each route, in the alignment's order. Rows have `distance_from` and `distance_to`."""
+def line_layer(tables: list[pd.DataFrame], profiles: list[RouteProfile], alignment: Alignment) -> gpd.GeoDataFrame:
+    """Join a table for each profile. Rows have `distance_from` and `distance_to`."""
     parts, lines = [], []
-    for route, table in zip(alignment.routes, tables, strict=True):
-        start, end = table["distance_from"].to_numpy(float), table["distance_to"].to_numpy(float)
+    for profile, table in zip(profiles, tables, strict=True):
+        route, start, end = profile.route, table["distance_from"].to_numpy(float), table["distance_to"].to_numpy(float)
         place = {
             "route": route.name,
+            "strip": profile.strip,
             "chainage_from": route.chainage_at(start),
             "chainage_to": route.chainage_at(end, "back"),
         }

@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cbr_gis.errors import InputError
+from cbr_gis.messages import listing
 from cbr_gis.samples.tables.places import METRES_IN
 from cbr_gis.samples.tables.small import read_table
-from cbr_gis.settings import Settings
+from cbr_gis.settings import OPTIONS, Settings
 
 THINNEST, THICKEST = 0.02, 10.0
+NARROWEST, WIDEST = OPTIONS["width"].limits
 MOST_ROWS = 100
 _NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
 _UNIT = "|".join(METRES_IN)
@@ -27,6 +30,14 @@ class Treatment:
 
     below: np.ndarray
     thickness: np.ndarray
+
+    def thickness_for(self, cbr: ArrayLike) -> np.ndarray:
+        """Metres of treatment on ground of each CBR.
+
+        >>> read_treatment(Settings(treatment=["5=300", "3=600"])).thickness_for([2.9, 3, 5]).tolist()
+        [0.6, 0.3, 0.0]
+        """
+        return np.append(self.thickness, 0)[np.searchsorted(self.below, cbr, side="right")]
 
     @property
     def statement(self) -> str:
@@ -79,6 +90,30 @@ def read_treatment(settings: Settings) -> Treatment | None:
     if not thickness.any():
         raise InputError("Every thickness in --treatment is zero. Give millimetres, as in 3=600.")
     return Treatment(below[thickness > 0], thickness[thickness > 0])
+
+
+def strip_widths(settings: Settings, strips: list[str]) -> dict[str, float]:
+    """The treated width of each strip. Those with no `--strip-width` share what is left of `--width`.
+
+    >>> strip_widths(Settings(width=11, strip_width="left=4"), ["left", "right"])
+    {'left': 4.0, 'right': 7.0}
+    """
+    named, given = {strip.casefold(): strip for strip in strips if strip}, {}
+    for entry in settings.strip_width:
+        name, _, metres = (part.strip() for part in entry.rpartition("="))
+        if name.casefold() not in named:
+            known = f"The strips are {listing(strips)}." if named else "Split the road into strips with --by."
+            raise InputError(f"--strip-width {entry} names no strip. {known}")
+        if not re.fullmatch(_NUMBER, metres) or not NARROWEST <= _float(metres) <= WIDEST:
+            raise InputError(f"--strip-width {entry} must give {NARROWEST:g} to {WIDEST:g} metres, as in {name}=3.5.")
+        given[named[name.casefold()]] = _float(metres)
+    share = (settings.width - sum(given.values())) / max(len(strips) - len(given), 1)
+    if len(given) < len(strips) and share < NARROWEST:
+        raise InputError(
+            f"--width {settings.width:g} leaves no width for {listing([each for each in strips if each not in given])}."
+            " Raise it, or give each strip a --strip-width."
+        )
+    return {strip: given.get(strip, share) for strip in strips}
 
 
 def _typed(entry: str) -> list[_Row]:
