@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 HIGHEST_CBR = 100.0
-_LAYER = 300.0
-_THINNEST_LAYER = 100.0
+_THINNEST_LAYER, _USUAL_LAYER = 100.0, 300.0
+# What a break must save in squared ln(rate) × mm: that of two 150 mm layers whose rates differ by a factor of 1.5.
+_BREAK_PENALTY = 75 * np.log(1.5) ** 2
 RELATION = "log CBR = 2.48 − 1.057 log(mm per blow), for the 8 kg, 60° cone"
-METHOD = f"were taken in {_LAYER:.0f} mm layers and converted by {RELATION}"
+METHOD = f"were split into layers where the rate changes, and converted by {RELATION}"
 
 
 def dcp_cbr(rate: np.ndarray) -> np.ndarray:
@@ -21,7 +22,7 @@ def dcp_cbr(rate: np.ndarray) -> np.ndarray:
 
 
 def layers(readings: pd.DataFrame) -> pd.DataFrame:
-    """The `depth` of the top of each layer that a test passed through, and its `cbr`.
+    """The `depth` and `depth_to` of each layer that a test passed through, and its `cbr`.
 
     `readings` has `test`, `start` (m), `blows` and `penetration` (mm), in the order taken. Either of the last two may
     be a running total or an increment. Each layer is indexed as the first reading of its test.
@@ -32,32 +33,57 @@ def layers(readings: pd.DataFrame) -> pd.DataFrame:
         moved = steps if name == "blows" else steps[steps != 0]
         if not (moved > 0).mean() > 0.75:
             readings[name] = readings.groupby("test")[name].cumsum()
-    # A test that begins below the surface may count its penetration from the surface.
-    first = readings.groupby("test")[["blows", "penetration"]].transform("first")
-    from_surface = (first["blows"] == 0) & ((first["penetration"] - 1000 * readings["start"]).abs() < 1)
-    readings["penetration"] -= first["penetration"].where(from_surface, 0)
+    start, blows, penetration = (readings[name].to_numpy(float) for name in ("start", "blows", "penetration"))
     found = [
-        (test.index[0], round(test["start"].iloc[0] + top / 1000, 2), rate)
-        for _, test in readings.groupby("test", sort=False)
-        for top, rate in _rates(test["blows"].to_numpy(), test["penetration"].to_numpy())
+        (readings.index[rows[0]], *layer)
+        for rows in readings.groupby("test", sort=False).indices.values()
+        for layer in _sounding(1000 * start[rows[0]], blows[rows], penetration[rows])
     ]
-    table = pd.DataFrame(found, columns=["first", "depth", "rate"]).set_index("first").astype(float)
-    return table.assign(cbr=dcp_cbr(table.pop("rate").to_numpy()))
+    table = pd.DataFrame(found, columns=["first", "depth", "depth_to", "rate"]).set_index("first").astype(float)
+    return (table[["depth", "depth_to"]] / 1000).round(2).assign(cbr=dcp_cbr(table["rate"].to_numpy()))
 
 
-def _rates(blows: np.ndarray, penetration: np.ndarray) -> list[tuple[float, float]]:
-    """The top (mm) and millimetres per blow of each layer. A single first blow only seats the cone."""
+def _sounding(start: float, blows: np.ndarray, penetration: np.ndarray) -> list[tuple[float, float, float]]:
+    """The top and base (mm below ground) and the millimetres per blow of each layer of one test."""
+    if _counts_from_surface(start, blows, penetration):
+        penetration = penetration - start
+    # A single first blow only seats the cone.
     if blows[0] > 1:
         blows, penetration = np.append(0, blows), np.append(0, penetration)
     # A mistyped reading lies outside its two neighbours, which are themselves in order.
     before, middle, after = penetration[:-2], penetration[1:-1], penetration[2:]
     sound = np.ones(len(blows), dtype=bool)
     sound[1:-1] = (before > after) | ((before <= middle) & (middle <= after))
-    blows, penetration = np.maximum.accumulate(blows[sound]), np.maximum.accumulate(penetration[sound])
-    if blows[-1] == blows[0]:
-        return []
-    inner = np.arange(0, penetration[-1] - _THINNEST_LAYER, _LAYER)
-    edges = np.r_[penetration[0], inner[inner >= penetration[0] + _THINNEST_LAYER], penetration[-1]]
-    counts = np.r_[blows[0], np.interp(edges[1:-1], penetration, blows), blows[-1]]
+    blows, depth = np.maximum.accumulate(blows[sound]), start + np.maximum.accumulate(penetration[sound])
+    if depth[-1] == depth[0]:
+        return [(depth[0], depth[0], 0.0)] if blows[-1] > blows[0] else []
+    depth, moved = np.unique(depth, return_index=True)
     # Where the cone sank under its own weight, count the fall as one blow.
-    return list(zip(edges[:-1], np.diff(edges) / np.where(np.diff(counts) > 0, np.diff(counts), 1), strict=True))
+    ln_rate = np.log(np.diff(depth) / np.maximum(np.diff(blows[moved]), 1))
+    edges = _edges(depth, ln_rate)
+    # Averaged over depth and not over blows, so that a stone does not make a soft layer look firm.
+    integral = np.interp(edges, depth, np.append(0, np.cumsum(ln_rate * np.diff(depth))))
+    return list(zip(edges[:-1], edges[1:], np.exp(np.diff(integral) / np.diff(edges)), strict=True))
+
+
+def _counts_from_surface(start: float, blows: np.ndarray, penetration: np.ndarray) -> bool:
+    """Whether the first reading of a test begun in a pit includes the pit: its blows alone cannot explain it."""
+    rate = (penetration[-1] - penetration[0]) / max(blows[-1] - blows[0], 1)
+    return bool(penetration[0] >= start - 1 and penetration[0] - blows[0] * rate > start / 2)
+
+
+def _edges(depth: np.ndarray, ln_rate: np.ndarray) -> np.ndarray:
+    """The boundaries of layers, by optimal partitioning of ln(rate). A thick layer is divided, to keep its depths."""
+    sums, squares = (np.append(0, np.cumsum(ln_rate**power * np.diff(depth))) for power in (1, 2))
+    least, previous = np.append(0.0, np.full(len(ln_rate), np.inf)), np.zeros(len(depth), dtype=int)
+    for end, tops in enumerate(np.searchsorted(depth, depth - _THINNEST_LAYER + 1e-6)):
+        if tops:
+            spread = squares[end] - squares[:tops] - (sums[end] - sums[:tops]) ** 2 / (depth[end] - depth[:tops])
+            cost = least[:tops] + spread + _BREAK_PENALTY
+            least[end], previous[end] = cost.min(), cost.argmin()
+    edges, end = [depth[-1]], len(ln_rate)
+    while end:
+        top, base = depth[previous[end]], depth[end]
+        edges += list(np.linspace(base, top, max(1, round((base - top) / _USUAL_LAYER)) + 1)[1:])
+        end = previous[end]
+    return np.array(edges[::-1])
