@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.samples.classify import aashto, uscs
-from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, COLUMNS, FIELDS, add_note
-from cbr_gis.settings import CBR_KINDS
+from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind
+from cbr_gis.samples.schema import COLUMNS, FIELDS, Status, add_note
 
-LOWEST_CBR = 0.1
 # Wide enough for peat at one end and crushed ironstone at the other.
 POSSIBLE = {
     "depth": (0, 500),
@@ -20,6 +19,7 @@ POSSIBLE = {
     "omc": (1, 200),
     "moisture": (0, 3000),
     "swell": (-30, 100),
+    "free_swell": (-30, 2000),
     **dict.fromkeys(CBR_COLUMNS, (0, 600)),
 }
 _HEAVIEST_GRAINS = 3.1
@@ -36,7 +36,7 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     saturated = _HEAVIEST_GRAINS / (1 + _HEAVIEST_GRAINS * table["omc"] / 100)
     add_note(table, table["mdd"] > saturated, "MDD is too high for its OMC")
     _choose_cbr(table)
-    sound = table["status"] != "set_aside"
+    sound = table["status"] != Status.SET_ASIDE
     for name, classify in (("uscs", uscs), ("aashto", aashto)):
         table[name] = table[name].mask(sound & (table[name] == ""), classify(table))
     _name_samples(table)
@@ -95,18 +95,11 @@ def _complete_fractions(table: pd.DataFrame) -> None:
 
 def _choose_cbr(table: pd.DataFrame) -> None:
     """`cbr` is the row's result of the first kind that it has."""
-    for column, bounds in zip(CBR_COLUMNS, BOUNDS, strict=True):
-        if table[column].isna().all():
-            continue
-        add_note(table, table[column] == 0, f"a CBR of 0 is taken as {LOWEST_CBR}")
-        add_note(table, table[bounds] == "<", "CBR is given as less than a limit, and taken as just below it")
-        add_note(table, table[bounds] == ">", "CBR is given as more than a limit, and taken as that limit")
-        table[column] = table[column].mask(table[column] == 0, LOWEST_CBR).mask(table[column] < 0).round(6)
-    results = table[list(CBR_COLUMNS)].to_numpy()
-    first, rows = np.isfinite(results).argmax(axis=1), np.arange(len(table))
-    table["cbr"] = results[rows, first]
-    table["cbr_kind"] = np.where(table["cbr"].notna(), np.array(CBR_KINDS, dtype=object)[first], "")
-    table["cbr_bound"] = table[list(BOUNDS)].to_numpy()[rows, first]
+    results, bounds = table[list(CBR_COLUMNS)].to_numpy(), table[list(BOUNDS)].to_numpy()
+    tested = np.isfinite(results) | (bounds == "<")
+    first, rows = tested.argmax(axis=1), np.arange(len(table))
+    table["cbr"], table["cbr_bound"] = results[rows, first], bounds[rows, first]
+    table["cbr_kind"] = np.where(tested.any(axis=1), np.array([kind.value for kind in CbrKind])[first], "")
 
 
 def _name_samples(table: pd.DataFrame) -> None:

@@ -1,13 +1,13 @@
 """Bring several tables together: the same sample on one row, and each pit's place on all its samples."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.messages import count
-from cbr_gis.samples.schema import PLACE, add_note, has_place, has_results, join_notes
+from cbr_gis.samples.holes import name_key
+from cbr_gis.samples.schema import PLACE, Status, add_note, has_place, has_results, join_notes
 from cbr_gis.samples.tables.small import each_text
 
 _KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "depth"))
@@ -50,16 +50,11 @@ def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
     return pd.concat([first, second], ignore_index=True)
 
 
-def _name_key(name: str) -> str:
-    """TP-01, tp 1 and TP1 are one pit."""
-    return " ".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
-
-
 def _keys(table: pd.DataFrame, key: tuple[str, ...]) -> pd.DataFrame:
     """The key of each row that has one."""
     keys = pd.DataFrame(
         {
-            name: table[name].round(2) if table[name].dtype == float else each_text(table[name].to_numpy(), _name_key)
+            name: table[name].round(2) if table[name].dtype == float else each_text(table[name].to_numpy(), name_key)
             for name in key
         },
         index=table.index,
@@ -84,7 +79,7 @@ def _same_samples(ours: pd.DataFrame, theirs: pd.DataFrame, key: tuple[str, ...]
         )
         agree &= ~(np.abs(first[name].to_numpy() - second[name].to_numpy()) > tolerance)
     for name in ("hole", "route") if len(pairs) else ():
-        one, other = (each_text(table[name].to_numpy(), _name_key) for table in (first, second))
+        one, other = (each_text(table[name].to_numpy(), name_key) for table in (first, second))
         agree &= (one == other) | (one == "") | (other == "")
     return pairs["index_x"].to_numpy()[agree], pairs["index_y"].to_numpy()[agree]
 
@@ -93,8 +88,9 @@ def _merged(table: pd.DataFrame, rows: np.ndarray, other: pd.DataFrame) -> pd.Da
     """The table with the gaps in `rows` filled from the rows of `other`."""
     other = other.set_axis(rows)
     table = table.reindex(columns=table.columns.union(other.columns, sort=False))
-    _fill_gaps(table, rows, other.drop(columns=["row", "source", "status", "note", "non_plastic"]))
-    table.loc[rows, "non_plastic"] |= other["non_plastic"]
+    flags = list(other.select_dtypes(bool))
+    _fill_gaps(table, rows, other.drop(columns=["row", "source", "status", "note", *flags]))
+    table.loc[rows, flags] |= other[flags]
     table.loc[rows, "note"] = table.loc[rows, "note"].combine(other["note"], join_notes)
     table.loc[rows[other["status"] == "set_aside"], "status"] = "set_aside"
     return table
@@ -108,11 +104,11 @@ def _share_places(table: pd.DataFrame, schedules: set[str], holes: list[pd.DataF
     # A schedule and a results sheet may head the same pit names differently.
     names = table["hole"].mask(table["hole"] == "", table["sample_id"])
     lacking = ~placed & ((table["hole"] != "") | ~table["source"].isin(table.loc[placed, "source"]))
-    pit = pd.Series(each_text(names.to_numpy(), _name_key))
+    pit = pd.Series(each_text(names.to_numpy(), name_key))
     columns = ["route", *PLACE]
-    known = pd.concat([table.assign(hole=names), *holes])
-    known = known[has_place(known) & (known["hole"] != "") & (known["status"] == "used")]
-    places = known[columns].assign(pit=list(map(_name_key, known["hole"]))).drop_duplicates()
+    known = pd.concat([table.assign(hole=names)[table["status"] == Status.USED], *holes])
+    known = known[has_place(known) & (known["hole"] != "")]
+    places = known[columns].assign(pit=list(map(name_key, known["hole"]))).drop_duplicates()
     disputed = places["pit"].duplicated(keep=False)
     add_note(table, lacking & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
     places = places[~disputed].set_index("pit")

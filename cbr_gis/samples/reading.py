@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -17,8 +18,9 @@ from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.ags.reading import read_ags
 from cbr_gis.samples.ags.syntax import is_ags
 from cbr_gis.samples.checks import checked
+from cbr_gis.samples.holes import all_holes, hole_ids
 from cbr_gis.samples.joining import join_tables
-from cbr_gis.samples.schema import Samples, has_place, has_results
+from cbr_gis.samples.schema import BORROW_COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, Samples, has_place, has_results, typed
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
 from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns_headed
@@ -35,12 +37,11 @@ Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
 
 class _Reading(NamedTuple):
-    """What one source gave. An AGS file has no sheets, but has `holes`."""
+    """What one source gave. An AGS file has no sheets."""
 
     name: str
     sheets: list[Sheet]
     parts: list[Samples]
-    holes: list[Samples]
     notes: list[str]
 
 
@@ -76,22 +77,40 @@ def read_samples(
     ):
         notes.append(WarningNote("--sheet was not used, since the samples are not in a workbook or a GIS file."))
     for reading in readings:
-        usable = [part for part in reading.parts if _is_usable(part.table)]
-        if not usable and not reading.holes:
+        usable = [part for part in reading.parts if _is_usable(part.table) or len(part.holes)]
+        if not usable:
             raise _nothing_usable(reading, columns)
         parts += usable
-        unused = {sheet.source for sheet in reading.sheets} - {part.table["source"].iloc[0] for part in usable}
+        unused = {sheet.source for sheet in reading.sheets} - {part.table["source"].iloc[0] for part in usable if len(part.table)}
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
         raise _nothing_usable(readings[0], columns)
 
-    holes = [part for reading in readings for part in reading.holes]
-    crs = _into_one_crs(parts + holes, settings, alignment)
-    table, joins = join_tables([part.table for part in parts], [part.table for part in holes])
-    table = checked(table)
+    crs = _into_one_crs(parts, settings, alignment)
+    holes = pd.concat([part.holes for part in parts], ignore_index=True)
+    strata = pd.concat(map(_placed_strata, parts), ignore_index=True)
+    table, joins = join_tables([part.table for part in parts if _is_usable(part.table)], [holes] if len(holes) else [])
     notes += [*(note for part in parts for note in part.notes), *joins, *_unreadable_cells(table)]
-    notation = next((part.notation for part in parts + holes if part.notation), None)
-    return Samples(table, notation, crs, tuple(dict.fromkeys(notes)), any(part.simulated for part in parts), columns)
+    table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
+    if settings.by in ("side", "layer"):
+        table["strip"] = table[settings.by]
+    return Samples(
+        checked(table),
+        next((part.notation for part in parts if part.notation), None),
+        crs,
+        tuple(dict.fromkeys(notes)),
+        any(part.simulated for part in parts),
+        columns,
+        holes=all_holes(holes, table, strata),
+        strata=typed(strata, STRATUM_COLUMNS),
+        borrow_areas=typed(pd.concat([part.borrow_areas for part in parts], ignore_index=True), BORROW_COLUMNS),
+    )
+
+
+def _placed_strata(part: Samples) -> pd.DataFrame:
+    """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
+    places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
+    return part.strata.merge(places, on="hole", how="left")
 
 
 def _read_source(
@@ -100,8 +119,10 @@ def _read_source(
     if not isinstance(source, str | PathLike):
         name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
     elif is_ags(path := existing_file(source)):
-        samples, holes = read_ags(path, settings, alignment)
-        return _Reading(path.name, [], [samples], [holes] if len(holes.table) else [], [])
+        read = read_ags(path, settings, alignment)
+        if isinstance(read, tuple):
+            read = replace(read[0], holes=typed(read[1].table, HOLE_COLUMNS), crs=read[0].crs or read[1].crs)
+        return _Reading(path.name, [], [read], [])
     elif path.suffix.lower() in LAYER_FILES:
         name, sheets = path.name, layer_sheets(path, settings.sheet)
     else:
@@ -115,7 +136,7 @@ def _read_source(
     sheets = list(map(pivoted, sheets))
     parts = [read_sheet(sheet, settings, alignment, unneeded) for sheet in sheets]
     notes = _name_routes(sheets, parts, alignment) if alignment and "route" not in chosen_headers(settings) else []
-    return _Reading(name, sheets, parts, [], notes)
+    return _Reading(name, sheets, parts, notes)
 
 
 def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment") -> list[str]:
@@ -179,31 +200,39 @@ def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignmen
         raise InputError(
             f"--samples-crs {settings.samples_crs!r} is not a known CRS. Write it as EPSG:27700."
         ) from error
-    located = [part for part in parts if part.table["x"].notna().any()]
+    located = [part for part in parts if len(_northings(part))]
     stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
     if not any(stated):
         return given
     if None in stated:
         if not (alignment and alignment.crs):
-            source = located[stated.index(None)].table["source"].iloc[0]
+            source = _source(located[stated.index(None)])
             raise InputError(f"{source} states no CRS, but other samples do. Give its CRS with --samples-crs.")
         stated = [crs or alignment.crs for crs in stated]
     for part, crs in zip(located, stated, strict=True):
         if crs != stated[0]:
             transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
-            part.table["x"], part.table["y"] = transformer.transform(part.table["x"], part.table["y"])
+            for rows in (part.table, part.holes):
+                rows["x"], rows["y"] = transformer.transform(rows["x"].to_numpy(), rows["y"].to_numpy())
     return stated[0]
+
+
+def _northings(part: Samples) -> pd.Series:
+    return pd.concat([part.table["y"], part.holes["y"]]).dropna()
+
+
+def _source(part: Samples) -> str:
+    return (part.table if len(part.table) else part.holes)["source"].iloc[0]
 
 
 def _stays_in_degrees(part: Samples, given: CRS) -> bool:
     """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
-    in_degrees = part.crs is not None and part.crs.is_geographic and part.table["y"].dropna().abs().median() <= 180
+    in_degrees = part.crs is not None and part.crs.is_geographic and _northings(part).abs().median() <= 180
     return bool(in_degrees and not given.is_geographic)
 
 
 def _unreadable_cells(table: pd.DataFrame) -> list[str]:
-    noted = table[table["note"] != ""]
-    unread = noted[noted["note"].str.contains("could not be read")]
+    unread = table[table["unreadable"]]
     if unread.empty:
         return []
     first = unread.iloc[0]

@@ -1,16 +1,27 @@
-"""The samples table: its columns, and how rows are noted or set aside."""
+"""The tables of samples, holes, strata and borrow areas: their columns, and how rows are noted or set aside."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import Notation
-from cbr_gis.settings import CBR_KINDS
+from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
 
 if TYPE_CHECKING:
     from pyproj import CRS
+
+
+class Status(StrEnum):
+    """What a row is used for."""
+
+    USED = "used"
+    TRAINING_ONLY = "training_only"
+    SET_ASIDE = "set_aside"
+
 
 FIELDS = {
     "sample_id": "Sample",
@@ -44,6 +55,7 @@ FIELDS = {
     "compaction": "Compaction effort",
     "moisture": "Moisture content",
     "swell": "Swell",
+    "free_swell": "Free swell index",
     "organic": "Organic content",
     "cbr": "CBR",
     "cbr_soaked": "Soaked CBR",
@@ -66,32 +78,57 @@ FIELDS = {
 }
 
 PLACE = ("chainage", "span", "offset", "x", "y")
-INDEX_TESTS = ("gravel", "sand", "fines", "p425", "d60", "ll", "pl", "pi", "mdd", "omc", "moisture", "swell", "organic")
-CBR_COLUMNS = tuple(f"cbr_{kind}" for kind in CBR_KINDS)
-RESULTS = (*INDEX_TESTS, *CBR_COLUMNS)
-COLUMNS = (
-    *("sample_id", "hole", "route", *PLACE, "depth", "depth_to", *INDEX_TESTS, "non_plastic", "compaction"),
-    *("cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, "uscs", "aashto", "description", "report"),
-    *("status", "note", "source", "row"),
+INDEX_TESTS = (
+    *("gravel", "sand", "fines", "p425", "d60", "ll", "pl", "pi", "mdd", "omc", "moisture"),
+    *("swell", "free_swell", "organic"),
 )
-# Known only while reading: what classification needs from a grading curve, and each kind's bound.
+RESULTS = (*INDEX_TESTS, *CBR_COLUMNS)
+DESCRIBED = ("soil", "consistency", "organic_soil", "made_ground")
+# What later steps need to know of a row, besides its values.
+FLAGS = ("back_station", "ahead_station", "not_subgrade", "rejected")
+COLUMNS = (
+    *("sample_id", "hole", "hole_id", "route", *PLACE, "side", "layer", "strip", "depth", "depth_to"),
+    *(*INDEX_TESTS, "non_plastic", "compaction", "cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, *BOUNDS, "too_soft"),
+    *("uscs", "aashto", "description", *DESCRIBED, "stratum", "report", *FLAGS),
+    *("status", "note", "source", "row", "joined"),
+)
+HOLE_COLUMNS = (
+    *("hole_id", "hole", "route", "chainage", "offset", "x", "y", "level", "depth", "type"),
+    *("water_depth", "peat_depth", "source", "row"),
+)
+STRATUM_COLUMNS = ("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "source", "row")
+BORROW_COLUMNS = ("name", "route", "chainage", "side", "lead", "quantity", "cbr", "source", "row")
+# What classification needs from a grading curve.
 CURVE = ("p475", "d10", "d30")
-BOUNDS = tuple(f"{column}_bound" for column in CBR_COLUMNS)
-_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE)
+# Known only while reading.
+_WORKING = (*CURVE, "level", "water_depth", "from_row_above", "unreadable")
+_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, "level", "water_depth", "peat_depth", "lead", "quantity")
+_BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "from_row_above", "unreadable")
+_BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 
 # Fields that a caller of `read_samples` may not need.
 LOCATION_FIELDS = frozenset((*PLACE, "chainage_to", "latitude", "longitude", "depth", "depth_to"))
 STRENGTH_FIELDS = frozenset(("cbr", *CBR_COLUMNS))
-# Notes that later steps act on. As notes, they also come back when the table is read again.
-BACK_STATION, AHEAD_STATION, NOT_SUBGRADE = "back station", "ahead station", "not subgrade"
-FROM_ROW_ABOVE = "pit and place taken from the row above"
+BACK_STATION, AHEAD_STATION = "back station", "ahead station"
+
+
+def typed(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns of the table, each in its proper type, and blank where the table lacks one."""
+    found = {}
+    for name in columns:
+        blank = _BLANKS.get(name, "")
+        values = table[name].fillna(blank) if name in table else pd.Series(blank, index=table.index)
+        found[name] = values.astype(type(blank))
+    return pd.DataFrame(found)
 
 
 @dataclass(frozen=True)
 class Samples:
     """The samples of a job, and what was understood in reading them.
 
-    `table` has `COLUMNS`, with x and y in `crs`. `columns` says which field and unit each header was read as.
+    `table` has `COLUMNS`. A CBR given as a bound holds the bound's number, and one that was too soft to test has the
+    bound "<" and no number. `source` and `row` are those of the row's CBR, and `joined` names any other row that
+    gave it values. Every x and y is in `crs`. `columns` says which field and unit each header was read as.
     """
 
     table: pd.DataFrame
@@ -100,16 +137,23 @@ class Samples:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     columns: list[dict[str, Any]] = field(default_factory=list)
+    holes: pd.DataFrame = field(default_factory=lambda: _NO_HOLES.copy())
+    strata: pd.DataFrame = field(default_factory=lambda: _NO_STRATA.copy())
+    borrow_areas: pd.DataFrame = field(default_factory=lambda: _NO_BORROW_AREAS.copy())
+
+
+_NO_HOLES, _NO_STRATA, _NO_BORROW_AREAS = (
+    typed(pd.DataFrame(), columns) for columns in (HOLE_COLUMNS, STRATUM_COLUMNS, BORROW_COLUMNS)
+)
 
 
 def new_table(rows: np.ndarray, source: str) -> pd.DataFrame:
     """A table for the given row numbers of a source, with nothing known about them yet."""
-    empty = {name: np.nan if name in _FLOATS else "" for name in (*COLUMNS, *CURVE, *BOUNDS)}
-    known = {"non_plastic": False, "status": "used", "source": source, "row": np.asarray(rows, dtype=int)}
-    return pd.DataFrame(empty | known)
+    empty = {name: _BLANKS.get(name, "") for name in (*COLUMNS, *_WORKING)}
+    return pd.DataFrame(empty | {"status": Status.USED.value, "source": source, "row": np.asarray(rows, dtype=int)})
 
 
-def add_note(table: pd.DataFrame, mask: Any, text: str | pd.Series, status: str | None = None) -> None:
+def add_note(table: pd.DataFrame, mask: Any, text: str | pd.Series, status: Status | None = None) -> None:
     """Note the rows in `mask`, in place, and give them `status` unless they are already set aside.
 
     A Series of text is matched to the rows by its index. A row never gets the same note twice.
@@ -121,7 +165,7 @@ def add_note(table: pd.DataFrame, mask: Any, text: str | pd.Series, status: str 
     new = [text] * len(old) if isinstance(text, str) else text.loc[old.index].tolist()
     table.loc[mask, "note"] = [join_notes(*pair) for pair in zip(old.tolist(), new, strict=True)]
     if status:
-        table.loc[mask & (table["status"] != "set_aside").to_numpy(), "status"] = status
+        table.loc[mask & (table["status"] != Status.SET_ASIDE).to_numpy(), "status"] = str(status)
 
 
 def join_notes(old: str, new: str) -> str:
@@ -133,7 +177,7 @@ def join_notes(old: str, new: str) -> str:
 
 def has_results(table: pd.DataFrame) -> pd.Series:
     """Which rows hold any test result."""
-    return table[list(RESULTS)].notna().any(axis=1) | table["non_plastic"]
+    return table[list(RESULTS)].notna().any(axis=1) | table["non_plastic"] | table["too_soft"]
 
 
 def has_place(table: pd.DataFrame) -> pd.Series:

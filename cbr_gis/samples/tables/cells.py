@@ -39,6 +39,7 @@ def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, la
         return
     quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)
     quoted = quoted[~quoted.map(is_blank).astype(bool)]
+    table.loc[quoted.index, "unreadable"] = True
     add_note(table, table.index.isin(quoted.index), quoted.map(lambda text: f"{label} {text[:40]!r} could not be read"))
 
 

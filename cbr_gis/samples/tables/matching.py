@@ -11,7 +11,8 @@ import numpy as np
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text, is_blank, read_numbers
-from cbr_gis.samples.schema import CBR_COLUMNS, FIELDS, INDEX_TESTS
+from cbr_gis.samples.kinds import CBR_COLUMNS
+from cbr_gis.samples.schema import COLUMNS, FIELDS, INDEX_TESTS
 from cbr_gis.samples.tables.headers import FULL_MATCH, MESH_SIZES, WEAK_MATCH, Header, Meaning, meaning_of, says_sieves
 from cbr_gis.samples.tables.layout import Sheet
 from cbr_gis.samples.vocabulary import WORDS, kind_in, words
@@ -129,6 +130,8 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
 
     claims: dict[str, dict[int, int]] = {}
     for at, meaning in enumerate(map(meaning_of, sheet.headers)):
+        if matches.is_own_output and (name := sheet.headers[at].text) in COLUMNS:
+            meaning = Meaning(name, FULL_MATCH) if name in FIELDS else Meaning()
         # "Soaked" alone heads either results, or a yes or no for the CBR beside it.
         if meaning == Meaning("cbr_soaked", WEAK_MATCH) and all(map(_says_if_soaked, _examples(sheet.columns[at]))):
             meaning = Meaning("cbr_kind", WEAK_MATCH)

@@ -11,7 +11,7 @@ from cbr_gis.chainage import FOOT, Notation, beside_chainage, chainage_in, read_
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import read_cell, settled_mark, tidy, upper_end
 from cbr_gis.messages import WarningNote
-from cbr_gis.samples.schema import AHEAD_STATION, BACK_STATION, FIELDS, FROM_ROW_ABOVE, PLACE, add_note, has_place
+from cbr_gis.samples.schema import FIELDS, PLACE, add_note, has_place
 from cbr_gis.samples.tables.cells import column_numbers, length_mark, note_unreadable
 from cbr_gis.samples.tables.matching import Matches, chosen_headers
 from cbr_gis.samples.tables.small import each_text, texts
@@ -116,8 +116,9 @@ def _read_chainage(
         table["span"] = column_numbers(table, matches.cells("span"), "span").value
     if alignment and any(len(route.equations) for route in alignment.routes):
         beside = each_text(cells, lambda text: words(beside_chainage(text)).partition(" ")[0])
-        for side, note in (("back", BACK_STATION), ("ahead", AHEAD_STATION)):
-            add_note(table, each_text(beside, WORDS[side].__contains__), note)
+        for side in ("back", "ahead"):
+            table[f"{side}_station"] = each_text(beside, WORDS[side].__contains__)
+            add_note(table, table[f"{side}_station"], f"{side} station")
     note_unreadable(table, np.isnan(start + end), cells, "Chainage")
     if np.isnan(start).all():
         return None
@@ -189,6 +190,7 @@ def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | Non
         offset = np.full(len(table), np.nan)
     if "side" in matches:
         side = each_text(matches.cells("side"), side_of)
+        table["side"] = np.select([side == -1, side == 1, side == 0], ["left", "right", "centre"], "")
         offset = np.where(np.abs(side) == 1, side * np.abs(offset), np.where((side == 0) & np.isnan(offset), 0, offset))
     table["offset"] = offset + 0.0
 
@@ -263,4 +265,5 @@ def _carry_down(table: pd.DataFrame) -> None:
     for name in ("hole", "route", *PLACE):
         blank = table[name].isna() | (table[name] == "")
         table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
-    add_note(table, carried, FROM_ROW_ABOVE)
+    table["from_row_above"] = carried
+    add_note(table, carried, "pit and place taken from the row above")

@@ -6,7 +6,7 @@ import pandas as pd
 from cbr_gis.io.numerals import is_blank, read_numbers
 from cbr_gis.samples.grading import apply_curves
 from cbr_gis.samples.materials import has_dosage, heads_treated, is_other_layer, names_other_material, says_stabilised
-from cbr_gis.samples.schema import FROM_ROW_ABOVE, INDEX_TESTS, NOT_SUBGRADE, add_note, has_results
+from cbr_gis.samples.schema import INDEX_TESTS, add_note, has_results
 from cbr_gis.samples.tables.cells import all_below, column_numbers
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
 from cbr_gis.samples.tables.small import each_text, texts
@@ -135,7 +135,7 @@ def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> 
         if "borrow" in words(header.text) and names_other_material(header.text):
             named = each_text(sheet.columns[at], lambda text: not is_blank(text) and words(text) not in WORDS["no"])
             # A pit's name may be typed on the first of its samples only.
-            carried = table["note"].str.contains(FROM_ROW_ABOVE)
+            carried = table["from_row_above"]
             found[pd.Series(named, dtype=float).mask(carried & ~named).ffill().eq(1)] = header.text
     if "layer" in matches and _are_positions(matches.cells("layer")):
         del matches.fields["layer"]
@@ -144,7 +144,9 @@ def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> 
             cells = matches.cells(name)
             found = found.mask(each_text(cells, test), cells)
     if "layer" in matches:
+        table["layer"] = each_text(matches.cells("layer"), str.lower)
         found[each_text(matches.cells("layer"), lambda text: words(text) in WORDS["subgrade"])] = ""
     if (other := found != "").any():
-        reasons = found[other].map(lambda text: f"{NOT_SUBGRADE} ({text[:40]})")
+        reasons = found[other].map(lambda text: f"not subgrade ({text[:40]})")
+        table["not_subgrade"] = other
         add_note(table, other & has_results(table), reasons, "training_only")

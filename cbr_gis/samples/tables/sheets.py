@@ -8,9 +8,9 @@ import pandas as pd
 from pyproj import CRS
 
 from cbr_gis.io.numerals import is_blank
-from cbr_gis.samples.schema import NOT_SUBGRADE, Samples, add_note, new_table
+from cbr_gis.samples.schema import FLAGS, Samples, add_note, new_table
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, match_columns
+from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, columns_headed, match_columns
 from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
@@ -62,7 +62,10 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
     notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
     aside = each_text(matches.cells("status"), lambda text: words(text) == "set aside")
     add_note(table, notes != "", notes)
-    add_note(table, notes.str.contains(NOT_SUBGRADE), notes, "training_only")
+    for flag in FLAGS:
+        for at in columns_headed(matches.sheet, flag):
+            table[flag] |= each_text(matches.sheet.columns[at], lambda text: words(text) in WORDS["yes"])
+    add_note(table, table["not_subgrade"], notes, "training_only")
     add_note(table, aside, notes.replace("", "marked set_aside in the table"), "set_aside")
 
 

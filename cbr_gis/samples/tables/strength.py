@@ -8,15 +8,15 @@ import pandas as pd
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import Numbers, read_cell, read_numbers
 from cbr_gis.samples import dcp
-from cbr_gis.samples.schema import BOUNDS, CBR_COLUMNS, INDEX_TESTS, add_note
+from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
+from cbr_gis.samples.schema import INDEX_TESTS, add_note
 from cbr_gis.samples.tables.cells import all_below, column_numbers, length_mark
 from cbr_gis.samples.tables.headers import rate_unit
-from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, penetration_of
+from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, columns_headed, penetration_of
 from cbr_gis.samples.tables.places import METRES_IN, length_unit
 from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
-BELOW_BOUND = 0.95
 _SHALLOWEST_DCP = 50
 _MOST_LAYERS = 8
 _RESULT_AND_REMARK = re.compile(r"([<>≤≥]? ?[\d.,]+ ?%?) ?[ (](.+)")
@@ -35,6 +35,9 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
         add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+    for column, bound in zip(CBR_COLUMNS, BOUNDS, strict=True):
+        if (nil := table[column] == 0).any():
+            table.loc[nil, [column, bound, "too_soft"]] = np.nan, "<", True
 
 
 def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
@@ -44,13 +47,13 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
     if not matches.sheet.in_percent and _is_fraction(value, as_fractions):
         value, matches.units[name] = (value * 100).round(8), "fraction"
         matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
-    value = np.where(bound == "<", value * BELOW_BOUND, value)
     kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
     if name == "cbr":
         kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
-        if "cbr_bound" in matches:
-            marked = texts(matches.cells("cbr_bound"))
-            bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
+    for at in columns_headed(matches.sheet, f"{name}_bound"):
+        marked = texts(matches.sheet.columns[at])
+        bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
+        value = np.where(np.isnan(value) & (marked == "<"), 0.0, value)
     _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
 
 
@@ -182,6 +185,6 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     layers = dcp.layers(readings)
     firsts = table.index.to_series().groupby(test).transform("first")
     matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
-    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
+    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "") | {"too_soft": False}
     found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
     return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)

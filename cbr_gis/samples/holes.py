@@ -1,0 +1,74 @@
+"""The one definition of a hole, and the table of a job's holes."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.samples.schema import HOLE_COLUMNS, typed
+
+# Rows with one name are different holes if there is a longer gap than this between them, in metres.
+_FAR_APART = 50.0
+_METRES_IN_A_DEGREE = 111_000.0
+
+
+def name_key(name: str) -> str:
+    """A name without its case, punctuation or leading zeros.
+
+    >>> name_key("TP-01"), name_key("tp 1"), name_key("TP1")
+    ('TP 1', 'TP 1', 'TP 1')
+    """
+    return " ".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", name.upper()))
+
+
+def name_keys(names: pd.Series) -> pd.Series:
+    """The `name_key` of each name."""
+    return names.map({name: name_key(name) for name in names.unique()}).astype(str)
+
+
+def hole_ids(tables: list[pd.DataFrame]) -> list[np.ndarray]:
+    """For each table, the id of each row's hole: by its name, else by its place, else one of its own."""
+    text, numbers = ["hole", "route", "side"], ["chainage", "offset", "x", "y"]
+    rows = pd.concat([typed(table, (*text, *numbers)) for table in tables], ignore_index=True)
+    # No grid has every pit within 400 m of its origin, unless it is local; then the pits are metres apart.
+    spread = (rows[["x", "y"]].max() - rows[["x", "y"]].min()).max()
+    if rows[["x", "y"]].abs().max().max() <= 180 and spread < 20:
+        rows[["x", "y"]] *= _METRES_IN_A_DEGREE
+    rows["route"], names = name_keys(rows["route"]), name_keys(rows["hole"])
+    named, placed = names != "", rows[["chainage", "x"]].notna().any(axis=1)
+    ids = "#" + pd.Series(rows.index + 1).astype(str)
+    ids[placed & ~named] = _by_place(rows[placed & ~named])
+    ids[named] = _by_name(rows[named], names[named])
+    return np.split(ids.to_numpy(object), np.cumsum([len(table) for table in tables[:-1]], dtype=int))
+
+
+def _by_place(rows: pd.DataFrame) -> list[str]:
+    """Rows on opposite sides of one chainage are of different holes."""
+    metres = (rows[["chainage", "offset", "x", "y"]].round() + 0.0).to_numpy().tolist()
+    return [
+        " ".join(filter(None, ("@", route, *(f"{each:.0f}" for each in place if each == each), side)))
+        for route, side, place in zip(rows["route"].tolist(), rows["side"].tolist(), metres, strict=True)
+    ]
+
+
+def _by_name(rows: pd.DataFrame, names: pd.Series) -> pd.Series:
+    """The name, with a number after it where several holes share it. What a row does not state never parts it."""
+    group = pd.Series(pd.factorize(names, sort=True)[0], rows.index)
+    routes = pd.Series(pd.factorize(rows["route"], sort=True)[0] * 2 * _FAR_APART, rows.index)
+    for values in (routes.where(rows["route"] != ""), rows["chainage"], rows["x"], rows["y"]):
+        ordered = pd.DataFrame({"group": group, "value": values}).sort_values(["group", "value"])
+        group = ((ordered["group"].diff() != 0) | (ordered["value"].diff() > _FAR_APART)).cumsum().reindex(rows.index)
+    number = group - group.groupby(names).transform("min") + 1
+    return names.mask(number > 1, names + " (" + number.astype(str) + ")")
+
+
+def all_holes(listed: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
+    """A row for each hole that a file lists, or that a sample or stratum is from.
+
+    A hole with no stated depth is as deep as its deepest sample or stratum.
+    """
+    rest = pd.concat([typed(table, (*HOLE_COLUMNS, "depth_to")) for table in others], ignore_index=True)
+    rest["depth"] = rest[["depth", "depth_to"]].max(axis=1).groupby(rest["hole_id"]).transform("max")
+    rows = pd.concat([typed(listed, HOLE_COLUMNS), rest], ignore_index=True)
+    rows[["route", "type"]] = rows[["route", "type"]].mask(lambda cells: cells == "")
+    return typed(rows.groupby("hole_id", sort=False, as_index=False).first(), HOLE_COLUMNS)

@@ -1,0 +1,75 @@
+"""The kinds of CBR, and how a row's results are compared and shown."""
+
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+
+class CbrKind(StrEnum):
+    """How a CBR was measured. A row's `cbr` is its result of the first kind that it has."""
+
+    SOAKED = "soaked"
+    AS_TESTED = "as_tested"
+    UNSOAKED = "unsoaked"
+    IN_SITU = "in_situ"
+    DCP = "dcp"
+
+
+KIND_LABELS: dict[str, str] = {
+    CbrKind.SOAKED: "soaked CBR",
+    CbrKind.AS_TESTED: "CBR as tested",
+    CbrKind.UNSOAKED: "unsoaked CBR",
+    CbrKind.IN_SITU: "in-situ CBR",
+    CbrKind.DCP: "CBR from DCP",
+}
+CBR_COLUMNS = tuple(f"cbr_{kind}" for kind in CbrKind)
+BOUNDS = tuple(f"{column}_bound" for column in CBR_COLUMNS)
+TOO_SOFT = "too soft"
+
+
+def lowest_results(table: pd.DataFrame) -> pd.Series:
+    """Each row's lowest CBR of any kind. A bound counts as its number, and a row with no number is NaN."""
+    return table[list(CBR_COLUMNS)].min(axis=1)
+
+
+def has_cbr(table: pd.DataFrame) -> pd.Series:
+    """Which rows have a CBR of any kind, or were too soft to test."""
+    return lowest_results(table).notna() | table["too_soft"]
+
+
+def is_weak(table: pd.DataFrame, threshold: float) -> pd.Series:
+    """Which rows have a result below the threshold, a `<` bound at or below it, or were too soft to test."""
+    values, bounds = table[list(CBR_COLUMNS)].to_numpy(float), table[list(BOUNDS)].to_numpy()
+    return table["too_soft"] | ((values < threshold) | ((bounds == "<") & (values <= threshold))).any(axis=1)
+
+
+def result_text(table: pd.DataFrame, kind: str | None = None) -> pd.Series:
+    """Each row's result as it is shown: "3.5", "<8", "too soft", or "" if it has none.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Rows of the samples table.
+    kind : str, optional
+        The kind of CBR to show. By default each row shows its lowest result of any kind.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"cbr_dcp": [3.5, 8, None, None], "cbr_dcp_bound": ["", "<", "<", ""]})
+    >>> result_text(rows, "dcp").tolist()
+    ['3.5', '<8', 'too soft', '']
+    """
+    columns = [f"cbr_{kind}"] if kind else list(CBR_COLUMNS)
+    values, bounds = table[columns].to_numpy(float), table[[f"{name}_bound" for name in columns]].to_numpy()
+    below = bounds == "<"
+    order = np.where(np.isnan(values), np.where(below, -np.inf, np.inf), np.nextafter(values, values - below))
+    lowest = np.arange(len(table)), order.argmin(axis=1)
+    shown = list(map(_text, values[lowest].tolist(), bounds[lowest].tolist()))
+    return pd.Series(shown, index=table.index, dtype=str)
+
+
+def _text(value: float, bound: str) -> str:
+    if value != value:
+        return TOO_SOFT if bound == "<" else ""
+    return f"{bound}{value:.3g}"
