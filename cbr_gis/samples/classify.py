@@ -1,15 +1,9 @@
 """USCS and AASHTO classes, where a sample's tests allow."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
-# Peat as the main soil: first, the first word in capitals, or the only soil. "CLAY with pockets of peat" is not.
-_PEAT = re.compile(
-    r"^(?i:peat|turba|turfa|tourbe)\b|^(?:(?![A-Z]{4}).){0,120}\bPEAT\b(?!.*\b(?:CLAY|SILT|SAND)\b)"
-    r"|^(?i:(?:(?!\b(?:clay|silt|sand|gravel|with|of|no|over|above)\b).){0,120}\bpeat(?: ?$|[.,;]| with\b))"
-)
+from cbr_gis.samples.descriptions import Soil
 
 
 def uscs(table: pd.DataFrame) -> np.ndarray:
@@ -32,8 +26,7 @@ def uscs(table: pd.DataFrame) -> np.ndarray:
     band = np.select([fines >= 50, fines > 12, fines >= 5, fines >= 0], ["fine", "dirty", "dual", "clean"], "")
     parts = list(zip(band.tolist(), coarse.tolist(), graded.tolist(), plasticity.tolist(), strict=True))
     symbols = {each: _symbol(*each) for each in set(parts)}
-    peat = [bool(text and _PEAT.search(text)) for text in table["description"].tolist()]
-    return np.where(peat, "Pt", np.array([symbols[each] for each in parts], dtype=object))
+    return np.where(table["soil"] == Soil.PEAT, "Pt", np.array([symbols[each] for each in parts], dtype=object))
 
 
 def _symbol(band: str, coarse: str, graded: str, plasticity: str) -> str:

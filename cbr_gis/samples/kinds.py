@@ -21,7 +21,7 @@ KIND_LABELS: dict[str, str] = {
     CbrKind.AS_TESTED: "CBR as tested",
     CbrKind.UNSOAKED: "unsoaked CBR",
     CbrKind.IN_SITU: "in-situ CBR",
-    CbrKind.DCP: "CBR from DCP",
+    CbrKind.DCP: "in-situ CBR (from DCP)",
 }
 CBR_COLUMNS = tuple(f"cbr_{kind}" for kind in CbrKind)
 BOUNDS = tuple(f"{column}_bound" for column in CBR_COLUMNS)

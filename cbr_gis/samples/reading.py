@@ -20,6 +20,7 @@ from cbr_gis.samples.ags.syntax import is_ags
 from cbr_gis.samples.checks import checked
 from cbr_gis.samples.holes import all_holes, hole_ids
 from cbr_gis.samples.joining import join_tables
+from cbr_gis.samples.logs import describe, describe_strata
 from cbr_gis.samples.schema import BORROW_COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, Samples, has_place, has_results, typed
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
@@ -81,7 +82,9 @@ def read_samples(
         if not usable:
             raise _nothing_usable(reading, columns)
         parts += usable
-        unused = {sheet.source for sheet in reading.sheets} - {part.table["source"].iloc[0] for part in usable if len(part.table)}
+        unused = {sheet.source for sheet in reading.sheets} - {
+            part.table["source"].iloc[0] for part in usable if len(part.table)
+        }
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
         raise _nothing_usable(readings[0], columns)
@@ -92,10 +95,11 @@ def read_samples(
     table, joins = join_tables([part.table for part in parts if _is_usable(part.table)], [holes] if len(holes) else [])
     notes += [*(note for part in parts for note in part.notes), *joins, *_unreadable_cells(table)]
     table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
+    strata = describe_strata(strata)
     if settings.by in ("side", "layer"):
         table["strip"] = table[settings.by]
     return Samples(
-        checked(table),
+        checked(describe(table, strata)),
         next((part.notation for part in parts if part.notation), None),
         crs,
         tuple(dict.fromkeys(notes)),

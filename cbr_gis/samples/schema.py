@@ -102,7 +102,19 @@ BORROW_COLUMNS = ("name", "route", "chainage", "side", "lead", "quantity", "cbr"
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
 _WORKING = (*CURVE, "level", "water_depth", "from_row_above", "unreadable")
-_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, "level", "water_depth", "peat_depth", "lead", "quantity")
+_FLOATS = (
+    *PLACE,
+    "depth",
+    "depth_to",
+    *RESULTS,
+    "cbr",
+    *CURVE,
+    "level",
+    "water_depth",
+    "peat_depth",
+    "lead",
+    "quantity",
+)
 _BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "from_row_above", "unreadable")
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 

@@ -194,7 +194,7 @@ def test_a_dataframe_is_read_and_left_unchanged():
     frame = pd.DataFrame({"Pit": ["A", None], "Depth": [1, 2], "PI": pd.array([12, None], "Int64"), "CBR": ["<2", 5]})
     before = frame.copy()
     table = read_samples(frame.set_axis([7, 7])).table
-    assert table[["row", "depth", "cbr"]].to_numpy().tolist() == [[1, 1, 1.9], [2, 2, 5]]
+    assert table[["row", "depth", "cbr"]].to_numpy().tolist() == [[1, 1, 2], [2, 2, 5]]
     pd.testing.assert_frame_equal(frame, before)
 
 

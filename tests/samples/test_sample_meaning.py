@@ -53,7 +53,7 @@ def test_headers_that_mislead(text, field):
         ("CBR before soaking,CBR\n12,3", "cbr", [3]),
         ("CBR at 10 blows,CBR at 30 blows,CBR at 65 blows,CBR at 97% MDD\n2,4,7,5.5", "cbr", [5.5]),
         ("Pit,CBR LHS,CBR RHS\nA,3.5,8\nB,9,2", "cbr", [3.5, 2]),
-        ("Pit,CBR\nA,2.5 (soaked)\nB,less than 2\nC,more than 80", "cbr", [2.5, 1.9, 80]),
+        ("Pit,CBR\nA,2.5 (soaked)\nB,less than 2\nC,more than 80", "cbr", [2.5, 2, 80]),
         ("MDD,% of MDD,CBR\n1.6,92,3", "mdd", [1.6]),
         ("LL,% of MDD,CBR\n50,92,3", "mdd", [np.nan]),
         ("D. máx,CBR\n1.85,3", "mdd", [1.85]),

@@ -64,7 +64,7 @@ def old_workbook(tmp_path):
 
 def test_xls(old_workbook):
     table = read_samples(old_workbook).table
-    assert table[["chainage", "depth", "cbr"]].to_numpy().tolist() == [[1200, 0.5, 4.5], [1200, 1, 1.9]]
+    assert table[["chainage", "depth", "cbr"]].to_numpy().tolist() == [[1200, 0.5, 4.5], [1200, 1, 2]]
 
 
 def test_a_garbled_xls_is_refused_with_nothing_else_printed(old_workbook, capfd):

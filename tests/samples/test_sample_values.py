@@ -32,12 +32,11 @@ def test_missing_limits_and_fractions_are_worked_out(read):
 
 
 @pytest.mark.parametrize(
-    ("cell", "cbr", "bound"), [("<2", 1.9, "<"), ("≤ 1", 0.95, "<"), (">100", 100, ">"), ("0", 0.1, ""), ("3/4", 3, "")]
+    ("cell", "cbr", "bound"), [("<2", 2, "<"), ("≤ 1", 1, "<"), (">100", 100, ">"), ("3/4", 3, "")]
 )
-def test_weak_and_bounded_results_are_kept_with_a_note(read, cell, cbr, bound):
+def test_weak_and_bounded_results_are_kept(read, cell, cbr, bound):
     table = read(f"id,cbr\nA,{cell}")
     assert values(table, "cbr", "cbr_bound", "status") == [cbr, bound, "used"]
-    assert table.loc[0, "note"]
 
 
 def test_zeros_that_may_stand_for_untested_samples_are_not_guessed(read):

@@ -185,6 +185,11 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     layers = dcp.layers(readings)
     firsts = table.index.to_series().groupby(test).transform("first")
     matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
-    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "") | {"too_soft": False}
+    blank = (
+        dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan)
+        | dict.fromkeys((*BOUNDS, "sample_id"), "")
+        | {"too_soft": False}
+    )
     found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
+    found["depth_to"] = layers["depth_to"].to_numpy()
     return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)
