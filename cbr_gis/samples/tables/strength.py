@@ -17,6 +17,7 @@ from cbr_gis.samples.tables.places import METRES_IN, length_unit
 from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
+BELOW_BOUND = 1.0
 _SHALLOWEST_DCP = 50
 _MOST_LAYERS = 8
 _RESULT_AND_REMARK = re.compile(r"([<>≤≥]? ?[\d.,]+ ?%?) ?[ (](.+)")
