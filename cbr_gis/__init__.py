@@ -17,7 +17,7 @@ _PUBLIC = {
     "load_model": "soil.storage",
     "map_corridor": "pipeline",
     "predict_cbr": "soil.training",
-    "read_alignment": "alignment",
+    "read_alignment": "locate.road",
     "run_study": "study",
     "save_model": "soil.storage",
     "train_model": "soil.training",

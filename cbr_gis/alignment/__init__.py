@@ -1,7 +1,9 @@
 """Files to routes, and between chainage and coordinates."""
 
 from cbr_gis.alignment.network import Alignment
-from cbr_gis.alignment.reading import read_alignment
+from cbr_gis.alignment.reading import read_routes
 from cbr_gis.alignment.route import Route
 
-__all__ = ["Alignment", "Route", "read_alignment"]
+read_alignment = read_routes
+
+__all__ = ["Alignment", "Route", "read_routes"]

@@ -16,8 +16,8 @@ _M_STRETCH = 1.2  # M values may differ from length by this factor, and still be
 _M_ROUNDING = 1.0  # metres by which M may disagree where two parts meet
 
 
-def measure(name: str, line: Line, plane: Plane, reverse: bool) -> tuple[Route, str]:
-    """The route along a line whose vertices are on the plane, and words for where its chainage came from."""
+def measure(name: str, line: Line, plane: Plane, reverse: bool) -> Route:
+    """The route along a line whose vertices are on the plane."""
     line = replace(line, xy=plane.back(line.xy))
     if plane.projection is not None:
         line = _densified(line, plane)
@@ -37,7 +37,7 @@ def measure(name: str, line: Line, plane: Plane, reverse: bool) -> tuple[Route, 
     stationing = line.stationing or Stationing.with_equations(0, distance[-1], [])
     if len(distance) > 1:
         stationing = Stationing(stationing.distance / stationing.distance[-1] * distance[-1], stationing.chainage)
-    return Route(name, line.xy[kept], distance, line.turn[kept[1:]], stationing, plane), origin
+    return Route(name, line.xy[kept], distance, line.turn[kept[1:]], stationing, plane, origin)
 
 
 def _steps(line: Line, plane: Plane) -> np.ndarray:

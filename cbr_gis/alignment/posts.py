@@ -1,6 +1,5 @@
 """Chainage calibrated to kilometre posts: exact at each post, and stretched evenly between them."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,64 +7,39 @@ import pandas as pd
 
 from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.placing import by_route, from_coordinates
-from cbr_gis.alignment.plane import transform
-from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.alignment.route import Route
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.errors import InputError
-from cbr_gis.io.gdal import layers_holding, local_file, naming, read_layer
 from cbr_gis.messages import WarningNote, count
-from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet
-from cbr_gis.samples.tables.sheets import read_sheet
-from cbr_gis.samples.tables.small import read_table
-from cbr_gis.settings import Settings
 
 _STRETCH = 1.5  # a greater ratio between chainage and length, from one post to the next, is a mistake
-_POST_HEADER = re.compile(r"km|post|stone|marker|hito|borne|marco|^name$", re.I)
+_SAME_POST = 100.0  # metres along the road within which posts on its two sides mark one place
 
 
-def calibrate(alignment: Alignment, settings: Settings) -> tuple[Alignment, dict[str, str]]:
-    """The alignment with the posts' chainage, and words for each route that was calibrated."""
-    with naming(str(settings.km_posts)):
-        posts, xy = _read_posts(alignment, settings)
-        named = alignment.positions(posts["route"])
-        places = from_coordinates(alignment, named, xy)
-        near = np.abs(places.offset) <= settings.max_offset
-        if len(alignment.routes) > 1 or (named >= 0).any():
-            near &= (named >= 0) | (posts["route"] == "").to_numpy()
-        if not near.any():
-            raise InputError("No post lies on the road. Check their routes and coordinates, and --samples-crs.")
-        posts = posts.assign(distance=places.distance + places.beyond)
-        routes, origins = {route.name: route for route in alignment.routes}, {}
-        for route, rows in by_route(alignment, np.where(near, places.route, -1)):
-            routes[route.name] = _calibrated(route, posts.iloc[rows])
-            origins[route.name] = count(len(rows), "kilometre post")
+def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> Alignment:
+    """The alignment with the chainage of `posts`, which have `route`, `chainage`, and `x` and `y` in its CRS."""
+    named = alignment.positions(posts["route"])
+    places = from_coordinates(alignment, named, posts[["x", "y"]].to_numpy())
+    near = np.abs(places.offset) <= max_offset
+    if len(alignment.routes) > 1 or (named >= 0).any():
+        near &= (named >= 0) | (posts["route"] == "").to_numpy()
+    if not near.any():
+        raise InputError("No post lies on the road. Check their routes and coordinates, and --samples-crs.")
+    chainage, distance = posts["chainage"].to_numpy(float), places.distance + places.beyond
+    routes = {route.name: route for route in alignment.routes}
+    for route, rows in by_route(alignment, np.where(near, places.route, -1)):
+        routes[route.name] = _calibrated(route, chainage[rows], distance[rows])
     notes = [] if near.all() else [WarningNote(f"{count((~near).sum(), 'kilometre post')} off the road had no effect.")]
-    return replace(alignment, routes=tuple(routes.values()), notes=(*alignment.notes, *notes)), origins
+    return replace(alignment, routes=tuple(routes.values()), notes=(*alignment.notes, *notes))
 
 
-def _read_posts(alignment: Alignment, settings: Settings) -> tuple[pd.DataFrame, np.ndarray]:
-    """Posts are written like samples, so the same reader finds their chainage and position."""
-    path = local_file(str(settings.km_posts))
-    is_layer = path.suffix.lower() in LAYER_FILES
-    frame = read_layer(path, layers_holding(path, "Point")[0]) if is_layer else read_table(path, settings)
-    # Posts are often numbered in kilometres when samples are in metres, so only a station notation carries over.
-    notation = "auto" if settings.chainage_format in ("m", "km", "ft") else settings.chainage_format
-    own = Settings(chainage_format=notation, decimal=settings.decimal, samples_crs=settings.samples_crs)
-    guesses = [(), *((f"chainage={header}",) for header in frame.columns if _POST_HEADER.search(str(header)))]
-    for column in guesses:
-        posts = read_sheet(frame_sheet(frame.reset_index(drop=True), path.name), own.updated(column=column), None)
-        table = posts.table.dropna(subset=["chainage", "x", "y"])
-        if len(table):
-            return table, transform(table[["x", "y"]], posts.crs or stated_crs(settings.samples_crs), alignment.crs)
-    raise InputError("It has no post with a chainage and a position. Give columns km, easting and northing.")
-
-
-def _calibrated(route: Route, posts: pd.DataFrame) -> Route:
-    # A post may stand on each side of the road.
-    distances = posts.groupby("chainage")["distance"]
+def _calibrated(route: Route, chainage: np.ndarray, distance: np.ndarray) -> Route:
+    origin = count(len(chainage), "kilometre post")
+    if route.is_ring:
+        distance = _round_the_ring(route.length, chainage, distance)
+    distances = pd.Series(distance).groupby(chainage)
     chainage, distance = distances.mean().index.to_numpy(float), distances.mean().to_numpy()
-    if (spread := distances.max() - distances.min()).max() > 100:
+    if (spread := distances.max() - distances.min()).max() > _SAME_POST:
         raise InputError(
             f"Two posts at {spread.idxmax():,.0f} m on {route.name} are {spread.max():,.0f} m apart. Mend one."
         )
@@ -78,4 +52,19 @@ def _calibrated(route: Route, posts: pd.DataFrame) -> Route:
             f"{distance[at + 1] - distance[at]:,.0f} m apart along {route.name}. Mend or remove the wrong one."
         )
     knots = np.concatenate([[0], distance[(distance > 0.001) & (distance < route.length - 0.001)], [route.length]])
-    return replace(route, stationing=Stationing(knots, knots + np.interp(knots, distance, chainage - distance)))
+    stationing = Stationing(knots, knots + np.interp(knots, distance, chainage - distance))
+    return replace(route, stationing=stationing, origin=origin)
+
+
+def _round_the_ring(length: float, chainage: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Distances that run on past the closing point, in whichever direction fits the chainages better."""
+    first = chainage.argmin()
+    laps = []
+    for direction in (1, -1):
+        expected = distance[first] + direction * (chainage - chainage[first])
+        lap = distance + length * np.round((expected - distance) / length)
+        # Of the laps that fit equally, the one that lies on the line.
+        laps.append(
+            (np.abs(lap - expected).sum().round(3), lap - length * np.floor((lap.min() + lap.max()) / 2 / length))
+        )
+    return min(laps, key=lambda lap: lap[0])[1]

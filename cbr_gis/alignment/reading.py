@@ -33,42 +33,28 @@ _ROUTES_DESCRIBED = 8
 _READERS = {".xml": "landxml", ".landxml": "landxml", ".ifc": "ifc", ".dxf": "dxf", ".kml": "kml", ".kmz": "kml"}
 _CLOSED_FORMATS = (".dwg", ".alg", ".12da", ".rvt")
 
-AlignmentSource: TypeAlias = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries | Alignment
+AlignmentSource: TypeAlias = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries
 
 
-def read_alignment(source: AlignmentSource, settings: Settings | None = None) -> Alignment:
-    """Read the routes of a LandXML, IFC, DXF, KML or GIS file, or of a layer in memory.
-
-    >>> import shapely
-    >>> road = gpd.GeoSeries([shapely.LineString([(400_000, 300_000), (400_600, 300_800)])], crs=27700)
-    >>> route = read_alignment(road).routes[0]
-    >>> route.length, route.point_at(500, offset=10).round(3).tolist()
-    (1000.0, [[400308.0, 300394.0]])
-    """
+def read_routes(source: AlignmentSource, settings: Settings | None = None) -> Alignment:
+    """The routes of a LandXML, IFC, DXF, KML or GIS file, or of a layer in memory, before any calibration to posts."""
     settings = settings or Settings()
-    if isinstance(source, Alignment):
-        return source
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
     if isinstance(source, gpd.GeoDataFrame):
         with naming("The alignment"):
-            alignment, origins = _assemble(read_frame(source, settings), "route", settings)
+            alignment = _assemble(read_frame(source, settings), "route", settings)
     elif isinstance(source, str | PathLike):
         with naming(str(source)):
             path = local_file(Path(source))
-            alignment, origins = _assemble(_read_file(path, settings), path.stem, settings)
+            alignment = _assemble(_read_file(path, settings), path.stem, settings)
     else:
         raise InputError(f"The alignment must be a path or a GeoDataFrame of lines, not a {type(source).__name__}.")
-    if settings.start_chainage is not None:
-        start = _start_chainage(alignment, settings)
-        routes = [replace(route, stationing=route.stationing.starting_at(start)) for route in alignment.routes]
-        alignment = replace(alignment, routes=tuple(routes))
-    if settings.km_posts:
-        from cbr_gis.alignment.posts import calibrate
-
-        alignment, calibrated = calibrate(alignment, settings)
-        origins |= calibrated
-    return replace(alignment, notes=(*alignment.notes, *_describe(alignment, origins)))
+    if settings.start_chainage is None:
+        return alignment
+    start = _start_chainage(alignment, settings)
+    routes = [replace(route, stationing=route.stationing.starting_at(start)) for route in alignment.routes]
+    return replace(alignment, routes=tuple(routes))
 
 
 def _read_file(path: Path, settings: Settings) -> Drawing:
@@ -80,8 +66,7 @@ def _read_file(path: Path, settings: Settings) -> Drawing:
     return read_gis(path, settings)
 
 
-def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple[Alignment, dict[str, str]]:
-    """The alignment, and for each route where its chainage came from."""
+def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> Alignment:
     plane = choose_plane(drawing, settings.crs)
     named, left_out = _wanted(_on_plane(drawing, plane), plane, fallback_name, settings.route, drawing.notes)
     left_out += [name for name in drawing.every_route if name not in named]
@@ -92,10 +77,8 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> tuple
         raise InputError(f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs 4326.")
     if short:
         drawing.notes.append(f"Lines under {SHORTEST_ROUTE:g} m long were left out: {listing(short)}.")
-    measured = [measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short]
-    routes = tuple(route for route, _ in measured)
-    alignment = Alignment(routes, plane, _station_unit(drawing, plane), tuple(drawing.notes), tuple(left_out))
-    return alignment, {route.name: origin for route, origin in measured}
+    routes = tuple(measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short)
+    return Alignment(routes, plane, _station_unit(drawing, plane), tuple(drawing.notes), tuple(left_out))
 
 
 def _station_unit(drawing: Drawing, plane: Plane) -> float:
@@ -148,7 +131,7 @@ def _start_chainage(alignment: Alignment, settings: Settings) -> float:
     return float(start)
 
 
-def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
+def describe_routes(alignment: Alignment) -> list[str]:
     """Say how each route is measured, and which end chainage starts from."""
     notes = []
     for route in alignment.routes[:_ROUTES_DESCRIBED]:
@@ -157,7 +140,7 @@ def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
         notes.append(
             f"Route {route.name} is {route.length:,.1f} m long. Chainage is {start} at "
-            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {origins[route.name]}"
+            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {route.origin}"
             f"{equations}."
         )
     if rest := alignment.routes[_ROUTES_DESCRIBED:]:
@@ -166,8 +149,8 @@ def _describe(alignment: Alignment, origins: dict[str, str]) -> list[str]:
 
 
 def _start_end(route: Route) -> str:
-    east, north = route.points[0] - route.points[-1]
-    if np.hypot(east, north) < SHORTEST_ROUTE:
+    if route.is_ring:
         return "start"
+    east, north = route.points[0] - route.points[-1]
     compass = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
     return f"{compass[round(np.arctan2(north, east) / (np.pi / 4)) % 8]} end"

@@ -12,6 +12,7 @@ from cbr_gis.alignment.nearest import SegmentIndex
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.stationing import Stationing
 
+_CLOSED = 1.0  # metres between the ends of a ring
 _OFF_THE_MAP = 1e12  # metres; the square of anything much larger overflows
 
 
@@ -31,11 +32,18 @@ class Route:
     """For each segment, the angle through which the true curve turns left along it. Zero on a plain line."""
     stationing: Stationing = field(repr=False)
     plane: Plane = field(repr=False)
+    origin: str = field(default="its length", repr=False)
+    """Words for what its chainage follows."""
 
     @property
     def length(self) -> float:
         """Metres from end to end."""
         return float(self.distance[-1])
+
+    @property
+    def is_ring(self) -> bool:
+        """Whether it ends where it began."""
+        return bool(np.hypot(*(self.points[0] - self.points[-1])) < _CLOSED)
 
     @property
     def equations(self) -> np.ndarray:

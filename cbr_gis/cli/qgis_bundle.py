@@ -21,7 +21,7 @@ from cbr_gis import __version__
 from cbr_gis.cli.bundle import bundled
 from cbr_gis.cli.commands import describe
 from cbr_gis.errors import InputError, OutputError
-from cbr_gis.export import palette
+from cbr_gis.export import FILE_NAMES, palette
 from cbr_gis.io.publish import publishing
 
 PLUGIN = "cbr_corridor"
@@ -73,9 +73,11 @@ def plugin_files(python: str) -> dict[str, bytes]:
 
     files = dict(_read_folder(bundled("qgis_plugin"), ""))
     files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()
-    files["description.json"] = json.dumps(describe() | {"palette": colours, "python": python}, indent=1).encode()
+    files["description.json"] = json.dumps(
+        describe() | {"palette": colours, "files": FILE_NAMES, "python": python}, indent=1
+    ).encode()
     files["LICENSE"] = bundled("LICENSE").read_bytes()
-    files.update(_read_folder(Path(__file__).parent, f"{_SOURCE}/cbr_gis/"))
+    files.update(_read_folder(Path(__file__).parents[1], f"{_SOURCE}/cbr_gis/"))
     files.update(_read_folder(bundled("sample_data"), f"{_SOURCE}/sample_data/"))
     files[f"{_SOURCE}/constraints.txt"] = bundled("constraints.txt").read_bytes()
     files[f"{_SOURCE}/requirements.txt"] = "".join(f"{each}\n" for each in requirements).encode()

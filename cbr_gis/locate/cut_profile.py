@@ -26,10 +26,8 @@ _BESIDE = 30.0  # a design alignment this close to a route, and running with it,
 _EXISTING = re.compile(r"exist|natural|ground|terrain|terren|(?<![a-z])(eg|egl|og|ogl|ngl|tn)(?![a-z])", re.I)
 
 
-def read_cut_profile(
-    path: Path, alignment: Alignment, settings: Settings
-) -> tuple[dict[str, tuple[np.ndarray, np.ndarray]], list[str]]:
-    """For each route, distances and metres of cut; and notes."""
+def read_cut_profile(path: Path, alignment: Alignment, settings: Settings) -> tuple[dict[str, np.ndarray], list[str]]:
+    """For each route, rows of distance, metres of cut and ground level; and notes."""
     document = read_document(path)
     designs = [each for each in document.alignments if each.find("Profile/ProfAlign/*") is not None]
     if not designs:
@@ -52,7 +50,8 @@ def read_cut_profile(
         order = np.argsort(distance, kind="stable")[: np.isfinite(distance).sum()]
         if settings.terrain:
             ground_level = _terrain(settings.terrain, route.point_at(distance), alignment, document)
-        cuts[route.name] = distance[order], (ground_level - road_level + settings.pavement_depth)[order]
+        cut = ground_level - road_level + settings.pavement_depth
+        cuts[route.name] = np.array([distance, cut, ground_level])[:, order]
         notes.append(f"Depth of cut on {route.name} is {words}, plus {settings.pavement_depth:g} m of pavement.")
     if not cuts:
         raise InputError("None of its profiles follows the road. Give the same file as --alignment, or check --crs.")

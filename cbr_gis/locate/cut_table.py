@@ -1,6 +1,9 @@
 """Depth of cut along each route, from a table by chainage."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +21,6 @@ from cbr_gis.samples.tables.small import read_table
 from cbr_gis.samples.vocabulary import words
 from cbr_gis.settings import Settings
 
-Cuts = dict[str, tuple[np.ndarray, np.ndarray]]
-
 _CUT = r"cut(ting)?|corte|desmonte|deblai"
 _FILL = r"fill|embankment|relleno|terraplen|aterro|remblai"
 # The first pattern that a header matches says what its column holds.
@@ -35,15 +36,17 @@ _COLUMNS = {
 _FILL_POSITIVE = re.compile(rf"({_FILL})\W*(\+|positive)|({_CUT})\s*(\(\s*[-−](ve)?\s*\)|[-−]ve|negative)", re.I)
 
 
-def read_cut_table(path: Path, alignment: Alignment, settings: Settings) -> tuple[Cuts, list[str]]:
-    """For each route, distances and metres of cut; and notes."""
+def read_cut_table(path: Path, alignment: Alignment, settings: Settings) -> tuple[dict[str, np.ndarray], list[str]]:
+    """For each route, rows of distance, metres of cut and ground level; and notes."""
     table = read_table(path, settings)
     headers = _headers(table)
     if "chainage" not in headers:
         raise InputError(f"It has no chainage column. Its headers are {listing(list(table))}; name one 'chainage'.")
     ends = [table[headers[name]] for name in ("chainage", "chainage_to") if name in headers]
     chainage, notation = read_chainages(pd.concat(ends), headers["chainage"], settings, alignment, path.name)
-    cut, how = _cut(table, headers, "ft" if notation.name in ("us-station", "ft") else "m", settings)
+    metres = partial(_metres, table, headers, "ft" if notation.name in ("us-station", "ft") else "m", settings)
+    cut, how = _cut(metres, headers, list(table), settings)
+    values = np.array([cut, _ground(metres, headers, cut)])
     for row in table.index[np.isnan(chainage[: len(table)]) & np.isfinite(cut)]:
         raise InputError(f"Row {row} has no chainage that can be read. Write it like {notation.format(12350)}.")
     route = np.tile(_routes(table, headers, alignment), len(ends))
@@ -51,16 +54,15 @@ def read_cut_table(path: Path, alignment: Alignment, settings: Settings) -> tupl
         alignment, route, np.where(route < 0, np.nan, chainage), np.full(len(route), np.nan)
     )
     distance = np.where(choices > 1, np.nan, places.distance + places.beyond)
-    cuts: Cuts = {}
+    cuts = {}
     for road, rows in by_route(alignment, route[: len(table)]):
-        knots = (
-            _ranges(distance[rows], distance[rows + len(table)], cut[rows])
-            if len(ends) > 1
-            else (distance[rows], cut[rows])
-        )
+        if len(ends) > 1:
+            knots = _ranges(distance[rows], distance[rows + len(table)], values[:, rows])
+        else:
+            knots = np.vstack([distance[rows], values[:, rows]])
         order = np.argsort(knots[0], kind="stable")[: np.isfinite(knots[0]).sum()]
         if len(order):
-            cuts[road.name] = knots[0][order], knots[1][order]
+            cuts[road.name] = knots[:, order]
     notes = [f"Depth of cut is {how}."]
     if (choices > 1).any():
         notes.append(f"{count((choices > 1).sum(), 'formation row')} at a chainage that occurs twice had no effect.")
@@ -80,16 +82,28 @@ def _headers(table: pd.DataFrame) -> dict[str, str]:
     return found
 
 
-def _cut(table: pd.DataFrame, headers: dict[str, str], unit: str, settings: Settings) -> tuple[np.ndarray, str]:
+def _metres(table: pd.DataFrame, headers: dict[str, str], unit: str, settings: Settings, name: str) -> np.ndarray:
+    cells = table[headers[name]].to_numpy()
+    numbers = read_numbers(cells, "" if settings.decimal == "auto" else settings.decimal)
+    for at in np.flatnonzero(numbers.form == "unreadable"):
+        raise InputError(f"Row {table.index[at]} has {cells[at]!r} under {headers[name]!r}. Give a number.")
+    return numbers.value * METRES_IN[length_unit(headers[name]) or unit]
+
+
+def _ground(metres: Callable[[str], np.ndarray], headers: dict[str, str], cut: np.ndarray) -> np.ndarray:
+    """The ground level of each row. Beside a column of cut, 'Ground' or 'Formation' may only name the soil."""
+    with suppress(InputError):
+        if "ground" in headers:
+            return metres("ground")
+        if "formation" in headers and "level" in words(headers["formation"]):
+            return metres("formation") + cut
+    return np.full(len(cut), np.nan)
+
+
+def _cut(
+    metres: Callable[[str], np.ndarray], headers: dict[str, str], every_header: list[str], settings: Settings
+) -> tuple[np.ndarray, str]:
     """Metres of cut in each row, and words for how they were found."""
-
-    def metres(name: str) -> np.ndarray:
-        cells = table[headers[name]].to_numpy()
-        numbers = read_numbers(cells, "" if settings.decimal == "auto" else settings.decimal)
-        for at in np.flatnonzero(numbers.form == "unreadable"):
-            raise InputError(f"Row {table.index[at]} has {cells[at]!r} under {headers[name]!r}. Give a number.")
-        return numbers.value * METRES_IN[length_unit(headers[name]) or unit]
-
     if "ground" in headers and "formation" in headers:
         return metres("ground") - metres("formation"), f"{headers['ground']!r} less {headers['formation']!r}"
     if "cut" in headers and "fill" in headers:
@@ -104,7 +118,7 @@ def _cut(table: pd.DataFrame, headers: dict[str, str], unit: str, settings: Sett
             sign = -1 if name == "fill" or _FILL_POSITIVE.search(headers[name]) else 1
             return sign * metres(name), f"{headers[name]!r}, with {'cut' if sign > 0 else 'fill'} positive"
     raise InputError(
-        f"It has no depth to formation. Its headers are {listing(list(table))}. "
+        f"It has no depth to formation. Its headers are {listing(every_header)}. "
         "Give a column 'cut' (negative for fill), or both 'ground level' and 'formation level'."
     )
 
@@ -119,15 +133,13 @@ def _routes(table: pd.DataFrame, headers: dict[str, str], alignment: Alignment) 
     return alignment.positions(names)
 
 
-def _ranges(start: np.ndarray, end: np.ndarray, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Knots that hold each depth from start to end, and leave the road between ranges unknown."""
-    known = np.isfinite(start + end)
-    start, end, cut = np.minimum(start, end)[known], np.maximum(start, end)[known], cut[known]
-    order = np.argsort(start)
-    start, end, cut = start[order], end[order], cut[order]
+def _ranges(start: np.ndarray, end: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Knots that hold each column of `values` from start to end, and leave the road between ranges unknown."""
+    start, end = np.minimum(start, end), np.maximum(start, end)
+    order = np.argsort(start)[: np.isfinite(start).sum()]
+    start, end, values = start[order], end[order], values[:, order]
     following = np.append(start[1:], np.inf)
     end = np.minimum(end, following)
-    after = np.where(following - end < 0.01, cut, np.nan)
-    return np.column_stack([start, end, np.minimum(end + 1e-6, following)]).ravel(), np.column_stack(
-        [cut, cut, after]
-    ).ravel()
+    after = np.where(following - end < 0.01, values, np.nan)
+    knots = [(start, values), (end, values), (np.minimum(end + 1e-6, following), after)]
+    return np.stack([np.vstack(each) for each in knots], axis=-1).reshape(len(values) + 1, -1)

@@ -1,6 +1,7 @@
 """Where the road lies in cut or on fill, and so which depths of ground it will rest on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,21 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
 from cbr_gis.locate.cut_profile import read_cut_profile
 from cbr_gis.locate.cut_table import read_cut_table
-from cbr_gis.samples import add_note
+from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
 
 AT_GRADE = 0.3  # metres of cut or fill that are no more than stripping and trimming
 _DEEPEST_TYPICAL = 30.0
+
+
+class Earthworks(StrEnum):
+    """How the road stands to the ground."""
+
+    NONE = ""
+    """At grade, or not known."""
+    CUT = "cut"
+    FILL = "fill"
+    HIGH_FILL = "high_fill"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +37,8 @@ class Formation:
     """By route name: rising distances, and the metres of cut at each. Linear between them."""
     high_fill: float = Settings().high_fill
     notes: tuple[str, ...] = ()
+    ground: dict[str, np.ndarray] = field(default_factory=dict)
+    """By route name: the ground level at each distance of `cuts`, or NaN."""
 
     def cut_at(self, route: Route | str, distance: ArrayLike) -> np.ndarray:
         """Metres of cut: negative on fill, and NaN where it is not known."""
@@ -36,9 +49,29 @@ class Formation:
         return np.interp(distance, *self.cuts[name], left=np.nan, right=np.nan)
 
     def earthworks_at(self, route: Route | str, distance: ArrayLike) -> np.ndarray:
-        """For each distance: "cut", "fill", "high_fill", or "" where the road is at grade or it is not known."""
+        """The `Earthworks` at each distance."""
         cut = self.cut_at(route, distance)
-        return np.select([cut < -self.high_fill, cut < -AT_GRADE, cut > AT_GRADE], ["high_fill", "fill", "cut"], "")
+        return np.select(
+            [cut < -self.high_fill, cut < -AT_GRADE, cut > AT_GRADE],
+            [Earthworks.HIGH_FILL, Earthworks.FILL, Earthworks.CUT],
+            Earthworks.NONE,
+        )
+
+    def levels_at(self, route: Route | str, distance: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The levels of the ground and of the formation, in metres. NaN where they are not known."""
+        distance = np.asarray(distance, float)
+        name = route if isinstance(route, str) else route.name
+        ground = np.full(distance.shape, np.nan)
+        if self.cuts is not None and name in self.ground:
+            ground = np.interp(distance, self.cuts[name][0], self.ground[name], left=np.nan, right=np.nan)
+        return ground, ground - self.cut_at(name, distance)
+
+    def dug_out(self, table: pd.DataFrame) -> np.ndarray:
+        """Metres of cut at each row's `route` and `distance`, or zero."""
+        cut, distance = np.zeros(len(table)), table["distance"].to_numpy(float)
+        for name, rows in table.groupby("route").indices.items():
+            cut[rows] = np.fmax(self.cut_at(str(name), distance[rows]), 0)
+        return cut
 
 
 def read_formation(alignment: Alignment, settings: Settings) -> Formation:
@@ -50,8 +83,9 @@ def read_formation(alignment: Alignment, settings: Settings) -> Formation:
         return Formation()
     with naming(settings.formation):
         read = read_cut_profile if is_profile else read_cut_table
-        cuts, notes = read(local_file(settings.formation), alignment, settings)
-        formation = Formation(cuts, settings.high_fill)
+        knots, notes = read(local_file(settings.formation), alignment, settings)
+        cuts = {name: (distance, cut) for name, (distance, cut, _) in knots.items()}
+        formation = Formation(cuts, settings.high_fill, ground={name: each[2] for name, each in knots.items()})
         return replace(formation, notes=(*notes, _extent(formation, alignment)))
 
 
@@ -75,38 +109,30 @@ def _extent(formation: Formation, alignment: Alignment) -> str:
     )
 
 
-def _dug_out(table: pd.DataFrame, formation: Formation) -> np.ndarray:
-    """Metres of cut at each sample, or zero."""
-    cut = np.zeros(len(table))
-    for name, rows in table.groupby("route").indices.items():
-        cut[rows] = np.fmax(formation.cut_at(name, table["distance"].to_numpy()[rows]), 0)
-    return cut
-
-
 def below_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.Series:
     """Which samples are on the road, but deeper than the depth window."""
-    deeper = table["depth"] > settings.depth[1] + _dug_out(table, formation)
-    return deeper & table["distance"].notna() & (table["status"] == "training_only")
+    deeper = table["depth"] > settings.depth[1] + formation.dug_out(table)
+    return deeper & table["distance"].notna() & (table["status"] == Status.TRAINING_ONLY)
 
 
 def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.DataFrame:
-    """The located samples, with those outside the depth window kept for training only.
+    """The located samples and their `cut`, with those outside the depth window kept for training only.
 
     In a cutting the window starts at formation. On fill it stays below the ground, which the fill will load.
     A sample over a range of depth is inside if any of it is.
     """
-    table = table.copy()
-    cut = _dug_out(table, formation)
+    cut = formation.dug_out(table)
+    table = table.assign(cut=cut)
     top, bottom = settings.depth[0] + cut, settings.depth[1] + cut
     depth, base = table["depth"].to_numpy(float), table["depth_to"].to_numpy(float)
     above = (depth < top - 1e-6) & ~(base > top + 1e-6)
-    outside = (table["status"] == "used").to_numpy() & (above | (depth > bottom + 1e-6))
+    outside = (table["status"] == Status.USED).to_numpy() & (above | (depth > bottom + 1e-6))
     notes = pd.Series("", table.index)
     notes[outside] = [
         f"depth {at:g} m is outside the window of {round(low, 2):g} to {round(high, 2):g} m"
         + (f" (in {dug:.1f} m of cut)" if dug else "")
         for at, low, high, dug in zip(depth[outside], top[outside], bottom[outside], cut[outside], strict=True)
     ]
-    add_note(table, outside, notes, "training_only")
+    add_note(table, outside, notes, Status.TRAINING_ONLY)
     add_note(table, np.isnan(depth) & (cut > AT_GRADE), "in a cutting but has no depth, so taken to be at formation")
     return table

@@ -2,19 +2,22 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from cbr_gis.alignment import Alignment, read_alignment
+from cbr_gis.alignment import Alignment
 from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.formation import Formation, apply_depth_window, read_formation
 from cbr_gis.locate.join import locate
+from cbr_gis.locate.road import read_alignment
 from cbr_gis.messages import count, listing, log, tell
 from cbr_gis.samples import FIELDS, Samples, read_samples
+from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
 
 _ROWS_NAMED = 20
@@ -27,28 +30,51 @@ _LEADING = [
 
 @dataclass(frozen=True)
 class Intake:
-    """The samples as understood. `table` has a row for each, with its status."""
+    """The samples as understood. `table` has a row for each, with its status.
+
+    With an alignment, `table`, `holes`, `strata` and `borrow_areas` all have their places on it, and the first three
+    have `cut`, the metres dug out there. `read` has the same tables as the files gave them.
+    """
 
     table: pd.DataFrame
+    holes: pd.DataFrame
+    strata: pd.DataFrame
+    borrow_areas: pd.DataFrame
     read: Samples
     alignment: Alignment | None
     formation: Formation
     notation: Notation
     notes: list[str]
 
+    def __repr__(self) -> str:
+        return f"<Intake of {self.tally.rstrip('.')}>"
+
     @property
     def set_aside(self) -> pd.DataFrame:
         """Where each row that cannot be used came from, and why it cannot."""
-        return self.table.loc[self.table["status"] == "set_aside", ["source", "row", "sample_id", "note"]]
+        rows = self._as_read
+        return rows.loc[rows["status"] == Status.SET_ASIDE, ["source", "row", "sample_id", "note"]]
 
     @property
     def tally(self) -> str:
         """Every row accounted for, in a sentence."""
-        status, rows = self.table["status"].value_counts(), count(len(self.table), "sample")
+        status = self._as_read["status"].value_counts()
         return (
-            f"{rows}: {status.get('used', 0):,} used, {status.get('training_only', 0):,} for training only and "
-            f"{status.get('set_aside', 0):,} set aside."
+            f"{count(status.sum(), 'sample')}: {status.get(Status.USED, 0):,} used, "
+            f"{status.get(Status.TRAINING_ONLY, 0):,} for training only and "
+            f"{status.get(Status.SET_ASIDE, 0):,} set aside."
         )
+
+    @property
+    def _as_read(self) -> pd.DataFrame:
+        """The table without the rows of second places, which come last."""
+        return self.table.head(len(self.read.table))
+
+    def rejecting(self, rows: ArrayLike, reasons: str | pd.Series) -> "Intake":
+        """A copy with these rows of `table` set aside by the engineer. A Series of reasons is matched by its index."""
+        table = self.table.assign(rejected=self.table["rejected"] | rows)
+        add_note(table, rows, "rejected: " + reasons, Status.SET_ASIDE)
+        return replace(self, table=table)
 
     def describe(self) -> dict[str, Any]:
         """What was understood, as plain data for a preview."""
@@ -88,13 +114,14 @@ def check_samples(
     matched, ignored = _column_notes(read.columns)
     for line in matched:
         log.info(line)
-    table, formation, notes = read.table, Formation(), [*ignored, *read.notes]
+    placed, formation = read, Formation()
     if road is not None:
         formation = read_formation(road, settings)
-        table = apply_depth_window(locate(read, road, settings), formation, settings)
-        notes += [*road.notes, *formation.notes]
-    table = table[_LEADING + [column for column in table if column not in _LEADING]]
-    intake = Intake(table, read, road, formation, read.notation or _notation(road, settings), notes)
+        placed = _on_formation(locate(read, road, settings), formation, settings)
+    notes = [*ignored, *placed.notes, *(road.notes if road else ()), *formation.notes]
+    table = placed.table[_LEADING + [column for column in placed.table if column not in _LEADING]]
+    notation = read.notation or _notation(road, settings)
+    intake = Intake(table, placed.holes, placed.strata, placed.borrow_areas, read, road, formation, notation, notes)
 
     for note in notes:
         tell(note)
@@ -104,6 +131,15 @@ def check_samples(
     if (more := len(intake.set_aside) - _ROWS_NAMED) > 0:
         log.warning(f"So are {more:,} more rows. `cbr-gis check` gives the reason for each, in the column `note`.")
     return intake
+
+
+def _on_formation(placed: Samples, formation: Formation, settings: Settings) -> Samples:
+    return replace(
+        placed,
+        table=apply_depth_window(placed.table, formation, settings),
+        holes=placed.holes.assign(cut=formation.dug_out),
+        strata=placed.strata.assign(cut=formation.dug_out),
+    )
 
 
 def _read_road(alignment: Any, samples: Any, settings: Settings) -> Alignment:

@@ -5,7 +5,7 @@ import pytest
 import rasterio
 import shapely
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.locate.join import locate
 from cbr_gis.samples import read_samples
 from cbr_gis.settings import Settings
@@ -28,8 +28,8 @@ def located():
 
     def make(alignment, options=None, **columns):
         settings = Settings(**({"chainage_format": "m"} | (options or {})))
-        samples = read_samples(pd.DataFrame(columns).assign(cbr=8.0), settings, alignment)
-        return locate(samples, alignment, settings)
+        samples = read_samples(pd.DataFrame({"cbr": 8.0} | columns), settings, alignment)
+        return locate(samples, alignment, settings).table
 
     return make
 

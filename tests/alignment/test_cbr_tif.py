@@ -7,7 +7,7 @@ import rasterio
 import shapely
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.alignment.plane import transform
 from cbr_gis.errors import InputError
 from cbr_gis.export import tif

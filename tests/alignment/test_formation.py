@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.errors import InputError
 from cbr_gis.locate.formation import apply_depth_window, read_formation
 from cbr_gis.settings import Settings
@@ -144,3 +144,11 @@ def test_ground_that_is_written_as_a_longer_design_profile_is_still_the_ground(l
     )
     formation = read_formation(read_alignment(path), Settings(formation=path))
     assert formation.cut_at("A", 500) == pytest.approx(4)
+
+
+def test_levels_are_known_only_where_the_file_gives_them(from_table, landxml):
+    levels = from_table("Chainage,Ground level,Formation level\n0+000,103,100\n0+800,101,102\n").levels_at
+    assert_allclose(levels("route", [400, 900]), [[102, NAN], [101, NAN]])
+    assert np.isnan(from_table("Chainage,Cut\n0+000,3\n0+800,1\n").levels_at("route", 400)).all()
+    profile = from_profile(landxml(extra=f"<Profile>{GROUND}{CREST}</Profile>"), pavement_depth=0.6)
+    assert_allclose(profile.levels_at("A", 500), [106, 108.4], atol=0.002)

@@ -36,7 +36,7 @@ def test_back_and_ahead_stations_in_an_overlap(tmp_path):
         'length="1000"><CoordGeom><Line><Start>0 0</Start><End>0 1000</End></Line></CoordGeom>'
         '<StaEquation staInternal="500" staBack="500" staAhead="400"/></Alignment></Alignments></LandXML>'
     )
-    table = check_samples({"chainage": ["0+450 BK", "0+450 AH", "0+450"], "cbr": 3}, path).table
+    table = check_samples({"chainage": ["0+450 BK", "0+450 AH", "0+450"], "cbr": [3, 4, 9]}, path).table
     assert table["distance"].fillna(-1).tolist() == pytest.approx([450, 550, -1])
 
 
@@ -64,3 +64,10 @@ def test_a_start_chainage_is_in_the_notation_of_the_samples():
 def test_no_location_column_is_named_as_the_cause(road):
     with pytest.raises(InputError, match=r"No column of chainage or coordinates.*'Where'.*--column"):
         check_samples({"Where": ["by the bridge"], "CBR": 3}, road)
+
+
+def test_a_rejected_row_is_set_aside_with_its_reason(road):
+    intake = check_samples({"chainage": [100, 300], "cbr": [2, 9]}, road)
+    table = intake.rejecting([True, False], "Specimen disturbed").table
+    assert table[["status", "rejected"]].to_numpy().tolist() == [["set_aside", True], ["used", False]]
+    assert table["note"][0] == "rejected: Specimen disturbed" and not intake.table["rejected"].any()

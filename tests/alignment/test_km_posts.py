@@ -52,3 +52,20 @@ def test_posts_may_be_a_layer_in_another_crs(lines, tmp_path):
 def test_posts_that_cannot_be_right_are_refused(lines, posts, text, message):
     with pytest.raises(InputError, match=message):
         lines(ROAD, km_posts=posts(text))
+
+
+RING = "LINESTRING(0 0, 1000 0, 1000 1000, 0 1000, 0 0)"
+
+
+@pytest.mark.parametrize(
+    ("text", "at_500"),
+    [
+        ("km,x,y\n0,0,0\n4,0,0\n", [500, 0]),
+        ("km,x,y\n0,0,3\n2,1000,1000\n4,3,0\n", [500, 0]),
+        ("km,x,y\n0,0,0\n1,0,1000\n3,1000,0\n4,0,0\n", [0, 500]),
+    ],
+)
+def test_the_first_and_last_posts_of_a_ring_stand_together(lines, posts, text, at_500):
+    route = lines(RING, km_posts=posts(text)).routes[0]
+    assert_allclose(route.chainage_at([0, route.length]), [0, 4000], atol=3.1)
+    assert_allclose(route.point_at(route.distance_at(500)), [at_500], atol=3.1)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import fresnel
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.alignment.formats import curves
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings

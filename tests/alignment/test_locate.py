@@ -1,10 +1,18 @@
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.errors import InputError
+from cbr_gis.locate.join import locate
+from cbr_gis.messages import WarningNote
+from cbr_gis.samples import read_samples
+from cbr_gis.samples.schema import BORROW_COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, typed
+from cbr_gis.settings import Settings
 
 EAST = "LINESTRING(0 0, 1000 0)"
 NAN = np.nan
@@ -143,3 +151,59 @@ def test_chainages_that_would_fit_a_later_start_are_not_misplaced(lines, road, l
     with pytest.raises(InputError, match=r"run from 600 to 1600.*--start-chainage"):
         located(road, chainage=chainages)
     assert (located(road, {"start_chainage": "0"}, chainage=chainages)["status"] == "used").sum() == 5
+
+
+def test_a_weak_result_in_an_overlap_is_at_both_places(landxml, located):
+    alignment = read_alignment(landxml(extra='<StaEquation staInternal="600" staAhead="400"/>'))
+    table = located(alignment, chainage=[100, 450, 550], cbr=[2, 2, 20])
+    assert_allclose(table[["chainage", "distance", "x"]], [[100] * 3, [450] * 3, [550, NAN, NAN], [450, 650, 650]])
+    assert table["second_place"].tolist() == [False, False, False, True] and table["hole_id"].is_unique
+
+
+def test_only_weak_ground_is_carried_back_from_well_past_the_end(road, located):
+    table = located(road, x=[1015, 1015, 1060, NAN], y=[0, 9, 0, NAN], chainage=[NAN] * 3 + [1040], cbr=[2, 20, 2, 2])
+    assert_allclose(table["distance"], [1000, NAN, NAN, 1000])
+
+
+def test_the_side_is_that_of_the_offset_unless_it_is_stated(road, located):
+    table = located(
+        road, {"by": "side"}, chainage=[1, 2, 3, 4, 5], offset=[-6, 6, 0, NAN, NAN], side=[""] * 4 + ["LHS"]
+    )
+    assert table["side"].tolist() == ["left", "right", "centre", "", "left"]
+    assert table["strip"][:4].tolist() == ["left", "right", "", ""]
+
+
+def with_logs(alignment, holes, strata=(), areas=()):
+    samples = replace(
+        read_samples({"chainage": ["0+100"], "cbr": 8}),
+        holes=typed(pd.DataFrame(holes).assign(hole=lambda table: table["hole_id"]), HOLE_COLUMNS),
+        strata=typed(pd.DataFrame(strata), STRATUM_COLUMNS),
+        borrow_areas=typed(pd.DataFrame(areas), BORROW_COLUMNS),
+    )
+    return locate(samples, alignment, Settings())
+
+
+def test_holes_far_from_the_road_share_one_note_and_are_not_drawn(road):
+    holes = {"hole_id": [f"P{at}" for at in range(50)], "x": 300.0, "y": [-4, 400] + [723_000] * 48}
+    placed = with_logs(road, holes, {"hole_id": ["P2", "P0"], "soil": ["peat", "clay"]})
+    assert_allclose(placed.holes[["distance", "y"]][:3], [[300, -4], [NAN, 400], [NAN, NAN]])
+    assert_allclose(placed.strata[["distance", "offset"]], [[NAN, -723_000], [300, 4]])
+    (note,) = [note for note in placed.notes if "hole" in note]
+    assert isinstance(note, WarningNote) and "49 holes" in note and "723 km" in note and "found in 'P2'" in note
+
+
+def test_peat_in_an_overlap_is_logged_at_both_places(landxml):
+    alignment = read_alignment(landxml(extra='<StaEquation staInternal="600" staAhead="400"/>'))
+    placed = with_logs(
+        alignment, {"hole_id": ["A", "B"], "chainage": 450}, {"hole_id": ["A", "B"], "soil": ["peat", "sand"]}
+    )
+    for table in (placed.holes, placed.strata):
+        assert_allclose(table["distance"], [450, NAN, 650])
+    assert placed.strata["hole_id"].tolist() == placed.holes["hole_id"].tolist()
+
+
+def test_a_borrow_area_is_drawn_where_its_haul_meets_the_road(road):
+    areas = with_logs(
+        road, {"hole_id": []}, areas={"name": ["B1", "B2"], "chainage": [700, 5000], "lead": 3000}
+    ).borrow_areas
+    assert_allclose(areas[["chainage", "distance", "x", "y"]], [[700, 700, 700, 0], [5000, NAN, NAN, NAN]])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.errors import InputError
 from cbr_gis.io import gdal as layers
 from cbr_gis.settings import Settings

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.locate.join import locate
 from cbr_gis.samples import read_samples
 from cbr_gis.settings import Settings

@@ -1,0 +1,118 @@
+"""Words for how each sample was placed, or why it was not, and the status that follows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.chainage import Notation
+from cbr_gis.locate.placement import Outcome, Placement
+from cbr_gis.samples.schema import Status, add_note
+
+# Ground that is real but beside the job still trains. A place that cannot be right sets its row aside.
+_STATUS = {
+    Outcome.ROUTE_LEFT_OUT: Status.TRAINING_ONLY,
+    Outcome.NO_LOCATION: Status.TRAINING_ONLY,
+    Outcome.PAST_THE_END: Status.TRAINING_ONLY,
+    Outcome.ON_SEVERAL_ROUTES: Status.TRAINING_ONLY,
+    Outcome.IN_OVERLAP: Status.TRAINING_ONLY,
+    Outcome.NO_SUCH_ROUTE: Status.SET_ASIDE,
+    Outcome.FAR: Status.SET_ASIDE,
+    Outcome.WIDE_OFFSET: Status.SET_ASIDE,
+    Outcome.NO_SUCH_CHAINAGE: Status.SET_ASIDE,
+}
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """Puts a placement into words."""
+
+    placement: Placement
+    alignment: Alignment
+    notation: Notation
+    max_offset: float
+    slips: np.ndarray
+    """For each row whose coordinates are far from the road, the likely `Slip`, or None."""
+
+    def noted(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table that was placed, with a note on each row that was not placed just as it was given."""
+        table, placement, given = table.copy(), self.placement, self.placement.given
+        beyond = np.abs(np.where(placement.pegged, placement.stated.beyond, placement.surveyed.beyond))
+
+        def note(rows: np.ndarray, text: Callable[[int], str], status: Status | None = None) -> None:
+            notes = pd.Series([text(int(row)) for row in np.flatnonzero(rows)], table.index[rows], object)
+            add_note(table, rows, notes, status)
+
+        note(placement.near & np.isfinite(given.chainage) & ~placement.agreed, self._disputed)
+        note(
+            placement.agreed & np.isfinite(given.offset) & ~placement.offset_agreed,
+            lambda row: f"its offset is given as {given.offset[row]:g} m, but its coordinates were used",
+        )
+        note(placement.near & given.unknown_route, lambda row: f"{self._no_route(row)}, so it joined the nearest")
+        note(placement.mistyped, lambda row: f"{self.how_far(row)}, so its chainage was used")
+        note(
+            placement.placed & (beyond > 0.5),
+            lambda row: f"{beyond[row]:.1f} m beyond the end of the road, so placed there",
+        )
+        for outcome in (Outcome.IN_EACH_PLACE, *_STATUS):
+            note(placement.ended(outcome), self.why, _STATUS.get(outcome))
+        return table
+
+    def why(self, row: int) -> str:
+        """Why a row has no single place on the road."""
+        given, limit = self.placement.given, f"(--max-offset is {self.max_offset:g} m)"
+        match self.placement.outcome[row]:
+            case Outcome.NOT_WANTED:
+                return "it is for training only"
+            case Outcome.ROUTE_LEFT_OUT:
+                return f"route {given.name[row]} is left out by --route"
+            case Outcome.NO_LOCATION:
+                return "no location"
+            case Outcome.NO_SUCH_ROUTE:
+                return self._no_route(row)
+            case Outcome.FAR:
+                return f"{self.how_far(row)} {limit}"
+            case Outcome.PAST_THE_END:
+                return f"{abs(self.placement.surveyed.beyond[row]):,.0f} m beyond the end of the road"
+            case Outcome.WIDE_OFFSET:
+                return f"its offset is {given.offset[row]:,g} m {limit}"
+        return f"chainage {self.notation.format(given.chainage[row])} {self._fault_of_chainage(row)}"
+
+    def how_far(self, row: int) -> str:
+        """How far a row's coordinates are from the road, and the likely mistake."""
+        given, away = self.placement.given, abs(self.placement.surveyed.offset[row])
+        road = f"route {given.name[row]}" if given.route[row] >= 0 and len(self.alignment.routes) > 1 else "the road"
+        text = "its coordinates cannot be placed on the alignment's grid"
+        if np.isfinite(away):
+            text = f"its coordinates are {f'{away:,.0f} m' if away < 10_000 else f'{away / 1000:,.0f} km'} from {road}"
+        return text + (f", perhaps because {self.slips[row].cause}" if self.slips[row] else "")
+
+    def extent(self, route: Route) -> str:
+        """A route's first and last chainage."""
+        return " to ".join(self.notation.format(each) for each in route.chainage_at([0, route.length]))
+
+    def _fault_of_chainage(self, row: int) -> str:
+        stated = self.placement.stated
+        match self.placement.outcome[row]:
+            case Outcome.ON_SEVERAL_ROUTES:
+                return "is on more than one route: give its route or its coordinates"
+            case Outcome.IN_OVERLAP:
+                return "occurs more than once, by a station equation: add BK or AH, or its coordinates"
+            case Outcome.IN_EACH_PLACE:
+                return "occurs more than once, so this weak result is mapped at each: add BK or AH, or its coordinates"
+        if stated.route[row] < 0:
+            return "is on none of the routes"
+        if stated.beyond[row] == 0:
+            return "does not exist: a station equation skips it"
+        return f"is off the road, which runs from {self.extent(self.alignment.routes[stated.route[row]])}"
+
+    def _disputed(self, row: int) -> str:
+        surveyed, show = self.placement.surveyed, self.notation.format
+        found = float(self.alignment.routes[surveyed.route[row]].chainage_at(surveyed.distance[row]))
+        typed = self.placement.given.chainage[row]
+        return f"its chainage is given as {show(typed)}, but its coordinates are at {show(found)} and were used"
+
+    def _no_route(self, row: int) -> str:
+        return f"the alignment has no route {self.placement.given.name[row]!r}"
