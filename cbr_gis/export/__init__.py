@@ -11,7 +11,7 @@ from cbr_gis.io.publish import publishing
 from cbr_gis.messages import log, progress
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 FILE_NAMES = {
     "gpkg": "corridor.gpkg",
@@ -23,7 +23,7 @@ FILE_NAMES = {
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
-def write_outputs(result: CorridorMap, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:
+def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:
     """Write the formats in `settings.only` (default: all) to the folder `out`, and return their paths.
 
     The files replace earlier ones together or not at all, and never replace one of `inputs`.

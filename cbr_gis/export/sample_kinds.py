@@ -3,20 +3,37 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.result import CorridorMap
+from cbr_gis.result import MapResult
+from cbr_gis.samples.kinds import TOO_SOFT, is_weak, lowest_results, result_text
+from cbr_gis.samples.schema import Status
 
 
-def shown_samples(result: CorridorMap) -> pd.DataFrame:
-    """For each sample, `shown_as` (a key of `palette.SAMPLE_LABELS`, or "set_aside") and the CBR to show with it."""
+def shown_samples(result: MapResult) -> pd.DataFrame:
+    """How each sample is drawn.
+
+    `shown_as` is a key of `palette.SAMPLE_LABELS`, or "set_aside". `shown_text` is its result of the mapped kind, else
+    its lowest of another, as it is written: "3.5", "<8" or "too soft". `shown_cbr` places and colours it: the number in
+    that text, 0 for too soft, or the median of a prediction. `weak` is true if any of its results is weak.
+    """
     samples = result.samples
-    of_map_kind = samples[f"cbr_{result.cbr_kind}"]
+    of_map_kind = result_text(samples, result.cbr_kind)
+    measured = of_map_kind != ""
+    text = of_map_kind.where(measured, result_text(samples))
     cases = {
-        "set_aside": samples["status"] == "set_aside",
-        "not_mapped": samples["status"] != "used",
-        "measured": of_map_kind.notna(),
-        "other_kind": samples["cbr"].notna(),
+        "set_aside": samples["status"] == Status.SET_ASIDE,
+        "not_mapped": samples["status"] != Status.USED,
+        "measured": measured,
+        "other_kind": text != "",
         "predicted": samples["cbr_p50"].notna(),
     }
     shown_as = np.select(list(cases.values()), list(cases), default="not_mapped")
-    shown_cbr = of_map_kind.fillna(samples["cbr"]).mask(shown_as == "predicted", samples["cbr_p50"])
-    return pd.DataFrame({"shown_as": shown_as, "shown_cbr": shown_cbr}, index=samples.index)
+    cbr = samples[f"cbr_{result.cbr_kind}"].where(measured, lowest_results(samples)).mask(text == TOO_SOFT, 0.0)
+    return pd.DataFrame(
+        {
+            "shown_as": shown_as,
+            "shown_cbr": cbr.mask(shown_as == "predicted", samples["cbr_p50"]),
+            "shown_text": text,
+            "weak": is_weak(samples, result.settings.threshold),
+        },
+        index=samples.index,
+    )

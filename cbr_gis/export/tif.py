@@ -14,7 +14,7 @@ from cbr_gis.errors import InputError
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
     from cbr_gis.settings import Settings
 
 BANDS = ("cbr_p50", "cbr_p10", "prob_low")
@@ -68,7 +68,7 @@ class _Grid:
 class _Strip:
     """Which step of the profile lies beside a point, found from closely spaced pegs on the centreline."""
 
-    def __init__(self, result: CorridorMap, grid: _Grid) -> None:
+    def __init__(self, result: MapResult, grid: _Grid) -> None:
         from scipy.spatial import KDTree
 
         self.reach, self.spacing = grid.reach, min(max(grid.cell, grid.reach / 10), 20.0)
@@ -119,7 +119,7 @@ def check_size(alignment: Alignment, settings: Settings) -> None:
         )
 
 
-def write(result: CorridorMap, path: Path) -> None:
+def write(result: MapResult, path: Path) -> None:
     """A tiled, compressed GeoTIFF with a band for each of `BANDS`."""
     import rasterio
     from rasterio.transform import Affine
@@ -161,7 +161,7 @@ def _square(side: int) -> np.ndarray:
     return np.indices((side, side)).reshape(2, -1).T
 
 
-def _tags(result: CorridorMap) -> dict[str, str]:
+def _tags(result: MapResult) -> dict[str, str]:
     what = (
         f"{result.title}: {result.cbr_label}. Each cell repeats the centreline's value; nothing varies across the road."
     )
@@ -176,7 +176,7 @@ def _tags(result: CorridorMap) -> dict[str, str]:
     return tags | ({"warning": " ".join(result.warnings)} if result.warnings else {})
 
 
-def _band_tags(result: CorridorMap, name: str) -> dict[str, str]:
+def _band_tags(result: MapResult, name: str) -> dict[str, str]:
     """With statistics, a GIS need not scan the whole bounding box before it draws."""
     meaning = {
         "cbr_p50": f"Median {result.cbr_label} (%)",

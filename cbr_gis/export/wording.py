@@ -1,90 +1,88 @@
-"""How the page, the sheets and the workbook explain their schedules, so that all say the same."""
+"""How the schedules and the method are explained, so that every output says the same."""
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from cbr_gis.design.treatment import read_treatment
+from cbr_gis.chainage.units import job_units
+from cbr_gis.export.columns import figure  # noqa: F401
 from cbr_gis.messages import count
-from cbr_gis.result import KIND_LABELS
-from cbr_gis.samples.tables.strength import BELOW_BOUND
+from cbr_gis.samples.kinds import KIND_LABELS
+from cbr_gis.samples.schema import Status
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
-NEXT_TESTS_NOTE = (
-    "Gain is the length of road that a test is expected to save from being wrongly classed as weak or sound, once the "
-    "tests above it are done. The order also favours stored samples and a wide band."
+NEXT_TESTS_NOTE = "The tests that are most likely to change the design, best first."
+SOFT_SPOTS_NOTE = (
+    "Local soft ground to dig out and replace. Volume is length × width × depth. The sections are designed for the "
+    "ground that remains."
 )
+DECISIONS_NOTE = "The engineer's decisions, each beside the figure that it replaced."
+BORROW_NOTE = "Lead is the haul from the borrow area to the road, which it joins at this chainage."
 
 
-def figure(value: float, pattern: str = "g") -> str:
-    """A number in a schedule, or a dash for none."""
-    return "–" if math.isnan(value) else format(value, pattern)
-
-
-def reported_bounds(samples: pd.DataFrame) -> pd.Series:
-    """Each CBR that was reported only as a bound, such as `<2`, as it was reported; "" for the rest."""
-    limits = samples["cbr"].mask(samples["cbr_bound"] == "<", samples["cbr"] / BELOW_BOUND)
-    texts = [sign and f"{sign}{limit:.4g}" for sign, limit in zip(samples["cbr_bound"], limits, strict=True)]
-    return pd.Series(texts, samples.index, object)
-
-
-def sections_note(result: CorridorMap) -> str:
+def sections_note(result: MapResult) -> str:
     """How to read the schedule of design sections."""
+    volume = " Volume is length × width × thickness." * bool(result.treatment)
     return (
-        f"The design CBR is predicted: {result.rule.percentile:g}% of the section's ground is expected to meet it. "
-        f"The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}, never a prediction."
+        f"The model's design CBR is the value that {result.rule.percentile:g}% of the section's ground is expected to "
+        f"meet. The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}.{volume}"
     )
 
 
-def stretches_note(result: CorridorMap) -> str:
+def stretches_note(result: MapResult) -> str:
     """How to read the schedule of weak stretches."""
-    settings = result.settings
-    levels = (
-        f"Likely: an even chance or more of a CBR below {settings.threshold:g}%, or a test of any kind below it. "
-        "Possible: a chance of 1 in 5 or more, or an untested sample that is more likely weak than not."
+    return (
+        f"Where the ground is likely or possibly below CBR {result.settings.threshold:g}, and why. These are lengths "
+        "to inspect or test. The sections and soft spots say what to build."
     )
-    whole = (
-        " Treated whole: one thickness throughout the stretch, that of its weakest measured or likely ground, "
-        f"and no less than for a CBR just below {settings.threshold:g}%."
+
+
+def unmapped_note(result: MapResult) -> str:
+    """How to read the schedule of weak results that the map leaves out."""
+    return f"Results below {result.settings.threshold:g}% that lie in no stretch. The design does not allow for them."
+
+
+def quantities_note(result: MapResult) -> str:
+    """What the volumes and the weak length are."""
+    patches = (
+        " Weak patches only is the volume if each patch were found on site and nothing else treated; it is not a "
+        "figure for the bill."
     )
-    return levels + whole * bool(settings.treatment)
-
-
-def quantities_note(result: CorridorMap) -> str:
-    """What the weak lengths and volumes are."""
-    ranges = (
-        "Low, expected and high count only the ground that is weak or needs treatment. Low and high are the 10th and "
-        "90th percentiles of simulations of the whole profile, and do not add up."
+    return (
+        "The volume for the bill is the sections' treatment and the soft spots, measured in place. Weak length is the "
+        f"length below CBR {result.settings.threshold:g}, flagged or not.{patches * bool(result.treatment)} Low and "
+        "high are the ends of an 80% range, and do not add up."
     )
-    if treatment := read_treatment(result.settings):
-        return f"{ranges} Volumes are compacted, {result.settings.width:g} m wide: {treatment.statement}."
-    return f"{ranges} There are no volumes, as no treatment table was given."
 
 
-def method(result: CorridorMap) -> dict[str, str]:
+def depth_window(result: MapResult) -> str:
+    """The depths that the map describes, in the job's units."""
+    unit = job_units(result.notation).depth
+    top, bottom = unit.convert(result.settings.depth[0]), unit.convert(result.settings.depth[1])
+    below = "below formation in cuttings, else below ground" if result.settings.formation else "deep"
+    return f"{top:.3g} to {bottom:.3g} {unit.symbol} {below}"
+
+
+def method(result: MapResult) -> dict[str, str]:
     """A short account of how the result was reached, under headings."""
     settings, samples = result.settings, result.samples
-    used = samples[samples["status"] == "used"]
+    used, length = samples[samples["status"] == Status.USED], job_units(result.notation).length
     found = "penalised change points" if settings.sectioning == "changepoint" else "cumulative differences (AASHTO)"
     sections = (
-        f"Boundaries are found by {found} in the predicted ln CBR, at least {settings.min_section:g} m apart. "
-        "Neighbours with the same design CBR are joined."
+        f"Boundaries are found by {found} in the predicted ln CBR, at least {length.text(settings.min_section)} apart."
     )
     if settings.boundary:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
     return {
-        "Prediction": (
-            f"The ground from {settings.depth[0]:g} to {settings.depth[1]:g} m deep is mapped from "
-            f"{count(len(used), 'sample')}, with {count(used[f'cbr_{result.cbr_kind}'].count(), 'test')} of "
-            f"{KIND_LABELS[result.cbr_kind]}. The soil model ({result.method}) predicts CBR from index tests. A model "
-            f"along the road joins that with the tests, to give what a new test would show, every {settings.step:g} m."
-        ),
+        "Basis of design": result.rule.statement,
         "Sectioning": sections,
-        "Design rule": result.rule.statement,
+        "Prediction": (
+            f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "
+            f"{count(used[f'cbr_{result.cbr_kind}'].count(), 'test')} of {KIND_LABELS[result.cbr_kind]}. The soil "
+            f"model ({result.method}) predicts CBR from the soil's properties. A model along the road joins that with "
+            "the tests, to give what a new test in the weakest layer would show."
+        ),
     }

@@ -79,7 +79,7 @@ def test_the_run_records_how_to_repeat_it(small, small_map):
     assert tomllib.loads(run["settings"])["next_tests"] == 5
     assert json.loads(run["notation"])["station"] == 1000
     assert run["summary"].splitlines() == small_map.summary()
-    assert (run["format_version"], run["threshold"], run["length_total"]) == (1, 5, pytest.approx(4000))
+    assert (run["format_version"], run["threshold"], run["length_total"]) == (2, 5, pytest.approx(4000))
 
 
 def test_chainage_marks_follow_an_equation(awkward):

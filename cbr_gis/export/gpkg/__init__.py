@@ -11,13 +11,13 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from cbr_gis.export.gpkg.contents import GEOMETRY_TYPES, layers
 from cbr_gis.export.gpkg.styles import layer_styles
-from cbr_gis.result import CorridorMap
+from cbr_gis.result import MapResult
 
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
 _FIXED_DATE = "2000-01-01T00:00:00.000Z"  # so that the same input gives the same bytes
 
 
-def write(result: CorridorMap, path: Path) -> None:
+def write(result: MapResult, path: Path) -> None:
     """Write a new GeoPackage."""
     path.unlink(missing_ok=True)
     with _fixed_date(), warnings.catch_warnings():

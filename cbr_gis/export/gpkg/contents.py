@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import geopandas as gpd
 import numpy as np
@@ -10,32 +11,40 @@ import pandas as pd
 from cbr_gis import __version__
 from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import job_units
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.schedules import Detail, Schedule, schedules
+from cbr_gis.export.strips import left_to_right
 from cbr_gis.io.settings_file import to_toml
-from cbr_gis.result import CorridorMap
+from cbr_gis.result import MapResult
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raised when a layer or column is removed or changes its meaning, but not when one is added."""
 
 GEOMETRY_TYPES = {
-    **dict.fromkeys(("alignment", "profile", "low_stretches", "design_sections"), "LineString"),
-    **dict.fromkeys(("samples", "next_tests", "chainage_marks"), "Point"),
+    **dict.fromkeys(("alignment", "profile", "low_stretches", "soft_spots", "design_sections"), "LineString"),
+    **dict.fromkeys(("samples", "holes", "borrow_areas", "next_tests", "chainage_marks"), "Point"),
 }
 _MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000])  # metres, or feet
 _MOST_MARKS = 20_000
 
 
-def layers(result: CorridorMap) -> Iterator[tuple[str, pd.DataFrame]]:
+def layers(result: MapResult) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each layer with its name."""
     notation = result.notation
     yield "alignment", result.alignment.layer()
     yield "samples", _label_points(result.samples.assign(**shown_samples(result)), result)
+    yield "holes", _label_points(result.holes, result)
     yield "profile", result.profile
+    yield "soft_spots", _label_lengths(result.soft_spots, notation)
     yield "low_stretches", _label_lengths(result.low_stretches, notation)
     yield "design_sections", _label_lengths(result.design_sections, notation)
+    yield "borrow_areas", _label_points(result.borrow_areas, result)
     yield "next_tests", _label_points(result.next_tests, result)
     yield "chainage_marks", _label_points(_chainage_marks(result), result)
-    yield "quantities", result.quantities
+    for name in ("quantities", "strata", "levels", "decisions", "governing", "weak_unmapped"):
+        yield name, getattr(result, name)
+    yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
     yield "run", pd.DataFrame([_run(result)])
 
 
@@ -44,7 +53,7 @@ def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
     return pd.Series(texts, index=chainages.index, dtype=object)
 
 
-def _label_points(layer: pd.DataFrame, result: CorridorMap) -> pd.DataFrame:
+def _label_points(layer: pd.DataFrame, result: MapResult) -> pd.DataFrame:
     return layer.assign(label=_labels(layer["chainage"], result.notation), across=_across(layer, result.alignment))
 
 
@@ -53,7 +62,7 @@ def _label_lengths(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
     return layer.assign(label=start + " to " + end)
 
 
-def _chainage_marks(result: CorridorMap) -> gpd.GeoDataFrame:
+def _chainage_marks(result: MapResult) -> gpd.GeoDataFrame:
     intervals = _MARK_INTERVALS * min(result.notation.metres_per_unit, 1.0)
     finest = result.lengths["total"] / _MOST_MARKS
     intervals = intervals[intervals >= min(finest, intervals[-1])]
@@ -84,7 +93,26 @@ def _across(layer: pd.DataFrame, alignment: Alignment) -> np.ndarray:
     return (across % 360).round(1)
 
 
-def _run(result: CorridorMap) -> dict[str, object]:
+def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
+    """A schedule as text, so that the plugin shows what the other outputs do. `fid` is a row's number in its layer."""
+    columns = schedule.shown(Detail.SCREEN)
+    layer = result.samples if schedule.layer == "weak_results" else getattr(result, schedule.layer)
+    rows = schedule.places.assign(
+        fid=layer.index.get_indexer(schedule.rows.index) + 1,
+        cells=list(zip(*(column.cells for column in columns), strict=True)),
+        values=list(zip(*(column.values for column in columns), strict=True)),
+    )
+    described = [{key: getattr(column, key) for key in ("name", "heading", "numeric", "remark")} for column in columns]
+    return {
+        "layer": schedule.layer,
+        "title": schedule.title,
+        "note": schedule.note,
+        "columns": json.dumps(described, ensure_ascii=False),
+        "rows": rows.to_json(orient="records", force_ascii=False),
+    }
+
+
+def _run(result: MapResult) -> dict[str, object]:
     check = result.check
     return {
         "format_version": FORMAT_VERSION,
@@ -92,16 +120,23 @@ def _run(result: CorridorMap) -> dict[str, object]:
         "title": result.title,
         "settings": to_toml(result.settings),
         "inputs": json.dumps([{"name": name, "sha256": digest} for name, digest in result.inputs], ensure_ascii=False),
+        "warnings": "\n".join(result.warnings),
+        "answer": result.answer,
         "summary": "\n".join(result.summary()),
         "notes": "\n".join(result.notes),
         "cbr_kind": result.cbr_kind,
         "cbr_label": result.cbr_label,
+        "effort": result.effort,
+        "strips": json.dumps(left_to_right(result.strips), ensure_ascii=False),
         "calibrated": result.calibrated,
         "simulated": result.simulated,
         "threshold": result.settings.threshold,
         "notation": json.dumps(result.notation.describe()),
+        "units": json.dumps(asdict(job_units(result.notation)), ensure_ascii=False),
         "method": result.method,
         "design_rule": result.rule.statement,
+        "volume_design": result.volume_design,
+        "weak_unmapped": len(result.weak_unmapped),
         **{f"length_{name}": metres for name, metres in result.lengths.items()},
         **{
             f"held_out_{name}": getattr(check, name)

@@ -41,6 +41,8 @@ class Label:
     half_width: float = 0.0
     """How much further out a point's text must lie where the road runs north."""
     halo: bool = True
+    further: str = "0"
+    """An expression: millimetres to add to a line's `distance`."""
 
 
 def line(
@@ -65,12 +67,20 @@ def marker(
     return Stroke("SimpleMarker", options | more, expressions or {}, level)
 
 
-def end_marks(mark: Stroke, offset: float) -> list[Stroke]:
-    """A marker at both ends of a line."""
+def line_marks(mark: Stroke, expressions: dict[str, str], *placements: str) -> list[Stroke]:
+    """A marker on a line at each of its `firstvertex`, `centralpoint` or `lastvertex`."""
     return [
-        Stroke("MarkerLine", {"placement": end, "offset": offset, "rotate": 1}, marker=mark)
-        for end in ("firstvertex", "lastvertex")
+        Stroke("MarkerLine", {"placement": each, "rotate": 1}, expressions, mark.level, mark) for each in placements
     ]
+
+
+def literal(text: str) -> str:
+    """Text as a string in an expression.
+
+    >>> print(literal("O'Neil"))
+    'O''Neil'
+    """
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
 def style(rules: list[Rule], display: str, label: Label | None = None) -> str:

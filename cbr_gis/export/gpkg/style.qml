@@ -54,7 +54,7 @@
       <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM"/>
       <rendering drawLabels="1" obstacle="0"/>
       {% set offset = 'array({0} * sin(radians("across")), {1} * cos(radians("across")))'.format(label.distance + label.half_width, -label.distance) %}
-      <dd_properties>{{ data_defined({"Priority": label.priority} if label.side else {"Priority": label.priority, "OffsetXY": offset}) }}</dd_properties>
+      <dd_properties>{{ data_defined({"Priority": label.priority, "LabelDistance": label.distance ~ " + " ~ label.further} if label.side else {"Priority": label.priority, "OffsetXY": offset}) }}</dd_properties>
     </settings>
   </labeling>
   {% endif %}

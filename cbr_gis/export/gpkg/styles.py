@@ -5,25 +5,32 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.export import palette
-from cbr_gis.export.gpkg.qml import Label, Rule, end_marks, line, marker, style
-from cbr_gis.result import CorridorMap
+from cbr_gis.export.gpkg.qml import Label, Rule, line, line_marks, literal, marker, style
+from cbr_gis.export.strips import left_to_right
+from cbr_gis.result import MapResult
 
 _WHITE = "#ffffff"
 _ONE_ROAD = "@map_scale <= 500000"  # further out, marks beside the road would bury it
 _SCREEN = 0.35  # metres across a usual map window
-_BESIDE = 3.2  # millimetres from the centreline to the stretches (left) and the sections (right)
+_STRIP = 2.6  # millimetres across the road, or across each of its strips
+_BESIDE = 2.1  # millimetres from its edge to the stretches (left) and the sections (right)
+_BAR = 2.2  # and from one strip's bar to the next
 
 
-def layer_styles(result: CorridorMap) -> pd.DataFrame:
+def layer_styles(result: MapResult) -> pd.DataFrame:
     """The table in which QGIS looks for styles. The first style of a layer is its default."""
     views = palette.views(result.settings.threshold, result.cbr_label)
     styles = [
         *(("profile", view.name, view.legend, _profile(view, result)) for view in views),
         ("alignment", "Alignment", "The centreline", _alignment(result)),
         ("samples", "Samples", "Measured and predicted CBR (%)", _samples(result)),
+        ("holes", "Holes", "Every hole and probe", _holes()),
+        ("soft_spots", "Soft spots", "Ground to dig out", _soft_spots(result)),
+        ("borrow_areas", "Borrow areas", "Where each joins the road", _borrow_areas()),
         ("low_stretches", "Low stretches", "Drawn to the left of the road", _low_stretches(result)),
-        ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections()),
+        ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections(result)),
         ("next_tests", "Next tests", "Numbered by rank", _next_tests()),
         ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks()),
     ]
@@ -36,9 +43,30 @@ def layer_styles(result: CorridorMap) -> pd.DataFrame:
     return table.assign(f_geometry_column="geom", useAsDefault=~table["f_table_name"].duplicated(), **blank)
 
 
-def _class_filters(column: str, classes: palette.Classes) -> list[str]:
-    inner = [f'"{column}" >= {low} AND "{column}" < {high}' for low, high in pairwise(classes.breaks)]
-    return [f'"{column}" < {classes.breaks[0]}', *inner, f'"{column}" >= {classes.breaks[-1]}']
+def _class_filters(value: str, classes: palette.Classes) -> list[str]:
+    inner = [f"{value} >= {low} AND {value} < {high}" for low, high in pairwise(classes.breaks)]
+    return [f"{value} < {classes.breaks[0]}", *inner, f"{value} >= {classes.breaks[-1]}"]
+
+
+def _by_strip(result: MapResult, middle: float, spacing: float) -> str:
+    """An expression for the offset of a feature's strip, when the strips lie side by side about `middle`."""
+    strips = left_to_right(result.strips)
+    offsets = middle + spacing * (np.arange(len(strips)) - (len(strips) - 1) / 2)
+    cases = " ".join(
+        f'WHEN "strip" = {literal(strip)} THEN {offset:g}' for strip, offset in zip(strips, offsets, strict=True)
+    )
+    return f"CASE {cases} END" if len(strips) > 1 else f"{middle:g}"
+
+
+def _beside(result: MapResult) -> tuple[float, float]:
+    """Millimetres from the centreline to the middle of the bars beside the road, and to their outer edge."""
+    strips = len(result.strips)
+    middle = strips * _STRIP / 2 + _BESIDE + (strips - 1) * _BAR / 2
+    return middle, middle + strips * _BAR / 2
+
+
+def _amount(column: str, unit: Unit, decimals: int) -> str:
+    return f"round(\"{column}\" / {unit.size}, {decimals}) || ' {unit.symbol}'"
 
 
 def _set_off(millimetres: float | str) -> dict[str, str]:
@@ -46,35 +74,37 @@ def _set_off(millimetres: float | str) -> dict[str, str]:
     return {"offset": f'if("route" IS NULL, NULL, {millimetres})'}
 
 
-def _profile(view: palette.View, result: CorridorMap) -> str:
+def _profile(view: palette.View, result: MapResult) -> str:
     classes, is_chance = view.classes, view.column == "prob_low"
     name = f"Chance below {result.settings.threshold:g}%:" if is_chance else f"{view.name} {result.cbr_label}:"
-    rules = []
-    for index, where in enumerate(_class_filters(view.column, classes)):
+    rules, strips = [], len(result.strips)
+    aside = _set_off(_by_strip(result, 0, _STRIP)) if strips > 1 else {}
+    for index, where in enumerate(_class_filters(f'"{view.column}"', classes)):
         level = 2 + (index if is_chance else len(classes.colours) - index)  # weaker ground is drawn on top
-        strokes = [line(palette.CASING, 2.6), line(classes.colours[index], 2.1, level)]
+        strokes = [line(palette.CASING, _STRIP, 0, aside), line(classes.colours[index], _STRIP - 0.5, level, aside)]
         rules.append(Rule(f"{name} {classes.labels[index]}", f"\"evidence\" <> 'unsampled' AND {where}", strokes))
 
     # A dash pattern would restart at every step, so whole steps are switched on and off instead.
     in_dash = f'floor(("distance_from" + "distance_to") / 2 / max({result.settings.step}, @map_scale / 450)) % 2 = 0'
-    dashes = {"enabled": in_dash}
+    dashes = {"enabled": in_dash} | aside
     unsampled = line(palette.UNSAMPLED, 0.9, 1, dashes, capstyle="square")
     rules.append(Rule(palette.UNSAMPLED_LABEL, "\"evidence\" = 'unsampled'", [unsampled]))
     if (result.profile["earthworks"] == "high_fill").any():
-        edges = [line(palette.HIGH_FILL, 0.6, 1, offset=side) for side in (-1.8, 1.8)]
+        edges = [line(palette.HIGH_FILL, 0.6, 1, offset=side * (strips * _STRIP / 2 + 0.5)) for side in (-1, 1)]
         rules.append(Rule(palette.HIGH_FILL_LABEL, "\"earthworks\" = 'high_fill'", edges))
     return style(rules, display='"route" || \' \' || round("chainage_from")')
 
 
-def _alignment(result: CorridorMap) -> str:
+def _alignment(result: MapResult) -> str:
     caveats = "".join(f" · {warning.partition(':')[0].upper()}" for warning in result.warnings)
-    label = Label(f"\"route\" || '{caveats}'", palette.ACCENT, 9, distance=14, bold=True, side="left")
+    label = Label(f'"route" || {literal(caveats)}', palette.ACCENT, 9, _beside(result)[1] + 10, bold=True, side="left")
     return style([Rule("Centreline", "", [line(palette.CASING, 0.05)])], '"route"', label)
 
 
-def _samples(result: CorridorMap) -> str:
+def _samples(result: MapResult) -> str:
     classes = palette.cbr_classes(result.settings.threshold)
-    filters = _class_filters("shown_cbr", classes)
+    # A result of <5 belongs to the class below 5.
+    filters = _class_filters('("shown_cbr" - if(left("shown_text", 1) = \'<\', 0.001, 0))', classes)
     # Zoomed out, samples would hide the road: predictions go first, and results shrink.
     size = "if(@map_scale > 30000, 1.6, 2.8)"
     rules = []
@@ -84,44 +114,97 @@ def _samples(result: CorridorMap) -> str:
         rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where} AND {_ONE_ROAD}", [halo, dot]))
 
     cases = " ".join(f"WHEN {where} THEN '{colour}'" for where, colour in zip(filters, classes.colours, strict=True))
-    shapes = palette.SAMPLE_MARKERS
+    shapes, red_if_weak = palette.SAMPLE_MARKERS, f"if(\"weak\", '{palette.THRESHOLD}', '{_WHITE}')"
     for kind, stroke in {
         "predicted": marker(shapes["predicted"], 2.6, _WHITE, palette.MUTED, 3, {"fillColor": f"CASE {cases} END"}),
-        "other_kind": marker(shapes["other_kind"], 1.8, _WHITE, palette.INK, 2),
+        "other_kind": marker(shapes["other_kind"], 1.8, _WHITE, palette.INK, 2, {"fillColor": red_if_weak}),
         "not_mapped": marker(shapes["not_mapped"], 1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
     }.items():
         rules.append(Rule(palette.SAMPLE_LABELS[kind], f"\"shown_as\" = '{kind}' AND @map_scale <= 30000", [stroke]))
 
     value = (
-        "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || round(\"shown_cbr\", 2) "
+        "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || \"shown_text\" "
         "WHEN \"shown_as\" = 'predicted' THEN ': predicted ' || (floor(\"shown_cbr\" * 10) / 10) ELSE '' END"
     )
     text = f'if(@map_scale <= if("shown_as" = \'measured\', 15000, 5000), "sample_id" || {value}, NULL)'
     return style(
         rules,
         '"sample_id"',
-        Label(text, palette.INK, f'if("shown_cbr" < {result.settings.threshold}, 7, 3)', distance=6, half_width=8),
+        Label(text, palette.INK, 'if("weak", 7, 3)', distance=_beside(result)[1] + 3, half_width=8),
     )
 
 
-def _low_stretches(result: CorridorMap) -> str:
+def _holes() -> str:
+    near = "@map_scale <= 15000"
+    peat = marker("triangle", 1.8, palette.SOFT_SPOT, _WHITE, 1, outline_width=0.1)
+    rules = [
+        Rule("Probe in peat", f'"peat_depth" > 0 AND {near}', [peat]),
+        Rule(
+            "Hole or probe", f'coalesce("peat_depth", 0) <= 0 AND {near}', [marker("circle", 1, _WHITE, palette.MUTED)]
+        ),
+    ]
+    return style(rules, '"hole"', Label('if(@map_scale <= 2500, "hole", NULL)', palette.MUTED, 2, distance=-3))
+
+
+def _soft_spots(result: MapResult) -> str:
+    """Wider than the road, so that it shows above or below the profile, and marked where it is too short to see."""
+    aside = _set_off(_by_strip(result, 0, _STRIP + 2))
+    strokes = [
+        line(palette.SOFT_SPOT, _STRIP + 2, 0, aside, capstyle="flat"),
+        *line_marks(marker("diamond", 5, palette.SOFT_SPOT, _WHITE, 1), aside, "centralpoint"),
+    ]
+    depth = _amount("depth", job_units(result.notation).depth, 1)
+    text = f"if(@map_scale <= 60000, 'Soft spot, ' || {depth} || ' deep', NULL)"
+    label = Label(text, palette.SOFT_SPOT, 8, _beside(result)[1] + 0.5, bold=True, side="left")
+    return style([Rule(palette.SOFT_SPOT_LABEL, _ONE_ROAD, strokes)], '"label"', label)
+
+
+def _borrow_areas() -> str:
+    away, turned = 14, {"angle": '"across"'}
+    stem = marker("line", away, palette.BORROW, palette.BORROW, 0, turned, offset=f"0,{away / 2}")
+    head = marker("pentagon", 3.6, palette.BORROW, _WHITE, 1, turned | _set_off(f"'0,{away}'"))
+    label = Label("\"name\" || coalesce(': CBR ' || \"cbr\", '')", palette.BORROW, 6, -away - 4, half_width=-8)
+    return style([Rule("Borrow area", _ONE_ROAD, [stem, head])], '"name"', label)
+
+
+def _low_stretches(result: MapResult) -> str:
+    middle, edge = _beside(result)
+    aside = _set_off(_by_strip(result, -middle, _BAR))
     rules = [
         Rule(
             f"{palette.LEVEL_LABELS[level]} (below {result.settings.threshold:g}%)",
             f"\"level\" = '{level}' AND {_ONE_ROAD}",
-            [line(palette.LEVEL_COLOURS[level], width, order, _set_off(-_BESIDE), capstyle="flat")],
+            [line(palette.LEVEL_COLOURS[level], width, order, aside, capstyle="flat")],
         )
         for level, width, order in (("likely", 1.8, 1), ("possible", 1.0, 0))
     ]
     text = 'if("level" = \'likely\' AND @map_scale <= 30000, "label", NULL)'
-    return style(rules, '"label"', Label(text, palette.THRESHOLD, 7, distance=_BESIDE + 1.5, side="left"))
+    return style(rules, '"label"', Label(text, palette.THRESHOLD, 7, distance=edge + 0.5, side="left"))
 
 
-def _design_sections() -> str:
-    tick = marker("line", 2.4, palette.DESIGN, palette.DESIGN)
-    strokes = [line(palette.DESIGN, 0.25, 0, _set_off(_BESIDE)), *end_marks(tick, _BESIDE)]
-    label = Label("'Design CBR ' || \"design_cbr\"", palette.DESIGN, 6, distance=_BESIDE + 1, side="right")
-    return style([Rule("Design section", _ONE_ROAD, strokes)], '"label"', label)
+def _design_sections(result: MapResult) -> str:
+    middle, edge = _beside(result)
+    aside, classes = _set_off(_by_strip(result, middle, _BAR)), palette.cbr_classes(result.settings.threshold)
+    ends = line_marks(marker("line", 3.4, palette.DESIGN, palette.DESIGN, 2), aside, "firstvertex", "lastvertex")
+    casing = line(palette.DESIGN, 1.8, 0, aside, capstyle="flat")
+    rules = [
+        Rule(
+            f"Design CBR {name}",
+            f"{where} AND {_ONE_ROAD}",
+            [casing, line(colour, 1.3, 1, aside, capstyle="flat"), *ends],
+        )
+        for name, where, colour in zip(
+            classes.labels, _class_filters('"design_cbr"', classes), classes.colours, strict=True
+        )
+    ]
+    thickness = _amount("thickness", job_units(result.notation).thickness, 1)
+    text = (
+        "if(\"strip\" <> '', \"strip\" || ': CBR ', 'Design CBR ') || \"design_cbr\" || "
+        f"if(\"basis\" = 'adopted', ' (adopted)', '') || if(\"thickness\" > 0, ', ' || {thickness}, '')"
+    )
+    lines = _by_strip(result, 2 * (len(result.strips) - 1), 4)  # a line of text for each strip
+    label = Label(text, palette.DESIGN, 8, edge + 0.8, bold=True, side="right", further=lines)
+    return style(rules, '"label"', label)
 
 
 def _next_tests() -> str:

@@ -15,10 +15,9 @@ from cbr_gis.design.changes import cumulative_difference
 from cbr_gis.export.pdf.axes import round_range
 from cbr_gis.export.pdf.layout import Strip
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.export.wording import reported_bounds
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 _OUTLINE_POINTS = 300
 
@@ -27,7 +26,7 @@ _OUTLINE_POINTS = 300
 class Contents:
     """One sheet's part of a result."""
 
-    result: CorridorMap
+    result: MapResult
     strip: Strip
     profile: pd.DataFrame
     samples: pd.DataFrame
@@ -50,7 +49,7 @@ class Contents:
         return edges.clip(self.strip.start, self.strip.end)
 
 
-def sheet_contents(result: CorridorMap, strips: list[Strip]) -> Iterator[Contents]:
+def sheet_contents(result: MapResult, strips: list[Strip]) -> Iterator[Contents]:
     """The contents of each strip, in order."""
     samples = _drawn_samples(result)
     cbr_range = _cbr_range(result, samples)
@@ -86,7 +85,7 @@ def _across(table: pd.DataFrame, strip: Strip) -> pd.DataFrame:
     return table[(table["distance_to"].to_numpy() > strip.start) & (table["distance_from"].to_numpy() < strip.end)]
 
 
-def _drawn_samples(result: CorridorMap) -> pd.DataFrame:
+def _drawn_samples(result: MapResult) -> pd.DataFrame:
     """The samples in the depth window, and the CBR tests outside it, with the symbol and the CBR to draw for each."""
     table = result.samples
     used, shown = table["status"] == "used", shown_samples(result)
@@ -95,14 +94,14 @@ def _drawn_samples(result: CorridorMap) -> pd.DataFrame:
         name=table["hole"].where(table["hole"] != "", table["sample_id"]),
         shown_as=shown["shown_as"].mask(outside, "outside"),
         value=shown["shown_cbr"],
-        bound=reported_bounds(table).where(table["cbr_kind"] == result.cbr_kind, ""),
+        bound=shown["shown_text"],
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
         caution=soil_cautions(table).any(axis=1) & used,
     )
     return drawn[(used | outside) & table["distance"].notna()].sort_values("value", kind="stable")
 
 
-def _cbr_range(result: CorridorMap, samples: pd.DataFrame) -> tuple[float, float]:
+def _cbr_range(result: MapResult, samples: pd.DataFrame) -> tuple[float, float]:
     """Every sample and design CBR, the threshold, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.005), min(result.profile["cbr_p95"].quantile(0.99), 80)]
     design = result.design_sections["design_cbr"]

@@ -14,21 +14,21 @@ from cbr_gis.export.pdf.contents import sheet_contents
 from cbr_gis.export.pdf.frame import draw_frame
 from cbr_gis.export.pdf.layout import strips
 from cbr_gis.export.pdf.page import HEIGHT, WIDTH, Page
-from cbr_gis.export.pdf.schedules import schedules
 from cbr_gis.export.pdf.strip_sheet import draw_strip_sheet
 from cbr_gis.export.pdf.summary import draw_summary
 from cbr_gis.export.pdf.tables import draw_part, paginate
+from cbr_gis.export.schedules import schedules
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 rl_config.useA85 = 0  # the default codes each page as ASCII, in Python, which is slow and makes the file larger
 
 
-def write_document(result: CorridorMap, path: Path) -> None:
+def write_document(result: MapResult, path: Path) -> None:
     """Draw every page, with a bookmark for each."""
     sheets = [strip for route in result.alignment.routes for strip in strips(route, result.settings, result.notation)]
-    tables = paginate(schedules(result))
+    tables = paginate([each for each in schedules(result) if len(each.rows) and each.layer != "weak_results"])
     pages = 1 + len(tables) + len(sheets)
     size = (WIDTH / lettering.POINT, HEIGHT / lettering.POINT)
     canvas = Canvas(str(path), size, invariant=True, initialFontName=lettering.font(False).fontName, lang="en-GB")

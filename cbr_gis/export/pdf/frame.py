@@ -10,7 +10,7 @@ from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.page import BODY, QUIET, RIGHT, Box, Page, Style
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 BORDER = Box(10, 10, 410, 287)
 BODY_AREA = Box(15, 24, 405, 266)
@@ -18,7 +18,7 @@ _TITLE_BLOCK = Box(10, 269, 410, 287)
 _WARNING = Style(7.5, palette.THRESHOLD, bold=True)
 
 
-def draw_frame(page: Page, result: CorridorMap, heading: str, scale: str, number: int, pages: int) -> None:
+def draw_frame(page: Page, result: MapResult, heading: str, scale: str, number: int, pages: int) -> None:
     """The title block has empty boxes for whoever checks and approves the sheets."""
     page.box(BORDER, edge=palette.INK, width=0.5)
     page.text(BODY_AREA.left, 16, heading, Style(12, palette.ACCENT, bold=True), room=175)

@@ -11,13 +11,13 @@ from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, SMALL, STRONG, Box, Page, Style
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 Entry = tuple[str, Callable[[Box], object]]
 HEADING = Style(7, palette.ACCENT, bold=True)
 
 
-def draw_key(page: Page, box: Box, result: CorridorMap) -> None:
+def draw_key(page: Page, box: Box, result: MapResult) -> None:
     """Every mark that a sheet can have."""
     top = box.top
     for heading, entries in _entries(page, result).items():
@@ -28,7 +28,7 @@ def draw_key(page: Page, box: Box, result: CorridorMap) -> None:
         top += 2.2
 
 
-def _entries(page: Page, result: CorridorMap) -> dict[str, list[Entry]]:
+def _entries(page: Page, result: MapResult) -> dict[str, list[Entry]]:
     def swatch(colour: str, edge: str = palette.CASING) -> Callable[[Box], None]:
         return lambda box: page.box(box, colour, edge, HAIR)
 

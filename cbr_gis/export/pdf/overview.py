@@ -25,13 +25,13 @@ from cbr_gis.export.pdf.plan import View, between, north_arrow, scale_bar
 from cbr_gis.export.pdf.symbols import UNSAMPLED_PEN, Pen
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 _ROAD_WIDTH = 0.5
 _STRETCH_WIDTHS = {"likely": 3.0, "possible": 1.7}
 
 
-def draw_overview(page: Page, box: Box, result: CorridorMap, strips: list[Strip], first_strip: int) -> float:
+def draw_overview(page: Page, box: Box, result: MapResult, strips: list[Strip], first_strip: int) -> float:
     """The whole job, with its flagged stretches and where each sheet lies. Returns the scale."""
     alignment = result.alignment
     coarse = np.vstack([route.point_at(np.linspace(0, route.length, 200)) for route in alignment.routes])
@@ -45,7 +45,7 @@ def draw_overview(page: Page, box: Box, result: CorridorMap, strips: list[Strip]
     return view.scale
 
 
-def _roads(page: Page, view: View, result: CorridorMap) -> None:
+def _roads(page: Page, view: View, result: MapResult) -> None:
     """The worst ground is drawn last, so that no route beside it hides it."""
     roads = {}
     for route in result.alignment.routes:
@@ -83,9 +83,7 @@ def _key(page: Page, left: float, top: float) -> None:
         page.text(left + 13, top + 5 * number, label, Style(7))
 
 
-def _sheet_numbers(
-    page: Page, box: Box, view: View, result: CorridorMap, strips: list[Strip], first_strip: int
-) -> None:
+def _sheet_numbers(page: Page, box: Box, view: View, result: MapResult, strips: list[Strip], first_strip: int) -> None:
     room = box._replace(bottom=box.bottom - 26).inset(1, 1)
 
     def label(point: np.ndarray, text: str, style: Style) -> None:

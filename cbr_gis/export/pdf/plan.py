@@ -26,7 +26,7 @@ from cbr_gis.export.pdf.page import (
 
 if TYPE_CHECKING:
     from cbr_gis.export.pdf.contents import Contents
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
 _SPACING = 0.5  # millimetres between the points of a drawn road
@@ -162,7 +162,7 @@ def draw_key_plan(page: Page, box: Box, sheet: Contents) -> None:
     )  # on a long route the line is too short to see
 
 
-def north_arrow(page: Page, x: float, y: float, view: View, result: CorridorMap) -> None:
+def north_arrow(page: Page, x: float, y: float, view: View, result: MapResult) -> None:
     """An arrow along the grid's northing axis. A local grid may point anywhere, and says so."""
     north, east = view.turn[1], view.turn[0]
     tip, tail = (x, y) + 5 * north, (x, y) - 3 * north

@@ -21,7 +21,7 @@ from cbr_gis.export.pdf.whole_road import draw_whole_road
 from cbr_gis.export.wording import method, quantities_note
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 _TEXT = BODY_AREA._replace(right=200)
 _MAP = BODY_AREA._replace(left=208, bottom=172)
@@ -29,7 +29,7 @@ _CHARTS = BODY_AREA._replace(left=208, top=176)
 _HEADING, _BODY = Style(9, palette.ACCENT, bold=True), Style(BODY)
 
 
-def draw_summary(page: Page, result: CorridorMap, strips: list[Strip], first_strip: int) -> str:
+def draw_summary(page: Page, result: MapResult, strips: list[Strip], first_strip: int) -> str:
     """Draw the page, and return its scale for the title block. `first_strip` is the number of the first strip sheet."""
     top = page.paragraph(_TEXT._replace(bottom=_TEXT.top + 18), result.title, Style(17, bold=True)) + 2
     top = page.paragraph(_TEXT._replace(top=top), result.answer, Style(11)) + 4
@@ -47,7 +47,7 @@ def draw_summary(page: Page, result: CorridorMap, strips: list[Strip], first_str
     return f"1:{draw_overview(page, _MAP, result, strips, first_strip):,.0f}"
 
 
-def _figures(page: Page, box: Box, result: CorridorMap) -> float:
+def _figures(page: Page, box: Box, result: MapResult) -> float:
     km, design = {name: metres / 1000 for name, metres in result.lengths.items()}, result.design_sections["design_cbr"]
     figures = {
         "Road": f"{km['total']:,.2f} km" if km["total"] < 1000 else f"{km['total']:,.0f} km",
@@ -65,7 +65,7 @@ def _figures(page: Page, box: Box, result: CorridorMap) -> float:
     return box.bottom
 
 
-def _account(result: CorridorMap, first_strip: int) -> Iterator[tuple[float, str, Style]]:
+def _account(result: MapResult, first_strip: int) -> Iterator[tuple[float, str, Style]]:
     """Each line of the text, with the gap above it. What matters least comes last, where it may be cut."""
     total = result.quantities.iloc[-1]
 

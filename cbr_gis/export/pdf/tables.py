@@ -1,61 +1,63 @@
-"""Tables that run on from page to page."""
+"""Schedules as tables that run on from page to page."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from cbr_gis.export import palette
+from cbr_gis.export.columns import Column, Detail, Schedule
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, RIGHT, TINT, WHITE, Page, Style
 
 _CELL, _HEADER = Style(7), Style(7, WHITE, bold=True)
 _TITLE, _NOTE = Style(10, palette.ACCENT, bold=True), Style(7, palette.MUTED)
-_PAD, _GUTTER, _BETWEEN, _SHORTEST_PART = 0.7, 1.5, 8.0, 20.0
-_MOST_LINES = 4
+_PAD, _GUTTER, _BETWEEN, _SHORTEST_PART = 0.7, 1.5, 7.0, 20.0
+_WIDEST_NAME, _NARROWEST_REMARK, _SPARE = 55.0, 60.0, 6.0
+_MOST_LINES = 40  # of a cell, so that any row fits on a page
+
+Row = list[list[str]]
+"""The lines of each cell."""
 
 
-class Column(NamedTuple):
-    """A width of 0 takes what the other columns leave."""
+class Table:
+    """A schedule laid out across the page. Each column is as wide as its text, and remarks share what is left."""
 
-    header: str
-    width: float
-    cells: list[str]
-    align: float = RIGHT
-    bold: bool = False
-
-
-class Table(NamedTuple):
-    """`note` stands under the title, and says how to read the table."""
-
-    title: str
-    note: str
-    columns: list[Column]
+    def __init__(self, schedule: Schedule) -> None:
+        self.title, self.columns = schedule.title, schedule.shown(Detail.SHEET)
+        self.note = lettering.wrapped(schedule.note, BODY_AREA.width, _NOTE.size)
+        self.widths = _widths(self.columns)
+        rooms = [(column, width - 2 * _GUTTER) for column, width in zip(self.columns, self.widths, strict=True)]
+        self.header = [lettering.wrapped(column.heading, room, _HEADER.size, True) for column, room in rooms]
+        cells = [
+            [lettering.wrapped(cell, room, _CELL.size, column.issued, _MOST_LINES) for cell in column.cells]
+            for column, room in rooms
+        ]
+        self.rows: list[Row] = [list(row) for row in zip(*cells, strict=True)]
 
 
 @dataclass
 class Part:
-    """The rows of a table that are on one page. A row is the lines of each of its cells."""
+    """The rows of a table that are on one page."""
 
     table: Table
     title: str
     top: float
-    rows: list[list[list[str]]]
+    rows: list[Row]
 
 
-def paginate(tables: list[Table]) -> list[list[Part]]:
-    """The parts on each page. A table is split only if it is longer than a page."""
+def paginate(schedules: list[Schedule]) -> list[list[Part]]:
+    """The parts on each page. A short table is never split."""
     pages: list[list[Part]] = [[]]
     top = BODY_AREA.top
-    for table in tables:
-        rows = _rows(table)
-        head = _TITLE.leading + len(_note(table)) * _NOTE.leading + 2 + _height(_header(table))
-        whole = head + sum(map(_height, rows))
-        if top + (whole if whole <= BODY_AREA.height else head + _SHORTEST_PART) > BODY_AREA.bottom:
+    for table in map(Table, schedules):
+        head = _TITLE.leading + len(table.note) * _NOTE.leading + 2 + _height(table.header)
+        whole = head + sum(map(_height, table.rows))
+        needed = whole if whole <= BODY_AREA.height / 2 else head + max(_SHORTEST_PART, _height(table.rows[0]))
+        if top + needed > BODY_AREA.bottom:
             pages.append([])
             top = BODY_AREA.top
         pages[-1].append(Part(table, table.title, top, []))
         top += head
-        for row in rows:
+        for row in table.rows:
             if top + _height(row) > BODY_AREA.bottom:
                 pages.append([Part(table, f"{table.title}, continued", BODY_AREA.top, [])])
                 top = BODY_AREA.top + head
@@ -69,42 +71,44 @@ def draw_part(page: Page, part: Part) -> None:
     """A table's title, note and header, and the rows of it that are on this page."""
     table = part.table
     top = page.lines(BODY_AREA.left, part.top, [part.title], _TITLE)
-    top = page.lines(BODY_AREA.left, top, _note(table), _NOTE) + 2
-    widths = _widths(table)
-    for number, row in enumerate([_header(table), *part.rows]):
-        box = BODY_AREA._replace(top=top, bottom=top + _height(row))
+    top = page.lines(BODY_AREA.left, top, table.note, _NOTE) + 2
+    styles = [_CELL._replace(bold=column.issued) for column in table.columns]
+    for number, row in enumerate([table.header, *part.rows]):
+        box = BODY_AREA._replace(top=top, right=BODY_AREA.left + sum(table.widths), bottom=top + _height(row))
         page.box(box, palette.ACCENT if number == 0 else WHITE if number % 2 else TINT)
         page.line([box.left, box.right], box.bottom, GRID, 2 * HAIR)
         left = box.left
-        for lines, width, column in zip(row, widths, table.columns, strict=True):
-            x = left + _GUTTER if column.align == LEFT else left + width - _GUTTER
-            style = _CELL._replace(bold=column.bold) if number else _HEADER
-            page.lines(x, top + _PAD, filter(None, lines), style, column.align)
+        for lines, width, column, style in zip(row, table.widths, table.columns, styles, strict=True):
+            x, align = (left + width - _GUTTER, RIGHT) if column.numeric else (left + _GUTTER, LEFT)
+            page.lines(x, top + _PAD, filter(None, lines), style if number else _HEADER, align)
             left += width
         top = box.bottom
 
 
-def _widths(table: Table) -> list[float]:
-    spare = BODY_AREA.width - sum(column.width for column in table.columns)
-    return [column.width or spare for column in table.columns]
-
-
-def _note(table: Table) -> list[str]:
-    return lettering.wrapped(table.note, BODY_AREA.width, _NOTE.size)
-
-
-def _header(table: Table) -> list[list[str]]:
-    pairs = zip(table.columns, _widths(table), strict=True)
-    return [lettering.wrapped(column.header, width - 2 * _GUTTER, _HEADER.size, True) for column, width in pairs]
-
-
-def _rows(table: Table) -> list[list[list[str]]]:
-    columns = [
-        [lettering.wrapped(cell, width - 2 * _GUTTER, _CELL.size, column.bold, _MOST_LINES) for cell in column.cells]
-        for column, width in zip(table.columns, _widths(table), strict=True)
+def _widths(columns: list[Column]) -> list[float]:
+    """Figures are never broken. Names are, and then remarks, only when the page is too narrow for them."""
+    wanted = [_natural_width(column) for column in columns]
+    least = [
+        width if column.numeric else min(width, _NARROWEST_REMARK if column.remark else _WIDEST_NAME)
+        for column, width in zip(columns, wanted, strict=True)
     ]
-    return [list(row) for row in zip(*columns, strict=True)]
+    spare = BODY_AREA.width - sum(least)
+    if spare < 0:
+        words = sum(width for column, width in zip(columns, least, strict=True) if not column.numeric)
+        return [width * (1 if each.numeric else 1 + spare / words) for each, width in zip(columns, least, strict=True)]
+    more = [min(most - width, BODY_AREA.width) for most, width in zip(wanted, least, strict=True)]
+    share = min(spare / max(sum(more), 1e-9), 1)
+    padding = min((spare - share * sum(more)) / len(columns), _SPARE)
+    return [width + share * extra + padding for width, extra in zip(least, more, strict=True)]
 
 
-def _height(row: list[list[str]]) -> float:
+def _natural_width(column: Column) -> float:
+    """Enough for its longest cell, and for its heading on two or three lines."""
+    longest = sorted(set(column.cells), key=lambda cell: (len(cell), cell))[-50:]
+    cells = [lettering.width(lettering.one_line(cell), _CELL.size, column.issued) for cell in longest]
+    words = [lettering.width(word, _HEADER.size, True) for word in column.heading.split()]
+    return max(*cells, *words, sum(words) / 2) + 2 * _GUTTER + 0.1
+
+
+def _height(row: Row) -> float:
     return max(map(len, row)) * _CELL.leading + 2 * _PAD

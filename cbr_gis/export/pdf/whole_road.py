@@ -17,12 +17,12 @@ from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.page import CENTRE, PLAIN, SMALL, Box, Page
 
 if TYPE_CHECKING:
-    from cbr_gis.result import CorridorMap
+    from cbr_gis.result import MapResult
 
 _POINTS = 1500  # across the page: finer than a printer shows
 
 
-def draw_whole_road(page: Page, box: Box, result: CorridorMap) -> None:
+def draw_whole_road(page: Page, box: Box, result: MapResult) -> None:
     """Two charts on one chainage axis."""
     routes, sections, profile = result.alignment.routes, result.design_sections, result.profile
     ends = np.cumsum([0, *(route.length for route in routes)])
