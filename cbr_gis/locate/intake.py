@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -72,7 +73,7 @@ class Intake:
 
     def rejecting(self, rows: ArrayLike, reasons: str | pd.Series) -> "Intake":
         """A copy with these rows of `table` set aside by the engineer. A Series of reasons is matched by its index."""
-        table = self.table.assign(rejected=self.table["rejected"] | rows)
+        table = self.table.assign(rejected=self.table["rejected"] | np.asarray(rows, bool))
         add_note(table, rows, "rejected: " + reasons, Status.SET_ASIDE)
         return replace(self, table=table)
 
