@@ -6,7 +6,8 @@ import pytest
 
 from cbr_gis.errors import InputError
 from cbr_gis.samples import read_samples
-from cbr_gis.samples.ags.strength import soaking_kind
+from cbr_gis.samples.ags.soaking import soaking_kind
+from cbr_gis.samples.kinds import result_text
 
 HOLES = "LOCA|LOCA_ID,LOCA_NATE,LOCA_NATN,LOCA_GREF|,m,m,|TP1,400100,100200,OSGB|TP2,400300,100400,OSGB"
 AGS3 = """
@@ -117,9 +118,11 @@ def test_soaking_under_a_contractors_own_heading(table_of):
     assert table["cbr_kind"].tolist() == ["soaked", "unsoaked"]
 
 
-@pytest.mark.parametrize(("ends", "cbr"), [("5,4", 4), ("5,", 5), ("<1,2", 0.95), ("15,0", 15), ("0,0.4", 0.1)])
+@pytest.mark.parametrize(
+    ("ends", "cbr"), [("5,4", "4"), ("5,", "5"), ("<1,2", "<1"), ("2,<2", "<2"), ("15,0", "15"), ("0,0.4", "too soft")]
+)
 def test_the_weaker_end_is_taken(table_of, ends, cbr):
-    assert table_of(specimens(f"TP1,1,{ends},"))["cbr"].tolist() == [cbr]
+    assert result_text(table_of(specimens(f"TP1,1,{ends},"))).tolist() == [cbr]
 
 
 def test_repeat_specimens_are_all_kept(table_of):
@@ -137,7 +140,8 @@ def test_repeat_specimens_are_all_kept(table_of):
 )
 def test_a_moisture_series_is_one_result(table_of, other, cbr):
     table = table_of(other, specimens("TP1,1,30,31,10", "TP1,1,6,7,14", "TP1,1,1,1,19"))
-    assert table["cbr"].tolist() == [cbr]
+    assert table.loc[table["status"] == "used", "cbr"].tolist() == [cbr]
+    assert sorted(table["cbr"]) == [1, 6, 30]
     assert "30 at 10%, 6 at 14%, 1 at 19%" in table.loc[0, "note"]
 
 
@@ -230,10 +234,11 @@ def test_swell_shows_soaking_and_a_binder_shows_treatment(table_of):
     assert table["status"].tolist() == ["used", "used", "set_aside"]
 
 
-def test_very_weak_ags_results_are_not_fractions_and_zero_moisture_is_blank(table_of):
+def test_very_weak_ags_results_are_not_fractions_and_a_specimens_moisture_is_not_natural(table_of):
     rows = "|".join(f"TP1,{depth},0.4,60,0" for depth in range(8))
     table = table_of(f"CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_MCT,CBRT_MCBT|,m,%,%,%|{rows}")
-    assert table[["cbr", "moisture"]].to_numpy().tolist() == [[0.4, 60]] * 8
+    assert table["cbr"].tolist() == [0.4] * 8
+    assert table["moisture"].isna().all()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
-"""An AGS ground investigation as samples: the tests on one hole and depth share a row."""
+"""An AGS ground investigation as samples, holes and strata. The tests on one hole and depth share a row."""
 
-import re
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,16 +13,14 @@ from pyproj.exceptions import CRSError
 
 from cbr_gis.messages import count
 from cbr_gis.samples import dcp
-from cbr_gis.samples.ags.strength import (
-    cone_cbr,
-    in_situ_cbr,
-    laboratory_cbr,
-    rammer_effort,
-    specimens,
-)
+from cbr_gis.samples.ags.holes import read_holes, read_strata
+from cbr_gis.samples.ags.specimens import INDEX_GROUPS, ROW, depths, grading_curves, index_tests
+from cbr_gis.samples.ags.strength import cone_cbr, in_situ_cbr, specimen_cbr
 from cbr_gis.samples.ags.syntax import AgsFile, numbers, read_ags_file
 from cbr_gis.samples.grading import apply_curves
-from cbr_gis.samples.schema import Samples, add_note
+from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.logs import stratum_of
+from cbr_gis.samples.schema import HOLE_COLUMNS, PLACE, Samples, Status, add_note, typed
 from cbr_gis.samples.tables.frames import frame_sheet
 from cbr_gis.samples.tables.matching import chosen_headers
 from cbr_gis.samples.tables.sheets import read_sheet, says_simulated
@@ -30,185 +29,112 @@ from cbr_gis.settings import Settings
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
-# The headings that give each field. CLSS and CHEM are of AGS 3.
-_INDEX_GROUPS = {
-    "LLPL": {"ll": "LLPL_LL", "pl": "LLPL_PL", "pi": "LLPL_PI", "p425": "LLPL_425"},
-    "LNMC": {"moisture": "LNMC_MC"},
-    "CLSS": {"moisture": "CLSS_NMC", "ll": "CLSS_LL", "pl": "CLSS_PL", "pi": "CLSS_PI", "p425": "CLSS_425"},
-    "GRAG": {"gravel": "GRAG_GRAV", "sand": "GRAG_SAND", "fines": "GRAG_FINE", "silt": "GRAG_SILT",
-             "clay": "GRAG_CLAY", "cobbles": "GRAG_VCRE"},
-    "CMPG": {"mdd": "CMPG_MAXD", "omc": "CMPG_MCOP", "compaction": "CMPG_TYPE"},
-    "GCHM": {"organic": "GCHM_RESL"},
-    "CHEM": {"organic": "CHEM_ORGM"},
-}  # fmt: skip
 _OTHER_HEADINGS = {
     "LOCA_ID": "hole", "LOCA_NATE": "x", "LOCA_NATN": "y", "SAMP_TOP": "depth", "GRAT_PERP": "sieve", "CBRT_TOP": "cbr",
     "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "CBRT_SOAK": "cbr_kind", "ICBR_ICBR": "cbr_in_situ",
-    "DCPT_CBLO": "dcp_blows", "DCPT_PEN": "dcp_penetration",
+    "DCPT_CBLO": "dcp_blows", "DCPT_PEN": "dcp_penetration", "GEOL_DESC": "description",
 }  # fmt: skip
-_GROUPS = (*_INDEX_GROUPS, "PROJ", "LOCA", "SAMP", "GEOL", "GRAT", "CBRG", "CBRT", "ICBR", "DCPG", "DCPT")
-_GRIDS = {"OSGB": 27700, "OSGB36": 27700, "BNG": 27700, "ITM": 2157, "OSI": 29903}
-_ROW = ["hole", "depth", "stabilised"]
+_GROUPS = (*INDEX_GROUPS, *"PROJ ABBR LOCA SAMP GEOL WSTG WSTK GRAT CBRG CBRT ICBR DCPG DCPT".split())  # noqa: SIM905
+# An in-situ result that two groups give at depths this close, in metres, is one test.
+_SAME_TEST = 0.3
 
 
-def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> tuple[Samples, Samples]:
-    """The file's samples; and all its holes, which may place the samples of another file."""
+def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> Samples:
+    """The file's samples, holes and strata, not yet joined to those of other files or checked."""
     ags = read_ags_file(path, _GROUPS)
-    holes, crs = _holes(ags, alignment)
-    index_tests, curves = _index_tests(ags), _curves(ags)
-    strengths, notes = _strengths(ags, index_tests)
-    rows = _together(index_tests, curves, strengths)
-    rows = rows.merge(holes.drop(columns="row"), on="hole", how="left")
-
     # Headings are fixed by the format, so of --column only the turning off of a field applies.
     off = [f"{name}=" for name, headers in chosen_headers(settings).items() if not headers]
-    settings = settings.updated(column=off, compare=(), decimal="point")
-    samples, places = (_as_samples(each, ags, crs, settings, alignment) for each in (rows, holes))
-    if len(rows):
-        samples.table["description"] = _descriptions(ags, rows)
-        add_note(samples.table, rows["note"].notna(), rows["note"])
-        points = rows[_ROW].reset_index(names="sample").merge(curves, on=_ROW)
-        apply_curves(samples.table, points[["sample", "size", "passing"]], compare=False)
-    simulated = says_simulated(" ".join(ags.groups.get("PROJ", pd.DataFrame()).to_numpy().ravel()))
-    return replace(samples, notes=(*notes, *samples.notes), simulated=simulated, columns=_columns(ags)), places
+    read = partial(_as_samples, ags.name, settings.updated(column=off, compare=(), decimal="point"), alignment)
+    holes = read_holes(ags, read, _job_grid(settings, alignment), bool(alignment and len(alignment.routes) > 1))
+    strata, tests, curves = read_strata(ags), index_tests(ags), grading_curves(ags)
+    strengths, notes = _strengths(ags, tests)
+    rows = _together(tests, curves, strengths)
 
-
-def _as_samples(
-    rows: pd.DataFrame, ags: AgsFile, crs: CRS | None, settings: Settings, alignment: "Alignment | None"
-) -> Samples:
-    """Read the assembled rows as any table would be, for its units, bounds and spellings of NP."""
-    cells = (
-        rows.drop(columns=["row", "note"], errors="ignore")
-        .dropna(axis=1, how="all")
-        .rename(columns={"depth": "depth (m)"})
+    samples = read(rows.drop(columns=["note", "spare", "description", "depth", "depth_to"]))
+    table, place = samples.table, ["route", *PLACE, "back_station", "ahead_station"]
+    table[place] = typed(holes.table.set_index("hole").reindex(rows["hole"]).set_axis(table.index), place)
+    table[["depth", "depth_to"]] = rows[["depth", "depth_to"]].astype(float)
+    table["description"] = _descriptions(ags, rows, strata)
+    add_note(table, rows["note"].notna(), rows["note"])
+    add_note(table, rows["spare"], rows["note"], Status.SET_ASIDE)
+    points = rows[ROW].reset_index(names="sample").merge(curves, on=ROW)
+    apply_curves(table, points[["sample", "size", "passing"]], compare=False)
+    return replace(
+        holes,
+        table=table,
+        notes=(*ags.notes, *notes, *holes.notes, *samples.notes),
+        simulated=says_simulated(" ".join(ags.groups.get("PROJ", pd.DataFrame()).to_numpy().ravel())),
+        columns=_columns(ags),
+        holes=typed(holes.table, HOLE_COLUMNS),
+        strata=strata,
     )
-    sheet = replace(frame_sheet(cells, ags.name), rows=rows["row"].to_numpy(), crs=crs, in_percent=True)
-    return read_sheet(sheet, settings, alignment)
 
 
-def _holes(ags: AgsFile, alignment: "Alignment | None") -> tuple[pd.DataFrame, CRS | None]:
-    """Each hole's place: by national grid, else latitude and longitude, else the site grid, else chainage."""
-    names = ("ID", "NATE", "NATN", "LAT", "LON", "LOCX", "LOCY", "CNGE", "OFFS", "ALID", "GREF", "NSRI")
-    rows = ags.group("LOCA", *(f"LOCA_{name}" for name in names)).set_axis(names, axis=1).drop_duplicates("ID")
-    holes = pd.DataFrame({"hole": rows["ID"], "row": rows.index})
-    crs = None
-    placed = np.zeros(len(rows), dtype=bool)
-    for east, north in (("NATE", "NATN"), ("LON", "LAT"), ("LOCX", "LOCY")):
-        x, y = numbers(rows[east]), numbers(rows[north])
-        placed = (rows[east] != "").to_numpy() if east == "LON" else np.abs(x) + np.abs(y) > 0
-        if placed.any():
-            if east == "LON":
-                holes = holes.assign(longitude=rows[east], latitude=rows[north])
-            else:
-                holes = holes.assign(x=np.where(placed, x, np.nan), y=np.where(placed, y, np.nan))
-            crs = _stated_grid(rows) if east == "NATE" else None
-            break
-    by_chainage = ~placed & (rows["CNGE"] != "")
-    holes = holes.assign(chainage=rows["CNGE"][by_chainage], offset=rows["OFFS"][by_chainage])
-    if alignment and len(alignment.routes) > 1:
-        holes["route"] = rows["ALID"][by_chainage]
-    return holes, crs
+def _as_samples(source: str, settings: Settings, alignment: "Alignment | None", rows: pd.DataFrame) -> Samples:
+    """Read assembled rows as any table would be, for its notations, bounds and spellings of NP."""
+    sheet = frame_sheet(rows.drop(columns="row").dropna(axis=1, how="all"), source)
+    return read_sheet(replace(sheet, rows=rows["row"].to_numpy(), in_percent=True), settings, alignment)
 
 
-def _stated_grid(rows: pd.DataFrame) -> CRS | None:
-    said = set(rows["NSRI"]) - {""} or set(rows["GREF"].map(str.upper)) - {""}
-    if len(said) != 1:
-        return None
-    code = re.fullmatch(r"(?:EPSG:? ?)?(\d{4,5})", name := said.pop())
-    try:
-        return CRS.from_epsg(code[1] if code else _GRIDS[name])
-    except (CRSError, KeyError):
-        return None
+def _job_grid(settings: Settings, alignment: "Alignment | None") -> CRS | None:
+    """The CRS that eastings and northings are taken to be in, when their file does not say."""
+    with suppress(CRSError):
+        crs = CRS.from_user_input(settings.samples_crs or (alignment and alignment.crs))
+        return crs if crs.is_projected else None
+    return None
 
 
-def _index_tests(ags: AgsFile) -> pd.DataFrame:
-    """The first result of each test at each hole and depth. Limits and fractions come whole from one specimen."""
-    found = []
-    for name, headings in _INDEX_GROUPS.items():
-        rows = specimens(ags, name, *headings.values(), f"{name}_CODE", f"{name}_METH")
-        rows = rows.rename(columns={"SPEC_DESC": "description"} | {old: new for new, old in headings.items()})
-        if name == "GCHM":
-            rows = rows[rows["GCHM_CODE"].map(str.upper).isin(["OM", "ORGM", "LOI"])]
-        elif name == "CMPG":
-            rows["compaction"] = [
-                rammer_effort(rammer) or rammer_effort(method)
-                for rammer, method in zip(rows["compaction"], rows["CMPG_METH"], strict=True)
-            ]
-        elif name == "GRAG":
-            rows["gravel"] = numbers(rows["gravel"]) + np.nan_to_num(numbers(rows["cobbles"]))
-        # No soil has these at 0, which some programs write for a test that was not done.
-        for field in headings.keys() & {"moisture", "p425"}:
-            rows[field] = rows[field].mask(numbers(rows[field]) == 0, "")
-        fields = [each for each in headings if each != "cobbles"]
-        rows = (
-            rows[[*_ROW, "row", "description", *fields]]
-            .mask(lambda cells: cells == "")
-            .dropna(subset=fields, how="all")
-        )
-        whole = [each for each in fields if each not in ("moisture", "p425")]
-        repeated = rows[rows[whole].notna().any(axis=1)].duplicated(_ROW)
-        rows.loc[repeated.index[repeated], whole] = np.nan
-        found.append(rows.astype(dict.fromkeys(["description", *fields], object)))
-    return pd.concat(found).groupby(_ROW, dropna=False, as_index=False).first()
-
-
-def _curves(ags: AgsFile) -> pd.DataFrame:
-    """The points of the first grading curve at each hole and depth."""
-    rows = specimens(ags, "GRAT", "GRAT_SIZE", "GRAT_PERP")
-    rows = rows.assign(size=(ags.metres("GRAT", "GRAT_SIZE", "mm") * 1000).round(6), passing=numbers(rows["GRAT_PERP"]))
-    rows = rows.dropna(subset=["size", "passing"])
-    sample = rows.groupby([*_ROW, "SAMP_REF", "SAMP_TYPE"], dropna=False, sort=False).ngroup()
-    first = sample == sample.groupby([rows[name] for name in _ROW], dropna=False).transform("min")
-    return rows.loc[first, [*_ROW, "row", "size", "passing"]].drop_duplicates([*_ROW, "size"])
-
-
-def _strengths(ags: AgsFile, index_tests: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    laboratory, in_situ, cone = laboratory_cbr(ags, index_tests), in_situ_cbr(ags), cone_cbr(ags)
+def _strengths(ags: AgsFile, tests: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each CBR result, with none counted twice, and notes on what was found."""
+    specimens, in_situ, cone = specimen_cbr(ags, tests), in_situ_cbr(ags), cone_cbr(ags)
     # Where the contractor has given a DCP's CBR, its readings are the same evidence again.
-    cone = cone[~cone["hole"].isin(in_situ.loc[in_situ["cbr_kind"] == "dcp", "hole"])]
+    cone = cone[~cone["hole"].isin(in_situ.loc[in_situ["cbr_kind"] == CbrKind.DCP, "hole"])]
+    in_field = specimens["cbr_kind"] == CbrKind.IN_SITU
+    first, second = (each.assign(value=numbers(each["cbr"])) for each in (specimens[in_field], in_situ))
+    pairs = first.merge(second, on=["hole", "value"], suffixes=("", "_again"))
+    repeated = pairs.loc[~((pairs["depth"] - pairs["depth_again"]).abs() > _SAME_TEST), "row"]
     notes = []
-    if len(laboratory):
-        kinds = ", ".join(f"{n} {kind.replace('_', ' ')}" for kind, n in laboratory["cbr_kind"].value_counts().items())
-        notes.append(f"{ags.name}: {count(len(laboratory), 'laboratory CBR test')} ({kinds}), each at its weaker end.")
+    if len(kinds := specimens.loc[~in_field, "cbr_kind"]):
+        listed = ", ".join(f"{n} {kind.replace('_', ' ')}" for kind, n in kinds.value_counts().items())
+        notes.append(f"{ags.name}: {count(len(kinds), 'laboratory CBR test')} ({listed}), each at its weaker end.")
     if len(cone):
         notes.append(f"{ags.name}: the DCP readings of {count(cone['hole'].nunique(), 'hole')} {dcp.METHOD}.")
-    field = [each.assign(stabilised=False) for each in (in_situ, cone)]
-    return pd.concat([each.astype({"cbr": object}) for each in (laboratory, *field)], ignore_index=True), notes
+    field = [each.assign(stabilised=False, spare=False) for each in (in_situ, cone)]
+    found = [each.astype({"cbr": object}) for each in (specimens[~specimens["row"].isin(repeated)], *field)]
+    return pd.concat(found, ignore_index=True), notes
 
 
-def _together(index_tests: pd.DataFrame, curves: pd.DataFrame, strengths: pd.DataFrame) -> pd.DataFrame:
-    """One row for each hole and depth, and one more for each repeat of a kind of CBR there."""
-    strengths = strengths.assign(repeat=strengths.groupby([*_ROW, "cbr_kind"], dropna=False).cumcount())
-    for kind in strengths["cbr_kind"].unique():
-        strengths[f"cbr_{kind}"] = strengths["cbr"].where(strengths["cbr_kind"] == kind)
-    strengths = strengths.drop(columns=["cbr", "cbr_kind", "natural", "as_made", "SAMP_REF", "SPEC_REF"])
-    tested = strengths.mask(lambda cells: cells == "").astype({"moisture": object})
-    others = pd.concat([index_tests, curves[[*_ROW, "row"]].drop_duplicates(_ROW)])
-    repeats = tested.loc[tested["repeat"] > 0, [*_ROW, "repeat"]].drop_duplicates().merge(others, on=_ROW)
-    # The specimen's own moisture and compaction come before those of its neighbours in the same bag.
+def _together(tests: pd.DataFrame, curves: pd.DataFrame, strengths: pd.DataFrame) -> pd.DataFrame:
+    """One row for each hole and depth, and one more for each repeat of a kind of CBR there, or spare specimen."""
+    spare = strengths["spare"].astype(bool)
+    repeat = strengths.groupby([*ROW, "cbr_kind", "spare"], dropna=False).cumcount()
+    tested = strengths.assign(repeat=repeat.mask(spare, len(strengths) + strengths.index.to_series()))
+    for kind in tested["cbr_kind"].unique():
+        tested[f"cbr_{kind}"] = tested["cbr"].where(tested["cbr_kind"] == kind)
+    tested = tested.drop(columns=["cbr", "cbr_kind"]).mask(lambda cells: cells == "")
+    others = pd.concat([tests, curves[[*ROW, "row"]].drop_duplicates(ROW)])
+    repeats = tested.loc[tested["repeat"] > 0, [*ROW, "repeat"]].drop_duplicates().merge(others, on=ROW)
+    # A CBR's own row number and compaction come before those of the other tests on its bag.
     rows = pd.concat([tested, others.assign(repeat=0), repeats])
-    rows = rows.groupby([*_ROW, "repeat"], dropna=False, as_index=False).first()
-    return rows.drop(columns="repeat").astype({"hole": object, "depth": float})
+    rows = rows.groupby([*ROW, "repeat"], dropna=False, as_index=False).first()
+    rows["moisture"] = rows["moisture"].astype(object).mask(rows["moisture"].isna(), rows.pop("natural"))
+    return rows.drop(columns="repeat").assign(hole=rows["hole"].fillna("").astype(object), spare=rows["spare"].eq(True))
 
 
-def _descriptions(ags: AgsFile, rows: pd.DataFrame) -> pd.Series:
+def _descriptions(ags: AgsFile, rows: pd.DataFrame, strata: pd.DataFrame) -> np.ndarray:
     """The description of each specimen, else of its sample, else of the stratum that it came from."""
-    samples = specimens(ags, "SAMP", "SAMP_DESC")
-    samples = samples[samples["SAMP_DESC"] != ""].drop_duplicates(["hole", "depth"])
-    strata = ags.group("GEOL", "LOCA_ID", "GEOL_TOP", "GEOL_BASE", "GEOL_DESC")
-    strata = strata.assign(
-        hole=strata["LOCA_ID"], top=ags.metres("GEOL", "GEOL_TOP"), base=ags.metres("GEOL", "GEOL_BASE")
-    )
-    within = rows[["hole", "depth"]].reset_index().merge(strata, on="hole")
-    within = within[(within["top"] <= within["depth"]) & (within["depth"] < within["base"])].drop_duplicates("index")
-    of_sample = rows[["hole", "depth"]].merge(samples, how="left")["SAMP_DESC"]
-    choices = (rows["description"], of_sample, within.set_index("index")["GEOL_DESC"])
-    found = pd.concat([each.dropna().astype(str) for each in choices])
-    return found[~found.index.duplicated()].reindex(rows.index, fill_value="")
+    samples = ags.group("SAMP", "LOCA_ID", "SAMP_DESC").assign(depth=depths(ags, "SAMP", "SAMP_TOP"))
+    samples = samples[samples["SAMP_DESC"] != ""].rename(columns={"LOCA_ID": "hole"}).drop_duplicates(["hole", "depth"])
+    places = rows[["hole", "depth", "depth_to"]].astype({"depth": float, "depth_to": float})
+    stratum = stratum_of(*(each.assign(hole_id=each["hole"]) for each in (places, strata)))
+    found = np.append(strata["description"].to_numpy(object), "")[stratum]
+    for own in (places.merge(samples, how="left")["SAMP_DESC"], rows["description"]):
+        found = np.where(own.isna(), found, own.to_numpy(object))
+    return found
 
 
 def _columns(ags: AgsFile) -> list[dict[str, str | None]]:
-    read = {heading: name for each in _INDEX_GROUPS.values() for name, heading in each.items() if name != "cobbles"}
+    read = {heading: name for each in INDEX_GROUPS.values() for name, heading in each.items()}
     units = {heading: unit for (_, heading), unit in ags.units.items()}
     present = {heading for rows in ags.groups.values() if len(rows) for heading in rows}
     return [

@@ -7,143 +7,119 @@ import pandas as pd
 
 from cbr_gis.io.numerals import read_cell
 from cbr_gis.samples import dcp
+from cbr_gis.samples.ags.soaking import soaking_kind
+from cbr_gis.samples.ags.specimens import SAMPLE, depths, moisture, rammer_effort, specimens
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
-from cbr_gis.samples.materials import has_dosage, says_stabilised
-from cbr_gis.samples.vocabulary import KINDS, WORDS, words
+from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.materials import says_stabilised
+from cbr_gis.samples.vocabulary import KINDS, words
 
-SAMPLE = ("LOCA_ID", "SAMP_TOP", "SAMP_REF", "SAMP_TYPE", "SAMP_ID")
-_SOAKED = re.compile(r"\bsoak|\bsaturated\b|\b(swell|consolidat|height|movement).{0,60}\bdays?\b")
-_NOT_SOAKED = re.compile(
-    r"\bsoak(ed|ing)( details| time| period)? ((no|n|none)( |$)(?!change|swell|movement)|(0(\.0+)?|false|not)( |$))"
-)
+_IN_SITU = re.compile(r"(?i)\bin[ -]?situ(?: cbr| test| *$)")
 # Specimens of one sample that span this much moisture were made wetter or drier on purpose.
 _SERIES_SPAN = 2.0
 
 
-def specimens(ags: AgsFile, name: str, *headings: str) -> pd.DataFrame:
-    """A laboratory group, with the `hole` and `depth` of each row, and whether it is `stabilised`."""
-    about = ("SPEC_REF", "SPEC_DPTH", "SPEC_DESC", "SPEC_PREP", f"{name}_STAB", f"{name}_STYP", f"{name}_REM")
-    rows = ags.group(name, *SAMPLE, *about, *headings)
-    top = ags.metres(name, "SAMP_TOP")
-    doses = rows[f"{name}_STAB"].mask(rows[f"{name}_STAB"] == "", rows[f"{name}_STYP"])
-    said = zip(doses, rows["SPEC_PREP"] + " " + rows[f"{name}_REM"], strict=True)
-    return rows.assign(
-        hole=rows["LOCA_ID"],
-        depth=np.where(np.isnan(top), ags.metres(name, "SPEC_DPTH"), top).round(2),
-        stabilised=np.array(
-            [bool(dose and has_dosage(dose)) or (len(remark) > 1 and says_stabilised(remark)) for dose, remark in said],
-            dtype=bool,
-        ),
-        row=rows.index,
-    )
-
-
-def soaking_kind(details: str, remarks: str) -> str:
-    """The kind of a laboratory CBR. AGS has no flag for soaking, so silence means "as_tested".
-
-    >>> soaking_kind("96 hrs", ""), soaking_kind("", "Swell of 0.2 mm over 4 days"), soaking_kind("", "Cured 4 days")
-    ('soaked', 'soaked', 'as_tested')
-    """
-    stated, said = words(details), " ".join(map(words, re.findall(r".{1,250}\b", f"{details} {remarks}")))
-    if stated in WORDS["no"] or stated == "none" or KINDS["unsoaked"].found_in(said) or _NOT_SOAKED.search(said):
-        return "unsoaked"
-    period = re.fullmatch(r"[1-9][\d.]*( (days?|d|hours|hrs?|h))?", stated)
-    return "soaked" if period or stated in WORDS["yes"] or _SOAKED.search(said) else "as_tested"
-
-
-def rammer_effort(text: str) -> str:
-    """The compaction effort by the mass of the rammer. "Standard" alone often means the mould or the method."""
-    masses = set(re.findall(r"\b([24])\.5(?: kg|$)", words(text))) or set(re.findall("light|heavy", words(text)))
-    return {"2": "standard", "light": "standard"}.get(masses.pop(), "modified") if len(masses) == 1 else ""
-
-
-def laboratory_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
-    """A row for each specimen, with the lower of its two ends. A moisture series gives one row."""
+def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
+    """A row for each specimen, with the lower of its two ends. Those that a moisture series leaves over are `spare`."""
     ends = ("CBRT_TOP", "CBRT_BASE", "CBRT_MCT", "CBRT_MCBT", "CBRT_IMC", "CBRT_SKDT", "CBRT_SOAK", "CBRT_SWEL")
-    about = ["CBRG_COND", "CBRG_METH", "CBRG_NMC", "CBRG_SWEL"]
-    general = specimens(ags, "CBRG", *about)
-    about += ["CBRG_REM", "SPEC_PREP", "SPEC_DESC", "stabilised"]
     tests = specimens(ags, "CBRT", *ends)
-    # Specimen references do not always match between the two groups.
-    found = pd.DataFrame(index=tests.index, columns=about, dtype=object)
-    for key in (["hole", "depth", "SAMP_REF", "SAMP_TYPE", "SPEC_REF"], ["hole", "depth"]):
-        matched = tests[key].merge(general.drop_duplicates(key), on=key, how="left")
-        found = found.where(found.notna(), matched[about].set_axis(tests.index).astype(object))
-    found = found.where(found.notna(), "").astype(object)
-
-    method = found["CBRG_COND"] + " " + found["CBRG_METH"] + " " + found["SPEC_PREP"]
-    remarks = method + ". " + found["CBRG_REM"] + ". " + tests["CBRT_REM"]
+    general = _general(ags, tests)
+    method = general["CBRG_COND"] + "; " + general["CBRG_METH"] + "; " + general["SPEC_PREP"]
+    remarks = method + "; " + general["CBRG_REM"] + "; " + tests["CBRT_REM"]
     details = tests["CBRT_SKDT"].mask(tests["CBRT_SKDT"] == "", tests["CBRT_SOAK"])
-    kind = np.array(list(map(soaking_kind, details, remarks)), dtype=object)
+    kind = np.array([each.value for each in map(soaking_kind, details, remarks)], dtype=object)
     # Swell is measured only during soaking.
-    swelled = (np.abs(numbers(tests["CBRT_SWEL"])) > 0) | (np.abs(numbers(found["CBRG_SWEL"])) > 0)
-    kind[swelled & (kind == "as_tested")] = "soaked"
-    as_tested = pd.DataFrame({end: _moisture(tests[end]) for end in ("CBRT_MCT", "CBRT_MCBT")}).mean(axis=1).to_numpy()
-    as_made = np.where(np.isnan(initial := _moisture(tests["CBRT_IMC"])), as_tested, initial)
-    rows = tests[["hole", "depth", "row", "SAMP_REF", "SPEC_REF"]].assign(
-        stabilised=tests["stabilised"] | found["stabilised"].eq(True) | remarks.map(says_stabilised).astype(bool),
+    swelled = (np.abs(numbers(tests["CBRT_SWEL"])) > 0) | (np.abs(numbers(general["CBRG_SWEL"])) > 0)
+    kind[swelled & (kind == CbrKind.AS_TESTED)] = CbrKind.SOAKED.value
+    kind[[bool(_IN_SITU.search(text)) for text in general["CBRG_METH"]]] = CbrKind.IN_SITU.value
+    as_tested = pd.DataFrame({end: moisture(tests[end]) for end in ("CBRT_MCT", "CBRT_MCBT")}).mean(axis=1).to_numpy()
+    depth, bases = np.fmax(tests["depth"], general["depth"]), _sample_bases(ags, tests)
+    rows = tests[["hole", "row", "SAMP_REF"]].assign(
+        depth=depth,
+        depth_to=np.where(bases > depth, bases, np.nan),
+        stabilised=tests["stabilised"] | general["stabilised"].eq(True) | remarks.map(says_stabilised).astype(bool),
         cbr=list(map(_lower_end, tests["CBRT_TOP"], tests["CBRT_BASE"])),
         cbr_kind=kind,
         compaction=method.map(rammer_effort),
-        description=found["SPEC_DESC"],
-        natural=_moisture(found["CBRG_NMC"]),
-        as_made=as_made,
-        # What a soaked specimen holds after the test is not the moisture of the ground.
-        moisture=np.where(kind == "soaked", initial, as_made).round(2),
+        description=general["SPEC_DESC"],
+        # The moisture of the ground. What the specimen was made up or tested at is not.
+        natural=moisture(general["CBRG_NMC"]),
+        as_made=np.where(np.isnan(initial := moisture(tests["CBRT_IMC"])), as_tested, initial),
     )
-    rows = _one_of_each_series(rows[rows["cbr"] != ""], index_tests)
-    return rows.assign(moisture=rows["moisture"].fillna(rows["natural"]))
+    return _one_of_each_series(rows[rows["cbr"] != ""], index_tests).drop(columns=["SAMP_REF", "as_made"])
 
 
-def _moisture(cells: pd.Series) -> np.ndarray:
-    """Moisture contents, of which 0 is one that was not measured."""
-    return np.where((values := numbers(cells)) == 0, np.nan, values)
+def _general(ags: AgsFile, tests: pd.DataFrame) -> pd.DataFrame:
+    """The row of CBRG for each test. Specimen references do not always match between the two groups."""
+    texts = ["CBRG_COND", "CBRG_METH", "CBRG_NMC", "CBRG_SWEL", "CBRG_REM", "SPEC_PREP", "SPEC_DESC"]
+    general = specimens(ags, "CBRG", *texts[:4])
+    found = pd.Series(np.nan, index=tests.index)
+    sample = ["hole", "top", "SAMP_REF", "SAMP_TYPE"]
+    for key in ([*sample, "SPEC_REF", "depth"], [*sample, "SPEC_REF"], sample, sample[:2]):
+        matched = tests[key].merge(general.drop_duplicates(key), on=key, how="left")
+        found = found.fillna(matched["row"].set_axis(tests.index))
+    return general.reindex(found).set_axis(tests.index).fillna(dict.fromkeys(texts, ""))
+
+
+def _sample_bases(ags: AgsFile, tests: pd.DataFrame) -> np.ndarray:
+    """The depth to the base of each test's sample."""
+    samples = ags.group("SAMP", *SAMPLE).assign(
+        top=depths(ags, "SAMP", "SAMP_TOP"), base=depths(ags, "SAMP", "SAMP_BASE")
+    )
+    key = ["LOCA_ID", "top", "SAMP_REF", "SAMP_TYPE"]
+    return tests[key].merge(samples.drop_duplicates(key), on=key, how="left")["base"].to_numpy(float)
 
 
 def _lower_end(top: str, base: str) -> str:
     """The cell of the weaker end. Beside a sound end, a zero stands for an end that was not tested."""
-    ends = sorted((value, cell) for cell in (top, base) if not np.isnan(value := read_cell(cell)[0]))
+    read = [(*read_cell(cell)[:2], cell) for cell in (top.lstrip("#"), base.lstrip("#"))]
+    ends = sorted((value, form != "<", cell) for value, form, cell in read if not np.isnan(value))
     if len(ends) == 2 and ends[0][0] == 0 and ends[1][0] > 2:
-        return ends[1][1]
-    return ends[0][1] if ends else top or base
+        return ends[1][2]
+    return ends[0][2] if ends else top or base
 
 
 def _one_of_each_series(rows: pd.DataFrame, index_tests: pd.DataFrame) -> pd.DataFrame:
-    """Of a moisture series, keep the specimen nearest the natural moisture, else the optimum, else the weakest."""
-    rows = rows.assign(note="")
+    """Of a moisture series, use the specimen nearest the natural moisture, else the optimum, else the weakest."""
+    rows = rows.assign(note="", spare=False)
     key = ["hole", "depth", "stabilised", "cbr_kind", "SAMP_REF"]
+    tests_at = index_tests.groupby(["hole", "depth"]).indices
     for (hole, depth, *_), series in rows[rows.duplicated(key, keep=False)].groupby(key):
         if len(series) < 3 or not series["as_made"].max() - series["as_made"].min() > _SERIES_SPAN:
             continue
-        known = index_tests[(index_tests["hole"] == hole) & (index_tests["depth"] == depth)]
+        known = index_tests.iloc[tests_at.get((hole, depth), [])]
         natural = [*series["natural"], *numbers(known["moisture"].dropna())]
         kept, reason = series.index[np.argsort(numbers(series["cbr"]))[0]], "the weakest"
         for name, targets in (("optimum", numbers(known["omc"].dropna())), ("natural", natural)):
             if targets := [target for target in targets if target > 0]:
                 kept, reason = (series["as_made"] - targets[0]).abs().idxmin(), f"the nearest to {name} moisture"
-        listed = ", ".join(f"{cbr} at {water:g}%" for cbr, water in zip(series["cbr"], series["as_made"], strict=True))
-        rows.loc[kept, "note"] = f"CBR is {reason} of a moisture series ({listed})"
-        rows = rows.drop(series.index.drop(kept))
+        listed = ", ".join(
+            f"{cbr} at {water:g}%" if water > 0 else f"{cbr} with no moisture given"
+            for cbr, water in zip(series["cbr"], series["as_made"], strict=True)
+        )
+        rows.loc[series.index, ["note", "spare"]] = f"one of a moisture series, of which {reason} is used", True
+        rows.loc[kept, ["note", "spare"]] = f"CBR is {reason} of a moisture series ({listed})", False
     return rows
 
 
 def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     """A row for each in-situ result. One that the contractor worked out from a DCP counts as DCP."""
-    rows = ags.group("ICBR", "LOCA_ID", "ICBR_DPTH", "ICBR_ICBR", "ICBR_MC", "ICBR_TYPE", "ICBR_METH", "ICBR_REM")
+    rows = ags.group("ICBR", "LOCA_ID", "ICBR_DPTH", "ICBR_ICBR", "ICBR_TYPE", "ICBR_METH", "ICBR_REM")
     holes = ags.group("LOCA", "LOCA_ID", "LOCA_TYPE")
-    probed = rows["LOCA_ID"].isin(holes.loc[holes["LOCA_TYPE"].map(str.upper) == "DCP", "LOCA_ID"]) & (
-        rows["ICBR_TYPE"] == ""
-    )
+    soundings = holes.loc[holes["LOCA_TYPE"].map(str.upper) == "DCP", "LOCA_ID"]
     said = rows["ICBR_TYPE"] + " " + rows["ICBR_METH"] + " " + rows["ICBR_REM"]
-    by_cone = probed | said.map(lambda text: KINDS["dcp"].found_in(words(text))).astype(bool)
+    by_cone = said.map(lambda text: KINDS["dcp"].found_in(words(text))).astype(bool)
+    by_cone |= rows["LOCA_ID"].isin(soundings) & (rows["ICBR_TYPE"] == "")
+    # Contractors write 0 both for ground that failed under the seating load and for ground too stony to test.
+    explained = (numbers(rows["ICBR_ICBR"]) == 0) & (rows["ICBR_REM"] != "")
     return pd.DataFrame(
         {
             "hole": rows["LOCA_ID"],
-            "depth": ags.metres("ICBR", "ICBR_DPTH").round(2),
+            "depth": depths(ags, "ICBR", "ICBR_DPTH"),
             "row": rows.index,
             "cbr": rows["ICBR_ICBR"],
-            "cbr_kind": np.where(by_cone, "dcp", "in_situ"),
-            "moisture": _moisture(rows["ICBR_MC"]),
+            "cbr_kind": np.where(by_cone, CbrKind.DCP, CbrKind.IN_SITU),
+            "note": ("the result is 0, with the remark: " + rows["ICBR_REM"]).where(explained, ""),
         }
     )[rows["ICBR_ICBR"] != ""]
 
@@ -171,9 +147,10 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
         {
             "hole": readings.loc[layers.index, "LOCA_ID"].to_numpy(),
             "depth": layers["depth"].to_numpy(),
+            "depth_to": layers["depth_to"].to_numpy(),
             "row": readings.loc[layers.index, "row"].to_numpy(),
             "cbr": layers["cbr"].to_numpy(),
-            "cbr_kind": "dcp",
+            "cbr_kind": CbrKind.DCP.value,
         }
     )
 

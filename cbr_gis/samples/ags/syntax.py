@@ -12,13 +12,20 @@ import pandas as pd
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import read_numbers, tidy
 from cbr_gis.io.text import read_text
+from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.tables.places import METRES_IN
 
-_GROUP = re.compile(r'"?(?:\*\*\??|(?i:GROUP)"?[,;\t] *"?)(\w+)')
+_AGS3_GROUP, _AGS4_GROUP = re.compile(r' *"?\*\*\??(\w+)'), re.compile(r'(?i) *"?GROUP"?[,;\t] *"?(\w+)')
 _AGS3_GROUPS = {"HOLE": "LOCA", "GRAD": "GRAT"}
 _AGS3_HEADINGS = {"CBRT_BOT": "CBRT_BASE", "HOLE_CHAI": "LOCA_CNGE"}
 # A stray separator in these groups' long remarks comes after the cells that are read.
 _LENIENT = ("LOCA", "SAMP", "GEOL", "PROJ")
+# A line that cannot be read stops the run here, since it may hold a weak result. Elsewhere it is passed over.
+_STRENGTH_GROUPS = ("CBRT", "ICBR", "DCPT")
+
+
+class _HeadingsError(InputError):
+    """A group's headings are missing, or another group's have run into it."""
 
 
 @dataclass
@@ -36,11 +43,18 @@ class AgsFile:
     name: str
     groups: dict[str, pd.DataFrame]
     units: dict[tuple[str, str], str]
+    notes: list[str]
 
     def group(self, name: str, *headings: str) -> pd.DataFrame:
         """A group's rows under the given headings. What the file lacks is blank."""
         rows = self.groups.get(name, pd.DataFrame())
-        return rows.reindex(columns=headings, fill_value="").astype(object)
+        cells = {each: list(map(str.strip, rows[each].tolist())) if each in rows else "" for each in headings}
+        return pd.DataFrame(cells, index=rows.index, dtype=object)
+
+    def meanings(self, heading: str) -> dict[str, str]:
+        """What the file says that each code under a heading stands for."""
+        rows = self.group("ABBR", "ABBR_HDNG", "ABBR_CODE", "ABBR_DESC")
+        return {code: meaning for under, code, meaning in rows.to_numpy() if _ags4_heading(under) == heading}
 
     def metres(self, name: str, heading: str, usual: str = "m") -> np.ndarray:
         """The values under a heading in metres, by the unit that the file gives it."""
@@ -50,7 +64,8 @@ class AgsFile:
 
 def numbers(cells: pd.Series) -> np.ndarray:
     """The values of a heading. AGS 3 marks an assumed value with #."""
-    return read_numbers(np.array([cell.lstrip("#") for cell in cells], dtype=object)).value
+    codes, distinct = pd.factorize(cells.to_numpy(object))
+    return read_numbers(np.array([cell.lstrip("#") for cell in distinct], dtype=object)).value[codes]
 
 
 def is_ags(path: Path) -> bool:
@@ -62,15 +77,19 @@ def is_ags(path: Path) -> bool:
 def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
     """Parse the `wanted` groups, and skip the rest unread."""
     text = read_text(path).rstrip("\x1a \r\n")
-    lines = re.split(r"\r\n|\n|\r", text)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if lines[-1].startswith('"') and (lines[-1].count('"') % 2 or lines[-1].endswith('",')):
         raise InputError(f"{path.name} ends in the middle of line {len(lines):,}. Ask for a whole copy of the file.")
-    starts = [(at, match) for at, line in enumerate(lines) if (match := _GROUP.match(line.lstrip()))]
+    # The dictionary of an AGS 3 file has rows that start with "GROUP", so the first group settles the version.
+    version_3 = "**" in next((line for line in lines if _AGS3_GROUP.match(line) or _AGS4_GROUP.match(line)), "")
+    opens = (_AGS3_GROUP if version_3 else _AGS4_GROUP).match
+    starts = [(at, match) for at, line in enumerate(lines) if (match := opens(line))]
     if not starts:
         raise InputError(f'{path.name} is not an AGS file: no line opens a group with "GROUP" or "**". Check the file.')
 
     frames: dict[str, list[pd.DataFrame]] = {}
     units: dict[tuple[str, str], str] = {}
+    faults = []
     for (start, match), end in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=True):
         name = _AGS3_GROUPS.get(match[1].upper(), match[1].upper())
         if name not in wanted:
@@ -81,16 +100,19 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
         for number, line in _whole_lines(lines, start, end):
             try:
                 cells = _cells(line, len(group.headings), separator)
-                _take(group, cells, number, version_3="**" in match[0], name=name)
+                _take(group, cells, number, version_3, name)
             except (csv.Error, InputError) as error:
-                raise InputError(
-                    f"{path.name}, line {number:,}, in group {match[1]}: {error}. Mend it, or ask for the file again."
-                ) from error
+                faults.append(f"{path.name}, line {number:,}, in group {match[1]}: {error}.")
+                # After lost headings, every later line would be read under the wrong ones.
+                if name in _STRENGTH_GROUPS or isinstance(error, _HeadingsError):
+                    raise InputError(f"{faults[-1]} Mend it, or ask for the file again.") from error
         headings = [_ags4_heading(heading) for heading in group.headings]
         units |= {(name, heading): unit for heading, unit in zip(headings[1:], group.units[1:], strict=False)}
         frame = pd.DataFrame(group.rows, index=group.lines, columns=headings, dtype=object)
-        frames.setdefault(name, []).append(frame.loc[:, ~frame.columns.duplicated()].map(str.strip).astype(object))
-    return AgsFile(path.name, {name: pd.concat(each).fillna("") for name, each in frames.items()}, units)
+        frames.setdefault(name, []).append(frame.loc[:, ~frame.columns.duplicated()])
+    notes = [WarningNote(f"{count(len(faults), 'line')} could not be read. The first is {each}") for each in faults[:1]]
+    groups = {name: pd.concat(each).fillna("") if len(each) > 1 else each[0] for name, each in frames.items()}
+    return AgsFile(path.name, groups, units, list(notes))
 
 
 def _ags4_heading(heading: str) -> str:
@@ -118,20 +140,20 @@ def _cells(line: str, expected: int, separator: str) -> list[str]:
     # Splitting first copes with an inch mark that was not doubled, which the csv module would misread.
     cells = line[1:-1].split('","')
     if line[0] == line[-1] == '"' and len(cells) == expected:
-        return [cell.replace('""', '"') for cell in cells] if '"' in "".join(cells) else cells
+        return [cell.replace('""', '"') for cell in cells] if line.count('"') > 2 * expected else cells
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _take(group: _Group, cells: list[str], number: int, version_3: bool, name: str) -> None:
     """Add a line to its group. AGS 4's first cell, which says what the line is, is kept as a column."""
     first, width = cells[0].strip().upper(), len(group.headings)
-    if first == "HEADING" or (version_3 and re.fullmatch(r"\*\??\w+_\w+", first)):
+    if (first[:1] == "*" and re.fullmatch(r"\*\??\w+_\w+", first)) if version_3 else first == "HEADING":
         if group.rows or (width and not version_3):
-            raise InputError("the headings come again, but no new group was opened")
+            raise _HeadingsError("the headings come again, but no new group was opened")
         group.headings += [cell for cell in cells if cell.strip()]
     elif not width:
-        raise InputError("there are no headings before this line")
-    elif first in ("UNIT", "<UNITS>"):
+        raise _HeadingsError("there are no headings before this line")
+    elif first == ("<UNITS>" if version_3 else "UNIT"):
         group.units = cells
     elif version_3 and not group.rows and group.units and len(group.units) + len(cells) <= width + 2:
         # A long line of units ends in a comma, and goes on in the next.
