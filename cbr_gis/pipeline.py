@@ -1,10 +1,11 @@
-"""The main job: read, locate, soil model, corridor model, stretches and sections, export."""
+"""The main job: read, locate, soil model, corridor model, soft spots, sections, treatment, export."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,29 +13,33 @@ from threadpoolctl import threadpool_limits
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.corridor.fitting import fit_corridor
-from cbr_gis.design import geometry
-from cbr_gis.design.boundaries import check_boundaries
-from cbr_gis.design.cautions import peat_beneath
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.bill import with_bill
+from cbr_gis.design.brief import Brief, read_brief
+from cbr_gis.design.geometry import Layers
+from cbr_gis.design.limits import cut_to_limits, steps_within
 from cbr_gis.design.next_tests import recommend_tests
 from cbr_gis.design.quantities import estimate_quantities
-from cbr_gis.design.rules import load_rule
-from cbr_gis.design.sections import design_sections
+from cbr_gis.design.remarks import design_basis, with_remarks
+from cbr_gis.design.sections import Sections
+from cbr_gis.design.site import Site
 from cbr_gis.design.stretches import low_stretches
-from cbr_gis.design.treatment import read_treatment, strip_widths
+from cbr_gis.design.treatment import strip_widths
 from cbr_gis.errors import InputError
 from cbr_gis.export import write_outputs
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
 from cbr_gis.messages import progress
 from cbr_gis.result import MapResult
+from cbr_gis.samples.kinds import lowest_results
 from cbr_gis.settings import OUTPUTS, Settings
-from cbr_gis.soil.kinds import lowest_results
 
 if TYPE_CHECKING:
     import folium
     from matplotlib.axes import Axes
 
 MAX_STEPS = 2_500_000
+Source = str | os.PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -96,16 +101,43 @@ class CorridorMap(MapResult):
 
 
 def map_corridor(
-    samples: Any,
-    alignment: Any,
+    samples: Source | Sequence[Source],
+    alignment: Source | Alignment,
     out: str | os.PathLike[str] | None = None,
     settings: Settings | str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> CorridorMap:
-    """Map CBR along an alignment, and write the outputs to the folder `out` if that is given.
+    """Map CBR along an alignment, and design the road's sections and their treatment.
 
-    `samples` is a path or a (Geo)DataFrame, or a list of them; `alignment` is a path or a GeoDataFrame. `settings` is
-    a `Settings` or a settings file, and `options` are settings by name, as in `threshold=3`.
+    Parameters
+    ----------
+    samples : path, DataFrame, or a list of them
+        Test results and logs: tables, workbooks, GIS layers or AGS files.
+    alignment : path, GeoDataFrame or Alignment
+        The centreline.
+    out : path, optional
+        The folder for the outputs. Without it, no file is written.
+    settings : Settings or path, optional
+        The job's settings, or a settings file.
+    **options
+        Settings by name, which override those in `settings`.
+
+    Returns
+    -------
+    CorridorMap
+
+    Raises
+    ------
+    InputError, OutputError
+        For a fault that the user can mend. The message says how.
+
+    Examples
+    --------
+    >>> result = map_corridor(
+    ...     "sample_data/samples.csv", "sample_data/alignment.geojson", limits="10+000:14+000", treatment={5: 300}
+    ... )
+    >>> result.lengths["total"], result.volume_design > 0
+    (4000.0, True)
     """
     settings = as_settings(settings, options)
     if alignment is None:
@@ -113,102 +145,94 @@ def map_corridor(
     progress(0.02, "Reading the samples and the alignment")
     intake = check_samples(samples, alignment, settings)
     assert intake.alignment is not None
-    _check_size(intake.alignment, settings)
+    brief = read_brief(intake.alignment, intake.notation, settings)
+    mapped = cut_to_limits(intake.alignment, brief.limits)
+    _check_size(mapped, settings)
     if out is not None:
-        _check_outputs(intake.alignment, settings)
-    inputs = input_files(settings, samples, alignment)
+        _check_outputs(mapped, settings)
     # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
     with threadpool_limits(1):
-        result = _map(intake, intake.alignment, settings)
+        result = _map(brief.decisions.reject(intake), intake.alignment, brief)
+    inputs = input_files(settings, samples, alignment)
     result = replace(result, inputs=checksums(inputs), sources=tuple(path.absolute() for path in inputs))
     return result if out is None else replace(result, outputs=result.write(out))
 
 
-def _empty(columns: str) -> pd.DataFrame:
-    texts = "route strip hole_id hole type source description soil consistency reason name side kind target value "
-    texts += "replaced by date outcome result sample_id"
-    flags = ("organic_soil", "made_ground", "applied", "weak")
-    kinds = dict.fromkeys(texts.split(), str) | dict.fromkeys(flags, bool) | {"row": int, "entry": int}
-    return pd.DataFrame({name: pd.Series(dtype=kinds.get(name, float)) for name in columns.split()})
+class _Strip(NamedTuple):
+    """What is worked out for one strip of one route."""
+
+    profile: RouteProfile
+    spots: pd.DataFrame
+    stretches: pd.DataFrame
+    governing: pd.DataFrame
+    sections: pd.DataFrame
 
 
-def _map(intake: Intake, road: Alignment, settings: Settings) -> CorridorMap:
-    rule, treatment = load_rule(settings), read_treatment(settings)
-    check_boundaries(road, settings, intake.notation)
+def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
+    settings = brief.settings
     corridor = fit_corridor(intake, settings)
-    samples, widths = corridor.samples, strip_widths(settings, corridor.strips)
 
-    progress(0.6, "Finding low stretches, design sections, quantities and next tests")
-    profiles = [
-        corridor.profile(route, route.edges(settings.step), strip) for route in road.routes for strip in corridor.strips
+    progress(0.6, "Finding soft spots, weak stretches, design sections, quantities and next tests")
+    site, widths = Site(corridor, intake, settings), strip_widths(settings, corridor.strips)
+    strips = [
+        _design(corridor.profile(route, edges, strip), site, widths[strip], brief)
+        for route in road.routes
+        for edges in [steps_within(route, settings.step, *brief.limits[route.name])]
+        for strip in corridor.strips
     ]
-    used = samples.assign(lowest=lowest_results(samples))[samples["status"] == "used"]
-    rows_on = used.groupby("route").indices
-    routes = [(profile, used.iloc[rows_on.get(profile.route.name, [])]) for profile in profiles]
-    stretches = [
-        low_stretches(
-            each.edges, each.distribution.cdf(settings.threshold), pits, settings.threshold, settings.min_stretch
-        ).assign(reason="")
-        for each, pits in routes
-    ]
-    spots = [_empty("distance_from distance_to length depth volume soil reason") for _ in profiles]
-    quantities, totals = estimate_quantities(corridor, profiles, stretches, treatment, settings)
-    steps = [geometry.profile_table(each, settings.threshold) for each in profiles]
-    peat = peat_beneath(samples, intake.formation, settings)
-    sections = geometry.line_layer(
-        [
-            design_sections(each, pits, rule, settings, intake.notation, corridor.kind, peat.get(each.route.name, ()))
-            for each, pits in routes
-        ],
-        profiles,
-        road,
-    )
-    metres = treatment.thickness_for(sections["design_cbr"]) if treatment else np.nan
-    sections = sections.assign(
-        model_cbr=sections["design_cbr"], basis="model", thickness=1000 * metres, width=sections["strip"].map(widths),
-        volume=sections["length"] * sections["strip"].map(widths) * metres, reason="", results="", borrow_area="",
-        borrow_lead=np.nan, effective_cbr=sections.get("effective_cbr", np.nan), equilibrium_cbr=np.nan,
-    )  # fmt: skip
-    volumes = sections.groupby(["route", "strip"], sort=False)["volume"].sum(min_count=1)
-    totals.insert(1, "strip", [each.strip for each in profiles] + [""])
-    totals.insert(3, "volume_design", [*volumes, volumes.sum(min_count=1)])
-    place = "route chainage distance offset x y"
-    holes = _empty(f"hole_id hole {place} level depth type water_depth peat_depth cut source row")
-    strata = "hole_id hole route chainage distance depth depth_to description soil consistency organic_soil made_ground"
+    profiles, spots, stretches, causes, sections = map(list, zip(*strips, strict=True))
+    patches, totals = estimate_quantities(corridor, profiles, stretches, brief.treatment, settings)
+    tests = recommend_tests(corridor, profiles, spots, settings)
+
+    layers = Layers(road, profiles, brief.limits)
+    soft_spots, design_sections = layers.lines(spots), layers.lines(sections)
+    unmapped = weak_unmapped(corridor.samples, layers.joined(stretches), settings)
     return CorridorMap(
         settings=settings,
-        alignment=road,
+        alignment=cut_to_limits(road, brief.limits),
         notation=intake.notation,
         cbr_kind=corridor.kind,
         effort=corridor.effort,
         method=corridor.method,
         calibrated=corridor.calibrated,
         simulated=intake.read.simulated,
-        rule=rule,
-        treatment=treatment,
+        rule=brief.rule,
+        treatment=brief.treatment,
+        design_basis=design_basis(brief, design_sections, soft_spots),
         strips=corridor.strips,
-        samples=geometry.samples_layer(samples.drop(columns="complete", errors="ignore"), road),
-        holes=geometry.samples_layer(holes, road),
-        strata=_empty(f"{strata} cut source row"),
-        levels=_empty("route distance ground formation"),
-        profile=geometry.line_layer(steps, profiles, road),
-        soft_spots=geometry.line_layer(spots, profiles, road),
-        low_stretches=geometry.line_layer(stretches, profiles, road).join(quantities),
-        design_sections=sections,
-        borrow_areas=geometry.samples_layer(_empty(f"name {place} side lead quantity cbr source row"), road),
-        next_tests=geometry.tests_layer(recommend_tests(corridor, profiles, spots, settings), road),
-        quantities=totals,
-        decisions=_empty(
-            "kind entry route strip chainage_from chainage_to distance_from distance_to target value replaced reason "
-            "by date applied outcome"
-        ),
-        governing=_empty(
-            "route strip distance_from distance_to hole_id hole chainage offset depth depth_to description result weak"
-        ),
-        weak_unmapped=_empty("sample_id hole source row result reason"),
+        samples=layers.points(corridor.samples.drop(columns="complete", errors="ignore")),
+        holes=layers.points(intake.holes),
+        strata=layers.table(intake.strata),
+        levels=layers.levels(intake.formation),
+        profile=layers.steps(settings.threshold),
+        soft_spots=soft_spots,
+        low_stretches=layers.lines(stretches).join(patches),
+        design_sections=design_sections,
+        borrow_areas=layers.points(intake.borrow_areas),
+        next_tests=layers.on_centreline(tests),
+        quantities=with_bill(totals, profiles, sections, spots),
+        decisions=layers.table(brief.decisions.table(corridor.strips)),
+        governing=layers.table(layers.joined(causes)),
+        weak_unmapped=unmapped,
         check=corridor.check,
-        notes=(*intake.notes, intake.tally, *corridor.notes),
+        notes=(*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)])),
     )
+
+
+def _design(profile: RouteProfile, site: Site, width: float, brief: Brief) -> _Strip:
+    """Soft spots, then weak stretches, then sections and their treatment."""
+    settings, notation = brief.settings.updated(width=width), brief.notation
+    found, decided = site.on(profile.route, profile.strip), brief.decisions.soft_spots(profile)
+    logs = found.samples, found.holes, found.strata
+    spots = find_soft_spots(profile, *logs, decided.head(0), settings, notation)
+    if len(decided):
+        brief.decisions.record_soft_spots(profile, spots)
+        spots = find_soft_spots(profile, *logs, decided, settings, notation)
+    profile = with_soft_spots(profile, spots)
+    stretches = find_stretches(profile, found.samples, spots, settings, notation)
+    sections = Sections(profile, spots, found.used, site.borrow_areas(profile.route), brief)
+    schedule = with_remarks(sections.table(width), sections, found.hazards)
+    return _Strip(profile, spots, stretches, governing(profile, *logs, spots, settings, notation), schedule)
 
 
 def _check_size(road: Alignment, settings: Settings) -> None:
@@ -225,3 +249,36 @@ def _check_outputs(road: Alignment, settings: Settings) -> None:
     for output in ("tif", "pdf"):
         if output in (settings.only or OUTPUTS):
             import_module(f"cbr_gis.export.{output}").check_size(road, settings)
+
+
+def _empty(columns: str) -> pd.DataFrame:
+    texts = ["hole_id", "hole", "source", "description", "reason", "result", "sample_id"]
+    kinds = dict.fromkeys(texts, str) | {"row": int, "weak": bool}
+    return pd.DataFrame({name: pd.Series(dtype=kinds.get(name, float)) for name in columns.split()})
+
+
+def find_soft_spots(*given: Any) -> pd.DataFrame:
+    spots = given[4].assign(length=given[4]["distance_to"] - given[4]["distance_from"], soil="")
+    return spots.assign(volume=spots["length"] * spots["depth"] * given[5].width)
+
+
+def with_soft_spots(profile: RouteProfile, _: Any) -> RouteProfile:
+    return replace(profile, remaining=profile.distribution)
+
+
+def find_stretches(profile: RouteProfile, samples: pd.DataFrame, _: Any, settings: Settings, __: Any) -> pd.DataFrame:
+    used = samples.assign(lowest=lowest_results(samples))[samples["status"] == "used"]
+    chance = profile.distribution.cdf(settings.threshold)
+    return low_stretches(profile.edges, chance, used, settings.threshold, settings.min_stretch).assign(reason="")
+
+
+def governing(*_: Any) -> pd.DataFrame:
+    return _empty("distance_from distance_to hole_id hole chainage offset depth depth_to description result weak")
+
+
+def weak_unmapped(*_: Any) -> pd.DataFrame:
+    return _empty("sample_id hole source row result reason")
+
+
+def scatter_note(*_: Any) -> str:
+    return ""

@@ -13,6 +13,7 @@ import numpy as np
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import Evidence
 from cbr_gis.messages import WarningNote, count
+from cbr_gis.samples.kinds import KIND_LABELS
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -25,13 +26,6 @@ if TYPE_CHECKING:
     from cbr_gis.design.treatment import Treatment
     from cbr_gis.settings import Settings
 
-KIND_LABELS = {
-    "soaked": "soaked CBR",
-    "as_tested": "CBR as tested",
-    "unsoaked": "unsoaked CBR",
-    "in_situ": "in-situ CBR",
-    "dcp": "in-situ CBR (from DCP)",
-}
 MOST_NAMED = 20
 """Weak results that the summary names one by one. The table `weak_unmapped` has them all."""
 
@@ -58,6 +52,8 @@ class MapResult:
     """True when the samples say that they are simulated."""
     rule: DesignRule
     treatment: Treatment | None
+    design_basis: tuple[str, ...]
+    """The rule, the treatment and the assumptions of the design, in sentences."""
     strips: list[str]
     """The values of `--by`, or only "" when the road is not split."""
     samples: gpd.GeoDataFrame

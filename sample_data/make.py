@@ -1,4 +1,4 @@
-"""Write the simulated demo road: samples.csv and alignment.geojson, beside this script or in the folder given.
+"""Write the simulated demo road's tables and alignment, beside this script or in the folder given.
 
 Every number is invented. The road runs over ridges of lateritic gravel and down through valleys of plastic clay.
 """
@@ -18,6 +18,15 @@ ORIGIN = (612_400.0, 9_418_200.0)
 NO_ACCESS = (17_300, 19_400)
 # The middle and half-width in metres, and the strength, of each pocket of valley clay.
 POCKETS = ((4_250, 330, 1.0), (11_800, 620, 1.1), (14_900, 190, 0.8), (22_650, 420, 1.0), (27_900, 240, 0.7))
+# The name, chainage and depth of peat of the hand augers across a bog that no pit touched.
+BOG = (("HA1", 8_470, 0), ("HA2", 8_495, 0.9), ("HA3", 8_525, 1.4), ("HA4", 8_555, 1.1), ("HA5", 8_580, 0))
+# The name, chainage, side, lead in km, quantity in m³ and soaked CBR of each borrow area.
+BORROW_AREAS = (
+    ("BA1", 2_600, "LHS", 0.8, 45_000, 22),
+    ("BA2", 13_400, "RHS", 0.4, 30_000, 4),
+    ("BA3", 16_200, "RHS", 1.5, 60_000, 17),
+    ("BA4", 26_100, "LHS", 2.2, 25_000, 28),
+)
 
 
 def centreline(rng: np.random.Generator) -> np.ndarray:
@@ -84,6 +93,10 @@ def soils(rng: np.random.Generator, samples: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def written(chainage: int) -> str:
+    return f"{chainage // 1000}+{chainage % 1000:03}"
+
+
 def as_typed(rng: np.random.Generator, samples: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     """The office's table: few CBR tests, some tests not run, NP, a bound and two slips of the keyboard."""
     names = np.select(
@@ -103,7 +116,7 @@ def as_typed(rng: np.random.Generator, samples: pd.DataFrame, tests: pd.DataFram
         {
             "Sample": samples["pit"] + "/" + samples["letter"],
             "Pit": samples["pit"],
-            "Chainage": [f"{at // 1000}+{at % 1000:03}" for at in samples["chainage"]],
+            "Chainage": samples["chainage"].map(written),
             "Offset (m)": samples["offset"].abs(),
             "Side": np.where(samples["offset"] < 0, "LHS", "RHS"),
             "Depth (m)": samples["depth"],
@@ -115,6 +128,40 @@ def as_typed(rng: np.random.Generator, samples: pd.DataFrame, tests: pd.DataFram
     table.loc[slips[60], "Fines (%)"] += "0"
     table.loc[slips[170], "PI (%)"] = f"{tests.loc[slips[170], 'PI (%)'] + 10:g}"
     return table
+
+
+def logs(rng: np.random.Generator, samples: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
+    """A row for each stratum: topsoil, then the soils that were sampled. Valleys are low, and wet."""
+    along = np.arange(LENGTH + 1)
+    valley = sum(strength * np.exp(-(((along - middle) / (2 * half)) ** 2)) for middle, half, strength in POCKETS)
+    level = 1180 + 5 * drift(rng, 900) - 9 * valley
+    holes = []
+    for pit, rows in samples.assign(name=names).groupby("pit"):
+        depths = rows["depth"].to_numpy()
+        bases = [*(depths[:-1] + depths[1:]) / 2, max(depths[-1] + 0.4, 1.6)]
+        strata = [("TOPSOIL", rng.choice([0.1, 0.15, 0.2]))]
+        for name, base in zip(rows["name"], bases, strict=True):
+            state = "Firm" if name.endswith("clay") else "Medium dense"
+            text = f"{state} {name.lower()}"
+            strata = [*(strata[:-1] if strata[-1][0] == text else strata), (text, base)]
+        at = rows["chainage"].iloc[0]
+        holes.append((pit, at, rows["offset"].iloc[0], 1.1 if valley[at] > 0.8 else None, strata))
+    for name, at, peat in BOG:
+        top = ("Spongy dark brown fibrous PEAT", peat) if peat else ("TOPSOIL", 0.2)
+        holes.append((name, at, 0.0, 0.3 if peat else None, [top, ("Medium dense brown clayey sand", 1.8)]))
+    table = [
+        (name, written(at), offset, round(level[at], 1), water, round(top, 2), round(base, 2), text, "simulated")
+        for name, at, offset, water, strata in sorted(holes, key=lambda hole: hole[1])
+        for top, (text, base) in zip([0, *(base for _, base in strata)], strata, strict=False)
+    ]
+    headers = "Pit,Chainage,Offset (m),Ground level (m),Water depth (m),Depth from (m),Depth to (m),Description,Data"
+    return pd.DataFrame(table, columns=headers.split(","))
+
+
+def borrow_areas() -> pd.DataFrame:
+    headers = ["Borrow area", "Chainage", "Side", "Lead (km)", "Quantity (m3)", "Soaked CBR (%)"]
+    table = pd.DataFrame(BORROW_AREAS, columns=headers)
+    return table.assign(Chainage=table["Chainage"].map(written), Data="simulated")
 
 
 def write(folder: Path) -> None:
@@ -133,7 +180,10 @@ def write(folder: Path) -> None:
     }
     (folder / "alignment.geojson").write_text(json.dumps(road, separators=(",", ":")) + "\n", encoding="utf-8")
     samples = pits(rng)
-    as_typed(rng, samples, soils(rng, samples)).to_csv(folder / "samples.csv", index=False, lineterminator="\n")
+    typed = as_typed(rng, samples, soils(rng, samples))
+    tables = {"samples": typed, "logs": logs(rng, samples, typed["Description"]), "borrow_areas": borrow_areas()}
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False, lineterminator="\n")
 
 
 if __name__ == "__main__":

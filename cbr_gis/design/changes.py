@@ -11,7 +11,7 @@ CBR differs by the factor `WORTHWHILE`. Longer sections are therefore told apart
 import numpy as np
 
 WORTHWHILE = 1.5
-_LOOK_BACK = 12  # shortest sections: how far behind itself the search tries every boundary
+_LOOK_BACK = 40  # shortest sections: how far behind itself the search tries every boundary
 _SLACK = 1e-3  # metres: round chainages lie at distances that are round only to within this
 
 

@@ -1,4 +1,4 @@
-"""Tables in distance along a route → layers with chainage and geometry."""
+"""From tables in distance along a route to the layers of a result, with chainage and geometry."""
 
 import geopandas as gpd
 import numpy as np
@@ -7,47 +7,78 @@ import shapely
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.limits import Limits, from_limits
+from cbr_gis.locate.formation import Formation
 
 
-def profile_table(profile: RouteProfile, threshold: float) -> pd.DataFrame:
-    """A row for each step of one route."""
-    return profile.distribution.table(threshold).assign(
-        evidence=profile.evidence,
-        earthworks=profile.earthworks,
-        distance_from=profile.edges[:-1],
-        distance_to=profile.edges[1:],
-    )
+class Layers:
+    """Makes the layers of a job with these profiles. Their distances start from the beginning of the limits."""
 
+    def __init__(self, road: Alignment, profiles: list[RouteProfile], limits: Limits) -> None:
+        self._road, self._profiles, self._limits = road, profiles, limits
 
-def line_layer(tables: list[pd.DataFrame], profiles: list[RouteProfile], alignment: Alignment) -> gpd.GeoDataFrame:
-    """Join a table for each profile. Rows have `distance_from` and `distance_to`."""
-    parts, lines = [], []
-    for profile, table in zip(profiles, tables, strict=True):
-        route, start, end = profile.route, table["distance_from"].to_numpy(float), table["distance_to"].to_numpy(float)
-        place = {
-            "route": route.name,
-            "strip": profile.strip,
-            "chainage_from": route.chainage_at(start),
-            "chainage_to": route.chainage_at(end, "back"),
-        }
-        parts.append(table.assign(**place)[[*place, *table.columns.difference(place, sort=False)]])
-        lines.append(route.cut(start, end))
-    return gpd.GeoDataFrame(pd.concat(parts, ignore_index=True), geometry=np.concatenate(lines), crs=alignment.crs)
+    def table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with no geometry."""
+        return from_limits(table, self._limits)
 
+    def joined(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+        """A table for each profile as one, led by `route` and `strip`. Distances stay those of the whole route."""
+        joined, sizes = pd.concat(tables, ignore_index=True), [len(table) for table in tables]
+        joined.insert(0, "route", pd.Series([each.route.name for each in self._profiles]).repeat(sizes).array)
+        joined.insert(1, "strip", pd.Series([each.strip for each in self._profiles]).repeat(sizes).array)
+        return joined
 
-def samples_layer(table: pd.DataFrame, alignment: Alignment) -> gpd.GeoDataFrame:
-    """Points at `x` and `y`. A row with no position has no geometry."""
-    xy = table[["x", "y"]].to_numpy(float)
-    points = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), None)
-    return gpd.GeoDataFrame(table, geometry=points, crs=alignment.crs)
+    def lines(self, tables: list[pd.DataFrame]) -> gpd.GeoDataFrame:
+        """A table for each profile, with `distance_from` and `distance_to`, as lines along the road."""
+        parts = []
+        for profile, table in zip(self._profiles, tables, strict=True):
+            route, start, end = (
+                profile.route,
+                table["distance_from"].to_numpy(float),
+                table["distance_to"].to_numpy(float),
+            )
+            parts.append((route.chainage_at(start), route.chainage_at(end, "back"), route.cut(start, end)))
+        chainage_from, chainage_to, lines = map(np.concatenate, zip(*parts, strict=True))
+        joined = self.table(self.joined(tables))
+        joined.insert(2, "chainage_from", chainage_from)
+        joined.insert(3, "chainage_to", chainage_to)
+        return gpd.GeoDataFrame(joined, geometry=lines, crs=self._road.crs)
 
+    def steps(self, threshold: float) -> gpd.GeoDataFrame:
+        """A line for each step of each profile."""
+        return self.lines(
+            [
+                each.distribution.table(threshold).assign(
+                    evidence=each.evidence,
+                    earthworks=each.earthworks,
+                    distance_from=each.edges[:-1],
+                    distance_to=each.edges[1:],
+                )
+                for each in self._profiles
+            ]
+        )
 
-def tests_layer(table: pd.DataFrame, alignment: Alignment) -> gpd.GeoDataFrame:
-    """Points on the centreline at each row's `route` and `distance`."""
-    xy, chainage, distance = np.empty((len(table), 2)), np.empty(len(table)), table["distance"].to_numpy()
-    for name, rows in table.groupby("route").indices.items():
-        route = alignment.route(str(name))
-        xy[rows], chainage[rows] = route.point_at(distance[rows]), route.chainage_at(distance[rows])
-    table = table.copy()
-    table.insert(2, "chainage", chainage)
-    return gpd.GeoDataFrame(table, geometry=shapely.points(xy), crs=alignment.crs)
+    def points(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
+        """Points at `x` and `y`. A row with no position has no geometry."""
+        xy = table[["x", "y"]].to_numpy(float)
+        points = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), None)
+        return gpd.GeoDataFrame(self.table(table), geometry=points, crs=self._road.crs)
+
+    def on_centreline(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
+        """Points at each row's `route` and `distance`, with their chainage."""
+        xy, chainage, distance = np.empty((len(table), 2)), np.empty(len(table)), table["distance"].to_numpy()
+        for name, rows in table.groupby("route").indices.items():
+            route = self._road.route(name)
+            xy[rows], chainage[rows] = route.point_at(distance[rows]), route.chainage_at(distance[rows])
+        table = self.table(table)
+        table.insert(list(table).index("distance"), "chainage", chainage)
+        return gpd.GeoDataFrame(table, geometry=shapely.points(xy), crs=self._road.crs)
+
+    def levels(self, formation: Formation) -> pd.DataFrame:
+        """The ground and formation levels at the edges of the steps, where they are known."""
+        edges = {each.route.name: each.edges for each in self._profiles}
+        rows = np.hstack([[distance, *formation.levels_at(name, distance)] for name, distance in edges.items()])
+        known = ~np.isnan(rows[1])
+        route = np.repeat(list(edges), [len(distance) for distance in edges.values()])[known]
+        columns = dict(zip(("distance", "ground", "formation"), rows[:, known], strict=True))
+        return self.table(pd.DataFrame({"route": route, **columns}))

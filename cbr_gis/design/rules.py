@@ -19,7 +19,10 @@ PRESETS = Path(__file__).with_name("rules.toml")
 HIGHEST_CBR = 100.0
 LARGEST_FILE = 1_000_000
 WHEEL_RADIUS = 0.1508  # metres: 40 kN at 0.56 MPa
-LAYERED = {"odemark": "Odemark's two-layer approximation", "cube-root": "the cube-root mean of the top metre"}
+LAYERED = {
+    "odemark": "Odemark's two-layer approximation under a wheel of radius 150.8 mm",
+    "cube-root": "the cube-root mean of the top metre",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,10 @@ class DesignRule:
     class_scheme: str
     classes: dict[str, float]
     modulus: list[list[float]]
+    modulus_name: str
+    modulus_range: list[float]
     modulus_cap: float
+    equilibrium: list[list[float]]
     minimum_cbr: float
     layered: str
     capping: dict[str, float] | None = None
@@ -50,6 +56,11 @@ class DesignRule:
     def share(self) -> float:
         """The part of a section's ground that must meet its design CBR."""
         return self.percentile / 100
+
+    @property
+    def fewest_tests(self) -> int:
+        """With fewer tests than this, the measured figure is the lowest result."""
+        return max(self.lowest_below, 2)
 
     @property
     def design_values(self) -> np.ndarray:
@@ -61,7 +72,7 @@ class DesignRule:
     def measured_cbr(self, results: ArrayLike) -> float:
         """The design CBR from test results alone, unrounded; NaN with none."""
         results = np.asarray(results, float)
-        if len(results) < max(self.lowest_below, 2):
+        if len(results) < self.fewest_tests:
             return float(min(results, default=math.nan))
         return CONVENTIONS[self.measured].value(results, self.share)
 
@@ -71,21 +82,30 @@ class DesignRule:
         return np.array(["", *names])[np.searchsorted(sorted(self.classes.values()), cbr, side="right")]
 
     def modulus_of(self, cbr: ArrayLike) -> np.ndarray:
-        """The resilient modulus for design, in MPa."""
-        return np.minimum(self._uncapped_modulus(cbr), self.modulus_cap)
+        """The modulus for design, in MPa. It is NaN outside the range of CBR that the formula is for."""
+        cbr, (low, high) = np.asarray(cbr, float), self.modulus_range
+        return np.where((cbr >= low) & (cbr <= high), np.minimum(self._uncapped_modulus(cbr), self.modulus_cap), np.nan)
 
-    def effective_cbr(self, cbr: ArrayLike) -> np.ndarray:
-        """The CBR of uniform ground that is as stiff as the rule's capping on ground of `cbr`."""
-        assert self.capping is not None
-        thickness, top = self.capping["thickness_mm"] / 1000, self.capping["cbr"]
+    def equilibrium_of(self, plasticity: ArrayLike) -> np.ndarray:
+        """The long-term CBR of a soil of each plasticity index. It is NaN where the rule gives none."""
+        lowest, cbr = np.reshape(self.equilibrium, (-1, 2)).T
+        return np.append(np.nan, cbr)[np.searchsorted(lowest, np.nan_to_num(plasticity, nan=-1), side="right")]
+
+    def effective_cbr(self, cbr: ArrayLike, top: ArrayLike, thickness: ArrayLike) -> np.ndarray:
+        """The CBR of uniform ground that is as stiff as `thickness` metres of CBR `top` on ground of `cbr`."""
         if self.layered == "cube-root":
-            part = min(thickness, 1.0)
+            part = np.minimum(thickness, 1.0)
             return (part * np.cbrt(top) + (1 - part) * np.cbrt(cbr)) ** 3
         layered = two_layer_modulus(thickness, self._uncapped_modulus(top), self._uncapped_modulus(cbr))
         modulus = np.minimum(layered, self.modulus_cap)
         # Where the pieces of the modulus curve overlap, the lower CBR is the safe one.
         grid = np.geomspace(0.01, 10 * HIGHEST_CBR, 5000)
         return np.interp(modulus, np.maximum.accumulate(self._uncapped_modulus(grid)), grid)
+
+    @property
+    def layered_statement(self) -> str:
+        """How an effective CBR is found, in words."""
+        return LAYERED[self.layered]
 
     @property
     def statement(self) -> str:
@@ -95,19 +115,28 @@ class DesignRule:
             f"{factor:g} × CBR" + f"^{power:g}" * (power != 1) + f" above CBR {above:g}" * (above > 0)
             for above, factor, power in self.modulus
         )
+        low, high = self.modulus_range
         classes = ", ".join(f"{name} from {lowest:g}" for name, lowest in self.classes.items())
         sentences = [
             f"{self.title}: the design CBR is the value that {self.percentile:g}% of the section's ground is "
             f"predicted to meet, rounded down to a multiple of {steps}.",
             f"The measured figure uses CBR tests alone: {CONVENTIONS[self.measured].words(self.share)}, "
-            f"or the lowest of fewer than {max(self.lowest_below, 2)}.",
+            f"or the lowest of fewer than {self.fewest_tests}.",
             f"Classes ({self.class_scheme}): {classes or 'none'}.",
-            f"Modulus in MPa: {modulus}, at most {self.modulus_cap:g}.",
+            f"{self.modulus_name.capitalize()} in MPa: {modulus}, at most {self.modulus_cap:g}"
+            + f", and none outside CBR {low:g} to {high:g}" * (low > 0 or high < HIGHEST_CBR)
+            + ".",
         ]
+        if self.equilibrium:
+            table = ", ".join(f"{cbr:g} from {lowest:g}" for lowest, cbr in self.equilibrium)
+            sentences.append(
+                f"Equilibrium CBR, by the plasticity index that {self.percentile:g}% of the fine samples do not "
+                f"exceed: {table}."
+            )
         if self.capping:
             sentences.append(
                 f"The effective CBR is on top of {self.capping['thickness_mm']:g} mm of CBR {self.capping['cbr']:g}, "
-                f"by {LAYERED[self.layered]}."
+                f"by {self.layered_statement}."
             )
         return " ".join([*sentences, self.source, "No compliance with any standard is claimed."])
 
@@ -117,11 +146,11 @@ class DesignRule:
         return factor[piece] * np.asarray(cbr, float) ** power[piece]
 
 
-def two_layer_modulus(thickness: float, upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
+def two_layer_modulus(thickness: ArrayLike, upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
     """The modulus of uniform ground that a wheel deflects as much as a layer on deep ground (Odemark)."""
-    equivalent = thickness * np.cbrt(upper / lower)
-    in_layer = (1 - 1 / np.hypot(1, thickness / WHEEL_RADIUS)) / upper
-    return 1 / (in_layer + 1 / (lower * np.hypot(1, equivalent / WHEEL_RADIUS)))
+    radii = np.asarray(thickness) / WHEEL_RADIUS
+    in_layer = (1 - 1 / np.hypot(1, radii)) / upper
+    return 1 / (in_layer + 1 / (lower * np.hypot(1, radii * np.cbrt(upper / lower))))
 
 
 def load_rule(settings: Settings) -> DesignRule:
@@ -136,7 +165,8 @@ def load_rule(settings: Settings) -> DesignRule:
         # The built-in wording must not vouch for figures that the engineer has changed.
         source = f"From {Path(settings.rules or '').name}, with the rest from the preset {base}."
         wording = {"title": name, "source": source} | ({"class_scheme": name} if "classes" in keys else {})
-        presets[name] = presets[base] | wording | keys
+        own_range = {"modulus_range": [0, HIGHEST_CBR]} if "modulus" in keys else {}
+        presets[name] = presets[base] | wording | own_range | keys
 
     name = settings.design_rule.strip().lower()
     if own and name == "default" and name not in own:
@@ -191,6 +221,15 @@ def _classes(value: Any) -> bool:
     return isinstance(value, dict) and all(_number(lowest, 0, HIGHEST_CBR) for lowest in value.values())
 
 
+def _range(value: Any) -> bool:
+    ends = value if isinstance(value, list) else []
+    return len(ends) == 2 and _number(ends[0], 0, HIGHEST_CBR) and _number(ends[1], ends[0], HIGHEST_CBR)
+
+
+def _equilibrium(rows: Any) -> bool:
+    return isinstance(rows, list) and _pieces([[0, 1], *rows], (0.1, HIGHEST_CBR))
+
+
 def _capping(value: Any) -> bool:
     return (
         isinstance(value, dict)
@@ -212,6 +251,9 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "class_scheme": _TEXT,
     "classes": (_classes, "names and their lowest CBR, as in { S1 = 0, S2 = 3 }"),
     "modulus": (lambda value: _pieces(value, (0.1, 500), (0.1, 2)), "rows of [above CBR, factor, power], from 0"),
+    "modulus_name": _TEXT,
+    "modulus_range": (_range, "the lowest and highest CBR, as in [2, 12]"),
+    "equilibrium": (_equilibrium, "rows of [from plasticity index, CBR], ascending from above 0"),
     "modulus_cap": (lambda value: _number(value, 1, 10_000), "a modulus in MPa, from 1 to 10,000"),
     "minimum_cbr": (lambda value: _number(value, 0, HIGHEST_CBR), "a CBR from 0 to 100"),
     "capping": (_capping, "a layer, as in { thickness_mm = 500, cbr = 10 }"),

@@ -1,148 +1,194 @@
-"""The schedule of design sections: design CBR from the predicted profile, and the tests' own figures beside it."""
+"""The schedule of design sections: their limits, design CBR, treatment and volume."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.design.boundaries import found_boundaries, own_boundaries
-from cbr_gis.design.cautions import soil_cautions
-from cbr_gis.messages import count
+from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
+from cbr_gis.design.borrow import BorrowAreas
+from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, move_boundaries, own_boundaries
+from cbr_gis.design.brief import Brief
+from cbr_gis.design.decisions import Decision
+from cbr_gis.design.rules import HIGHEST_CBR
+from cbr_gis.design.section_ground import SectionGround, dug_out
+from cbr_gis.design.section_tests import SectionTests, section_tests
+from cbr_gis.io.decisions_file import Kind
+from cbr_gis.locate.formation import Earthworks
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from cbr_gis.chainage import Notation
-    from cbr_gis.corridor.profile import RouteProfile
-    from cbr_gis.design.rules import DesignRule
-    from cbr_gis.settings import Settings
-
-_NOTABLE_SHARE = 0.25  # of a section's length, unsampled or on high fill
-
-
-def design_sections(
-    profile: RouteProfile,
-    samples: pd.DataFrame,
-    rule: DesignRule,
-    settings: Settings,
-    notation: Notation,
-    cbr_kind: str,
-    deep_peat: ArrayLike = (),
-) -> pd.DataFrame:
-    """A row for each section of one route, given the samples that were used on it. docs/design.md lists the columns.
-
-    `deep_peat` holds the distances of samples of peat below the depth window.
-    """
-    route = profile.route
-    own = own_boundaries(route, settings, notation)
-    bounds = found_boundaries(profile, settings, notation) if own is None else own
-    design_cbr = _Ground(profile, bounds).design_cbr(rule)
-    if own is None:
-        # Neighbours that share a design CBR are one section. Their ground together rounds down to that CBR too.
-        differs = np.concatenate([[True], design_cbr[1:] != design_cbr[:-1]])
-        bounds, design_cbr = bounds[np.append(differs, True)], design_cbr[differs]
-
-    ground = _Ground(profile, bounds)
-    section_of_sample = np.searchsorted(bounds[1:-1], samples["distance"].to_numpy(), side="right")
-    sections = pd.DataFrame(
-        {
-            "route": route.name,
-            "section": np.arange(1, len(bounds)),
-            "distance_from": bounds[:-1],
-            "distance_to": bounds[1:],
-            "chainage_from": route.chainage_at(bounds[:-1]),
-            "chainage_to": route.chainage_at(bounds[1:], side="back"),
-            "length": np.diff(bounds),
-            "design_cbr": design_cbr,
-            "subgrade_class": rule.class_of(design_cbr),
-            "modulus": rule.modulus_of(design_cbr).round(1),
-            **({"effective_cbr": _tenths_down(rule.effective_cbr(design_cbr))} if rule.capping else {}),
-            **_measured(samples[f"cbr_{cbr_kind}"].to_numpy(float), section_of_sample, len(design_cbr), rule),
-            "samples": np.bincount(section_of_sample, minlength=len(design_cbr)),
-            "share_unsampled": ground.share(profile.evidence == "unsampled"),
-            "share_high_fill": ground.share(profile.earthworks == "high_fill"),
-        }
-    )
-    tested = samples[f"cbr_{cbr_kind}"].notna()
-    peat_below = np.bincount(np.searchsorted(bounds[1:-1], deep_peat, side="right"), minlength=len(sections))
-    return sections.assign(caution=_cautions(sections, samples, tested, section_of_sample, peat_below, rule))
+BORROW_LAYER = 0.5
+"""Metres of borrow material under the effective CBR of a section that has no treatment of its own."""
+_WHOLLY = 0.99
 
 
-class _Ground:
-    """The steps of a profile shared out among sections. A step across a boundary counts in part on each side."""
+class Basis(StrEnum):
+    """What sets a section's design CBR."""
 
-    def __init__(self, profile: RouteProfile, bounds: np.ndarray) -> None:
-        edges = np.union1d(profile.edges, bounds)
-        self.sections = len(bounds) - 1
-        self.section = np.searchsorted(bounds[1:-1], edges[:-1], side="right")
-        self.step = np.searchsorted(profile.edges[1:-1], edges[:-1], side="right")
-        self.weight = np.diff(edges) / np.diff(bounds)[self.section]
-        self.distribution = profile.distribution
-
-    def share(self, steps: np.ndarray) -> np.ndarray:
-        """The part of each section's length that lies in the marked steps."""
-        return self._mean(steps[self.step]).round(3)
-
-    def design_cbr(self, rule: DesignRule) -> np.ndarray:
-        """The highest of the rule's values that enough of each section's ground meets, by bisection."""
-        values, pieces = rule.design_values, self.distribution[self.step]
-        met, unmet = np.zeros(self.sections, int), np.full(self.sections, len(values))
-        while (unmet - met > 1).any():
-            trial = (met + unmet) // 2
-            enough = 1 - self._mean(pieces.cdf(values[trial][self.section])) >= rule.share
-            met, unmet = np.where(enough, trial, met), np.where(enough, unmet, trial)
-        return values[met]
-
-    def _mean(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.section, self.weight * values, self.sections)
+    MODEL = "model"
+    TESTS = "tests"
+    FILL = "fill"
+    ADOPTED = "adopted"
 
 
-def _measured(cbr: np.ndarray, section: np.ndarray, sections: int, rule: DesignRule) -> dict[str, np.ndarray]:
-    results = pd.Series(cbr, section).dropna().groupby(level=0)
-    figures = results.agg(["count", "min", "mean", "std"]).assign(design=results.agg(rule.measured_cbr))
-    figures = figures.reindex(range(sections))
-    return {
-        "measured_cbr": _tenths_down(figures["design"].to_numpy()),
-        "tests": figures["count"].fillna(0).to_numpy(int),
-        "measured_min": figures["min"].to_numpy(),
-        "measured_mean": figures["mean"].round(2).to_numpy(),
-        "measured_variation": (figures["std"] / figures["mean"]).round(3).to_numpy(),
-    }
+class Figures(NamedTuple):
+    """The design CBR of each section, and what stands behind it. `highest` is that of its strongest uniform length."""
+
+    design: np.ndarray
+    basis: np.ndarray
+    model: np.ndarray
+    highest: np.ndarray
+    tests: list[SectionTests]
+    fill_source: np.ndarray
 
 
-def _tenths_down(cbr: np.ndarray) -> np.ndarray:
-    return np.where(cbr < 0.1, cbr, np.floor(cbr * 10 + 1e-6) / 10)
+class Sections:
+    """The design sections of one route and strip, given its soft spots, `used_samples` and borrow areas."""
 
+    def __init__(
+        self, profile: RouteProfile, spots: pd.DataFrame, used: pd.DataFrame, borrow: BorrowAreas, brief: Brief
+    ) -> None:
+        self.profile, self.spots, self.brief = profile, spots, brief
+        self._used, self._borrow = used, borrow
+        self._model_of: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+        settings, name = brief.settings, profile.route.name
+        if name in brief.boundaries:
+            self._uniform = self._found = own_boundaries(profile, brief.boundaries[name])
+        else:
+            dug = dug_out(middles(profile.edges), np.zeros(len(profile.evidence)), spots)
+            self._uniform = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
+            self._found = self._uniform
+            self._found = self._joined()
 
-def _cautions(
-    sections: pd.DataFrame,
-    samples: pd.DataFrame,
-    tested: pd.Series,
-    section: np.ndarray,
-    peat_below: np.ndarray,
-    rule: DesignRule,
-) -> list[str]:
-    def samples_that(marked: pd.Series) -> np.ndarray:
-        return np.bincount(section[marked.to_numpy(bool)], minlength=len(sections))
+        moves, adoptions = (brief.decisions.on(profile, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT))
+        moved = move_boundaries(self._found, moves, profile, DRIFT * settings.min_section, brief.notation)
+        self.bounds, self.adopted = adopt_lengths(moved, adoptions, [each.start for each in moves])
+        if adoptions:
+            self._record(adoptions, moved)
 
-    soils = {soil: samples_that(marked) for soil, marked in soil_cautions(samples).items()}
-    standard, modified = (samples_that(tested & (samples["compaction"] == each)) for each in ("standard", "modified"))
-    cautions = []
-    for at, row in enumerate(sections.itertuples()):
-        found = [f"{soil} in {count(numbers[at], 'sample')}" for soil, numbers in soils.items() if numbers[at]]
-        if peat_below[at]:
-            found.append(f"peat below the depth window in {count(peat_below[at], 'sample')}, so check settlement")
-        if row.measured_cbr < row.design_cbr:
-            found.append(f"the tests alone give a lower CBR, {row.measured_cbr:g}")
-        if standard[at] and modified[at]:
-            found.append("the tests mix standard and modified compaction")
-        if row.design_cbr < rule.minimum_cbr:
-            found.append(f"below the rule's minimum CBR of {rule.minimum_cbr:g}")
-        if row.share_unsampled >= _NOTABLE_SHARE:
-            found.append(f"{row.share_unsampled:.0%} unsampled")
-        if row.share_high_fill >= _NOTABLE_SHARE:
-            found.append(f"{row.share_high_fill:.0%} on high fill, which the ground does not govern")
-        cautions.append("; ".join(found))
-    return cautions
+    @cached_property
+    def figures(self) -> Figures:
+        """The figures as issued."""
+        figures = self._figures(self.bounds)
+        cbr = np.array([each.entry.cbr if each else np.nan for each in self.adopted])
+        return figures._replace(
+            design=np.where(np.isnan(cbr), figures.design, cbr),
+            basis=np.where(np.isnan(cbr), figures.basis, Basis.ADOPTED),
+        )
+
+    @cached_property
+    def ground(self) -> SectionGround:
+        """The profile, shared out among the sections."""
+        return SectionGround(self.profile, self.spots, self.bounds)
+
+    def table(self, width: float) -> pd.DataFrame:
+        """A row for each section, for a treated width in metres. docs/design.md lists the columns."""
+        rule, figures, length = self.brief.rule, self.figures, np.diff(self.bounds)
+        thickness, tests = self.brief.thickness(figures.design), SectionTests(*zip(*figures.tests, strict=True))
+        measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results")
+        return pd.DataFrame(
+            {
+                "section": np.arange(1, len(self.bounds)),
+                "distance_from": self.bounds[:-1],
+                "distance_to": self.bounds[1:],
+                "length": length,
+                "design_cbr": figures.design,
+                "basis": figures.basis,
+                "model_cbr": figures.model,
+                "subgrade_class": rule.class_of(figures.design),
+                "modulus": rule.modulus_of(figures.design).round(1),
+                "thickness": (1000 * thickness).round(3),
+                "width": width,
+                "volume": (length * width * thickness).round(1),
+                **self._improved(figures, thickness),
+                "equilibrium_cbr": np.where(figures.basis == Basis.FILL, np.nan, rule.equilibrium_of(tests.plasticity)),
+                **{name: np.array(getattr(tests, name)) for name in (*measured, "samples")},
+                "share_unsampled": self.ground.share(self.profile.evidence == Evidence.UNSAMPLED).round(3),
+                "share_high_fill": self.ground.share(self.profile.earthworks == Earthworks.HIGH_FILL).round(3),
+            }
+        )
+
+    def _joined(self) -> np.ndarray:
+        """Join neighbours that are built alike: with one treatment, else of one class, else of one design CBR.
+
+        With no treatment table nothing is known of how they are built, so only equal figures are joined.
+        """
+        figures = self._figures(self._uniform)
+        thickness, classes = self.brief.thickness(figures.design), self.brief.rule.class_of(figures.design)
+        same_class = (classes[1:] == classes[:-1]) & (classes[1:] != "")
+        alike = (np.diff(thickness) == 0) & ((thickness[1:] > 0) | same_class) | (np.diff(figures.design) == 0)
+        # One section's tests must not speak for a neighbour that they did not set, nor fill for ground.
+        apart = figures.basis == Basis.FILL
+        by_tests = (figures.basis == Basis.TESTS) & (self.brief.settings.design_from == "tests")
+        alike &= ~apart[1:] & ~apart[:-1] & (by_tests[1:] == by_tests[:-1])
+        return self._uniform[~np.pad(alike, 1)]
+
+    def _figures(self, bounds: np.ndarray) -> Figures:
+        """A section that spans several uniform lengths takes the model's figure for the weakest."""
+        settings, rule = self.brief.settings, self.brief.rule
+        parts = np.union1d(bounds, self._clear_of(np.setdiff1d(bounds, self._found)))
+        if parts.tobytes() not in self._model_of:
+            ground = SectionGround(self.profile, self.spots, parts)
+            on_fill = ground.share(self.profile.earthworks == Earthworks.HIGH_FILL) >= _WHOLLY
+            self._model_of[parts.tobytes()] = ground.design_cbr(rule), on_fill
+        by_part, on_fill = self._model_of[parts.tobytes()]
+        first = np.searchsorted(parts, bounds[:-1])
+        model, fill = np.minimum.reduceat(by_part, first), np.logical_and.reduceat(on_fill, first)
+
+        tests = section_tests(self._used, self.spots, bounds, rule)
+        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
+        by_tests = (at_most > 0) & (at_most < model) & (settings.design_from != "model")
+        by_tests |= ~np.isnan(measured) & (settings.design_from == "tests")
+        design = np.where(by_tests, np.minimum(at_most, HIGHEST_CBR), model)
+
+        source, fill_cbr = self._fill(middles(bounds))
+        fill |= np.logical_or.reduceat(on_fill, first) & (fill_cbr < design)
+        basis = np.select([fill, by_tests], [Basis.FILL, Basis.TESTS], Basis.MODEL)
+        highest = np.maximum.reduceat(by_part, first)
+        return Figures(np.where(fill, fill_cbr, design), basis, model, highest, tests, source)
+
+    def _clear_of(self, decided: np.ndarray) -> np.ndarray:
+        """The bounds of uniform lengths, less those that a decision would leave with a sliver to set a section."""
+        reach = self.brief.settings.min_section / 2
+        return self._uniform[np.equal(*(np.searchsorted(decided, self._uniform + each) for each in (-reach, reach)))]
+
+    def _fill(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The borrow area of high fill at each place, if it has one, and the CBR of the fill."""
+        if stated := self.brief.settings.fill_cbr:
+            return np.full(len(places), ""), np.full(len(places), stated)
+        name, cbr, _ = self._borrow.nearest(places, self.brief.suitable_cbr)
+        return name, np.nan_to_num(np.minimum(cbr, HIGHEST_CBR), nan=min(self.brief.suitable_cbr, HIGHEST_CBR))
+
+    def _improved(self, figures: Figures, thickness: np.ndarray) -> dict[str, np.ndarray]:
+        """The effective CBR on the rule's capping, or on material from the nearest area that improves the ground."""
+        rule, capping, on_fill = self.brief.rule, self.brief.rule.capping, figures.basis == Basis.FILL
+        lowest = capping["cbr"] if capping else np.maximum(self.brief.suitable_cbr, figures.design + 1e-6)
+        name, top, haul = self._borrow.nearest(
+            middles(self.bounds), np.where(on_fill & (figures.fill_source != ""), self.brief.suitable_cbr, lowest)
+        )
+        layer = np.where(thickness > 0, thickness, BORROW_LAYER)
+        if capping:
+            top, layer = np.full(len(name), capping["cbr"]), np.full(len(name), capping["thickness_mm"] / 1000)
+        effective = np.floor(10 * rule.effective_cbr(figures.design, top, layer) + 1e-3) / 10
+        return {"effective_cbr": effective, "borrow_area": name.astype(str), "borrow_lead": haul.round()}
+
+    def _record(self, adoptions: list[Decision], before: np.ndarray) -> None:
+        """Note the design CBRs that each adopted one replaced, and where a later decision overrode it."""
+        design = self._figures(before).design
+        kept = dict.fromkeys(map(id, adoptions), 0.0)
+        for each, length in zip(self.adopted, np.diff(self.bounds), strict=True):
+            kept[id(each)] = kept.get(id(each), 0) + length
+        for each in adoptions:
+            where = f" on strip {self.profile.strip}" if self.profile.strip else ""
+            if not kept[id(each)]:
+                each.outcomes.append(f"a later decision adopts another CBR over all of it{where}")
+                continue
+            old = design[
+                np.minimum(before[1:], each.end) - np.maximum(before[:-1], each.start) >= min(1, each.end - each.start)
+            ]
+            each.record(
+                self.profile.strip, "CBR " + " to ".join(dict.fromkeys(f"{cbr:g}" for cbr in (old.min(), old.max())))
+            )
+            if kept[id(each)] < each.end - each.start - 2:
+                each.outcomes.append(f"a later decision adopts another CBR over part of it{where}")

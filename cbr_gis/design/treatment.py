@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from cbr_gis.chainage.units import METRIC, Unit
 from cbr_gis.errors import InputError
 from cbr_gis.messages import listing
 from cbr_gis.samples.tables.places import METRES_IN
@@ -41,15 +42,19 @@ class Treatment:
 
     @property
     def statement(self) -> str:
-        """The table in words.
+        """The table in words, in millimetres.
 
         >>> read_treatment(Settings(treatment=["5=300", "3=600"])).statement
         '600 mm below CBR 3, 300 mm from CBR 3 to 5'
         """
+        return self.statement_in(METRIC.thickness)
+
+    def statement_in(self, unit: Unit) -> str:
+        """The table in words, in the job's unit of thickness."""
         parts = []
         for (low, high), metres in zip(pairwise([0, *self.below]), self.thickness, strict=True):
             ground = f"from CBR {low:g}" + f" to {high:g}" * math.isfinite(high) if low else f"below CBR {high:g}"
-            parts.append(f"{1000 * metres:.0f} mm {ground}")
+            parts.append(f"{unit.text(1000 * metres)} {ground}")
         return ", ".join(parts)
 
 

@@ -1,0 +1,138 @@
+"""The words beside the design: each section's reason and cautions, and the basis of the whole schedule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.chainage.units import job_units
+from cbr_gis.corridor.profile import Evidence
+from cbr_gis.design.brief import Brief
+from cbr_gis.design.cautions import ground_cautions
+from cbr_gis.design.section_tests import SectionTests
+from cbr_gis.design.sections import BORROW_LAYER, Basis, Sections
+from cbr_gis.messages import count
+
+_NOTABLE_SHARE = 0.25  # of a section's length, or of the shortest section's if that is less
+
+
+def with_remarks(table: pd.DataFrame, sections: Sections, hazards: pd.DataFrame) -> pd.DataFrame:
+    """The table of the sections, with a `reason` and a `caution` for each."""
+    profile, brief, figures = sections.profile, sections.brief, sections.figures
+    chainage = profile.route.chainage_at(hazards["distance"])
+    found = ground_cautions(hazards, sections.spots, sections.bounds, chainage, brief.notation)
+    near_tests, dug = sections.ground.share(profile.evidence == Evidence.TESTED) > 0, sections.ground.dug_length()
+    reasons, cautions = [], []
+    for at, row in enumerate(table.itertuples()):
+        tests = figures.tests[at]
+        reasons.append("; ".join([_source(row, at, sections), *_assumptions(row, tests, dug[at], brief)]))
+        of_basis = _fill_cautions(figures.fill_source[at], brief) if row.basis == Basis.FILL else []
+        of_tests = [] if row.basis == Basis.FILL else _evidence_cautions(row, tests, near_tests[at], brief)
+        cautions.append("; ".join([*found[at], *of_basis, *of_tests, *_rule_cautions(row, brief)]))
+    return table.assign(reason=reasons, caution=cautions)
+
+
+def _source(row: Any, at: int, sections: Sections) -> str:
+    brief, figures = sections.brief, sections.figures
+    if decision := sections.adopted[at]:
+        return f"Adopted: {decision.entry.reason.rstrip('.')}"
+    if row.basis == Basis.FILL:
+        area = figures.fill_source[at]
+        return "High fill, " + (
+            f"from {area}" if area else "of the stated CBR" if brief.settings.fill_cbr else "of an assumed CBR"
+        )
+    if row.basis == Basis.TESTS:
+        few = row.tests < brief.rule.fewest_tests
+        figure = "lowest" if few else f"{brief.rule.percentile:g}% value"
+        return f"The {figure} of {count(row.tests, 'test')}" if row.tests > 1 else "Its only test"
+    if figures.highest[at] > row.model_cbr:
+        return f"The lowest of lengths that are built alike, predicted at {row.model_cbr:g} to {figures.highest[at]:g}"
+    return f"Predicted for {brief.rule.percentile:g}% of the ground"
+
+
+def _assumptions(row: Any, tests: SectionTests, dug: float, brief: Brief) -> Iterator[str]:
+    if dug:
+        with_tests = f", with {count(tests.left_out, 'test')}" if tests.left_out else ""
+        yield f"assumes the removal of {job_units(brief.notation).length.text(dug)} of soft spots{with_tests}"
+    if not np.isnan(row.equilibrium_cbr):
+        yield f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}"
+
+
+def _fill_cautions(source: str, brief: Brief) -> Iterator[str]:
+    if not source and not brief.settings.fill_cbr:
+        yield "the fill's CBR is assumed, so specify it"
+
+
+def _evidence_cautions(row: Any, tests: SectionTests, near_tests: bool, brief: Brief) -> Iterator[str]:
+    settings = brief.settings
+    if row.measured_cbr < row.design_cbr:
+        yield f"the tests alone give a lower CBR, {row.measured_cbr:g}"
+    if row.model_cbr < row.design_cbr:
+        yield f"the model gives a lower CBR, {row.model_cbr:g}"
+    if row.equilibrium_cbr < row.design_cbr:
+        yield f"plasticity gives a lower equilibrium CBR, {row.equilibrium_cbr:g}"
+    if row.basis == Basis.TESTS and row.tests < brief.rule.fewest_tests:
+        yield f"too few tests for the rule, which needs {brief.rule.fewest_tests}"
+    if row.basis == Basis.MODEL and settings.design_from == "tests":
+        yield "the tests give no figure, so the model's stands"
+    if tests.bounds:
+        yield f"{count(tests.bounds, 'result is', 'results are')} only an upper bound"
+    if tests.other_effort:
+        yield f"{count(tests.other_effort, 'test')} at the other compaction effort left out of the tests' figures"
+    if not near_tests:
+        yield "no CBR test near it"
+    notable = _NOTABLE_SHARE * min(1, 2 * settings.min_section / row.length)
+    if row.share_unsampled >= notable:
+        yield f"{max(row.share_unsampled, 0.01):.0%} unsampled"
+    if row.share_high_fill >= _NOTABLE_SHARE:
+        yield f"{row.share_high_fill:.0%} on high fill, which the ground does not govern"
+
+
+def _rule_cautions(row: Any, brief: Brief) -> Iterator[str]:
+    if row.design_cbr < brief.rule.minimum_cbr:
+        yield f"below the rule's minimum CBR of {brief.rule.minimum_cbr:g}, so it must be improved"
+
+
+def design_basis(brief: Brief, sections: pd.DataFrame, spots: pd.DataFrame) -> tuple[str, ...]:
+    """How the job's sections were designed, in sentences from which each figure can be redone."""
+    settings, rule, units = brief.settings, brief.rule, job_units(brief.notation)
+    sentences = [rule.statement]
+    if settings.design_from == "tests":
+        sentences.append(
+            "The design CBR is the measured figure, not the predicted one. A section with no test, or whose figure is "
+            "hidden by an upper bound, keeps the predicted one. The boundaries come from the prediction."
+        )
+    elif settings.design_from == "lower":
+        sentences.append("The design CBR is the lower of the predicted and the measured figure.")
+    if brief.treatment:
+        sentences.append(
+            f"Treatment: {brief.treatment.statement_in(units.thickness)}. A section's volume is its length × width × "
+            "thickness, compacted. Neighbours that are built alike are joined."
+        )
+    if len(spots):
+        sentences.append(
+            "The design assumes that each soft spot is dug out and backfilled. Its volume is length × width × depth. "
+            "A section's treatment is laid on top of that backfill, and is no part of it."
+        )
+    if (sections["basis"] == Basis.FILL).any():
+        material = (
+            f"{settings.fill_cbr:g}, as stated"
+            if settings.fill_cbr
+            else f"that of the nearest borrow area that reaches {brief.suitable_cbr:g}. "
+            f"With no such area, {brief.suitable_cbr:g} is assumed, and the fill must be specified to meet it"
+        )
+        sentences.append(f"On fill over {units.depth.text(settings.high_fill)} high, the design CBR is {material}.")
+    if (sections["borrow_area"] != "").any():
+        lowest = rule.capping["cbr"] if rule.capping else brief.suitable_cbr
+        sentences.append(
+            f"A section's borrow area is the nearest that reaches CBR {lowest:g}"
+            f"{' and is stronger than its ground' * (not rule.capping)}, by its own lead plus the distance to the "
+            "middle of the section. Its quantity is not checked."
+        )
+        if not rule.capping:
+            sentences.append(
+                "The effective CBR is on top of that material, laid to the treatment's thickness or else to "
+                f"{units.thickness.text(1000 * BORROW_LAYER)}, by {rule.layered_statement}."
+            )
+    return tuple(sentences)

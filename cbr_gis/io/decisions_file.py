@@ -1,0 +1,160 @@
+"""Decisions files: TOML with a table for each of the engineer's decisions. docs/design.md gives the format."""
+
+import datetime
+import difflib
+import math
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from cbr_gis.errors import InputError
+from cbr_gis.io.text import read_text
+
+FORMAT_VERSION = 1
+MAX_BYTES = 5_000_000
+MOST_DECISIONS = 10_000
+
+
+class Kind(StrEnum):
+    """The kinds of decision, as the file names them."""
+
+    REJECT = "reject"
+    BOUNDARY = "boundary"
+    ADOPT = "adopt"
+    SOFT_SPOT = "soft_spot"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One decision as typed. Chainages stay text until the job's notation is known. `start` and `end` are from and to.
+
+    `number` counts from 1 among the entries of its kind, and `where` names the file and line.
+    """
+
+    kind: Kind
+    number: int
+    where: str
+    reason: str
+    route: str = ""
+    strip: str = ""
+    by: str = ""
+    date: str = ""
+    sample: str = ""
+    hole: str = ""
+    at: str = ""
+    replaces: str = ""
+    start: str = ""
+    end: str = ""
+    cbr: float = math.nan
+    depth: float = math.nan
+
+
+_ANY_KIND = ("reason", "route", "strip", "by", "date")
+_REQUIRED = {
+    Kind.REJECT: (),
+    Kind.BOUNDARY: ("at",),
+    Kind.ADOPT: ("from", "to", "cbr"),
+    Kind.SOFT_SPOT: ("from", "to", "depth"),
+}
+_OPTIONAL = {Kind.REJECT: ("sample", "hole", "at", "depth"), Kind.BOUNDARY: ("replaces",)}
+_FIELDS = {"from": "start", "to": "end"}
+_UNITS = {"cbr": {"": 1, "%": 1}, "depth": {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}}
+_LIMITS = {
+    (Kind.ADOPT, "cbr"): (0.05, 100, "a CBR from 0.05 to 100"),
+    (Kind.SOFT_SPOT, "depth"): (0.05, 30, 'from 0.05 to 30 metres, as in 1.5 or "5 ft"'),
+    (Kind.REJECT, "depth"): (0, 1000, 'a depth in metres, as in 1.5 or "5 ft"'),
+}
+
+
+def read_decisions(path: Path) -> list[Entry]:
+    """The entries of a decisions file, by kind and then in the file's order. Any fault in it stops the run."""
+    text = _text(path)
+    try:
+        tables = {name.lower().replace("-", "_"): value for name, value in _parse(text, path).items()}
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply to be a decisions file.") from error
+    if (found := tables.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+        raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
+
+    entries = []
+    for name, value in tables.items():
+        rows = value if isinstance(value, list) else [value]
+        if name not in list(Kind) or not all(isinstance(row, dict) for row in rows):
+            raise InputError(
+                f"{path}: {name!r} is not a kind of decision.{_nearest(name, Kind)} "
+                f"Start each with one of {', '.join(f'[[{kind}]]' for kind in Kind)}."
+            )
+        if len(entries) + len(rows) > MOST_DECISIONS:
+            raise InputError(f"{path} has over {MOST_DECISIONS:,} decisions. Split the job with --route or --limits.")
+        lines = [at for at, line in enumerate(text.split("\n"), 1) if re.match(rf"\s*\[+\s*{name}\s*\]", line)]
+        for number, row in enumerate(rows, 1):
+            line = f", line {lines[number - 1]}" if len(lines) == len(rows) else ""
+            entries.append(_entry(Kind(name), number, f"{path}{line}: [[{name}]] number {number}", row))
+    return entries
+
+
+def _text(path: Path) -> str:
+    try:
+        size = path.stat().st_size
+        if size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a decisions file.")
+        return read_text(path).removeprefix("\ufeff") if size else ""
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --decisions.") from error
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not TOML: {error}. Start each decision with a line such as [[adopt]], and put names, "
+            'chainages and reasons in straight quotes, as in from = "3+900".'
+        ) from error
+    _refuse_repeats(tables, str(path))
+    return tables
+
+
+def _entry(kind: Kind, number: int, where: str, typed: dict[str, Any]) -> Entry:
+    _refuse_repeats(typed, where)
+    known, values = (*_REQUIRED[kind], *_OPTIONAL.get(kind, ()), *_ANY_KIND), dict[str, Any]()
+    for name, value in typed.items():
+        key = name.lower()
+        if key not in known:
+            raise InputError(
+                f"{where} has the unknown key {name!r}.{_nearest(key, known)} Its keys are {', '.join(known)}."
+            )
+        if isinstance(value, bool) or not isinstance(value, str | int | float | datetime.date):
+            raise InputError(f"{where}: {key} must be one text or number. Write a separate [[{kind}]] for each.")
+        if key in _UNITS:
+            values[key] = _number(value, key, where, *_LIMITS[kind, key])
+        elif text := " ".join(str(value).split()):
+            values[key] = text
+    if missing := [key for key in (*_REQUIRED[kind], "reason") if key not in values]:
+        raise InputError(f"{where} has no {' or '.join(missing)}. Add a line for each, as in {missing[0]} = ….")
+    if kind is Kind.REJECT and not values.keys() & {"sample", "hole", "at"}:
+        raise InputError(f'{where} names no test. Add sample = "TP16/A", hole = "TP16" or at = "2+350".')
+    return Entry(kind, number, where, **{_FIELDS.get(key, key): value for key, value in values.items()})
+
+
+def _number(value: Any, key: str, where: str, low: float, high: float, wanted: str) -> float:
+    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d*|,\d\d?)?)\s*(\S*)\s*", str(value))
+    number = float(match[1].replace(",", ".")) * _UNITS[key].get(match[2].lower(), math.nan) if match else math.nan
+    if not low <= number <= high:
+        raise InputError(f"{where}: {key} is {value!r}, but must be {wanted}.")
+    return number
+
+
+def _refuse_repeats(table: dict[str, Any], where: str) -> None:
+    """Names are read in any case, so two spellings of one would hide each other."""
+    if len({name.lower().replace("-", "_") for name in table}) < len(table):
+        raise InputError(f"{where} spells one name in two ways. Write every key and [[kind]] in lower case.")
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, [each for each in map(str, known) if each != name], n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
