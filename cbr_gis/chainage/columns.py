@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,25 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import settled_mark, tidy
 from cbr_gis.settings import Settings
 
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-
 _DASHED = re.compile(r"[a-z. ]*(\d{1,4}) ?- ?(\d{3})(?:[.,]\d+)?[a-z ]*")
 # Pits are never this close all along a road, so plain numbers with such gaps are kilometres.
 _CLOSEST_PITS = 3.0
 _SHORTEST_JOB = 100.0
+
+
+class _Route(Protocol):
+    @property
+    def length(self) -> float: ...
+    def chainage_at(self, distance: np.ndarray, /) -> np.ndarray: ...
+
+
+class Road(Protocol):
+    """What reading a chainage needs to know of an alignment."""
+
+    @property
+    def metres_per_unit(self) -> float: ...
+    @property
+    def routes(self) -> Sequence[_Route]: ...
 
 
 class AmbiguousChainageError(InputError):
@@ -28,7 +41,7 @@ class AmbiguousChainageError(InputError):
 
 
 def read_chainages(
-    values: pd.Series, header: str, settings: Settings, alignment: "Alignment | None" = None, source: str = ""
+    values: pd.Series, header: str, settings: Settings, alignment: Road | None = None, source: str = ""
 ) -> tuple[np.ndarray, Notation]:
     """Metres for each value (NaN where blank or unreadable), and the notation in which to show them.
 
@@ -39,7 +52,7 @@ def read_chainages(
 
 
 def read_ranges(
-    values: pd.Series, header: str, settings: Settings, alignment: "Alignment | None" = None, source: str = ""
+    values: pd.Series, header: str, settings: Settings, alignment: Road | None = None, source: str = ""
 ) -> tuple[np.ndarray, Notation]:
     """As `read_chainages`, with a column for each end of a range. They are equal for a single chainage."""
     where = f"{source}, column {header!r}" if source else f"Column {header!r}"
@@ -157,7 +170,7 @@ def _read_as(notation: Notation, written: list[tuple[Written, ...]]) -> np.ndarr
     return metres
 
 
-def _on_the_road(readings: dict[str, np.ndarray], alignment: "Alignment") -> list[str]:
+def _on_the_road(readings: dict[str, np.ndarray], alignment: Road) -> list[str]:
     """The readings that put most values on the alignment. A few strays do not rule one out."""
     reach = np.concatenate([route.chainage_at(np.array([0, route.length])) for route in alignment.routes])
     margin = 0.02 * np.ptp(reach)

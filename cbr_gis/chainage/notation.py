@@ -64,7 +64,7 @@ class Notation:
         if not self.station:
             stations = notation_named("us-station", self.metres_per_unit) if self.name == "ft" else KM_PLUS_M
             return stations._end_metres(end)
-        if end.rest > self.station:
+        if end.rest > self.station or (end.run_on and end.digits < self.digits):
             return math.nan
         return end.sign * (end.whole * self.station + end.rest) * self.metres_per_unit
 

@@ -6,21 +6,26 @@ from typing import NamedTuple
 
 from cbr_gis.io.numerals import NUMBER, tidy, to_float
 
+_RUN_ON = r"(?!m\b|ft\b|to\b)(?:[.,]?[^\s.,;)/-]+| \d+)"
 _PREFIX = r"(?:(?<![a-z])(?P<prefix>km|[a-z]?k|p\.? ?k|pr|ch(?:ainage)?|sta(?:tion)?|est(?:aca)?|prog|sv)[.:]? ?)"
 _STATION = r"(?P<sign>(?<!\w)-)?(?<![\d.,/+])(?P<whole>\d{1,6}) ?(?P<mark>[+/]) ?(?P<rest>\d{1,3}(?:[.,]\d+)?)(?![\d+])"
-_STATIONS = re.compile(rf"{_PREFIX}?{_STATION}(?!/\d)")
+# A letter against the digits may be a mistyped one of them, as in I2+350 or 1+45O.
+_STATIONS = re.compile(rf"(?:{_PREFIX}|(?<!\b[oil])(?<!\d[a-z])){_STATION}(?!/\d)(?=(?P<run_on>{_RUN_ON})?)")
 _SIDE = r"(?:[ ,(]+(?:[lr](?:hs|t)?|left|right|c/?l|bhs|b/s|l[de]|m[di])\b\)?)?"
 _PLAIN = re.compile(
     rf"{_PREFIX}?(?P<sign>-)?\+?(?P<number>{NUMBER})(?: ?(?:-|to|a|à) ?(?P<upper>{NUMBER}))? ?(?P<unit>km|m|ft)?{_SIDE}"
 )
-_PLAIN_IN_TEXT = re.compile(r"\b(?:km|pk|ch|chainage)[.:]? ?\d+(?:[.,]\d+)*(?![\w+/])")
+_PLAIN_IN_TEXT = re.compile(r"\b(?:km|pk|ch|chainage)[.:]? ?\d+(?:[.,]\d+)*(?![\w+/]|[.,]\w)")
 _BEFORE_ZERO = re.compile(r"^0 ?- ?(0\d\d(?:[.,]\d+)?)$")
 KM_WORDS = re.compile(r"\b(km|kms|[a-z]?k|p\.? ?k|pr|kilomet\w+|quilomet\w+)\b")
 _LONGEST_TEXT = 300
 
 
 class Written(NamedTuple):
-    """One chainage before its notation is known. A plain number has no `mark`, and is all in `rest`."""
+    """One chainage before its notation is known. A plain number has no `mark`, and is all in `rest`.
+
+    `run_on` says that other characters follow the last digit, so that one may have been meant for a digit.
+    """
 
     rest: float
     whole: int = 0
@@ -28,6 +33,7 @@ class Written(NamedTuple):
     mark: str = ""
     digits: int = 0
     unit: str = ""
+    run_on: bool = False
 
 
 def read_written(cell: str | float, decimal: str) -> tuple[Written, ...]:
@@ -47,10 +53,8 @@ def read_written(cell: str | float, decimal: str) -> tuple[Written, ...]:
         rest = match["rest"].replace(",", ".")
         # The dash of "12+350 -12+450" joins a range; it is not a sign.
         sign = -1 if match["sign"] and not (ends and ends[0].sign > 0) else 1
-        digits = len(rest.partition(".")[0])
-        ends.append(
-            Written(float(rest), int(match["whole"]), sign, match["mark"], digits, _prefix_unit(match["prefix"]))
-        )
+        digits, unit = len(rest.partition(".")[0]), _prefix_unit(match["prefix"])
+        ends.append(Written(float(rest), int(match["whole"]), sign, match["mark"], digits, unit, bool(match["run_on"])))
     if not ends and (inside := chainage_in(text)) and inside != text:
         return read_written(inside, decimal)
     return tuple(ends) if len(ends) <= 2 else ()
@@ -68,7 +72,7 @@ def chainage_in(text: str) -> str:
     """
     text = tidy(text[:_LONGEST_TEXT])
     found = [
-        match[0]
+        match[0] + (match["run_on"] or "")
         for match in _STATIONS.finditer(text)
         if match["prefix"] or (match["mark"] == "+" and len(match["rest"]) > 1)
     ]

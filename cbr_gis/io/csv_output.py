@@ -1,5 +1,6 @@
 """A table of samples as CSV."""
 
+import codecs
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,10 @@ _FORMULA = r"^(?=[=+\-@\t\r])"
 
 
 def write_csv(table: pd.DataFrame, path: Path | None, inputs: Iterable[Path] = ()) -> None:
-    """Write UTF-8 to a file or to standard output. Text that a spreadsheet would run gets an apostrophe before it."""
+    """Write UTF-8 to a file or to standard output. Text that a spreadsheet would run gets an apostrophe before it.
+
+    A file begins with a byte-order mark, without which Excel garbles accents.
+    """
     texts = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: texts[name].replace(_FORMULA, "'", regex=True) for name in texts})
     data = safe.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode()
@@ -21,4 +25,4 @@ def write_csv(table: pd.DataFrame, path: Path | None, inputs: Iterable[Path] = (
         sys.stdout.flush()
         return
     with publishing(path.parent, inputs) as staging:
-        (staging / path.name).write_bytes(data)
+        (staging / path.name).write_bytes(codecs.BOM_UTF8 + data)

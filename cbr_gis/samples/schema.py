@@ -94,7 +94,7 @@ COLUMNS = (
 )
 HOLE_COLUMNS = (
     *("hole_id", "hole", "route", "chainage", "offset", "x", "y", "level", "depth", "type"),
-    *("water_depth", "peat_depth", "source", "row"),
+    *("water_depth", "peat_depth", "back_station", "ahead_station", "source", "row"),
 )
 STRATUM_COLUMNS = ("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "source", "row")
 BORROW_COLUMNS = ("name", "route", "chainage", "side", "lead", "quantity", "cbr", "source", "row")

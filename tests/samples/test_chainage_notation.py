@@ -1,3 +1,6 @@
+import csv
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -105,6 +108,30 @@ def test_references_with_no_chainage(text):
 )
 def test_format(name, metres, decimals, text):
     assert notation_named(name).format(metres, decimals) == text
+
+
+with (Path(__file__).parents[1] / "chainage_cases.csv").open(encoding="utf-8") as file:
+    CASES = [tuple(case.values()) for case in csv.DictReader(file)]
+
+
+@pytest.mark.parametrize(("name", "text", "metres", "shown"), CASES)
+def test_the_cases_that_the_page_and_the_plugin_share(name, text, metres, shown):
+    notation = notation_named(name)
+    if metres:
+        assert notation.parse(text) == pytest.approx(float(metres))
+        assert notation.format(float(metres)) == shown
+    else:
+        with pytest.raises(InputError, match="is not a chainage"):
+            notation.parse(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1+45O", "1+4O5", "1+45l", "1+4S0", "1+O45", "l1+450", "1O1+450", "1+45 0", "1+45?", "1+45.O", "Km 1.4O", "145O"],
+)
+def test_a_letter_for_a_digit_is_never_read_as_another_place(text):
+    assert column(["1+350", text, "1+550L"])[0] == [1350, np.nan, 1550]
+    assert column(["1+350", chainage_in(f"Pit at {text}")])[0] == [1350, np.nan]
 
 
 def test_survey_feet_follow_the_design_file():
