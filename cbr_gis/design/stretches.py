@@ -1,10 +1,144 @@
-"""From/to schedules of weak ground, tidied to a length that can be built."""
+"""From/to schedules of weak ground, tidied to a length that can be built, each with its reason."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-LIKELY, POSSIBLE = 0.5, 0.2
-_LEVELS = np.array(["", "possible", "likely"])
+from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import job_units
+from cbr_gis.corridor.profile import Evidence, RouteProfile
+from cbr_gis.design.findings import Source, listed
+from cbr_gis.design.runs import runs, tidy, too_short, touched
+from cbr_gis.settings import Settings
+from cbr_gis.stats.flagging import LIKELY, POSSIBLE, Level, is_flagged, least_flagged
+
+# Metres beyond a stretch within which every hole may explain it.
+_NEAR = 50.0
+_LEVELS = np.array(["", Level.POSSIBLE, Level.LIKELY])
+_TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
+_TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
+
+
+def find_stretches(
+    profile: RouteProfile, found: pd.DataFrame, spots: pd.DataFrame, settings: Settings, notation: Notation
+) -> pd.DataFrame:
+    """The weak stretches of one route and strip.
+
+    They do not overlap. One that is too short grows, or merges with a worse neighbour; none is dropped. A weak result
+    and a soft spot are always likely weak. Ground that is only unsampled is left to be counted as that.
+
+    Parameters
+    ----------
+    profile : RouteProfile
+    found : DataFrame
+        The strip's `findings`.
+    spots : DataFrame
+        Its soft spots.
+    settings : Settings
+    notation : Notation
+        For the reasons.
+    """
+    edges, prob_low = profile.edges, profile.distribution.cdf(settings.threshold)
+    rows = found[found["in_window"] & found["own"] & (found["source"] != Source.PROBE)]
+    reach = np.nan_to_num(rows["span"].to_numpy(float)) / 2
+    distance = rows["distance"].to_numpy(float)
+    first, last = distance - reach, distance + reach
+    weak = rows["weak"].to_numpy(bool)
+    # A soft layer must not be averaged away by the firmer samples above and below it.
+    suspect = ((rows["prob_low"] >= LIKELY) | rows["bounded"]).to_numpy(bool)
+    soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
+    likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
+    possible = is_flagged(prob_low, profile.usual.cdf(settings.threshold)) & (profile.evidence != Evidence.UNSAMPLED)
+    level = _levels(likely, possible | touched(edges, first[suspect], last[suspect]), edges, settings.min_stretch)
+
+    records, stretches = list(rows.itertuples()), []
+    reasons, widest = _Reasons(profile, records, spots, notation), reach.max(initial=0) + 1e-6
+    for start, end in sorted(runs(level == 1) + runs(level == 2)):
+        low, high, worst = edges[start], edges[end], prob_low[start:end].max()
+        near = range(*np.searchsorted(distance, [low - widest, high + widest]))
+        inside = sorted((records[at] for at in near if last[at] >= low and first[at] <= high), key=_weakest_first)
+        lowest = inside[0] if inside and inside[0].result else None
+        basis = "predicted" if lowest is None or not lowest.weak else "both" if worst >= LIKELY else "measured"
+        result = (lowest.lowest or np.nan, lowest.result) if lowest else (np.nan, "")
+        stretches.append(
+            (low, high, high - low, _LEVELS[level[start]], basis, worst, *result, reasons(start, end, inside))
+        )
+    return pd.DataFrame(stretches, columns=list(_TYPES)).astype(_TYPES)
+
+
+def scatter_note(profiles: list[RouteProfile], settings: Settings) -> str:
+    """A sentence for a job whose ordinary scatter alone would flag it as possibly weak; otherwise ""."""
+    usual = max(float(profile.usual.cdf(settings.threshold)[0]) for profile in profiles)
+    if not POSSIBLE <= usual < LIKELY:
+        return ""
+    return (
+        f"Ordinary scatter puts about {usual:.0%} of results below CBR {settings.threshold:g}, even where no pit shows "
+        f"weak ground. The design CBR allows for that, so ground is flagged only from a "
+        f"chance of {least_flagged(usual):.0%}."
+    )
+
+
+def _levels(likely: np.ndarray, possible: np.ndarray, edges: np.ndarray, shortest: float) -> np.ndarray:
+    """The position in `_LEVELS` of each step, once tidied."""
+    likely = tidy(likely, np.ones(len(likely), bool), edges, shortest)
+    possible = tidy(possible & ~likely, ~likely, edges, shortest)
+    level = np.where(likely, 2, possible)
+    for start, end in runs(possible):
+        # It had no room to grow, between a likely stretch and the end of the road.
+        if too_short(edges, start, end, shortest) and likely.any():
+            level[start:end] = 2
+    return level
+
+
+def _weakest_first(row: Any) -> tuple[bool, float, bool, float, bool]:
+    """Results, then predictions, then logs."""
+    return (
+        not row.weak,
+        row.lowest if row.result else np.inf,
+        not row.bounded,
+        np.nan_to_num(row.predicted, nan=np.inf),
+        not row.soft,
+    )
+
+
+class _Reasons:
+    """Says why a stretch is flagged, from the findings in order of distance."""
+
+    def __init__(self, profile: RouteProfile, records: list[Any], spots: pd.DataFrame, notation: Notation) -> None:
+        self.profile, self.notation, self.units = profile, notation, job_units(notation)
+        self.records = [row for row in records if row.source == Source.SAMPLE] or records
+        self.distance = np.array([row.distance for row in self.records], float)
+        self.spot_starts, self.spot_reasons = spots["distance_from"].to_numpy(float), spots["reason"].tolist()
+
+    def __call__(self, start: int, end: int, inside: list[Any]) -> str:
+        low, high = self.profile.edges[[start, end]]
+        soft = self.spot_reasons[slice(*np.searchsorted(self.spot_starts, [low - 1e-6, high - 1e-6]))]
+        parts = (
+            [f"Soft spot: {soft[0]}" if len(soft) == 1 else f"{len(soft)} soft spots, first: {soft[0]}"] if soft else []
+        )
+        causes = [row for row in inside if row.weak]
+        if not causes and not soft:
+            causes = [row for row in inside if row.bounded or row.prob_low >= LIKELY]
+        if causes and (said := listed(causes, self.units)) not in soft:
+            parts.append(said)
+        if not parts:
+            parts.append(self._around(low, high))
+        if gaps := runs(self.profile.evidence[start:end] == Evidence.UNSAMPLED):
+            first, last = max(gaps, key=lambda gap: gap[1] - gap[0])
+            ends = self.profile.route.chainage_at(self.profile.edges[[start + first, start + last]])
+            parts.append("Unsampled from {} to {}".format(*map(self.notation.format, ends)))
+        return ". ".join(filter(None, parts)) + "."
+
+    def _around(self, low: float, high: float) -> str:
+        """The weakest of what was found in a stretch and in the nearest holes on either side."""
+        if not self.records:
+            return "No pit in the depth window"
+        first, last = np.searchsorted(self.distance, [low - _NEAR, high + _NEAR])
+        ends = self.distance[[max(first - 1, 0), min(last, len(self.records) - 1)]]
+        rows = self.records[np.searchsorted(self.distance, ends[0]) : np.searchsorted(self.distance, ends[1], "right")]
+        rows.sort(key=lambda row: np.nan_to_num(np.fmin(row.lowest, row.predicted), nan=np.inf))
+        return f"Predicted from {listed(rows, self.units, 2)}"
 
 
 def low_stretches(
@@ -27,12 +161,12 @@ def low_stretches(
     untested = samples["prob_low"].where(samples["lowest"].isna()).to_numpy(float)
     suspect = -_least_in_steps(edges, samples, -untested) >= LIKELY
 
-    likely = _tidy((prob_low >= LIKELY) | (lowest < threshold), np.ones(len(lowest), bool), edges, shortest)
-    possible = _tidy(((prob_low >= POSSIBLE) | suspect) & ~likely, ~likely, edges, shortest)
+    likely = tidy((prob_low >= LIKELY) | (lowest < threshold), np.ones(len(lowest), bool), edges, shortest)
+    possible = tidy(((prob_low >= POSSIBLE) | suspect) & ~likely, ~likely, edges, shortest)
     level = np.where(likely, 2, possible)
-    for start, end in _runs(possible):
+    for start, end in runs(possible):
         # It had no room to grow, between a likely stretch and the end of the road.
-        if _too_short(edges, start, end, shortest) and likely.any():
+        if too_short(edges, start, end, shortest) and likely.any():
             level[start:end] = 2
 
     starts = np.flatnonzero(np.diff(level, prepend=-1))
@@ -61,35 +195,3 @@ def _least_in_steps(edges: np.ndarray, samples: pd.DataFrame, values: np.ndarray
         touched = least[first[row] : last[row] + 1]
         np.minimum(touched, values[row], out=touched)
     return least
-
-
-def _runs(flagged: np.ndarray) -> list[list[int]]:
-    """The first step of each run, and the step after its last."""
-    return np.flatnonzero(np.diff(flagged, prepend=False, append=False)).reshape(-1, 2).tolist()
-
-
-def _too_short(edges: np.ndarray, start: int, end: int, shortest: float) -> bool:
-    return edges[end] - edges[start] < shortest - 1e-6
-
-
-def _tidy(flagged: np.ndarray, free: np.ndarray, edges: np.ndarray, shortest: float) -> np.ndarray:
-    """Close gaps that are too short to leave, and grow runs that are too short to build, over `free` steps only."""
-    flagged = _close_gaps(flagged, free, edges, shortest)
-    room = np.r_[free, False]  # the last entry stands beyond both ends
-    for start, end in _runs(flagged):
-        middle = start + end
-        while _too_short(edges, start, end, shortest) and (room[start - 1] or room[end]):
-            if room[start - 1] and (start + end >= middle or not room[end]):
-                start -= 1
-            else:
-                end += 1
-        flagged[start:end] = True
-    return _close_gaps(flagged, free, edges, shortest)
-
-
-def _close_gaps(flagged: np.ndarray, free: np.ndarray, edges: np.ndarray, shortest: float) -> np.ndarray:
-    closed = flagged.copy()
-    for start, end in _runs(~flagged & free):
-        if start > 0 and end < len(flagged) and _too_short(edges, start, end, shortest):
-            closed[start:end] = True
-    return closed

@@ -1,0 +1,69 @@
+"""Which holes found peat or other soft ground, and how deep it goes in each."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.design.findings import STRIPPED, Source
+from cbr_gis.settings import Settings
+
+SOFT_CBR = 3.0
+"""Ground is soft, and not only weak, below this CBR or the threshold, whichever is lower."""
+THINNEST = 0.1
+"""Metres. A thinner layer is not dug out."""
+# Peat with no more mineral soil than this within it, in metres, is dug out as one.
+_THICKEST_BAND = 0.5
+# In robust standard deviations below the road's median hole: for a result alone, and for one in soil logged as soft.
+_OUTLYING, _OUTLYING_IF_SOFT = 3.0, 2.0
+_LEAST_SD = 0.35
+# Verges, drains and slopes take about this many metres beyond the treated width.
+_VERGE = 15.0
+
+
+def soft_limit(settings: Settings) -> float:
+    """The CBR below which ground is soft."""
+    return min(SOFT_CBR, settings.threshold)
+
+
+def under_earthworks(found: pd.DataFrame, settings: Settings) -> pd.Series:
+    """Which findings lie under the strip or its verge."""
+    return found["own"] & ~(found["offset"].abs() > settings.width / 2 + _VERGE)
+
+
+def peat_layers(found: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The findings of peat that starts above the bottom of the window, or that carries on down from such peat.
+
+    Peat that ordinary stripping removes is left out. What a cutting removes is not, since the cut varies around a hole.
+    """
+    thick = (found["base"] > STRIPPED + 1e-6) & ~(found["base"] - found["depth"] < THINNEST - 1e-6)
+    peat = found[found["peat"] & thick].sort_values(["hole_id", "depth"], kind="stable")
+    reached = peat.groupby("hole_id")["base"].cummax().groupby(peat["hole_id"]).shift()
+    body = (~(peat["depth"] <= reached + _THICKEST_BAND)).cumsum()
+    starts_within = ~(peat["depth"] >= peat["cut"] + settings.depth[1]) | peat["in_window"]
+    return peat[starts_within.groupby(body).transform("any")]
+
+
+def soft_layers(found: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The findings of mineral soil in the window that is logged as very soft, or tests far below the rest of the road.
+
+    The `base` of each is no deeper than the window, its stratum, or the next result below it that is not weak.
+    """
+    rows = found[found["in_window"] & found["own"] & ~found["peat"]]
+    tests = rows[rows["lowest"].notna()]
+    score = _scores(tests).reindex(rows.index)
+    outlying = (score < -_OUTLYING) | (rows["soft"] & (score < -_OUTLYING_IF_SOFT)) | (rows["lowest"] == 0)
+    tested = outlying & rows["weak"] & (rows["lowest"] <= soft_limit(settings))
+    soft = rows[tested | (rows["very_soft"] & (rows["weak"] | rows["lowest"].isna()))]
+    if soft.empty:
+        return soft
+    sound = tests["depth"].where(~tests["weak"]).reindex(rows.index).groupby(rows["hole_id"]).bfill()[soft.index]
+    bottom = soft["cut"] + settings.depth[1]
+    below = np.fmin(np.fmin(soft["stratum_base"], sound.where(sound > soft["depth"])), bottom)
+    soft = soft.assign(base=np.where(soft["source"] == Source.SAMPLE, below, np.fmin(soft["base"], bottom)))
+    return soft[soft["base"] > STRIPPED + 1e-6]
+
+
+def _scores(tests: pd.DataFrame) -> pd.Series:
+    """Each result against the lowest of every hole, by the median and its absolute deviation in ln CBR."""
+    logs = np.log(tests["lowest"].clip(lower=0.1))
+    holes = logs.groupby(tests["hole_id"]).min()
+    return (logs - holes.median()) / max(_LEAST_SD, 1.4826 * (holes - holes.median()).abs().median())
