@@ -65,9 +65,13 @@ def _job(args: Namespace) -> Result:
         args.samples, args.alignment = [folder / "samples.csv"], folder / "alignment.geojson"
         args.config = args.config or folder / "settings.toml"
     settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
+    if args.save_config:
+        from cbr_gis.io.publish import check_replaceable
+
+        check_replaceable(args.save_config, "settings")  # now, and not once the other outputs have been replaced
     result = _JOBS[args.command](args, settings)
     if args.save_config:
-        save_settings(settings, args.save_config, [*_inputs(args, settings), *map(Path, result["outputs"].values())])
+        save_settings(settings, args.save_config)
         result["outputs"]["config"] = args.save_config
     return result
 
@@ -75,7 +79,7 @@ def _job(args: Namespace) -> Result:
 def _inputs(args: Namespace, settings: Settings) -> list[Path]:
     from cbr_gis.locate.intake import input_files
 
-    return input_files(settings, args.samples, getattr(args, "alignment", None))
+    return input_files(settings, args.samples, getattr(args, "alignment", None), args.config)
 
 
 def _map(args: Namespace, settings: Settings) -> Result:

@@ -15,6 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cbr_gis.errors import CbrGisError, OutputError
+from cbr_gis.io.authorship import output_kind
 from cbr_gis.messages import log
 
 WAIT_SECONDS = 600
@@ -28,9 +29,10 @@ _UNCHANGED = "Earlier outputs are unchanged."
 def publishing(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty staging folder. On success its files replace those of the same names in `folder`.
 
-    A file among `inputs` is never replaced. Any failure to write is raised as an OutputError.
+    Only an earlier output of the same kind is replaced, and never one among `inputs`. Any failure to write is raised
+    as an OutputError.
     """
-    work = folder / _WORK
+    work, inputs = folder / _WORK, list(inputs)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder):
@@ -40,7 +42,9 @@ def publishing(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
                 staging.mkdir(parents=True)
                 with _full_disk_noticed(work):
                     yield staging
-                _check_replaceable(folder, staging, list(inputs))
+                for file in sorted(staging.iterdir()):
+                    if (folder / file.name).exists():
+                        check_replaceable(folder / file.name, output_kind(file), inputs)
                 _flush(staging)
                 # Ctrl+C interrupts only the main thread, which then waits here for the swap to end.
                 with ThreadPoolExecutor(1) as thread:
@@ -98,13 +102,33 @@ def _full_disk_noticed(work: Path) -> Iterator[None]:
     try_disk()
 
 
-def _check_replaceable(folder: Path, staging: Path, inputs: list[Path]) -> None:
-    for target in filter(Path.exists, (folder / file.name for file in staging.iterdir())):
-        if any(source.exists() and target.samefile(source) for source in inputs):
-            raise OutputError(f"{target} is an input of this job, so it is not replaced. Choose another --out.")
-        if target.is_dir() or not os.access(target, os.W_OK):
-            fault = "a folder" if target.is_dir() else "read-only"
-            raise OutputError(f"{target} is {fault}, so it is not replaced. Choose another --out. {_UNCHANGED}")
+def check_replaceable(target: Path, kind: str | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to put an output of this `output_kind` in the place of anything but an earlier one, or an empty file."""
+    if not target.exists():
+        return
+    if any(source.exists() and target.samefile(source) for source in inputs):
+        raise OutputError(
+            f"{target} is an input of this job, so it is not replaced. Choose another name for the output."
+        )
+    if not target.is_file() or not os.access(target, os.W_OK):
+        fault = "a folder" if target.is_dir() else "read-only" if target.is_file() else "not a file"
+        raise OutputError(f"{target} is {fault}, so it is not replaced. Choose another --out. {_UNCHANGED}")
+    try:
+        ours = not target.stat().st_size or (kind is not None and output_kind(target) == kind)
+    except PermissionError as error:
+        raise _in_use(target) from error
+    if not ours:
+        raise OutputError(
+            f"{target} is not replaced, since cbr-gis did not write it as such an output, or it has been edited. "
+            f"Rename or delete it, or choose another name for the output. {_UNCHANGED}"
+        )
+
+
+def _in_use(target: Path) -> OutputError:
+    return OutputError(
+        f"{target} cannot be replaced. If it is open in another program, such as QGIS or Excel, "
+        f"close it and run again, or choose another --out. {_UNCHANGED}"
+    )
 
 
 def _flush(staging: Path) -> None:
@@ -135,10 +159,7 @@ def _swap(folder: Path, work: Path) -> None:
         with suppress(OSError):
             old.rmdir()  # only if every file went back
         if isinstance(error, PermissionError):
-            raise OutputError(
-                f"{folder / source.name} cannot be replaced. If it is open in another program, such as QGIS or Excel, "
-                f"close it and run again, or choose another --out. {_UNCHANGED}"
-            ) from error
+            raise _in_use(folder / source.name) from error
         raise
     shutil.rmtree(old, ignore_errors=True)
 

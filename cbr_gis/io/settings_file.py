@@ -47,7 +47,7 @@ def to_toml(settings: Settings) -> str:
     return tomli_w.dumps({"format_version": FORMAT_VERSION} | values)
 
 
-def save_settings(settings: Settings, path: Path, inputs: list[Path]) -> None:
+def save_settings(settings: Settings, path: Path) -> None:
     """Write a settings file whose paths hold wherever it is later used from."""
     from cbr_gis.io.publish import publishing
 
@@ -55,5 +55,5 @@ def save_settings(settings: Settings, path: Path, inputs: list[Path]) -> None:
         file, folder = Path(name).resolve(), path.parent.resolve()
         return Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else os.fspath(file)
 
-    with publishing(path.parent, inputs) as staging:
+    with publishing(path.parent) as staging:
         (staging / path.name).write_text(to_toml(settings.with_files(from_here)), "utf-8")

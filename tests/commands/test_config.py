@@ -8,13 +8,13 @@ from cbr_gis.io.settings_file import as_settings, load_settings, save_settings
 
 def test_round_trip(tmp_path):
     settings = Settings(column={"cbr": 'CBR "4 days"'}, depth="0.5:2", reverse=True, title="Route d'Été", only="gpkg")
-    save_settings(settings, tmp_path / "job.toml", [])
+    save_settings(settings, tmp_path / "job.toml")
     assert load_settings(tmp_path / "job.toml") == settings
 
 
 def test_paths_hold_from_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save_settings(Settings(model="soil.cbrmodel", treatment=["3=600", "table.csv"]), Path("saved/job.toml"), [])
+    save_settings(Settings(model="soil.cbrmodel", treatment=["3=600", "table.csv"]), Path("saved/job.toml"))
     monkeypatch.chdir(tmp_path / "saved")
     loaded = load_settings(Path("job.toml"))
     assert [Path(name).resolve() for name in loaded.files()] == [tmp_path / "soil.cbrmodel", tmp_path / "table.csv"]

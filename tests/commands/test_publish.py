@@ -30,11 +30,17 @@ def contents(folder):
 def in_child(folder, setup):
     script = (
         "import os, sys; from pathlib import Path; from cbr_gis.io.publish import publishing\n"
+        "import cbr_gis.io.publish; cbr_gis.io.publish.output_kind = lambda _: 'text'\n"
         f"{setup}\n"
         "with publishing(Path(sys.argv[1])) as staging:\n"
         f"    for name in {NAMES}: (staging / name).write_text('new' * 1000)\n"
     )
     return subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(autouse=True)
+def any_file_is_an_output(monkeypatch):
+    monkeypatch.setattr(publish, "output_kind", lambda _: "text")
 
 
 @pytest.fixture

@@ -1,0 +1,107 @@
+"""Whether a file is one of this program's outputs, told by its contents. No other file is ever replaced.
+
+The marks are those that every release has written, so they must not be dropped from the writers.
+"""
+
+import codecs
+import re
+import sqlite3
+import tomllib
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import tomli_w
+
+GEOPACKAGE_DATE = "2000-01-01T00:00:00.000Z"
+"""When every layer says that it last changed. The same input then gives the same bytes, and an edit shows."""
+_HEAD = 1 << 16
+_DAMAGE = (OSError, ValueError, LookupError, RuntimeError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error)
+_SAMPLE_COLUMNS = {b"sample_id", b"cbr_kind", b"cbr_bound", b"status", b"note", b"source", b"row"}
+
+
+def output_kind(path: Path) -> str | None:
+    """Which kind of output a file is, whatever its name. None if it is not one, or holds a user's additions."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    try:
+        return next((kind for kind, is_one in _KINDS.items() if is_one(path, head)), None)
+    except _DAMAGE:
+        return None
+
+
+def _is_table(_: Path, head: bytes) -> bool:
+    """The samples as understood, or a table of the study."""
+    header = head.removeprefix(codecs.BOM_UTF8).partition(b"\n")[0].strip()
+    return set(header.split(b",")) >= _SAMPLE_COLUMNS or header.startswith(b"method,split,subset,")
+
+
+def _is_geopackage(path: Path, head: bytes) -> bool:
+    """QGIS rewrites the file's header on opening it, but dates a layer only on changing it. Styles may change."""
+    if not head.startswith(b"SQLite format 3"):
+        return False
+    # As immutable, it is read with no lock and leaves no file beside it. A network path needs the empty host.
+    address = "file://" + re.sub("^file:(//(?=/))?", "", path.absolute().as_uri()) + "?immutable=1"
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        database.execute("SELECT format_version, version, settings FROM run")
+        dates = database.execute("SELECT DISTINCT last_change FROM gpkg_contents WHERE table_name != 'layer_styles'")
+        return dates.fetchall() == [(GEOPACKAGE_DATE,)]
+
+
+def _member(path: Path, head: bytes, name: str) -> bytes:
+    """The start of one file in a zip archive, or nothing."""
+    if not head.startswith(b"PK"):
+        return b""
+    with zipfile.ZipFile(path) as archive:
+        if name not in archive.namelist():
+            return b""
+        with archive.open(name) as member:
+            return member.read(_HEAD)
+
+
+def _is_workbook(path: Path, head: bytes) -> bool:
+    """A spreadsheet program that saves the file again keeps its description, but not its date."""
+    properties = _member(path, head, "docProps/core.xml")
+    return b"<dc:description>cbr-gis " in properties and b">2000-01-01T00:00:00Z</dcterms:modified>" in properties
+
+
+def _is_pdf(path: Path, head: bytes) -> bool:
+    """Signing or marking up a PDF appends a second ending to it."""
+    content = path.read_bytes() if head.startswith(b"%PDF") else b""
+    return b"/Creator (cbr-gis " in content and content.count(b"startxref") == 1
+
+
+def _is_raster(path: Path, head: bytes) -> bool:
+    if not head.startswith((b"II*\0", b"II+\0")):
+        return False
+    import rasterio
+
+    with rasterio.open(path) as raster:
+        return raster.tags().get("TIFFTAG_SOFTWARE", "").startswith("cbr-gis ")
+
+
+def _is_settings(path: Path, head: bytes) -> bool:
+    """A saved file lists every setting in one layout. One that was typed, or given comments, does not."""
+    if not head.startswith(b"format_version = "):
+        return False
+    text = path.read_text("utf-8")
+    values = tomllib.loads(text)
+    return {"column", "sheet", "covariate_field", "group_by"} <= values.keys() and tomli_w.dumps(values) == text
+
+
+_KINDS: dict[str, Callable[[Path, bytes], bool]] = {
+    "GeoPackage": _is_geopackage,
+    "page": lambda _, head: bool(
+        re.search(rb'<meta name="generator" content="cbr-gis |>Soil model study</title>', head)
+    ),
+    "raster": _is_raster,
+    "PDF": _is_pdf,
+    "workbook": _is_workbook,
+    "drawing": lambda _, head: bool(re.search(rb"\$LASTSAVEDBY\s+1\s+cbr-gis", head)),
+    "table": _is_table,
+    "settings": _is_settings,
+    "model": lambda path, head: b'{"format_version": ' in _member(path, head, "header.npy"),
+    "plugin": lambda path, head: bool(_member(path, head, "cbr_corridor/description.json")),
+}

@@ -1,0 +1,103 @@
+"""Only the program's own outputs are ever replaced."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import geopandas as gpd
+import openpyxl
+import pytest
+
+from cbr_gis.cli.main import main
+from cbr_gis.export import FILE_NAMES
+from cbr_gis.io.authorship import output_kind
+from tests.jobs import small_job
+
+MAP = "map pits.csv --alignment road.gpkg --out out"
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def run(command):
+    return main(command.split())
+
+
+@pytest.fixture(scope="module")
+def finished_job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        samples, road = small_job()
+        samples.to_csv("pits.csv", index=False)
+        road.to_file("road.gpkg")
+        assert run(f"{MAP} --save-config saved.toml") == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def job(finished_job, tmp_path, monkeypatch):
+    shutil.copytree(finished_job, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_a_second_run_replaces_every_output_though_a_gis_has_opened_one():
+    with closing(sqlite3.connect("out/corridor.gpkg")) as viewer:
+        viewer.execute("pragma journal_mode=wal")
+    before = contents()
+    assert run(f"{MAP} --config saved.toml --threshold 7 --save-config saved.toml") == 0
+    changed = {path.name for path, content in contents().items() if content != before[path]}
+    assert changed == {*FILE_NAMES.values(), "saved.toml"}
+
+
+@pytest.mark.parametrize(
+    "command", ["check pits.csv --out a.csv", "train pits.csv --out a.cbrmodel", "qgis zip --out a.zip"]
+)
+def test_each_command_replaces_its_own_file_or_an_empty_one(command):
+    Path(command.split()[-1]).touch()
+    assert [run(command), run(command)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("check pits.csv --out {}", "mine.csv"),
+        ("check pits.csv --config {0} --out {0}", "job.toml"),
+        ("check pits.csv --out new.csv --save-config {}", "job.toml"),
+        ("train pits.csv --out {}", "mine.cbrmodel"),
+        ("qgis zip --out {}", "mine.zip"),
+        (MAP + " --only gpkg,html", "out/map.html"),
+    ],
+)
+def test_a_users_file_is_kept_and_nothing_else_changes(command, name, capsys):
+    Path(name).write_text("format_version = 1\nthreshold = 3\n")
+    before = contents()
+    assert run(command.format(name)) == 2
+    assert Path(name).name in capsys.readouterr().err.split("Error: ")[1] and contents() == before
+
+
+def test_an_output_is_not_replaced_by_one_of_another_kind():
+    assert run("check pits.csv --out out/schedules.xlsx") == 2
+
+
+def test_an_output_that_holds_a_users_work_is_theirs():
+    book = openpyxl.load_workbook("out/schedules.xlsx")
+    book.create_sheet("Rates")
+    book.save("out/schedules.xlsx")
+    gpd.read_file("road.gpkg").to_file("out/corridor.gpkg", layer="my notes")
+    Path("saved.toml").write_text(Path("saved.toml").read_text() + "# Agreed with the client\n")
+    assert {output_kind(Path(name)) for name in ("out/schedules.xlsx", "out/corridor.gpkg", "saved.toml")} == {None}
+
+
+def test_the_first_releases_files_are_known():
+    kinds = {output_kind(path) for path in STORED.glob("format_1*")}
+    assert kinds >= {"GeoPackage", "model", "settings"}
+
+
+def test_a_sign_in_the_output_folders_name_means_nothing():
+    for _ in range(2):
+        assert run("map pits.csv --alignment road.gpkg --only gpkg,tif --out urgent!;#1/out") == 0
+    assert output_kind(Path("urgent!;#1/out/corridor.gpkg")) == "GeoPackage"
