@@ -1,7 +1,5 @@
 """What every reader hands over: lines as the file draws them, before they are joined and measured."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -70,23 +68,13 @@ class Drawing:
     notes: list[str] = field(default_factory=list)
     every_route: list[str] = field(default_factory=list)
     """The names of a design file's alignments, including those that were not asked for and so not drawn."""
+    unreadable: list[str] = field(default_factory=list)
+    """Those of them that could not be drawn."""
 
     @property
     def station_unit(self) -> float:
         """A design in feet stays in feet. Any other is worked in metres."""
         return self.unit if self.unit and abs(self.unit - FOOT) < 1e-4 else 1.0
-
-
-@contextmanager
-def drawing_alignment(name: str) -> Iterator[None]:
-    """Complete any complaint about one alignment of a design file with its name and the remedy."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(
-            f"Alignment {name!r} cannot be used, as {error}. Export it again with only straights, arcs and clothoids, "
-            "or as a DXF polyline; or choose other alignments with --route."
-        ) from error
 
 
 def chosen(names: list[str], wanted: tuple[str, ...]) -> list[bool]:

@@ -52,6 +52,8 @@ class Alignment:
     notes: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     """Routes of the file that the job does not use."""
+    unreadable: tuple[str, ...] = ()
+    """Those of them that could not be read."""
 
     @property
     def crs(self) -> CRS | None:

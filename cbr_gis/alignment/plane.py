@@ -85,7 +85,16 @@ class Plane:
         """A position in the alignment's CRS, for a message."""
         if self.crs is not None and self.crs.is_geographic:
             return f"latitude {xy[1]:.6f}, longitude {xy[0]:.6f}"
-        return f"E {xy[0]:.1f}, N {xy[1]:.1f}"
+        axes = [axis.direction[0].upper() for axis in self.crs.axis_info] if self.crs else []
+        first, second = axes if "W" in axes and "S" in axes else "EN"
+        return f"{first} {xy[0]:.1f}, {second} {xy[1]:.1f}"
+
+    def east_and_north(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The direction from one position to another, on the earth: some grids count westwards and southwards."""
+        if self.crs is None:
+            return end - start
+        first, last = to_degrees([start, end], self.crs)
+        return ((last - first + 180) % 360 - 180) * [np.cos(np.radians(first[1])), 1]
 
 
 def _true_to_scale(lines: list[np.ndarray], crs: CRS) -> bool:

@@ -78,7 +78,8 @@ def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> Align
     if short:
         drawing.notes.append(f"Lines under {SHORTEST_ROUTE:g} m long were left out: {listing(short)}.")
     routes = tuple(measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short)
-    return Alignment(routes, plane, _station_unit(drawing, plane), tuple(drawing.notes), tuple(left_out))
+    unit = _station_unit(drawing, plane)
+    return Alignment(routes, plane, unit, tuple(drawing.notes), tuple(left_out), tuple(drawing.unreadable))
 
 
 def _station_unit(drawing: Drawing, plane: Plane) -> float:
@@ -151,6 +152,6 @@ def describe_routes(alignment: Alignment) -> list[str]:
 def _start_end(route: Route) -> str:
     if route.is_ring:
         return "start"
-    east, north = route.points[0] - route.points[-1]
+    east, north = route.plane.east_and_north(route.xy[-1], route.xy[0])
     compass = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
     return f"{compass[round(np.arctan2(north, east) / (np.pi / 4)) % 8]} end"

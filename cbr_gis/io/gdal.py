@@ -1,5 +1,8 @@
 """Opening users' files safely, and reading GIS layers through GDAL from this machine only."""
 
+import re
+import shutil
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +21,7 @@ from cbr_gis.messages import listing
 # A file can name a web address for its CRS or its data. With a proxy of no known kind, GDAL opens no connection.
 OFFLINE = {"GDAL_HTTP_PROXY": "offline://none", "GDAL_HTTPS_PROXY": "offline://none"}
 LARGEST_UNPACKED_MB = {".kmz": 200, ".zip": 2000}
+_ADDRESS_SIGNS = re.compile("[!;]")  # pyogrio cuts a path at these, as if it were a URL
 _POINTERS = (b"<OGRVRTDataSource", b"<OGRWFSDataSource", b"WFS_Capabilities", b"<GDAL_WM", b"gdal_streamed_alg")
 
 
@@ -66,19 +70,44 @@ def refuse_pointers(path: Path) -> None:
 
 
 @contextmanager
-def gdal(path: Path) -> Iterator[None]:
-    """Keep GDAL off the network, and turn its complaints into one that a user can act on."""
+def _readable_name(path: Path) -> Iterator[Path]:
+    """The file itself or, if pyogrio would misread its path, a copy of it and of its companion files."""
+    if not _ADDRESS_SIGNS.search(str(path)):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for part in path.parent.iterdir():
+            if part == path or (part.stem == path.stem and part.is_file()) or part.name == f"{path.name}-wal":
+                copy = shutil.copytree if part.is_dir() else shutil.copyfile
+                copy(part, Path(folder, _ADDRESS_SIGNS.sub("_", part.name)))
+        yield Path(folder, _ADDRESS_SIGNS.sub("_", path.name))
+
+
+@contextmanager
+def writable_name(path: Path) -> Iterator[Path]:
+    """A path that pyogrio will not misread. What is written there ends up at `path`."""
+    if not _ADDRESS_SIGNS.search(str(path)):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield (name := Path(folder, f"new{path.suffix}"))
+        shutil.move(name, path)
+
+
+@contextmanager
+def gdal(path: Path) -> Iterator[Path]:
+    """Yield the name to open `path` by. GDAL is kept off the network, and its complaints become a user's error."""
     refuse_pointers(path)
     refuse_oversized_archive(path)
     before = {name: pyogrio.get_gdal_config_option(name) for name in OFFLINE}
     pyogrio.set_gdal_config_options(OFFLINE)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        with warnings.catch_warnings(action="ignore"), _readable_name(path) as name:
+            yield name
     except InputError:
         raise
     except (DataSourceError, DataLayerError, CRSError, ShapelyError, ValueError, RuntimeError) as error:
-        reason = str(error).replace(str(path), path.name).split(";")[0].rstrip(". ")
+        reason = str(error).replace(str(name), path.name).split(";")[0].rstrip(". ")
         raise InputError(
             f"It cannot be read as a GIS file ({reason}). Export it again, as a GeoPackage or GeoJSON."
         ) from error
@@ -88,8 +117,8 @@ def gdal(path: Path) -> Iterator[None]:
 
 def layers_holding(path: Path, shape: str) -> list[str]:
     """The layers that may hold a kind of geometry: LineString, Point or Polygon."""
-    with gdal(path):
-        layers = [(str(name), str(kind)) for name, kind in pyogrio.list_layers(path) if kind]
+    with gdal(path) as file:
+        layers = [(str(name), str(kind)) for name, kind in pyogrio.list_layers(file) if kind]
     if not layers:
         raise InputError("It holds no geometry. Give a GIS layer.")
     fitting = [name for name, kind in layers if shape in kind or kind.startswith(("Unknown", "Geometry"))]
@@ -106,8 +135,8 @@ def named_layer(names: list[str], wanted: str) -> str:
 
 def read_layer(path: Path, layer: str, bbox: tuple[float, ...] | None = None) -> gpd.GeoDataFrame:
     """One layer, indexed by feature number."""
-    with gdal(path):
-        return gpd.read_file(path, layer=layer, bbox=bbox, fid_as_index=True, on_invalid="ignore")
+    with gdal(path) as file:
+        return gpd.read_file(file, layer=layer, bbox=bbox, fid_as_index=True, on_invalid="ignore")
 
 
 def refuse_larger(path: Path, megabytes: int) -> None:

@@ -1,19 +1,20 @@
 """The wanted elements of an XML file of any size. The rest is passed over without being kept."""
 
 import io
+import re
 from collections.abc import Callable
 from typing import IO
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
-
-import charset_normalizer
 
 from cbr_gis.errors import InputError
 
 DEEPEST = 200
 MOST_KEPT = 200_000_000  # bytes, roughly, that the wanted elements may take in memory
 _ELEMENT_SIZE = 400
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1", "cp1251", "shift_jis", "gb2312"]
+# A byte order mark outranks the declaration, which an editor leaves as it was; expat reads the mark itself. And .NET
+# declares UTF-16 in files that it saves as UTF-8.
+_UNICODE_ANYWAY = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|<\?xml[^>]*utf-16", re.I)
 _CHUNK = 1 << 18
 _LONGEST_TAG = 16 << 20
 
@@ -23,30 +24,40 @@ Wanted = Callable[[str, dict[str, str]], bool]
 def read_elements(file: IO[bytes], wanted: Wanted, skipped: tuple[str, ...] = ()) -> Element:
     """The root, holding each element that `wanted(tag, attributes)` accepts, less any `skipped` tags inside those.
 
-    Tags lose their namespace, as every vendor has its own.
+    Tags lose their namespace, as every vendor has its own. The text is in the encoding that the file declares.
     """
-    collector = _Collector(wanted, skipped)
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate("UTF-8" if _UNICODE_ANYWAY.match(file.read(100)) else None)
+    declared = []
+    parser.XmlDeclHandler = lambda _version, encoding, _standalone: declared.append(encoding)
+    file.seek(0)
+    try:
+        try:
+            return _parse(parser, file, _Collector(wanted, skipped))
+        except InputError:
+            raise
+        except ValueError:  # expat leaves encodings of several bytes to a character, such as Shift JIS, to its caller
+            file.seek(0)
+            with io.TextIOWrapper(file, declared[0]) as text:
+                return _parse(expat.ParserCreate(), text, _Collector(wanted, skipped))
+    except (expat.ExpatError, UnicodeError, LookupError) as error:
+        raise InputError(
+            f"It is not well-formed XML ({error}). It may be cut short, or saved in another encoding than its first "
+            "line declares: export it again."
+        ) from error
+
+
+def _parse(parser: expat.XMLParserType, file: IO[bytes] | IO[str], collector: "_Collector") -> Element:
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = collector.start, collector.end
     parser.CharacterDataHandler = collector.text
     parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definitions
-    # Files are often saved again in another encoding than they declare, so the declaration is only a hint.
-    found = charset_normalizer.from_bytes(file.read(_CHUNK), threshold=10, cp_isolation=_ENCODINGS).best()
-    if found is None:
-        raise InputError("It is not a text file, so it cannot be XML. Export it again.")
-    file.seek(0)
     fed = 0
-    try:
-        with io.TextIOWrapper(file, found.encoding, errors="replace") as text:
-            while chunk := text.read(_CHUNK):
-                parser.Parse(chunk if fed else chunk.lstrip("\ufeff \t\n"), False)
-                fed += len(chunk)
-                if fed - parser.CurrentByteIndex > _LONGEST_TAG:
-                    raise InputError("It has a tag or comment of over 16 MB, so it is damaged. Export it again.")
-        parser.Parse("", True)
-    except expat.ExpatError as error:
-        raise InputError(f"It is not well-formed XML ({error}). It may be cut short: export it again.") from error
+    while chunk := file.read(_CHUNK):
+        parser.Parse(chunk if fed else chunk.lstrip(), False)
+        fed += len(chunk)
+        if fed - parser.CurrentByteIndex > _LONGEST_TAG:
+            raise InputError("It has a tag or comment of over 16 MB, so it is damaged. Export it again.")
+    parser.Parse(b"", True)
     return collector.builder.close()
 
 

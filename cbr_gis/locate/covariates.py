@@ -100,8 +100,8 @@ def _polygons_near(path: Path, alignment: Alignment, margin: float, road: np.nda
     layers = layers_holding(path, "Polygon")
     if len(layers) > 1:
         raise InputError(f"It has several layers: {listing(layers)}. Save the one that is wanted to its own file.")
-    with gdal(path):
-        crs = stated_crs(pyogrio.read_info(path, layer=layers[0])["crs"])
+    with gdal(path) as file:
+        crs = stated_crs(pyogrio.read_info(file, layer=layers[0])["crs"])
     corners = [alignment.to_plane(road) + margin * np.array(side) for side in ((1, 1), (1, -1), (-1, 1), (-1, -1))]
     around = transform(alignment.plane.back(np.concatenate(corners)), alignment.crs, crs)
     if not np.isfinite(around).all():

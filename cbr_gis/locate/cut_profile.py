@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -18,6 +19,7 @@ from cbr_gis.alignment.route import Route
 from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
+from cbr_gis.messages import WarningNote
 from cbr_gis.settings import Settings
 
 _SPACING = 5.0  # metres between the levels that are compared
@@ -34,16 +36,26 @@ def read_cut_profile(path: Path, alignment: Alignment, settings: Settings) -> tu
         raise InputError("It has no design profile (ProfAlign). Export it again with the profile selected.")
     crs = alignment.crs if settings.crs or document.crs is None else document.crs
     cuts, notes = {}, []
-    drawn: dict[Element, Line] = {}
+    faults: list[str] = []
+
+    @cache
+    def drawn(design: Element) -> Line | None:
+        try:
+            return centreline(design, document, [])
+        except InputError as error:
+            faults.append(WarningNote(f"The profile of {design.get('name', '')!r} cannot be used, as {error}."))
+            return None
+
     for route in alignment.routes:
         candidates = [each for each in designs if route_key(each.get("name")) == route_key(route.name)] or designs
+        ties = {each: _tie(line, route, document, crs) for each in candidates if (line := drawn(each))}
+        design = max(ties, key=lambda each: ties[each][2], default=None)
+        if design is None or not ties[design][2]:
+            continue
         try:
-            drawn |= {each: centreline(each, document, []) for each in candidates if each not in drawn}
-            ties = {each: _tie(drawn[each], route, document, crs) for each in candidates}
-            design = max(candidates, key=lambda each: ties[each][2])
-            if not ties[design][2]:
-                continue
-            along, road_level, ground_level, words = _levels(design, drawn[design], document, settings)
+            along, road_level, ground_level, words = _levels(
+                design, centreline(design, document, []), document, settings
+            )
         except InputError as error:
             raise InputError(f"The profile for {route.name} cannot be used, as {error}.") from error
         distance = np.interp(along, *ties[design][:2])
@@ -54,8 +66,9 @@ def read_cut_profile(path: Path, alignment: Alignment, settings: Settings) -> tu
         cuts[route.name] = np.array([distance, cut, ground_level])[:, order]
         notes.append(f"Depth of cut on {route.name} is {words}, plus {settings.pavement_depth:g} m of pavement.")
     if not cuts:
-        raise InputError("None of its profiles follows the road. Give the same file as --alignment, or check --crs.")
-    return cuts, notes[:8]
+        remedy = "Give the same file as --alignment, or check --crs."
+        raise InputError(f"None of its profiles follows the road. {faults[0] if faults else remedy}")
+    return cuts, [*faults, *notes][:8]
 
 
 def design_levels(profile: Element, station: np.ndarray) -> np.ndarray:

@@ -42,6 +42,11 @@ def check_plausible(samples: Samples, reasons: Reasons, settings: Settings) -> l
             f"The samples have chainages but no route, and the alignment has several: {_route_names(alignment)}. "
             "Choose one with --route, or give the samples a route column."
         )
+    if alignment.unreadable and placement.ended(Outcome.NO_SUCH_CHAINAGE).sum() > placement.placed.sum() / 4:
+        raise InputError(
+            f"Many chainages are not on {_route_names(alignment)}, so the samples may belong to "
+            f"{listing(list(alignment.unreadable))}, which could not be read. Name their road with --route."
+        )
     if not placement.placed.any():
         raise InputError(f"No sample lies on the road. {_why_none(samples, reasons)}")
     if settings.start_chainage is None:

@@ -67,7 +67,8 @@ class Reasons:
             case Outcome.NOT_WANTED:
                 return "it is for training only"
             case Outcome.ROUTE_LEFT_OUT:
-                return f"route {given.name[row]} is left out by --route"
+                how = "could not be read" if given.name[row] in self.alignment.unreadable else "is left out by --route"
+                return f"route {given.name[row]} {how}"
             case Outcome.NO_LOCATION:
                 return "no location"
             case Outcome.NO_SUCH_ROUTE:

@@ -170,15 +170,45 @@ def test_a_wrong_total_length_is_a_warning(landxml):
         ("utf-8", "utf-16", "Väylä"),
         ("utf-16", "utf-8", "Väylä"),
         ("ISO-8859-1", "utf-8-sig", "Väylä"),
-        ("utf-8", "cp1252", "Vía"),
+        ("windows-1250", "cp1250", "Łódź–Kraków"),
+        ("windows-1251", "cp1251", "Трасса"),
+        ("GB2312", "gb2312", "国道"),
     ],
 )
-def test_any_encoding_is_read_whatever_is_declared(landxml, declared, saved, name):
+def test_the_declaration_or_the_byte_order_mark_gives_the_encoding(landxml, declared, saved, name):
     path = landxml()
     path.write_text(
         f'<?xml version="1.0" encoding="{declared}"?>' + path.read_text().replace('"A"', f'"{name}"'), saved
     )
     assert only_route(path).name == name
+
+
+def test_a_character_may_lie_across_two_reads(landxml):
+    path = landxml()
+    text = path.read_text().replace('"A"', '"Väylä"')
+    padding = " " * ((1 << 18) - 1 - text.index("ä"))
+    path.write_text(text.replace("<Units>", f"{padding}<Units>"), "utf-8")
+    assert only_route(path).name == "Väylä"
+
+
+@pytest.mark.parametrize("declared", ["utf-8", "Shift_JIS", "no-such-code"])
+def test_a_false_declaration_is_named_as_the_cause(landxml, declared):
+    path = landxml()
+    text = f'<?xml version="1.0" encoding="{declared}"?>' + path.read_text().replace('"A"', '"Voilà"')
+    path.write_text(text, "cp1252")
+    with pytest.raises(InputError, match="another encoding than its first line declares"):
+        read_alignment(path)
+
+
+@pytest.mark.parametrize("end", ["0 0", "0 0.001", "0 -0.001"])
+@pytest.mark.parametrize(("rotation", "centre", "half_way"), [("ccw", "20 0", [0, 40]), ("cw", "-20 0", [0, -40])])
+def test_a_whole_circle(landxml, end, rotation, centre, half_way):
+    circle = (
+        f'<Curve rot="{rotation}" length="125.664"><Start>0 0</Start><Center>{centre}</Center><End>{end}</End></Curve>'
+    )
+    route = only_route(landxml(circle))
+    assert route.length == pytest.approx(40 * np.pi, abs=0.005)
+    assert_allclose(route.point_at([10 * np.pi, 20 * np.pi]), [[20, half_way[1] / 2], half_way], atol=0.005)
 
 
 @pytest.mark.parametrize(
@@ -202,6 +232,16 @@ def test_a_fault_in_another_alignment_does_not_matter(landxml):
     path = landxml(before='<Alignment name="Ramp"><CoordGeom><Chain>1 2</Chain></CoordGeom></Alignment>')
     alignment = read_alignment(path, Settings(route="A"))
     assert alignment.route("A").length == 1000 and alignment.is_left_out("Ramp")
+    alignment = read_alignment(path)
+    assert [route.name for route in alignment.routes] == ["A"] and "'Ramp' is left out" in alignment.notes[0]
+    with pytest.raises(InputError, match="'Ramp' cannot be used"):
+        read_alignment(path, Settings(route=("A", "Ramp")))
+
+
+def test_samples_of_an_unreadable_alignment_are_not_put_on_another(landxml, located):
+    path = landxml(before='<Alignment name="Main"><CoordGeom><Chain>1 2</Chain></CoordGeom></Alignment>')
+    with pytest.raises(InputError, match="may belong to 'Main'"):
+        located(read_alignment(path), chainage=[500, 1500, 2500])
 
 
 def test_more_curves_than_memory_holds_are_refused(landxml, monkeypatch):

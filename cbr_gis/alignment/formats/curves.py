@@ -59,6 +59,17 @@ def arc(start: complex, end: complex, sweep: float) -> Line:
     return between(start, end, length, sweep / length, sweep / length)
 
 
+def around(centre: complex, start: complex, end: complex, sweep: float) -> Line:
+    """The arc about a centre that turns left through `sweep` radians. It may be a whole circle."""
+    if abs(sweep) < np.pi:
+        return arc(start, end, sweep)
+    # The ends of a long arc are too close together to fix its direction.
+    radius, left = abs(start - centre), np.sign(sweep)
+    points, turn = trace(radius * abs(sweep), left / radius, left / radius)
+    points = start + points * 1j * left * (start - centre) / radius
+    return through(points + np.linspace(0, 1, len(points)) * (end - points[-1]), turn)
+
+
 def limited(lines: Iterable[Line]) -> list[Line]:
     """The lines, counted as they are drawn: a small file can describe more curves than memory holds."""
     kept, vertices = [], 0

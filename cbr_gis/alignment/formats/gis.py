@@ -32,8 +32,8 @@ def read_gis(path: Path, settings: Settings) -> Drawing:
     """The lines of any file that GDAL reads."""
     names = layers_holding(path, "LineString")
     if len(names) > 1 and not settings.layer:
-        with gdal(path):
-            sizes = [pyogrio.read_info(path, layer=name, force_feature_count=True)["features"] for name in names]
+        with gdal(path) as file:
+            sizes = [pyogrio.read_info(file, layer=name, force_feature_count=True)["features"] for name in names]
         names = list(compress(names, sizes)) or names[:1]
     layer = choose_layer(names, settings)
     frame = read_layer(path, layer)
@@ -113,7 +113,7 @@ def _with_m_values(path: Path, layer: str) -> np.ndarray:
     """The geometry again. Only GDAL's Arrow interface keeps M values."""
     import nanoarrow
 
-    with gdal(path), pyogrio.raw.open_arrow(path, layer=layer, columns=[], use_pyarrow=False) as (_, stream):
+    with gdal(path) as file, pyogrio.raw.open_arrow(file, layer=layer, columns=[], use_pyarrow=False) as (_, stream):
         encoded = [row[-1] for row in nanoarrow.Array(stream).iter_tuples()]
     # Shapely has no curves. Their type is 8 or more, and GDAL has drawn them as lines in the first reading.
     plain = [wkb if wkb and int.from_bytes(wkb[1:5], "little") % 1000 in (2, 5) else None for wkb in encoded]

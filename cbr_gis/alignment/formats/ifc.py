@@ -3,15 +3,15 @@
 import cmath
 import re
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pyproj import CRS
 
-from cbr_gis.alignment.drawing import Drawing, Line, chosen, drawing_alignment
+from cbr_gis.alignment.drawing import Drawing, Line
 from cbr_gis.alignment.formats import curves
+from cbr_gis.alignment.formats.designs import draw_alignments
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.stationing import Stationing
@@ -71,18 +71,18 @@ def _read_model(model: Any, starts: dict[int, float], fallback_name: str, settin
         names = [horizontal.Name for _, horizontal in found]
     unit, angle_unit = calculate_unit_scale(model), calculate_unit_scale(model, "PLANEANGLEUNIT")
     systems = [each.Name for each in model.by_type("IfcProjectedCRS")]
-    crs = stated_crs(*epsg_codes(*systems), *systems)
+    definitions = [each.WellKnownText for each in model.by_type("IfcWellKnownText")]
+    crs = stated_crs(*epsg_codes(*systems), *definitions, *systems)
     origin, rotation = _map_conversion(model, unit, crs)
 
-    def draw_route(name: str, alignment: Any, horizontal: Any) -> Line:
-        with drawing_alignment(name):
-            line = _centreline(horizontal, unit, angle_unit)
-            stationing = _stationing(alignment, starts.get(horizontal.id(), 0.0), line.length, unit)
+    def draw(position: int) -> Line:
+        alignment, horizontal = found[position]
+        line = _centreline(horizontal, unit, angle_unit)
+        stationing = _stationing(alignment, starts.get(horizontal.id(), 0.0), line.length, unit)
         mapped = origin + rotation * _placed(line.xy / unit, alignment)
-        return replace(curves.through(mapped, line.turn), route=name, stationing=stationing)
+        return replace(curves.through(mapped, line.turn), stationing=stationing)
 
-    wanted = compress(zip(names, found, strict=True), chosen(names, settings.route))
-    return Drawing(curves.limited(draw_route(name, *parts) for name, parts in wanted), crs, unit, every_route=names)
+    return replace(draw_alignments(names, draw, settings.route), crs=crs, unit=unit)
 
 
 def _nested(parent: Any, kind: str) -> list[Any]:

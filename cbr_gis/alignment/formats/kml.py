@@ -79,10 +79,24 @@ def _vertices(shape: Element, placemark: Element) -> np.ndarray:
         text = " ".join(shape.findtext("coordinates", "").split()).replace(", ", ",").replace(" ,", ",")
         tuples = [each.strip(",").split(",") for each in text.split()]
     try:
+        if any(len(each) > 3 for each in tuples):
+            return _run_together([number for each in tuples for number in each])
         return np.array([_position(*each) for each in tuples])
     except (ValueError, TypeError) as error:
         name = placemark.findtext("name", "")
         raise InputError(f"The coordinates of path {name!r} are not longitude,latitude. Save it again.") from error
+
+
+def _run_together(numbers: list[str]) -> np.ndarray:
+    """Points with commas between them. Taken in the wrong twos or threes, they would zigzag across the globe."""
+    if not any("." in number for number in numbers):
+        raise ValueError("the commas may be decimal marks")
+    readings = [
+        np.array([_position(*pair) for pair in zip(numbers[::size], numbers[1::size], strict=True)])
+        for size in (2, 3)
+        if len(numbers) % size == 0
+    ]
+    return min(readings, key=lambda xy: np.abs(np.diff(xy, axis=0)).sum())
 
 
 def _position(longitude: str, latitude: str, _altitude: str = "") -> tuple[float, float]:

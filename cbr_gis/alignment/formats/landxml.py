@@ -9,8 +9,9 @@ from xml.etree.ElementTree import Element
 
 from pyproj import CRS
 
-from cbr_gis.alignment.drawing import US_SURVEY_FOOT, Drawing, Line, chosen, drawing_alignment
+from cbr_gis.alignment.drawing import US_SURVEY_FOOT, Drawing, Line
 from cbr_gis.alignment.formats import curves
+from cbr_gis.alignment.formats.designs import draw_alignments
 from cbr_gis.alignment.formats.landxml_elements import draw, number
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.stationing import Stationing
@@ -45,15 +46,9 @@ def read(path: Path, settings: Settings) -> Drawing:
     """The alignments that the settings ask for."""
     document = read_document(path)
     names = [each.get("name", "").strip() or path.stem for each in document.alignments]
-    wanted = chosen(names, settings.route)
     notes: list[str] = []
-
-    def draw_route(name: str, alignment: Element) -> Line:
-        with drawing_alignment(name):
-            return replace(centreline(alignment, document, notes), route=name)
-
-    lines = curves.limited(map(draw_route, compress(names, wanted), compress(document.alignments, wanted)))
-    return Drawing(lines, document.crs, document.unit, notes, every_route=names)
+    drawing = draw_alignments(names, lambda at: centreline(document.alignments[at], document, notes), settings.route)
+    return replace(drawing, crs=document.crs, unit=document.unit, notes=[*notes, *drawing.notes])
 
 
 def read_document(path: Path) -> Document:

@@ -97,7 +97,10 @@ def _arc(element: Element, start: complex, end: complex, centre: complex | None)
         return curves.between(start, end, length, curvature, curvature)
     if abs(abs(start - centre) - abs(end - centre)) > curves.LARGEST_MISFIT:
         raise InputError("the Start and End are not equally far from the Center")
-    line = curves.arc(start, end, left * ((left * cmath.phase((end - centre) / (start - centre))) % math.tau))
+    sweep = (left * cmath.phase((end - centre) / (start - centre))) % math.tau
+    if abs(end - start) < curves.LARGEST_MISFIT and sweep < math.pi < length / abs(start - centre):
+        sweep += math.tau  # a whole circle, such as a roundabout
+    line = curves.around(centre, start, end, left * sweep)
     if length and abs(line.length - length) > curves.LARGEST_MISFIT + 0.01 * length:
         raise InputError(
             f"the length is {length:,.2f} but the points and rot give {line.length:,.2f} "
