@@ -131,12 +131,14 @@ def _spots_found(
     nearest[depths < THINNEST - 1e-6] = -1
     dug, rows = (nearest >= 0).any(axis=0), list(layers.itertuples())
     grain = 0.1 if units is METRIC else units.depth.size / 2
+    logged = layers["distance"][(layers["source"] != Source.PROBE) & layers["own"]].sort_values()
     spots = []
     for start, end in runs(tidy(dug, np.ones(len(dug), bool), edges, _SHORTEST) & free):
         if not (inside := dug[start:end]).any():
             continue
         mean = np.average(depths[:, start:end].max(axis=0)[inside], weights=np.diff(edges[start : end + 1])[inside])
-        causes = [rows[at] for at in np.unique(nearest[:, start:end]) if at >= 0]
+        within = logged.index[slice(*logged.searchsorted(edges[[start, end]]))]
+        causes = [rows[at] for at in np.union1d(nearest[:, start:end], within) if at >= 0]
         # Logs and tests say more than probes do.
         causes.sort(key=lambda row: row.source == Source.PROBE)
         soil = Soil.PEAT.value if any(row.peat for row in causes) else causes[0].soil
@@ -168,7 +170,8 @@ def _nearest(
         labels[:, start:end][:, ~(np.maximum.accumulate(within) & np.maximum.accumulate(within[::-1])[::-1])] = -1
 
     seen = holes[under_earthworks(holes, settings) & holes["distance"].between(edges[0], edges[-1])]
-    labels[1, np.searchsorted(edges[1:-1], seen["distance"])] = seen.index
+    cells, deepest = np.unique(np.searchsorted(edges[1:-1], seen["distance"]), return_index=True)
+    labels[1, cells] = seen.index[deepest]
     return labels
 
 

@@ -1,6 +1,3 @@
-import csv
-import io
-
 import numpy as np
 import pytest
 
@@ -8,6 +5,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.samples import read_samples
 from cbr_gis.samples.ags.soaking import soaking_kind
 from cbr_gis.samples.kinds import result_text
+from tests.samples.ags_text import ags4
 
 HOLES = "LOCA|LOCA_ID,LOCA_NATE,LOCA_NATN,LOCA_GREF|,m,m,|TP1,400100,100200,OSGB|TP2,400300,100400,OSGB"
 AGS3 = """
@@ -45,18 +43,6 @@ AGS3 = """
 "*?HOLE_ID","*?ICBR_DPTH","*?ICBR_ICBR"
 "TP1","0.5","7"
 """
-
-
-def ags4(*groups):
-    """Each group is NAME|headings|units|row|row, with commas between cells."""
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    for group in groups:
-        name, headings, units, *rows = (part.split(",") for part in group.split("|"))
-        writer.writerows(
-            [["GROUP", *name], ["HEADING", *headings], ["UNIT", *units], *(["DATA", *row] for row in rows)]
-        )
-    return text.getvalue()
 
 
 @pytest.fixture

@@ -1,0 +1,135 @@
+"""Soft spots, against lengths and volumes worked out by hand."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.design.logged_road import SAND, Hole, LoggedRoad, peat, sound
+
+
+@pytest.fixture
+def road(tmp_path):
+    return partial(LoggedRoad, tmp_path)
+
+
+def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
+    found = road([*sound(900, 1060), peat(1000)], width=8)
+    assert found.spots.to_dict("records") == [
+        {
+            "distance_from": 950, "distance_to": 1030, "length": 80, "depth": 1.2, "volume": 80 * 8 * 1.2,
+            "soil": "peat", "reason": "H1000, peat to 1.20 m", "decided": False,
+        }
+    ]  # fmt: skip
+    assert [each[:3] for each in found.flagged] == [[950, 1030, "likely"]]
+    assert found.stretches["reason"].tolist() == ["Soft spot: H1000, peat to 1.20 m."]
+    assert np.flatnonzero(found.profile.distribution.cdf(5) > 0.9).tolist() == list(range(95, 103))
+    assert found.profile.remaining.cdf(5).max() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("holes", "dug"),
+    [
+        ([peat(1000)], [[900, 1100, 1.2]]),
+        ([peat(600, 1), peat(1000, 2)], [[500, 1100, 1.5]]),
+        ([peat(600), peat(1400)], [[500, 700, 1.2], [1300, 1500, 1.2]]),
+        ([peat(600), *sound(800), peat(1000)], [[500, 700, 1.2], [900, 1100, 1.2]]),
+        ([peat(each) for each in range(400, 1401, 200)], [[300, 1500, 1.2]]),
+        ([peat(1000, 0.3)], []),
+        ([Hole(1000, ((0.6, "Peaty TOPSOIL"), (2, "Firm peaty CLAY with pockets of peat")))], []),
+        ([Hole(1000, ((1, SAND), (2.5, "PEAT"), (2.7, SAND), (3, "PEAT"), (5, SAND), (6, "PEAT")))], [[900, 1100, 3]]),
+        ([Hole(1000, ((2, SAND), (3, "PEAT")))], []),
+        ([peat(1000, offset=60), *sound(1000)], []),
+        ([peat(1000, offset=150)], []),
+        ([Hole(each, probe=0.8 * (1000 <= each <= 1040)) for each in range(980, 1061, 10)], [[995, 1045, 0.8]]),
+        ([peat(1002, offset=10), *(Hole(each, probe=0) for each in range(900, 1101, 5))], [[995, 1015, 1.2]]),
+        ([peat(1000), Hole(1040, (), ((0.5, 1),))], [[900, 1100, 1.2]]),
+    ],
+    ids=[
+        "alone", "between two, at their mean depth", "too far apart to join", "parted by a sound hole",
+        "peat longer than a section", "stripped", "not peat", "buried, and followed down", "below the window",
+        "beside a road that is sound", "far to the side", "probes", "probes cannot overrule a log",
+        "an undescribed weak test does not end it",
+    ],
+)  # fmt: skip
+def test_peat(road, holes, dug):
+    assert road([*sound(0, 2000), *holes]).dug == dug
+
+
+def test_a_cutting_removes_what_lies_above_formation(road, tmp_path):
+    """The cut deepens from 0 at 1000 to 2.2 m at 1100. Peat to 1.2 m is left for 50 m, 0.65 m deep on average."""
+    (tmp_path / "cut.csv").write_text("chainage,cut\n0,0\n1000,0\n1100,2.2\n2000,2.2\n")
+    assert road([*sound(0, 960), peat(1040), peat(1500)], formation=tmp_path / "cut.csv").dug == [[1000, 1050, 0.7]]
+
+
+@pytest.mark.parametrize(("strip", "dug"), [("left", [[950, 1050, 1.2]]), ("right", [])])
+def test_peat_on_one_side_is_a_spot_of_that_strip(road, strip, dug):
+    holes = [*sound(900, 1100), peat(1000, offset=-3), Hole(1000, offset=3)]
+    assert road(holes, profile={"strip": strip}, by="side", width=5).dug == dug
+
+
+def test_a_decided_spot_replaces_what_it_overlaps_and_hides_no_peat(road):
+    found = road([*sound(0), peat(1000)], decided=[(1052, 1300, 2, "Probes"), (1250, 1400, 0.5, "Ditch")])
+    assert found.dug == [[900, 1052, 1.2], [1052, 1250, 2], [1250, 1400, 0.5]]
+    assert found.spots["decided"].tolist() == [False, True, True]
+    assert found.spots["volume"].sum() == pytest.approx(10 * (152 * 1.2 + 198 * 2 + 150 * 0.5))
+
+
+def with_results(values, **others):
+    return [Hole(100 * at, tests=((0.5, cbr),), **others) for at, cbr in enumerate(values)]
+
+
+@pytest.mark.parametrize(
+    ("holes", "dug"),
+    [
+        (with_results([12] * 8 + [1.5] + [12] * 8), [[750, 850, 1.5]]),
+        (with_results([12] * 8 + [0] + [12] * 8), [[750, 850, 1.5]]),
+        (with_results([12] * 8 + [4] + [12] * 8), []),
+        (with_results([12] * 6 + [1.5] * 5 + [12] * 8), []),
+        (with_results([3, 6, 12, 4, 2.5, 9, 5, 2, 7, 15, 4, 6]), []),
+        ([*sound(0, 100, 300), Hole(200, tests=((0.4, 1), (0.9, 10)))], [[150, 250, 0.9]]),
+        ([*sound(0, 100, 300), Hole(200, ((0.8, "Very soft CLAY"), (2, SAND)))], [[150, 250, 0.8]]),
+        ([*sound(0, 100, 300), Hole(200, ((0.8, "Soft to firm CLAY"), (2, SAND)))], []),
+    ],
+    ids=[
+        "a pocket", "too soft to test", "weak but not soft", "as long as a section", "ordinary scatter",
+        "down to a sound result", "logged as very soft", "only soft to firm",
+    ],
+)  # fmt: skip
+def test_other_soft_ground(road, holes, dug):
+    assert road(holes).dug == dug
+
+
+def test_a_road_in_feet_has_whole_feet(road):
+    spots = road([*sound(0), peat(3000, 1)], chainage_format="ft").spots
+    assert (spots[["distance_from", "distance_to", "depth"]] / 0.3048).round(3).values.tolist() == [[2670, 3330, 3.5]]
+    assert spots["reason"].tolist() == ["H3000, peat to 3.3 ft"]
+
+
+def test_why_a_place_is_as_it_is(road):
+    rows = road(
+        [*sound(700, 1300, 1500), peat(960), peat(1100), Hole(1800, ((0.3, "TOPSOIL"), (2, "Firm CLAY")))]
+    ).governing
+
+    def at(distance):
+        spanning = rows[(rows["distance_from"] <= distance) & (distance <= rows["distance_to"])]
+        return spanning[["hole", "description", "result", "weak"]].to_numpy().tolist()
+
+    assert at(1000) == [["H960", "Fibrous PEAT", "", True], ["H1100", "Fibrous PEAT", "", True]]
+    assert at(1400) == [["H1300", SAND, "12", False], ["H1500", SAND, "12", False]]
+    assert at(1900) == [["H1800", "Firm CLAY", "", False]]
+
+
+@given(st.dictionaries(st.integers(1, 1999), st.sampled_from([0, 0.2, 0.6, 2]), min_size=1, max_size=12))
+@settings(max_examples=12)
+def test_all_peat_on_the_road_is_dug_out_once_and_flagged(tmp_path_factory, probes):
+    holes = [*sound(0), *(Hole(chainage, probe=depth) for chainage, depth in probes.items())]
+    found = LoggedRoad(tmp_path_factory.mktemp("road"), holes)
+    spots = found.spots
+    assert (spots["distance_from"].to_numpy()[1:] >= spots["distance_to"].to_numpy()[:-1]).all()
+    assert spots["volume"].tolist() == pytest.approx((spots["length"] * 10 * spots["depth"].round(1)).tolist())
+    for chainage in (each for each, depth in probes.items() if depth > 0.3):
+        assert any(start <= chainage <= end for start, end, _ in found.dug)
+        assert any(start <= chainage <= end and level == "likely" for start, end, level, _ in found.flagged)
