@@ -63,7 +63,7 @@ class LoggedRoad:
     def __init__(self, folder: Path, holes: list[Hole], decided=(), profile=None, **options):
         rows: dict[str, list[str]] = {"LOCA": [], "GEOL": [], "CBRT": []}
         for hole in holes:
-            name, probed = f"H{hole.chainage:g}" + f"/{hole.offset:g}" * bool(hole.offset), hole.probe is not None
+            name, probed = f"H{hole.chainage:g}" + "LR"[hole.offset > 0] * bool(hole.offset), hole.probe is not None
             rows["LOCA"].append(f"{name},{hole.chainage},{hole.offset},{f'PPR,{hole.probe}' if probed else 'TP,'}")
             tops = [0, *(base for base, _ in hole.log)]
             rows["GEOL"] += [

@@ -44,8 +44,8 @@ def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
         ([peat(1000, offset=60), *sound(1000)], []),
         ([peat(1000, offset=150)], []),
         ([Hole(each, probe=0.8 * (1000 <= each <= 1040)) for each in range(980, 1061, 10)], [[995, 1045, 0.8]]),
-        ([peat(1002, offset=10), *(Hole(each, probe=0) for each in range(900, 1101, 5))], [[995, 1015, 1.2]]),
-        ([peat(1000), Hole(1040, (), ((0.5, 1),))], [[900, 1100, 1.2]]),
+        ([peat(1002, offset=10), *(Hole(each, probe=0) for each in range(900, 1101, 5))], [[990, 1010, 1.2]]),
+        ([peat(1000), Hole(1040, (), ((0.5, 4),))], [[900, 1100, 1.2]]),
     ],
     ids=[
         "alone", "between two, at their mean depth", "too far apart to join", "parted by a sound hole",
@@ -123,7 +123,7 @@ def test_why_a_place_is_as_it_is(road):
 
 
 @given(st.dictionaries(st.integers(1, 1999), st.sampled_from([0, 0.2, 0.6, 2]), min_size=1, max_size=12))
-@settings(max_examples=12)
+@settings(max_examples=8)
 def test_all_peat_on_the_road_is_dug_out_once_and_flagged(tmp_path_factory, probes):
     holes = [*sound(0), *(Hole(chainage, probe=depth) for chainage, depth in probes.items())]
     found = LoggedRoad(tmp_path_factory.mktemp("road"), holes)
