@@ -21,8 +21,8 @@ PALETTE: dict[str, Any] = _DESCRIPTION["palette"]
 INSTALLED_BY: str = _DESCRIPTION["python"]
 """The interpreter that ran `cbr-gis qgis install`. Empty in the zip."""
 
-MAIN_SETTINGS = ("title", "threshold", "depth", "reverse", "model", "explain", "quick")
-"""What the forms show at once. The other settings are folded away."""
+FILES: dict[str, str] = _DESCRIPTION["files"]
+"""The name of each output of `map`, by its kind."""
 
 
 def icon(name: str) -> QIcon:
@@ -44,12 +44,12 @@ def changed(values: Mapping[str, Any]) -> dict[str, Any]:
 def name_the_fields(message: str) -> str:
     """The engine's message, with where in the forms to find each option that it names."""
     flags = re.findall(r"--[a-z-]+", message)
-    places = [
-        f"{each['flag']} is {'' if name in MAIN_SETTINGS else each['group'] + ' > '}{each['label']}"
-        for name, each in SETTINGS.items()
-        if each["flag"] in flags
-    ]
+    places = [f"{each['flag']} is {_place_in_form(each)}" for each in SETTINGS.values() if each["flag"] in flags]
     return f"{message} In QGIS, {'; '.join(places)}." if places else message
+
+
+def _place_in_form(setting: Mapping[str, Any]) -> str:
+    return f"Advanced > {setting['group']} > {setting['label']}" if setting["advanced"] else setting["label"]
 
 
 def command_line(

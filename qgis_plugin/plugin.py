@@ -26,6 +26,7 @@ class CorridorPlugin:
         from .gui.desktop import Desktop  # qgis_process has no use for it.
 
         self.initProcessing()
+        self.provider.in_desktop = True
         self.desktop = Desktop(self.iface, self.provider)
 
     def unload(self) -> None:

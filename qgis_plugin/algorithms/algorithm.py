@@ -20,7 +20,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..description import COMMANDS, MAIN_SETTINGS, icon
+from ..description import COMMANDS, SETTINGS, icon
 from ..engine import NOT_SET_UP, engine_python
 from ..engine.process import Cancelled, EngineError
 from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Job
@@ -34,14 +34,50 @@ _INPUT_HELP = (
 
 
 class EngineAlgorithm(QgsProcessingAlgorithm):
-    """Its parameters come from the engine's description, so a new setting or command needs no code here."""
+    """What every algorithm shares. A subclass adds its parameters, among them OUTPUT, and `_run`."""
+
+    def icon(self) -> QIcon:
+        return icon("corridor")
+
+    def canExecute(self) -> tuple[bool, str]:
+        return (True, "") if engine_python() else (False, NOT_SET_UP)
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        out = self.parameterAsFileOutput(parameters, "OUTPUT", context)
+        try:
+            result = self._run(out, parameters, context, feedback)
+        except Cancelled:
+            raise QgsProcessingException("Cancelled. Earlier results are unchanged.") from None
+        except (EngineError, OSError) as error:
+            raise QgsProcessingException(str(error)) from None
+        for sentence in result["summary"]:
+            feedback.pushInfo(sentence)
+        files = {kind.upper(): path for kind, path in result["outputs"].items()}
+        return {**files, "OUTPUT": out, "SUMMARY": " ".join(result["summary"])}
+
+    def _run(
+        self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
+        parameter.setHelp(help_text)
+        if advanced:
+            parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(parameter)
+
+
+class SamplesAlgorithm(EngineAlgorithm):
+    """A command that reads samples. Its parameters come from the engine's description, so a new one needs no code."""
 
     def __init__(self, command: str) -> None:
         super().__init__()
         self._command = command
         self._described = COMMANDS[command]
 
-    def createInstance(self) -> EngineAlgorithm:
+    def createInstance(self) -> SamplesAlgorithm:
         return type(self)(self._command)
 
     def name(self) -> str:
@@ -56,12 +92,6 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return f"{self._described['help']}\n{_INPUT_HELP}"
 
-    def icon(self) -> QIcon:
-        return icon("corridor")
-
-    def canExecute(self) -> tuple[bool, str]:
-        return (True, "") if engine_python() else (False, NOT_SET_UP)
-
     def initAlgorithm(self, configuration: Any = None) -> None:
         types = QgsProcessing.SourceType
         samples = LayerOrFile("SAMPLES", "Samples", types.TypeVector, SAMPLE_SUFFIXES, optional=False)
@@ -72,10 +102,9 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             self._add(alignment, "A line layer, or a LandXML, IFC, DXF or KML file.")
         more = QgsProcessingParameterMultipleLayers("MORE_SAMPLES", "More sample files", types.TypeFile, optional=True)
         self._add(more, "Files that join on sample, or on hole and depth, such as a pit schedule.")
-        settings = self._described["settings"]
-        for name in dict.fromkeys([*(each for each in MAIN_SETTINGS if each in settings), *settings]):
+        for name in self._described["settings"]:
             parameter = setting_parameter(name)
-            self._add(parameter, parameter.help(), advanced=name not in MAIN_SETTINGS)
+            self._add(parameter, parameter.help(), SETTINGS[name]["advanced"])
         config = QgsProcessingParameterFile("CONFIG", "Settings file", optional=True, fileFilter="TOML (*.toml)")
         self._add(config, "Its values apply wherever a parameter is left at its default.", advanced=True)
 
@@ -88,12 +117,6 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", label, file_filter))
         self.addOutput(QgsProcessingOutputString("SUMMARY", "Summary"))
 
-    def _add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
-        parameter.setHelp(help_text)
-        if advanced:
-            parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
-        self.addParameter(parameter)
-
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
@@ -104,23 +127,13 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         if len(alignments) > 1:
             raise QgsProcessingException("Give one ALIGNMENT. It may hold several routes.")
         values = {name: read_setting(self, name, parameters, context) for name in self._described["settings"]}
-        self._out = self.parameterAsFileOutput(parameters, "OUTPUT", context)
         try:
             self._job = Job(self._command, samples, alignments[0] if alignments else None, values)
         except EngineError as error:
             raise QgsProcessingException(str(error)) from error
         return True
 
-    def processAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    def _run(
+        self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        try:
-            result = self._job.run(feedback, self._out, self.parameterAsFile(parameters, "CONFIG", context))
-        except Cancelled:
-            raise QgsProcessingException("Cancelled. Earlier results are unchanged.") from None
-        except (EngineError, OSError) as error:
-            raise QgsProcessingException(str(error)) from None
-        for sentence in result["summary"]:
-            feedback.pushInfo(sentence)
-        files = {kind.upper(): path for kind, path in result["outputs"].items()}
-        return {**files, "OUTPUT": self._out, "SUMMARY": " ".join(result["summary"])}
+        return self._job.run(feedback, out, self.parameterAsFile(parameters, "CONFIG", context))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -13,12 +15,13 @@ from qgis.core import (
 )
 
 from ..description import SETTINGS
-from .algorithm import EngineAlgorithm
+from ..superseded import keeping_earlier
+from .algorithm import SamplesAlgorithm
 
-_LAYERS = ("profile", "low_stretches", "design_sections", "next_tests")
+_LAYERS = ("profile", "low_stretches", "design_sections", "soft_spots", "next_tests")
 
 
-class MapAlgorithm(EngineAlgorithm):
+class MapAlgorithm(SamplesAlgorithm):
     """`cbr_gis:map`."""
 
     def initAlgorithm(self, configuration: Any = None) -> None:
@@ -31,16 +34,17 @@ class MapAlgorithm(EngineAlgorithm):
         for layer in _LAYERS:
             self.addOutput(QgsProcessingOutputVectorLayer(layer.upper(), layer.replace("_", " ").capitalize()))
 
-    def processAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    def _run(
+        self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        outputs: dict[str, Any] = {}
-        self.provider().writing.emit(self._out)
+        provider, show = self.provider(), self.parameterAsBoolean(parameters, "SHOW", context)
+        outputs: dict[str, str] = {}
+        provider.writing.emit(out)
         try:
-            outputs = super().processAlgorithm(parameters, context, feedback)
+            with keeping_earlier(Path(out), ()) if show and provider.in_desktop else nullcontext():
+                result = super()._run(out, parameters, context, feedback)
+            outputs = result["outputs"]
         finally:
-            show = self.parameterAsBoolean(parameters, "SHOW", context)
-            self.provider().written.emit(outputs.get("GPKG", ""), show)
-        if "GPKG" in outputs:
-            outputs.update({layer.upper(): f"{outputs['GPKG']}|layername={layer}" for layer in _LAYERS})
-        return outputs
+            provider.written.emit(outputs.get("gpkg", ""), show)
+        layers = {layer: f"{outputs['gpkg']}|layername={layer}" for layer in _LAYERS if "gpkg" in outputs}
+        return {**result, "outputs": {**outputs, **layers}}

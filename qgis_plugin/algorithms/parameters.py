@@ -112,6 +112,10 @@ def setting_parameter(name: str) -> QgsProcessingParameterDefinition:
     else:
         label += f" ({setting['metavar']}, one a line)" if many else ""
         parameter = QgsProcessingParameterString(key, label, start, many, start is None)
+        if setting["suggestions"]:
+            # A list in the dialog, while a script may still give any text.
+            hints = [""] * (start is None) + setting["suggestions"]
+            parameter.setMetadata({"widget_wrapper": {"value_hints": hints}})
     parameter.setHelp(html.escape(setting["help"], quote=False))
     return parameter
 

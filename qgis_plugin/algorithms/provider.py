@@ -7,7 +7,8 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from ..description import COMMANDS, NAME, VERSION, icon
-from .algorithm import EngineAlgorithm
+from .algorithm import SamplesAlgorithm
+from .compare import CompareAlgorithm
 from .map import MapAlgorithm
 
 
@@ -18,6 +19,8 @@ class CorridorProvider(QgsProcessingProvider):
     """The folder."""
     written = pyqtSignal(str, bool)
     """The new GeoPackage, or nothing if there is none; and whether the user asked to see it."""
+    in_desktop = False
+    """Whether there is a window to show the changes in, for which the earlier result is kept."""
 
     def id(self) -> str:
         return "cbr_gis"
@@ -33,4 +36,5 @@ class CorridorProvider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         for command in COMMANDS:
-            self.addAlgorithm(MapAlgorithm(command) if command == "map" else EngineAlgorithm(command))
+            self.addAlgorithm(MapAlgorithm(command) if command == "map" else SamplesAlgorithm(command))
+        self.addAlgorithm(CompareAlgorithm())

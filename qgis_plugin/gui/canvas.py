@@ -14,15 +14,18 @@ from qgis.core import (
     QgsProject,
     QgsRectangle,
 )
-from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapToolEmitPoint, QgsVertexMarker
+from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapMouseEvent, QgsMapTool, QgsMapToolEmitPoint, QgsVertexMarker
 from qgis.PyQt.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter
+from qgis.PyQt.QtWidgets import QMenu
 
 from ..description import PALETTE
-from ..results import Results
+from ..results import Results, wording
 from ..results.corridor import Place
+from .pick import Pick
 
 _FOLLOW_WITHIN = 60  # pixels from the road
+_ON_A_POINT = 8  # pixels
 _GAP = 28  # pixels from a point to its text
 _LEAST_VIEW = 400.0  # metres of road that a zoom shows
 
@@ -65,11 +68,18 @@ class Callout(QgsMapCanvasItem):
         painter.drawText(self._box.adjusted(7, 5, 0, 0), Qt.AlignmentFlag.AlignLeft, self.text)
 
 
+class _Tool(QgsMapToolEmitPoint):
+    def flags(self) -> Any:
+        return QgsMapTool.Flags(QgsMapTool.Flag.ShowContextMenu)  # As the pan tool has, for the decisions.
+
+
 class MapLink(QObject):
     """Joins the result to the canvas: the cursor both ways, the map tool, and zooming."""
 
     hovered = pyqtSignal(object)
-    """The Place under the pointer, or None."""
+    """The Pick under the pointer, or None."""
+    clicked = pyqtSignal(object)
+    menu_wanted = pyqtSignal(object, QMenu)
 
     def __init__(self, canvas: QgsMapCanvas, results: Results, parent: QObject) -> None:
         super().__init__(parent)
@@ -82,10 +92,11 @@ class MapLink(QObject):
         self.marker.setIconSize(16)
         self.marker.setPenWidth(2)
         self.marker.hide()
-        self.tool = QgsMapToolEmitPoint(canvas)
+        self.tool = _Tool(canvas)
         self.tool.canvasClicked.connect(self._identify)
         self.tool.deactivated.connect(self._clear_place)
         canvas.xyCoordinates.connect(self._hover)
+        canvas.contextMenuAboutToShow.connect(self._extend_menu)
         canvas.destinationCrsChanged.connect(self.clear)
         results.changed.connect(self.clear)
         results.releasing.connect(canvas.stopRendering)
@@ -93,6 +104,7 @@ class MapLink(QObject):
     def close(self) -> None:
         """Take everything off the canvas."""
         self._canvas.xyCoordinates.disconnect(self._hover)
+        self._canvas.contextMenuAboutToShow.disconnect(self._extend_menu)
         self._canvas.unsetMapTool(self.tool)
         self.clear()
         self._canvas.scene().removeItem(self.marker)
@@ -104,20 +116,20 @@ class MapLink(QObject):
         for kind in self.callouts:
             self._call_out(kind, [])
 
-    def mark(self, place: Place | None) -> None:
+    def mark(self, pick: Pick | None) -> None:
         """Show where the long section's cursor is."""
-        point = self._point(place)
+        point = self._point(pick.place if pick else None)
         self.marker.setVisible(point is not None)
         if point is not None:
             self.marker.setCenter(point)
 
-    def go_to(self, place: Place | None) -> None:
+    def go_to(self, pick: Pick) -> None:
         """Centre the map on a place, and say what is there."""
-        point = self._point(place)
-        if point is not None and place and self._results.corridor:
+        point, corridor = self._point(pick.place), self._results.corridor
+        if point is not None and pick.place and corridor:
             self._canvas.setCenter(point)
             self._canvas.refresh()
-            self._call_out("place", [Callout(self._canvas, point, self._results.corridor.describe(place))])
+            self._call_out("place", [Callout(self._canvas, point, wording.describe(corridor, pick.place))])
 
     def zoom_to(self, route: str, start: float, end: float) -> None:
         """Fit a part of a route to the canvas, and flash it."""
@@ -157,21 +169,42 @@ class MapLink(QObject):
 
     def _hover(self, point: QgsPointXY) -> None:
         if self.following and self._results.corridor:
-            place = self._nearest(point)
-            on_road = self._point(place)
-            near = on_road is not None and on_road.distance(point) < _FOLLOW_WITHIN * self._canvas.mapUnitsPerPixel()
-            self.mark(place if near else None)
-            self.hovered.emit(place if near else None)
+            place = self._on_road(point)
+            self.mark(Pick(place))
+            self.hovered.emit(Pick(place))
 
     def _identify(self, point: QgsPointXY, button: Any) -> None:
         place, corridor = self._nearest(point), self._results.corridor
         if place and corridor and button == Qt.MouseButton.LeftButton:
-            lines = corridor.describe(place)
+            lines = wording.describe(corridor, place)
             self._call_out("place", [Callout(self._canvas, QgsPointXY(point), lines, self._point(place))])
-            self.mark(place)
-            self.hovered.emit(place)
+            self.mark(Pick(place))
+            self.hovered.emit(Pick(place))
+            self.clicked.emit(self._pick(point, place))
         else:
             self._clear_place()
+
+    def _extend_menu(self, menu: QMenu, event: QgsMapMouseEvent) -> None:
+        self.menu_wanted.emit(self._pick(event.mapPoint(), self._on_road(event.mapPoint())), menu)
+
+    def _pick(self, point: QgsPointXY, place: Place | None) -> Pick:
+        """The place, with the samples and holes that are drawn at this point of the map."""
+        corridor, crs = self._results.corridor, self._canvas.mapSettings().destinationCrs()
+        if corridor is None:
+            return Pick()
+        beside = QgsPointXY(point.x() + _ON_A_POINT * self._canvas.mapUnitsPerPixel(), point.y())
+        try:
+            centre, edge = (_transform(crs, corridor.crs, each) for each in (point, beside))
+        except QgsCsException:
+            return Pick(place)
+        samples, holes = (corridor.near(table, centre, centre.distance(edge)) for table in ("samples", "holes"))
+        return Pick(place, samples=samples, holes=holes)
+
+    def _on_road(self, point: QgsPointXY) -> Place | None:
+        place = self._nearest(point)
+        foot = self._point(place)
+        near = foot is not None and foot.distance(point) < _FOLLOW_WITHIN * self._canvas.mapUnitsPerPixel()
+        return place if near else None
 
     def _clear_place(self) -> None:
         self._call_out("place", [])

@@ -11,18 +11,24 @@ from qgis.core import Qgis, QgsApplication, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QAction, QFileDialog
+from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu
 
+from .. import superseded
 from ..algorithms.provider import CorridorProvider
 from ..description import NAME, icon
 from ..engine import engine_python
 from ..engine.process import EngineError
-from ..results import Results
-from ..results.corridor import UnreadableResult
+from ..results import Results, wording
+from ..results.geopackage import UnreadableResult
 from .canvas import MapLink
+from .deciding import Deciding
 from .dock import CorridorDock
 from .long_section import LongSection
+from .pick import Pick
+from .results_tab import FOLDER
+from .runs import Mapped
 from .setup_dialog import SetupDialog
+from .widgets import paragraphs
 
 _LEVEL = Qgis.MessageLevel
 
@@ -41,6 +47,7 @@ class Desktop(QObject):
         self.dock = CorridorDock(self._project, self.results, window)
         self.section = LongSection(self.results, window)
         self.setup = SetupDialog(window)
+        self.deciding = Deciding(self.results, self.dock.runs, window, self)
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
         window.resizeDocks([self.dock], [26 * window.fontMetrics().height()], Qt.Orientation.Horizontal)
@@ -51,24 +58,11 @@ class Desktop(QObject):
         self.actions: dict[str, QAction] = {}
         self._add_actions()
 
-        self.dock.setup_wanted.connect(self.setup.show)
-        self.dock.failed.connect(self._fail)
-        self.dock.cancelled.connect(lambda: self._say("Cancelled. Earlier results are unchanged.", _LEVEL.Info, 5))
-        self.dock.mapped.connect(self.show_result)
-        self.dock.starts_found.connect(self.link.show_starts)
-        self.dock.schedules.chosen.connect(self.link.zoom_to)
-        self.dock.schedules.chosen.connect(self.section.show_span)
-        self.section.hovered.connect(self.link.mark)
-        self.section.picked.connect(self.link.go_to)
-        self.section.warned.connect(lambda text: self._say(text, _LEVEL.Warning, 8))
-        self.section.visibilityChanged.connect(self._follow_canvas)
-        self.link.hovered.connect(self.section.follow)
-        self.setup.ended.connect(self._end_setup)
-        self.results.changed.connect(self._enable_actions)
-        provider.writing.connect(self._release)
-        provider.written.connect(self._end_algorithm)
+        self._join_runs(provider)
+        self._join_views()
         self.results.follow_project()
         self._enable_actions()
+        self._offer_undo("")
 
     def close(self) -> None:
         """Stop any run, and leave only the result's layers."""
@@ -84,40 +78,109 @@ class Desktop(QObject):
         for each in (self.dock, self.section, self.setup, self.toolbar, self):
             sip.delete(each)
 
-    def show_result(self, path: str) -> None:
-        """Load a corridor.gpkg as the project's result."""
-        was, empty = self.results.extent, not self._project.count()
+    def show_result(self, path: Path) -> bool:
+        """Load a corridor.gpkg as the project's result, and say whether it could be."""
+        earlier, empty = self.results.corridor, not self._project.count()
         try:
-            corridor = self.results.show(Path(path))
+            corridor = self.results.show(path)
         except UnreadableResult as error:
             self.results.restore()
             self._fail(str(error))
-            return
-        if (empty and was is None) or not self._project.crs().isValid():
+            return False
+        if empty or not self._project.crs().isValid():
             self._project.setCrs(corridor.crs)
         # Another run of the same road leaves the view where the user is working.
-        if corridor.extent != was:
+        if earlier is None or earlier.crs != corridor.crs or not earlier.extent.intersects(corridor.extent):
             self._zoom_soon.start()
         self.section.setUserVisible(True)
-        self.dock.tabs.setCurrentWidget(self.dock.schedules)
-        trusted = corridor.run["calibrated"]
-        self._say(" ".join(corridor.headline), _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
+        self.dock.tabs.setCurrentWidget(self.dock.results_tab)
+        alerts = wording.alerts(corridor)
+        self._say(
+            " ".join([*wording.headline(corridor), *alerts]),
+            *((_LEVEL.Warning, 0) if alerts or not corridor.run["calibrated"] else (_LEVEL.Success, 10)),
+        )
+        return True
+
+    def _join_runs(self, provider: CorridorProvider) -> None:
+        self.dock.setup_wanted.connect(self.setup.show)
+        self.dock.failed.connect(self._fail)
+        self.dock.starts_found.connect(self.link.show_starts)
+        self.dock.runs.cancelled.connect(lambda: self._say("Cancelled. Earlier results are unchanged.", _LEVEL.Info, 5))
+        self.dock.runs.mapped.connect(self._end_run)
+        self.dock.runs.state_changed.connect(self._enable_actions)
+        self.setup.ended.connect(self._end_setup)
+        self.deciding.failed.connect(self._fail)
+        self.deciding.history_changed.connect(self._offer_undo)
+        self.dock.results_tab.undo_button.clicked.connect(self.deciding.undo)
+        provider.writing.connect(self._release)
+        provider.written.connect(self._end_algorithm)
+
+    def _join_views(self) -> None:
+        tab, view = self.dock.results_tab, self.section.view
+        tab.chosen.connect(self._show_row)
+        tab.why.picked.connect(self.section.follow)
+        for picked in (tab.why.picked, self.section.picked):
+            picked.connect(self.link.go_to)
+        for picked in (tab.why.picked, self.section.picked, self.link.clicked):
+            picked.connect(self._explain)
+        for each in (tab, tab.why, view):
+            each.menu_wanted.connect(self.deciding.show_menu)
+        self.link.menu_wanted.connect(self._extend_map_menu)
+        self.link.hovered.connect(self.section.follow)
+        view.hovered.connect(self.link.mark)
+        view.boundary_dragged.connect(self.deciding.move_boundary)
+        self.section.warned.connect(lambda text: self._say(text, _LEVEL.Warning, 8))
+        self.section.visibilityChanged.connect(self._follow_canvas)
+
+    def _show_row(self, pick: Pick) -> None:
+        self.dock.results_tab.explain(pick)
+        if pick.place:
+            start, end = pick.span
+            self.link.zoom_to(pick.place.route, start, end)
+            self.section.follow(pick)
+            self.section.show_span(start, end)
+
+    def _explain(self, pick: Pick) -> None:
+        self.dock.setUserVisible(True)
+        self.dock.tabs.setCurrentWidget(self.dock.results_tab)
+        self.dock.results_tab.explain(pick)
+
+    def _extend_map_menu(self, pick: Pick, menu: QMenu) -> None:
+        """QGIS's own menu, which the pan tool shows too."""
+        if pick != Pick():
+            menu.addSeparator()
+            menu.addAction("Why?").triggered.connect(lambda: self._explain(pick))
+            self.deciding.fill_menu(pick, menu)
+
+    def _offer_undo(self, name: str) -> None:
+        for each in (self.actions["undo"], self.dock.results_tab.undo_button):
+            each.setEnabled(bool(name))
+            each.setToolTip(paragraphs([f"Undo: {name}" if name else "Undo the last decision"]))
+
+    def _end_run(self, mapped: Mapped) -> None:
+        if self.show_result(mapped.path) and mapped.stale:
+            self._say(
+                f"Do not issue {' or '.join(mapped.stale)} in the output folder, which this run could not renew or "
+                "move away. If it is open in another program, close it and renew the sheets.",
+                _LEVEL.Warning,
+                0,
+            )
 
     def _add_actions(self) -> None:
         theme = QgsApplication.getThemeIcon
         self.dock.setToggleVisibilityAction(self._action("panel", icon("corridor"), "Map CBR along a road"))
         self.section.setToggleVisibilityAction(self._action("section", icon("section"), "Long section"))
-        identify = self._action("identify", icon("identify"), "CBR at a click", self._use_tool)
+        identify = self._action("identify", icon("identify"), "CBR and why, at a click", self._use_tool)
         identify.setCheckable(True)
         self.link.tool.setAction(identify)
         self._action("go_to", icon("chainage"), "Go to chainage", self._ask_chainage)
-        self._action("html", icon("web"), "Open the web map", lambda: self.dock.schedules.open("map.html"))
-        self._action(
-            "folder", theme("mIconFolderOpen.svg"), "Open the output folder", lambda: self.dock.schedules.open("")
-        )
+        self._action("undo", theme("mActionUndo.svg"), "Undo the last decision", self.deciding.undo)
+        self._action("html", icon("web"), "Open the web map", lambda: self.dock.open("html"))
+        self._action("folder", theme("mIconFolderOpen.svg"), "Open the output folder", lambda: self.dock.open(FOLDER))
         self._action("demo", icon("demo"), "Load the demo (a simulated road)", self._run_demo)
         self.toolbar.addActions(list(self.actions.values()))
         self._action("open", theme("mActionFileOpen.svg"), "Show an earlier result…", self._open_result)
+        self._action("compare", theme("mActionHistory.svg"), "Compare with another result…", self._compare)
         self._action("setup", theme("mActionOptions.svg"), "Set up the engine…", self.setup.show)
 
     def _action(self, name: str, picture: QIcon, text: str, triggered: Callable[[], Any] | None = None) -> QAction:
@@ -129,9 +192,9 @@ class Desktop(QObject):
         return action
 
     def _enable_actions(self) -> None:
-        for name in ("identify", "go_to", "folder"):
+        for name in ("identify", "go_to", "folder", "compare"):
             self.actions[name].setEnabled(self.results.corridor is not None)
-        self.actions["html"].setEnabled(self.dock.schedules.buttons["map.html"].isEnabled())
+        self.actions["html"].setEnabled(self.dock.results_tab.buttons["html"].isEnabled())
 
     def _follow_canvas(self, visible: bool) -> None:
         self.link.following = visible
@@ -149,22 +212,29 @@ class Desktop(QObject):
     def _run_demo(self) -> None:
         self.dock.setUserVisible(True)
         if engine_python():
-            self.dock.run_demo()
+            self.dock.runs.map_demo()
         else:
             self.setup.show()
 
     def _open_result(self) -> None:
-        window, folder = self._iface.mainWindow(), self._project.homePath()
-        path = QFileDialog.getOpenFileName(window, "Choose a corridor.gpkg", folder, "GeoPackage (*.gpkg)")[0]
-        if path:
+        if path := self._ask_result("Choose a corridor.gpkg"):
             self.show_result(path)
+
+    def _compare(self) -> None:
+        self.dock.runs.compare_with(self._ask_result("Choose the corridor.gpkg to compare with"))
+
+    def _ask_result(self, title: str) -> Path | None:
+        window, folder = self._iface.mainWindow(), self._project.homePath()
+        path = QFileDialog.getOpenFileName(window, title, folder, "GeoPackage (*.gpkg)")[0]
+        return Path(path) if path else None
 
     def _release(self, folder: str) -> None:
         self.results.release(Path(folder))
 
     def _end_algorithm(self, path: str, show: bool) -> None:
         if path and (show or self.results.released):
-            self.show_result(path)
+            self.show_result(Path(path))
+            self.dock.runs.compare_with(superseded.earlier_result(Path(path).parent))
         else:
             self.results.restore()
 

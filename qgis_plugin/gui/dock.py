@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProcessingUtils, QgsProject
+from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QTabWidget, QVBoxLayout, QWidget
 
-from ..description import NAME
-from ..engine import engine_python, run_engine
+from ..description import FILES, NAME
+from ..engine import engine_python
 from ..engine.process import EngineError
 from ..results import Results
 from ..results.notation import Notation
-from .background import Background, Work
+from .background import Background
 from .job_form import JobForm
 from .preview import Preview, corrected
-from .schedules import Schedules
+from .results_tab import ResultsTab
+from .runs import Runs
 from .widgets import button, row
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
@@ -29,26 +29,24 @@ class CorridorDock(QgsDockWidget):
 
     setup_wanted = pyqtSignal()
     failed = pyqtSignal(str)
-    cancelled = pyqtSignal()
-    mapped = pyqtSignal(str)
-    """The new GeoPackage."""
     starts_found = pyqtSignal(object, object)
     """A CRS, and the start of each route with its label."""
 
     def __init__(self, project: QgsProject, results: Results, parent: QWidget) -> None:
         super().__init__(NAME, parent)
         self.setObjectName("CbrCorridorDock")
-        self._project, self._results = project, results
-        self._mapping = self._unchecked = False
+        self._project = project
+        self._unchecked = False
         self._starts: list[tuple[QgsPointXY, str]] = []
         self._starts_crs = QgsCoordinateReferenceSystem()
         self.form = JobForm(project)
         self.preview = Preview()
-        self.schedules = Schedules(project, results)
+        self.results_tab = ResultsTab(project, results)
         self.tabs = QTabWidget()
-        for title, page in {"Job": self.form, "Check": self.preview, "Results": self.schedules}.items():
+        for title, page in {"Job": self.form, "Check": self.preview, "Results": self.results_tab}.items():
             self.tabs.addTab(page, title)
         self.background = Background()
+        self.runs = Runs(project, results, self.form, self.background)
         self.setup_button = button("Set up the engine…", self.setup_wanted.emit, "Needed once, before the first run")
         self.check_button = button("Check", self.check, "See how the inputs are read, without mapping")
         self.run_button = button("Map CBR", self.run)
@@ -58,6 +56,7 @@ class CorridorDock(QgsDockWidget):
         layout.addWidget(self.setup_button)
         layout.addWidget(self.tabs, 1)
         layout.addWidget(self.background)
+        layout.addWidget(self.runs.comparing)
         layout.addWidget(row(self.check_button, self.run_button))
         self.setWidget(body)
 
@@ -68,7 +67,11 @@ class CorridorDock(QgsDockWidget):
         self.visibilityChanged.connect(self._label_starts)
         self.tabs.currentChanged.connect(self._label_starts)
         self.preview.matched.connect(self._correct_match)
-        project.cleared.connect(self._drop_work)
+        self.runs.state_changed.connect(self.update_buttons)
+        self.runs.failed.connect(self._show_failure)
+        self.results_tab.open_wanted.connect(self.open)
+        self.results_tab.renew_button.clicked.connect(lambda: self.runs.renew())
+        project.cleared.connect(self._outdate_check)
         self.update_buttons()
 
     def update_buttons(self) -> None:
@@ -76,7 +79,8 @@ class CorridorDock(QgsDockWidget):
         ready = engine_python() is not None
         self.setup_button.setVisible(not ready)
         for each in (self.check_button, self.run_button):
-            each.setEnabled(ready and not self._mapping)
+            each.setEnabled(ready and not self.runs.mapping)
+        self.results_tab.show_stale(self.runs.stale)
         self._timer.start()
 
     def check(self) -> None:
@@ -87,54 +91,31 @@ class CorridorDock(QgsDockWidget):
     def run(self) -> None:
         """Map the job."""
         try:
-            job = self.form.job("map")
+            self.form.job("map")
         except EngineError as error:
             self.failed.emit(str(error))
             return
-        folder = self.form.output.filePath() or QFileDialog.getExistingDirectory(
-            self, "Choose a folder for the results", self._project.homePath()
-        )
-        if folder:
-            # A relative folder lies beside the project, and not wherever QGIS happened to be started.
-            out = Path(self._project.homePath() or Path.home(), Path(folder).expanduser())
+        if self.form.out() is None:
+            asked = QFileDialog.getExistingDirectory(self, "Choose a folder for the results", self._project.homePath())
+            self.form.output.setFilePath(asked)
+        out = self.form.out()
+        if out:
             self.form.output.setFilePath(str(out))
-            self._start_map(out, lambda feedback: job.run(feedback, str(out)))
+            self.runs.map_job(out)
 
-    def run_demo(self) -> None:
-        """Map the simulated road. The form is left alone, so none of the demo's settings reach a real job."""
-        out = Path(QgsProcessingUtils.tempFolder(), "CBR demo")
-        self._start_map(out, lambda feedback: run_engine(["demo", f"--out={out}"], feedback))
+    def open(self, kind: str) -> None:
+        """Open an output or the folder. Sheets that lack a decision are never opened: they are renewed first."""
+        if self.runs.stale and kind in FILES:
+            self.runs.renew(then=lambda: self.results_tab.open(kind))
+        else:
+            self.results_tab.open(kind)
 
     def stop(self) -> None:
         """End any run, before the panel goes."""
         self._unchecked = False
-        self.background.stop()
+        self.runs.stop()
 
-    def _drop_work(self) -> None:
-        """A run belongs to its project, and must not put its layers in the next."""
-        self.background.stop()
-        self._outdate_check()
-
-    def _start_map(self, out: Path, work: Work) -> None:
-        if self._mapping:
-            self.failed.emit("A run is under way. Let it finish, or cancel it.")
-            return
-        self._mapping = True
-        self.background.stop()
-        self._results.release(out)
-        self.background.start("Starting the engine", work, self._end_map)
-        self.update_buttons()
-
-    def _end_map(self, result: dict[str, Any] | None, error: EngineError | None) -> None:
-        self._mapping = False
-        self.update_buttons()
-        if result:
-            self.mapped.emit(result["outputs"]["gpkg"])
-            return
-        self._results.restore()
-        if error is None:
-            self.cancelled.emit()
-            return
+    def _show_failure(self, error: EngineError) -> None:
         self.failed.emit(str(error))
         if "columns" in error.details:
             self._end_check(None, error)
@@ -145,7 +126,7 @@ class CorridorDock(QgsDockWidget):
         self.form.show_status("")
         self._starts = []
         self._label_starts()
-        if not self._mapping:
+        if not self.runs.mapping:
             self.background.cancel()
         if not self.form.samples.sources:
             self.preview.clear()
@@ -179,7 +160,7 @@ class CorridorDock(QgsDockWidget):
 
     def _label_starts(self) -> None:
         """Only while the user is setting the job up, as the labels would cover the result."""
-        wanted = self.isVisible() and self.tabs.currentWidget() is not self.schedules
+        wanted = self.isVisible() and self.tabs.currentWidget() is not self.results_tab
         self.starts_found.emit(self._starts_crs, self._starts if wanted else [])
 
     def _correct_match(self, header: str, was: str | None, field: str | None) -> None:

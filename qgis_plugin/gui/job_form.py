@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
+from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from ..description import COMMANDS, PALETTE
+from .. import decisions
+from ..description import COMMANDS, FILES, PALETTE
 from ..engine.process import EngineError
 from ..inputs import Job
 from .settings_form import SettingsForm
@@ -56,23 +59,45 @@ class JobForm(QScrollArea):
         project.writeProject.connect(self._save)
         self._load()
 
-    def job(self, command: str) -> Job:
+    def job(self, command: str, outputs: Collection[str] = FILES) -> Job:
         """The command with the form's inputs as they stand. Raises EngineError if something is missing."""
         samples, alignment = self.samples.chosen(), self.alignment.chosen()
         if not samples:
             raise EngineError("Choose the samples first.")
         if not alignment and COMMANDS[command]["alignment"] == "required":
             raise EngineError("Choose the alignment first.")
-        values = self.settings.values()
-        if "only" in values:
-            values["only"] = sorted({*values["only"], "gpkg"})  # It is what QGIS shows.
+        values = {**self.settings.values(), "only": [] if len(outputs) == len(FILES) else sorted(outputs)}
+        if self.decisions_file():
+            values["decisions"] = str(self.decisions_file())
         return Job(command, samples, alignment[0] if alignment else None, values)
+
+    def outputs(self) -> Collection[str]:
+        """The kinds of output that the job issues. The GeoPackage is always one, as it is what QGIS shows."""
+        return {*self.settings.values().get("only", FILES), "gpkg"}
+
+    def out(self) -> Path | None:
+        """The output folder."""
+        return self._absolute(self.output.filePath())
+
+    def decisions_file(self) -> Path | None:
+        """The one that the settings name."""
+        return self._absolute(self.settings.values().get("decisions", ""))
+
+    def take_up_decisions(self) -> None:
+        """Name the decisions file of the output folder, if none is named. Decisions outlive an unsaved project."""
+        out = self.out()
+        if out and not self.decisions_file() and (out / decisions.FILE_NAME).is_file():
+            self.settings.set_value("decisions", str(out / decisions.FILE_NAME))
 
     def show_status(self, text: str, failed: bool = False) -> None:
         """Say under the inputs how their check went."""
         self.status.setText(text)
         self.status.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if failed else "")
         self.status.setVisible(bool(text))
+
+    def _absolute(self, path: str) -> Path | None:
+        """A relative path lies beside the project, and not wherever QGIS happened to be started."""
+        return Path(self._project.homePath() or Path.home(), Path(path).expanduser()) if path else None
 
     def _load(self, *_: object) -> None:
         dirty = self._project.isDirty()

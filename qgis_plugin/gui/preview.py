@@ -17,9 +17,9 @@ from qgis.PyQt.QtWidgets import (
     QTextBrowser,
 )
 
-from .widgets import Table, ignore_wheel, paragraphs
+from .table import Table
+from .widgets import ignore_wheel, paragraphs
 
-_SET_ASIDE = (("Sample", "sample_id", str), ("Reason", "reason", str))
 _MOST_WRAPPED = 1000  # rows, as each takes a moment to fit
 
 
@@ -67,17 +67,14 @@ class Preview(QSplitter):
         """Replace what is shown."""
         self.notes.setHtml(paragraphs(dict.fromkeys(sentences)))
         set_aside = [
-            {**each, "reason": f"{each['source']}, row {each['row']}: {each['note']}"}
+            [each["sample_id"] or "", f"{each['source']}, row {each['row']}: {each['note']}"]
             for each in check.get("set_aside", [])
         ]
         modes = QHeaderView.ResizeMode
         fit = modes.ResizeToContents if len(set_aside) <= _MOST_WRAPPED else modes.Fixed
         self.set_aside.verticalHeader().setSectionResizeMode(fit)
-        self.set_aside.fill(_SET_ASIDE, set_aside)
-        if set_aside:
-            self.set_aside.horizontalHeader().setSectionResizeMode(
-                self.set_aside.model().columnCount() - 1, modes.Stretch
-            )
+        self.set_aside.fill(["Sample", "Reason"], [{"cells": each, "values": each} for each in set_aside])
+        self.set_aside.horizontalHeader().setSectionResizeMode(1, modes.Stretch)
         self.tabs.setTabText(1, f"Set aside ({len(set_aside):,})" if "set_aside" in check else "Set aside")
 
         columns = check.get("columns", [])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +11,11 @@ from qgis.gui import QgsCheckableComboBox, QgsCollapsibleGroupBoxBasic, QgsFileW
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
-from ..description import COMMANDS, MAIN_SETTINGS, SETTINGS, changed, default
+from ..description import COMMANDS, SETTINGS, changed, default
 from ..inputs import crs_text
-from .widgets import icon_button, ignore_wheel, paragraphs, row
+from .widgets import icon_button, ignore_wheel, paragraphs, row, with_decimal_point
 
-_DECIMAL_COMMA = re.compile(r",(?!\d{3})")
+_ADVANCED = "Advanced"
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,18 @@ class SettingsForm(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         main = QFormLayout()
         layout.addLayout(main)
-        for name in [each for each in MAIN_SETTINGS if each in self._fields]:
-            self._add(main, name)
-        for name in [each for each in self._fields if each not in MAIN_SETTINGS]:
+        self._advanced = QgsCollapsibleGroupBoxBasic(_ADVANCED)
+        layout.addWidget(self._advanced)
+        groups = QVBoxLayout(self._advanced)
+        groups.setContentsMargins(2, 6, 0, 0)
+        for name in self._fields:
             group = SETTINGS[name]["group"]
-            if group not in self._boxes:
+            if SETTINGS[name]["advanced"] and group not in self._boxes:
                 self._boxes[group] = QgsCollapsibleGroupBoxBasic(group)
                 QFormLayout(self._boxes[group])
-                layout.addWidget(self._boxes[group])
-            self._add(self._boxes[group].layout(), name)
-        for box in self._boxes.values():
+                groups.addWidget(self._boxes[group])
+            self._add(self._boxes[group].layout() if SETTINGS[name]["advanced"] else main, name)
+        for box in (*self._boxes.values(), self._advanced):
             box.setCollapsed(True)
         self.edited.connect(self._count_changes)
         self.restore({})
@@ -85,7 +86,8 @@ class SettingsForm(QWidget):
 
     def _count_changes(self) -> None:
         """A folded group must not hide that something in it is set."""
-        groups = [SETTINGS[name]["group"] for name in self.values() if name not in MAIN_SETTINGS]
+        groups = [SETTINGS[name]["group"] for name in self.values() if SETTINGS[name]["advanced"]]
+        self._advanced.setTitle(f"{_ADVANCED} ({len(groups)} set)" if groups else _ADVANCED)
         for group, box in self._boxes.items():
             box.setTitle(f"{group} ({groups.count(group)} set)" if group in groups else group)
 
@@ -112,6 +114,8 @@ def _field(setting: Mapping[str, Any]) -> _Field:
         return _Field(tick, tick.isChecked, tick.setChecked, tick.toggled)
     if kind == "choice":
         return _choices(setting["choices"]) if many else _choice(setting["choices"])
+    if setting["suggestions"]:
+        return _suggested(setting["suggestions"], blank=setting["default"] is None)
     if kind == "file":
         return _files(many)
     return _lines(setting["metavar"]) if many else _line(kind, setting["metavar"])
@@ -122,6 +126,16 @@ def _choice(choices: list[str]) -> _Field:
     box.addItems(choices)
     ignore_wheel(box)
     return _Field(box, box.currentText, box.setCurrentText, box.currentTextChanged)
+
+
+def _suggested(suggestions: list[str], blank: bool) -> _Field:
+    """A list that takes other text too, such as a preset from the user's own rules file."""
+    box = QComboBox()
+    box.setEditable(True)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.addItems([""] * blank + suggestions)
+    ignore_wheel(box)
+    return _Field(box, lambda: box.currentText().strip(), box.setCurrentText, box.currentTextChanged)
 
 
 def _choices(choices: list[str]) -> _Field:
@@ -177,8 +191,6 @@ def _line(kind: str, metavar: str) -> _Field:
         widget = row(box, icon_button("mActionSetProjection.svg", "Choose a CRS", choose_crs), stretch=0)
 
     def read() -> str:
-        text = box.text().strip()
-        # A decimal comma, unless it could be a thousands mark, which the engine then refuses.
-        return _DECIMAL_COMMA.sub(".", text) if kind in ("number", "range") else text
+        return with_decimal_point(box.text()) if kind in ("number", "range") else box.text().strip()
 
     return _Field(widget, read, lambda value: box.setText(str(value)), box.textChanged)

@@ -14,8 +14,8 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMenu, QPushB
 
 from ..engine.process import EngineError
 from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Chosen, file_filter
-from ..results.layers import is_result
-from .widgets import button, icon_button, paragraphs, row
+from ..results.group import is_result
+from .widgets import button, icon_button, menu_text, paragraphs, row
 
 _TYPES = QgsWkbTypes.GeometryType
 
@@ -98,7 +98,7 @@ class SourceList(QWidget):
         self.layer_menu.clear()
         for layer in sorted(self._project.mapLayers().values(), key=lambda each: each.name().lower()):
             if isinstance(layer, QgsVectorLayer) and layer.geometryType() in wanted and not is_result(layer):
-                action = self.layer_menu.addAction(QgsIconUtils.iconForLayer(layer), layer.name().replace("&", "&&"))
+                action = self.layer_menu.addAction(QgsIconUtils.iconForLayer(layer), menu_text(layer.name()))
                 action.triggered.connect(partial(self._add_layer, layer.id()))
         if self.layer_menu.isEmpty():
             kind = "point layer or table" if self._several else "line layer"

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QObject, Qt
 from qgis.PyQt.QtWidgets import (
-    QAbstractItemView,
+    QComboBox,
     QHBoxLayout,
     QLabel,
     QPushButton,
-    QTableView,
     QToolButton,
     QWidget,
 )
-
-Column = tuple[str, str, Callable[[Any], str]]
-"""A heading, the key of its value in a row, and how to show that value."""
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -36,11 +33,12 @@ def paragraphs(sentences: Iterable[str]) -> str:
     return "".join(f"<p>{html.escape(sentence)}</p>" for sentence in sentences)
 
 
-def button(text: str, clicked: Callable[[], Any], tip: str = "") -> QPushButton:
+def button(text: str, clicked: Callable[[], Any] | None = None, tip: str = "") -> QPushButton:
     """A push button."""
     made = QPushButton(text)
     made.setToolTip(tip)
-    made.clicked.connect(lambda: clicked())
+    if clicked:
+        made.clicked.connect(lambda: clicked())
     return made
 
 
@@ -52,6 +50,36 @@ def icon_button(theme_icon: str, tip: str, clicked: Callable[[], Any]) -> QToolB
     made.setAutoRaise(True)
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def list_of(tip: str) -> QComboBox:
+    """A drop-down list as wide as its entries."""
+    made = QComboBox()
+    made.setToolTip(tip)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    return made
+
+
+def refill(box: QComboBox, entries: Sequence[str]) -> str:
+    """Replace a list's entries, keeping the choice if it is still there, and give it. One entry is no choice."""
+    chosen = box.currentText()
+    box.blockSignals(True)
+    box.clear()
+    box.addItems(entries)
+    box.setCurrentText(chosen)
+    box.blockSignals(False)
+    box.setVisible(len(entries) > 1)
+    return box.currentText()
+
+
+def menu_text(text: str) -> str:
+    """A user's text for a menu, where & would underline a letter."""
+    return " ".join(text.split()).replace("&", "&&")
+
+
+def with_decimal_point(text: str) -> str:
+    """A typed number with a point for its decimal comma. One that could be a thousands mark stays, to be refused."""
+    return re.sub(r",(?!\d{3})", ".", text.strip())
 
 
 def row(*widgets: QWidget, stretch: int | None = None) -> QWidget:
@@ -76,78 +104,3 @@ def ignore_wheel(widget: QWidget) -> None:
     """Scrolling a form must not change a value that passes under the pointer."""
     widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     widget.installEventFilter(_WheelGuard(widget))
-
-
-class _Rows(QAbstractTableModel):
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.columns: Sequence[Column] = ()
-        self.rows: list[dict[str, Any]] = []
-
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: QModelIndex | None = None) -> int:
-        return len(self.columns)
-
-    def headerData(self, section: int, orientation: Any, role: Any = Qt.ItemDataRole.DisplayRole) -> Any:
-        shown = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
-        return self.columns[section][0] if shown and section < len(self.columns) else None
-
-    def data(self, index: QModelIndex, role: Any = Qt.ItemDataRole.DisplayRole) -> Any:
-        _, key, show = self.columns[index.column()]
-        value = self.rows[index.row()].get(key)
-        if value is None:
-            return None
-        if role == Qt.ItemDataRole.TextAlignmentRole and not isinstance(value, str):
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        if role == Qt.ItemDataRole.ToolTipRole and isinstance(value, str):
-            return paragraphs([value])
-        return show(value) if role == Qt.ItemDataRole.DisplayRole else None
-
-    def sort(self, column: int, order: Any = Qt.SortOrder.AscendingOrder) -> None:
-        if 0 <= column < len(self.columns):
-            key = self.columns[column][1]
-            self.beginResetModel()
-            known = [each for each in self.rows if each.get(key) is not None]
-            known.sort(key=lambda each: each[key], reverse=order == Qt.SortOrder.DescendingOrder)
-            self.rows = known + [each for each in self.rows if each.get(key) is None]
-            self.endResetModel()
-
-
-class Table(QTableView):
-    """A read-only, sortable table that stays quick with many rows."""
-
-    chosen = pyqtSignal(object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._rows = _Rows(self)
-        self.setModel(self._rows)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setAlternatingRowColors(True)
-        self.setWordWrap(False)
-        self.setSortingEnabled(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setResizeContentsPrecision(100)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self.selectionModel().selectionChanged.connect(self._choose)
-
-    def fill(self, columns: Sequence[Column], rows: Iterable[dict[str, Any]]) -> None:
-        """Show these rows, without the columns that are empty in all of them."""
-        self._rows.beginResetModel()
-        self._rows.rows = list(rows)
-        self._rows.columns = [
-            column for column in columns if any(each.get(column[1]) not in (None, "") for each in self._rows.rows)
-        ]
-        self._rows.endResetModel()
-        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        self.resizeColumnsToContents()
-
-    def _choose(self) -> None:
-        for index in self.selectionModel().selectedRows():
-            self.chosen.emit(self._rows.rows[index.row()])

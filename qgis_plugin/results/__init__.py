@@ -3,65 +3,80 @@
 from __future__ import annotations
 
 import contextlib
+import shutil
+import tempfile
 from pathlib import Path
 
-from qgis.core import QgsProject, QgsRectangle
+from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtXml import QDomDocument
+from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from . import layers
-from .corridor import Corridor, UnreadableResult
+from . import group
+from .changes import Changes
+from .corridor import Corridor
+from .geopackage import UnreadableResult
 
 
 class Results(QObject):
-    """`corridor` is None while the project has no result, and while a run replaces it."""
+    """`corridor` is None while the project has no result, and `changes` until it has been compared with another."""
 
     changed = pyqtSignal()
+    compared = pyqtSignal()
     releasing = pyqtSignal()
-    """The layers are about to go, so drawing must stop."""
+    """The layers are about to change their file, so drawing must stop."""
 
     def __init__(self, project: QgsProject, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.corridor: Corridor | None = None
-        self.extent: QgsRectangle | None = None
-        """Where the latest result lies. It outlasts a release."""
+        self.changes: Changes | None = None
         self._project = project
-        self._released: QDomDocument | None = None
+        self._copy: Path | None = None
         for signal in (project.readProject, project.layersRemoved, project.cleared):
             signal.connect(self.follow_project)
-        project.cleared.connect(self._forget)
+        project.writeMapLayer.connect(self._save_true_source)
 
     @property
     def released(self) -> bool:
-        """Whether layers are out of the project, waiting for a run to end."""
-        return self._released is not None
+        """Whether the layers show a copy, until a run ends."""
+        return self._copy is not None
 
     def show(self, path: Path) -> Corridor:
-        """Replace the group with this result. Raises UnreadableResult, and then changes nothing."""
+        """Put this result in the group. Raises UnreadableResult, and then changes nothing."""
         corridor = Corridor(path.absolute())
-        self._remove()
-        self._released = None
-        layers.add_layers(self._project, corridor)
+        self.releasing.emit()
+        self._project.layersRemoved.disconnect(self.follow_project)
+        try:
+            group.show_layers(self._project, corridor)
+        finally:
+            self._project.layersRemoved.connect(self.follow_project)
         self._set(corridor)
         return corridor
 
+    def show_changes(self, changes: Changes) -> None:
+        """Say how the result differs from another."""
+        self.changes = changes
+        self.compared.emit()
+
     def release(self, folder: Path) -> None:
-        """Let go of the result if it is in this folder. Windows cannot replace a file that is open."""
-        path = layers.result_path(self._project)
-        if path and path.parent.resolve() == folder.resolve():
-            self._released = self._remove()
+        """If the result is in this folder, show a copy of it. Windows cannot replace a file that is open."""
+        corridor = self.corridor
+        if corridor and not self.released and corridor.path.parent.resolve() == folder.resolve():
+            copy = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()), corridor.path.name)
+            corridor.file.copy_to(copy)
+            self._read_from(corridor, copy)
+            self._copy = copy
 
     def restore(self) -> None:
         """Undo `release`, after a run that wrote nothing."""
-        saved, self._released = self._released, None
-        if saved is not None:
-            layers.restore_layers(self._project, saved)
-            self.follow_project()
+        if self.corridor and self.released:
+            with contextlib.suppress(UnreadableResult):  # If the file has gone, the copy is the best that there is.
+                self._read_from(self.corridor, self.corridor.path)
+                self._drop_copy()
 
     def follow_project(self, *_: object) -> None:
         """Take up the result of a project that was opened, or drop one whose layers were removed."""
-        path = layers.result_path(self._project)
-        if path != (self.corridor.path if self.corridor else None):
+        path = group.result_path(self._project)
+        if path != (self.corridor.file.path if self.corridor else None):
             corridor = None
             with contextlib.suppress(UnreadableResult):  # QGIS itself reports the missing layers.
                 corridor = Corridor(path) if path else None
@@ -72,22 +87,31 @@ class Results(QObject):
         self.restore()
         for signal in (self._project.readProject, self._project.layersRemoved, self._project.cleared):
             signal.disconnect(self.follow_project)
+        self._project.writeMapLayer.disconnect(self._save_true_source)
         self._set(None)
 
-    def _remove(self) -> QDomDocument:
+    def _read_from(self, corridor: Corridor, file: Path) -> None:
         self.releasing.emit()
-        saved = layers.remove_layers(self._project)
-        self._set(None)
-        return saved
+        corridor.read_from(file)
+        for layer in group.result_layers(self._project).values():
+            group.read_from(layer, file)
 
-    def _forget(self) -> None:
-        self._released = self.extent = None
+    def _save_true_source(self, layer: QgsMapLayer, element: QDomElement, _: QDomDocument) -> None:
+        """A project that is saved during a run must not name the copy."""
+        if self.corridor and self.released and layer in group.result_layers(self._project).values():
+            source = group.source_in(layer, self._project.writePath(str(self.corridor.path)))
+            element.firstChildElement("datasource").firstChild().setNodeValue(source)
+
+    def _drop_copy(self) -> None:
+        if self._copy is not None:
+            shutil.rmtree(self._copy.parent, ignore_errors=True)
+        self._copy = None
 
     def _set(self, corridor: Corridor | None) -> None:
         earlier, self.corridor = self.corridor, corridor
-        if corridor:
-            self.extent = corridor.extent
         if earlier is not corridor:
+            self.changes = None
             self.changed.emit()
             if earlier:
                 earlier.close()
+            self._drop_copy()

@@ -1,12 +1,18 @@
-"""Chainage in the project's own notation, from the engine's description of it."""
+"""Chainage in the project's own notation, from the engine's description of it.
+
+The engine has its own reader, which the plugin cannot import. Both are tested from tests/chainage_cases.csv.
+"""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
 
-_TYPED = re.compile(r"(?:[a-z.]*\s*)(-?)\s*(?:(\d+)\s*[+/]\s*)?(\d+(?:[.,]\d+)?)\s*(km|m|ft)?", re.IGNORECASE)
-_METRES = {"km": 1000.0, "m": 1.0, "ft": 0.3048}
+_TYPED = re.compile(
+    r"(?P<prefix>km|[a-z]?k|p\.?k|pr|ch(?:ainage)?|sta(?:tion)?|est(?:aca)?|prog|sv|)[.:]?\s*(?P<sign>-?)\s*"
+    r"(?:(?P<stations>\d+)\s*[+/]\s*)?(?P<rest>\d+(?:[.,]\d+)?)\s*(?P<unit>km|m|ft|)"
+)
+_FOOT = 0.3048
 
 
 @dataclass(frozen=True)
@@ -30,19 +36,20 @@ class Notation:
 
     def parse(self, text: str) -> float | None:
         """Metres from what the user typed, or None. A plain number is in the notation's unit unless it has its own."""
-        match = _TYPED.fullmatch(text.strip())
-        if match is None:
-            return None
-        sign, stations, rest, unit = match.groups()
-        if re.fullmatch(r"\d+,\d{3}", rest) and not stations:
+        match = _TYPED.fullmatch(text.strip().lower())
+        if match is None or (re.fullmatch(r"\d+,\d{3}", match["rest"]) and not match["stations"]):
             return None  # 1,250 is 1250 to some and 1.25 to others.
-        number = float(rest.replace(",", "."))
-        if stations and self.station:
-            metres = (int(stations) * self.station + number) * self.metres_per_unit
-        elif stations:
-            metres = int(stations) * 1000 + number
-        elif unit:
-            metres = number * _METRES[unit.lower()]
-        else:
-            metres = number * (self.station if self.name == "estaca" else self.metres_per_unit)
-        return -metres if sign else metres
+        sign, number = -1 if match["sign"] else 1, float(match["rest"].replace(",", "."))
+        in_feet = self.name in ("ft", "us-station")
+        if match["stations"]:
+            # Where the job has plain numbers, a station is 100 feet or a kilometre.
+            station = self.station or (100 if in_feet else 1000)
+            unit = self.metres_per_unit if in_feet else 1.0
+            return sign * (int(match["stations"]) * station + number) * unit if number <= station else None
+        own = self.station if self.name == "estaca" else self.metres_per_unit
+        units = {"km": 1000.0, "m": 1.0, "ft": self.metres_per_unit if in_feet else _FOOT}
+        return (
+            sign
+            * number
+            * units.get(match["unit"] or ("km" if "k" in match["prefix"] or match["prefix"] == "pr" else ""), own)
+        )

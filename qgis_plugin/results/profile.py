@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from .notation import Notation
+
 COLUMNS = (
     "fid", "distance_from", "distance_to", "chainage_from", "chainage_to",
     "cbr_p05", "cbr_p10", "cbr_p50", "cbr_p95", "prob_low", "evidence", "earthworks",
@@ -45,6 +47,18 @@ class Profile:
             for first, stop in self._unbroken
             if starts[first] - _JUMP <= chainage <= ends[stop - 1] + _JUMP
         ]
+
+    def distances_shown_as(self, chainage: float, notation: Notation) -> list[float]:
+        """As `distances_at`. The ends are shown rounded, and what is shown must be found."""
+        ends = {notation.format(self.chainage_at(distance)): [distance] for distance in (0.0, self.length)}
+        return self.distances_at(chainage) or ends.get(notation.format(chainage), [])
+
+    def why_absent(self, chainage: float, notation: Notation) -> str:
+        """A sentence on a chainage that is not on the route."""
+        start, end = self.chainage_at(0), self.chainage_at(self.length)
+        cause = f"it runs from {notation.format(start)} to {notation.format(end)}"
+        cause = "a station equation skips it" if start < chainage < end else cause
+        return f"{self.route} has no chainage {notation.format(chainage)}: {cause}."
 
     def marks(self, interval: float, start: float, end: float) -> list[tuple[float, float]]:
         """Distance and chainage of each round chainage between two distances."""

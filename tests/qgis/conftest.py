@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from driving import Window, engine, write_simulated_job
 from qgis.core import QgsProject, QgsSettings
+from qgis.PyQt.QtWidgets import QApplication
 
 
 def pytest_configure(config):
@@ -70,6 +71,27 @@ def plugin(window, project):
 @pytest.fixture
 def desktop(plugin):
     return plugin.desktop
+
+
+@pytest.fixture
+def shown(desktop, result):
+    """The desktop with the result in it."""
+    desktop.show_result(result)
+    QApplication.processEvents()
+    return desktop
+
+
+@pytest.fixture
+def dock(shown, job, result):
+    """The panel with the job filled in, and its earlier result showing."""
+    from cbr_corridor.gui.sources import Source
+
+    form = shown.dock.form
+    form.samples.add([Source(str(job / "pits.csv"))])
+    form.alignment.add([Source(str(job / "road.geojson"))])
+    form.output.setFilePath(str(result.parent))
+    form.settings.set_value("only", ["html"])
+    return shown.dock
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pathlib import Path
 from qgis.core import QgsCoordinateReferenceSystem
 from qgis.gui import QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QEvent
+from qgis.PyQt.QtGui import QContextMenuEvent
 from qgis.PyQt.QtWidgets import QApplication, QMainWindow
 
 EAST, NORTH = 400_000, 300_000
@@ -83,6 +84,41 @@ def wait_until(condition, seconds=120):
 
 def finish(background):
     wait_until(lambda: not background.busy)
+
+
+def settle(dock):
+    """Wait for a run and for the comparison after it."""
+    wait_until(lambda: not dock.background.busy and not dock.runs.comparing.busy)
+
+
+def cells(table, column):
+    model = table.model()
+    return [model.index(row, column).data() for row in range(model.rowCount())]
+
+
+def entries(menu):
+    return [each.text() for each in menu.actions() if not each.isSeparator()]
+
+
+def right_click(widget, pixel):
+    """The menu that pops up."""
+    QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, pixel, widget.mapToGlobal(pixel)))
+    return QApplication.activePopupWidget()
+
+
+def choose(menu, start):
+    """Choose the first entry of a menu that starts with these words."""
+    matching = [each for each in menu.actions() if each.text().startswith(start)]
+    assert matching, entries(menu)
+    menu.close()
+    matching[0].trigger()
+
+
+def fill_in(dialog, reason, **fields):
+    """Type in a decision's dialog."""
+    dialog.reason.setText(reason)
+    for name, text in fields.items():
+        dialog.fields[name.rstrip("_")].setText(text)
 
 
 class Window(QMainWindow):

@@ -136,16 +136,26 @@ def test_a_model_trains_and_then_predicts(job, tmp_path):
 
 
 def test_map_replaces_the_group_and_gives_layers_to_models(job, result, desktop, project):
-    desktop.show_result(str(result))
+    desktop.show_result(result)
     layers = project.count()
     files = {"SAMPLES": job / "pits.csv", "ALIGNMENT": job / "road.geojson", "OUTPUT": result.parent}
     outputs = run("map", **files, THRESHOLD=7, ONLY=["gpkg"])
     assert (project.count(), desktop.results.corridor.run["threshold"]) == (layers, 7)
     assert QgsVectorLayer(outputs["PROFILE"]).featureCount() == 300
-    assert not desktop.dock.schedules.buttons["strip_plan.pdf"].isEnabled()
+    assert not desktop.dock.results_tab.buttons["pdf"].isEnabled()
 
     assert "--depth is '3:1'" in run("map", **files, DEPTH="3:1")
     assert (project.count(), desktop.results.corridor.run["threshold"]) == (layers, 7)
+
+
+def test_compare_lists_the_lengths_that_changed(job, result, tmp_path):
+    files = {"SAMPLES": job / "pits.csv", "ALIGNMENT": job / "road.geojson", "OUTPUT": tmp_path / "new"}
+    (tmp_path / "decided.toml").write_text(
+        'format_version = 1\n[[adopt]]\nfrom = "0+000"\nto = "0+600"\ncbr = 2.5\nreason = "Flooding"\n'
+    )
+    new = run("map", **files, DECISIONS=tmp_path / "decided.toml", ONLY=["gpkg"], SHOW=False)["GPKG"]
+    first = rows(run("compare", OLD=result, NEW=new, OUTPUT=tmp_path / "changes.csv")["OUTPUT"])[0]
+    assert (float(first["chainage_from"]), float(first["design_cbr_new"])) == (0, 2.5)
 
 
 def test_the_study_writes_its_report(job, tmp_path):

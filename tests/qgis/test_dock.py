@@ -5,43 +5,58 @@ import shutil
 import pytest
 from cbr_corridor.gui.preview import corrected
 from cbr_corridor.gui.sources import Source
-from cbr_corridor.results.layers import result_layers
-from driving import EAST, NORTH, finish, is_open, numbers, wait_until
+from cbr_corridor.results.group import result_layers, result_path
+from driving import EAST, NORTH, cells, finish, is_open, numbers, query, settle, wait_until
 from qgis.core import QgsApplication, QgsPointXY, QgsVectorLayer
-from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+from qgis.gui import QgsLayerTreeMapCanvasBridge
+from qgis.PyQt.QtWidgets import QApplication, QComboBox, QDockWidget, QLabel, QToolBar
 
 
-@pytest.fixture
-def dock(desktop, job, result):
-    """The panel with the job filled in, and its earlier result showing."""
-    form = desktop.dock.form
-    form.samples.add([Source(str(job / "pits.csv"))])
-    form.alignment.add([Source(str(job / "road.geojson"))])
-    form.output.setFilePath(str(result.parent))
-    form.settings.set_value("only", ["html"])
-    desktop.show_result(str(result))
-    return desktop.dock
-
-
-def cells(table, column):
-    model = table.model()
-    return [model.index(row, column).data() for row in range(model.rowCount())]
-
-
-def test_a_second_run_releases_the_file_and_replaces_the_group(dock, window, project, job, result):
-    before = set(project.mapLayers())
+def test_a_second_run_lets_go_of_the_file_and_keeps_the_view(dock, desktop, window, project, job, result):
+    bridge = QgsLayerTreeMapCanvasBridge(project.layerTreeRoot(), window.canvas)
+    bridge.setCanvasLayers()
+    desktop.link.zoom_to("B1", 1200, 1700)
+    desktop.section.view.look_at(1000, 800)
+    result_layers(project)["profile"].setOpacity(0.25)
+    result_layers(project)["samples"].setSubsetString("sample_id = 'TP19'")
+    layers, extent = set(project.mapLayers()), window.canvas.extent()
     assert is_open(result)
     dock.run_button.click()
     assert not dock.run_button.isEnabled()
     wait_until(lambda: not is_open(result), 5)
     assert dock.background.busy
-    finish(dock.background)
+    assert result_layers(project)["profile"].featureCount() == 300
+    settle(dock)
 
-    [group] = project.layerTreeRoot().children()
-    assert (group.name(), len(group.children())) == ("CBR: B1", 7)
-    assert before.isdisjoint(project.mapLayers())
+    assert [group.name() for group in project.layerTreeRoot().children()] == ["CBR: B1"]
+    assert (set(project.mapLayers()), window.canvas.extent(), result_path(project)) == (layers, extent, result)
+    assert (result_layers(project)["profile"].opacity(), result_layers(project)["samples"].featureCount()) == (0.25, 1)
+    assert (desktop.section.view.chart.axis.start, desktop.section.view.chart.axis.end) == (1000, 1800)
     assert numbers(result) == numbers(job / "out" / "corridor.gpkg")
-    assert window.message.startswith("Of 3.00 km")
+    assert query(result, "SELECT answer FROM run")[0][0] in window.message
+
+
+def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop, project, result):
+    dock.form.settings.set_value("threshold", "7")
+    dock.form.settings.set_value("boundary", ["2+500"])
+    dock.run()
+    settle(dock)
+    assert "below 7%" in result_layers(project)["low_stretches"].renderer().dump()
+    assert [each.name() for each in project.mapLayers().values()].count("Low stretches") == 1
+    assert desktop.results.changes.old == result.parent / "superseded (automatic)" / "corridor.gpkg"
+    dock.results_tab.show_schedule("changes")
+    [(now,)] = query(result, "SELECT design_cbr FROM design_sections WHERE chainage_from = 0")
+    assert [cells(dock.results_tab.table, column)[0] for column in (0, 3)] == ["0+000", f"{now:g}"]
+    assert dock.results_tab.summary.toPlainText().startswith("Changes")
+
+
+def test_a_project_saved_in_a_run_names_the_result_and_not_its_copy(dock, desktop, project, result, stand_in):
+    stand_in("exec sleep 600")
+    dock.run()
+    assert project.write(str(result.parent / "job.qgz"))
+    project.clear()
+    assert project.read(str(result.parent / "job.qgz"))
+    assert desktop.results.corridor.path == result
 
 
 @pytest.mark.parametrize(
@@ -71,9 +86,9 @@ def test_a_failed_run_leaves_the_earlier_result_as_it_was(dock, window, project,
 
     assert message in window.message
     assert numbers(result) == earlier
-    assert list(result_layers(project)) == names
+    assert (list(result_layers(project)), result_path(project)) == (names, result)
     assert result_layers(project)["profile"].opacity() == 0.25
-    assert cells(dock.schedules.tables["low_stretches"], 0)
+    assert cells(dock.results_tab.table, 0)
     assert dock.run_button.isEnabled() == (fault != "gone") == dock.setup_button.isHidden()
 
 
@@ -84,7 +99,7 @@ def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop):
     wait_until(lambda: desktop.link.callouts["starts"])
     [start] = desktop.link.callouts["starts"]
     assert (start.text, start.point) == ("B1 starts at 0+000", QgsPointXY(EAST + 3000, NORTH))
-    dock.tabs.setCurrentWidget(dock.schedules)
+    dock.tabs.setCurrentWidget(dock.results_tab)
     assert not desktop.link.callouts["starts"]
     assert cells(dock.preview.set_aside, 0) == ["<b>Far</b>"]
     assert dock.preview.columns.cellWidget(cells(dock.preview.columns, 0).index("cbr"), 1).currentData() == "cbr"
@@ -141,6 +156,18 @@ def test_the_job_and_its_result_move_with_the_project(dock, desktop, project, jo
     assert desktop.results.corridor.path == moved / "corridor.gpkg"
 
 
+def test_the_first_form_is_short_and_offers_presets_as_a_list(dock):
+    dock.show()
+    dock.tabs.setCurrentWidget(dock.form)
+    QApplication.processEvents()
+    labels = {each.text() for each in dock.form.settings.findChildren(QLabel) if each.isVisible()}
+    assert {"Threshold CBR (%)", "Design rule"} <= labels and len(labels) <= 10
+    assert labels.isdisjoint({"Random seed", "Method", "Cell size (m)"})
+    [rule] = [each for each in dock.form.settings.findChildren(QComboBox) if each.findText("irc37") >= 0]
+    rule.setCurrentIndex(rule.findText("uk"))
+    assert dock.form.settings.values()["design_rule"] == "uk"
+
+
 def test_layers_are_offered_by_kind_and_dropped_when_removed(dock, window, project):
     project.addMapLayer(QgsVectorLayer("LineString", "Road", "memory"))
     pits = project.addMapLayer(QgsVectorLayer("Point", "Pits", "memory"))
@@ -162,7 +189,7 @@ def test_the_demo_is_marked_simulated_and_leaves_the_job_alone(dock, desktop, wi
     [group] = project.layerTreeRoot().children()
     assert "simulated" in group.name().lower()
     assert dock.form.settings.values() == {"only": ["html"]}
-    assert all(button.isEnabled() for button in dock.schedules.buttons.values())
+    assert all(button.isEnabled() for button in dock.results_tab.buttons.values())
 
 
 def test_a_run_does_not_follow_the_user_into_another_project(dock, project, stand_in):
@@ -172,10 +199,11 @@ def test_a_run_does_not_follow_the_user_into_another_project(dock, project, stan
     assert (dock.background.busy, project.count()) == (False, 0)
 
 
-def test_unloading_in_a_run_leaves_only_the_layers(plugin, dock, window, project, stand_in):
+def test_unloading_in_a_run_leaves_only_the_layers(plugin, dock, window, project, result, stand_in):
     stand_in("exec sleep 600")
+    layers = project.count()
     dock.run()
     plugin.unload()
-    assert len(result_layers(project)) == 7
+    assert (project.count(), result_path(project)) == (layers, result)
     assert window.findChildren((QDockWidget, QToolBar)) == window.menu == []
     assert QgsApplication.processingRegistry().providerById("cbr_gis") is None

@@ -1,14 +1,16 @@
 """A result on the map and in the long section."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
-from cbr_corridor.gui import schedules
+from cbr_corridor.gui import results_tab
+from cbr_corridor.gui.pick import Pick
+from cbr_corridor.results import wording
 from cbr_corridor.results.corridor import Corridor, Place
-from cbr_corridor.results.layers import result_layers
-from cbr_corridor.results.notation import Notation
-from cbr_corridor.results.profile import Profile
-from driving import EAST, NORTH, engine, engine_python, is_open, query, wait_until
+from cbr_corridor.results.group import result_layers, result_path
+from driving import EAST, NORTH, engine, is_open, query, wait_until
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.gui import QgsLayerTreeMapCanvasBridge
 from qgis.PyQt.QtCore import QPoint, Qt
@@ -16,25 +18,18 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
 
 
-@pytest.fixture
-def shown(desktop, result):
-    desktop.show_result(str(result))
-    QApplication.processEvents()
-    return desktop
-
-
 def test_the_map_opens_on_the_road_and_not_on_a_far_sample(desktop, window, project, result):
     bridge = QgsLayerTreeMapCanvasBridge(project.layerTreeRoot(), window.canvas)
-    desktop.show_result(str(result))
+    desktop.show_result(result)
     QTest.qWait(100)
-    assert len(bridge.mapCanvas().layers()) == 7
+    assert len(bridge.mapCanvas().layers()) == project.count() > 0
     assert 3000 < window.canvas.extent().width() < 5000
 
 
 def test_the_layers_have_their_styles_and_chainage_labels(shown, project):
     layers = result_layers(project)
     assert layers["chainage_marks"].labelsEnabled()
-    styles = shown.dock.schedules.styles
+    styles = shown.dock.results_tab.styles
     assert (styles.currentText(), styles.count()) == ("Median", 3)
     assert "cbr_p50" in layers["profile"].renderer().dump()
     styles.textActivated.emit("Probability")
@@ -59,7 +54,7 @@ def test_a_click_gives_chainage_offset_range_and_evidence(shown, window, project
 
 def test_a_click_past_the_end_is_not_called_an_offset(shown):
     corridor = shown.results.corridor
-    assert corridor.describe(corridor.nearest(QgsPointXY(EAST + 3070, NORTH)))[0] == "3+000, 70 m beyond the end"
+    assert wording.where(corridor, corridor.nearest(QgsPointXY(EAST + 3070, NORTH))) == "3+000, 70 m beyond the end"
 
 
 def test_routes_in_degrees_are_measured_on_the_ground(tmp_path):
@@ -86,7 +81,7 @@ def test_a_design_file_on_a_local_grid_with_an_equation(desktop, window, tmp_pat
         </Alignment></Alignments></LandXML>""")
     (tmp_path / "pits.csv").write_text("chainage,cbr\n0+200,4\n0+500,9\n5+300,7\n")
     engine("map", tmp_path / "pits.csv", "--alignment", tmp_path / "road.xml", "--out", tmp_path, "--only=gpkg")
-    desktop.show_result(str(tmp_path / "corridor.gpkg"))
+    desktop.show_result(tmp_path / "corridor.gpkg")
     QApplication.processEvents()
     desktop.link.tool.canvasClicked.emit(QgsPointXY(-30, 750), Qt.MouseButton.LeftButton)
     assert desktop.link.callouts["place"][0].text.startswith("5+250, 30 m left")
@@ -105,11 +100,11 @@ def test_the_cursor_is_followed_both_ways(shown, window):
     window.canvas.xyCoordinates.emit(QgsPointXY(EAST + 700, NORTH + 2000))
     assert view.cursor_distance is None
 
-    view.hovered.emit(Place("B1", 2222))
+    view.hovered.emit(Pick(Place("B1", 2222)))
     assert shown.link.marker.isVisible()
     assert shown.link.marker.center().distance(EAST + 2222, NORTH) < 0.001
 
-    QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(round(view.chart.x(500)), 50))
+    QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=QPoint(round(view.chart.axis.x(500)), 50))
     assert window.canvas.center().distance(EAST + 500, NORTH) < 5
 
 
@@ -118,8 +113,8 @@ def test_the_long_section_draws_a_measurement_where_it_belongs(shown, result):
     [(distance, cbr)] = query(result, "SELECT distance, cbr FROM samples WHERE sample_id = 'TP19'")
     view.look_at(1000, 1000)
     picture = view.grab().toImage()
-    assert picture.pixelColor(round(view.chart.x(distance)), round(view.chart.y(cbr))).name() == "#1b2733"
-    assert view.chart.y(cbr) > view.chart.y(5)
+    assert picture.pixelColor(round(view.chart.axis.x(distance)), round(view.chart.cbr.y(cbr))).name() == "#1b2733"
+    assert view.chart.cbr.y(cbr) > view.chart.cbr.y(5)
 
 
 @pytest.mark.parametrize(("typed", "message"), [("9+000", "it runs from 0+000 to 3+000"), ("<i>", "cannot be read")])
@@ -132,7 +127,8 @@ def test_go_to_chainage(shown, window, typed, message):
 
 
 def test_a_low_stretch_zooms_the_map_to_itself(shown, window):
-    table = shown.dock.schedules.tables["low_stretches"]
+    shown.dock.results_tab.show_schedule("low_stretches")
+    table = shown.dock.results_tab.table
     table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
     table.selectRow(0)
     assert window.canvas.center().x() == pytest.approx(EAST + 1450, abs=80)
@@ -141,10 +137,10 @@ def test_a_low_stretch_zooms_the_map_to_itself(shown, window):
 
 def test_the_buttons_open_the_files_of_the_result(shown, result, monkeypatch):
     opened = []
-    monkeypatch.setattr(schedules.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
-    for button in shown.dock.schedules.buttons.values():
+    monkeypatch.setattr(results_tab.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    for button in shown.dock.results_tab.buttons.values():
         button.click()
-    assert opened == [str(result.parent / name) for name in ("map.html", "strip_plan.pdf", "schedules.xlsx", "")]
+    assert opened == [str(result.parent / name) for name in ("strip_plan.pdf", "schedules.xlsx", "map.html", "")]
 
 
 def test_removing_the_group_lets_go_of_the_file(shown, project, result):
@@ -154,35 +150,32 @@ def test_removing_the_group_lets_go_of_the_file(shown, project, result):
     assert not shown.actions["identify"].isEnabled()
 
 
-def test_a_file_that_is_no_result_changes_nothing(shown, window, project, job):
-    shown.show_result(str(job / "pits.csv"))
+def test_a_file_that_is_no_result_changes_nothing(shown, window, project, job, result):
+    shown.show_result(job / "pits.csv")
     assert "is not a corridor map" in window.message
-    assert len(result_layers(project)) == 7
+    assert result_path(project) == result
 
 
-def test_a_result_of_another_format_is_refused(desktop, window, result):
-    query(result, "UPDATE run SET format_version = 2, version = '9.0'")
-    desktop.show_result(str(result))
+def test_a_result_of_a_later_format_is_refused(desktop, window, result):
+    query(result, "UPDATE run SET format_version = 3, version = '9.0'")
+    desktop.show_result(result)
     assert "was made by cbr-gis 9.0" in window.message
 
 
-def test_chainage_across_equations():
-    chainages = [(0, 10), (10, 20), (100, 110), (105, 115)]  # a gap, then an overlap
-    profile = Profile("A", [(step, 10 * step, 10 * step + 10, *ends) for step, ends in enumerate(chainages)])
-    assert [profile.chainage_at(distance) for distance in (15, 20, 40)] == [15, 100, 115]
-    assert [profile.distances_at(chainage) for chainage in (20, 50, 107, 116)] == [[20], [], [27, 32], []]
-    assert profile.marks(10, 5, 40) == [(10, 10), (20, 20), (20, 100), (30, 110), (35, 110)]
-
-
-def test_chainage_reads_as_the_engine_writes_it():
-    metres = [0, 7.4, 999.6, 12350.2, -153.1, -0.1]
-    script = f"""
-import json
-from cbr_gis.chainage import notation_named
-from cbr_gis.settings import CHAINAGE_FORMATS
-notations = map(notation_named, CHAINAGE_FORMATS[1:])
-print(json.dumps([(each.describe(), [each.format(metres) for metres in {metres}]) for each in notations]))"""
-    for described, texts in json.loads(engine_python("-c", script)):
-        notation = Notation(**described)
-        assert [notation.format(each) for each in metres] == texts
-        assert [notation.parse(text) for text in texts] == pytest.approx(metres, abs=0.5)
+def test_a_format_1_result_opens_whole(desktop, window, project, tmp_path):
+    stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / "format_1.gpkg", tmp_path))
+    assert desktop.show_result(stored)
+    drawn = query(stored, "SELECT table_name FROM gpkg_contents WHERE data_type = 'features'")
+    assert set(result_layers(project)) == {table for (table,) in drawn}
+    assert query(stored, "SELECT summary FROM run")[0][0].splitlines()[0] in window.message
+    tab = desktop.dock.results_tab
+    for layer in ("low_stretches", "design_sections", "next_tests"):
+        tab.show_schedule(layer)
+        assert [(tab.table.model().rowCount(),)] == query(stored, f"SELECT count(*) FROM {layer}")
+        tab.table.selectRow(0)
+        assert "Map the job again" in tab.why.toPlainText()
+    view = desktop.section.view
+    [(distance, cbr)] = query(stored, "SELECT distance, shown_cbr FROM samples WHERE shown_as = 'measured' LIMIT 1")
+    view.look_at(distance - 100, 200)
+    picture = view.grab().toImage()
+    assert picture.pixelColor(round(view.chart.axis.x(distance)), round(view.chart.cbr.y(cbr))).name() == "#1b2733"

@@ -1,0 +1,90 @@
+"""Drawing a long section: the CBR plot, the ground section and the bands, over one scale of chainage."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF
+from qgis.PyQt.QtGui import QColor, QPainter
+
+from ...description import PALETTE
+from ...results.corridor import Corridor
+from ...results.geopackage import Record
+from .bands import Bands
+from .cbr import CbrPlot
+from .drawing import ALIGN, GRID, Axis, paint_key, pen, round_step
+from .ground import GroundPlot
+
+_LABEL_SPACING = 100  # pixels between chainages, at least
+_SAMPLE_COLUMNS = (
+    "fid", "sample_id", "hole_id", "hole", "route", "chainage", "distance", "depth", "depth_to",
+    "shown_as", "shown_cbr", "shown_text", "too_soft", "rejected",
+)  # fmt: skip
+
+
+class Chart:
+    """One strip of one route, with the bands of all its strips."""
+
+    def __init__(self, corridor: Corridor, route: str, strip: str, changes: Sequence[Record] = ()) -> None:
+        self.route, self.strip = route, strip
+        self.shows_cbr, self.shows_ground = True, False
+        self.area = QRectF(0, 0, 1, 1)
+        self._corridor, self._profile = corridor, corridor.profile(route, strip)
+        self.axis = Axis(self._profile.length)
+        where = "route = ? AND distance IS NOT NULL ORDER BY distance"
+        self._samples = corridor.file.rows("samples", _SAMPLE_COLUMNS, where, route)
+        changes = [each for each in changes if each["route"] == route and each["distance_from"] is not None]
+        self.cbr = CbrPlot(self.axis, corridor, route, strip, self._samples, changes)
+        self.bands = Bands(self.axis, corridor, route)
+
+    @cached_property
+    def ground(self) -> GroundPlot:
+        """Read when it is first shown, as a long road has many strata."""
+        return GroundPlot(self.axis, self._corridor, self.route, self.strip, self._samples)
+
+    def samples_at(self, point: QPointF) -> list[Record]:
+        """The samples under the pointer, nearest first."""
+        return self.cbr.samples_at(point) if self.shows_cbr else []
+
+    def hole_at(self, point: QPointF) -> Record | None:
+        """The hole under the pointer."""
+        return self.ground.hole_at(point) if self.shows_ground and self.ground.area.contains(point) else None
+
+    def paint(self, painter: QPainter, area: QRectF) -> None:
+        """Draw it all."""
+        metrics, axis = painter.fontMetrics(), self.axis
+        line = metrics.height()
+        plots: list[CbrPlot | GroundPlot] = [self.cbr] if self.shows_cbr else []
+        plots += [self.ground] if self.shows_ground else []
+        names = max(metrics.horizontalAdvance(each or "Design") for each in self.bands.strips)
+        axis.left, axis.right = area.left() + min(max(names, 2 * line), 8 * line) + 10, area.right() - 1.6 * line
+        painter.fillRect(area, QColor("white"))
+        key = [entry for each in (*plots, self.bands) for entry in each.key()]
+        top, bottom = paint_key(painter, key, area.top() + 1, area.right()) + 5, area.bottom() - line - 2
+        self.area = QRectF(axis.left, top, axis.width, bottom - top)
+        self.bands.area = QRectF(axis.left, bottom - self.bands.height(line), axis.width, self.bands.height(line))
+        self._paint_chainages(painter, line)
+        pitch = max(self.bands.area.top() - top, 20) / max(len(plots), 1)
+        for row, plot in enumerate(plots):
+            plot.area = QRectF(axis.left, top + row * pitch, axis.width, pitch - 8)
+        for each in (*plots, self.bands):
+            painter.save()
+            each.paint(painter)
+            painter.restore()
+
+    def _paint_chainages(self, painter: QPainter, line: float) -> None:
+        axis, notation = self.axis, self._corridor.notation
+        unit = min(notation.metres_per_unit, 1.0)
+        interval = round_step(max((axis.end - axis.start) * _LABEL_SPACING / axis.width / unit, 1))
+        taken = -math.inf
+        for distance, chainage in self._profile.marks(interval * unit, axis.start, axis.end):
+            x, text = axis.x(distance), notation.format(chainage)
+            if x - taken >= 0.7 * _LABEL_SPACING:  # Marks may crowd at an equation.
+                taken, box = x, QRectF(x - _LABEL_SPACING / 2, self.area.bottom(), _LABEL_SPACING, line)
+                spill = x + painter.fontMetrics().horizontalAdvance(text) / 2 - axis.right - 1.6 * line
+                painter.setPen(pen(GRID))
+                painter.drawLine(QLineF(x, self.area.top(), x, self.bands.area.top()))
+                painter.setPen(pen(PALETTE["MUTED"]))
+                painter.drawText(box.translated(-max(spill, 0), 0), ALIGN.AlignCenter, text)

@@ -1,0 +1,101 @@
+"""The bands under a long section: for each strip, its weak ground, and its sections with their treatment."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter
+
+from ...description import PALETTE
+from ...results.corridor import Corridor
+from ...results.geopackage import Record
+from ...results.wording import design_text
+from .drawing import ALIGN, REACH, Axis, Entry, pen
+
+_WEAK = 7  # pixels high
+_GAP = 3
+
+
+class Bands:
+    """A boundary between two sections can be taken hold of here."""
+
+    def __init__(self, axis: Axis, corridor: Corridor, route: str) -> None:
+        self.area = QRectF(0, 0, 1, 1)
+        self.strips = corridor.strips_of(route)
+        self._axis = axis
+        tables = {
+            name: corridor.spanning(name, route, 0, axis.length)
+            for name in ("design_sections", "low_stretches", "soft_spots")
+        }
+        self._levels = sorted({each["level"] for each in tables["low_stretches"]})
+        self._has_spots = bool(tables["soft_spots"])
+        weak = [
+            {**each, "colour": PALETTE["LEVEL_COLOURS"][each["level"]]}
+            for each in sorted(tables["low_stretches"], key=lambda each: each["level"] == "likely")
+        ]
+        weak += [{**each, "colour": PALETTE["SOFT_SPOT"]} for each in tables["soft_spots"]]
+        sections = [{**each, "text": design_text(corridor, each)} for each in tables["design_sections"]]
+        self._treated = any(each.get("thickness") for each in sections)
+        self._weak = {strip: [each for each in weak if each["strip"] == strip] for strip in self.strips}
+        self._sections = {strip: [each for each in sections if each["strip"] == strip] for strip in self.strips}
+
+    def height(self, line: float) -> float:
+        """The pixels that it needs, for text of this height."""
+        return len(self.strips) * (_WEAK + line + 2 + _GAP)
+
+    def key(self) -> list[Entry]:
+        """What the colours mean."""
+        return [
+            *((PALETTE["LEVEL_LABELS"][each], QColor(PALETTE["LEVEL_COLOURS"][each])) for each in self._levels),
+            *([("Soft spot", QColor(PALETTE["SOFT_SPOT"]))] if self._has_spots else []),
+            *([("Treated", QColor(PALETTE["TREATMENT"]))] if self._treated else []),
+        ]
+
+    def strip_at(self, point: QPointF) -> str | None:
+        """The strip whose band is under the pointer."""
+        row = int((point.y() - self.area.top()) / self.area.height() * len(self.strips))
+        return self.strips[min(row, len(self.strips) - 1)] if self.area.contains(point) else None
+
+    def boundary_at(self, point: QPointF) -> tuple[Record, Record] | None:
+        """The sections before and after the boundary under the pointer."""
+        strip = self.strip_at(point)
+        sections = [] if strip is None else self._sections[strip]
+        pairs = [
+            (away, pair)
+            for pair in zip(sections, sections[1:])
+            if (away := abs(self._axis.x(pair[1]["distance_from"]) - point.x())) <= REACH
+        ]
+        return min(pairs, key=lambda each: each[0])[1] if pairs else None
+
+    def paint(self, painter: QPainter) -> None:
+        """Draw it in `area`."""
+        pitch = self.area.height() / len(self.strips)
+        for row, strip in enumerate(self.strips):
+            top = round(self.area.top() + row * pitch)
+            for each in self._axis.lengths(self._weak[strip]):
+                painter.fillRect(self._axis.box(each, top, top + _WEAK - 1), QColor(each["colour"]))
+            band = QRectF(self._axis.left, top + _WEAK, self._axis.width, pitch - _WEAK - _GAP)
+            name = painter.fontMetrics().elidedText(
+                strip or "Design", Qt.TextElideMode.ElideRight, int(band.left()) - 6
+            )
+            painter.setPen(pen(PALETTE["MUTED"]))
+            painter.drawText(QRectF(0, band.top(), band.left() - 6, band.height()), ALIGN.AlignRight, name)
+            self._paint_sections(painter, band, self._axis.lengths(self._sections[strip]))
+
+    def _paint_sections(self, painter: QPainter, band: QRectF, sections: list[Record]) -> None:
+        for each in sections:
+            if each.get("thickness"):
+                painter.fillRect(self._axis.box(each, band.top(), band.bottom()), QColor(PALETTE["TREATMENT"]))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(band)
+        if len(sections) > band.width() / 4:
+            return  # The boundaries would black the band out.
+        for each in sections:
+            box = self._axis.box(each, band.top(), band.bottom())
+            painter.setPen(pen(PALETTE["INK"], 2))
+            if each["distance_from"] > self._axis.start:
+                painter.drawLine(QLineF(box.topLeft(), box.bottomLeft()))
+            painter.setPen(pen(PALETTE["DECISION" if each.get("basis") == "adopted" else "INK"]))
+            for text in (each["text"], f"CBR {each['design_cbr']:g}", f"{each['design_cbr']:g}"):
+                if painter.fontMetrics().horizontalAdvance(text) + 4 < box.width():
+                    painter.drawText(box, ALIGN.AlignCenter, text)
+                    break

@@ -1,0 +1,174 @@
+"""The Results tab: the answer, the why, the schedules that zoom the map, and the files to issue."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QPoint, Qt, QUrl, pyqtSignal
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
+
+from ..description import FILES
+from ..results import Results
+from ..results.corridor import Corridor, Place
+from ..results.geopackage import Record
+from ..results.group import result_layers
+from ..results.schedules import CHANGES, Schedule, read_schedules, schedule_of_changes
+from .pick import Pick
+from .table import Table
+from .why import Why
+from .widgets import button, list_of, paragraphs, plain_label, row
+
+FOLDER = ""
+_BUTTONS = {"pdf": "Sheets", "xlsx": "Workbook", "html": "Web map", FOLDER: "Folder"}
+_WARNINGS = ("caution", "outcome")  # columns whose text flags a row
+
+
+class ResultsTab(QWidget):
+    """Follows the project's result."""
+
+    chosen = pyqtSignal(object)
+    """The Pick of a row."""
+    menu_wanted = pyqtSignal(object, QPoint)
+    open_wanted = pyqtSignal(str)
+    """A kind of output, or FOLDER."""
+
+    def __init__(self, project: QgsProject, results: Results) -> None:
+        super().__init__()
+        self._project, self._results = project, results
+        self._schedules: dict[str, Schedule] = {}
+        self.summary, self.why = QTextBrowser(), Why(results)
+        self.texts = QTabWidget()
+        self.texts.setDocumentMode(True)
+        self.texts.addTab(self.summary, "Summary")
+        self.texts.addTab(self.why, "Why")
+        self.styles = list_of("Colour the map by")
+        self.texts.setCornerWidget(self.styles)
+        self.schedules, self.table = list_of("Schedule"), Table()
+        self.schedules.setSizeAdjustPolicy(self.schedules.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.schedules.setMaxVisibleItems(20)
+        self.undo_button = button("Undo")
+        lower = QWidget()
+        listed = QVBoxLayout(lower)
+        listed.setContentsMargins(0, 0, 0, 0)
+        listed.addWidget(row(self.schedules, self.undo_button, stretch=0))
+        listed.addWidget(self.table)
+        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.addWidget(self.texts)
+        splitter.addWidget(lower)
+        splitter.setSizes([500, 500])
+        self.renew_button = button("Renew", tip="Write every output afresh")
+        notice = plain_label("The sheets are out of date.")
+        notice.setStyleSheet("font-weight: bold")
+        self.stale_notice = row(notice, self.renew_button, stretch=0)
+        self.buttons = {
+            kind: button(label, partial(self.open_wanted.emit, kind), FILES.get(kind, ""))
+            for kind, label in _BUTTONS.items()
+        }
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.addWidget(splitter, 1)
+        layout.addWidget(self.stale_notice)
+        layout.addWidget(row(*self.buttons.values()))
+
+        self.styles.textActivated.connect(self._colour_by)
+        self.schedules.currentIndexChanged.connect(self._fill)
+        self.table.chosen.connect(lambda chosen: self.chosen.emit(self._pick(chosen)))
+        self.table.menu_wanted.connect(lambda chosen, at: self.menu_wanted.emit(self._pick(chosen), at))
+        results.changed.connect(self._refresh)
+        results.compared.connect(self._refresh)
+        self._refresh()
+
+    def show_schedule(self, layer: str) -> None:
+        """Bring up the schedule of a layer, if it has rows."""
+        if layer in self._schedules:
+            self.schedules.setCurrentIndex(self.schedules.findData(layer))
+
+    def explain(self, pick: Pick) -> None:
+        """Bring up the why of something."""
+        self.why.explain(pick)
+        self.texts.setCurrentWidget(self.why)
+
+    def show_stale(self, stale: bool) -> None:
+        """Say whether the outputs must be renewed before they are issued."""
+        corridor = self._results.corridor
+        self.stale_notice.setVisible(stale)
+        for kind, each in self.buttons.items():
+            each.setEnabled(corridor is not None and (stale or _belongs(corridor, kind)))
+
+    def open(self, kind: str) -> None:
+        """Open one of the result's files, or its folder, in the system's own program."""
+        corridor = self._results.corridor
+        if corridor and _belongs(corridor, kind):
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(corridor.path.parent / FILES.get(kind, ""))))
+
+    def _refresh(self) -> None:
+        corridor, changes = self._results.corridor, self._results.changes
+        schedules = [each for each in read_schedules(corridor) if each.rows] if corridor else []
+        run = corridor.run if corridor else {"summary": "There is no result yet.", "notes": ""}
+        parts = {"": run["summary"].splitlines(), "Notes": run["notes"].splitlines()}
+        if corridor and changes:
+            schedules.append(schedule_of_changes(corridor, changes))
+            parts = {"Changes": [schedules[-1].note], "Result": parts[""], "Notes": parts["Notes"]}
+        self.summary.setHtml(
+            "".join(f"<b>{title}</b>" * bool(title) + paragraphs(text) for title, text in parts.items() if text)
+        )
+        self.texts.setCurrentWidget(self.summary)
+
+        shown, scrolled = self.schedules.currentData(), self.table.verticalScrollBar().value()
+        self._schedules = {each.layer: each for each in schedules}
+        self.schedules.blockSignals(True)
+        self.schedules.clear()
+        for each in schedules:
+            self.schedules.addItem(f"{each.title} ({len(each.rows):,})", each.layer)
+        self.show_schedule(shown)
+        self.schedules.blockSignals(False)
+        self._fill()
+        self.table.verticalScrollBar().setValue(scrolled if shown in self._schedules else 0)
+
+        profile = result_layers(self._project).get("profile") if corridor else None
+        self.styles.clear()
+        self.styles.setEnabled(profile is not None)
+        if profile is not None:
+            self.styles.addItems(profile.styleManager().styles())
+            self.styles.setCurrentText(profile.styleManager().currentStyle())
+
+    def _fill(self) -> None:
+        schedule = self._schedules.get(self.schedules.currentData())
+        columns, rows = (schedule.columns, schedule.rows) if schedule else ((), ())
+        warning = [number for number, each in enumerate(columns) if each["name"] in _WARNINGS]
+        flagged = ({**each, "flagged": any(each["cells"][number] for number in warning)} for each in rows)
+        self.table.fill([each["heading"] for each in columns], flagged)
+        self.schedules.setToolTip(paragraphs([schedule.note or schedule.title]) if schedule else "")
+
+    def _colour_by(self, style: str) -> None:
+        profile = result_layers(self._project).get("profile")
+        if profile is not None:
+            profile.styleManager().setCurrentStyle(style)
+            profile.triggerRepaint()
+
+    def _pick(self, chosen: Record) -> Pick:
+        corridor, schedule = self._results.corridor, self._schedules[self.schedules.currentData()]
+        assert corridor is not None
+        layer = "samples" if schedule.layer == "weak_results" else schedule.layer
+        [record] = [chosen] if layer == CHANGES else corridor.file.rows(layer, (), "fid = ?", chosen["fid"])
+        start, end = chosen["distance_from"], chosen["distance_to"]
+        placed = start is not None and chosen["route"] in corridor.routes
+        samples = [record] if layer == "samples" else []
+        if layer == "weak_unmapped":
+            where = "sample_id = ? AND source = ? AND row = ?"
+            samples = corridor.file.rows("samples", (), where, record["sample_id"], record["source"], record["row"])
+        return Pick(
+            Place(chosen["route"], (start + end) / 2) if placed else None,
+            chosen["strip"] or None,
+            samples,
+            length=record if placed and end > start and "chainage_from" in record else None,
+            decision=record if layer == "decisions" else None,
+            remarks=schedule.remarks(chosen),
+        )
+
+
+def _belongs(corridor: Corridor, kind: str) -> bool:
+    """A sheet that this run was not asked for is left from an earlier one, and must not be issued as this one's."""
+    return kind == FOLDER or (corridor.file.wrote(kind) and (corridor.path.parent / FILES[kind]).exists())

@@ -1,0 +1,131 @@
+"""Why the map says what it does: the holes that govern a place or a length, and the log of a hole."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from html import escape
+
+from qgis.PyQt.QtCore import QPoint, QUrl, pyqtSignal
+from qgis.PyQt.QtGui import QContextMenuEvent
+from qgis.PyQt.QtWidgets import QTextBrowser
+
+from ..description import PALETTE
+from ..results import Results, wording
+from ..results.corridor import Corridor, Place
+from ..results.geopackage import Record
+from .pick import Pick
+from .widgets import paragraphs
+
+_HINT = "Click the road, the long section or a row below, to list the holes that govern there."
+_MOST_ROWS = 100
+
+
+class Why(QTextBrowser):
+    """A hole's name is a link: a click goes there, and a right click offers to reject it."""
+
+    picked = pyqtSignal(object)
+    menu_wanted = pyqtSignal(object, QPoint)
+
+    def __init__(self, results: Results) -> None:
+        super().__init__()
+        self._results = results
+        self._linked: list[str] = []
+        self.setOpenLinks(False)
+        self.anchorClicked.connect(self._follow_link)
+        results.changed.connect(lambda: self.explain(Pick()))
+        self.explain(Pick())
+
+    def explain(self, pick: Pick) -> None:
+        """Replace what is shown."""
+        corridor, self._linked = self._results.corridor, []
+        if corridor is None or pick == Pick():
+            self.setHtml(paragraphs([_HINT]))
+            return
+        title = (
+            wording.span_text(corridor, pick.length)
+            if pick.length
+            else pick.place and wording.where(corridor, pick.place)
+        )
+        parts = [f"<b>{escape(title or '')}</b>", paragraphs(pick.remarks)]
+        parts += [self._log(corridor, hole_id) for hole_id in pick.hole_ids[:1]]
+        if pick.place:
+            parts += [
+                self._governing(corridor, corridor.spanning("governing", pick.place.route, *pick.span, pick.strip))
+            ]
+            parts += [] if pick.length else [paragraphs(_design_at(corridor, pick.place, pick.strip))]
+        self.setHtml("".join(parts))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        link = self.anchorAt(event.pos())
+        if link:
+            self.menu_wanted.emit(self._pick(QUrl(link)), event.globalPos())
+        else:
+            super().contextMenuEvent(event)
+
+    def _governing(self, corridor: Corridor, found: Sequence[Record]) -> str:
+        if not corridor.file.columns("governing"):
+            return paragraphs(["Map the job again to list the holes that govern."])
+        distinct = {(each["hole_id"], each["depth"], each["depth_to"], each["result"]): each for each in found}
+        rows = []
+        for each in sorted(distinct.values(), key=lambda each: not each["weak"]):
+            at = "" if each["chainage"] is None else corridor.notation.format(each["chainage"])
+            rows.append(_row(corridor, f"{self._link(each)}<br>{at}", each, each["result"], each["weak"]))
+        return _table("Governs", rows) if rows else paragraphs(["No hole is near enough to govern here."])
+
+    def _log(self, corridor: Corridor, hole_id: str) -> str:
+        [holes, strata, samples] = (
+            corridor.file.rows(table, (), "hole_id = ?", hole_id) for table in ("holes", "strata", "samples")
+        )
+        layers = [(each, "", "") for each in strata]
+        for hole in holes:
+            if hole["peat_depth"]:
+                layers.append(({"depth": 0.0, "depth_to": hole["peat_depth"], "description": "Peat, by probe"}, "", ""))
+            if hole["water_depth"] is not None:
+                layers.append(({"depth": hole["water_depth"], "description": "Water"}, "", ""))
+        for each in filter(wording.result_text, samples):
+            note = each["note"] if each["shown_as"] == "set_aside" else "" if strata else each["description"]
+            layers.append(({**each, "description": note}, each["sample_id"], wording.result_text(each)))
+        layers.sort(key=lambda each: each[0]["depth"] or 0)
+        rows = [_row(corridor, escape(name), record, result, False) for record, name, result in layers]
+        return _table(f"Log of {self._link((holes or samples)[0])}", rows)
+
+    def _link(self, hole: Record) -> str:
+        self._linked.append(hole["hole_id"])
+        return f'<a href="#{len(self._linked) - 1}">{escape(wording.hole_name(hole))}</a>'
+
+    def _pick(self, link: QUrl) -> Pick:
+        corridor = self._results.corridor
+        holes = corridor.file.rows("holes", (), "hole_id = ?", self._linked[int(link.fragment())]) if corridor else []
+        on_road = [Place(each["route"], each["distance"]) for each in holes if each["distance"] is not None]
+        return Pick(on_road[0] if on_road else None, holes=holes)
+
+    def _follow_link(self, link: QUrl) -> None:
+        self.picked.emit(self._pick(link))
+
+
+def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]:
+    def here(table: str) -> list[Record]:
+        return corridor.spanning(table, place.route, place.distance, place.distance, strip)
+
+    def named(kind: str, length: Record, text: str | None) -> str:
+        return f"{kind} {wording.span_text(corridor, length)}" + (f": {text}" if text else "")
+
+    return [
+        *(named("Soft spot", each, each["reason"]) for each in here("soft_spots")),
+        *(named(PALETTE["LEVEL_LABELS"][each["level"]], each, each.get("reason")) for each in here("low_stretches")),
+        *(named("Section", each, wording.design_text(corridor, each)) for each in here("design_sections")),
+    ]
+
+
+def _row(corridor: Corridor, first: str, record: Record, result: str | None, weak: bool) -> str:
+    """`first` is markup, and the rest is text."""
+    colour = f' style="color: {PALETTE["THRESHOLD"]}"' if weak else ""
+    depth, description = wording.depth_text(corridor, record), record["description"] or ""
+    figures = escape(wording.joined([depth, result and f"CBR {result}"]))
+    return f"<tr><td><nobr>{first}</nobr></td><td{colour}><b>{figures}</b> {escape(description)}</td></tr>"
+
+
+def _table(title: str, rows: Sequence[str]) -> str:
+    more = paragraphs([f"And {len(rows) - _MOST_ROWS:,} more."]) if len(rows) > _MOST_ROWS else ""
+    head = f'<tr><th colspan="2" align="left">{title}</th></tr>'
+    return f'<table cellspacing="0" cellpadding="2">{head}{"".join(rows[:_MOST_ROWS])}</table>{more}'

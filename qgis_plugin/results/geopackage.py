@@ -1,0 +1,86 @@
+"""The tables of a corridor.gpkg, of any format that has been released."""
+
+from __future__ import annotations
+
+import json
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+_LATEST_FORMAT = 2
+
+Record = dict[str, Any]
+"""A row of a table, by column."""
+
+
+class UnreadableResult(Exception):
+    """A file is not a result of `map`. The message is fit to show."""
+
+
+class GeoPackage:
+    """Holds the file open until `close`. A table that an earlier format lacks is empty, and such a column is None."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # With an empty host, since SQLite refuses the server of a network share there.
+        uri = f"file://{'' if path.as_posix().startswith('/') else '/'}{quote(path.as_posix())}?mode=ro"
+        self._columns: dict[str, list[str]] = {}
+        try:
+            self._database = sqlite3.connect(uri, uri=True)
+            self.run = self.rows("run")[0]
+            if self.run["format_version"] > _LATEST_FORMAT:
+                raise UnreadableResult(f"{path} was made by cbr-gis {self.run['version']}. Upgrade the plugin.")
+        except (sqlite3.Error, LookupError, TypeError) as error:
+            raise UnreadableResult(f"{path} is not a corridor map. Choose the corridor.gpkg of a run.") from error
+
+    def close(self) -> None:
+        """Let go of the file."""
+        self._database.close()
+
+    def copy_to(self, path: Path) -> None:
+        """Write a copy of what is open, even if the file has since been replaced."""
+        with closing(sqlite3.connect(path)) as copy:
+            copy.execute("PRAGMA synchronous = OFF")
+            self._database.backup(copy)
+
+    def wrote(self, kind: str) -> bool:
+        """Whether the run was asked for this kind of output, such as pdf."""
+        only = re.search(r"^only = \[([^]]*)\]", self.run["settings"], re.MULTILINE)
+        return only is None or not only[1].strip() or f'"{kind}"' in only[1]
+
+    def was_made_from(self, sha256: str) -> bool:
+        """Whether a file with this checksum was an input."""
+        return any(each["sha256"] == sha256 for each in json.loads(self.run["inputs"]))
+
+    def columns(self, table: str) -> list[str]:
+        """The names of a table's attributes."""
+        if table not in self._columns:
+            names = self._database.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall()
+            self._columns[table] = [name for (name,) in names if name != "geom"]
+        return self._columns[table]
+
+    def rows(self, table: str, columns: Sequence[str] = (), where: str = "1", *values: Any) -> list[Record]:
+        """A table's rows that meet a condition, with a ? for each of the values. Each has a `strip`."""
+        names = list(dict.fromkeys([*(columns or self.columns(table)), "strip"]))
+        return [dict(zip(names, row)) for row in self.select(table, names, where, *values)]
+
+    def select(self, table: str, columns: Sequence[str], where: str = "1", *values: Any) -> list[tuple[Any, ...]]:
+        """As `rows`, but bare."""
+        present = self.columns(table)
+        if not present:
+            return []
+        absent = {"strip": "''"}
+        named = [
+            _quoted(name) if name in present else f"{absent.get(name, 'NULL')} AS {_quoted(name)}" for name in columns
+        ]
+        # The table and the condition are the plugin's own text.
+        query = f"SELECT {', '.join(named)} FROM {_quoted(table)} WHERE {where}"  # nosec B608
+        return self._database.execute(query, values).fetchall()
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

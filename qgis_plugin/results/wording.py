@@ -1,0 +1,114 @@
+"""What a result says of itself and of a place, in a few short lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..description import PALETTE
+from .corridor import Corridor, Place
+from .geopackage import Record
+
+_EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the samples around"}
+
+
+def headline(corridor: Corridor) -> list[str]:
+    """The answer, after any warnings that must go before it."""
+    run = corridor.run
+    if "answer" in run:
+        return [*run["warnings"].splitlines(), *run["answer"].splitlines()]
+    return run["summary"].splitlines()[: bool(run["simulated"]) + (not run["calibrated"]) + 1]
+
+
+def alerts(corridor: Corridor) -> list[str]:
+    """What must be looked at before the result is issued: weak results in no stretch, and decisions that lapsed."""
+    return corridor.run.get("alerts", "").splitlines()
+
+
+def where(corridor: Corridor, place: Place) -> str:
+    """Chainage and offset."""
+    profile, text = corridor.profile(place.route), corridor.chainage_text(place.route, place.distance)
+    if len(corridor.routes) > 1:
+        text = f"{place.route} {text}"
+    if place.offset is not None and round(place.offset):
+        side = "right" if place.offset > 0 else "left"
+        at_end = not 0.001 < place.distance < profile.length - 0.001
+        text += f", {corridor.units['length'].text(abs(place.offset))} {'beyond the end' if at_end else side}"
+    return text
+
+
+def ground_at(corridor: Corridor, place: Place, strip: str) -> list[str]:
+    """The CBR range of a strip, the chance that it is weak, and the evidence."""
+    profile, label = corridor.profile(place.route, strip), corridor.run["cbr_label"]
+    step = profile.step(profile.step_at(place.distance))
+    low, median, high = (cbr_text(step[f"cbr_p{each}"]) for each in ("05", "50", "95"))
+    lines = [
+        f"{capital(joined([strip, label]))}: median {median}%, 90% range {low} to {high}%",
+        f"Chance below {corridor.run['threshold']:g}%: {_chance_text(step['prob_low'])}",
+        _EVIDENCE.get(step["evidence"], PALETTE["UNSAMPLED_LABEL"]),
+    ]
+    return lines + [PALETTE["HIGH_FILL_LABEL"]] * (step["earthworks"] == "high_fill")
+
+
+def describe(corridor: Corridor, place: Place) -> list[str]:
+    """The place, and the ground of each strip there."""
+    strips = corridor.strips_of(place.route)
+    return [where(corridor, place), *(line for strip in strips for line in ground_at(corridor, place, strip))]
+
+
+def design_text(corridor: Corridor, section: Record) -> str:
+    """A section's design CBR and its treatment."""
+    parts = [f"CBR {section['design_cbr']:g}" + " adopted" * (section.get("basis") == "adopted")]
+    if section.get("thickness"):
+        parts.append(corridor.units["thickness"].text(section["thickness"]))
+    return ", ".join(parts)
+
+
+def span_text(corridor: Corridor, length: Record) -> str:
+    """From and to, with the strip if it has one."""
+    start, end = (corridor.notation.format(length[f"chainage_{each}"]) for each in ("from", "to"))
+    return f"{start} to {end}" + (f" ({length['strip']})" if length["strip"] else "")
+
+
+def depth_text(corridor: Corridor, record: Record) -> str:
+    """The depth of a sample, or the range of a stratum."""
+    unit = corridor.units["depth"]
+    ends = dict.fromkeys(unit.number(record[end]) for end in ("depth", "depth_to") if record.get(end) is not None)
+    return f"{' to '.join(ends)} {unit.symbol}" if ends else ""
+
+
+def result_text(sample: Record) -> str:
+    """A sample's CBR as the engine shows it, bounds included; nothing for a prediction."""
+    if sample.get("shown_text") is not None:
+        return "" if sample["shown_as"] == "predicted" else sample["shown_text"]
+    return f"{sample['shown_cbr']:g}" if sample["shown_as"] in ("measured", "other_kind") else ""
+
+
+def sample_text(corridor: Corridor, sample: Record) -> str:
+    """A sample's name, depth and result."""
+    result = result_text(sample)
+    parts = [sample["sample_id"], depth_text(corridor, sample), result and f"CBR {result}"]
+    return joined([*parts, "rejected" if sample.get("rejected") else ""])
+
+
+def hole_name(hole: Record) -> str:
+    """Its name in the files, or the one that the engine gave a hole that has none."""
+    return hole["hole"] or hole["hole_id"]
+
+
+def joined(parts: Sequence[str | None]) -> str:
+    """The parts that are known, with commas between."""
+    return ", ".join(filter(None, parts))
+
+
+def capital(text: str) -> str:
+    """With a capital first letter, and CBR left as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def cbr_text(cbr: float) -> str:
+    """A predicted CBR to no more figures than it deserves."""
+    return f"{cbr:.1f}" if cbr < 9.95 else f"{cbr:.0f}"
+
+
+def _chance_text(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

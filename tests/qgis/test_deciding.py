@@ -1,0 +1,173 @@
+"""Decisions made on the map, in the long section and in a row, and what they do to the outputs."""
+
+import pytest
+from cbr_corridor.gui import results_tab
+from cbr_corridor.gui.decision_dialog import DecisionDialog
+from cbr_corridor.gui.pick import Pick
+from cbr_corridor.results.corridor import Place
+from driving import EAST, NORTH, cells, choose, entries, fill_in, query, right_click, settle
+from qgis.core import QgsPointXY
+from qgis.gui import QgsMapMouseEvent
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
+from qgis.PyQt.QtGui import QMouseEvent
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QMenu
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def open_dialog(window):
+    [dialog] = [each for each in window.findChildren(DecisionDialog) if each.isVisible()]
+    return dialog
+
+
+def confirm(window, reason, **fields):
+    dialog = open_dialog(window)
+    fill_in(dialog, reason, **fields)
+    dialog.accept()
+    return dialog
+
+
+def menu_at(desktop, distance):
+    menu = QMenu()
+    desktop.deciding.fill_menu(Pick(Place("B1", distance)), menu)
+    return menu
+
+
+def design_at(result, distance):
+    where = f"distance_from <= {distance} AND {distance} < distance_to"
+    return query(result, f"SELECT design_cbr, basis FROM design_sections WHERE {where}")[0]
+
+
+def boundaries(result):
+    return [each for (each,) in query(result, "SELECT chainage_from FROM design_sections")]
+
+
+def test_a_sample_is_rejected_on_the_map_and_undone(dock, desktop, window, result):
+    desktop.link.zoom_to("B1", 1400, 1500)
+    pixel = window.canvas.getCoordinateTransform().transform(QgsPointXY(EAST + 1455, NORTH + 5))
+    event = QgsMapMouseEvent(window.canvas, QEvent.Type.MouseButtonPress, QPoint(int(pixel.x()), int(pixel.y())))
+    menu = QMenu()
+    window.canvas.contextMenuAboutToShow.emit(menu, event)
+    choose(menu, "Reject TP19")
+    confirm(window, "Specimen <b>disturbed</b>")
+    settle(dock)
+    assert query(result, "SELECT sample_id, status FROM samples WHERE rejected") == [("TP19", "set_aside")]
+    assert query(result, "SELECT reason, applied FROM decisions") == [("Specimen <b>disturbed</b>", 1)]
+    assert dock.form.decisions_file() == result.parent / "decisions.toml"
+
+    dock.results_tab.undo_button.click()
+    settle(dock)
+    assert query(result, "SELECT * FROM samples WHERE rejected") == query(result, "SELECT * FROM decisions") == []
+    assert not dock.results_tab.undo_button.isEnabled()
+
+
+def test_stale_sheets_leave_the_folder_and_are_renewed_before_they_open(dock, desktop, window, result, monkeypatch):
+    opened, tab, page = [], dock.results_tab, result.parent / "map.html"
+    monkeypatch.setattr(results_tab.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    issued, (before, _) = page.read_bytes(), design_at(result, 100)
+    assert tab.stale_notice.isHidden()
+    tab.show_schedule("design_sections")
+    choose(right_click(tab.table.viewport(), QPoint(20, 5)), "Adopt")
+    confirm(window, "Floods each winter", cbr="2,5")
+    choose(menu_at(desktop, 2500), "Add a soft spot")  # while the first run is under way
+    confirm(window, "An old pond", depth="1.2")
+    settle(dock)
+    assert design_at(result, 100) == (2.5, "adopted")
+    spots = query(result, "SELECT chainage_from, chainage_to, depth, volume FROM soft_spots WHERE chainage_to > 2000")
+    assert spots == [pytest.approx((2450, 2550, 1.2, 100 * 10 * 1.2))]
+    assert sorted(each.name for each in result.parent.glob("[!.]*.*")) == ["corridor.gpkg", "decisions.toml"]
+    assert (result.parent / "superseded (automatic)" / "map.html").read_bytes() == issued
+    assert not tab.stale_notice.isHidden()
+
+    tab.buttons["html"].click()
+    assert opened == []
+    settle(dock)
+    assert opened == [str(page)] and "Floods each winter" in page.read_text(encoding="utf-8")
+    assert tab.stale_notice.isHidden()
+    first = desktop.results.changes.lengths[0]
+    assert (first["design_cbr_old"], first["design_cbr_new"]) == (before, 2.5)
+
+
+def test_a_dragged_boundary_moves_alone_and_can_be_withdrawn_after_reopening(dock, desktop, window, project, result):
+    view, tab, before = desktop.section.view, dock.results_tab, boundaries(result)
+    view.grab()
+    y = view.chart.bands.area.bottom() - 8
+    start, end = (QPointF(view.chart.axis.x(each), y).toPoint() for each in (before[1], before[1] - 200))
+    QTest.mousePress(view, LEFT, pos=start)
+    QApplication.sendEvent(
+        view, QMouseEvent(QEvent.Type.MouseMove, QPointF(end), LEFT, LEFT, Qt.KeyboardModifier.NoModifier)
+    )
+    QTest.mouseRelease(view, LEFT, pos=end)
+    confirm(window, "Culvert")
+    settle(dock)
+    assert boundaries(result) == [0, pytest.approx(before[1] - 200, abs=5), *before[2:]]
+
+    assert project.write(str(result.parent / "job.qgz"))
+    project.clear()
+    assert project.read(str(result.parent / "job.qgz"))
+    assert not tab.stale_notice.isHidden()
+    tab.show_schedule("decisions")
+    assert "Culvert" in [cells(tab.table, column)[0] for column in range(tab.table.model().columnCount())]
+    choose(right_click(tab.table.viewport(), QPoint(20, 5)), "Withdraw")
+    settle(dock)
+    assert boundaries(result) == before
+    assert '# reason = "Culvert"' in (result.parent / "decisions.toml").read_text()
+
+
+def test_a_decision_that_no_longer_applies_is_flagged_and_announced(dock, window, result):
+    (result.parent / "decisions.toml").write_text('format_version = 1\n[[reject]]\nsample = "TP99"\nreason = "Wet"\n')
+    dock.run()
+    settle(dock)
+    dock.results_tab.show_schedule("decisions")
+    assert dock.results_tab.table.model().index(0, 0).data(Qt.ItemDataRole.DecorationRole) is not None
+    assert "TP99" in window.message
+
+
+def test_a_decision_whose_run_was_cancelled_leaves_the_sheets_out_of_date(dock, desktop, window, result, stand_in):
+    stand_in("exec sleep 600")
+    choose(menu_at(desktop, 400), "Add a boundary at 0+400")
+    confirm(window, "Junction")
+    dock.background.cancel()
+    settle(dock)
+    assert "Junction" in (result.parent / "decisions.toml").read_text()
+    assert not dock.results_tab.stale_notice.isHidden()
+
+
+@pytest.mark.parametrize(
+    ("reason", "fields", "fault"),
+    [
+        (" ", {}, "Give a reason"),
+        ("Why", {"cbr": "nan"}, "must be a number from 0.05 to 100"),
+        ("Why", {"cbr": "1,250"}, "must be a number from 0.05 to 100"),
+        ("Why", {"to": "soon"}, "To is 'soon'"),
+        ("Why", {"to": "3+400"}, "it runs from 0+000 to 3+000"),
+        ("Why", {"from_": "0+900", "to": "0+100"}, "From must come before To"),
+    ],
+)
+def test_a_faulty_decision_is_not_written(dock, desktop, window, result, reason, fields, fault):
+    choose(menu_at(desktop, 400), "Adopt")
+    dialog = confirm(window, reason, **fields)
+    assert dialog.isVisible() and fault in dialog.fault.text()
+    assert not (result.parent / "decisions.toml").exists()
+
+
+def test_a_dialog_does_not_follow_the_user_into_another_project(dock, desktop, window, project):
+    choose(menu_at(desktop, 400), "Adopt")
+    project.clear()
+    assert "not made from the Job tab" in confirm(window, "Why").fault.text()
+
+
+def test_a_result_of_an_unknown_job_says_how_to_decide(shown, window):
+    choose(menu_at(shown, 400), "Adopt")
+    assert "not made from the Job tab" in window.message
+
+
+def test_a_sample_in_the_long_section_offers_itself(dock, desktop, result):
+    view = desktop.section.view
+    view.look_at(1200, 500)
+    view.grab()
+    [(distance, cbr)] = query(result, "SELECT distance, cbr FROM samples WHERE sample_id = 'TP19'")
+    menu = right_click(view, QPointF(view.chart.axis.x(distance), view.chart.cbr.y(cbr)).toPoint())
+    assert entries(menu)[0] == f"Reject TP19, 0.50 m, CBR {cbr:g}…"
+    menu.close()
