@@ -1,0 +1,141 @@
+"""Two jobs from files to issued sheets: the A9 with a decision of each kind and a second phase, and a widening.
+
+Arguments: A9_AGS A9_ALIGNMENT SECOND_PHASE_CSV WIDENING_XLSX NH53_KMZ
+"""
+
+from cbr_corridor.gui.sources import Source
+from cbr_corridor.results.corridor import Place
+from driver import FOLDER, canvas, pause, project, report, screenshot, the_desktop
+from driving import right_click
+from hands import click_map, decide, enter_job, map_job, reopen, right_click_map, settled
+from qgis.core import QgsPointXY
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.utils import iface
+
+TREATMENT = ["2.5=600", "5=350", "15=150"]
+
+
+def rows(table, where="1", *values):
+    return the_desktop().results.corridor.file.rows(table, (), where, *values)
+
+
+def in_force():
+    return sorted(each["kind"] for each in rows("decisions") if each["applied"])
+
+
+def in_band(distance):
+    chart = the_desktop().section.view.chart
+    return QPoint(round(chart.axis.x(distance)), round(chart.bands.area.bottom() - 10))
+
+
+def first_phase(ags, alignment):
+    desktop = the_desktop()
+    title_block = {"title": "A9", "firm": "Example firm", "drawing_number": "A9-GE-001", "revision": "P1"}
+    yield from enter_job([ags], alignment, "A9", treatment=TREATMENT, design_rule="uk", **title_block)
+    yield from screenshot("01 job")
+    yield from map_job()
+    yield from screenshot("02 mapped")
+    iface.messageBar().clearWidgets()
+
+    corridor = desktop.results.corridor
+    route = corridor.routes[0]
+    desktop.link.zoom_to(route, 1800, 2300)
+    desktop.section.plots.setCurrentText("Ground")
+    desktop.section.show_span(1800, 2300)
+    click_map(corridor.point_at(Place(route, 2055)))
+    yield from screenshot("03 why")
+    assert "peat" in desktop.dock.results_tab.why.toPlainText().lower()
+    desktop.section.plots.setCurrentText("CBR")
+    desktop.section.view.look_at(0, 1e9)
+
+
+def decisions():
+    desktop = the_desktop()
+    tab, view, route = desktop.dock.results_tab, desktop.section.view, desktop.results.corridor.routes[0]
+    sample = max(rows("samples", "shown_as = 'measured' AND distance IS NOT NULL"), key=lambda each: each["shown_cbr"])
+    desktop.link.zoom_to(route, sample["distance"], sample["distance"])
+    iface.actionPan().trigger()
+    yield pause(0.5)
+    looking_at = canvas.center(), round(canvas.scale())
+    yield from right_click_map(QgsPointXY(sample["x"], sample["y"]))
+    yield from decide("04 reject", f"Reject {sample['sample_id']}", "A stone under the plunger")
+    assert canvas.center().distance(looking_at[0]) < 20 and abs(canvas.scale() / looking_at[1] - 1) < 0.3
+    assert not (FOLDER / "A9" / "strip_plan.pdf").exists() and tab.stale_notice.isVisible()
+
+    longest = max(rows("design_sections"), key=lambda each: each["length"])
+    middle = longest["distance_from"] + longest["length"] / 2
+    right_click(view, in_band(middle))
+    yield from decide("05 boundary", "Add a boundary", "Underbridge")
+
+    [added] = rows("decisions", "kind = 'boundary'")
+    start, end = in_band(added["distance_from"]), in_band(added["distance_from"] + longest["length"] / 6)
+    QTest.mousePress(view, Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(view.window().windowHandle(), view.mapTo(view.window(), end))
+    yield from screenshot("06 dragging")
+    QTest.mouseRelease(view, Qt.MouseButton.LeftButton, pos=end)
+    yield from decide("06 drag", None, "The underbridge has moved")
+
+    tab.show_schedule("design_sections")
+    tab.table.selectRow(0)
+    right_click(tab.table.viewport(), QPoint(40, 8))
+    yield from decide("07 adopt", "Adopt", "Gravel throughout, once the peat is out", cbr="4")
+
+    view.look_at(0, 1e9)
+    yield pause(0.3)
+    right_click(view, in_band(6100))
+    yield from decide("08 soft spot", "Add a soft spot", "Probes", from_="5+900", to="6+300", depth="1.5")
+    tab.undo_button.click()
+    yield from settled()
+    assert "soft_spot" not in in_force()
+    right_click(view, in_band(6100))
+    yield from decide("08 soft spot", "Add a soft spot", "Probes", from_="5+900", to="6+300", depth="1.2")
+    assert set(in_force()) == {"adopt", "boundary", "reject", "soft_spot"}
+
+    tab.renew_button.click()
+    yield from settled()
+    tab.show_schedule("decisions")
+    tab.table.selectRow(0)
+    yield from screenshot("09 issued")
+    assert (FOLDER / "A9" / "strip_plan.pdf").exists() and not tab.stale_notice.isVisible()
+
+
+def second_phase(csv):
+    desktop, decided = the_desktop(), in_force()
+    yield from reopen()
+    yield from screenshot("10 reopened")
+    desktop.dock.form.samples.add([Source(csv)])
+    desktop.dock.form.settings.set_value("revision", "P2")
+    yield from map_job()
+    assert in_force() == decided
+    report(" ".join(desktop.results.changes.summary))
+    desktop.dock.results_tab.show_schedule("changes")
+    desktop.section.plots.setCurrentText("CBR and ground")
+    yield from screenshot("11 second phase")
+
+
+def widening(workbook, alignment):
+    desktop = the_desktop()
+    project.setDirty(False)
+    iface.newProject(False)
+    settings = {"start_chainage": "100+000", "limits": ["150+000:190+000"], "by": "layer", "treatment": TREATMENT}
+    yield from enter_job([workbook], alignment, "widening", **settings)
+    desktop.dock.tabs.setCurrentWidget(desktop.dock.preview)
+    yield from screenshot("12 widening checked")
+    yield from map_job()
+    desktop.section.plots.setCurrentText("CBR")
+    desktop.dock.results_tab.show_schedule("borrow_areas")
+    yield from screenshot("13 two strips")
+    assert len(desktop.results.corridor.strips) == 2 and rows("borrow_areas")
+    right_click(desktop.section.view, in_band(20_000))
+    yield from decide("14 one strip", "Adopt", "As the adjoining package", cbr="3")
+    desktop.dock.results_tab.renew_button.click()
+    yield from settled()
+    assert (FOLDER / "widening" / "strip_plan.pdf").exists()
+
+
+def steps(ags, a9, csv, workbook, nh53):
+    yield from first_phase(ags, a9)
+    yield from decisions()
+    yield from second_phase(csv)
+    yield from widening(workbook, nh53)
