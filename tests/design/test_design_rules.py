@@ -1,16 +1,18 @@
 """Presets, and the published worked examples that they must reproduce."""
 
+import tomllib
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cbr_gis.design import rules
 from cbr_gis.design.measured import CONVENTIONS
 from cbr_gis.design.rules import load_rule, two_layer_modulus
 from cbr_gis.errors import InputError
-from cbr_gis.settings import Settings
+from cbr_gis.settings import PRESETS, Settings
 
-PRESETS = ["default", "irc37", "orn31", "asphalt-institute", "austroads", "uk"]
 AIRFIELD = np.repeat([4, 5, 6, 7, 8, 10, 11], [4, 5, 5, 2, 2, 1, 1])  # UFC 3-260-02, which prints 4.7 at 85%
 HANDBOOK = [7, 5, 7, 2, 8, 6, 5, 3, 4, 3, 6]  # The Civil Engineering Handbook, which prints 4 at 75%
 TEN = [6, 7, 8, 8, 9, 10, 11, 12, 14, 15]
@@ -73,7 +75,7 @@ def test_measured_figure_is_positive_and_never_above_the_best_test(name, results
         ("irc37", 20, 100),
         ("default", 20, 119.7),
         ("uk", 2.5, 31.6),
-        ("uk", 30, 86.3),
+        ("uk", 12, 86.3),
         ("asphalt-institute", 4, 41.4),  # 6,000 psi
         ("austroads", 4.5, 45),
         ("austroads", 20, 150),
@@ -81,6 +83,32 @@ def test_measured_figure_is_positive_and_never_above_the_best_test(name, results
 )
 def test_worked_moduli(name, cbr, megapascals):
     assert preset(name).modulus_of(cbr) == pytest.approx(megapascals, abs=0.05)
+
+
+@pytest.mark.parametrize(("name", "cbr"), [("default", 1.9), ("uk", 1.9), ("uk", 13), ("asphalt-institute", 11)])
+def test_no_modulus_is_given_outside_the_range_of_its_formula(name, cbr):
+    assert np.isnan(preset(name).modulus_of(cbr))
+
+
+def test_an_own_formula_does_not_take_the_range_of_the_one_that_it_replaces(own_rule):
+    assert own_rule("[county]\nmodulus = [[0, 10, 1]]").modulus_of(1.5) == 15
+
+
+def test_the_uk_preset_speaks_in_its_own_terms():
+    rule = preset("uk")
+    assert rule.class_of([2.4, 2.5, 15, 16]).tolist() == ["improve", "capping", "capping", "no capping"]
+    assert "Overseas" not in rule.statement
+    found = rule.equilibrium_of([np.nan, 9, 10, 19.5, 20, 30, 49, 50])
+    assert found == pytest.approx([np.nan, np.nan, 4, 4, 3, 2, 2, 1.9], nan_ok=True)
+
+
+def test_the_presets_on_offer_are_those_that_exist():
+    assert tuple(tomllib.loads(rules.PRESETS.read_text("utf-8"))) == PRESETS
+
+
+def test_no_step_of_rounding_moves_a_usual_design_cbr_by_over_15_percent():
+    values = preset("default").design_values
+    assert (values[1:] / values[:-1])[values[:-1] >= 0.35].max() < 1.15
 
 
 def test_classes_never_round_up():
@@ -93,12 +121,12 @@ def test_irc_annex_example_of_a_layer_on_weaker_ground(own_rule):
     # The Annex's layered analysis gives 105.1 MPa, which the cap makes 100 MPa, or CBR 15.1.
     assert two_layer_modulus(0.5, np.array(119.7), np.array(66.6)) == pytest.approx(104.6, abs=0.05)
     rule = own_rule("[irc37]\ncapping = { thickness_mm = 500, cbr = 20 }")
-    assert rule.effective_cbr(8) == pytest.approx(15.1, abs=0.01)
+    assert rule.effective_cbr(8, 20, 0.5) == pytest.approx(15.1, abs=0.01)
 
 
 def test_cube_root_example_of_a_layer_on_weaker_ground(own_rule):
     rule = own_rule("[austroads]\ncapping = { thickness_mm = 300, cbr = 10 }")
-    assert rule.effective_cbr(3) == pytest.approx(4.54, abs=0.005)
+    assert rule.effective_cbr(3, 10, 0.3) == pytest.approx(4.54, abs=0.005)
     assert "300 mm of CBR 10" in rule.statement
 
 
@@ -112,7 +140,7 @@ def test_statement_gives_the_rule_and_claims_nothing(name):
 
 def test_design_values_hold_every_class_limit_but_not_zero():
     values = preset("default").design_values
-    assert values[0] == 0.1
+    assert values[0] == 0.05
     assert {3, 5, 8, 15, 30, 100} <= set(values)
 
 
@@ -136,6 +164,8 @@ def test_own_file_with_one_rule_is_used_without_naming_it(own_rule):
         ("[a]\npercentile = 10", "percentile is 10"),
         ("[a]\npercentil = 90", "unknown key 'percentil'"),
         ("[a]\nmodulus = [[5, 10, 1]]", "modulus is"),
+        ("[a]\nmodulus_range = [12, 2]", "modulus_range is"),
+        ("[a]\nequilibrium = [[20, 3], [10, 4]]", "equilibrium is"),
         ("[a]\nrounding = [[0, 0]]", "rounding is"),
         ("[a]\nmeasured = ['rank']", "measured is"),
         ("[a]\ncapping = { thickness_mm = 0.5, cbr = 10 }", "capping is"),

@@ -1,65 +1,28 @@
-"""The schedule of design sections, on profiles whose answers can be worked by hand."""
+"""Where sections break, and the design CBR, treatment and volume of each."""
 
-import geopandas as gpd
 import numpy as np
-import pandas as pd
 import pytest
-import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 
-from cbr_gis.alignment import read_alignment
 from cbr_gis.chainage import KM_PLUS_M, notation_named
-from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.boundaries import check_boundaries
-from cbr_gis.design.cautions import peat_beneath, soil_cautions
-from cbr_gis.design.rules import load_rule
-from cbr_gis.design.sections import design_sections
+from cbr_gis.design.boundaries import read_boundaries
 from cbr_gis.errors import InputError
-from cbr_gis.locate.formation import Formation
-from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution
+from tests.design.known_ground import TREATMENT, alignment, limits_and_cbr, results, schedule
 
-BLANK = dict.fromkeys(["distance", "cbr_soaked", "cbr_dcp", "ll", "pi", "swell", "organic"], np.nan)
-BLANK |= dict.fromkeys(["uscs", "description", "compaction"], "")
-
-
-def alignment(length, names=("A",), **options):
-    lines = [shapely.LineString([(0, 500 * row), (length, 500 * row)]) for row in range(len(names))]
-    return read_alignment(gpd.GeoDataFrame({"route": names}, geometry=lines), Settings(crs="local", **options))
+EXACT = 1e-4  # a spread so small that the design CBR is the median, rounded down
+either_method = pytest.mark.parametrize("sectioning", ["changepoint", "cumulative"])
 
 
-def samples(*rows):
-    return pd.DataFrame([BLANK, *(BLANK | row for row in rows)]).iloc[1:]
-
-
-def schedule(
-    medians, lengths, sd=0.3, pits=(), unsampled=(0, 0), high_fill=0, notation=KM_PLUS_M, start=None, peat=(), **options
-):
-    """Ground of these medians over these lengths, unsampled between two distances and on high fill up to one."""
-    route = alignment(sum(lengths), start_chainage=start).routes[0]
-    settings = Settings(**options)
-    edges = route.edges(settings.step)
-    middles = (edges[1:] + edges[:-1]) / 2
-    log_cbr = np.log(medians)[np.searchsorted(np.cumsum(lengths), middles)]
-    profile = RouteProfile(
-        route,
-        edges,
-        CbrDistribution.lognormal(log_cbr, np.full(len(middles), sd)),
-        np.where((middles > unsampled[0]) & (middles < unsampled[1]), "unsampled", "inferred"),
-        np.where(middles < high_fill, "high_fill", ""),
-    )
-    return design_sections(profile, samples(*pits), load_rule(settings), settings, notation, "soaked", peat)
-
-
-@pytest.mark.parametrize("sectioning", ["changepoint", "cumulative"])
+@either_method
 def test_design_cbr_is_the_tenth_percentile_of_the_ground_rounded_down(sectioning):
     # exp(-1.2816 × 0.3) = 0.681, so the medians 10, 4 and 25 give 6.81, 2.72 and 17.02.
     sections = schedule([10, 4, 25], [2000, 800, 1200], sectioning=sectioning)
-    assert sections["chainage_to"].tolist() == [2000, 2800, 4000]
-    assert sections["design_cbr"].tolist() == [6.5, 2.5, 17]
+    assert limits_and_cbr(sections) == [[2000, 6.5], [2800, 2.7], [4000, 17]]
     assert sections["subgrade_class"].tolist() == ["S3", "S1", "S5"]
-    assert sections["modulus"].tolist() == [58.3, 31.6, 107.9]
+    assert sections["modulus"].tolist() == [58.3, 33.2, 107.9]
 
 
 def test_a_weak_part_of_a_section_counts_by_its_length():
@@ -68,10 +31,10 @@ def test_a_weak_part_of_a_section_counts_by_its_length():
 
 
 def test_a_step_across_a_boundary_counts_in_part():
-    sections = schedule([3.2, 20.5], [1000, 1000], sd=0.001, step=1000, boundary=["0+950"])
-    assert sections["design_cbr"].tolist() == [3, 20]
-    sections = schedule([3.2, 20.5], [1000, 1000], sd=0.001, step=1000, boundary=["0+850"])
-    assert sections["design_cbr"].tolist() == [3, 3]
+    sections = schedule([3.25, 20.5], [1000, 1000], sd=EXACT, step=1000, boundary=["0+950"])
+    assert sections["design_cbr"].tolist() == [3.2, 20]
+    sections = schedule([3.25, 20.5], [1000, 1000], sd=EXACT, step=1000, boundary=["0+850"])
+    assert sections["design_cbr"].tolist() == [3.2, 3.2]
 
 
 def test_a_lower_percentile_gives_a_higher_design_cbr():
@@ -79,25 +42,31 @@ def test_a_lower_percentile_gives_a_higher_design_cbr():
 
 
 def test_design_cbr_is_never_zero():
-    assert schedule([0.05], [1000])["design_cbr"].tolist() == [0.1]
+    assert schedule([0.02], [1000])["design_cbr"].tolist() == [0.05]
 
 
-def test_neighbours_with_one_design_cbr_are_one_section():
-    assert len(schedule([4.05, 4.45], [20_000, 20_000], sd=0.001)) == 1
+def test_ground_of_one_median_is_split_where_its_lower_tail_differs():
+    # 10 × exp(-1.2816 × 0.2) = 7.7, and 10 × exp(-1.2816 × 0.9) = 3.16.
+    assert limits_and_cbr(schedule([10, 10], [2000, 2000], sd=[0.2, 0.9])) == [[2000, 7.5], [4000, 3.1]]
+
+
+def test_weak_ground_as_long_as_a_section_is_a_section_of_its_own():
+    sections = schedule([8.2, 5.2, 8.2], [30_000, 500, 30_000], sd=EXACT)
+    assert limits_and_cbr(sections) == [[30_000, 8], [30_500, 5], [60_500, 8]]
 
 
 def test_differences_between_strong_soils_make_no_boundary():
-    assert len(schedule([35, 90], [2000, 2000])) == 1
+    assert len(schedule([50, 120], [2000, 2000])) == 1
 
 
 def test_a_strong_section_does_not_reach_into_unsampled_ground():
     sections = schedule([20, 16, 12, 9, 6, 5], [1000, 500, 500, 500, 500, 1000], unsampled=(1000, 3000))
-    assert sections["chainage_to"].tolist() == [1000, 4000]
+    assert sections["distance_to"].tolist() == [1000, 4000]
 
 
 def test_boundaries_fall_on_round_chainages():
-    assert schedule([10, 3], [1010, 990], start="12+337")["chainage_to"].tolist() == [13_350, 14_337]
-    in_feet = schedule([10, 3], [1010, 990], notation=notation_named("us-station"))["chainage_to"] / 0.3048
+    assert schedule([10, 3], [1010, 990], start="12+337")["distance_to"].tolist() == [13_350 - 12_337, 2000]
+    in_feet = schedule([10, 3], [1010, 990], notation=notation_named("us-station"))["distance_to"] / 0.3048
     assert in_feet[0] == pytest.approx(3300)
 
 
@@ -106,9 +75,12 @@ def test_boundaries_fall_on_round_chainages():
     length=st.integers(3, 900),
     sd=st.floats(0.05, 1),
     sectioning=st.sampled_from(["changepoint", "cumulative"]),
+    treatment=st.sampled_from([[], TREATMENT]),
 )
-def test_sections_tile_the_route_and_nine_tenths_of_each_meets_its_design_cbr(medians, length, sd, sectioning):
-    sections = schedule(medians, [10 * length] * len(medians), sd, sectioning=sectioning)
+def test_sections_tile_the_route_and_nine_tenths_of_each_meets_its_design_cbr(
+    medians, length, sd, sectioning, treatment
+):
+    sections = schedule(medians, [10 * length] * len(medians), sd, sectioning=sectioning, treatment=treatment)
     assert [0, *sections["distance_to"]] == [*sections["distance_from"], 10 * length * len(medians)]
     assert len(sections) == 1 or sections["length"].min() >= 500
     ground = CbrDistribution.lognormal(np.log(medians).repeat(length), np.full(length * len(medians), sd))
@@ -118,8 +90,8 @@ def test_sections_tile_the_route_and_nine_tenths_of_each_meets_its_design_cbr(me
 
 
 def test_own_boundaries_are_kept_however_short_or_alike():
-    sections = schedule([8], [3000], boundary=["1+050", "A=1+000", "1000", "0+000", "3+000"])
-    assert sections["chainage_to"].tolist() == [1000, 1050, 3000]
+    sections = schedule([8], [3000], boundary=["1+050", "A=1+000", "1000", "0+000", "3+000"], treatment=TREATMENT)
+    assert sections["distance_to"].tolist() == [1000, 1050, 3000]
 
 
 @pytest.mark.parametrize(
@@ -133,70 +105,111 @@ def test_own_boundaries_are_kept_however_short_or_alike():
 )
 def test_a_boundary_that_is_on_no_one_route_is_refused(names, boundary, message):
     with pytest.raises(InputError, match=message):
-        check_boundaries(alignment(3000, names), Settings(boundary=[boundary]), KM_PLUS_M)
+        read_boundaries((boundary,), alignment(3000, names), KM_PLUS_M)
 
 
-def test_measured_figures_count_only_tests_of_the_mapped_kind():
-    tests = [{"distance": 100.0 * at, "cbr_soaked": cbr} for at, cbr in enumerate([6, 7, 8, 8, 9, 10, 11, 12, 14, 15])]
-    others = [{"distance": 50.0, "cbr_dcp": 1.0}, {"distance": 2000.0, "ll": 30.0}]
-    first, second = schedule([9], [2000], pits=tests + others, boundary=["1+000"]).itertuples()
-    assert (first.tests, first.samples, first.measured_cbr, first.measured_min) == (10, 11, 6.9, 6)
-    assert (first.measured_mean, first.measured_variation) == (10, 0.298)
-    assert (second.tests, second.samples) == (0, 1)
-    assert np.isnan(second.measured_cbr)
-    assert first.caution == ""
-
-
-def test_cautions_name_what_the_design_cbr_does_not_show():
-    pits = [
-        {"distance": 10.0, "uscs": "Pt", "description": "Spongy black PEAT"},
-        {"distance": 20.0, "cbr_soaked": 2.0, "compaction": "standard"},
-        {"distance": 30.0, "cbr_soaked": 9.0, "compaction": "modified"},
-    ]
-    (section,) = schedule([6], [1000], pits=pits, unsampled=(0, 400), high_fill=300, design_rule="irc37").itertuples()
-    assert (section.share_unsampled, section.share_high_fill) == (0.4, 0.3)
-    assert section.caution.split("; ") == [
-        "peat in 1 sample",
-        "the tests alone give a lower CBR, 2",
-        "the tests mix standard and modified compaction",
-        "below the rule's minimum CBR of 5",
-        "40% unsampled",
-        "30% on high fill, which the ground does not govern",
-    ]
-
-
-def test_peat_below_the_window_is_a_caution_unless_it_is_dug_out_or_off_the_road():
-    peat = {"route": "A", "uscs": "Pt", "depth": 3.0, "status": "training_only"}
-    pits = samples(
-        peat | {"distance": 100.0},  # above the floor of the cutting
-        peat | {"distance": 2500.0},
-        peat | {"distance": 2600.0, "uscs": "CH"},
-        peat | {"distance": 2700.0, "status": "set_aside"},
-        peat,
+def test_volume_is_length_times_width_times_thickness():
+    sections = schedule(
+        [2.25, 3.05, 9.2], [1000, 600, 1000], sd=EXACT, treatment=TREATMENT, width=11, boundary=[1000, 1600]
     )
-    cutting = Formation({"A": (np.array([0, 1000]), np.array([5, 5]))})
-    found = peat_beneath(pits, cutting, Settings())
-    assert {route: distances.tolist() for route, distances in found.items()} == {"A": [2500]}
-    cautions = schedule([10, 25], [2000, 1000], peat=found["A"])["caution"]
-    assert cautions.tolist() == ["", "peat below the depth window in 1 sample, so check settlement"]
+    assert sections[["thickness", "volume"]].to_numpy().tolist() == [[600, 6600], [300, 1980], [0, 0]]
 
 
-@pytest.mark.parametrize(
-    ("sample", "expected"),
-    [
-        ({"uscs": "Pt", "organic": 60.0}, ["peat"]),
-        ({"moisture": 150.5}, ["peat"]),
-        ({"uscs": "Pt", "moisture": 30.0}, ["organic or peaty soil"]),
-        ({"description": "Soft peaty CLAY"}, ["organic or peaty soil"]),
-        ({"description": "Grey organic SILT"}, ["organic or peaty soil"]),
-        ({"organic": 6.0}, ["organic or peaty soil"]),
-        ({"ll": 75.0}, ["highly plastic soil"]),
-        ({"pi": 35.0, "swell": 3.0}, ["highly plastic soil", "swelling soil"]),
-        ({"description": "Black cotton soil"}, ["swelling soil"]),
-        ({"description": "Inorganic, non-expansive CLAY, no peat. Repeat test", "ll": 45.0, "swell": 1.0}, []),
-        ({"description": "Slightly organic SAND"}, []),
-    ],
-)
-def test_soils_that_cbr_alone_should_not_pass(sample, expected):
-    marks = soil_cautions(samples(sample)).iloc[0]
-    assert marks.index[marks].tolist() == expected
+def test_with_no_treatment_table_only_equal_figures_are_joined_and_there_is_no_volume():
+    assert len(schedule([4.05, 4.45], [20_000, 20_000], sd=EXACT)) == 1
+    sections = schedule([1.25, 2.55, 8.2, 14.5], [1000] * 4, sd=EXACT)
+    assert len(sections) == 4
+    assert sections[["thickness", "volume"]].isna().all(axis=None)
+
+
+def test_neighbours_that_are_built_alike_are_joined_at_the_lower_design_cbr():
+    # Pooled, the weak 500 m would be under a tenth of the joined length, and would be given 2.5.
+    sections = schedule([1.25, 2.55, 8.2, 14.5, 25.5], [500, 6000, 1000, 1000, 1000], sd=EXACT, treatment=TREATMENT)
+    assert limits_and_cbr(sections) == [[6500, 1.2], [8500, 8], [9500, 25]]
+    assert "1.2 to 2.5" in sections["reason"][0]
+
+
+def test_the_design_is_for_the_ground_that_remains_when_soft_spots_are_out():
+    pits = [*results(9, 11), *results(1, start=1100)]
+    (section,) = schedule([10.2, 1, 10.2], [1000, 300, 700], EXACT, pits=pits, spots=[(1000, 1300, 1.5)]).itertuples()
+    assert (section.design_cbr, section.results) == (10, "9, 11")
+    assert "assumes the removal of 300 m of soft spots, with 1 test" in section.reason
+
+
+def test_a_test_below_the_depth_that_is_dug_out_still_counts():
+    pits = [each | {"depth": 1.2} for each in results(2)]
+    assert schedule([10], [1000], pits=pits, spots=[(0, 50, 0.5)])["results"][0] == "2"
+
+
+def test_a_road_that_is_dug_out_from_end_to_end_still_has_a_design_cbr():
+    assert limits_and_cbr(schedule([6.2], [800], EXACT, spots=[(0, 800, 2)])) == [[800, 6]]
+
+
+def test_sections_break_at_high_fill_which_takes_the_stated_cbr():
+    sections = schedule([2.25], [3000], EXACT, high_fill=(1230, 1520), fill_cbr=8, treatment=TREATMENT)
+    assert limits_and_cbr(sections) == [[1230, 2.2], [1520, 8], [3000, 2.2]]
+    assert sections.loc[1, ["basis", "model_cbr", "volume", "caution"]].tolist() == ["fill", 2.2, 0, ""]
+
+
+def test_fill_of_no_known_material_is_assumed_to_meet_the_threshold_and_says_so():
+    fill = schedule([20.5], [3000], EXACT, high_fill=(0, 1000), threshold=4).iloc[0]
+    assert (fill["distance_to"], fill["design_cbr"]) == (1000, 4)
+    assert "assumed" in fill["caution"]
+
+
+def test_fill_too_short_to_be_a_section_is_designed_as_the_ground():
+    assert limits_and_cbr(schedule([2.25], [3000], EXACT, high_fill=(1000, 1060), fill_cbr=8)) == [[3000, 2.2]]
+
+
+def area(name, chainage, lead, cbr, on_road=True):
+    return {"name": name, "chainage": chainage, "distance": chainage if on_road else np.nan, "lead": lead, "cbr": cbr}
+
+
+def test_fill_takes_the_cbr_of_the_nearest_suitable_borrow_area():
+    areas = [area("weak", 500, 0, 3), area("far lead", 600, 5000, 30), area("near", 2000, 400, 12)]
+    fill = schedule([2], [3000], high_fill=(0, 1000), borrow=areas).iloc[0]
+    assert fill[["design_cbr", "borrow_area", "borrow_lead", "caution"]].tolist() == [12, "near", 1500 + 400, ""]
+
+
+def test_effective_cbr_is_on_the_nearest_material_that_improves_the_ground():
+    areas = [area("BA1", 100, 200, 10), area("BA2", 3500, 0, 27, on_road=False)]
+    options = {"design_rule": "austroads", "treatment": ["5=300"], "borrow": areas}
+    sections = schedule([3.05, 12.5, 28.5], [1000] * 3, EXACT, **options)
+    assert sections["borrow_area"].tolist() == ["BA1", "BA2", ""]
+    assert sections["borrow_lead"][:2].tolist() == [600, 2000]
+    # (0.3 × ∛10 + 0.7 × ∛3)³ = 4.54 under the treatment, and (0.5 × ∛27 + 0.5 × ∛12)³ = 18.498 under 500 mm.
+    assert sections["effective_cbr"].tolist() == pytest.approx([4.5, 18.4, np.nan], nan_ok=True)
+
+
+def wandering(seed, length=20_000):
+    """The median of each 50 m of a road whose ground drifts and has pockets."""
+    noise = np.random.default_rng(seed).normal(size=(2, length // 50))
+    broad, local = (gaussian_filter1d(row, scale) for row, scale in zip(noise, (20, 4), strict=True))
+    return np.exp(1.7 + 0.5 * broad / broad.std() + 0.3 * local / local.std())
+
+
+def cbr_of_each_50_m(medians, **options):
+    sections = schedule(medians, [50] * len(medians), 0.4, step=50, **options)
+    return sections["design_cbr"].to_numpy().repeat((sections["length"] / 50).round().astype(int))
+
+
+@either_method
+@pytest.mark.parametrize("seed", range(6))
+def test_the_direction_of_the_road_changes_nothing(sectioning, seed):
+    medians, options = wandering(seed, 60_000), {"sectioning": sectioning, "treatment": TREATMENT}
+    assert cbr_of_each_50_m(medians, **options).tolist() == cbr_of_each_50_m(medians[::-1], **options)[::-1].tolist()
+
+
+def test_a_section_is_centred_on_a_pocket_shorter_than_itself():
+    assert schedule([12, 2, 12], [2000, 300, 1500])["distance_to"].tolist() == [1900, 2400, 3800]
+
+
+@pytest.mark.parametrize("treatment", [[], TREATMENT])
+def test_a_slight_change_in_the_profile_moves_little_of_the_design(treatment):
+    moved = []
+    for seed in range(12):
+        medians, change = wandering(seed), np.log(wandering(seed + 100))
+        nudged = medians * np.exp(0.02 * (change - change.mean()) / change.std())
+        before, after = (cbr_of_each_50_m(each, treatment=treatment) for each in (medians, nudged))
+        moved.append(np.mean(np.abs(np.log(after / before)) > np.log(1.15)))
+    assert np.mean(moved) <= 0.05
