@@ -16,22 +16,25 @@ from cbr_gis.corridor.fitting import fit_corridor
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.bill import with_bill
 from cbr_gis.design.brief import Brief, read_brief
+from cbr_gis.design.findings import findings
 from cbr_gis.design.geometry import Layers
+from cbr_gis.design.governing import governing
 from cbr_gis.design.limits import cut_to_limits, steps_within
 from cbr_gis.design.next_tests import recommend_tests
 from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.remarks import design_basis, with_remarks
 from cbr_gis.design.sections import Sections
 from cbr_gis.design.site import Site
-from cbr_gis.design.stretches import low_stretches
+from cbr_gis.design.soft_spots import find_soft_spots, with_soft_spots
+from cbr_gis.design.stretches import find_stretches, scatter_note
 from cbr_gis.design.treatment import strip_widths
+from cbr_gis.design.unmapped import weak_unmapped
 from cbr_gis.errors import InputError
 from cbr_gis.export import write_outputs
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
 from cbr_gis.messages import progress
 from cbr_gis.result import MapResult
-from cbr_gis.samples.kinds import lowest_results
 from cbr_gis.settings import OUTPUTS, Settings
 
 if TYPE_CHECKING:
@@ -222,17 +225,21 @@ def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
 def _design(profile: RouteProfile, site: Site, width: float, brief: Brief) -> _Strip:
     """Soft spots, then weak stretches, then sections and their treatment."""
     settings, notation = brief.settings.updated(width=width), brief.notation
-    found, decided = site.on(profile.route, profile.strip), brief.decisions.soft_spots(profile)
-    logs = found.samples, found.holes, found.strata
-    spots = find_soft_spots(profile, *logs, decided.head(0), settings, notation)
+    if profile.remaining is None:
+        mean, sd = profile.distribution.log_mean, profile.distribution.log_sd
+        usual = profile.distribution.lognormal(mean.mean()[None], np.hypot(mean.std(), sd.mean())[None])
+        profile = replace(profile, remaining=profile.distribution, usual=usual, depth=mean * np.nan)
+    ground, decided = site.on(profile.route, profile.strip), brief.decisions.soft_spots(profile)
+    found = findings(ground.samples, ground.holes, ground.strata, profile.strip, settings)
+    spots = find_soft_spots(profile, found, decided.head(0), site.formation, settings, notation)
     if len(decided):
         brief.decisions.record_soft_spots(profile, spots)
-        spots = find_soft_spots(profile, *logs, decided, settings, notation)
+        spots = find_soft_spots(profile, found, decided, site.formation, settings, notation)
     profile = with_soft_spots(profile, spots)
-    stretches = find_stretches(profile, found.samples, spots, settings, notation)
-    sections = Sections(profile, spots, found.used, site.borrow_areas(profile.route), brief)
-    schedule = with_remarks(sections.table(width), sections, found.hazards)
-    return _Strip(profile, spots, stretches, governing(profile, *logs, spots, settings, notation), schedule)
+    stretches = find_stretches(profile, found, spots, settings, notation)
+    sections = Sections(profile, spots, ground.used, site.borrow_areas(profile.route), brief)
+    schedule = with_remarks(sections.table(width), sections, ground.hazards)
+    return _Strip(profile, spots, stretches, governing(profile, found, spots, settings), schedule)
 
 
 def _check_size(road: Alignment, settings: Settings) -> None:
@@ -249,36 +256,3 @@ def _check_outputs(road: Alignment, settings: Settings) -> None:
     for output in ("tif", "pdf"):
         if output in (settings.only or OUTPUTS):
             import_module(f"cbr_gis.export.{output}").check_size(road, settings)
-
-
-def _empty(columns: str) -> pd.DataFrame:
-    texts = ["hole_id", "hole", "source", "description", "reason", "result", "sample_id"]
-    kinds = dict.fromkeys(texts, str) | {"row": int, "weak": bool}
-    return pd.DataFrame({name: pd.Series(dtype=kinds.get(name, float)) for name in columns.split()})
-
-
-def find_soft_spots(*given: Any) -> pd.DataFrame:
-    spots = given[4].assign(length=given[4]["distance_to"] - given[4]["distance_from"], soil="")
-    return spots.assign(volume=spots["length"] * spots["depth"] * given[5].width)
-
-
-def with_soft_spots(profile: RouteProfile, _: Any) -> RouteProfile:
-    return replace(profile, remaining=profile.distribution)
-
-
-def find_stretches(profile: RouteProfile, samples: pd.DataFrame, _: Any, settings: Settings, __: Any) -> pd.DataFrame:
-    used = samples.assign(lowest=lowest_results(samples))[samples["status"] == "used"]
-    chance = profile.distribution.cdf(settings.threshold)
-    return low_stretches(profile.edges, chance, used, settings.threshold, settings.min_stretch).assign(reason="")
-
-
-def governing(*_: Any) -> pd.DataFrame:
-    return _empty("distance_from distance_to hole_id hole chainage offset depth depth_to description result weak")
-
-
-def weak_unmapped(*_: Any) -> pd.DataFrame:
-    return _empty("sample_id hole source row result reason")
-
-
-def scatter_note(*_: Any) -> str:
-    return ""

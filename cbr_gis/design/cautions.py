@@ -66,7 +66,9 @@ def ground_cautions(
 ) -> list[list[str]]:
     """For each section, the cautions from the `hazards` in it that no soft spot digs out."""
     column = {name: found[name].to_numpy() for name in found}
-    stays = ~dug_out(column["distance"], column["depth"], spots) | column["short"]
+    stays = (
+        ~dug_out(column["distance"], spots, column["depth"], column["peat"] | column["peat_beneath"]) | column["short"]
+    )
 
     def cautions(rows: np.ndarray) -> Iterator[str]:
         def having(flag: str) -> np.ndarray:

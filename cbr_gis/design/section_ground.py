@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.rules import DesignRule
@@ -18,7 +19,7 @@ class SectionGround:
         self._section = np.searchsorted(bounds[1:-1], edges[:-1], side="right")
         self._step = np.searchsorted(profile.edges[1:-1], edges[:-1], side="right")
         self._length = np.diff(edges)
-        self._dug = dug_out(middles(edges), np.zeros(len(edges) - 1), spots)
+        self._dug = dug_out(middles(edges), spots)
         self._remaining = profile.remaining
 
     def share(self, steps: np.ndarray) -> np.ndarray:
@@ -45,13 +46,16 @@ class SectionGround:
         return np.bincount(self._section, values, self._sections)
 
 
-def dug_out(distance: np.ndarray, depth: np.ndarray, spots: pd.DataFrame) -> np.ndarray:
-    """Which places lie in a soft spot, no deeper than it is dug. Depths are below formation, and may be unknown."""
-    if not len(spots):
+def dug_out(distance: np.ndarray, spots: pd.DataFrame, depth: ArrayLike = 0.0, peat: ArrayLike = False) -> np.ndarray:
+    """Which places lie in a soft spot, no deeper than it is dug. Depths are below formation, and may be unknown.
+
+    A spot that was found is dug to the base of its peat, of which its depth is only the mean.
+    """
+    if spots.empty:
         return np.zeros(len(distance), bool)
-    start, end, dug = (spots[name].to_numpy(float) for name in ("distance_from", "distance_to", "depth"))
-    spot = np.searchsorted(start, distance, side="right") - 1
-    return (spot >= 0) & (distance <= end[spot]) & ~(depth > dug[spot] + 1e-6)
+    spot = np.searchsorted(spots["distance_from"].to_numpy(), distance, side="right") - 1
+    end, dug, decided = (spots[name].to_numpy()[spot] for name in ("distance_to", "depth", "decided"))
+    return (spot >= 0) & (distance <= end) & (~np.greater(depth, dug + 1e-6) | np.logical_and(peat, ~decided))
 
 
 def rows_by_section(distance: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:

@@ -10,6 +10,7 @@ from cbr_gis.design.rules import DesignRule
 from cbr_gis.design.section_ground import dug_out, rows_by_section
 from cbr_gis.samples.kinds import result_text
 from cbr_gis.samples.schema import Status
+from cbr_gis.soil.experience import is_peat
 
 COARSE_BELOW = 35.0
 """Percent of fines. Plasticity says little about the strength of a coarser soil."""
@@ -45,6 +46,7 @@ def used_samples(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
         cbr=used[f"cbr_{kind}"].fillna(0),
         below=used[f"cbr_{kind}_bound"] == "<",
         result=result,
+        peat=is_peat(used),
         tested=(result != "") & ~other_effort,
         other_effort=other_effort,
         pi=used["pi"].mask(used["fines"] < COARSE_BELOW),
@@ -54,7 +56,7 @@ def used_samples(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
 def section_tests(used: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, rule: DesignRule) -> list[SectionTests]:
     """The figures of each section, from the `used_samples` of its route and strip."""
     column = {name: used[name].to_numpy() for name in used}
-    dug = dug_out(column["distance"], column["depth"], spots)
+    dug = dug_out(column["distance"], spots, column["depth"], column["peat"])
     figures = []
     for rows in rows_by_section(column["distance"], bounds):
         remaining = rows[~dug[rows]]

@@ -56,7 +56,7 @@ class Sections:
         if name in brief.boundaries:
             self._uniform = self._found = own_boundaries(profile, brief.boundaries[name])
         else:
-            dug = dug_out(middles(profile.edges), np.zeros(len(profile.evidence)), spots)
+            dug = dug_out(middles(profile.edges), spots)
             self._uniform = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
             self._found = self._uniform
             self._found = self._joined()

@@ -14,7 +14,7 @@ from cbr_gis.locate.intake import Intake
 from cbr_gis.settings import Settings
 
 
-class Findings(NamedTuple):
+class RouteSite(NamedTuple):
     """The tables of one route. `used` and `hazards` are those of one strip of it."""
 
     samples: pd.DataFrame
@@ -30,17 +30,18 @@ class Site:
     def __init__(self, corridor: Corridor, intake: Intake, settings: Settings) -> None:
         samples, holes, strata = corridor.samples, intake.holes, intake.strata
         used = used_samples(samples, corridor.kind, corridor.effort)
-        self._tables = Findings(samples, holes, strata, used, hazards(samples, holes, strata, settings))
+        self._tables = RouteSite(samples, holes, strata, used, hazards(samples, holes, strata, settings))
         self._rows = [table.groupby("route").indices for table in self._tables]
         self._strips, self._borrow_areas = corridor.strips, intake.borrow_areas
+        self.formation = intake.formation
 
     def borrow_areas(self, route: Route) -> BorrowAreas:
         """The borrow areas, as seen from a route."""
         return BorrowAreas(self._borrow_areas, route)
 
-    def on(self, route: Route, strip: str) -> Findings:
+    def on(self, route: Route, strip: str) -> RouteSite:
         """What lies on a route. A sample that belongs to no one strip counts for each."""
-        found = Findings(
+        found = RouteSite(
             *(
                 table.iloc[rows.get(route.name, np.empty(0, int))]
                 for table, rows in zip(self._tables, self._rows, strict=True)

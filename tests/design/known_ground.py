@@ -59,6 +59,7 @@ def design(
         route, edges, ground, evidence, np.where(fill, "high_fill", ""), "", ground, at * np.nan, ground[:1]
     )
     samples, spots = rows(pits), pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth"], dtype=float)
+    spots = spots.assign(decided=True)
     areas = BorrowAreas(rows(borrow, BORROW_COLUMNS), route)
     sections = Sections(profile, spots, used_samples(samples, "soaked", effort), areas, brief)
     found = hazards(samples, rows(holes, HOLE_COLUMNS), rows(strata, STRATUM_COLUMNS), settings)
