@@ -1,52 +1,68 @@
 """map.html: one file that opens on the answer and draws with no network."""
 
-import json
 from pathlib import Path
 
+import pandas as pd
 from markupsafe import Markup
 from xstatic.pkg import leaflet
 
 from cbr_gis import __version__
+from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
-from cbr_gis.export.html import base_map
-from cbr_gis.export.html.data import page_data
-from cbr_gis.export.html.tables import schedules, set_aside
+from cbr_gis.export.html import packing
+from cbr_gis.export.html.base_maps import offered_maps
+from cbr_gis.export.html.details import detail_data
+from cbr_gis.export.html.drawing import drawing_data
+from cbr_gis.export.html.numbering import Numbering
+from cbr_gis.export.html.tables import page_tables
+from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.templates import render
-from cbr_gis.result import CorridorMap
+from cbr_gis.result import MapResult
 
 _HERE = Path(__file__).parent
 _LEAFLET = Path(leaflet.BASE_DIR)
 SCRIPTS = _HERE / "scripts"
-# Each script uses those before it.
-_SCRIPT_ORDER = ("road", "chainage", "symbols", "frame", "picture", "plan", "section", "readout", "page")
-_STYLE_ORDER = ("answer", "map", "schedules", "layout")
+# `page` starts the others, and a class comes before any that extends it.
+_SCRIPT_ORDER = (
+    "packed", "road", "chainage", "text", "symbols", "frame", "picture", "plan", "section", "gestures", "holes",
+    "readout", "schedules", "paper", "page",
+)  # fmt: skip
+_STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper")
 
 
-def write(result: CorridorMap, path: Path) -> None:
+def write(result: MapResult, path: Path) -> None:
     """Write the page."""
-    on_earth = result.alignment.crs is not None
-    data = page_data(result)
+    numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
+    samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
+    data = drawing_data(result, samples, numbering) | {
+        "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
+        "baseMaps": [each._asdict() for each in maps],
+    }
     page = render(
         "export/html/page.html",
         result=result,
-        lengths=result.lengths,
-        totals=result.quantities.iloc[-1],
+        units=job_units(result.notation),
         views=palette.views(result.settings.threshold, result.cbr_label),
         palette=palette,
-        sample_kinds=data["samples"]["kindsPresent"],
-        high_fill=(result.profile["earthworks"] == "high_fill").any(),
-        tables=schedules(result),
-        set_aside=set_aside(result),
-        base_maps=base_map.PROVIDERS if on_earth else {},
-        map=base_map.leaflet_map(on_earth),
-        # With no "<" in it, nothing that a user typed can end the script element.
-        data=Markup(json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")),
+        strips=data["strips"],
+        present=_present(result, samples, data),
+        tables=tables,
+        base_maps=maps,
+        data=packing.as_json(data),
+        details=packing.compressed(detail_data(result, samples, numbering)),
         css=_inline(_LEAFLET / "leaflet.css", *(_HERE / "styles" / f"{name}.css" for name in _STYLE_ORDER)),
         leaflet=_inline(_LEAFLET / "leaflet.js").partition("//# sourceMappingURL")[0],
         scripts=_inline(*(SCRIPTS / f"{name}.js" for name in _SCRIPT_ORDER)),
         version=__version__,
     )
     path.write_bytes(page.encode())
+
+
+def _present(result: MapResult, samples: pd.DataFrame, data: dict) -> set[str]:
+    """What is drawn, and so needs a key: kinds of sample, earthworks, tables of points, and bounds."""
+    points = (name for name, table in data["ofRoutes"].items() if any(table["counts"]))
+    bounds = ["bound"] if samples["shown_text"].str.startswith(("<", ">")).any() else []
+    return {*data["ofRoutes"]["samples"]["shownAs"]["texts"], *result.profile["earthworks"].unique(), *points, *bounds}
 
 
 def _inline(*files: Path) -> Markup:

@@ -1,6 +1,13 @@
 // Chainage in the project's own notation.
 
 const SMALLEST_JUMP = 0.01; // metres
+const ROUNDING = 0.5; // metres: the end of a route, as it is printed, may be this far past it
+const FOOT = 0.3048;
+const WRITTEN = /^(?:(km|[a-z]?k|p\.? ?k|pr|ch(?:ainage)?|sta(?:tion)?|est(?:aca)?|prog|sv)[.:]? ?)?(-?)(\d.*)$/;
+const KM_PREFIX = /k|^pr$/;
+const STATION = /^(\d{1,6}) ?[+/] ?(\d{1,3}(?:[.,]\d+)?)$/;
+const PLAIN = /^(\d[\d.,' ]*?) ?(km|m|ft)?$/;
+const GROUPED = /^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/;
 
 function formatChainage(metres) {
   const { name, metres_per_unit: unit, station, digits, separator } = data.notation;
@@ -11,11 +18,51 @@ function formatChainage(metres) {
   return `${sign}${Math.floor(units / station)}${separator}${String(units % station).padStart(digits, "0")}`;
 }
 
-function chainageText(route, distance) {
-  const { from, to, chainageFrom, chainageTo } = route.pieces,
-    i = route.rowAt(route.pieces, Math.max(distance, 0));
+/** Metres, or NaN. A plain number is in the notation's own unit. */
+function parseChainage(typed) {
+  const { name, metres_per_unit: unit, station } = data.notation;
+  const text = typed
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[−–—‐]/g, "-")
+    .trim();
+  const [, prefix = "", minus, rest] = text.replace(/^0 ?- ?(?=0\d\d)/, "-0+").match(WRITTEN) ?? [];
+  const sign = minus ? -1 : 1,
+    inFeet = unit < 1;
+
+  const [, whole, part] = rest?.match(STATION) ?? [];
+  if (whole) {
+    const [units, size] = station ? [station, unit] : inFeet ? [100, unit] : [1000, 1];
+    const beyond = Number(part.replace(",", "."));
+    return beyond > units ? NaN : sign * (whole * units + beyond) * size;
+  }
+
+  const [, digits, suffix] = rest?.match(PLAIN) ?? [];
+  if (!digits) return NaN;
+  const named = suffix ?? (KM_PREFIX.test(prefix) ? "km" : "");
+  const size = { km: 1000, m: 1, ft: inFeet ? unit : FOOT }[named] ?? (name === "estaca" ? station : unit);
+  const commaGroups = GROUPED.test(digits) && size <= 1;
+  return sign * Number(digits.replace(/[ ']/g, "").replaceAll(",", commaGroups ? "" : ".")) * size;
+}
+
+/** `side` picks between the two chainages of an equation. */
+function chainageText(route, distance, side = "ahead") {
+  const { from, to, chainageFrom, chainageTo } = route.pieces;
+  const i = route.rowAt(route.pieces, distance + (side === "ahead" ? SMALLEST_JUMP : -SMALLEST_JUMP));
   const part = (distance - from[i]) / (to[i] - from[i]);
   return formatChainage(chainageFrom[i] + part * (chainageTo[i] - chainageFrom[i]));
+}
+
+/** The distance of each place on a route that has a chainage. After an equation that steps back, there can be two. */
+function distancesAt({ pieces }, chainage) {
+  const { from, to, chainageFrom, chainageTo } = pieces;
+  const holds = (i) => chainage >= chainageFrom[i] - ROUNDING && chainage <= chainageTo[i] + ROUNDING;
+  return rowsWhere(pieces, holds)
+    .map(
+      (i) =>
+        from[i] + clamp((chainage - chainageFrom[i]) / (chainageTo[i] - chainageFrom[i]), 0, 1) * (to[i] - from[i]),
+    )
+    .filter((distance, n, found) => !n || distance - found[n - 1] > 2 * ROUNDING);
 }
 
 /** Where chainage jumps between two distances, written as "back = ahead". */

@@ -1,149 +1,256 @@
 // Joins the map, the long section, the schedules and the controls.
 
-const SHORTEST_ZOOM = 400; // metres of road
-const element = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
+const SHORTEST_ZOOM = 100,
+  AROUND_A_PLACE = 600; // metres of road
+const REACH = { mouse: 7, finger: 12 }; // pixels within which a pointer is on a mark
 
 document.documentElement.classList.add("scripted");
-const map = map_corridor;
-map.attributionControl.setPrefix(false);
 
-const state = {
-  view: data.views[0],
-  tab: "stretches",
-  selection: null,
-  tilesFailed: false,
-  noteScale(note) {
-    element("map-note").textContent = this.tilesFailed ? "The base map did not load. It needs a network." : note;
-  },
-};
-const plan = new Plan(map, state);
-const section = new LongSection(element("section"), element("section-cursor"), state);
+/** What the reader has chosen. With no `route`, the schedules list them all and the long section follows the map. */
+const state = { view: data.views[0], tab: "design_sections", route: null, strip: data.weakestStrip, selection: null };
+const plan = new Plan(element("map"), element("map-note"), state),
+  { map } = plan;
+const section = new LongSection(element("section"), state);
+const readout = new Readout(element("readout"));
+const holePanel = new HolePanel(element("holes"), () => select(null));
+const schedules = new Schedules(element("schedules"), { tab: chooseTab, row: chooseRow });
 
-/** Show in the long section what the map has in sight: of this route if it can, else of another. */
+/** Whether the panel of holes has room beside the map. Otherwise it would cover it. */
+const isWide = () => getComputedStyle(element("holes")).position !== "fixed";
+
+function showSection(route, from, to) {
+  const strip = route.strip(state.strip);
+  section.show(strip, from, to);
+  element("section-name").textContent = routeText(route);
+  if (element("strip")) element("strip").value = strip.number;
+}
+
+/** Show in the long section what the map has in sight: of the same route if it can, or if that was chosen. */
 function followMap(preferred = section.route ?? routes[0]) {
-  const route = [preferred, ...routes].find((each) => plan.inSight(each)) ?? preferred;
-  section.show(route, ...(plan.inSight(route) ?? [0, route.length]));
-  if (element("route")) element("route").value = route.number;
+  const route = state.route ?? [preferred, ...routes].find((each) => plan.inSight(each)) ?? preferred;
+  showSection(route, ...(plan.inSight(route) ?? [0, route.length]));
+}
+
+/** A length that is long enough to draw, moved to lie within its route. */
+function within(route, from, to) {
+  const length = Math.min(Math.max(to - from, SHORTEST_ZOOM), route.length);
+  const first = clamp((from + to - length) / 2, 0, route.length - length);
+  return [first, first + length];
 }
 
 function zoomTo(route, from, to) {
-  const margin = Math.max(0, SHORTEST_ZOOM - (to - from)) / 2;
-  plan.fit([[route, Math.max(0, from - margin), Math.min(route.length, to + margin)]]);
-  followMap(route);
+  const length = within(route, from, to);
+  plan.fit([[route, ...length]]);
+  showSection(route, ...length);
 }
 
-function point(place, pointer) {
-  if (place && place.route !== section.route) followMap(place.route);
+function zoomAround({ route, from, to }) {
+  const margin = Math.max((AROUND_A_PLACE - (to - from)) / 2, (to - from) / 10);
+  zoomTo(route, from - margin, to + margin);
+}
+
+function chooseRoute(route) {
+  state.route = route;
+  if (element("route")) element("route").value = route?.number ?? "";
+  schedules.showRoute(route);
+}
+
+/** The reader went to a place on purpose. If one route is chosen and this is on another, the choice follows. */
+function visit(route) {
+  if (state.route && state.route !== route) chooseRoute(route);
+  if (section.route !== route) followMap(route);
+}
+
+/** Mark a place, or the length from it to `to`, on the map and the long section. */
+function showCursors(place, to = place?.distance) {
+  const cursor = element("section-cursor"),
+    from = place?.distance;
   plan.showCursor(place);
-  section.showCursor(place?.distance);
-  showReadout(element("readout"), place, pointer);
+  cursor.hidden = place?.route !== section.route || from < section.from - 1 || from > section.to + 1;
+  if (!cursor.hidden)
+    Object.assign(cursor.style, { left: `${section.x(from)}px`, width: `${section.x(to) - section.x(from)}px` });
 }
 
-function select(row) {
-  all("tbody.chosen").forEach((each) => each.classList.remove("chosen"));
-  state.selection = null;
-  if (row) {
-    const [number, from, to] = row.dataset.at.split(" ").map(Number),
-      route = routes[number];
-    row.classList.add("chosen");
-    if (state.tab !== "quantities") state.selection = { route, from, to };
-    zoomTo(route, from, to);
-    document.querySelector(".plan").scrollIntoView({ block: "nearest", behavior: "smooth" });
+async function read(place, pointer, actions) {
+  await detailsRead;
+  showCursors(place);
+  if (place) readout.show(place, pointer, actions);
+  else readout.hide();
+}
+
+/** Highlight a place or a length, and list its holes or show the log of one. */
+async function select(extent, hole = -1) {
+  state.selection = extent;
+  if (!extent && hole < 0) schedules.mark(null);
+  await detailsRead;
+  plan.layer.repaint();
+  const showGoverning = extent && (() => holePanel.showGoverning(extent));
+  if (hole >= 0) holePanel.showLog(hole, showGoverning);
+  else if (extent) showGoverning();
+  else holePanel.hide();
+}
+
+/** A click or a tap on the map or the long section. */
+async function pick(place, pointer) {
+  await detailsRead;
+  if (!place) return read(null);
+  const { route, distance, sample, hole = details.samples.hole[sample] } = place;
+  const more = () => select({ route, from: distance, to: distance }, hole);
+  visit(route);
+  schedules.mark(null);
+  if (isWide() || state.pointer === "mouse") more();
+  else select(null);
+  if (state.pointer === "mouse") return;
+  read(place, pointer, { more: () => read(null).then(more), close: () => read(null) });
+}
+
+/** Go to a place, a length or a hole that was chosen away from the map. */
+function goTo(extent, hole) {
+  if (extent) {
+    visit(extent.route);
+    state.strip = extent.strip?.number ?? state.strip;
+    zoomAround(extent);
+    element("plan").scrollIntoView({ block: isWide() ? "nearest" : "start" });
   }
-  plan.canvas.repaint();
+  select(extent, hole);
 }
 
-function linkMap() {
-  let moving = false;
-  map.on("movestart", () => {
-    moving = true;
-    point(null);
-  });
-  map.on("moveend", () => {
-    moving = false;
-    followMap();
-  });
-  map.on("mousemove click", (event) => moving || point(plan.placeAt(event.layerPoint), event.originalEvent));
-  map.on("mouseout", () => point(null));
-  addEventListener("scroll", () => point(null));
-  const resize = () => {
-    plan.resize();
-    followMap();
-  };
-  new ResizeObserver(resize).observe(map.getContainer());
-  matchMedia("print").addEventListener("change", resize);
+/** Nothing, if the place is off the mapped road. */
+function extentOf(route, from, to = from, strip = -1) {
+  if (!route || Number.isNaN(from)) return null;
+  return { route, from, to, strip: strip < 0 ? null : route.strip(strip) };
 }
 
-function linkSection() {
-  const { canvas } = section;
-  let dragStart = null;
-  const follow = (event) => {
-    point(section.placeAt(event.offsetX, event.offsetY), event);
-    if (dragStart !== null) section.showCursor(section.distanceAt(dragStart), section.distanceAt(event.offsetX));
-  };
-  canvas.addEventListener("pointermove", follow);
-  canvas.addEventListener("pointerdown", (event) => {
-    if (event.pointerType === "mouse") dragStart = event.offsetX;
-    canvas.setPointerCapture(event.pointerId);
-    follow(event);
-  });
-  canvas.addEventListener("pointerup", (event) => {
-    if (dragStart !== null && Math.abs(event.offsetX - dragStart) > 6) {
-      zoomTo(section.route, ...[dragStart, event.offsetX].map((x) => section.distanceAt(x)).sort((a, b) => a - b));
-    }
-    dragStart = null;
-  });
-  // A finger leaves when it lifts, and the reader has yet to read the box.
-  canvas.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && point(null));
+function chooseTab(tab) {
+  state.tab = tab;
+  select(null);
 }
 
-function linkSchedules() {
-  const schedules = document.querySelector(".schedules"),
-    tabs = all("[role=tab]");
-  const chooseRow = ({ target }) => target.closest("[data-at]") && select(target.closest("[data-at]"));
-  schedules.addEventListener("click", chooseRow);
-  schedules.addEventListener("keydown", (event) => event.key === "Enter" && chooseRow(event));
-  for (const tab of tabs) {
-    tab.addEventListener("click", () => {
-      state.tab = tab.getAttribute("aria-controls");
-      tabs.forEach((each) => each.setAttribute("aria-selected", each === tab));
-      all(".schedule").forEach((each) => each.classList.toggle("chosen", each.id === state.tab));
-      select(null);
-    });
+function chooseRow({ route, strip, from, to, hole }) {
+  const extent = extentOf(routes[route], from, to, strip);
+  if (extent || hole >= 0) goTo(extent, hole);
+}
+
+/** Go to a hole or a chainage. The same chainage, asked for again, goes to the next place that has it. */
+async function find(typed) {
+  await detailsRead;
+  const chainage = parseChainage(typed),
+    hole = holeNamed(typed),
+    { holes } = details;
+  const places = (state.route ? [state.route] : routes).flatMap((route) =>
+    distancesAt(route, chainage).map((distance) => extentOf(route, distance)),
+  );
+  // A bare number may be either. A hole of exactly that name is the likelier meaning.
+  if (hole >= 0 && (Number.isNaN(chainage) || holes.name[hole] === typed)) {
+    goTo(extentOf(routes[holes.route[hole]], holes.distance[hole]), hole);
+  } else if (places.length) {
+    const current = places.findIndex(
+      ({ route, from }) => route === state.selection?.route && from === state.selection.from,
+    );
+    const place =
+      current < 0
+        ? (places.find(({ route }) => route === section.route) ?? places[0])
+        : places[(current + 1) % places.length];
+    goTo(place);
+    read(null).then(() => showCursors({ route: place.route, distance: place.from }));
+  } else {
+    const { route } = section,
+      example = chainageText(route, route.length / 2);
+    if (Number.isNaN(chainage)) return `No hole has that name, and it is not a chainage such as ${example}.`;
+    return `${formatChainage(chainage)} is not on the mapped road (${placeText(route, 0, route.length)}).`;
   }
+  return "";
+}
+
+function resize() {
+  const { route, from, to } = section,
+    { fitted } = plan;
+  plan.resize();
+  if (fitted) showSection(route, from, to);
+  else followMap();
+}
+
+/** Only a mouse hovers. After a tap, browsers pretend that one has moved, and that must not wipe the reading. */
+function linkHover(target, placeAt) {
+  target.addEventListener(
+    "pointermove",
+    (event) => event.pointerType === "mouse" && !event.buttons && read(placeAt(event), event),
+  );
+  target.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && read(null));
+}
+
+function linkPointers() {
+  const reach = () => (state.pointer === "mouse" ? REACH.mouse : REACH.finger);
+  const onMap = (event) => plan.placeAt(map.mouseEventToLayerPoint(event), reach());
+  const onSection = (event) => section.placeAt(event.offsetX, event.offsetY, reach());
+  for (const name of ["pointerdown", "pointermove"])
+    addEventListener(name, (event) => (state.pointer = event.pointerType), true);
+  addEventListener("click", ({ target }) => target.closest("#map, #section, #readout") || readout.hide());
+  addEventListener("keydown", ({ key }) => key === "Escape" && read(null) && select(null));
+
+  linkHover(map.getContainer(), onMap);
+  map.on("click", ({ originalEvent }) => pick(onMap(originalEvent), originalEvent));
+  map.on("movestart resize", () => read(null));
+  map.on("moveend", () => followMap());
+
+  linkHover(section.canvas, onSection);
+  watchGestures(section, {
+    pick: (event) => pick(onSection(event), event),
+    mark: (from, to) => {
+      readout.hide();
+      showCursors({ route: section.route, distance: from }, to);
+    },
+    pinch: (from, to) => read(null) && showSection(section.route, ...within(section.route, from, to)),
+    zoom: (from, to) => zoomTo(section.route, from, to),
+  });
 }
 
 function linkControls() {
-  document.querySelector(".switch").addEventListener("change", ({ target }) => {
-    state.view = data.views[target.value];
-    all(".classes").forEach((legend, number) => (legend.hidden = number !== Number(target.value)));
-    plan.canvas.repaint();
+  const onChange = (id, act) => element(id)?.addEventListener("change", ({ target }) => act(target.value));
+  const showWhole = () => {
+    plan.fit(Plan.whole(state.route ? [state.route] : routes));
+    select(null);
+  };
+  element("whole").addEventListener("click", showWhole);
+  onChange("route", (number) => {
+    chooseRoute(routes[number] ?? null);
+    showWhole();
+  });
+  onChange("strip", (number) => {
+    state.strip = Number(number);
+    showSection(section.route, section.from, section.to);
+    plan.layer.repaint();
+  });
+  onChange("views", (number) => {
+    state.view = data.views[number];
+    for (const key of document.querySelectorAll("[data-views]"))
+      key.hidden = !key.dataset.views.split(" ").includes(number);
+    plan.layer.repaint();
     section.paint();
   });
-  element("whole").addEventListener("click", () => {
-    plan.fitAll();
-    select(null);
-  });
-  element("route")?.addEventListener("change", ({ target }) =>
-    zoomTo(routes[target.value], 0, routes[target.value].length),
-  );
+  onChange("base-map", (number) => plan.showBaseMap(data.baseMaps[number]));
+  for (const [id, growth] of [
+    ["zoom-in", -0.25],
+    ["zoom-out", 0.5],
+  ]) {
+    element(id).addEventListener("click", () => {
+      const { route, from, to } = section;
+      zoomTo(route, from - growth * (to - from), to + growth * (to - from));
+    });
+  }
 
-  const noteTiles = (failed) => {
-    if (state.tilesFailed === failed) return;
-    state.tilesFailed = failed;
-    plan.canvas.repaint();
-  };
-  baseMaps.forEach((layer) => layer.on({ tileerror: () => noteTiles(true), tileload: () => noteTiles(false) }));
-  element("base-map")?.addEventListener("change", ({ target }) => {
-    baseMaps.forEach((layer) => layer.remove());
-    noteTiles(false);
-    baseMaps[target.value]?.addTo(map);
+  const box = element("find"),
+    fault = element("find-fault");
+  box.addEventListener("input", () => (fault.textContent = ""));
+  box.form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    fault.textContent = box.value.trim() && (await find(box.value.trim()));
+    if (!fault.textContent && !isWide()) box.blur(); // or a phone's keyboard would hide the answer
   });
 }
 
 followMap();
-linkMap();
-linkSection();
-linkSchedules();
+linkPointers();
 linkControls();
+linkPrinting(state, resize);
+new ResizeObserver(resize).observe(map.getContainer());

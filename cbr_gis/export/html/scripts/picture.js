@@ -1,75 +1,97 @@
 // One painting of the map's canvas. Only the parts of routes that cross the canvas are drawn.
 
-const ROAD_WIDTH = 8; // sizes are in pixels
+// Sizes are in pixels. Offsets are from the edge of the road, and negative to the left.
 const SHORTEST_RUN = 1.5;
-const STRETCH_OFFSET = -11; // to the left
-const SAMPLE_ROWS = { measured: 13, other_kind: 13, predicted: 22, not_mapped: 22 }; // to the right, when zoomed out
+const STRETCH_OFFSET = -7;
+const SOFT_SPOT_OFFSET = -14;
+const SAMPLE_ROWS = { measured: 9, other_kind: 9, predicted: 18, not_mapped: 18 }; // when zoomed out
+const HOLE_ROW = 25;
 const PIN_OFFSETS = [38, 57, 76, 95, 114]; // a pin takes the first that is free
 const TRUE_POSITIONS = 2.5; // metres to a pixel, below which samples are drawn where they were taken
-const NAMED_SAMPLES = 1.2;
-const MOST_SAMPLES = 4000; // on the canvas at once, when zoomed out
+const NAMED_HOLES = 1.2;
+const MOST_POINTS = 4000; // samples or holes on the canvas at once, when zoomed out
 
 class Picture {
   constructor(frame, bounds, state) {
-    const box = frame.box(bounds.min, bounds.max);
+    const box = frame.box(bounds.min, bounds.max),
+      size = bounds.getSize();
     const parts = routes.flatMap((route) => route.inside(box).map((part) => [route, ...part]));
-    Object.assign(this, { frame, size: bounds.getSize(), state, parts, marks: [] });
+    const pixels = parts.reduce((sum, [, from, to]) => sum + (to - from) / frame.metresPerPixel, 0);
+    // A network seen whole is too crowded for anything but the roads.
+    const crowded = parts.length > 3 && pixels > (size.x * size.y) / 400;
+    const stripWidth = crowded ? 3 : data.strips.length > 1 ? 6 : 8;
+    const inRows = frame.metresPerPixel > TRUE_POSITIONS;
+    Object.assign(this, { frame, state, parts, crowded, stripWidth, inRows, samples: [], holes: [] });
+    this.edge = (data.strips.length * (stripWidth + 1) - 1) / 2;
+    this.stripParts = parts.flatMap(([route, from, to]) => route.strips.map((strip) => [strip, from, to]));
+  }
+
+  /** What the reader should know about the picture at this scale. */
+  get note() {
+    if (!this.inRows && !this.crowded) return "";
+    return `Weakest ground shown; ${this.samples.length ? "samples beside the road" : "zoom in for samples"}`;
   }
 
   paint(pen) {
-    const { frame, size } = this;
-    // A network seen whole is too crowded for anything but the roads.
-    const pixels = this.parts.reduce((sum, [, from, to]) => sum + (to - from) / frame.metresPerPixel, 0);
-    const crowded = this.parts.length > 3 && pixels > (size.x * size.y) / 400;
-    const samples = this.parts.reduce(
-      (sum, [route, from, to]) => sum + pointsBetween(route.samples, from, to).length,
-      0,
-    );
-    const inRows = frame.metresPerPixel > TRUE_POSITIONS;
-    const roomForSamples = !crowded && (!inRows || samples < MOST_SAMPLES);
-    const labels = new Labels(pen);
-
-    this.paintSelection(pen);
-    this.paintRoads(pen, crowded ? 3 : ROAD_WIDTH);
-    if (routes.length > 1) this.paintNames(labels, crowded ? 80 : 0);
-    if (!crowded) {
-      this.paintStretches(pen);
-      if (roomForSamples) this.paintSamples(pen, inRows);
-      if (this.state.tab === "sections") this.paintSections(pen, labels);
-      this.paintChainage(pen, labels);
-      if (frame.metresPerPixel < NAMED_SAMPLES) this.paintSampleNames(labels);
+    Object.assign(this, { pen, labels: new Labels(pen) });
+    this.paintSelection();
+    this.paintRoads();
+    if (routes.length > 1) this.paintNames();
+    if (!this.crowded) {
+      this.paintFlags();
+      this.paintHoles();
+      this.paintSamples();
+      if (this.state.tab === "design_sections") this.paintSections();
+      this.paintChainage();
+      this.paintBorrowAreas();
+      if (this.frame.metresPerPixel < NAMED_HOLES && details.holes) this.paintHoleNames();
     }
-    if (this.state.tab === "next-tests") this.paintNextTests(pen);
-    const others = roomForSamples ? "samples beside the road" : "zoom in for samples";
-    this.state.noteScale(inRows || crowded ? `Weakest ground shown; ${others}` : "");
+    if (this.state.tab === "next_tests") this.paintNextTests();
   }
 
-  paintSelection(pen) {
+  fromCentre(offset) {
+    return offset + Math.sign(offset) * this.edge;
+  }
+
+  beside(route, distance, offset) {
+    return this.frame.beside(route, distance, this.fromCentre(offset));
+  }
+
+  /** The rows of one of the routes' tables of points that are on the canvas, or none if they are too many to see. */
+  points(table) {
+    const found = this.parts.flatMap(([route, from, to]) =>
+      pointsBetween(route[table], from, to).map((i) => ({ route, i })),
+    );
+    return this.inRows && found.length > MOST_POINTS ? [] : found;
+  }
+
+  paintSelection() {
     const { selection } = this.state;
     for (const [route, from, to] of this.parts) {
       if (route !== selection?.route || selection.to < from || selection.from > to) continue;
       const line = this.frame.line(route, Math.max(from, selection.from), Math.min(to, selection.to) + 0.01);
-      strokeLines(pen, [line], "#ffe06699", 40, { cap: selection.from === selection.to ? "round" : "butt" });
+      strokeLines(this.pen, [line], "#ffe06699", 40, { cap: selection.from === selection.to ? "round" : "butt" });
     }
   }
 
-  paintRoads(pen, width) {
-    const {
-      frame,
-      state: { view },
-    } = this;
+  /** Strips lie side by side, in the order of the key. */
+  paintRoads() {
+    const { pen, frame, stripWidth: width } = this,
+      { view } = this.state;
     const known = [],
       unknown = [],
       ofGrade = view.colours.map(() => []),
       onFill = [];
-    for (const [route, from, to] of this.parts) {
-      for (const run of route.runs(view, from, to, SHORTEST_RUN * frame.metresPerPixel)) {
-        if (run.grade !== NOT_KNOWN) ofGrade[run.grade].push(frame.line(route, run.from, run.to));
+    for (const [strip, from, to] of this.stripParts) {
+      const offset = (strip.number - (data.strips.length - 1) / 2) * (width + 1);
+      const line = (start, end) => frame.line(strip.route, start, end, offset);
+      for (const run of strip.runs(view, from, to, SHORTEST_RUN * frame.metresPerPixel)) {
+        if (run.grade !== NOT_KNOWN) ofGrade[run.grade].push(line(run.from, run.to));
       }
-      route.eachGroup(from, to, Infinity, (start, finish, _first, _end, unsampled) => {
-        (unsampled ? unknown : known).push(frame.line(route, start, finish));
+      strip.eachGroup(from, to, Infinity, (start, finish, _first, _end, unsampled) => {
+        (unsampled ? unknown : known).push(line(start, finish));
       });
-      onFill.push(...route.highFill(from, to).map((part) => frame.line(route, ...part)));
+      onFill.push(...strip.highFill(from, to).map((part) => line(...part)));
     }
     strokeLines(pen, onFill, colours.high_fill, width + 8);
     strokeLines(pen, onFill, "#fff", width + 4);
@@ -81,123 +103,141 @@ class Picture {
       strokeLines(pen, ofGrade[grade], view.colours[grade], width);
   }
 
-  paintStretches(pen) {
-    const lines = { possible: [], likely: [] },
-      least = SHORTEST_RUN * this.frame.metresPerPixel;
-    for (const [route, from, to] of this.parts) {
-      eachLength(route.stretches, from, to, (start, end, i) => {
-        lines[route.stretches.level[i]].push(
-          this.frame.line(route, start, Math.max(end, start + least), STRETCH_OFFSET),
-        );
-      });
+  /** Bars beside the road for the stretches and soft spots of every strip. */
+  paintFlags() {
+    const { pen, frame } = this,
+      lines = { possible: [], likely: [], soft: [] };
+    for (const [{ route, stretches, softSpots }, from, to] of this.stripParts) {
+      const bar = (start, end, offset) =>
+        frame.line(route, start, Math.max(end, start + 2 * frame.metresPerPixel), this.fromCentre(offset));
+      eachLength(stretches, from, to, (start, end, i) =>
+        lines[stretches.level[i]].push(bar(start, end, STRETCH_OFFSET)),
+      );
+      eachLength(softSpots, from, to, (start, end) => lines.soft.push(bar(start, end, SOFT_SPOT_OFFSET)));
     }
     strokeLines(pen, lines.possible, colours.possible, 2.5);
     strokeLines(pen, lines.likely, colours.likely, 4.5);
+    strokeLines(pen, lines.soft, colours.soft_spot, 6);
   }
 
-  paintSamples(pen, inRows) {
-    const { frame } = this;
-    const marks = this.parts.flatMap(([route, from, to]) =>
-      pointsBetween(route.samples, from, to).map((i) => {
-        const { x, y, distance, shownAs } = route.samples;
-        const at = inRows ? frame.beside(route, distance[i], SAMPLE_ROWS[shownAs[i]]) : frame.pixel([x[i], y[i]]);
-        return { route, i, x: at[0], y: at[1] };
-      }),
-    );
-    this.marks = weakestOfEachSpot(marks, inRows ? 6 : 2);
-    for (const mark of this.marks) drawSample(pen, mark, inRows ? 3.6 : 5.5);
+  /** Holes in which no sample is drawn, such as probes. Those that found peat are on top. */
+  paintHoles() {
+    const { pen, inRows } = this;
+    this.holes = this.points("holes").map(({ route, i }) => {
+      const { x, y, distance, peat } = route.holes,
+        at = inRows ? this.beside(route, distance[i], HOLE_ROW) : this.frame.pixel([x[i], y[i]]);
+      return { route, i, x: at[0], y: at[1], peat: peat[i] };
+    });
+    for (const { x, y, peat } of this.holes.sort((a, b) => a.peat - b.peat)) {
+      circle(pen, x, y, inRows ? 1.6 : 2.6);
+      stroke(pen, "#fff", 1);
+      fill(pen, peat ? colours.soft_spot : colours.unsampled);
+    }
   }
 
-  paintSampleNames(labels) {
-    for (const { route, i, x, y } of [...this.marks].reverse()) {
-      const side = route.samples.offset[i] < -5 ? -1 : 1;
-      const [dx, dy] = this.frame.rightOf(route, route.samples.distance[i]).map((part) => part * side);
-      labels.add(route.samples.name[i], [x + dx * 8, y + dy * 8], [dx, dy], colours.ink);
+  paintSamples() {
+    const { inRows } = this;
+    const marks = this.points("samples").map(({ route, i }) => {
+      const { x, y, distance, shownAs } = route.samples;
+      const at = inRows ? this.beside(route, distance[i], SAMPLE_ROWS[shownAs[i]]) : this.frame.pixel([x[i], y[i]]);
+      return { route, i, x: at[0], y: at[1] };
+    });
+    this.samples = weakestOfEachSpot(marks, inRows ? 6 : 2);
+    for (const mark of this.samples) drawSample(this.pen, mark, inRows ? 3.6 : 5.5);
+  }
+
+  paintHoleNames() {
+    const { samples, holes } = details;
+    const name = (text, route, distance, offset, { x, y }) => {
+      const [dx, dy] = this.frame.rightOf(route, distance).map((part) => (offset < -5 ? -part : part));
+      this.labels.add(text, [x + dx * 8, y + dy * 8], [dx, dy], colours.ink);
+    };
+    for (const mark of [...this.samples].reverse()) {
+      const { route, distance, sample } = placeOfSample(mark);
+      name(holes.name[samples.hole[sample]] || samples.name[sample], route, distance, samples.offset[sample], mark);
+    }
+    for (const mark of this.holes) {
+      const hole = mark.route.holes.number[mark.i];
+      name(holes.name[hole], mark.route, holes.distance[hole], holes.offset[hole], mark);
     }
   }
 
   /** A tick across the road from one offset to another, with a label beyond its far end. */
-  tick(pen, labels, route, distance, [near, far], text, colour, bold) {
-    const { frame } = this,
-      end = frame.beside(route, distance, far);
-    if (near !== far) strokeLines(pen, [[frame.beside(route, distance, near), end]], colour, 1);
-    if (text)
-      labels.add(
-        text,
-        end,
-        frame.rightOf(route, distance).map((part) => part * Math.sign(far)),
-        colour,
-        bold,
-      );
+  tick(route, distance, [near, far], text, colour, bold) {
+    const end = this.beside(route, distance, far),
+      outwards = this.frame.rightOf(route, distance).map((part) => part * Math.sign(far));
+    if (near !== far) strokeLine(this.pen, this.beside(route, distance, near), end, colour, 1);
+    if (text) this.labels.add(text, end, outwards, colour, bold);
   }
 
-  paintChainage(pen, labels) {
+  paintChainage() {
     const { metresPerPixel } = this.frame;
     for (const [route, from, to] of this.parts) {
       const jumps = equations(route, from, to);
-      for (const { distance, text } of jumps) {
-        this.tick(pen, labels, route, distance, [8, -36], text, colours.ink, true);
-      }
+      for (const { distance, text } of jumps) this.tick(route, distance, [4, -34], text, colours.ink, true);
       if (route.length < 40 * metresPerPixel) continue;
-      const ends = [0, route.length].filter((end) => end >= from && end <= to + 0.01);
+      const ends = [0, route.length].filter((end) => end >= from - 0.01 && end <= to + 0.01);
       const marks = ends.map((distance) => ({ distance, text: chainageText(route, distance) }));
       for (const { distance, text } of [...marks, ...roundChainages(route, from, to, 80 * metresPerPixel)]) {
         if (jumps.some((jump) => Math.abs(jump.distance - distance) < 30 * metresPerPixel)) continue;
-        this.tick(pen, labels, route, distance, [-5, -20], text, colours.muted);
+        this.tick(route, distance, [-1, -19], text, colours.muted);
       }
     }
   }
 
-  paintNames(labels, shortest) {
+  paintNames() {
+    const [shortest, offset] = this.crowded ? [80, 3] : [0, -36];
     for (const [route, from, to] of this.parts) {
       if (to - from < shortest * this.frame.metresPerPixel) continue;
-      this.tick(null, labels, route, (from + to) / 2, shortest ? [5, 5] : [30, 30], route.name, colours.accent, true);
+      this.tick(route, (from + to) / 2, [offset, offset], route.name, colours.accent, true);
     }
   }
 
-  paintSections(pen, labels) {
+  /** The sections of the strip that the long section shows. */
+  paintSections() {
+    const { frame } = this;
     for (const [route, from, to] of this.parts) {
-      eachLength(route.sections, from, to, (start, end, i) => {
-        if (end - start < 4 * this.frame.metresPerPixel) return;
-        for (const limit of [start, end]) this.tick(pen, labels, route, limit, [5, 36], "", colours.design);
-        strokeLines(pen, [this.frame.line(route, start, end, 31)], colours.design, 1);
-        const text = (end - start > 90 * this.frame.metresPerPixel ? "Design CBR " : "") + route.sections.cbr[i];
-        this.tick(pen, labels, route, (start + end) / 2, [34, 34], text, colours.design, true);
+      const { sections } = route.strip(this.state.strip);
+      eachLength(sections, from, to, (start, end, i) => {
+        const pixels = (end - start) / frame.metresPerPixel;
+        const bracket = [frame.line(route, start, end, this.fromCentre(32))];
+        if (sections.thickness[i] > 0) strokeLines(this.pen, bracket, colours.treatment, 8);
+        strokeLines(this.pen, bracket, colours.design, 1);
+        if (pixels < 4) return;
+        for (const limit of [start, end]) this.tick(route, limit, [28, 36], "", colours.design);
+        const text = (pixels > 90 ? "Design CBR " : "") + sections.cbr[i];
+        this.tick(route, (start + end) / 2, [35, 35], text, colours.design, true);
       });
     }
   }
 
-  paintNextTests(pen) {
-    const tests = this.parts.flatMap(([route, from, to]) =>
-      pointsBetween(route.nextTests, from, to).map((i) => [
-        route.nextTests.rank[i],
-        route,
-        route.nextTests.distance[i],
-      ]),
-    );
-    const pins = [],
-      isFree = ([x, y]) => pins.every(({ head }) => Math.hypot(head[0] - x, head[1] - y) > 18);
-    for (const [rank, route, distance] of tests.sort((a, b) => a[0] - b[0])) {
-      const heads = PIN_OFFSETS.map((offset) => this.frame.beside(route, distance, offset));
-      pins.push({ rank, foot: this.frame.beside(route, distance, 0), head: heads.find(isFree) ?? heads[0] });
+  paintBorrowAreas() {
+    for (const { route, i } of this.points("borrowAreas")) {
+      const { distance, side, name } = route.borrowAreas,
+        chosen = this.state.tab === "borrow_areas";
+      polygon(this.pen, ...this.beside(route, distance[i], side[i] * 52), 6, 3);
+      fill(this.pen, colours.borrow);
+      if (chosen) this.tick(route, distance[i], [side[i] * 59, side[i] * 59], name[i], colours.borrow, true);
     }
-    strokeLines(
-      pen,
-      pins.map(({ foot, head }) => [foot, head]),
-      colours.next_test,
-      1,
-    );
-    for (const {
-      rank,
-      head: [x, y],
-    } of pins.reverse()) {
-      pen.beginPath();
-      pen.arc(x, y, 9, 0, 2 * Math.PI);
-      pen.fillStyle = colours.next_test;
-      pen.fill();
+  }
+
+  paintNextTests() {
+    const { pen } = this,
+      pins = [];
+    const isFree = ([x, y]) => pins.every(({ head }) => Math.hypot(head[0] - x, head[1] - y) > 18);
+    const rankOf = ({ route, i }) => route.nextTests.rank[i];
+    for (const test of this.points("nextTests").sort((a, b) => rankOf(a) - rankOf(b))) {
+      const at = (offset) => this.beside(test.route, test.route.nextTests.distance[test.i], offset),
+        heads = PIN_OFFSETS.map(at);
+      pins.push({ rank: rankOf(test), foot: at(0), head: heads.find(isFree) ?? heads[0] });
+    }
+    for (const { foot, head } of pins) strokeLine(pen, foot, head, colours.next_test, 1);
+    for (const { rank, head } of pins.reverse()) {
+      circle(pen, ...head, 9);
+      fill(pen, colours.next_test);
       stroke(pen, "#fff", 1);
       Object.assign(pen, { font: `600 ${FONT}`, fillStyle: "#fff", textAlign: "center", textBaseline: "middle" });
-      pen.fillText(rank, x, y + 0.5);
+      pen.fillText(rank, head[0], head[1] + 0.5);
     }
   }
 }

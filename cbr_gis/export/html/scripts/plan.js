@@ -1,31 +1,76 @@
 // The map: what is in sight, and what the pointer is on.
 
-// Leaflet's canvas renderer sizes, moves and clears the canvas; `_draw` is where it would paint its own paths.
-const PaintedCanvas = L.Canvas.extend({
-  _draw() {
-    this.options.paint(this._ctx, this._bounds);
-  },
+const CANVAS_MARGIN = 0.4; // of the map's size, painted beyond each edge so that a drag uncovers no blank
+
+/** A canvas that is painted afresh after each move of the map, and stretched during a zoom. */
+class PaintedLayer extends L.Layer {
+  constructor(paint) {
+    super();
+    Object.assign(this, { paint, canvas: L.DomUtil.create("canvas", "leaflet-zoom-animated") });
+  }
+
+  onAdd(map) {
+    this.map = map;
+    this.getPane().append(this.canvas);
+    this.repaint();
+  }
+
+  getEvents() {
+    return {
+      moveend: () => this.repaint(),
+      zoom: () => this.stretch(this.map.getCenter(), this.map.getZoom()),
+      zoomanim: ({ center, zoom }) => this.stretch(center, zoom),
+    };
+  }
+
   repaint() {
-    this._redraw();
-  },
-});
+    const { map, canvas } = this,
+      margin = map.getSize().multiplyBy(CANVAS_MARGIN).round();
+    const corner = map.containerPointToLayerPoint(margin.multiplyBy(-1)).round(),
+      size = map.getSize().add(margin).add(margin);
+    Object.assign(this, { corner: corner.add(map.getPixelOrigin()), zoom: map.getZoom() });
+    Object.assign(canvas.style, { width: `${size.x}px`, height: `${size.y}px` });
+    L.DomUtil.setPosition(canvas, corner);
+    const pen = penFor(canvas, size.x, size.y, 2);
+    pen.translate(-corner.x, -corner.y);
+    this.paint(pen, L.bounds(corner, corner.add(size)));
+  }
+
+  stretch(centre, zoom) {
+    const { map } = this,
+      scale = map.getZoomScale(zoom, this.zoom);
+    const fromCentre = this.corner.multiplyBy(scale).subtract(map.project(centre, zoom));
+    L.DomUtil.setTransform(
+      this.canvas,
+      map.containerPointToLayerPoint(map.getSize().divideBy(2)).add(fromCentre),
+      scale,
+    );
+  }
+}
 
 class Plan {
-  /** `state` holds what the reader has chosen: view, tab and selection. */
-  constructor(map, state) {
-    this.map = map;
-    const paint = (pen, bounds) => {
+  /** `state` holds what the reader has chosen. `note` is the element that explains the picture. */
+  constructor(container, note, state) {
+    const [crs, minZoom, maxZoom] = data.onEarth ? [L.CRS.EPSG3857, 0, 21] : [L.CRS.Simple, -14, 4];
+    const map = L.map(container, { crs, minZoom, maxZoom, zoomSnap: 0, wheelPxPerZoomLevel: 40, trackResize: false });
+    map.attributionControl.setPrefix(false);
+    const metric = data.units.length.size === 1;
+    L.control.scale({ metric, imperial: !metric }).addTo(map);
+
+    const icon = L.divIcon({ className: "map-cursor", iconSize: [16, 16] });
+    Object.assign(this, { map, cursor: L.marker([0, 0], { icon, interactive: false, keyboard: false }) });
+    this.layer = new PaintedLayer((pen, bounds) => {
       this.picture = new Picture(new Frame(map), bounds, state);
       this.picture.paint(pen);
-    };
-    this.canvas = new PaintedCanvas({ padding: 0.4, paint });
-    const icon = L.divIcon({ className: "map-cursor", iconSize: [16, 16] });
-    this.cursor = L.marker([0, 0], { icon, interactive: false, keyboard: false });
-    const [furthest, closest] = map.options.crs.infinite ? [-14, 4] : [0, 21]; // a local grid, or the earth
-    map.invalidateSize().setMinZoom(furthest).setMaxZoom(closest);
-    this.fitAll();
-    map.addLayer(this.canvas);
-    this.canvas.repaint();
+      note.textContent = this.tilesFailed ? "The base map did not load. It needs a network." : this.picture.note;
+    });
+    this.fit(Plan.whole(routes));
+    map.addLayer(this.layer);
+    map.on("movestart", () => (this.fitted = null));
+  }
+
+  static whole(chosen) {
+    return chosen.map((route) => [route, 0, route.length]);
   }
 
   latLng([x, y]) {
@@ -35,20 +80,32 @@ class Plan {
   /** Zoom to some [route, from, to] lengths. */
   fit(lengths) {
     const points = lengths.flatMap(([route, from, to]) => route.line(from, to, (to - from) / 200));
-    const bounds = L.latLngBounds(points.map((point) => this.latLng(point)));
-    this.map.fitBounds(bounds, { padding: [this.map.getSize().x > 500 ? 70 : 48, 44], animate: false });
-  }
-
-  fitAll() {
-    this.fit(routes.map((route) => [route, 0, route.length]));
-    this.zoomOfAll = this.map.getZoom();
+    const bounds = L.latLngBounds(points.map((point) => this.latLng(point))),
+      { x, y } = this.map.getSize();
+    this.map.fitBounds(bounds, { padding: [Math.min(70, x / 7), Math.min(52, y / 5)], animate: false });
+    this.fitted = lengths;
   }
 
   /** Follow a change in the size of the window or the paper. */
   resize() {
-    const showedAll = this.map.getZoom() === this.zoomOfAll;
+    const { fitted } = this;
     this.map.invalidateSize();
-    if (showedAll) this.fitAll();
+    if (fitted) this.fit(fitted);
+  }
+
+  /** Show one of `data.baseMaps`, or none. Until then, no tile is asked for. */
+  showBaseMap(baseMap) {
+    const noteFailure = (failed) => {
+      if (this.tilesFailed === failed) return;
+      this.tilesFailed = failed;
+      this.layer.repaint();
+    };
+    this.tiles?.remove();
+    noteFailure(false);
+    this.tiles =
+      baseMap &&
+      L.tileLayer(baseMap.address, { attribution: baseMap.credit, maxNativeZoom: baseMap.deepest, maxZoom: 22 });
+    this.tiles?.on({ tileerror: () => noteFailure(true), tileload: () => noteFailure(false) }).addTo(this.map);
   }
 
   /** The first and last distance of a route that are in sight, or null. */
@@ -56,17 +113,18 @@ class Plan {
     const { map } = this,
       corners = [[0, 0], map.getSize()].map((point) => map.containerPointToLayerPoint(point));
     const parts = route.inside(new Frame(map).box(...corners));
-    return parts.length ? [parts[0][0], parts[parts.length - 1][1]] : null;
+    return parts.length ? [parts[0][0], parts.at(-1)[1]] : null;
   }
 
-  /** The place on a road that a pointer means, with the samples there, or null. */
-  placeAt(point) {
-    const { frame, marks, parts } = this.picture,
-      gap = (mark) => Math.hypot(mark.x - point.x, mark.y - point.y);
-    const mark = marks.filter((each) => gap(each) < 7).sort((a, b) => gap(a) - gap(b) || b.order - a.order)[0];
-    if (mark) return { route: mark.route, distance: mark.route.samples.distance[mark.i], sample: mark.i };
+  /** The place on a road that a pointer means, with the sample or hole there, or null. */
+  placeAt(point, reach) {
+    const { frame, samples, holes, parts } = this.picture;
+    const sample = markNear(samples, point.x, point.y, reach);
+    if (sample) return placeOfSample(sample);
+    const { route, i } = markNear(holes, point.x, point.y, reach) ?? {};
+    if (route) return { route, distance: route.holes.distance[i], hole: route.holes.number[i] };
     const places = parts.map(([route, from, to]) => ({ route, ...route.nearest(frame.metres(point), from, to) }));
-    return places.filter((place) => place.gap * frame.scale < 28).sort((a, b) => a.gap - b.gap)[0] ?? null;
+    return places.filter((place) => place.gap * frame.scale < 4 * reach).sort((a, b) => a.gap - b.gap)[0] ?? null;
   }
 
   showCursor(place) {

@@ -1,73 +1,119 @@
-// The box that says what is known at the place under the pointer. All of it is set as text, never as markup.
+// What is known at a place, in words, and the box that shows it beside the pointer.
 
-const MOST_SAMPLES_READ = 4;
-const HIGHEST_PACKED_CBR = 655;
+const MOST_SAMPLES_READ = 3;
+const MOST_HOLES_READ = 3;
 
-/** Predictions are rounded down, so that 4.96 never reads as 5. */
-function predictedText(cbr) {
-  if (cbr >= HIGHEST_PACKED_CBR) return `over ${HIGHEST_PACKED_CBR}`;
-  return cbr < 20 ? (Math.floor(cbr * 10 + 1e-6) / 10).toFixed(1) : `${Math.floor(cbr)}`;
-}
-
-const bandText = ({ p05, p95 }, i) => `90% band ${predictedText(p05[i])} to ${predictedText(p95[i])}`;
-
-function roadLines({ route, distance }) {
-  const { steps, stretches, sections } = route;
-  const [step, stretch, section] = [steps, stretches, sections].map((table) => route.rowAt(table, distance));
-  const ground = steps.ground[step],
-    chance = steps.chance[step];
-  const title = `${routes.length > 1 ? `${route.name}, ` : ""}${chainageText(route, distance)}`;
-  return [
-    ["title", title + (stretch < 0 ? "" : ` · ${data.labels[stretches.level[stretch]]}`)],
-    ground & UNSAMPLED && ["", `${data.labels.unsampled}. No sample is near enough to tell.`],
-    ["", `Median ${predictedText(steps.p50[step])}, P10 ${predictedText(steps.p10[step])}, ${bandText(steps, step)}`],
-    ["", `Chance below ${data.threshold}%: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%`],
-    section >= 0 && ["", `Design CBR ${sections.cbr[section]}`],
-    ground & HIGH_FILL && ["", data.labels.highFill],
-    ["aside", `A prediction${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel})`],
-  ];
-}
-
-function sampleLines({ samples }, i) {
-  const [cbr, offset, depth] = [samples.cbr[i], samples.offset[i], samples.depth[i]];
-  const tidy = (number) => Number(number.toPrecision(5));
-  let result = Number.isNaN(cbr) ? "No CBR" : `Measured ${samples.cbrKind[i]}: ${tidy(cbr)}%`;
-  if (samples.shownAs[i] === "predicted")
-    result = `Predicted, not tested: ${predictedText(cbr)}%, ${bandText(samples, i)}`;
-  const facts = [
-    !Number.isNaN(depth) && `${tidy(depth)} m deep`,
-    Math.abs(offset) >= 0.5 && `${Math.abs(offset).toFixed(0)} m ${offset < 0 ? "left" : "right"}`,
-    samples.soil[i],
-    samples.note[i],
-  ];
-  return [
-    ["title", samples.name[i]],
-    ["", result],
-    ["aside", facts.filter(Boolean).join(" · ")],
-  ];
-}
-
-/** The sample under the pointer comes first, then others from the same pit. */
-function pitLines({ route, distance, sample }) {
-  if (sample === undefined) return [];
-  const pit = [sample, ...pointsBetween(route.samples, distance, distance).filter((i) => i !== sample)];
-  const more = pit.length - MOST_SAMPLES_READ;
-  return [
-    ...pit.slice(0, MOST_SAMPLES_READ).flatMap((i) => sampleLines(route, i)),
-    more > 0 && ["aside", `and ${more} more`],
-  ];
-}
-
-function showReadout(box, place, pointer) {
-  box.hidden = !place;
-  if (!place) return;
-  const lines = [...roadLines(place), ...pitLines(place)].filter(Boolean);
-  box.replaceChildren(
-    ...lines.map(([className, textContent]) => Object.assign(document.createElement("p"), { className, textContent })),
+/** The design of a strip at a place, why it is flagged, and then the prediction. */
+function stripLines(strip, distance) {
+  const { route, steps, stretches, sections, softSpots } = strip;
+  const [step, stretch, section, spot] = [steps, stretches, sections, softSpots].map((table) =>
+    route.rowAt(table, distance),
   );
-  const { offsetWidth: width, offsetHeight: height } = box,
-    { clientX: x, clientY: y } = pointer;
-  const left = x + 18 + width < innerWidth ? x + 18 : x - 18 - width,
-    top = y - 18 - height > 0 ? y - 18 - height : y + 18;
-  Object.assign(box.style, { left: `${Math.max(8, left)}px`, top: `${top}px` });
+  const ground = steps.ground[step],
+    chance = steps.chance[step],
+    thickness = sections.thickness[section];
+  const flag = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
+  const reasons = [
+    details.softSpots.reason[softSpots.first + spot],
+    details.stretches.reason[stretches.first + stretch],
+  ];
+  const design = joined(
+    `Design CBR ${sections.cbr[section]}${sections.adopted[section] ? " (adopted)" : ""}`,
+    thickness > 0 ? `treatment ${quantityText(thickness, "thickness")}` : thickness === 0 && "no treatment",
+  );
+  return [
+    strip.name && paragraph("strip", strip.name),
+    section >= 0 && paragraph("design", design),
+    spot >= 0 &&
+      flag(
+        "soft",
+        `Soft spot${softSpots.depth[spot] > 0 ? `, ${quantityText(softSpots.depth[spot], "depth")} deep` : ""}`,
+        reasons[0],
+      ),
+    // Inside a soft spot, the spot is the reason for the stretch.
+    stretch >= 0 && flag(stretches.level[stretch], data.labels[stretches.level[stretch]], spot < 0 && reasons[1]),
+    ground & UNSAMPLED && flag("unsampled", data.labels.unsampled, "No sample is near enough to tell."),
+    ground & HIGH_FILL && paragraph("", data.labels.highFill),
+    paragraph(
+      "aside",
+      `Predicted${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel}): median ${predictedText(steps.p50[step])}, `,
+      `P10 ${predictedText(steps.p10[step])}, ${bandText(steps, step)}. `,
+      `Chance that a new test is below ${data.threshold}%: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%.`,
+    ),
+  ];
+}
+
+const roadLines = ({ route, distance }) => route.strips.flatMap((strip) => stripLines(strip, distance));
+
+function sampleLines(sample) {
+  const { name, depth, offset, soil, note } = details.samples;
+  return [
+    paragraph("title", name[sample]),
+    paragraph("", resultText(sample)),
+    paragraph(
+      "aside",
+      joined(
+        depth[sample] >= 0 && `${depthText(depth[sample])} deep`,
+        offsetText(offset[sample]),
+        soil[sample],
+        note[sample],
+      ),
+    ),
+  ];
+}
+
+/** The hole under the pointer; or the sample under it, then the others that are drawn at its chainage. */
+function pitLines({ route, distance, sample, hole }) {
+  if (hole !== undefined) return [paragraph("title", details.holes.name[hole]), paragraph("", holeFacts(hole))];
+  if (sample === undefined) return [];
+  const others = pointsBetween(route.samples, distance, distance).map((i) => route.samples.number[i]);
+  const pit = [...new Set([sample, ...others])],
+    more = pit.length - MOST_SAMPLES_READ;
+  return [...pit.slice(0, MOST_SAMPLES_READ).flatMap(sampleLines), more > 0 && paragraph("aside", `and ${more} more`)];
+}
+
+/** The first of the holes that govern a place, a line each. */
+function governingLines({ route, distance }) {
+  const { hole, depth, depthTo, description, result } = details.governing;
+  const firstRows = governingHoles({ route, from: distance, to: distance }).map(([row]) => row);
+  return firstRows
+    .slice(0, MOST_HOLES_READ)
+    .map((i) =>
+      paragraph(
+        "clipped",
+        create("b", {}, `${details.holes.name[hole[i]] ?? ""} `),
+        joined(depthText(depth[i], depthTo[i]), result[i] && `CBR ${result[i]}`, description[i]),
+      ),
+    );
+}
+
+class Readout {
+  constructor(box) {
+    this.box = box;
+  }
+
+  /** With `actions` the box stays until it is closed, and names the holes: a finger has no other way to read it. */
+  show(place, pointer, actions) {
+    const { box } = this;
+    const heading = paragraph("title", placeText(place.route, place.distance));
+    const buttons =
+      actions && create("div", { className: "actions" }, button("Holes", actions.more), closeButton(actions.close));
+    const pit = pitLines(place),
+      holes = actions && !pit.length ? governingLines(place) : [];
+    box.replaceChildren(...[buttons, heading, ...roadLines(place), ...pit, ...holes].filter(Boolean));
+    box.classList.toggle("pinned", Boolean(actions));
+    box.hidden = false;
+
+    const { offsetWidth: width, offsetHeight: height } = box,
+      { clientX: x, clientY: y } = pointer;
+    const { clientWidth, clientHeight } = document.documentElement;
+    const left = x + 18 + width < clientWidth ? x + 18 : x - 18 - width,
+      top = y - 18 - height > 0 ? y - 18 - height : y + 18;
+    box.style.left = `${scrollX + clamp(left, 8, clientWidth - width - 8)}px`;
+    box.style.top = `${scrollY + clamp(top, 8, clientHeight - height - 8)}px`;
+  }
+
+  hide() {
+    this.box.hidden = true;
+  }
 }

@@ -1,7 +1,5 @@
-// The packed data, and the routes made from it. Distances are metres from the start of a route.
+// Routes and their strips. Distances are metres from the start of a route.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const colours = data.colours;
 const UNSAMPLED = 1,
   HIGH_FILL = 2,
   TESTED = 4; // bits of steps.ground
@@ -9,33 +7,16 @@ const NOT_KNOWN = -1; // the grade of unsampled ground
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-function unpack(column) {
-  if (column.base64 === undefined) return column;
-  const text = atob(column.base64),
-    bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const types = {
-    u1: Uint8Array,
-    u2: Uint16Array,
-    u4: Uint32Array,
-    i4: Int32Array,
-    f4: Float32Array,
-    f8: Float64Array,
-  };
-  const numbers = new types[column.kind](bytes.buffer);
-  if (column.texts) return Array.from(numbers, (code) => column.texts[code]);
-  return column.unit === 1 ? numbers : new Float64Array(numbers).map((number) => number * column.unit);
+function lowest(values, first = 0, end = values.length) {
+  let result = Infinity;
+  for (let i = first; i < end; i++) if (values[i] < result) result = values[i];
+  return result;
 }
 
-/** A table for each route. `route` holds the number of rows on each. */
-function splitByRoute({ route: counts, ...packed }) {
-  const columns = Object.entries(packed).map(([name, column]) => [name, unpack(column)]);
-  let end = 0;
-  return data.routes.map((_, number) => {
-    const count = counts[number] ?? 0;
-    end += count;
-    return { count, ...Object.fromEntries(columns.map(([name, values]) => [name, values.slice(end - count, end)])) };
-  });
+function highest(values, first = 0, end = values.length) {
+  let result = -Infinity;
+  for (let i = first; i < end; i++) if (values[i] > result) result = values[i];
+  return result;
 }
 
 /** The position of the first of the rising values that is above `value`. */
@@ -63,12 +44,11 @@ function pointsBetween(table, from, to) {
   return Array.from({ length: firstAbove(table.distance, to + 0.5) - first }, (_, i) => first + i);
 }
 
+/** A route, and the points on it. */
 class Route {
   constructor(number, tables) {
-    Object.assign(this, data.routes[number], { number });
-    for (const [name, ofRoutes] of Object.entries(tables)) this[name] = ofRoutes[number];
+    Object.assign(this, data.routes[number], tables, { number });
     this.spacing = this.length / (this.vertices.count - 1);
-    this.steps.from = this.steps.to.map((_, i) => this.steps.to[i - 1] ?? 0);
   }
 
   /** Map coordinates, in metres from the origin. */
@@ -112,7 +92,7 @@ class Route {
       if (Math.max(x[i], x[i + 1]) < west || Math.min(x[i], x[i + 1]) > east) continue;
       if (Math.max(y[i], y[i + 1]) < south || Math.min(y[i], y[i + 1]) > north) continue;
       if (last < i - 1) parts.push([i * this.spacing, 0]);
-      parts[parts.length - 1][1] = (i + 1) * this.spacing;
+      parts.at(-1)[1] = (i + 1) * this.spacing;
       last = i;
     }
     return parts;
@@ -120,8 +100,22 @@ class Route {
 
   /** The row of a table of lengths that holds a distance, or -1. */
   rowAt(table, distance) {
-    const i = firstAbove(table.to, Math.min(distance, this.length - 0.02));
-    return i < table.count && table.from[i] <= distance ? i : -1;
+    const inside = clamp(distance, 0, this.length - 0.02),
+      i = firstAbove(table.to, inside);
+    return i < table.count && table.from[i] <= inside ? i : -1;
+  }
+
+  /** The strip of this number, or the first if the route has no such strip. */
+  strip(number) {
+    return this.strips.find((strip) => strip.number === number) ?? this.strips[0];
+  }
+}
+
+/** The profile and design of one strip of a route. A road that is not split has one, with no name. */
+class Strip {
+  constructor(route, number, tables) {
+    Object.assign(this, tables, { route, number, name: data.strips[number] });
+    this.steps.from = this.steps.to.map((_, i) => this.steps.to[i - 1] ?? 0);
   }
 
   /** Visit groups of steps at least `shortest` long. None mixes unsampled ground with other ground. */
@@ -141,9 +135,8 @@ class Route {
   runs(view, from, to, shortest) {
     const runs = [];
     this.eachGroup(from, to, shortest, (start, finish, first, end, unsampled) => {
-      const grade = unsampled ? NOT_KNOWN : lowest(this.steps[view.column], first, end),
-        last = runs[runs.length - 1];
-      if (last?.grade === grade) last.to = finish;
+      const grade = unsampled ? NOT_KNOWN : lowest(this.steps[view.column], first, end);
+      if (runs.at(-1)?.grade === grade) runs.at(-1).to = finish;
       else runs.push({ from: start, to: finish, grade });
     });
     return runs;
@@ -154,27 +147,21 @@ class Route {
     const parts = [];
     eachLength(this.steps, from, to, (start, end, i) => {
       if (!(this.steps.ground[i] & HIGH_FILL)) return;
-      if (parts[parts.length - 1]?.[1] === start) parts[parts.length - 1][1] = end;
+      if (parts.at(-1)?.[1] === start) parts.at(-1)[1] = end;
       else parts.push([start, end]);
     });
     return parts;
   }
 }
 
-function lowest(values, first = 0, end = values.length) {
-  let result = Infinity;
-  for (let i = first; i < end; i++) if (values[i] < result) result = values[i];
-  return result;
-}
-
-function highest(values, first = 0, end = values.length) {
-  let result = -Infinity;
-  for (let i = first; i < end; i++) if (values[i] > result) result = values[i];
-  return result;
-}
-
 const routes = (() => {
-  const names = ["vertices", "pieces", "steps", "samples", "stretches", "sections", "nextTests"];
-  const tables = Object.fromEntries(names.map((name) => [name, splitByRoute(data[name])]));
-  return data.routes.map((_, number) => new Route(number, tables));
+  const [ofRoutes, ofStrips] = [data.ofRoutes, data.ofStrips].map((tables) => mapValues(tables, unpackGroups));
+  const group = (tables, number) => mapValues(tables, (groups) => groups[number]);
+  return data.routes.map((_, number) => {
+    const route = new Route(number, group(ofRoutes, number));
+    route.strips = data.strips
+      .map((_, strip) => new Strip(route, strip, group(ofStrips, number * data.strips.length + strip)))
+      .filter((strip) => strip.steps.count);
+    return route;
+  });
 })();

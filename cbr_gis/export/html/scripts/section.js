@@ -1,16 +1,20 @@
-// The long section: CBR on a logarithmic scale, for the length of one route that the map has in sight.
+// The long section: CBR on a logarithmic scale, for a length of one strip.
 
-const MARGIN = { left: 52, right: 16, top: 6, bottom: 34 };
-const CBR_TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500];
-const PLOTTED = ["measured", "predicted", "other_kind"];
+const MARGIN = { left: 46, right: 16, top: 6 };
+const RIBBON = 10,
+  TREATMENT_BAND = 16,
+  CHAINAGE_LABELS = 22; // heights, from the foot of the plot down
+const CBR_TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500];
+const LOWEST_CBR = 0.3; // anything weaker is drawn at the foot of the plot
+const GRID = "#0000000f";
 
 class LongSection {
-  constructor(canvas, cursor, state) {
-    Object.assign(this, { canvas, cursor, state, marks: [] });
+  constructor(canvas, state) {
+    Object.assign(this, { canvas, state, marks: [] });
   }
 
-  show(route, from, to) {
-    Object.assign(this, { route, from, to });
+  show(strip, from, to) {
+    Object.assign(this, { strip, route: strip.route, from, to });
     this.paint();
   }
 
@@ -23,83 +27,72 @@ class LongSection {
     return this.bottom - share * (this.bottom - MARGIN.top);
   }
 
+  /** How far across the plot a pixel is, from 0 to 1. */
+  shareAt(x) {
+    return clamp((x - this.left) / (this.right - this.left), 0, 1);
+  }
+
   distanceAt(x) {
-    return this.from + clamp((x - this.left) / (this.right - this.left), 0, 1) * (this.to - this.from);
+    return this.from + this.shareAt(x) * (this.to - this.from);
   }
 
   /** The place that a pointer means, with the sample under it if there is one. */
-  placeAt(x, y) {
-    const { route } = this,
-      gap = (mark) => Math.hypot(mark.x - x, mark.y - y);
-    const mark = this.marks.filter((each) => gap(each) < 7).sort((a, b) => gap(a) - gap(b))[0];
-    return { route, distance: mark ? route.samples.distance[mark.i] : this.distanceAt(x), sample: mark?.i };
+  placeAt(x, y, reach) {
+    const mark = markNear(this.marks, x, y, reach);
+    return mark ? placeOfSample(mark) : { route: this.route, distance: this.distanceAt(x) };
   }
 
-  /** Mark one distance, or the length between two. */
-  showCursor(from, to = from) {
-    this.cursor.hidden = from === undefined || from < this.from - 1 || from > this.to + 1;
-    const [left, right] = [this.x(from), this.x(to)].sort((a, b) => a - b);
-    Object.assign(this.cursor.style, { left: `${left}px`, width: `${right - left}px` });
+  /** The size of the canvas on the page, and its pixels to one of the page's. */
+  get size() {
+    return [this.canvas.clientWidth, this.canvas.clientHeight, devicePixelRatio];
   }
 
   paint() {
-    const { canvas, route } = this,
-      { clientWidth: width, clientHeight: height } = canvas;
+    const { route, strip } = this,
+      [width, height, sharpness] = this.size;
     if (width <= MARGIN.left + MARGIN.right) return; // in a hidden frame
-    Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-
-    const plotted = (i) => PLOTTED.includes(route.samples.shownAs[i]);
-    const results = route.samples.cbr.filter((_, i) => plotted(i));
+    const pen = penFor(this.canvas, width, height, sharpness),
+      { shownAs, cbr, strip: ownStrip } = route.samples;
+    const plotted = (i) => shownAs[i] !== "not_mapped" && (ownStrip[i] < 0 || ownStrip[i] === strip.number);
+    const results = cbr.filter((_, i) => plotted(i)),
+      foot = height - CHAINAGE_LABELS;
     Object.assign(this, {
+      pen,
+      labels: new Labels(pen),
       left: MARGIN.left,
       right: width - MARGIN.right,
-      bottom: height - MARGIN.bottom,
-      low: Math.max(0.05, Math.min(lowest(route.steps.p05), lowest(results), data.threshold / 1.5) / 1.2),
-      high: Math.max(highest(route.steps.p95), highest(results), data.threshold * 2) * 1.2,
+      bottom: foot - RIBBON - (data.treated ? TREATMENT_BAND : 0),
+      foot,
+      low: Math.min(
+        Math.max(LOWEST_CBR, Math.min(lowest(strip.steps.p05), lowest(results)) / 1.2),
+        data.threshold / 1.8,
+      ),
+      high: Math.max(highest(strip.steps.p95), highest(results), data.threshold * 2) * 1.2,
     });
     this.metresPerPixel = (this.to - this.from) / (this.right - this.left);
 
-    const labels = new Labels(pen),
-      groups = this.groups();
-    this.paintStretches(pen);
-    this.paintAxes(pen, labels);
-    this.paintBand(pen, groups);
-    this.paintUnsampled(pen, labels);
-    this.paintLines(pen, groups);
-    this.paintRibbon(pen);
-
-    this.paintSamples(pen, pointsBetween(route.samples, this.from, this.to).filter(plotted));
-
-    for (const { distance, text } of equations(route, this.from, this.to)) {
-      const x = this.x(distance);
-      strokeLines(
-        pen,
-        [
-          [
-            [x, MARGIN.top],
-            [x, this.bottom + 10],
-          ],
-        ],
-        colours.ink,
-        1,
-        { dash: [2, 2] },
-      );
-      labels.add(text, [x, MARGIN.top], [x > width / 2 ? -1 : 1, 1], colours.ink, true);
-    }
+    const groups = this.groups();
+    this.paintFlags();
+    this.paintAxes();
+    this.paintBand(groups);
+    this.paintUnsampled();
+    this.paintLines(groups);
+    this.paintRibbon();
+    if (data.treated) this.paintTreatment();
+    this.paintSamples(pointsBetween(route.samples, this.from, this.to).filter(plotted));
+    this.paintEquations();
   }
 
   /** Steps, joined to a pixel's width where they are narrower. A group spans the extremes of its steps. */
   groups() {
-    const { p05, p50, p95 } = this.route.steps,
+    const { p05, p50, p95 } = this.strip.steps,
       groups = [];
-    this.route.eachGroup(this.from, this.to, this.metresPerPixel, (from, to, first, end, unsampled) => {
+    this.strip.eachGroup(this.from, this.to, this.metresPerPixel, (from, to, first, end, unsampled) => {
       const [low, high] = [lowest(p05, first, end), highest(p95, first, end)].map((cbr) => this.y(cbr));
       const medians = [highest(p50, first, end), lowest(p50, first, end)].map((cbr) => this.y(cbr));
       if (p50[first] < p50[end - 1]) medians.reverse();
-      if (groups[groups.length - 1]?.unsampled !== unsampled) groups.push({ unsampled, low: [], high: [], median: [] });
-      const group = groups[groups.length - 1],
+      if (groups.at(-1)?.unsampled !== unsampled) groups.push({ unsampled, low: [], high: [], median: [] });
+      const group = groups.at(-1),
         left = this.x(from),
         right = this.x(to);
       group.low.push([left, low], [right, low]);
@@ -109,129 +102,94 @@ class LongSection {
     return groups;
   }
 
-  fill(pen, from, to, top, bottom, colour) {
-    pen.fillStyle = colour;
-    pen.fillRect(this.x(from), top, Math.max(this.x(to) - this.x(from), 1), bottom - top);
+  fill(from, to, top, bottom, colour) {
+    this.pen.fillStyle = colour;
+    this.pen.fillRect(this.x(from), top, Math.max(this.x(to) - this.x(from), 1), bottom - top);
   }
 
-  paintStretches(pen) {
-    const { stretches } = this.route;
+  outline(from, to, top, bottom) {
+    this.pen.beginPath();
+    this.pen.rect(this.x(from), top, this.x(to) - this.x(from), bottom - top);
+    stroke(this.pen, colours.muted, 0.7);
+  }
+
+  paintFlags() {
+    const { stretches, softSpots } = this.strip,
+      { top } = MARGIN;
     eachLength(stretches, this.from, this.to, (from, to, i) => {
       const likely = stretches.level[i] === "likely",
         colour = colours[stretches.level[i]];
-      this.fill(pen, from, to, MARGIN.top, this.bottom, colour + (likely ? "1a" : "14"));
-      this.fill(pen, from, to, MARGIN.top, MARGIN.top + (likely ? 5 : 2.5), colour);
+      this.fill(from, to, top, this.bottom, colour + (likely ? "1a" : "14"));
+      this.fill(from, to, top, top + (likely ? 5 : 2.5), colour);
     });
+    eachLength(softSpots, this.from, this.to, (from, to) => this.fill(from, to, top + 6, top + 12, colours.soft_spot));
   }
 
-  paintAxes(pen, labels) {
+  paintAxes() {
+    const { pen, labels, foot } = this;
     for (const cbr of [data.threshold, ...CBR_TICKS].filter((each) => each > this.low && each < this.high)) {
       const y = Math.round(this.y(cbr)) + 0.5,
         isThreshold = cbr === data.threshold;
-      strokeLines(
-        pen,
-        [
-          [
-            [this.left, y],
-            [this.right, y],
-          ],
-        ],
-        "#0000000f",
-        1,
-      );
+      strokeLine(pen, [this.left, y], [this.right, y], GRID, 1);
       labels.add(`${cbr}`, [this.left - 3, y], [-1, 0], isThreshold ? colours.threshold : colours.muted, isThreshold);
     }
-    for (const { distance, text } of roundChainages(this.route, this.from, this.to, 70 * this.metresPerPixel)) {
+    for (const { distance, text } of roundChainages(this.route, this.from, this.to, 64 * this.metresPerPixel)) {
       const x = Math.round(this.x(distance)) + 0.5;
-      strokeLines(
-        pen,
-        [
-          [
-            [x, MARGIN.top],
-            [x, this.bottom],
-          ],
-        ],
-        "#0000000f",
-        1,
-      );
-      strokeLines(
-        pen,
-        [
-          [
-            [x, this.bottom + 10],
-            [x, this.bottom + 14],
-          ],
-        ],
-        colours.muted,
-        1,
-      );
-      labels.add(text, [x, this.bottom + 15], [x > this.right - 14 ? -0.4 : 0, 1], colours.muted);
+      strokeLine(pen, [x, MARGIN.top], [x, this.bottom], GRID, 1);
+      strokeLine(pen, [x, foot], [x, foot + 4], colours.muted, 1);
+      labels.add(text, [x, foot + 5], [x > this.right - 14 ? -0.4 : 0, 1], colours.muted);
     }
     pen.save();
     pen.rotate(-Math.PI / 2);
-    new Labels(pen).add("CBR (%)", [-(MARGIN.top + this.bottom) / 2, 16], [0, 0], colours.muted);
+    new Labels(pen).add("CBR (%)", [-(MARGIN.top + this.bottom) / 2, 12], [0, 0], colours.muted);
     pen.restore();
   }
 
-  paintBand(pen, groups) {
+  paintBand(groups) {
     for (const { unsampled, low, high } of groups) {
-      pen.beginPath();
-      trace(pen, [...high, ...[...low].reverse()]);
-      pen.fillStyle = unsampled ? `${colours.unsampled}30` : `${colours.band}cc`;
-      pen.fill();
+      this.pen.beginPath();
+      trace(this.pen, [...high, ...[...low].reverse()]);
+      fill(this.pen, unsampled ? `${colours.unsampled}30` : `${colours.band}cc`);
     }
   }
 
-  paintUnsampled(pen, labels) {
-    const height = this.bottom + 10 - MARGIN.top;
-    this.route.eachGroup(this.from, this.to, Infinity, (from, to, _first, _end, unsampled) => {
+  paintUnsampled() {
+    const { pen } = this,
+      { top } = MARGIN,
+      height = this.bottom + RIBBON - top;
+    this.strip.eachGroup(this.from, this.to, Infinity, (from, to, _first, _end, unsampled) => {
       if (!unsampled) return;
       const left = this.x(from),
-        right = this.x(to),
-        hatch = [];
-      for (let x = left - height; x < right; x += 7)
-        hatch.push([
-          [x, MARGIN.top + height],
-          [x + height, MARGIN.top],
-        ]);
+        right = this.x(to);
       pen.save();
       pen.beginPath();
-      pen.rect(left, MARGIN.top, right - left, height);
+      pen.rect(left, top, right - left, height);
       pen.clip();
-      strokeLines(pen, hatch, `${colours.unsampled}70`, 1);
+      for (let x = left - height; x < right; x += 7)
+        strokeLine(pen, [x, top + height], [x + height, top], `${colours.unsampled}70`, 1);
       pen.restore();
-      if (right - left > 66) labels.add("Unsampled", [(left + right) / 2, MARGIN.top + 8], [0, 1], colours.muted, true);
+      if (right - left > 66) this.labels.add("Unsampled", [(left + right) / 2, top + 8], [0, 1], colours.muted, true);
     });
   }
 
-  paintLines(pen, groups) {
-    const { sections } = this.route,
+  paintLines(groups) {
+    const { pen } = this,
+      { sections } = this.strip,
       design = [],
       threshold = this.y(data.threshold);
     eachLength(sections, this.from, this.to, (from, to, i) => {
       design.push([this.x(from), this.y(sections.cbr[i])], [this.x(to), this.y(sections.cbr[i])]);
     });
-    strokeLines(pen, [design], colours.design, design.length > 200 ? 0.5 : 1.2);
     const medians = groups.filter((group) => !group.unsampled).map((group) => group.median);
-    strokeLines(pen, medians, colours.accent, this.metresPerPixel > 100 ? 0.8 : 1.6);
-    strokeLines(
-      pen,
-      [
-        [
-          [this.left, threshold],
-          [this.right, threshold],
-        ],
-      ],
-      colours.threshold,
-      1.3,
-      { dash: [6, 4] },
-    );
+    strokeLines(pen, medians, colours.accent, this.metresPerPixel > 100 ? 0.8 : 1.2);
+    strokeLines(pen, [design], colours.design, design.length > 200 ? 0.5 : 2);
+    strokeLine(pen, [this.left, threshold], [this.right, threshold], colours.threshold, 1.3, { dash: [6, 4] });
   }
 
   /** As room runs out, predictions give way first, and then results that are not weak. */
-  paintSamples(pen, rows) {
+  paintSamples(rows) {
     const { route } = this,
-      { shownAs, cbr, distance } = route.samples,
+      { shownAs, cbr, distance, bound } = route.samples,
       width = this.right - this.left;
     if (rows.length > width) rows = rows.filter((i) => shownAs[i] !== "predicted");
     if (rows.length > width) rows = rows.filter((i) => cbr[i] < data.threshold);
@@ -240,23 +198,51 @@ class LongSection {
       rows.map((i) => ({ route, i, x: this.x(distance[i]), y: this.y(cbr[i]) })),
       3,
     );
-    for (const mark of this.marks)
-      drawSample(pen, mark, Math.min(room / 3 + (shownAs[mark.i] === "measured" ? 2.5 : 1.8), 4.5));
+    for (const mark of this.marks) {
+      const radius = Math.min(room / 3 + (shownAs[mark.i] === "measured" ? 2.2 : 1.5), 4.5),
+        sign = bound[mark.i];
+      drawSample(this.pen, mark, radius);
+      if (!sign) continue;
+      polygon(this.pen, mark.x, mark.y - sign * (radius + 3), sign * 4, 3);
+      fill(this.pen, colours.ink);
+    }
   }
 
-  /** The map's colours, as a strip under the plot. */
-  paintRibbon(pen) {
-    const {
-      route,
-      bottom,
-      state: { view },
-    } = this;
-    const runs = route.runs(view, this.from, this.to, this.metresPerPixel).filter((run) => run.grade !== NOT_KNOWN);
-    for (const run of runs) this.fill(pen, run.from, run.to, bottom + 2, bottom + 10, view.colours[run.grade]);
-    for (const [from, to] of route.highFill(this.from, this.to))
-      this.fill(pen, from, to, bottom - 3, bottom, colours.high_fill);
-    pen.beginPath();
-    pen.rect(this.left, bottom + 1.5, this.right - this.left, 9);
-    stroke(pen, colours.muted, 0.7);
+  /** The map's colours, as a ribbon under the plot. */
+  paintRibbon() {
+    const { strip, bottom } = this,
+      { view } = this.state;
+    for (const run of strip.runs(view, this.from, this.to, this.metresPerPixel)) {
+      if (run.grade !== NOT_KNOWN) this.fill(run.from, run.to, bottom + 2, bottom + RIBBON, view.colours[run.grade]);
+    }
+    for (const [from, to] of strip.highFill(this.from, this.to))
+      this.fill(from, to, bottom - 3, bottom, colours.high_fill);
+    this.outline(this.from, this.to, bottom + 1.5, bottom + RIBBON + 0.5);
+  }
+
+  /** Each section's thickness. */
+  paintTreatment() {
+    const { sections } = this.strip,
+      { foot, labels } = this,
+      top = foot - TREATMENT_BAND + 2,
+      middle = (top + foot) / 2 + 0.5;
+    labels.add(data.units.thickness.symbol, [this.left - 3, middle], [-1, 0], colours.muted);
+    eachLength(sections, this.from, this.to, (from, to, i) => {
+      if (!(sections.thickness[i] > 0)) return;
+      const text = numberText(sections.thickness[i], "thickness"),
+        pixels = this.x(to) - this.x(from);
+      this.fill(from, to, top, foot, colours.treatment);
+      if (pixels > 4) this.outline(from, to, top, foot);
+      if (pixels > 6 * text.length) labels.add(text, [this.x((from + to) / 2), middle], [0, 0], colours.ink);
+    });
+    this.outline(this.from, this.to, top, foot);
+  }
+
+  paintEquations() {
+    for (const { distance, text } of equations(this.route, this.from, this.to)) {
+      const x = this.x(distance);
+      strokeLine(this.pen, [x, MARGIN.top], [x, this.foot], colours.ink, 1, { dash: [2, 2] });
+      this.labels.add(text, [x, MARGIN.top], [this.shareAt(x) > 0.5 ? -1 : 1, 1], colours.ink, true);
+    }
   }
 }

@@ -1,0 +1,75 @@
+"""What the page says when it is asked: names, results, logs and reasons. These are compressed, as logs are long."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.export.html.numbering import Numbering
+from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
+from cbr_gis.result import MapResult
+from cbr_gis.samples.kinds import KIND_LABELS, result_text
+
+
+def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) -> dict[str, dict[str, Packed]]:
+    """Tables for `readout.js` and `holes.js`. `samples` has the columns of `shown_samples` too."""
+    holes, strata, governing = result.holes, result.strata, result.governing
+    return {
+        "samples": {
+            "name": texts(samples["sample_id"]),
+            "hole": integers(numbering.hole(samples)),
+            "measured": texts(_measured(samples)),
+            "weak": integers(samples["weak"]),
+            "predicted": integers(samples["shown_as"] == "predicted"),
+            **{name: predictions(samples[f"cbr_{name}"]) for name in ("p05", "p50", "p95")},
+            **{name: floats(samples[name]) for name in ("depth", "offset")},
+            "soil": texts(samples["uscs"]),
+            "note": texts(samples["note"]),
+        },
+        "holes": {
+            "name": texts(
+                holes["hole"].mask(holes["hole"] == "", holes["hole_id"].map(_first_samples(samples))).fillna("")
+            ),
+            "route": integers(numbering.route(holes)),
+            **{name: floats(holes[name], "f8") for name in ("distance", "chainage")},
+            **{name: floats(holes[name]) for name in ("offset", "level", "depth")},
+            "type": texts(holes["type"]),
+            "water": floats(holes["water_depth"]),
+            "peat": floats(holes["peat_depth"]),
+        },
+        "strata": {**_layers(strata, numbering), "soil": texts(strata["soil"])},
+        "governing": {
+            **_layers(governing, numbering),
+            "route": integers(numbering.route(governing)),
+            "strip": integers(numbering.strip(governing)),
+            **{end: floats(governing[f"distance_{end}"], "f8") for end in ("from", "to")},
+            "result": texts(governing["result"]),
+            "weak": integers(governing["weak"]),
+        },
+        "stretches": {"reason": texts(numbering.lengths(result.low_stretches)["reason"])},
+        "softSpots": {"reason": texts(numbering.lengths(result.soft_spots)["reason"])},
+    }
+
+
+def _layers(table: pd.DataFrame, numbering: Numbering) -> dict[str, Packed]:
+    return {
+        "hole": integers(numbering.hole(table)),
+        "depth": floats(table["depth"]),
+        "depthTo": floats(table["depth_to"]),
+        "description": texts(table["description"]),
+    }
+
+
+def _measured(samples: pd.DataFrame) -> np.ndarray:
+    """Every result of each sample with its kind, as in "soaked CBR 4, unsoaked CBR <8"."""
+    measured = np.full(len(samples), "", object)
+    for kind, label in KIND_LABELS.items():
+        rows = np.flatnonzero(samples[f"cbr_{kind}"].notna() | (samples[f"cbr_{kind}_bound"] != ""))
+        results = result_text(samples[[f"cbr_{kind}", f"cbr_{kind}_bound"]].iloc[rows], kind)
+        measured[rows] = [
+            f"{others}{others and '; '}{label}: {text}" for others, text in zip(measured[rows], results, strict=True)
+        ]
+    return measured
+
+
+def _first_samples(samples: pd.DataFrame) -> pd.Series:
+    """A hole with no name goes by that of its first sample."""
+    return samples[["hole_id", "sample_id"]].drop_duplicates("hole_id").set_index("hole_id")["sample_id"]

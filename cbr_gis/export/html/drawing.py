@@ -1,0 +1,169 @@
+"""What the page's scripts draw from: tables of packed numbers, for each route or strip, in order along it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyproj
+
+from cbr_gis.alignment import Alignment
+from cbr_gis.chainage.units import job_units
+from cbr_gis.export import palette
+from cbr_gis.export.html.numbering import Numbering
+from cbr_gis.export.html.packing import Packed, differences, floats, integers, predictions, texts
+from cbr_gis.export.html.steps import page_steps
+from cbr_gis.result import MapResult
+
+_MOST_VERTICES = 80_000
+_CLOSEST_VERTICES = 4.0  # metres
+_MERCATOR_WIDTH = 2 * np.pi * 6_378_137
+_COLOURS = (
+    "INK", "MUTED", "CASING", "ACCENT", "BAND", "THRESHOLD", "UNSAMPLED", "HIGH_FILL", "DESIGN", "NEXT_TEST",
+    "SOFT_SPOT", "TREATMENT", "BORROW",
+)  # fmt: skip
+
+
+def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) -> dict[str, Any]:
+    """Plain data for JSON, which `road.js` reads. `samples` has the columns of `shown_samples` too."""
+    views, canvas = palette.views(result.settings.threshold, result.cbr_label), _Canvas(result.alignment)
+    sections = result.design_sections
+    strength = (np.log(sections["design_cbr"]) * sections["length"]).groupby(numbering.strip(sections)).sum()
+    return {
+        "threshold": result.settings.threshold,
+        "cbrLabel": result.cbr_label,
+        "notation": result.notation.describe(),
+        "units": {
+            name: {"symbol": unit.symbol, "size": unit.size, "decimals": len(unit.number(0).partition(".")[2])}
+            for name, unit in vars(job_units(result.notation)).items()
+        },
+        "colours": {name.lower(): getattr(palette, name) for name in _COLOURS} | palette.LEVEL_COLOURS,
+        "labels": {"unsampled": palette.UNSAMPLED_LABEL, "highFill": palette.HIGH_FILL_LABEL} | palette.LEVEL_LABELS,
+        "cbrColours": views[0].classes.colours,
+        "soilColours": palette.SOIL_COLOURS,
+        "views": [
+            # A step's grade is its class, counted from the weakest.
+            {"column": view.column, "colours": view.classes.colours[:: -1 if view.column == "prob_low" else 1]}
+            for view in views
+        ],
+        "treated": result.treatment is not None,
+        "onEarth": result.alignment.crs is not None,
+        "origin": canvas.origin.tolist(),
+        "routes": [{"name": route.name, "length": route.length} for route in result.alignment.routes],
+        "strips": numbering.strips.tolist(),
+        "weakestStrip": int(strength.idxmin()),
+        "ofRoutes": {
+            "vertices": canvas.vertices(),
+            "pieces": _chainage_pieces(result.alignment),
+            **_points(result, samples, numbering, canvas, views[0].classes),
+        },
+        "ofStrips": _lengths(result, numbering, views),
+    }
+
+
+class _Canvas:
+    """Coordinates on the page: metres of Web Mercator, or of a local grid, from the start of the first route."""
+
+    def __init__(self, alignment: Alignment) -> None:
+        self.alignment = alignment
+        self.mercator = alignment.crs and pyproj.Transformer.from_crs(alignment.crs, 3857, always_xy=True)
+        self.origin = self._metres(alignment.routes[0].point_at(np.zeros(1)))[0]
+
+    def _metres(self, xy: np.ndarray) -> np.ndarray:
+        return np.column_stack(self.mercator.transform(*xy.T)) if self.mercator else self.alignment.to_plane(xy)
+
+    def pack(self, xy: np.ndarray) -> dict[str, Packed]:
+        x, y = (self._metres(xy) - self.origin).T
+        if self.mercator:
+            x = (x + _MERCATOR_WIDTH / 2) % _MERCATOR_WIDTH - _MERCATOR_WIDTH / 2  # a road may cross 180°
+        return {"x": differences(x, 0.1), "y": differences(y, 0.1)}
+
+    def vertices(self) -> dict[str, Any]:
+        """Evenly spaced points on each route, so that a script finds any distance without a search."""
+        routes = self.alignment.routes
+        spacing = max(_CLOSEST_VERTICES, sum(route.length for route in routes) / _MOST_VERTICES)
+        lines = [route.point_at(np.linspace(0, route.length, int(route.length / spacing) + 2)) for route in routes]
+        return {"counts": [len(line) for line in lines], **self.pack(np.concatenate(lines))}
+
+
+def _grouped(table: pd.DataFrame, groups: int, **columns: Packed) -> dict[str, Any]:
+    return {"counts": np.bincount(table["group"].to_numpy(int), minlength=groups).tolist(), **columns}
+
+
+def _chainage_pieces(alignment: Alignment) -> dict[str, Any]:
+    """The lengths over which chainage runs evenly. An equation, or a calibration point, starts a new one."""
+    pieces = []
+    for route in alignment.routes:
+        distance, chainage = route.stationing.distance, route.stationing.chainage
+        pieces.append(np.array([distance[:-1], distance[1:], chainage[:-1], chainage[1:]])[:, np.diff(distance) > 0])
+    columns = zip(("from", "to", "chainageFrom", "chainageTo"), np.hstack(pieces), strict=True)
+    return {"counts": [each.shape[1] for each in pieces], **{name: floats(values, "f8") for name, values in columns}}
+
+
+def _points(
+    result: MapResult, samples: pd.DataFrame, numbering: Numbering, canvas: _Canvas, classes: palette.Classes
+) -> dict[str, Any]:
+    def table(rows: pd.DataFrame, **columns: Packed) -> dict[str, Any]:
+        return _grouped(rows, len(numbering.routes), distance=differences(rows["distance"], 0.01), **columns)
+
+    def placed(rows: pd.DataFrame) -> dict[str, Packed]:
+        return {"number": differences(rows["number"], 1), **canvas.pack(rows[["x", "y"]].to_numpy(float))}
+
+    samples = numbering.points(samples)
+    samples = samples[samples["shown_as"] != "set_aside"]
+    bound = samples["shown_text"].str[:1].map({"<": -1, ">": 1}).fillna(0)
+    cbr = samples["shown_cbr"].fillna(np.inf)
+    peat = numbering.hole(result.strata[result.strata["soil"] == "peat"])
+    holes, tests, borrow = map(numbering.points, (result.holes, result.next_tests, result.borrow_areas))
+    holes = holes[~holes["number"].isin(numbering.hole(samples))]
+    return {
+        "samples": table(
+            samples,
+            **placed(samples),
+            shownAs=texts(samples["shown_as"]),
+            strip=integers(numbering.strip(samples)),
+            cbr=floats(cbr),
+            bound=integers(bound),
+            grade=integers(classes.index(np.nextafter(cbr, cbr + bound))),  # <5 is in the class below 5
+        ),
+        "holes": table(holes, **placed(holes), peat=integers(holes["number"].isin(peat) | (holes["peat_depth"] > 0))),
+        "nextTests": table(tests, rank=integers(tests["rank"])),
+        "borrowAreas": table(
+            borrow,
+            name=texts(borrow["name"]),
+            side=integers(np.where((borrow["side"] == "left") | (borrow["offset"] < 0), -1, 1)),
+        ),
+    }
+
+
+def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View, ...]) -> dict[str, Any]:
+    groups = len(numbering.routes) * len(numbering.strips)
+
+    def table(rows: pd.DataFrame, **columns: Packed) -> dict[str, Any]:
+        ends = {end: floats(rows[f"distance_{end}"], "f8") for end in ("from", "to")}
+        return _grouped(rows, groups, **ends, **columns)
+
+    stretches, sections, spots = map(
+        numbering.lengths, (result.low_stretches, result.design_sections, result.soft_spots)
+    )
+    steps = page_steps(numbering.lengths(result.profile))
+    grades = {view.column: view.classes.index(steps[view.column]) for view in views}
+    grades["prob_low"] = len(palette.PROBABILITY.breaks) - grades["prob_low"]
+    return {
+        "steps": _grouped(
+            steps,
+            groups,
+            to=differences(steps["distance_to"], 0.01),
+            **{name: predictions(steps[f"cbr_{name}"]) for name in ("p05", "p10", "p50", "p95")},
+            chance=integers(np.floor(steps["prob_low"] * 100)),
+            ground=integers(steps["unsampled"] * 1 + steps["high_fill"] * 2 + steps["tested"] * 4),
+            **{column: integers(grade) for column, grade in grades.items()},
+        ),
+        "stretches": table(stretches, level=texts(stretches["level"])),
+        "softSpots": table(spots, depth=floats(spots["depth"])),
+        "sections": table(
+            sections,
+            cbr=floats(sections["design_cbr"], "f8"),
+            thickness=floats(sections["thickness"]),
+            adopted=integers(sections["basis"] == "adopted"),
+        ),
+    }
