@@ -45,7 +45,9 @@ def test_every_requirement_is_pinned(archive):
         lines = archive.read(f"cbr_corridor/engine/source/{file}").decode().lower().splitlines()
         return {re.split(r"[^\w.-]", line)[0] for line in lines}
 
-    assert {"ngboost", "ifcopenshell", "shap"} <= names("requirements.txt") <= names("constraints.txt")
+    main, ifc, study = (names(f"requirements{suffix}.txt") for suffix in ("", "-ifc", "-study"))
+    assert "geopandas" in main and "ifcopenshell" in ifc - main and "shap" in study - main
+    assert main | ifc | study <= names("constraints.txt")
 
 
 def test_the_plugin_suits_python_3_9_and_imports_only_qgis_and_the_standard_library(archive):
@@ -69,9 +71,9 @@ def test_the_carried_source_runs_where_no_engine_is_installed(archive, tmp_path)
 
 
 def test_install_points_at_this_engine_and_replaces_an_earlier_copy(tmp_path):
-    folder = qgis_bundle.install(tmp_path)
+    (folder,) = qgis_bundle.install(tmp_path)
     (folder / "stale.py").touch()
-    assert qgis_bundle.install(tmp_path) == tmp_path / "python" / "plugins" / "cbr_corridor"
+    assert qgis_bundle.install(tmp_path) == [tmp_path / "python" / "plugins" / "cbr_corridor"]
     assert json.loads((folder / "description.json").read_text())["python"] == sys.executable
     assert not (folder / "stale.py").exists()
 
@@ -103,7 +105,19 @@ def test_install_finds_the_profile_that_qgis_opens(tmp_path, monkeypatch, platfo
     monkeypatch.delenv("QGIS_CUSTOM_CONFIG_PATH", raising=False)
     monkeypatch.setenv(variable, str(tmp_path))
     monkeypatch.setattr(sys, "platform", platform)
-    assert qgis_bundle.install().is_relative_to(profiles / "Roads")
+    assert qgis_bundle.install() == [profiles / "Roads" / "python" / "plugins" / "cbr_corridor"]
+
+
+@pytest.mark.parametrize(("present", "served"), [("", "3"), ("4", "4"), ("34", "34")])
+def test_install_serves_each_release_of_qgis_that_is_there(tmp_path, monkeypatch, present, served):
+    for major in present:
+        (tmp_path / "QGIS" / f"QGIS{major}" / "profiles").mkdir(parents=True)
+    monkeypatch.delenv("QGIS_CUSTOM_CONFIG_PATH", raising=False)
+    monkeypatch.setenv("APPDATA", str(tmp_path))
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert len(qgis_bundle.install()) == len(served)
+    enabled = sorted(ini.relative_to(tmp_path).as_posix() for ini in tmp_path.rglob("*.ini"))
+    assert enabled == [f"QGIS/QGIS{major}/profiles/default/QGIS/QGIS{major}.ini" for major in served]
 
 
 def test_install_leaves_a_folder_that_is_not_the_plugin(tmp_path):

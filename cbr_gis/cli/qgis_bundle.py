@@ -26,7 +26,8 @@ from cbr_gis.io.publish import publishing
 
 PLUGIN = "cbr_corridor"
 _SOURCE = "engine/source"
-_NOT_INTEL_MAC = '; sys_platform != "darwin" or platform_machine != "x86_64"'  # where shap's pins have no wheels
+_EXTRAS = ("ifc", "study")
+_MAJOR_RELEASES = (3, 4)
 
 
 def build_zip(out: Path) -> Path:
@@ -39,9 +40,16 @@ def build_zip(out: Path) -> Path:
     return out
 
 
-def install(profile: Path | None = None) -> Path:
-    """Put the plugin in a QGIS profile, enabled and pointed at this engine, and give its folder."""
-    profile = _profile_folder(profile or _qgis_folder(sys.platform, os.environ))
+def install(folder: Path | None = None) -> list[Path]:
+    """Put the plugin in a QGIS profile, enabled and pointed at this engine, and give its folders.
+
+    By default that is the usual profile of each major release of QGIS that has been run here.
+    """
+    folders = [folder] if folder else _qgis_folders(sys.platform, os.environ)
+    return [_install_in(_profile_folder(each)) for each in folders]
+
+
+def _install_in(profile: Path) -> Path:
     target = profile / "python" / "plugins" / PLUGIN
     if target.exists() and not (target / "description.json").is_file():
         raise InputError(f"{target} exists but is not this plugin, so it is not replaced. Move it away first.")
@@ -55,7 +63,8 @@ def install(profile: Path | None = None) -> Path:
             if target.exists():
                 target.rename(Path(work, "earlier"))
             shutil.move(staging, target)
-        _enable(profile / ("qgis.org" if sys.platform == "darwin" else "QGIS") / "QGIS3.ini")
+        for ini in _settings_files(profile):
+            _enable(ini)
     except OSError as error:
         raise OutputError(
             f"Cannot install into {profile}: {error.strerror}. Close QGIS, or name another folder with --profile."
@@ -67,9 +76,10 @@ def plugin_files(python: str) -> dict[str, bytes]:
     """Every file of the plugin, by its path inside the plugin's folder. `python` is the engine's, if it is known."""
     colours = {name: value for name, value in vars(palette).items() if name.isupper() and isinstance(value, str | dict)}
     project = tomllib.loads(bundled("pyproject.toml").read_text(encoding="utf-8"))["project"]
-    # A user with no terminal cannot add an extra later, so the plugin's environment has them from the start.
-    extras = project["optional-dependencies"]
-    requirements = [*project["dependencies"], *extras["ifc"], *(each + _NOT_INTEL_MAC for each in extras["study"])]
+    requirements = {
+        "": project["dependencies"],
+        **{f"-{name}": project["optional-dependencies"][name] for name in _EXTRAS},
+    }
 
     files = dict(_read_folder(bundled("qgis_plugin"), ""))
     files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()
@@ -80,7 +90,8 @@ def plugin_files(python: str) -> dict[str, bytes]:
     files.update(_read_folder(Path(__file__).parents[1], f"{_SOURCE}/cbr_gis/"))
     files.update(_read_folder(bundled("sample_data"), f"{_SOURCE}/sample_data/"))
     files[f"{_SOURCE}/constraints.txt"] = bundled("constraints.txt").read_bytes()
-    files[f"{_SOURCE}/requirements.txt"] = "".join(f"{each}\n" for each in requirements).encode()
+    for suffix, libraries in requirements.items():
+        files[f"{_SOURCE}/requirements{suffix}.txt"] = "".join(f"{each}\n" for each in libraries).encode()
     return files
 
 
@@ -91,17 +102,25 @@ def _read_folder(folder: Path, prefix: str) -> Iterator[tuple[str, bytes]]:
             yield prefix + inside.as_posix(), path.read_bytes()
 
 
-def _qgis_folder(platform: str, environment: Mapping[str, str]) -> Path:
-    """The folder in which QGIS 3 keeps `profiles`."""
+def _qgis_folders(platform: str, environment: Mapping[str, str]) -> list[Path]:
+    """The `profiles` of each release that has any, or else of QGIS 3, which QGIS 4 copies when it first runs."""
     if "QGIS_CUSTOM_CONFIG_PATH" in environment:
-        return Path(environment["QGIS_CUSTOM_CONFIG_PATH"], "profiles")
+        return [Path(environment["QGIS_CUSTOM_CONFIG_PATH"], "profiles")]
     if platform == "win32":
         data = Path(environment["APPDATA"])
     elif platform == "darwin":
         data = Path.home() / "Library" / "Application Support"
     else:
         data = Path(environment.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
-    return data / "QGIS" / "QGIS3" / "profiles"
+    folders = [data / "QGIS" / f"QGIS{major}" / "profiles" for major in _MAJOR_RELEASES]
+    return [folder for folder in folders if folder.is_dir()] or folders[:1]
+
+
+def _settings_files(profile: Path) -> list[Path]:
+    """Each major release has its own. A profile outside the usual folders may be opened by either."""
+    names = [f"QGIS{major}" for major in _MAJOR_RELEASES]
+    folder = profile / ("qgis.org" if sys.platform == "darwin" else "QGIS")
+    return [folder / f"{name}.ini" for name in [name for name in names if name in profile.parts[-3:]] or names]
 
 
 def _profile_folder(folder: Path) -> Path:

@@ -11,6 +11,7 @@ from typing import Any
 from qgis.core import QgsProcessingFeedback, QgsSettings
 
 from ..description import FOLDER, INSTALLED_BY, NAME, VERSION, name_the_fields
+from .libraries import install_extra
 from .process import EngineError, run_process
 
 NOT_SET_UP = f"The engine is not set up. In QGIS, choose Plugins > {NAME} > Set up the engine."
@@ -31,10 +32,22 @@ def remember_python(python: str) -> None:
 
 
 def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback, python: str | None = None) -> dict[str, Any]:
-    """Run one command, relay its progress and messages, and give its result. Raises EngineError or Cancelled."""
+    """Run one command, relay its progress and messages, and give its result. Raises EngineError or Cancelled.
+
+    If the command needs an extra that the plugin's own environment lacks, that is installed first.
+    """
     python = python or engine_python()
     if python is None:
         raise EngineError(NOT_SET_UP)
+    try:
+        return _run(python, arguments, feedback)
+    except EngineError as error:
+        if "extra" not in error.details or not install_extra(python, error.details["extra"], feedback):
+            raise
+    return _run(python, arguments, feedback)
+
+
+def _run(python: str, arguments: Sequence[str], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     last: dict[str, dict[str, Any]] = {}
     other_lines: deque[str] = deque(maxlen=1)
 

@@ -35,11 +35,13 @@ class Cancelled(Exception):
 def clean_environment(inherited: Mapping[str, str], platform: str) -> dict[str, str]:
     """The environment with QGIS taken out of it."""
     environment = {name: value for name, value in inherited.items() if not name.upper().startswith(_INHERITED)}
-    environment["PROJ_NETWORK"] = "OFF"
+    environment.update(PROJ_NETWORK="OFF", PYTHONSAFEPATH="1")
     if platform == "win32" and environment.get("OSGEO4W_ROOT"):
         root = PureWindowsPath(environment["OSGEO4W_ROOT"])
         folders = environment.get("PATH", "").split(";")
-        environment["PATH"] = ";".join(each for each in folders if not PureWindowsPath(each).is_relative_to(root))
+        others = [each for each in folders if not PureWindowsPath(each).is_relative_to(root)]
+        # OSGeo4W's Python cannot start without the C runtime in bin. As the last folder, it hides nothing.
+        environment["PATH"] = ";".join([*others, str(root / "bin")])
     return environment
 
 
@@ -49,7 +51,8 @@ def run_process(
     """Run `python` in isolation, pass each line that it prints to `read`, and give its exit code."""
     try:
         child = subprocess.Popen(
-            [python, "-I", "-X", "utf8", "-u", *arguments],
+            # Not -I, which would also ignore the PYTHONHOME that QGIS's own `python` sets on macOS.
+            [python, "-s", "-X", "utf8", "-u", *arguments],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

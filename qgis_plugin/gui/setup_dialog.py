@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
+import sys
 
 from qgis.core import QgsApplication
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
@@ -11,14 +12,15 @@ from qgis.PyQt.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QVBoxLayou
 
 from ..description import NAME
 from ..engine import engine_python, remember_python
-from ..engine.install import build_engine, self_check
+from ..engine.install import build_engine, engine_home, self_check
 from ..engine.process import EngineError
 from .background import Background
 from .widgets import button, plain_label, row
 
 _ABOUT = (
-    "The computing runs outside QGIS, in a Python environment of its own. Setting it up downloads about 300 MB of "
-    "libraries, once, and takes about 1.4 GB in your QGIS profile. Nothing is added to the Python of QGIS."
+    "The computing runs outside QGIS, in a Python environment of its own. Setting it up downloads about 200 MB of "
+    "libraries, once, and takes about 700 MB on this computer. Those for IFC files and for the study are added when "
+    "you first need them. Nothing is added to the Python of QGIS."
 )
 
 
@@ -58,7 +60,8 @@ class SetupDialog(QDialog):
 
     def build(self) -> None:
         """Build a new environment from the pinned wheels."""
-        home, wheels = Path(QgsApplication.qgisSettingsDirPath(), "cbr_engine"), self.wheels.filePath()
+        home = engine_home(QgsApplication.qgisSettingsDirPath(), sys.platform, os.environ)
+        wheels = self.wheels.filePath()
         self.log.clear()
         self.background.start("Starting", lambda feedback: build_engine(home, wheels, feedback), self._end)
 

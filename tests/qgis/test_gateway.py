@@ -38,7 +38,7 @@ def test_an_error_says_where_its_options_are_in_the_forms():
     assert name_the_fields("Choose another --out.") == "Choose another --out."
 
 
-def test_osgeo4w_is_taken_out_of_the_environment():
+def test_osgeo4w_is_taken_out_of_the_environment_but_for_its_c_runtime():
     inherited = {
         "OSGEO4W_ROOT": r"C:\PROGRA~1\QGIS34~1",
         "PATH": r"c:\progra~1\qgis34~1\bin;C:\PROGRA~1\QGIS34~1\apps\qt5\bin;C:\WINDOWS;C:\PROGRA~1\QGIS34~10",
@@ -51,8 +51,9 @@ def test_osgeo4w_is_taken_out_of_the_environment():
     }
     assert clean_environment(inherited, "win32") == {
         "OSGEO4W_ROOT": r"C:\PROGRA~1\QGIS34~1",
-        "PATH": r"C:\WINDOWS;C:\PROGRA~1\QGIS34~10",
+        "PATH": r"C:\WINDOWS;C:\PROGRA~1\QGIS34~10;C:\PROGRA~1\QGIS34~1\bin",
         "PROJ_NETWORK": "OFF",
+        "PYTHONSAFEPATH": "1",
         "SYSTEMROOT": r"C:\WINDOWS",
     }
 
