@@ -14,6 +14,7 @@ _EXAMPLES = """examples:
   cbr-gis demo --out demo
   cbr-gis check pits.xlsx --alignment road.xml > understood.csv
   cbr-gis map pits.xlsx --alignment road.xml --out results
+  cbr-gis compare issued/corridor.gpkg results/corridor.gpkg
 
 Exit status is 0 on success and 2 on bad input. `cbr-gis COMMAND --help` lists a command's options."""
 
@@ -67,22 +68,35 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--out", type=Path, required=command.output != "csv", metavar=metavar, help=out_help)
         _add_settings(each, command)
 
+    about = "List the lengths whose design CBR changed between two results, as CSV."
+    compare = commands.add_parser("compare", help=about, description=about)
+    compare.add_argument("old", type=Path, metavar="OLD.gpkg", help="The earlier result's corridor.gpkg.")
+    compare.add_argument("new", type=Path, metavar="NEW.gpkg", help="The later result's.")
+    compare.add_argument("--out", type=Path, metavar=_OUT["csv"][0], help=_OUT["csv"][1])
+    _add_message_options(compare)
+
     about = "Install or package the QGIS plugin."
     actions = commands.add_parser("qgis", help=about, description=about).add_subparsers(dest="action", required=True)
     install = actions.add_parser("install", help="Put the plugin in your QGIS profile, pointed at this engine.")
-    install.add_argument("--profile", type=Path, metavar="DIR", help="Default: QGIS's default profile.")
+    install.add_argument(
+        "--profile", type=Path, metavar="DIR", help="Default: the usual profile of QGIS 3 and of QGIS 4."
+    )
     package = actions.add_parser("zip", help="Build a zip for QGIS's Install from ZIP.")
     package.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     commands.add_parser("describe", help="Print the commands and settings as JSON, for other programs.")
     return top
 
 
+def _add_message_options(target: argparse.ArgumentParser) -> None:
+    target.add_argument("--quiet", action="store_true", help="Show only warnings, errors and the summary.")
+    target.add_argument("--json", action="store_true", help="Write messages as JSON lines, for other programs.")
+
+
 def _add_settings(target: argparse.ArgumentParser, command: Command) -> None:
     target.allow_abbrev = False  # a shortened option would break when a new one shares its start
     target.add_argument("--config", type=Path, metavar="FILE.toml", help="Read settings; options given here win.")
     target.add_argument("--save-config", type=Path, metavar="FILE.toml", help="Save this run's settings for --config.")
-    target.add_argument("--quiet", action="store_true", help="Show only warnings, errors and the summary.")
-    target.add_argument("--json", action="store_true", help="Write messages as JSON lines, for other programs.")
+    _add_message_options(target)
     titles = dict.fromkeys(OPTIONS[name].group for name in command.settings)
     groups = {title: target.add_argument_group(title.lower()) for title in titles}
     for name in command.settings:

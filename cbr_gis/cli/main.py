@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs."""
 
 import gc
+import io
 import json
 import logging
 import os
@@ -15,7 +16,6 @@ from cbr_gis.cli.arguments import parse
 from cbr_gis.cli.bundle import bundled
 from cbr_gis.cli.commands import describe
 from cbr_gis.cli.console import Console
-from cbr_gis.cli.startup import start_quickly
 from cbr_gis.errors import CbrGisError
 from cbr_gis.io.settings_file import as_settings, save_settings
 from cbr_gis.messages import count, log
@@ -26,7 +26,13 @@ Result = dict[str, Any]
 
 def run() -> NoReturn:
     """The program's entry point."""
-    start_quickly()
+    # A run makes few reference cycles, and looking for them while the libraries load costs a tenth of a small job.
+    gc.set_threshold(200_000, 20, 20)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a file or a pipe its local code page, which lacks arrows and most of the world's letters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices to programmers; what a user must know goes to the log
     status = main()
@@ -44,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(console)
     log.setLevel(logging.INFO)
     try:
-        console.result(**(_qgis(args) if args.command == "qgis" else _job(args)))
+        console.result(**{"qgis": _qgis, "compare": _compare}.get(args.command, _job)(args))
     except CbrGisError as error:
         console.error(str(error), **getattr(error, "details", {}))
         return 2
@@ -126,6 +132,12 @@ def _csv(table: Any, args: Namespace, settings: Settings) -> dict[str, Path]:
     return {"csv": args.out} if args.out else {}
 
 
+def _compare(args: Namespace) -> Result:
+    from cbr_gis.cli.compare import compare
+
+    return compare(args)
+
+
 def _qgis(args: Namespace) -> Result:
     from cbr_gis.cli import qgis_bundle
 
@@ -133,7 +145,8 @@ def _qgis(args: Namespace) -> Result:
         advice = "In QGIS: Plugins > Manage and Install Plugins > Install from ZIP."
         return {"summary": [advice], "outputs": {"zip": qgis_bundle.build_zip(args.out)}}
     advice = "Restart QGIS. If the toolbar does not show, tick CBR Corridor in Plugins > Manage and Install Plugins."
-    return {"summary": [advice], "outputs": {"plugin": qgis_bundle.install(args.profile)}}
+    folders = qgis_bundle.install(args.profile)
+    return {"summary": [advice], "outputs": dict(zip(("plugin", "plugin_qgis4"), folders, strict=False))}
 
 
 _JOBS: dict[str, Callable[[Namespace, Settings], Result]] = {

@@ -19,6 +19,7 @@ GEOPACKAGE_DATE = "2000-01-01T00:00:00.000Z"
 """When every layer says that it last changed. The same input then gives the same bytes, and an edit shows."""
 _HEAD = 1 << 16
 _DAMAGE = (OSError, ValueError, LookupError, RuntimeError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error)
+_OTHER_HEADERS = (b"method,split,subset,", b"route,strip,chainage_from,chainage_to,design_cbr_old,")
 _SAMPLE_COLUMNS = {b"sample_id", b"cbr_kind", b"cbr_bound", b"status", b"note", b"source", b"row"}
 
 
@@ -33,9 +34,9 @@ def output_kind(path: Path) -> str | None:
 
 
 def _is_table(_: Path, head: bytes) -> bool:
-    """The samples as understood, or a table of the study."""
+    """The samples as understood, a table of the study, or the changes between two results."""
     header = head.removeprefix(codecs.BOM_UTF8).partition(b"\n")[0].strip()
-    return set(header.split(b",")) >= _SAMPLE_COLUMNS or header.startswith(b"method,split,subset,")
+    return set(header.split(b",")) >= _SAMPLE_COLUMNS or header.startswith(_OTHER_HEADERS)
 
 
 def _is_geopackage(path: Path, head: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cbr_gis.alignment import Alignment
+from cbr_gis.alignment.reading import AlignmentSource
 from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.formation import Formation, apply_depth_window, read_formation
@@ -18,6 +20,7 @@ from cbr_gis.locate.join import locate
 from cbr_gis.locate.road import read_alignment
 from cbr_gis.messages import count, listing, log, tell
 from cbr_gis.samples import FIELDS, Samples, read_samples
+from cbr_gis.samples.reading import Source
 from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
 
@@ -98,16 +101,38 @@ class Intake:
 
 
 def check_samples(
-    samples: Any,
-    alignment: Any = None,
-    settings: Settings | str | None = None,
+    samples: Source | Sequence[Source],
+    alignment: AlignmentSource | Alignment | None = None,
+    settings: Settings | str | os.PathLike[str] | None = None,
     *,
     unneeded: frozenset[str] = frozenset(),
     **options: Any,
 ) -> Intake:
     """Read samples as every other command would, and log what was understood and what was set aside.
 
-    A field in `unneeded` that cannot be read is left blank with a note.
+    Parameters
+    ----------
+    samples : path, DataFrame or dict of columns, or a list of these
+        Tables, workbooks, AGS files or point layers.
+    alignment : path, GeoDataFrame or Alignment, optional
+        With one, the samples are also placed on the road.
+    settings : Settings or path, optional
+        The settings, or a settings file.
+    unneeded : frozenset of str, optional
+        Fields that are left blank, with a note, if they cannot be read.
+    **options
+        Settings by name, as in ``depth="0:2"``. They win over `settings`.
+
+    Returns
+    -------
+    Intake
+        Its `table` has a row for each sample, with a `status` and a `note`.
+
+    Examples
+    --------
+    >>> intake = check_samples({"Chainage": ["0+100", "1+250"], "Soaked CBR (%)": [3.5, 12]})
+    >>> intake.table[["chainage", "cbr", "status"]].to_numpy().tolist()
+    [[100.0, 3.5, 'used'], [1250.0, 12.0, 'used']]
     """
     settings = as_settings(settings, options)
     road = None if alignment is None else _read_road(alignment, samples, settings)

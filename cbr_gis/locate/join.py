@@ -19,7 +19,6 @@ from cbr_gis.samples.schema import Status
 from cbr_gis.settings import Settings
 
 CENTRE = 1.0  # metres from the centreline within which a hole is on neither side
-_STATION_MARKS = ("back_station", "ahead_station")
 _PLACE = ["route", "chainage", "distance", "offset", "x", "y", "side"]
 
 
@@ -67,8 +66,7 @@ def _locate_holes(
     holes, strata = samples.holes, samples.strata
     weak_ids = {*with_weak_samples, *strata["hole_id"][_is_soft(strata)]}
     weak = (holes["hole_id"].isin(weak_ids) | (holes["peat_depth"] > 0)).to_numpy()
-    marks = {mark: holes["hole_id"].isin(samples.table["hole_id"][samples.table[mark]]) for mark in _STATION_MARKS}
-    placement = _place(holes.assign(**marks), samples, alignment, settings, weak)
+    placement = _place(holes, samples, alignment, settings, weak)
     placed, origin = _with_places(holes, placement, alignment)
 
     places = placed[["hole_id", "second_place", *_PLACE]].set_index(holes["hole_id"].to_numpy()[origin])

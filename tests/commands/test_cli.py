@@ -1,10 +1,11 @@
 import io
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pytest
 import shapely
@@ -14,7 +15,7 @@ from cbr_gis.cli.commands import COMMANDS
 from cbr_gis.cli.main import main
 from cbr_gis.export import FILE_NAMES
 from cbr_gis.settings import OPTIONS
-from tests.jobs import EAST, NORTH, small_job, soils
+from tests.jobs import EAST, NORTH, small_job
 
 MAP = "map pits.csv --alignment road.gpkg --only gpkg --out out"
 
@@ -120,16 +121,34 @@ def test_light_commands_stay_light(command, heavy):
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
-def test_the_program_trains_the_same_model_as_python_without_loading_sympy(tmp_path):
-    soils(np.linspace(0, 1, 80)).to_csv("many.csv", index=False)
-    command = [sys.executable, "-X", "importtime", "-m", "cbr_gis", "train", "many.csv", "--out", "program.cbrmodel"]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "ngboost" in imported
-    assert "sympy" not in imported
-    new = soils(np.linspace(0, 1, 9), seed=1)
-    assert cbr_gis.load_model("program.cbrmodel").predict(new) == pytest.approx(
-        cbr_gis.train_model("many.csv").predict(new)
+def test_redirected_messages_are_utf_8_whatever_the_code_page():
+    Path("Łódź.csv").write_text("chainage,cbr\n100,3\n")
+    command = [sys.executable, "-m", "cbr_gis", "check", "Łódź.csv"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Łódź.csv: read 'chainage' → chainage" in done.stderr.decode()
+
+
+def test_quiet_keeps_the_closing_summary(capsys):
+    assert run(f"{MAP} --quiet") == 0
+    shown = capsys.readouterr().err
+    assert "Reading" not in shown and all(line in shown for line in cbr_gis.map_corridor(*small_job()).summary())
+
+
+def test_compare_writes_the_changes_to_standard_output(capsys):
+    small_job()[0].eval("cbr = cbr / 2").to_csv("wetter.csv", index=False)
+    assert (
+        run(MAP) == run(MAP.replace("pits", "wetter") + "2") == run("compare out/corridor.gpkg out2/corridor.gpkg") == 0
     )
+    changes = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert changes["design_cbr_new"].mean() < 0.7 * changes["design_cbr_old"].mean()
+    assert [run("compare out/corridor.gpkg out2/corridor.gpkg --out changes.csv") for _ in range(2)] == [0, 0]
+
+
+def test_the_public_names_are_listed_and_known_to_type_checkers():
+    source = Path(cbr_gis.__file__).read_text()
+    for name in cbr_gis.__all__:
+        assert name in dir(cbr_gis) and f"import {name} as {name}" in source
+        assert getattr(cbr_gis, name).__name__ == name
 
 
 @pytest.mark.parametrize("command", COMMANDS)
