@@ -50,7 +50,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _runs(kind: str, km: float, seed: int) -> dict[str, pd.DataFrame]:
-    corridor = yardstick.simulate(km, seed) if kind == "yardstick" else corridors.simulate(kind, km, seed)
+    corridor = yardstick.corridor(km, seed) if kind == "yardstick" else corridors.simulate(kind, km, seed)
     tests = corridor.samples["cbr"].count()
     kept = {"all": tests, "half": tests // 2, "few": FEW_TESTS[seed % len(FEW_TESTS)]}
     profiles = {case: _profile(corridor, number, seed) for case, number in kept.items()}

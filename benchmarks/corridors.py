@@ -41,7 +41,7 @@ def simulate(kind: str, km: float, seed: int, spacing: float = 120, share: float
     """A road with pits about `spacing` apart, a `share` of which have a CBR test."""
     random = np.random.default_rng([seed, KINDS.index(kind)])
     stations = int(km * 1000 / STATION)
-    ground = _laboratory(random, _soil(random, kind, stations), kind)
+    ground = laboratory(random, _soil(random, kind, stations), kind).drop(columns="true_cbr")
     ground.insert(0, "chainage", (np.arange(stations) + 0.5) * STATION)
 
     pits = int(km * 1000 / spacing)
@@ -56,10 +56,15 @@ def simulate(kind: str, km: float, seed: int, spacing: float = 120, share: float
     samples = samples.assign(cbr=samples["cbr"].where(appeal > np.quantile(appeal, 1 - share)))
     samples.insert(0, "sample_id", [f"P{number + 1}" for number in range(len(samples))])
 
-    heading = 1.2 + 0.4 * _wave(random, stations, 1500)
+    return Corridor(centreline(random, stations), ground, samples)
+
+
+def centreline(random: np.random.Generator, stations: int) -> gpd.GeoDataFrame:
+    """A winding road."""
+    heading = 1.2 + 0.4 * wave(random, stations, 1500)
     points = np.vstack([[0, 0], STATION * np.c_[np.cos(heading), np.sin(heading)]]).cumsum(axis=0)
     line = shapely.LineString(points + np.array([400_000, 1_500_000]))
-    return Corridor(gpd.GeoDataFrame({"route": ["R1"]}, geometry=[line], crs=32637), ground, samples)
+    return gpd.GeoDataFrame({"route": ["R1"]}, geometry=[line], crs=32637)
 
 
 def network(routes: int, km: float, seed: int) -> Corridor:
@@ -75,27 +80,28 @@ def network(routes: int, km: float, seed: int) -> Corridor:
     return Corridor(gpd.GeoDataFrame({"route": list(parts)}, geometry=lines, crs=32637), pd.DataFrame(), samples)
 
 
-def _wave(random: np.random.Generator, stations: int, metres: float) -> np.ndarray:
+def wave(random: np.random.Generator, stations: int, metres: float) -> np.ndarray:
     """Smooth variation of unit variance."""
     width = metres / STATION / 2
     return gaussian_filter1d(random.normal(size=stations), width, mode="wrap") * np.sqrt(2 * np.sqrt(np.pi) * width)
 
 
 def _soil(random: np.random.Generator, kind: str, stations: int) -> np.ndarray:
-    """Fines, gravel share and PI at each station."""
     if kind == "contacts":
         ends = np.cumsum(random.lognormal(np.log(70), 0.9, stations))
-        typical = random.choice(_SOILS, stations)[np.searchsorted(ends, np.arange(stations))]
-    else:
-        blend = (
-            0.7 * _wave(random, stations, 2500) + 0.6 * _wave(random, stations, 400) + 0.3 * _wave(random, stations, 60)
-        )
-        grade = 1.9 + 1.2 * (random.normal(size=stations) if kind == "no pattern" else blend)
-        typical = np.array([np.interp(grade, range(len(_SOILS)), column) for column in _SOILS.T]).T
+        return soil_of_grade(random, random.choice(len(_SOILS), stations)[np.searchsorted(ends, np.arange(stations))])
+    blend = 0.7 * wave(random, stations, 2500) + 0.6 * wave(random, stations, 400) + 0.3 * wave(random, stations, 60)
+    return soil_of_grade(random, 1.9 + 1.2 * (random.normal(size=stations) if kind == "no pattern" else blend))
+
+
+def soil_of_grade(random: np.random.Generator, grade: np.ndarray) -> np.ndarray:
+    """Fines, gravel share and PI at each station, from 0 for gravel to 4 for fat clay."""
+    typical = np.array([np.interp(grade, range(len(_SOILS)), column) for column in _SOILS.T]).T
     return typical * np.exp(random.normal(0, [0.1, 0.2, 0.12], typical.shape))
 
 
-def _laboratory(random: np.random.Generator, soil: np.ndarray, kind: str) -> pd.DataFrame:
+def laboratory(random: np.random.Generator, soil: np.ndarray, kind: str) -> pd.DataFrame:
+    """What would be reported at each station, and `true_cbr`, which is free of the CBR test's own error."""
     stations = len(soil)
     fines, pi = soil[:, 0].clip(3, 98).round(), soil[:, 2].round()
     gravel = ((100 - fines) * soil[:, 1].clip(0, 0.9)).round()
@@ -106,11 +112,13 @@ def _laboratory(random: np.random.Generator, soil: np.ndarray, kind: str) -> pd.
     parted = 1 / (1 + np.exp((38 - fines) / 7))
     log_cbr = (1 - parted) * (2.7 + 0.018 * gravel) + parted * (2.75 - 0.052 * pi) + 0.8 * (mdd - 1.8)
     if kind != "no pattern":
-        log_cbr += 0.18 * _wave(random, stations, 900)
+        log_cbr += 0.18 * wave(random, stations, 900)
+    true_cbr = np.exp(log_cbr)
     log_cbr += (
         0.17 * random.standard_t(2.5, stations).clip(-12, 12)
         if kind == "wild laboratory"
         else random.normal(0, 0.22, stations)
     )
     table = {"gravel": gravel, "sand": 100 - gravel - fines, "fines": fines, "ll": pl + pi, "pl": pl, "pi": pi}
-    return pd.DataFrame(table).assign(mdd=mdd.round(3), omc=omc.round(1), cbr=np.exp(log_cbr).round(1).clip(0.3, 150))
+    cbr = np.exp(log_cbr).round(1).clip(0.3, 150)
+    return pd.DataFrame(table).assign(mdd=mdd.round(3), omc=omc.round(1), cbr=cbr, true_cbr=true_cbr)

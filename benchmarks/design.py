@@ -17,7 +17,7 @@ NEW_TESTS = 20
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     """Fifty of the yardstick's corridors, and thirty of the other kinds."""
     sets = {
-        "yardstick": (yardstick.simulate(LENGTHS[seed % 5], seed) for seed in range(1, 51)),
+        "yardstick": (yardstick.corridor(LENGTHS[seed % 5], seed) for seed in range(1, 51)),
         "the others": (corridors.simulate(kind, km, km) for kind in corridors.KINDS for km in LENGTHS),
     }
     rows = []

@@ -23,9 +23,9 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _beside_peer(work: Path, km: int) -> dict[str, str]:
-    folder = yardstick.simulate(km, seed=1).write(work / f"{km}")
+    folder = yardstick.corridor(km, seed=1).write(work / f"{km}")
     ours = measure(*map_command(folder, *PAGE_ONLY), repeats=3)
-    peer = measure(sys.executable, yardstick.script("peer"), folder, folder / "peer", repeats=3 if km < 1000 else 1)
+    peer = measure(sys.executable, yardstick.PEER, folder, folder / "peer", repeats=3 if km < 1000 else 1)
     pages = [(folder / out / "map.html").stat().st_size / 1e6 for out in ("out", "peer")]
     return {
         "Corridor": f"{km:,} km, about {10 * km:,} pits",

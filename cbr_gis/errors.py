@@ -16,12 +16,20 @@ class OutputError(CbrGisError):
     """A result could not be written. Earlier outputs are whole."""
 
 
+class MissingExtraError(CbrGisError):
+    """An optional library is not installed. `details` names the extra that brings it."""
+
+    def __init__(self, module: str, extra: str) -> None:
+        super().__init__(
+            f"This needs {module}, which is not installed. "
+            f'In the cbr-gis source folder, run: python -m pip install ".[{extra}]"'
+        )
+        self.details = {"extra": extra}
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional library, or say which extra brings it."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise CbrGisError(
-            f"This needs {module}, which is not installed. "
-            f'In the cbr-gis source folder, run: python -m pip install ".[{extra}]"'
-        ) from error
+        raise MissingExtraError(module, extra) from error

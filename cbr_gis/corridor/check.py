@@ -1,29 +1,14 @@
-"""The run's check on itself: predict stretches that the models have not seen, and say how that went."""
-
-from __future__ import annotations
+"""How the map did on stretches that it had not seen, in figures and in words."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, stdtrit
+from scipy.special import bdtr, bdtrc
 
-from cbr_gis.corridor.evidence import Evidence
-from cbr_gis.corridor.model import CorridorModel
-from cbr_gis.corridor.variation import VariationFit
-from cbr_gis.design.stretches import POSSIBLE
 from cbr_gis.messages import count
-from cbr_gis.soil.holes import hole_numbers
-from cbr_gis.stats.calibration import ErrorShape
-from cbr_gis.stats.distribution import LEVELS, CbrDistribution, quantile_loss
-
-if TYPE_CHECKING:
-    from cbr_gis.soil.model import SoilModel
 
 LEAST_HOLES = 5
 _FEW_HOLES = 20
-_ROWS, _BLOCKS = 3000, 6  # a larger job is checked on blocks from all along the road
-_WIDTH_SPREAD = 0.07
 _WORTH_SAYING = 0.02
 
 
@@ -42,6 +27,8 @@ class HeldOutCheck:
     weak_missed: int = 0
     """Weak results at places that would not have been flagged even as possibly weak."""
     holes: int = 0
+    flagged: float = np.nan
+    """The share of the hidden road that would have been flagged."""
 
     @property
     def headline(self) -> str:
@@ -69,7 +56,8 @@ class HeldOutCheck:
         elif bdtrc(self._held - 1, self.tests, 0.9) < 0.025:
             band += " The band is on the cautious side."
         weak = (
-            f"It would have missed {self.weak_missed} of {count(self.weak, 'weak result')}."
+            f"It would have missed {self.weak_missed} of {count(self.weak, 'weak result')}, while flagging "
+            f"{self.flagged:.0%} of the hidden road."
             if self.weak
             else "None of those results was weak, so its skill at finding weak ground is untested."
         )
@@ -92,73 +80,3 @@ class HeldOutCheck:
     @property
     def _too_narrow(self) -> bool:
         return bool(bdtr(self._held, self.tests, 0.9) < 0.025 and self.cover < 0.86)
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Each CBR test, and what was predicted there while its fold was hidden."""
-
-    log_cbr: np.ndarray
-    fold: np.ndarray
-    predicted: CbrDistribution
-    holes: int
-
-    def shape(self) -> ErrorShape:
-        """The shape of the errors, for the final map."""
-        return ErrorShape.fit(self.predicted, self.log_cbr, _WIDTH_SPREAD)
-
-    def losses(self) -> np.ndarray:
-        """The quantile loss of each test, before any shape is fitted."""
-        return quantile_loss(ErrorShape().apply(self.predicted).table(1)[list(LEVELS)], np.exp(self.log_cbr))
-
-    def report(self, threshold: float) -> HeldOutCheck:
-        """Score each fold with the shape, and against the average, that the other folds give."""
-        table, average = np.empty((len(self.fold), len(LEVELS) + 1)), np.empty((len(self.fold), len(LEVELS)))
-        for fold in np.unique(self.fold):
-            hidden = self.fold == fold
-            rest = self.log_cbr[~hidden]
-            shape = ErrorShape.fit(self.predicted[~hidden], rest, _WIDTH_SPREAD)
-            table[hidden] = shape.apply(self.predicted[hidden]).table(threshold)
-            spread = np.sqrt(np.sum((rest - rest.mean()) ** 2) / max(len(rest) - 1, 1) * (1 + 1 / len(rest)))
-            average[hidden] = np.exp(rest.mean() + spread * stdtrit(max(len(rest) - 1, 1), list(LEVELS.values())))
-        cbr = np.exp(self.log_cbr)
-        weak = self.log_cbr < np.log(threshold)
-        return HeldOutCheck(
-            len(cbr),
-            float(np.mean((table[:, 0] <= cbr) & (cbr <= table[:, -2]))),
-            float(quantile_loss(table[:, :-1], cbr).mean()),
-            float(max(quantile_loss(average, cbr).mean(), 1e-3)),
-            int(weak.sum()),
-            int((weak & (table[:, -1] < POSSIBLE)).sum()),
-            self.holes,
-        )
-
-
-def hold_out(evidence: Evidence, folds: np.ndarray, soil: SoilModel, fit: VariationFit) -> HeldOut | None:
-    """Hide each fold's stretches, index tests and all; fit again; and predict its CBR tests. None if too few."""
-    kept = _rows_to_check(evidence)
-    evidence, folds = evidence[kept], folds[kept]
-    tests = evidence.used & ~np.isnan(evidence.cbr)
-    holes = len(np.unique(hole_numbers(evidence.table)[tests]))
-    if holes < LEAST_HOLES or len(np.unique(folds[tests])) < 2:
-        return None
-    rows, predicted = [], []
-    for fold in np.unique(folds[tests]):
-        rest, blind = evidence[folds != fold], soil.without_fold(fold)
-        model = CorridorModel.of(fit.refit(rest.observations(blind, blind.values(rest.table, rest.cbr))))
-        rows.append(np.flatnonzero(tests & (folds == fold)))
-        predicted.append(model.distribution(evidence.place[rows[-1]], evidence.trend[rows[-1]]))
-    order = np.concatenate(rows)
-    return HeldOut(np.log(evidence.cbr[order]), folds[order], CbrDistribution.join(predicted), holes)
-
-
-def _rows_to_check(evidence: Evidence) -> np.ndarray:
-    """All rows of a small job. Of a large one, blocks that hold as many tests as can be."""
-    rows = len(evidence.place)
-    if rows <= _ROWS:
-        return np.ones(rows, bool)
-    block = np.argsort(np.argsort(evidence.place, kind="stable")) // (_ROWS // _BLOCKS)
-    tests = evidence.used & ~np.isnan(evidence.cbr)
-    # Even steps through the tests, not through the road, so that no block is wasted on untested ground.
-    chosen = np.quantile(block[tests], (np.arange(_BLOCKS) + 0.5) / _BLOCKS, method="nearest") if tests.any() else []
-    return np.isin(block, chosen)

@@ -1,80 +1,95 @@
 """Geological contacts: ground that changes in jumps, not only by drift.
 
 A Gaussian process spreads each jump over its neighbours, and is as unsure between two like pits as between two unlike
-ones. Here the change across each gap between holes is either calm or holds a contact. Together they keep the variance
-that the Gaussian process found, and the data decide how much of it comes in jumps.
+ones. Here the change across each gap is a mixture of two normals, calm or with a contact, of the same total variance.
+Each gap is then given the Gaussian roughness that follows the measured change as far as the mixture does.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from cbr_gis.corridor.field import Field
+from cbr_gis.corridor.kriging import Kriging
+from cbr_gis.corridor.posterior import Posterior
 
-_JUMP_SHARES = np.array([0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.88])
+_JUMP_SHARES = np.array([0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.88, 0.96])
 _UNIT_LENGTHS = np.array([300.0, 600.0, 1200.0, 2500.0, 5000.0])
-_GAPS_READ = 4000
+_GAPS_READ = 2000
 _PASSES = 2
 
 
 @dataclass(frozen=True)
 class Contacts:
-    """A row for each gap between holes."""
+    """Arrays have a row for each gap between holes."""
 
     share: float
     """The share of the change along the road that comes in jumps."""
     chance: np.ndarray
     """The probability that the gap holds a contact."""
-    jump: np.ndarray
-    """Its expected size in ln CBR, if it does."""
-    blur: np.ndarray
-    """What a contact adds to the roughness of the gap, beyond a jump of that size."""
+    rough: np.ndarray
+    """Its roughness if it does. If it does not, that is 1 − `share`."""
+
+    @classmethod
+    def none(cls, kriging: Kriging) -> "Contacts":
+        """For ground that only drifts."""
+        zeros = np.zeros(len(kriging.posterior.gaps))
+        return cls(0.0, zeros, zeros + 1)
 
 
-def find_contacts(field: Field) -> tuple[Field, Contacts]:
-    """Weigh each gap for a contact, and solve the field again with the rough gaps loosened and the calm ones firmed."""
-    gaps = np.diff(field.seen.nodes).clip(1)
-    usual = field.change @ field.variation.sills
+def find_contacts(kriging: Kriging) -> tuple[Kriging, Contacts]:
+    """Weigh each gap for a contact, and solve again with the rough gaps loosened and the calm ones firmed."""
+    posterior = kriging.posterior
+    gaps = posterior.gaps.clip(1)
     for _ in range(_PASSES):
-        change, noise = _measured_changes(field, usual)
-        share, unit = _most_probable(*(each[:: 1 + len(gaps) // _GAPS_READ] for each in (gaps, usual, change, noise)))
-        prior, calm, rough = _variances(gaps, usual, share, unit)
-        odds = _log_densities(prior, calm + noise, rough + noise, change)
-        chance = np.exp(odds[1] - np.logaddexp(*odds))
-        # The roughness at which a Gaussian would follow the measured change just as far as the mixture does.
-        follows = (1 - chance) * calm / (calm + noise) + chance * rough / (rough + noise)
-        if share:
-            field = Field(field.seen, field.variation, follows / (1 - follows) * noise / usual)
-    # A long gap may hold several contacts, and then no single jump describes it.
-    single = np.exp(-gaps / unit)
-    taken = (rough - calm) / (rough + noise)
-    blur = (rough - calm) * (1 - single**2 * taken) / usual
-    return field, Contacts(share, chance, single * taken * change, blur)
+        change, noise = _measured_changes(kriging)
+        every = 1 + len(gaps) // _GAPS_READ
+        share, unit = _expected_jumps(gaps[::every], change[::every], noise[::every])
+        prior, calm, rough = _mixture(gaps, share, unit)
+        chance = expit(
+            np.log(prior / (1 - prior)) + _log_density(rough, change, noise) - _log_density(calm, change, noise)
+        )
+        clearest = (change**2 / (1 + noise) ** 2 + 1e-9 / noise).argmax(axis=1)[:, None]
+        sharpest = np.take_along_axis(noise, clearest, axis=1)[:, 0]
+        follows = (1 - chance) * calm / (calm + sharpest) + chance * rough / (rough + sharpest)
+        roughness = follows / (1 - follows) * sharpest
+        kriging = Kriging(Posterior(posterior.seen, posterior.terms, posterior.scores, roughness))
+    # The mean has taken up most of a single jump, and what is left is where in the gap it lies.
+    single, taken = np.exp(-gaps / unit), (rough - calm) / (rough + sharpest)
+    size = np.take_along_axis(change, clearest, axis=1)[:, 0]
+    return kriging, Contacts(share, chance, rough + single**2 * taken * (taken * size**2 - (rough - calm)))
 
 
-def _measured_changes(field: Field, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What the holes alone say of the change across each gap: the posterior with that gap's prior divided out."""
-    mean, variance = field.changes()
-    variance = variance.clip(1e-12)
-    noise = 1 / (1 / variance - 1 / (field.roughness * usual)).clip(1e-3)
-    return np.where(noise < 1e3, mean / variance * noise, 0), noise
+def _measured_changes(kriging: Kriging) -> tuple[np.ndarray, np.ndarray]:
+    """What the holes alone say of each change, in units of its usual size, and with what variance.
+
+    That is the posterior with the gap's own prior divided out.
+    """
+    usual, mean, variance = kriging.changes()
+    usual = usual.clip(1e-12)
+    variance = (variance / usual).clip(1e-9)
+    noise = 1 / (1 / variance - 1 / kriging.posterior.roughness[:, None]).clip(1e-3)
+    return np.where(noise < 1e3, mean / np.sqrt(usual) / variance * noise, 0), noise
 
 
-def _variances(gaps: np.ndarray, usual: np.ndarray, share: float, unit: float) -> tuple[np.ndarray, ...]:
-    """The prior chance of a contact, and the variance of the change without one and with one."""
+def _mixture(gaps: np.ndarray, share: float, unit: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The prior chance of a contact in each gap, and its roughness without one and with one."""
     prior = (-np.expm1(-gaps / unit)).clip(max=1 - 1e-9)
-    return prior, usual * (1 - share), usual * (1 - share + share / prior)
+    return prior, np.full(len(gaps), 1 - share), 1 - share + share / prior
 
 
-def _log_densities(prior: np.ndarray, calm: np.ndarray, rough: np.ndarray, change: np.ndarray) -> list[np.ndarray]:
-    return [np.log(p) - (np.log(v) + change**2 / v) / 2 for p, v in ((1 - prior, calm), (prior, rough))]
+def _log_density(roughness: np.ndarray, change: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    variance = roughness[:, None] + noise
+    return -(np.log(variance) + change**2 / variance).sum(axis=1) / 2
 
 
-def _most_probable(gaps: np.ndarray, usual: np.ndarray, change: np.ndarray, noise: np.ndarray) -> tuple[float, float]:
-    """The share of jumps and the mean length of a geological unit. Ties go to ground without jumps."""
+def _expected_jumps(gaps: np.ndarray, change: np.ndarray, noise: np.ndarray) -> tuple[float, float]:
+    """Posterior means of the share of change that is jumps, and of the length of a geological unit."""
 
-    def support(choice: tuple[float, float]) -> float:
-        prior, calm, rough = _variances(gaps, usual, *choice)
-        return np.logaddexp(*_log_densities(prior, calm + noise, rough + noise, change)).sum() - 2 * choice[0]
+    def support(share: float, unit: float) -> float:
+        prior, calm, rough = _mixture(gaps, share, unit)
+        cases = np.log1p(-prior) + _log_density(calm, change, noise), np.log(prior) + _log_density(rough, change, noise)
+        return np.logaddexp(*cases).sum() - 2 * share
 
-    return max(((float(share), float(unit)) for share in _JUMP_SHARES for unit in _UNIT_LENGTHS), key=support)
+    weights = softmax(np.array([[support(share, unit) for unit in _UNIT_LENGTHS] for share in _JUMP_SHARES]))
+    return float(weights.sum(axis=1) @ _JUMP_SHARES), float(np.exp(weights.sum(axis=0) @ np.log(_UNIT_LENGTHS)))

@@ -1,55 +1,35 @@
-"""Fit the soil model and the corridor model of one job, on the same folds."""
+"""Fit the soil model and the corridor model of a job, check them, and read profiles from them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Alignment, Route
+from cbr_gis.alignment import Route
 from cbr_gis.corridor.check import HeldOutCheck
-from cbr_gis.corridor.evidence import Evidence
-from cbr_gis.corridor.ground import Ground, fit_ground
-from cbr_gis.corridor.line import Line
-from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.locate.covariates import read_covariates
+from cbr_gis.corridor.estimation import estimate
+from cbr_gis.corridor.factors import MATERIAL, STRIP
+from cbr_gis.corridor.findings import findings
+from cbr_gis.corridor.investigation import Investigation, with_strata
+from cbr_gis.corridor.line import APART, Line, distance_to_nearest, usual_spacing
+from cbr_gis.corridor.model import CorridorModel, Query
+from cbr_gis.corridor.posterior import Posterior
+from cbr_gis.corridor.priors import CorridorPriors
+from cbr_gis.corridor.profile import RouteProfile, middles
+from cbr_gis.corridor.reach import Reach
+from cbr_gis.corridor.sample_quantiles import sample_quantiles
+from cbr_gis.corridor.trend import Trend, trend_columns
+from cbr_gis.corridor.validation import HeldOut, hold_out
+from cbr_gis.errors import InputError
+from cbr_gis.locate.covariates import Covariate, read_covariates
 from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
-from cbr_gis.messages import log, progress
-from cbr_gis.samples import add_note
+from cbr_gis.messages import progress, tell
 from cbr_gis.settings import Settings
-from cbr_gis.soil.folds import fold_count
-from cbr_gis.soil.holes import SAME_SOIL, borrow_index_tests
-from cbr_gis.soil.kinds import fit_relations
-from cbr_gis.soil.model import SoilModel
-from cbr_gis.soil.training import choose_kind, describe_model, fit_soil_model, ready_model, with_predictions
+from cbr_gis.soil.job import fit_soil
+from cbr_gis.soil.training import with_predictions
 
-
-def fit_models(intake: Intake, road: Alignment, settings: Settings) -> tuple[SoilModel, Ground, pd.DataFrame]:
-    """The soil model, the corridor model, and the samples with their predictions."""
-    table, line, base = intake.table, Line.of(road.routes), ready_model(settings)
-    covariates = read_covariates(road, settings)
-    kind, cbr = choose_kind(table, settings, base)
-    table = table.assign(cbr=cbr.fillna(table["cbr"]), cbr_kind=table["cbr_kind"].mask(cbr.notna(), kind))
-    filled, borrowed = borrow_index_tests(table, cbr.notna().to_numpy())
-    add_note(table, borrowed, f"the soil model also reads index tests from within {SAME_SOIL:g} m in this hole")
-    evidence = Evidence(filled, kind, line.places(table), np.empty((len(table), 0)))
-
-    progress(0.15, "Fitting the soil model")
-    folds = evidence.folds(fold_count(cbr.count()))
-    soil = fit_soil_model(filled, kind, settings, base, folds)
-    values = soil.values(filled, evidence.cbr)
-
-    progress(0.4, "Fitting the corridor model, and checking it on held-out stretches")
-    ground = fit_ground(line, evidence, folds, soil, values, covariates, settings.threshold)
-    notes = [relation.sentence(kind) for relation in fit_relations(table, kind)] + ground.notes
-    for note in notes:
-        log.info(note)
-    complete = values.missing < ground.model.field.variation.nugget[0] ** 2
-    return (
-        soil,
-        replace(ground, notes=notes),
-        with_predictions(table, soil, values, settings.threshold).assign(complete=complete),
-    )
+_MATERIAL_REACH = 2000.0  # metres from its samples, or thrice their spacing, beyond which a material is absent
 
 
 @dataclass(frozen=True)
@@ -62,22 +42,130 @@ class Corridor:
     calibrated: bool
     check: HeldOutCheck
     notes: list[str]
-    strips: list[str]
     samples: pd.DataFrame
-    ground: Ground
+    line: Line
+    model: CorridorModel
+    width: float
+    """The factor on the band's width that the held-out tests call for."""
+    trends: list[Trend]
+    reach: dict[str, Reach]
+    """By strip."""
     formation: Formation
 
+    @property
+    def strips(self) -> list[str]:
+        """The values of `--by`; one empty name if the road is not split."""
+        return list(self.reach)
+
     def profile(self, route: Route, edges: np.ndarray, strip: str = "") -> RouteProfile:
-        """The distribution of CBR in each step between `edges`."""
-        return replace(self.ground.profile_of(route, edges, self.formation), strip=strip)
+        """The distribution of CBR at the middle of each step between `edges`."""
+        distance, reach, model = middles(edges), self.reach[strip], self.model
+        position, cut = self.line.at(route.name, distance), np.fmax(self.formation.cut_at(route, distance), 0)
+        trend = trend_columns(self.trends, route.point_at(distance) if self.trends else np.empty((len(position), 0)))
+        query = self._query(position, trend, strip)
+        found = model.predict(replace(query, unsampled=reach.unsampled(position, cut, model.priors.unsampled_range)))
+        anywhere = model.predict(replace(query[:1], position=np.array([-APART / 2]), trend=0 * trend[:1], handicap={}))
+        distribution = model.distribution(found, self.width)
+        return RouteProfile(
+            route,
+            strip,
+            edges,
+            distribution,
+            remaining=distribution,
+            usual=model.distribution(anywhere, self.width),
+            depth=found.depth,
+            evidence=reach.evidence(position, cut, float(np.diff(edges).max())),
+            earthworks=self.formation.earthworks_at(route, distance),
+            errors=model.errors(found, reach.spacing),
+        )
+
+    def _query(self, position: np.ndarray, trend: np.ndarray, strip: str) -> Query:
+        places, levels, handicap = self.model.posterior.seen.places, {}, {}
+        for factor in places.factors:
+            if factor.name == STRIP:
+                code = factor.levels.index(strip) if strip in factor.levels else -1
+                levels[STRIP] = replace(factor, codes=np.full(len(position), code)).membership
+            elif factor.name == MATERIAL:
+                each = [places.position[factor.codes == code] for code in range(len(factor.levels))]
+                away = [distance_to_nearest(position, at) / max(_MATERIAL_REACH, 3 * usual_spacing(at)) for at in each]
+                beyond = (np.array(away).T - 1).clip(0)
+                handicap[MATERIAL] = 5 * (beyond - beyond.min(axis=1, keepdims=True)).clip(max=2)
+        return replace(Query.at(position, trend, levels), handicap=handicap)
 
 
-def fit_corridor(intake: Intake, settings: Settings) -> Corridor:
+def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = CorridorPriors()) -> Corridor:  # noqa: B008
     """Fit the soil model and the corridor model, and check them on held-out stretches."""
     assert intake.alignment is not None
-    soil, ground, samples = fit_models(intake, intake.alignment, settings)
-    strips = sorted(set(samples.loc[samples["status"] == "used", "strip"]) - {""}) if "strip" in samples else []
+    covariates = read_covariates(intake.alignment, settings)
+    progress(0.15, "Fitting the soil model")
+    table = with_strata(intake.table, intake.strata, settings.depth)
+    soil = fit_soil(table, settings)
+
+    progress(0.3, "Fitting the corridor model, and checking it on held-out stretches")
+    job = Investigation.of(table, soil, Line.of(intake.alignment.routes, table), settings, priors)
+    if not job.subgrade.any():
+        raise InputError(
+            "No sample on the road and in the depth window has a CBR, or index tests that the soil model can use. "
+            "Run `cbr-gis check` to see each row's status, or widen --depth."
+        )
+    job, posterior, held_out, trends, covariate_notes = _choose_covariates(job, covariates)
+    model = CorridorModel.of(posterior, priors)
+    notes = [*soil.notes, *findings(job, model), *covariate_notes]
+    for note in notes:
+        tell(note)
+
+    mapped = ~np.isnan(soil.cbr) & table[f"cbr_{soil.kind}"].notna()
+    shown = {"cbr": table[f"cbr_{soil.kind}"], "cbr_kind": str(soil.kind), "cbr_bound": table[f"cbr_{soil.kind}_bound"]}
+    samples = with_predictions(table, soil.model, soil.values, settings.threshold)
+    samples = samples.assign(**{name: table[name].mask(mapped, value) for name, value in shown.items()})
+    samples = samples.assign(**sample_quantiles(job, posterior)).iloc[: len(intake.table)]
     return Corridor(
-        soil.kind_, "", describe_model(soil), soil.calibrated_, ground.check, ground.notes, strips or [""],
-        samples, ground, intake.formation,
-    )  # fmt: skip
+        soil.kind,
+        soil.effort,
+        soil.method,
+        soil.calibrated,
+        held_out.report(settings.threshold) if held_out else HeldOutCheck(),
+        notes,
+        samples.astype(intake.table.dtypes).set_axis(intake.table.index),
+        job.line,
+        model,
+        held_out.width() if held_out and priors.calibrate else 1.0,
+        trends,
+        job.reach(),
+        intake.formation,
+    )
+
+
+def _choose_covariates(
+    job: Investigation, covariates: list[Covariate]
+) -> tuple[Investigation, Posterior, HeldOut | None, list[Trend], list[str]]:
+    """Fit without covariates, then keep each one that lowers the held-out error by more than chance would."""
+
+    def attempt(trends: list[Trend]) -> tuple[Investigation, Posterior, HeldOut | None]:
+        trial = replace(job, trend=trend_columns(trends, xy))
+        seen = trial.observations(trial.subgrade, in_window=True)
+        seen = seen[seen.informative]
+        fit, posterior = estimate(seen, job.priors)
+        return trial, posterior, hold_out(trial, seen, fit)
+
+    xy = np.where(np.isnan(job.position)[:, None], np.nan, job.table[["x", "y"]].to_numpy(float))
+    trends: list[Trend] = []
+    notes = []
+    best = attempt(trends)
+    for covariate in covariates:
+        trend, held_out = Trend.of(covariate, xy[job.subgrade]), best[2]
+        if held_out is None or not trend.varies:
+            reason = "there are too few CBR tests to judge it" if trend.varies else "it does not vary between the pits"
+            notes.append(f"Covariate {covariate.name} was left out: {reason}.")
+            continue
+        trial = attempt([*trends, trend])
+        assert trial[2] is not None
+        before = held_out.losses()
+        gains = (before - trial[2].losses()) / before.mean()
+        helps = gains.mean() > max(0.01, gains.std() / np.sqrt(len(gains)))
+        change = f"held-out error is {abs(gains.mean()):.1%} {'lower' if gains.mean() > 0 else 'higher'} with it"
+        chance = ", which could be chance" if gains.mean() > 0 and not helps else ""
+        notes.append(f"Covariate {covariate.name} was {'kept' if helps else 'left out'}: {change}{chance}.")
+        if helps:
+            trends, best = [*trends, trend], trial
+    return *best, trends, notes

@@ -13,34 +13,48 @@ APART = 1e7
 
 @dataclass(frozen=True)
 class Line:
-    """A *place* is a distance along this line."""
+    """A *position* on this line is `origin + sense × distance`, with an origin and a sense (±1) for each route."""
 
-    starts: dict[str, float]
+    origin: dict[str, float]
+    sense: dict[str, float]
 
     @classmethod
-    def of(cls, routes: Sequence[Route]) -> "Line":
-        """Lay out the routes in their order."""
-        starts = np.cumsum([0.0] + [np.ceil(route.length) + APART for route in routes[:-1]])
-        return cls({route.name: float(start) for route, start in zip(routes, starts, strict=True)})
+    def of(cls, routes: Sequence[Route], samples: pd.DataFrame) -> "Line":
+        """Lay each route with its better sampled half first, so that the direction of chainage changes no result."""
+        middles = samples.groupby("route")["distance"].mean()
+        origin, sense, start = {}, {}, 0.0
+        for route in routes:
+            lean = round(float(np.nan_to_num(middles.get(route.name, np.nan) - route.length / 2)), 1)
+            first, last = route.point_at([0, route.length]).tolist()
+            backwards = lean > 0 if lean else first > last
+            origin[route.name], sense[route.name] = (start + route.length, -1.0) if backwards else (start, 1.0)
+            start += np.ceil(route.length) + APART
+        return cls(origin, sense)
 
-    def places(self, table: pd.DataFrame) -> np.ndarray:
-        """The place of each row of a table with `route` and `distance`; NaN where it has none."""
-        return table["route"].map(self.starts).to_numpy(float) + table["distance"].to_numpy(float)
+    def at(self, route: str, distance: np.ndarray) -> np.ndarray:
+        """The positions of distances along one route."""
+        return self.origin[route] + self.sense[route] * distance
+
+    def positions(self, table: pd.DataFrame) -> np.ndarray:
+        """The position of each row of a table with `route` and `distance`; NaN where it has none."""
+        origin, sense = (table["route"].map(each).to_numpy(float) for each in (self.origin, self.sense))
+        return origin + sense * table["distance"].to_numpy(float)
 
 
-def nearest_gap(places: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The distance from each place to the nearest of `others`, which are sorted.
+def distance_to_nearest(positions: np.ndarray, others: np.ndarray, extra: np.ndarray | float = 0.0) -> np.ndarray:
+    """The least distance from each position to one of `others`, which are sorted and each `extra` further away.
 
-    >>> nearest_gap(np.array([0.0, 40.0]), np.array([10.0, 45.0])).tolist()
-    [10.0, 5.0]
+    >>> distance_to_nearest(np.array([0.0, 40.0]), np.array([10.0, 45.0]), np.array([0, 100])).tolist()
+    [10.0, 30.0]
     """
-    padded = np.r_[-np.inf, others, np.inf]
-    after = np.searchsorted(others, places)
-    return np.minimum(places - padded[after], padded[after + 1] - places)
+    behind = np.r_[np.inf, np.minimum.accumulate(extra - others)]
+    ahead = np.r_[np.minimum.accumulate((extra + others)[::-1])[::-1], np.inf]
+    after = np.searchsorted(others, positions)
+    return np.minimum(positions + behind[after], ahead[after] - positions)
 
 
-def usual_spacing(places: np.ndarray) -> float:
+def usual_spacing(positions: np.ndarray) -> float:
     """The median distance between neighbouring pits, counting those within a few metres as one."""
-    gaps = np.diff(np.unique(places))
-    gaps = gaps[(gaps > 5) & (gaps < APART)]
-    return float(np.median(gaps)) if len(gaps) else 100.0
+    gaps = np.diff(np.unique(positions))
+    gaps = gaps[(gaps > 5.5) & (gaps < APART)]
+    return round(float(np.median(gaps)), 1) if len(gaps) else 100.0

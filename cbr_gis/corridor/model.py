@@ -1,141 +1,188 @@
-"""The corridor model: the distribution of what a new CBR test would give at any place."""
+"""The corridor model: the distribution of what a new CBR test would give, in any layer and strip or in the weakest."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.sparse import csr_array
 
 from cbr_gis.corridor.contacts import Contacts, find_contacts
-from cbr_gis.corridor.field import Field
-from cbr_gis.corridor.line import APART, nearest_gap, usual_spacing
-from cbr_gis.corridor.variation import VariationFit
+from cbr_gis.corridor.kriging import Kriging
+from cbr_gis.corridor.line import APART, usual_spacing
+from cbr_gis.corridor.posterior import Posterior
+from cbr_gis.corridor.priors import CorridorPriors
+from cbr_gis.corridor.profile import Errors
+from cbr_gis.corridor.weakest import weakest_weights
 from cbr_gis.stats.distribution import CbrDistribution
+from cbr_gis.stats.marginal import Marginal
 
-_TESTS_TO_SETTLE = 150  # with more, doubt about the variation no longer shows in the band
+_CELLS = 400_000  # positions × outputs², worked on together to bound memory
 
-# Gaps are often left for a reason, such as a marsh, and sampled ground says nothing of that. Likewise, tests on one
-# part of a road cannot show how the soil model fares on another. Each adds up to this much doubt, in ln CBR.
-_UNSEEN_SD, _UNSEEN_RANGE = 0.35, 2000.0
-_TESTS_VOUCH_FOR = 1000.0  # metres, or twice their usual spacing if that is more
-_LAYERED = 1.5  # samples of one hole that scatter by more than this many usual variances are of different layers
 
-_WEAK_RANGE_LEVERAGE = 1.5  # weak soils lie at the edge of the tested ones, where a regression is least sure
-_CELLS = 1_000_000  # simulated together, to bound memory
+@dataclass(frozen=True)
+class Query:
+    """Where to predict. Each array has a row for each position."""
+
+    position: np.ndarray
+    trend: np.ndarray
+    levels: Mapping[str, np.ndarray]
+    """By factor, the membership of its levels. For a factor that is not named, the weakest level is taken."""
+    handicap: Mapping[str, np.ndarray]
+    """By factor, ln CBR added to each level in finding the weakest: for a strip that is absent there."""
+    unsampled: np.ndarray
+    """From 0 within reach of a pit, to 1 far beyond it."""
+
+    @classmethod
+    def at(cls, position: np.ndarray, trend: np.ndarray, levels: Mapping[str, np.ndarray] | None = None) -> "Query":
+        """For places within reach of the pits."""
+        return cls(position, trend, levels or {}, {}, np.zeros(len(position)))
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Query":
+        levels, handicap = ({name: each[rows] for name, each in part.items()} for part in (self.levels, self.handicap))
+        return Query(self.position[rows], self.trend[rows], levels, handicap, self.unsampled[rows])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The mean of ln CBR at each position, and its variance by source."""
+
+    position: np.ndarray
+    mean: np.ndarray
+    nugget: np.ndarray
+    """The new sample's own."""
+    between: np.ndarray
+    """Of the ground between holes, in a gap of ordinary roughness."""
+    holes: np.ndarray
+    """Of the ground at the holes on either side."""
+    job: np.ndarray
+    """Of the job-wide effects."""
+    gap: np.ndarray
+    depth: np.ndarray
+    """Of the weakest layer; NaN unless one is more likely than not to be it."""
+    unsampled: np.ndarray
 
 
 @dataclass(frozen=True)
 class CorridorModel:
-    """The most probable field, with its contacts, and others that the data also allow."""
+    """A posterior, with its contacts and the job's marginal distribution."""
 
-    field: Field
+    kriging: Kriging
     contacts: Contacts
-    alternatives: list[Field]
-    spacing: float
+    marginal: Marginal
+    priors: CorridorPriors
+    own: np.ndarray
 
     @classmethod
-    def of(cls, fit: VariationFit) -> "CorridorModel":
-        """Solve the field for the observations of a fit."""
-        field, contacts = find_contacts(Field(fit.seen, fit.best))
-        unsettled = fit.seen.results.direct.sum() < _TESTS_TO_SETTLE
-        alternatives = [Field(fit.seen, each, field.roughness) for each in fit.alternatives()] if unsettled else []
-        return cls(field, contacts, alternatives, usual_spacing(fit.seen.place))
+    def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
+        """Complete a posterior."""
+        seen, (mean, variance) = posterior.seen, posterior.left_out()
+        converted = ~np.isnan(seen.results.value)
+        gain = np.where(converted, variance / (variance + seen.results.noise), 0)
+        mean, variance = mean + gain * np.nan_to_num(seen.results.value - mean), variance * (1 - gain)
+        one_a_hole = 1 / np.bincount(seen.node)[seen.node]
+        marginal = Marginal.fit(mean + seen.scales.level, variance, one_a_hole, priors.marginal_holes)
+        own = seen.node_mean((seen.scatter - 1) * posterior.value("residual sample") ** 2)
+        kriging = Kriging(posterior)
+        kriging, contacts = find_contacts(kriging) if priors.contacts else (kriging, Contacts.none(kriging))
+        return cls(kriging, contacts, marginal, priors, own)
 
-    def distribution(self, places: np.ndarray, trend: np.ndarray) -> CbrDistribution:
-        """Three cases at each place: no contact in its gap, a contact behind it, and a contact ahead."""
-        mean, variance, bridge = self._moments(places, trend)
-        # However smooth the sampled ground, far from it there may be ground like any other part of the job.
-        seen = self.field.seen
-        unseen = _doubt(nearest_gap(places, seen.nodes[1:-1]) - min(self.spacing, _UNSEEN_RANGE) / 2)
-        far = unseen > 0.01
-        any_mean, any_variance, any_bridge = self._moments(np.full(far.sum(), -APART / 2), trend[far])
-        share, shift = unseen[far], any_mean - mean[far]
-        wider = (any_variance + any_bridge - variance[far] - bridge[far]).clip(0)
-        mean[far] += share * shift
-        variance[far] += share * (wider + (1 - share) * shift**2)
-        variance += _UNSEEN_SD**2 * (unseen + self._untested(places)) + np.interp(places, seen.nodes, self._at_holes)
+    @property
+    def posterior(self) -> Posterior:
+        return self.kriging.posterior
 
-        nodes, contacts = self.field.seen.nodes, self.contacts
-        gap = np.searchsorted(nodes, places, side="right") - 1
-        if not contacts.share:
-            return CbrDistribution.lognormal(mean, np.sqrt(variance + bridge))
-        along = (places - nodes[gap]) / (nodes[gap + 1] - nodes[gap])
-        chance, jump = contacts.chance[gap], contacts.jump[gap]
-        calm = variance + (1 - contacts.share) * bridge
-        rough = calm + contacts.blur[gap] * bridge
-        return CbrDistribution(
-            np.c_[1 - chance, chance * along, chance * (1 - along)],
-            np.c_[mean, mean + (1 - along) * jump, mean - along * jump],
-            np.sqrt(np.c_[calm, rough, rough]),
+    def predict(self, query: Query) -> Prediction:
+        """Far from any pit, the prediction fades to that for the job as a whole."""
+        size = max(1, _CELLS // len(self.kriging.ranges) ** 2)
+        parts = [self._predict(query[start : start + size]) for start in range(0, len(query.position), size)]
+        found = Prediction(
+            *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Prediction))
         )
+        far = query.unsampled > 0
+        if far.any():
+            nowhere = query[far]
+            anywhere = self.predict(
+                Query(
+                    np.full(far.sum(), -APART / 2), nowhere.trend, nowhere.levels, nowhere.handicap, np.zeros(far.sum())
+                )
+            )
+            share, shift = query.unsampled[far], anywhere.mean - found.mean[far]
+            wider = (anywhere.between + anywhere.job - (found.between + found.holes + found.job)[far]).clip(0)
+            found.mean[far] += share * shift
+            found.unsampled[far] = share * (wider + (1 - share) * shift**2 + self.priors.unsampled_sd**2)
+        return found
 
-    def simulate(self, places: np.ndarray, sd: np.ndarray, draws: int, seed: int) -> Iterator[np.ndarray]:
-        """Batches of (places, draws): standard normal scores, correlated along the road as the profile's errors are.
-
-        `places` are sorted, and `sd` is the profile's standard deviation there.
-        """
-        field, variation, random = self.field, self.field.variation, np.random.default_rng(seed)
-        at = field.between(places)
-        nugget = variation.nugget @ variation.nugget
-        tests = field.seen.results.direct.sum()
-        # One error for the whole job: that of the soil model, and of the means, where the ground is weak.
-        shared = min(_WEAK_RANGE_LEVERAGE / max(tests, 1), 1) * field.seen.residual_sd**2
-        settled = nugget + shared + field.hole_variance(at)
-
-        # Between holes each place follows the one before it.
-        bridge = at.bridge @ variation.sills
-        wandering = np.maximum(sd**2 - settled, bridge * (1 - self.contacts.share))
-        decay = np.exp(-np.diff(places)[:, None] / variation.ranges)
-        follows = (decay * at.behind[:-1] * at.ahead[1:] / at.across[1:]) @ variation.sills
-        follows = (follows / np.sqrt(bridge[:-1] * bridge[1:]) * (np.diff(at.gap) == 0)).clip(0, 1)
-        chain, fresh = np.array([np.ones(len(places)), np.r_[-follows, 0]]), np.sqrt(1 - np.r_[0, follows] ** 2)
-
-        columns = 2 * at.gap[:, None] + np.arange(4)
-        from_nodes = csr_array(
-            (at.weights.ravel(), columns.ravel(), 4 * np.arange(len(places) + 1)),
-            shape=(len(places), 2 * len(field.seen.nodes)),
+    def distribution(self, found: Prediction, width: float = 1.0) -> CbrDistribution:
+        """Two cases at each position, without a contact in its gap and with one, under the job's marginal."""
+        contacts, gap = self.contacts, found.gap
+        rest = found.nugget + found.holes + found.job + found.unsampled
+        roughness = np.c_[np.full(len(gap), 1 - contacts.share), contacts.rough[gap]]
+        normal = CbrDistribution(
+            np.c_[1 - contacts.chance[gap], contacts.chance[gap]],
+            np.c_[found.mean, found.mean],
+            width * np.sqrt(rest[:, None] + roughness * found.between[:, None]),
         )
-        batch = max(1, _CELLS // max(len(places), 6 * len(field.seen.nodes)))
-        for size in np.diff(np.r_[0:draws:batch, draws]):
-            noise = random.standard_normal((2, size, len(places)), np.float32)
-            errors = lapack.dtbtrs(chain, (noise[0] * fresh).T, uplo="L", overwrite_b=1)[0]
-            errors *= np.sqrt(wandering)[:, None]
-            errors += np.sqrt(nugget) * noise[1].T + np.sqrt(shared) * random.standard_normal(size)
-            errors += from_nodes @ field.simulate_nodes(size, random).reshape(-1, size)
-            yield errors / np.sqrt(settled + wandering)[:, None]
+        return self.marginal.apply(normal)
 
-    def _moments(self, places: np.ndarray, trend: np.ndarray) -> np.ndarray:
-        """Mean; variance from the holes, the means and the nugget; and variance from the ground between holes."""
-        each = []
-        for field in self.alternatives or [self.field]:
-            at, variation = field.between(places), field.variation
-            mean, variance = field.moments(at, trend)
-            each.append([mean, variance + variation.nugget @ variation.nugget, at.bridge @ variation.sills])
-        moments = np.mean(each, axis=0)
-        moments[1] += np.var([mean for mean, _, _ in each], axis=0)
-        return moments
+    def errors(self, found: Prediction, spacing: float) -> Errors:
+        """How the errors at positions along one route go together."""
+        posterior, position, gap = self.posterior, found.position, found.gap
+        seen, ranges, sills = posterior.seen, self.kriging.ranges, self.kriging.sills.diagonal()
+        # Near a hole the ground is tied to it, as a Brownian bridge is, and its errors soon part.
+        behind, ahead = (position - seen.nodes[gap]).clip(1), (seen.nodes[gap + 1] - position).clip(1)
+        shares = sills * -np.expm1(-2 / (1 / behind + 1 / ahead)[:, None] / ranges)
+        rate = np.maximum((1 / behind + 1 / ahead) / 2, shares @ (1 / ranges) / shares.sum(axis=1))
+        step = np.abs(np.diff(position, prepend=position[0]))
+        tests = seen.places.position[seen.results.direct]
+        between_tests = np.clip(usual_spacing(tests) if len(tests) > 1 else np.inf, spacing, max(spacing, ranges[1]))
+        job = found.job + min(self.priors.leverage / max(len(tests), 1), 1) * seen.scales.residual_sd**2
+        between = found.between * posterior.roughness[gap] + found.unsampled
+        lags = np.cumsum(
+            [
+                np.full(len(step), 1e3),
+                rate * step + 1e3 * (np.diff(gap, prepend=0) != 0),
+                step / between_tests,
+                0 * step,
+            ],
+            axis=1,
+        )
+        residual = posterior.nugget - posterior.value("soil hole") ** 2 - posterior.value("soil sample") ** 2
+        return Errors(np.array([found.nugget, between, found.holes, job]), lags, spacing, residual)
 
-    def _untested(self, places: np.ndarray) -> np.ndarray:
-        """How far, from 0 to 1, each place relies on the soil model where no CBR test has tried it."""
-        seen = self.field.seen
-        tests = np.sort(seen.place[seen.results.direct])
-        reach = max(_TESTS_VOUCH_FOR, 2 * usual_spacing(tests))
-        return _doubt(nearest_gap(places, tests) - reach) * bool(seen.soil_sd)
+    def _predict(self, query: Query) -> Prediction:
+        seen, at = self.posterior.seen, self.kriging.at(query.position, query.trend)
+        between = at.bridge * self.posterior.roughness[at.gap, None, None]
+        weights, depth = np.zeros(at.mean.shape), np.full(len(at.gap), np.nan)
+        weights[:, :2] = 1
+        shift, extra, first = np.zeros(len(at.gap)), np.zeros(len(at.gap)), 2
+        for factor in seen.places.factors:
+            levels = first + np.arange(len(factor.levels))
+            first += len(levels)
+            if factor.name in query.levels:
+                weights[:, levels] = query.levels[factor.name]
+                continue
+            block = np.ix_(np.arange(len(at.gap)), levels, levels)
+            covariance = at.holes[block] + between[block] + at.effects[block]
+            mean = at.mean[:, levels] + query.handicap.get(factor.name, 0)
+            weights[:, levels], lower, wider = weakest_weights(mean, covariance, np.arange(len(levels)))
+            shift, extra = shift + lower, extra + wider
+            if factor.name == "layer":
+                chances = weights[:, levels]
+                depth = np.where(
+                    chances.max(axis=1) > 0.5 + 0.5 / len(levels),
+                    np.array(factor.levels)[chances.argmax(axis=1)],
+                    np.nan,
+                )
 
-    @cached_property
-    def _at_holes(self) -> np.ndarray:
-        """The variance that each hole adds: for soils that the soil model knows little of, and for unlike layers."""
-        seen, variation = self.field.seen, self.field.variation
-        usual = variation.nugget[0] ** 2 * (1 - variation.hole_share) + seen.soil_noise
-        weight, soil = np.nan_to_num(1 / usual), np.nan_to_num(seen.soil)
-        total = seen.hole_mean(weight).clip(1e-9)
-        apart = soil - (seen.hole_mean(weight * soil) / total)[seen.hole]
-        layered = seen.hole_mean(weight * (apart**2 - _LAYERED * np.nan_to_num(usual))) / total
-        return seen.hole_mean(seen.unusual) + layered.clip(0)
+        def variance(covariance: np.ndarray) -> np.ndarray:
+            return np.einsum("pi,pi->p", np.einsum("pij,pj->pi", covariance, weights), weights)
 
-
-def _doubt(beyond: np.ndarray) -> np.ndarray:
-    """From 0 within reach of the evidence, towards 1 far beyond it."""
-    return -np.expm1(-beyond.clip(0) / _UNSEEN_RANGE)
+        return Prediction(
+            query.position,
+            seen.scales.level + np.einsum("pi,pi->p", weights, at.mean) + shift,
+            self.posterior.nugget + np.interp(query.position, seen.nodes, self.own),
+            variance(at.bridge),
+            variance(at.holes) + extra,
+            variance(at.effects),
+            at.gap,
+            depth,
+            np.zeros(len(depth)),
+        )

@@ -1,134 +1,144 @@
-"""What the samples in the depth window say, in the form that the corridor model reads.
+"""What the samples say, in the form that the corridor model reads.
 
-ln CBR = soil value + residual. Index tests show the soil value; a CBR result shows the sum.
+ln CBR = soil value + residual. Index tests and descriptions show the soil value; a CBR result shows the sum.
 """
-
-from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbr_gis.corridor.line import APART
+from cbr_gis.corridor.results import Results
+from cbr_gis.soil.values import SoilValues
 
-if TYPE_CHECKING:
-    from cbr_gis.soil.model import SoilValues
-
-_LEAST_EXPLAINED = 0.05
-_LEVEL_SD = 3.0
+_LEAST_EXPLAINED = 0.03
+_LEAST_SOIL_SD = 0.15
 
 
 @dataclass(frozen=True)
-class Results:
-    """CBR results in ln CBR of the mapped kind, a row for each sample. NaN where it has none."""
+class Factor:
+    """A way in which samples at one chainage differ: by layer, side, material, or the column that the user names."""
 
-    value: np.ndarray
-    noise: np.ndarray
-    """The variance added by converting another kind of test. Zero for a test of the mapped kind."""
-    shared: np.ndarray
-    """(rows, kinds): the standard deviation of the error that all conversions of one kind have in common."""
+    name: str
+    levels: tuple[str, ...]
+    codes: np.ndarray
+    """Each row's level; -1 where it is not stated."""
+    correlation: np.ndarray
+    """Between the levels' departures from the common ground."""
 
-    def __getitem__(self, rows: np.ndarray) -> Results:
-        return Results(self.value[rows], self.noise[rows], self.shared[rows])
+    def __getitem__(self, rows: np.ndarray) -> "Factor":
+        return replace(self, codes=self.codes[rows])
 
     @property
-    def direct(self) -> np.ndarray:
-        """Which rows are tests of the mapped kind."""
-        return ~np.isnan(self.value) & (self.noise == 0)
+    def membership(self) -> np.ndarray:
+        """(rows, levels). A row of no stated level stands for their average."""
+        size = len(self.levels)
+        return np.vstack([np.eye(size), np.full(size, 1 / size)])[self.codes]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each sample lies."""
+
+    position: np.ndarray
+    hole: np.ndarray
+    aside: np.ndarray
+    """Metres beyond the edge of the road."""
+    factors: tuple[Factor, ...]
+    trend: np.ndarray
+    """(rows, covariates), scaled so that each coefficient is a standard normal before the data."""
+    any_aside: bool
+    """Whether any sample of the job is, so that every part of it has the same terms."""
+
+    def __getitem__(self, rows: np.ndarray) -> "Places":
+        per_row = {name: getattr(self, name)[rows] for name in ("position", "hole", "aside", "trend")}
+        return replace(self, factors=tuple(factor[rows] for factor in self.factors), **per_row)
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The level and spreads of a job, in ln CBR, against which the priors are set."""
+
+    level: float
+    soil_sd: float
+    """How much soil values vary. Zero if no sample has one."""
+    residual_sd: float
+    """How far the soil model usually misses."""
+    bias_sd: float
+    """How far it may miss on average, before any result is seen."""
+
+    @classmethod
+    def of(cls, values: SoilValues, residual_sd: float, bias_sd: float) -> "Scales":
+        """From the soil values of the samples to be fitted."""
+        known = values[values.informed]
+        if not len(known.mean):
+            return cls(float(np.median(values.mean)), 0.0, residual_sd, bias_sd)
+        soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
+        return cls(float(known.mean.mean()), soil_sd, residual_sd, bias_sd)
 
 
 @dataclass(frozen=True)
 class Observations:
-    """A row for each sample that says anything, sorted by place. Values are ln CBR less `level`."""
+    """A row for each sample, in order of position. Values are ln CBR less the job's level, and NaN if absent."""
 
-    place: np.ndarray
-    offset: np.ndarray
+    row: np.ndarray
+    """Of the table that they came from."""
+    places: Places
     soil: np.ndarray
     soil_noise: np.ndarray
-    unusual: np.ndarray
+    """The variance of `soil` about the true soil value."""
+    scatter: np.ndarray
+    """The variance of this soil's residual, as a multiple of the usual."""
     results: Results
-    trend: np.ndarray
-    """(rows, covariates), scaled so that each coefficient is a standard normal before the data."""
-    level: float
-    soil_sd: float
-    """How much soil values vary over the job."""
-    residual_sd: float
-    """How far the soil model usually misses."""
-    bias_sd: float
-    """How far it may miss on average, before any result in the depth window is seen."""
+    scales: Scales
 
     @classmethod
-    def of(
-        cls,
-        place: np.ndarray,
-        offset: np.ndarray,
-        values: SoilValues,
-        results: Results,
-        trend: np.ndarray,
-        residual_sd: float,
-        bias_sd: float,
-    ) -> Observations:
-        """Gather the evidence. Every argument up to `trend` has a row for each sample."""
-        means, missing = values.mean[values.informed], values.missing[values.informed]
-        level = float(np.mean(means if len(means) else values.mean)) if len(place) else 0.0
-        variance = float(means.var() + missing.mean()) + 1e-6 if len(means) else 1.0
+    def of(cls, places: Places, values: SoilValues, results: Results, scales: Scales) -> "Observations":
+        """Gather arrays that have a row for each sample. Those with no position come last."""
         # A prediction from few inputs is drawn towards the average. Undo that, and call it noise instead: otherwise
         # a pit with one poor test would count as firm evidence of average ground.
+        variance = max(scales.soil_sd, _LEAST_SOIL_SD) ** 2
         explained = 1 - values.missing / variance
-        informed = values.informed & (explained > _LEAST_EXPLAINED)
-        explained = np.where(informed, explained, np.nan)
-        unusual = np.where(informed, values.unusual, 0.0)
+        explained = np.where(values.informed & (explained > _LEAST_EXPLAINED), explained, np.nan)
+        own = np.where(np.isnan(explained), np.nan, values.sd**2 - values.missing)
+        usual = np.nanmedian(own) if np.isfinite(own).any() else 1.0
         everything = cls(
-            place,
-            np.nan_to_num(offset).round(),
-            (values.mean - level) / explained,
+            np.arange(len(own)),
+            places,
+            (values.mean - scales.level) / explained,
             variance * (1 - explained) / explained,
-            unusual,
-            replace(results, value=results.value - level),
-            trend,
-            level,
-            float(np.sqrt(variance)) if informed.any() else 0.0,
-            residual_sd,
-            bias_sd,
+            np.nan_to_num(own / max(usual, 0.01), nan=1.0).clip(0.25, 25),
+            replace(results, value=results.value - scales.level),
+            scales,
         )
-        order = np.lexsort((everything.offset, place.round()))
-        return everything[order[(informed | ~np.isnan(results.value))[order]]]
+        return everything[np.lexsort((places.hole, places.position.round()))]
 
-    def __getitem__(self, rows: np.ndarray) -> Observations:
-        per_row = ("place", "offset", "soil", "soil_noise", "unusual", "results", "trend")
+    def __getitem__(self, rows: np.ndarray) -> "Observations":
+        per_row = ("row", "places", "soil", "soil_noise", "scatter", "results")
         return replace(self, **{name: getattr(self, name)[rows] for name in per_row})
 
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @property
+    def informative(self) -> np.ndarray:
+        """Which rows say anything of CBR."""
+        return ~np.isnan(self.soil) | ~np.isnan(self.results.value)
+
     @cached_property
-    def hole(self) -> np.ndarray:
-        """Each row's hole, counted from one. Samples within a metre of each other are of one hole."""
-        moved = (np.diff(self.place.round(), prepend=np.nan) != 0) | (np.diff(self.offset, prepend=np.nan) != 0)
-        return np.cumsum(moved)
+    def node(self) -> np.ndarray:
+        """Each row's node. There is one for each hole, and an empty one far beyond each end."""
+        metres, hole = self.places.position.round(), self.places.hole
+        return np.cumsum((np.diff(metres, prepend=np.nan) != 0) | (np.diff(hole, prepend=-1) != 0))
 
     @cached_property
     def nodes(self) -> np.ndarray:
-        """The place of each hole, with an empty one far beyond each end."""
-        places = np.maximum.accumulate(self.hole_mean(self.place)[1:-1])
-        return np.r_[-APART, places, places.max(initial=0) + 1e6 * APART]
+        """The position of each node."""
+        positions = np.maximum.accumulate(self.node_mean(self.places.position)[1:-1])
+        return np.r_[-APART, positions, positions.max(initial=0) + 1e6 * APART]
 
-    @cached_property
-    def node_offset(self) -> np.ndarray:
-        """How far each hole lies from the centreline."""
-        return np.abs(self.hole_mean(self.offset))
-
-    @cached_property
-    def effects(self) -> tuple[np.ndarray, np.ndarray]:
-        """How each job-wide unknown shows in the soil value and in the result of each row."""
-        both = self.ground_effects(self.trend)
-        soil = both * np.r_[1, 0, np.ones(self.trend.shape[1])]
-        return np.c_[soil, 0 * self.results.shared], np.c_[both, self.results.shared]
-
-    def ground_effects(self, trend: np.ndarray) -> np.ndarray:
-        """The job-wide unknowns that belong to the ground: mean soil value, mean residual and covariates."""
-        return np.c_[np.full(len(trend), _LEVEL_SD), np.full(len(trend), self.bias_sd), trend]
-
-    def hole_mean(self, values: np.ndarray) -> np.ndarray:
+    def node_mean(self, values: np.ndarray) -> np.ndarray:
         """The mean of a row value at each node; zero at the two empty ones."""
-        size = self.hole.max(initial=0) + 2
-        return np.bincount(self.hole, values, size) / np.bincount(self.hole, minlength=size).clip(1)
+        size = self.node.max(initial=0) + 2
+        return np.bincount(self.node, values, size) / np.bincount(self.node, minlength=size).clip(1)

@@ -6,8 +6,6 @@ from enum import StrEnum
 import numpy as np
 
 from cbr_gis.alignment import Route
-from cbr_gis.corridor.line import nearest_gap, usual_spacing
-from cbr_gis.corridor.observations import Observations
 from cbr_gis.stats.distribution import CbrDistribution
 
 TESTED_WITHIN = 50.0
@@ -24,31 +22,42 @@ class Evidence(StrEnum):
 
 
 @dataclass(frozen=True)
+class Errors:
+    """How the errors of a profile go together, in ln CBR. Arrays have a column for each step.
+
+    The error is the sum of four independent parts: a new sample's own, that of the ground between holes, that of the
+    ground at the holes, and one common to the whole job. Between steps i and j, a part has the correlation
+    exp(−|lag[i] − lag[j]|).
+    """
+
+    variance: np.ndarray
+    lag: np.ndarray
+    spacing: float
+    """Of the pits, in metres."""
+    residual_nugget: float
+    """What is left of the first part for a sample whose index tests are known."""
+
+
+@dataclass(frozen=True)
 class RouteProfile:
     """`edges` are distances, one more than there are steps. The other arrays have a row for each step."""
 
     route: Route
+    strip: str
     edges: np.ndarray
     distribution: CbrDistribution
+    """Of a new test in the weakest layer, and in the weakest strip unless `strip` names one."""
+    remaining: CbrDistribution
+    """The same for the ground that is left once the soft spots are dug out."""
+    usual: CbrDistribution
+    """One row: this road's ground far from any pit."""
+    depth: np.ndarray
+    """Of the weakest layer, below formation. NaN where none stands out."""
     evidence: np.ndarray
     earthworks: np.ndarray
-    strip: str = ""
-    remaining: CbrDistribution = None  # type: ignore[assignment]
-    """The ground that is left once the soft spots are dug out."""
-    depth: np.ndarray = None  # type: ignore[assignment]
-    """Of the governing layer, below formation. NaN where no layer stands out."""
-    usual: CbrDistribution = None  # type: ignore[assignment]
-    """One row: this road's ground far from any pit."""
+    errors: Errors
 
 
 def middles(edges: np.ndarray) -> np.ndarray:
     """The middle of each step."""
     return (edges[:-1] + edges[1:]) / 2
-
-
-def evidence_at(places: np.ndarray, seen: Observations, step: float) -> np.ndarray:
-    """Whether each place is near a CBR test of the mapped kind, near any pit that says something, or neither."""
-    tested = nearest_gap(places, np.sort(seen.place[seen.results.direct])) <= max(TESTED_WITHIN, step / 2)
-    reach = np.clip(2 * usual_spacing(seen.place), *UNSAMPLED_BEYOND)
-    sampled = nearest_gap(places, seen.nodes[1:-1]) <= max(reach, step / 2)
-    return np.array(["unsampled", "inferred", "tested"], object)[np.maximum(sampled, 2 * tested)]

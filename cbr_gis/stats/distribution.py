@@ -65,6 +65,11 @@ class CbrDistribution:
         scores = (np.log(np.asarray(cbr, float)).reshape(-1, 1) - self.means) / self.sds
         return np.einsum("ij,ij->i", self.weights, ndtr(scores)).clip(0, 1)
 
+    def density(self, log_cbr: np.ndarray) -> np.ndarray:
+        """Of ln CBR, at one value for each place."""
+        scores = (log_cbr[:, None] - self.means) / self.sds
+        return np.einsum("ij,ij->i", self.weights / self.sds, np.exp(-(scores**2) / 2)) / np.sqrt(2 * np.pi)
+
     def quantile(self, level: float) -> np.ndarray:
         """The CBR that a share `level` of results would fall below."""
         blocks = [self[start : start + _BLOCK]._log_quantile(level) for start in range(0, len(self), _BLOCK)]

@@ -1,0 +1,71 @@
+"""Estimate the hyperparameters: the mode of their posterior, with outlying results given less weight."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from cbr_gis.corridor.observations import Observations
+from cbr_gis.corridor.posterior import Posterior
+from cbr_gis.corridor.priors import CorridorPriors
+from cbr_gis.corridor.terms import Terms
+
+_HOLES, _BLOCKS = 1200, 8  # the search reads no more holes than this, in blocks from all along the road
+_FACTOR_START = 1.6  # a search that starts from like layers can stay there, so it starts from unlike ones
+_LIMIT = 6.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Hyperparameters as scores, which are standard normals before the data, and their approximate covariance."""
+
+    scores: np.ndarray
+    covariance: np.ndarray
+
+    def refit(self, seen: Observations, priors: CorridorPriors) -> Posterior:
+        """The posterior for other observations of the same job, after one Newton step from this estimate."""
+        terms = Terms.of(seen, priors)
+        near = _robust(Posterior(seen, terms, self.scores), priors)
+        step = -self.covariance @ (near.gradient() + self.scores)
+        return Posterior(near.seen, terms, self.scores + step / max(1, np.abs(step).max()))
+
+
+def estimate(seen: Observations, priors: CorridorPriors) -> tuple[Estimate, Posterior]:
+    """Fit the hyperparameters, and give the posterior that goes with them."""
+    terms, sample = Terms.of(seen, priors), seen[sample_of_holes(seen)]
+    names = {f"{part} {factor.name}" for part in ("soil", "residual") for factor in seen.places.factors}
+    start = np.array([_FACTOR_START * (name.removesuffix(" mean") in names) for name in terms.names])
+    sample_terms = Terms.of(sample, priors)
+    found = _search(sample, sample_terms, Estimate(start, np.eye(len(start)) / np.sqrt(len(sample) + 1)))
+    robust = _robust(Posterior(sample, sample_terms, found.scores), priors).seen
+    if robust is not sample:
+        found = _search(robust, sample_terms, found)
+    return found, _robust(Posterior(seen, terms, found.scores), priors)
+
+
+def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
+    def cost(scores: np.ndarray) -> tuple[float, np.ndarray]:
+        posterior = Posterior(seen, terms, scores.clip(-_LIMIT, _LIMIT))
+        return posterior.cost + scores @ scores / 2, posterior.gradient() * (np.abs(scores) < _LIMIT) + scores
+
+    options = {"gtol": 0.03, "maxiter": 60, "hess_inv0": start.covariance}
+    found = minimize(cost, start.scores, jac=True, method="BFGS", options=options)
+    return Estimate(found.x.clip(-_LIMIT, _LIMIT), (found.hess_inv + found.hess_inv.T) / 2)
+
+
+def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
+    """Add to the noise of each outlying result until it is no longer one, as Student's t would."""
+    seen, (mean, variance) = posterior.seen, posterior.left_out()
+    excess = np.nan_to_num(((seen.results.value - mean) / priors.outlier) ** 2 - variance - seen.results.noise).clip(0)
+    if not excess.any():
+        return posterior
+    results = replace(seen.results, noise=seen.results.noise + priors.outlier**2 * excess / 3)
+    return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
+
+
+def sample_of_holes(seen: Observations) -> np.ndarray:
+    """Which rows to read where some of the holes tell as much as all. Scarce CBR results are all kept."""
+    holes, tested = seen.node.max(initial=0), seen.results.direct
+    if holes <= _HOLES:
+        return np.ones(len(seen), bool)
+    return (seen.node % (holes / _BLOCKS) < _HOLES / _BLOCKS) | (tested & (tested.sum() <= _HOLES / 2))

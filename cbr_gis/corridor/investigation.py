@@ -1,0 +1,146 @@
+"""From a job's samples and logs to what the corridor model reads."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.corridor.factors import (
+    LAYER,
+    MATERIAL,
+    SIDE,
+    STRIP,
+    depth_below_formation,
+    follow_soft_layers,
+    layers,
+    strips,
+)
+from cbr_gis.corridor.line import Line
+from cbr_gis.corridor.observations import Observations, Places, Scales
+from cbr_gis.corridor.priors import CorridorPriors
+from cbr_gis.corridor.reach import Reach
+from cbr_gis.corridor.results import Relation, Results, read_results
+from cbr_gis.samples.schema import Status, new_table
+from cbr_gis.settings import Settings
+from cbr_gis.soil.experience import is_peat
+from cbr_gis.soil.job import SoilFit
+from cbr_gis.soil.values import SoilValues
+
+UNDER_THE_ROAD = 10.0
+"""Metres from the centreline."""
+_THINNEST_STRATUM = 0.15
+
+
+def with_strata(table: pd.DataFrame, strata: pd.DataFrame, window: tuple[float, float]) -> pd.DataFrame:
+    """The samples, then a row for the part within the depth window of each stratum that has no sample."""
+    table = table.reset_index(drop=True)
+    if strata.empty:
+        return table
+    top, base = (
+        strata[end].clip(strata["cut"] + window[0], strata["cut"] + window[1]) for end in ("depth", "depth_to")
+    )
+    sampled = np.isin(np.arange(len(strata)), table["stratum"][table["status"] == Status.USED])
+    wanted = (base - top >= _THINNEST_STRATUM) & strata["distance"].notna() & (strata["soil"] != "") & ~sampled
+    logged = strata.assign(depth=top, depth_to=base, stratum=np.arange(len(strata)))[wanted].reset_index(drop=True)
+    rows = new_table(np.zeros(len(logged)), "").assign(**logged[logged.columns.intersection(table.columns)])
+    return pd.concat([table, rows[rows.columns.intersection(table.columns)]], ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Investigation:
+    """The samples and strata of a job. Arrays have a row for each row of `table`."""
+
+    table: pd.DataFrame
+    soil: SoilFit
+    line: Line
+    position: np.ndarray
+    hole: np.ndarray
+    depth: np.ndarray
+    """Below formation."""
+    results: Results
+    relations: list[Relation]
+    trend: np.ndarray
+    settings: Settings
+    priors: CorridorPriors
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, soil: SoilFit, line: Line, settings: Settings, priors: CorridorPriors
+    ) -> "Investigation":
+        """With no covariates yet."""
+        position, depth = line.positions(table), depth_below_formation(table)
+        hole = pd.factorize(table["hole_id"], sort=True)[0]
+        group = table.groupby([hole, np.nan_to_num(depth) // 0.25], dropna=False).ngroup().to_numpy()
+        results, relations = read_results(table, soil.kind, soil.cbr, position, group)
+        return cls(
+            table, soil, line, position, hole, depth, results, relations, np.empty((len(table), 0)), settings, priors
+        )
+
+    @property
+    def aside(self) -> np.ndarray:
+        """Metres beyond the edge of the road."""
+        return (self.table["offset"].abs().fillna(0).to_numpy(float) - UNDER_THE_ROAD).clip(0)
+
+    @property
+    def informative(self) -> np.ndarray:
+        """Which rows say anything of CBR."""
+        return self.soil.values.informed | ~np.isnan(self.results.value)
+
+    @property
+    def in_window(self) -> np.ndarray:
+        """Which rows lie on the road and in the depth window."""
+        return (self.table["status"] == Status.USED).to_numpy() & ~np.isnan(self.position)
+
+    @property
+    def mineral(self) -> np.ndarray:
+        """Which rows are on the road, at any depth, and are of ground that would stay there."""
+        placed = (self.table["status"] != Status.SET_ASIDE).to_numpy() & ~np.isnan(self.position)
+        return placed & ~is_peat(self.table) & ~self.table["not_subgrade"].to_numpy(bool)
+
+    @property
+    def subgrade(self) -> np.ndarray:
+        """Which rows the profile is fitted to. Peat is scheduled apart, and topsoil stripped, unless that is all."""
+        candidates = self.in_window & self.informative
+        remaining = candidates & self.mineral & (self.table["soil"] != "topsoil").to_numpy()
+        return remaining if remaining.any() else candidates
+
+    def reach(self) -> dict[str, Reach]:
+        """For each strip, the samples that speak for it. Those of no stated strip speak for all."""
+        table, rows = self.table, self.in_window & self.informative
+        depth = table["depth_to"].fillna(table["depth"]).fillna(table["cut"]).fillna(0).to_numpy(float)
+        tested = ~np.isnan(self.soil.cbr)
+        return {
+            strip: Reach.of(self.position[own], self.aside[own], depth[own], tested[own])
+            for strip in sorted(set(table["strip"][rows]) - {""}) or [""]
+            for own in [rows & table["strip"].isin([strip, ""]).to_numpy()]
+        }
+
+    def observations(self, rows: np.ndarray, in_window: bool) -> Observations:
+        """Of some rows. If they are those `in_window`, thin soft layers are traced through them."""
+        fitted, table, window = rows & self.informative, self.table, self.settings.depth
+        depth = self.depth.clip(*window) if in_window else self.depth
+        named = {SIDE: table["side"].where(table["side"].isin(["left", "right"]), ""), MATERIAL: table["layer"]}
+        named = {name: values for name, values in named.items() if not values.equals(table["strip"])}
+        found = [layers(depth, self.hole, fitted, window, self.priors.depth_range)]
+        found += [strips(name, values, self.hole, fitted) for name, values in (named | {STRIP: table["strip"]}).items()]
+        factors, aside = tuple(filter(None, found)), self.aside
+        places = Places(self.position, self.hole, aside, factors, self.trend, bool(aside[fitted].any()))
+        scales = Scales.of(self.soil.values[fitted], self.soil.sd, self.soil.bias_sd)
+        seen = Observations.of(places, self.soil.values, self.results, scales)
+        seen = seen[rows[seen.row]]
+        return trace_soft_layers(seen, self.priors) if in_window else seen
+
+    def blind(self, seen: Observations, hidden: np.ndarray, values: SoilValues) -> Observations:
+        """`seen` without its `hidden` rows, and with other soil values."""
+        rest = seen[~hidden]
+        again = Observations.of(rest.places, values[rest.row], self.results[rest.row], rest.scales)
+        return replace(again, row=rest.row[again.row])
+
+
+def trace_soft_layers(seen: Observations, priors: CorridorPriors) -> Observations:
+    """The same observations, with the rows of each thin soft layer in one band."""
+    layer, *others = seen.places.factors or [None]
+    if layer is None or layer.name != LAYER:
+        return seen
+    codes = follow_soft_layers(layer, seen.node, seen.results.value, priors.soft_layer)
+    return replace(seen, places=replace(seen.places, factors=(replace(layer, codes=codes), *others)))

@@ -1,0 +1,60 @@
+"""What is assumed of the ground before a job's samples are seen. docs/method.md gives the reason for each figure."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class LogNormal(NamedTuple):
+    """A prior for a positive number: its median, and the standard deviation of its logarithm."""
+
+    median: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class PartPriors:
+    """Standard deviations of the terms of the soil value, or of the residual, as shares of that part's own."""
+
+    short: LogNormal
+    long: LogNormal
+    hole: LogNormal
+    sample: LogNormal
+    factor: LogNormal = field(default=LogNormal(0.05, 1.3))
+    """Layers and strips are alike until the data show otherwise, so this is small, with a long tail."""
+
+
+@dataclass(frozen=True)
+class CorridorPriors:
+    """The priors of the corridor model. Lengths are metres, and standard deviations are of ln CBR."""
+
+    soil: PartPriors = field(
+        default=PartPriors(LogNormal(0.55, 0.8), LogNormal(0.55, 0.7), LogNormal(0.37, 0.8), LogNormal(0.4, 0.8))
+    )
+    residual: PartPriors = field(
+        default=PartPriors(LogNormal(0.32, 0.7), LogNormal(0.35, 0.7), LogNormal(0.55, 0.6), LogNormal(0.6, 0.6))
+    )
+    short_range: LogNormal = field(default=LogNormal(200, 0.7))
+    long_range: LogNormal = field(default=LogNormal(2500, 0.7))
+    factor_range: LogNormal = field(default=LogNormal(1200, 0.8))
+    """Along the road, of the difference between layers or strips."""
+    depth_range: float = 0.35
+    aside: LogNormal = field(default=LogNormal(0.25, 0.6))
+    """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
+    repeatability: float = 0.1
+    """No CBR test is surer than this."""
+    outlier: float = 3.0
+    """A result further than this many standard deviations from its prediction counts as if it were only this far."""
+    contacts: bool = True
+    """Whether the ground may change in jumps."""
+    marginal_holes: float = 25.0
+    """ln CBR over the job is taken to be normal, as firmly as this many holes would show."""
+    unsampled_range: float = 1000.0
+    """Beyond the reach of any pit, the profile fades over this length to the ground of the job as a whole."""
+    unsampled_sd: float = 0.35
+    """Added there, since gaps are often left for a reason, such as a marsh."""
+    soft_layer: float = 2.0
+    """A result this many times weaker than the rest of its hole may be of a soft layer."""
+    leverage: float = 1.5
+    """Weak soils lie at the edge of those tested, where the soil model is this much less sure than at their middle."""
+    calibrate: bool = True
+    """Whether held-out results may widen the band."""

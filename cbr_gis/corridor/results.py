@@ -1,0 +1,151 @@
+"""CBR results of every kind, as evidence of the kind that is mapped."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.messages import count
+from cbr_gis.samples.kinds import KIND_LABELS, CbrKind
+from cbr_gis.samples.schema import Status
+from cbr_gis.soil.holes import nearest_in_hole
+from cbr_gis.soil.kinds import results_of
+
+TOO_SOFT = 2.0
+"""Ground too soft to test is taken to be below this CBR."""
+
+
+@dataclass(frozen=True)
+class KindPriors:
+    """How one kind of result follows another before any pair is seen, in ln CBR."""
+
+    excess: tuple[tuple[str, float], ...] = (("as_tested", 0.2), ("unsoaked", 0.4), ("in_situ", 0.3), ("dcp", 0.3))
+    """What each kind usually reads above the soaked CBR."""
+    level_sd: float = 0.8
+    least_excess: float = 0.4
+    """Unpaired results may lower a kind's level by no more than this, or weak ground would pass for its bias."""
+    slope_sd: float = 0.3
+    least_slope: float = 0.2
+    scatter: float = 0.5
+    scatter_pairs: float = 3.0
+    """The number of pairs that the prior scatter is worth."""
+    below_bound: float = float(np.log(2))
+    bound_sd: float = 0.5
+    """A result below a bound is about half of it, and may be a sixth."""
+
+
+_PRIORS = KindPriors()
+
+
+@dataclass(frozen=True)
+class Results:
+    """ln CBR of the mapped kind, a row for each sample. NaN where it has none."""
+
+    value: np.ndarray
+    noise: np.ndarray
+    """The variance added by a bound, or by converting another kind of test."""
+    direct: np.ndarray
+    """Whether it is an exact result of the mapped kind."""
+    shared: np.ndarray
+    """(rows, kinds): the standard deviation of the error that all conversions of one kind have in common."""
+    least_error: np.ndarray
+    """For each kind, the lowest that this common error may be taken to be, in those standard deviations."""
+
+    def __getitem__(self, rows: np.ndarray) -> "Results":
+        return Results(self.value[rows], self.noise[rows], self.direct[rows], self.shared[rows], self.least_error)
+
+
+@dataclass(frozen=True)
+class Relation:
+    """ln (other kind) = level + slope × (ln (mapped kind) − centre), with scatter."""
+
+    kind: str
+    mapped: str
+    pairs: int
+    centre: float
+    level: float
+    slope: float
+    scatter: float
+    level_sd: float
+    slope_sd: float
+
+    @classmethod
+    def fit(cls, kind: str, mapped: str, x: np.ndarray, y: np.ndarray, centre: float) -> "Relation":
+        """Bayesian regression of the other kind, `y`, on the mapped, `x`. With no pairs, it turns about `centre`."""
+        usual = dict(_PRIORS.excess).get(kind, 0.0) - dict(_PRIORS.excess).get(mapped, 0.0)
+        centre = float(x.mean()) if len(x) else centre - usual
+        design, excess = np.c_[np.ones(len(x)), x - centre], y - x - usual
+        precision, scatter = np.diag([_PRIORS.level_sd**-2, _PRIORS.slope_sd**-2]), _PRIORS.scatter
+        for _ in range(5):
+            covariance = np.linalg.inv(design.T @ design / scatter**2 + precision)
+            level, tilt = covariance @ design.T @ excess / scatter**2
+            squares = np.sum((excess - design @ [level, tilt]) ** 2) + np.sum(design @ covariance * design)
+            scatter = np.sqrt((squares + _PRIORS.scatter_pairs * _PRIORS.scatter**2) / (len(x) + _PRIORS.scatter_pairs))
+        slope = max(1 + tilt, _PRIORS.least_slope)
+        return cls(kind, mapped, len(x), centre, centre + usual + level, slope, scatter, *np.sqrt(np.diag(covariance)))
+
+    def convert(self, log_cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Results of the other kind as ln CBR of the mapped kind, and the variance that the conversion adds."""
+        shift = (log_cbr - self.level) / self.slope
+        return self.centre + shift, (self.scatter**2 + (self.slope_sd * shift) ** 2) / self.slope**2
+
+    def sentence(self) -> str:
+        """The relation in words."""
+        other, label = KIND_LABELS[self.kind], KIND_LABELS[self.mapped]
+        if not self.pairs:
+            return (
+                f"No hole has both {other} and {label} at one depth. Weak results of the former still lower the map, "
+                "but strong ones raise it only as far as the tests around them allow."
+            )
+        factor = np.exp(self.level - self.slope * self.centre)
+        return (
+            f"From {count(self.pairs, 'pair')}: {other} = {factor:.2f} × ({label})^{self.slope:.2f}, with a scatter of "
+            f"×/÷ {np.exp(self.scatter):.1f}. It informs the map with that uncertainty."
+        )
+
+
+def read_results(
+    table: pd.DataFrame, kind: str, cbr: np.ndarray, position: np.ndarray, group: np.ndarray
+) -> tuple[Results, list[Relation]]:
+    """Each row's result of the mapped kind, `cbr`, or else its surest result of another kind, converted.
+
+    Converted results of one `group`, a layer of one hole, share the moisture of one day, so together they count as one.
+    """
+    value, sign = _logs(table, kind, cbr)
+    direct, bounded = ~np.isnan(value) & (sign == ""), sign == "<"
+    noise = np.where(np.isnan(value), np.inf, 0.0)
+
+    others = {other: _logs(table, other, results_of(table, other).to_numpy()) for other in CbrKind if other != kind}
+    others = {other: found for other, found in others.items() if not np.isnan(found[0]).all()}
+    relations, shared = [], np.zeros((len(value), len(others)))
+    for column, (other, (logs, sign)) in enumerate(others.items()):
+        known = ~np.isnan(logs)
+        rows, partners = nearest_in_hole(table, direct, known & (sign == ""))
+        relations.append(Relation.fit(other, kind, np.log(cbr[rows]), logs[partners], float(logs[known].mean())))
+        converted, variance = relations[-1].convert(logs)
+        variance *= np.bincount(group, known)[group]
+        surer = variance < noise
+        value[surer], noise[surer], bounded[surer], shared[surer] = (
+            converted[surer],
+            variance[surer],
+            sign[surer] == "<",
+            0,
+        )
+        shared[surer, column] = relations[-1].level_sd / relations[-1].slope
+
+    value[bounded] = np.fmin(value - _PRIORS.below_bound, _around(position, value, ~bounded))[bounded]
+    noise = np.where(np.isinf(noise), 0, noise) + bounded * _PRIORS.bound_sd**2
+    least = np.array([-min(1, _PRIORS.least_excess / relation.level_sd) for relation in relations])
+    return Results(value, noise, direct, shared, least), relations
+
+
+def _logs(table: pd.DataFrame, kind: str, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """ln CBR of one kind, and the sign of each bound."""
+    sign = table[f"cbr_{kind}_bound"].where(table["status"] != Status.SET_ASIDE, "").to_numpy(str)
+    return np.log(np.where(np.isnan(cbr) & (sign == "<"), TOO_SOFT, cbr)), sign
+
+
+def _around(position: np.ndarray, value: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    """The level of the exact results on either side. A high bound among weak results is no sign of strength."""
+    means = pd.Series(value[exact]).groupby(position[exact]).mean().dropna()
+    return np.interp(position, means.index, means) if len(means) else np.full(len(value), np.nan)

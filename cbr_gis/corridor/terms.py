@@ -1,0 +1,102 @@
+"""The terms that add up to ln CBR, and the hyperparameters that scale them.
+
+For the soil value, and again for the residual, a sample at position s, offset o and level l of each factor f has
+
+    mean + short(s) + long(s) + Σ_f [mean_f(l) + departure_f(l, s)] + |o| [mean_o + aside(s)] + hole + sample
+
+The terms in s are Gaussian processes with exponential correlation, and are the *states* of each hole. The means, the
+covariates' slopes and the error of converting each kind of CBR are job-wide *effects*.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cbr_gis.corridor.observations import Observations
+from cbr_gis.corridor.priors import CorridorPriors, LogNormal
+
+_MEAN_SD = 3.0  # of the mean soil value: in effect, no prior
+FIXED = -1
+"""In place of a hyperparameter's index: a standard deviation of one, or no correlation along the road."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Standard normal variables that ln CBR is linear in. The last axis of each array runs over them."""
+
+    loadings: np.ndarray
+    """(rows, variables): how each shows in each sample, before it is scaled by its standard deviation."""
+    outputs: np.ndarray
+    """(outputs, variables): how it shows in the short- and long-range common ground, then in each factor's levels."""
+    in_soil: np.ndarray
+    """Whether it is a term of the soil value, which index tests show."""
+    sd: np.ndarray
+    range: np.ndarray
+    """Indices of hyperparameters."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The states and effects of a job. Effects start with the covariates, and end with the kinds of CBR."""
+
+    states: Columns
+    effects: Columns
+    names: list[str]
+    """Of the hyperparameters."""
+    priors: np.ndarray
+    """(median or spread, hyperparameters)."""
+    output_range: np.ndarray
+    repeatability: float
+
+    @classmethod
+    def of(cls, seen: Observations, priors: CorridorPriors) -> "Terms":
+        """Only those terms that the job can have."""
+        places, scales = seen.places, seen.scales
+        sizes = [len(factor.levels) for factor in places.factors]
+        outputs = np.eye(2 + sum(sizes))
+        levels = np.split(outputs[:, 2:], np.cumsum(sizes)[:-1], axis=1)
+        short, long, hidden = outputs[:, :1], outputs[:, 1:2], 0 * outputs[:, :1]
+        ones = np.ones((len(seen), 1))
+        aside = places.aside[:, None] / 100
+
+        named: dict[str, LogNormal] = {}
+
+        def index(name: str, prior: LogNormal, scale: float = 1.0) -> int:
+            named.setdefault(name, LogNormal(prior.median * scale, prior.spread))
+            return list(named).index(name)
+
+        near, far = index("short range", priors.short_range), index("long range", priors.long_range)
+        spans = [index(f"{factor.name} range", priors.factor_range) for factor in places.factors]
+        states, effects = [], [(places.trend, np.zeros((len(outputs), places.trend.shape[1])), True, FIXED, FIXED)]
+        parts = (("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd))
+        for part, prior, sd in parts[not scales.soil_sd :]:
+            soil = part == "soil"
+            index(f"{part} sample", prior.sample, sd)
+            states.append((ones, short, soil, index(f"{part} short", prior.short, sd), near))
+            states.append((ones, long, soil, index(f"{part} long", prior.long, sd), far))
+            states.append((ones, hidden, soil, index(f"{part} hole", prior.hole, sd), FIXED))
+            mean_sd = _MEAN_SD if soil or not scales.soil_sd else scales.bias_sd
+            effects.append((mean_sd * ones, mean_sd * long, soil, FIXED, FIXED))
+            for factor, output, span in zip(places.factors, levels, spans, strict=False):
+                root = np.linalg.cholesky(factor.correlation)
+                term = (factor.membership @ root, output @ root, soil)
+                states.append((*term, index(f"{part} {factor.name}", prior.factor, sd), span))
+                effects.append((*term, index(f"{part} {factor.name} mean", prior.factor, sd), FIXED))
+            if places.any_aside:
+                states.append((aside, hidden, soil, index(f"{part} aside", priors.aside, sd), near))
+                effects.append((aside, hidden, soil, index(f"{part} aside mean", priors.aside, sd), FIXED))
+        kinds = seen.results.shared
+        effects.append((kinds, np.zeros((len(outputs), kinds.shape[1])), False, FIXED, FIXED))
+        output_range = np.repeat([near, far, *spans], [1, 1, *sizes])
+        table = np.array(list(named.values())).T
+        return cls(_columns(states), _columns(effects), list(named), table, output_range, priors.repeatability)
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        """The hyperparameters, from scores that are standard normals before the data. `FIXED` indexes a final one."""
+        return np.r_[self.priors[0] * np.exp(self.priors[1] * scores), 1.0]
+
+
+def _columns(terms: list[tuple[np.ndarray, np.ndarray, bool, int, int]]) -> Columns:
+    loadings, outputs, *rest = zip(*terms, strict=True)
+    widths = [each.shape[1] for each in loadings]
+    return Columns(np.hstack(loadings), np.hstack(outputs), *(np.repeat(each, widths) for each in rest))

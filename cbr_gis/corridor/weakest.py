@@ -1,0 +1,46 @@
+"""The weakest of several layers or strips, when none is known exactly.
+
+The least of correlated normals is taken to be normal, with the moments of Clark (1961), The Greatest of a Finite Set of
+Random Variables. It is taken of the fitted structure, not of the readings, whose noise would bias it low.
+"""
+
+import numpy as np
+from scipy.special import ndtr
+
+
+def weakest_weights(mean: np.ndarray, covariance: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Write the least of some variables as a weighted sum of all, a shift, and an independent error.
+
+    Parameters
+    ----------
+    mean : (places, variables).
+    covariance : (places, variables, variables).
+    levels : the variables to take the least of.
+
+    Returns
+    -------
+    weights : (places, variables), the chance that each is the least.
+    shift, variance : of each place.
+
+    Examples
+    --------
+    The least of two independent standard normals has mean −1/√π and variance 1 − 1/π.
+
+    >>> weights, shift, variance = weakest_weights(np.zeros((1, 2)), np.eye(2)[None], np.arange(2))
+    >>> weights.tolist(), shift.round(3).tolist(), (variance + 0.5).round(3).tolist()
+    ([[0.5, 0.5]], [-0.564], [0.682])
+    """
+    weights, shift, extra = np.zeros(mean.shape), np.zeros(len(mean)), np.zeros(len(mean))
+    weights[:, levels[0]] = 1
+    for level in levels[1:]:
+        difference = weights.copy()
+        difference[:, level] -= 1
+        spread = np.sqrt((np.einsum("pi,pij,pj->p", difference, covariance, difference) + extra).clip(1e-12))
+        score = ((np.einsum("pi,pi->p", difference, mean) + shift) / spread).clip(-8, 8)
+        # min(x, y) = x − max(x − y, 0), and the latter is split into its regression on x − y and what is left.
+        chance, density = ndtr(score), np.exp(-(score**2) / 2) / np.sqrt(2 * np.pi)
+        left = (score**2 + 1) * chance + score * density - (score * chance + density) ** 2 - chance**2
+        weights -= chance[:, None] * difference
+        shift = (1 - chance) * shift - spread * density
+        extra = (1 - chance) ** 2 * extra + spread**2 * left.clip(0)
+    return weights, shift, extra
