@@ -33,7 +33,10 @@ def test_settings_become_options_and_defaults_are_left_out():
 
 def test_an_error_says_where_its_options_are_in_the_forms():
     message = "Give --samples-crs, or a larger --max-offset."
-    places = "--samples-crs is Reading samples > CRS of the samples; --max-offset is Alignment > Largest offset (m)"
+    places = (
+        "--samples-crs is Advanced > Reading samples > CRS of the samples; "
+        "--max-offset is Advanced > Alignment > Largest offset (m)"
+    )
     assert name_the_fields(message) == f"{message} In QGIS, {places}."
     assert name_the_fields("Choose another --out.") == "Choose another --out."
 
