@@ -27,9 +27,11 @@ def with_remarks(table: pd.DataFrame, sections: Sections, hazards: pd.DataFrame)
     for at, row in enumerate(table.itertuples()):
         tests = figures.tests[at]
         reasons.append("; ".join([_source(row, at, sections), *_assumptions(row, tests, dug[at], brief)]))
-        of_basis = _fill_cautions(figures.fill_source[at], brief) if row.basis == Basis.FILL else []
-        of_tests = [] if row.basis == Basis.FILL else _evidence_cautions(row, tests, near_tests[at], brief)
-        cautions.append("; ".join([*found[at], *of_basis, *of_tests, *_rule_cautions(row, brief)]))
+        if row.basis == Basis.FILL:
+            of_basis = _fill_cautions(row, figures.fill_source[at], brief)
+        else:
+            of_basis = _evidence_cautions(row, tests, near_tests[at], brief)
+        cautions.append("; ".join([*found[at], *of_basis, *_rule_cautions(row, brief)]))
     return table.assign(reason=reasons, caution=cautions)
 
 
@@ -59,7 +61,9 @@ def _assumptions(row: Any, tests: SectionTests, dug: float, brief: Brief) -> Ite
         yield f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}"
 
 
-def _fill_cautions(source: str, brief: Brief) -> Iterator[str]:
+def _fill_cautions(row: Any, source: str, brief: Brief) -> Iterator[str]:
+    if row.model_cbr < brief.settings.threshold:
+        yield f"the ground under the fill is weak, CBR {row.model_cbr:g}, so check its stability"
     if not source and not brief.settings.fill_cbr:
         yield "the fill's CBR is assumed, so specify it"
 

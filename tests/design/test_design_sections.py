@@ -148,7 +148,8 @@ def test_a_road_that_is_dug_out_from_end_to_end_still_has_a_design_cbr():
 def test_sections_break_at_high_fill_which_takes_the_stated_cbr():
     sections = schedule([2.25], [3000], EXACT, high_fill=(1230, 1520), fill_cbr=8, treatment=TREATMENT)
     assert limits_and_cbr(sections) == [[1230, 2.2], [1520, 8], [3000, 2.2]]
-    assert sections.loc[1, ["basis", "model_cbr", "volume", "caution"]].tolist() == ["fill", 2.2, 0, ""]
+    assert sections.loc[1, ["basis", "model_cbr", "volume"]].tolist() == ["fill", 2.2, 0]
+    assert "the ground under the fill is weak, CBR 2.2" in sections["caution"][1]
 
 
 def test_fill_of_no_known_material_is_assumed_to_meet_the_threshold_and_says_so():
@@ -167,7 +168,7 @@ def area(name, chainage, lead, cbr, on_road=True):
 
 def test_fill_takes_the_cbr_of_the_nearest_suitable_borrow_area():
     areas = [area("weak", 500, 0, 3), area("far lead", 600, 5000, 30), area("near", 2000, 400, 12)]
-    fill = schedule([2], [3000], high_fill=(0, 1000), borrow=areas).iloc[0]
+    fill = schedule([9], [3000], high_fill=(0, 1000), borrow=areas).iloc[0]
     assert fill[["design_cbr", "borrow_area", "borrow_lead", "caution"]].tolist() == [12, "near", 1500 + 400, ""]
 
 
