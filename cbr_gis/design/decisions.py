@@ -28,7 +28,7 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-@dataclass
+@dataclass(eq=False)
 class Decision:
     """An entry of the decisions file, placed on the road. The stage that applies it records what came of it.
 
@@ -190,6 +190,29 @@ class Decisions:
         return f"{at} to {self._notation.format(high)}", (
             f"CBR {entry.cbr:g}" if entry.kind is Kind.ADOPT else f"{depth} deep"
         )
+
+
+def record_adoptions(
+    adoptions: list[Decision],
+    strip: str,
+    before: tuple[np.ndarray, np.ndarray],
+    after: tuple[np.ndarray, list[Decision | None]],
+) -> None:
+    """Note the design CBRs that each adopted one replaced, and where a later decision overrode it.
+
+    `before` has the boundaries and design CBRs without them, and `after` the boundaries and each section's decision.
+    """
+    (bounds, design), kept = before, defaultdict[Decision | None, float](float)
+    for setting, length in zip(after[1], np.diff(after[0]), strict=True):
+        kept[setting] += length
+    for each in adoptions:
+        if kept[each]:
+            shared = np.minimum(bounds[1:], each.end) - np.maximum(bounds[:-1], each.start)
+            old = design[shared >= min(SAME_PLACE, shared.max())]
+            each.record(strip, f"CBR {old.min():g}" + f" to {old.max():g}" * bool(old.max() > old.min()))
+        if not kept[each] or kept[each] < each.end - each.start - 2 * SAME_PLACE:
+            part, where = "part" if kept[each] else "all", f" on strip {strip}" if strip else ""
+            each.outcomes.append(f"a later decision adopts another CBR over {part} of it{where}")
 
 
 class _Named:

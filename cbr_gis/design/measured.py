@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 def linear(results: np.ndarray, share: float) -> float:
     """Sort the n results, and step (1 − share)(n − 1) places up from the lowest."""
-    return float(np.quantile(results, 1 - share))
+    return float(np.interp((1 - share) * (len(results) - 1), np.arange(len(results)), np.sort(results)))
 
 
 def rank(results: np.ndarray, share: float) -> float:

@@ -25,7 +25,7 @@ def with_remarks(table: pd.DataFrame, sections: Sections, hazards: pd.DataFrame)
     near_tests, dug = sections.ground.share(profile.evidence == Evidence.TESTED) > 0, sections.ground.dug_length()
     reasons, cautions = [], []
     for at, row in enumerate(table.itertuples()):
-        tests = figures.tests[at]
+        tests = sections.tests[at]
         reasons.append("; ".join([_source(row, at, sections), *_assumptions(row, tests, dug[at], brief)]))
         if row.basis == Basis.FILL:
             of_basis = _fill_cautions(row, figures.fill_source[at], brief)

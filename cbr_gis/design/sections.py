@@ -11,7 +11,7 @@ from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
 from cbr_gis.design.borrow import BorrowAreas
 from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, move_boundaries, own_boundaries
 from cbr_gis.design.brief import Brief
-from cbr_gis.design.decisions import Decision
+from cbr_gis.design.decisions import record_adoptions
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_ground import SectionGround, dug_out
 from cbr_gis.design.section_tests import SectionTests, section_tests
@@ -39,7 +39,6 @@ class Figures(NamedTuple):
     basis: np.ndarray
     model: np.ndarray
     highest: np.ndarray
-    tests: list[SectionTests]
     fill_source: np.ndarray
 
 
@@ -57,15 +56,15 @@ class Sections:
             self._uniform = self._found = own_boundaries(profile, brief.boundaries[name])
         else:
             dug = dug_out(middles(profile.edges), spots)
-            self._uniform = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
-            self._found = self._uniform
+            self._uniform = self._found = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
             self._found = self._joined()
 
         moves, adoptions = (brief.decisions.on(profile, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT))
         moved = move_boundaries(self._found, moves, profile, DRIFT * settings.min_section, brief.notation)
         self.bounds, self.adopted = adopt_lengths(moved, adoptions, [each.start for each in moves])
         if adoptions:
-            self._record(adoptions, moved)
+            before = self._figures(moved).design
+            record_adoptions(adoptions, profile.strip, (moved, before), (self.bounds, self.adopted))
 
     @cached_property
     def figures(self) -> Figures:
@@ -78,6 +77,11 @@ class Sections:
         )
 
     @cached_property
+    def tests(self) -> list[SectionTests]:
+        """What each section's own tests give."""
+        return section_tests(self._used, self.spots, self.bounds, self.brief.rule)
+
+    @cached_property
     def ground(self) -> SectionGround:
         """The profile, shared out among the sections."""
         return SectionGround(self.profile, self.spots, self.bounds)
@@ -85,7 +89,7 @@ class Sections:
     def table(self, width: float) -> pd.DataFrame:
         """A row for each section, for a treated width in metres. docs/design.md lists the columns."""
         rule, figures, length = self.brief.rule, self.figures, np.diff(self.bounds)
-        thickness, tests = self.brief.thickness(figures.design), SectionTests(*zip(*figures.tests, strict=True))
+        thickness, tests = self.brief.thickness(figures.design), SectionTests(*zip(*self.tests, strict=True))
         measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results")
         return pd.DataFrame(
             {
@@ -126,27 +130,31 @@ class Sections:
 
     def _figures(self, bounds: np.ndarray) -> Figures:
         """A section that spans several uniform lengths takes the model's figure for the weakest."""
-        settings, rule = self.brief.settings, self.brief.rule
         parts = np.union1d(bounds, self._clear_of(np.setdiff1d(bounds, self._found)))
         if parts.tobytes() not in self._model_of:
             ground = SectionGround(self.profile, self.spots, parts)
             on_fill = ground.share(self.profile.earthworks == Earthworks.HIGH_FILL) >= _WHOLLY
-            self._model_of[parts.tobytes()] = ground.design_cbr(rule), on_fill
+            self._model_of[parts.tobytes()] = ground.design_cbr(self.brief.rule), on_fill
         by_part, on_fill = self._model_of[parts.tobytes()]
         first = np.searchsorted(parts, bounds[:-1])
         model, fill = np.minimum.reduceat(by_part, first), np.logical_and.reduceat(on_fill, first)
 
-        tests = section_tests(self._used, self.spots, bounds, rule)
-        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
-        by_tests = (at_most > 0) & (at_most < model) & (settings.design_from != "model")
-        by_tests |= ~np.isnan(measured) & (settings.design_from == "tests")
-        design = np.where(by_tests, np.minimum(at_most, HIGHEST_CBR), model)
-
+        design, by_tests = self._with_tests(bounds, model)
         source, fill_cbr = self._fill(middles(bounds))
         fill |= np.logical_or.reduceat(on_fill, first) & (fill_cbr < design)
         basis = np.select([fill, by_tests], [Basis.FILL, Basis.TESTS], Basis.MODEL)
         highest = np.maximum.reduceat(by_part, first)
-        return Figures(np.where(fill, fill_cbr, design), basis, model, highest, tests, source)
+        return Figures(np.where(fill, fill_cbr, design), basis, model, highest, source)
+
+    def _with_tests(self, bounds: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The design CBR by `--design-from`, and where the tests set it. An upper bound can only lower it."""
+        design_from = self.brief.settings.design_from
+        if design_from == "model":
+            return model, np.zeros(len(model), bool)
+        tests = section_tests(self._used, self.spots, bounds, self.brief.rule)
+        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
+        by_tests = ((at_most > 0) & (at_most < model)) | (~np.isnan(measured) & (design_from == "tests"))
+        return np.where(by_tests, np.minimum(at_most, HIGHEST_CBR), model), by_tests
 
     def _clear_of(self, decided: np.ndarray) -> np.ndarray:
         """The bounds of uniform lengths, less those that a decision would leave with a sliver to set a section."""
@@ -172,23 +180,3 @@ class Sections:
             top, layer = np.full(len(name), capping["cbr"]), np.full(len(name), capping["thickness_mm"] / 1000)
         effective = np.floor(10 * rule.effective_cbr(figures.design, top, layer) + 1e-3) / 10
         return {"effective_cbr": effective, "borrow_area": name.astype(str), "borrow_lead": haul.round()}
-
-    def _record(self, adoptions: list[Decision], before: np.ndarray) -> None:
-        """Note the design CBRs that each adopted one replaced, and where a later decision overrode it."""
-        design = self._figures(before).design
-        kept = dict.fromkeys(map(id, adoptions), 0.0)
-        for each, length in zip(self.adopted, np.diff(self.bounds), strict=True):
-            kept[id(each)] = kept.get(id(each), 0) + length
-        for each in adoptions:
-            where = f" on strip {self.profile.strip}" if self.profile.strip else ""
-            if not kept[id(each)]:
-                each.outcomes.append(f"a later decision adopts another CBR over all of it{where}")
-                continue
-            old = design[
-                np.minimum(before[1:], each.end) - np.maximum(before[:-1], each.start) >= min(1, each.end - each.start)
-            ]
-            each.record(
-                self.profile.strip, "CBR " + " to ".join(dict.fromkeys(f"{cbr:g}" for cbr in (old.min(), old.max())))
-            )
-            if kept[id(each)] < each.end - each.start - 2:
-                each.outcomes.append(f"a later decision adopts another CBR over part of it{where}")
