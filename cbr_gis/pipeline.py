@@ -155,7 +155,7 @@ def map_corridor(
         _check_outputs(mapped, settings)
     # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
     with threadpool_limits(1):
-        result = _map(brief.decisions.reject(intake), intake.alignment, brief)
+        result = map_intake(intake, brief)
     inputs = input_files(settings, samples, alignment)
     result = replace(result, inputs=checksums(inputs), sources=tuple(path.absolute() for path in inputs))
     return result if out is None else replace(result, outputs=result.write(out))
@@ -171,8 +171,11 @@ class _Strip(NamedTuple):
     sections: pd.DataFrame
 
 
-def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
-    settings = brief.settings
+def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
+    """Every stage between the readers and the exporters."""
+    assert intake.alignment is not None
+    road, settings = intake.alignment, brief.settings
+    intake = brief.decisions.reject(intake)
     corridor = fit_corridor(intake, settings)
 
     progress(0.6, "Finding soft spots, weak stretches, design sections, quantities and next tests")
@@ -185,7 +188,7 @@ def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
     ]
     profiles, spots, stretches, causes, sections = map(list, zip(*strips, strict=True))
     patches, totals = estimate_quantities(corridor, profiles, stretches, brief.treatment, settings)
-    tests = recommend_tests(corridor, profiles, spots, settings)
+    tests = recommend_tests(corridor, profiles, spots, settings, brief.treatment)
 
     layers = Layers(road, profiles, brief.limits)
     soft_spots, design_sections = layers.lines(spots), layers.lines(sections)
@@ -203,7 +206,7 @@ def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
         treatment=brief.treatment,
         design_basis=design_basis(brief, design_sections, soft_spots),
         strips=corridor.strips,
-        samples=layers.points(corridor.samples.drop(columns="complete", errors="ignore")),
+        samples=layers.points(corridor.samples),
         holes=layers.points(intake.holes),
         strata=layers.table(intake.strata),
         levels=layers.levels(intake.formation),
@@ -213,7 +216,7 @@ def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
         design_sections=design_sections,
         borrow_areas=layers.points(intake.borrow_areas),
         next_tests=layers.on_centreline(tests),
-        quantities=with_bill(totals, profiles, sections, spots),
+        quantities=with_bill(totals, [each.strip for each in profiles], sections, spots),
         decisions=layers.table(brief.decisions.table(corridor.strips)),
         governing=layers.table(layers.joined(causes)),
         weak_unmapped=unmapped,
@@ -225,10 +228,6 @@ def _map(intake: Intake, road: Alignment, brief: Brief) -> CorridorMap:
 def _design(profile: RouteProfile, site: Site, width: float, brief: Brief) -> _Strip:
     """Soft spots, then weak stretches, then sections and their treatment."""
     settings, notation = brief.settings.updated(width=width), brief.notation
-    if profile.remaining is None:
-        mean, sd = profile.distribution.log_mean, profile.distribution.log_sd
-        usual = profile.distribution.lognormal(mean.mean()[None], np.hypot(mean.std(), sd.mean())[None])
-        profile = replace(profile, remaining=profile.distribution, usual=usual, depth=mean * np.nan)
     ground, decided = site.on(profile.route, profile.strip), brief.decisions.soft_spots(profile)
     found = findings(ground.samples, ground.holes, ground.strata, profile.strip, settings)
     spots = find_soft_spots(profile, found, decided.head(0), site.formation, settings, notation)

@@ -216,6 +216,3 @@ class MapResult:
         start, end = spans[np.argsort(spans[:, 0])].T
         reached = np.maximum.accumulate(np.concatenate([[0], end]))
         return float((reached[1:] - np.maximum(start, reached[:-1])).sum())
-
-
-CorridorMap = MapResult

@@ -55,9 +55,8 @@ def design(
     piece = np.searchsorted(np.cumsum(lengths), at)
     ground = CbrDistribution.lognormal(np.log(medians)[piece], np.broadcast_to(sd, len(medians))[piece])
     evidence = np.select([gap, far], ["unsampled", "inferred"], "tested")
-    profile = RouteProfile(
-        route, edges, ground, evidence, np.where(fill, "high_fill", ""), "", ground, at * np.nan, ground[:1]
-    )
+    earthworks = np.where(fill, "high_fill", "")
+    profile = RouteProfile(route, "", edges, ground, ground, ground[:1], at * np.nan, evidence, earthworks, errors=None)
     samples, spots = rows(pits), pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth"], dtype=float)
     spots = spots.assign(decided=True)
     areas = BorrowAreas(rows(borrow, BORROW_COLUMNS), route)

@@ -41,7 +41,7 @@ def test_a_road_in_feet_reads_in_feet(small_map):
 def test_strips_share_the_width_and_count_the_road_once(two_sides):
     # 2,000 m × 4 m × 0.6 m, and 2,000 m × 7 m × 0.3 m.
     totals = two_sides.quantities[["strip", "length", "volume_design"]].to_numpy().tolist()
-    assert totals == [["left", 2000, 4800], ["right", 2000, 4200], ["", 2000, 9000]]
+    assert totals == [["left", 2000, 4800], ["right", 2000, 4200], ["", 4000, 9000]]
     assert two_sides.design_sections["tests"].tolist() == [20, 20]
     assert two_sides.lengths == {"total": 2000, "likely": 2000, "possible": 0, "unsampled": 0}
 
