@@ -11,7 +11,9 @@ from cbr_gis.io.publish import publishing
 from cbr_gis.messages import log, progress
 
 if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
     from cbr_gis.result import MapResult
+    from cbr_gis.settings import Settings
 
 FILE_NAMES = {
     "gpkg": "corridor.gpkg",
@@ -19,8 +21,16 @@ FILE_NAMES = {
     "tif": "cbr.tif",
     "pdf": "strip_plan.pdf",
     "xlsx": "schedules.xlsx",
+    "dxf": "corridor.dxf",
 }
 _PROGRESS_SHARE = 0.25  # of the whole command
+
+
+def check_outputs(alignment: Alignment, settings: Settings) -> None:
+    """Refuse, before any work is done, an output that could not be written."""
+    for kind in ("tif", "pdf"):
+        if kind in (settings.only or FILE_NAMES):
+            import_module(f"{__name__}.{kind}").check(alignment, settings)
 
 
 def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:

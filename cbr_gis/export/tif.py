@@ -119,6 +119,9 @@ def check_size(alignment: Alignment, settings: Settings) -> None:
         )
 
 
+check = check_size
+
+
 def write(result: MapResult, path: Path) -> None:
     """A tiled, compressed GeoTIFF with a band for each of `BANDS`."""
     import rasterio

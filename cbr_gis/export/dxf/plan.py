@@ -1,0 +1,222 @@
+"""What corridor.dxf shows, layer by layer. Sizes are metres on the ground, and suit a plot at 1:1,000."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cbr_gis.chainage.units import job_units
+from cbr_gis.export import palette
+from cbr_gis.export.dxf.drawing import CENTRE, LEFT, Drawing
+from cbr_gis.export.holes import Priority, labelled_holes
+from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.strips import left_to_right
+from cbr_gis.export.title_block import title_block
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Route
+    from cbr_gis.result import MapResult
+
+LAYERS = {
+    "CBR_CENTRELINE": None,
+    "CBR_CHAINAGE": palette.UNSAMPLED,
+    "CBR_HOLES": None,
+    "CBR_HOLE_LABELS": None,
+    "CBR_RESULTS": None,
+    "CBR_RESULTS_WEAK": palette.THRESHOLD,
+    "CBR_PROBES": palette.HIGH_FILL,
+    "CBR_STRETCHES_LIKELY": palette.LEVEL_COLOURS["likely"],
+    "CBR_STRETCHES_POSSIBLE": palette.LEVEL_COLOURS["possible"],
+    "CBR_SOFT_SPOTS": "#b5651d",  # lighter than on paper, to show on a black screen
+    "CBR_SECTIONS": palette.WATER,
+    "CBR_SECTION_LABELS": palette.WATER,
+    "CBR_BORROW_AREAS": palette.BORROW,
+    "CBR_NOTES": None,
+}
+_TEXT = 2.5
+_CHAINAGES, _SOFT_SPOTS, _BORROW, _SECTIONS = -28.0, -16.0, -52.0, 30.0  # offsets of their labels from the road's edge
+_MOST_MARKS = 20_000
+_ENDS = ("distance_from", "distance_to")
+
+
+class Plan:
+    """Draws a result in the alignment's grid. Degrees are no grid, so a road in them is drawn in its projection."""
+
+    def __init__(self, result: MapResult, drawing: Drawing) -> None:
+        self._result, self._drawing, self._units = result, drawing, job_units(result.notation)
+        plane = result.alignment.plane
+        self._projected = plane.crs is not None and plane.crs.is_geographic
+        self._crs = plane.projection if self._projected else plane.crs
+        self.metres_per_unit = plane.unit if self._crs is None else self._crs.axis_info[0].unit_conversion_factor
+        self._height = _TEXT / self.metres_per_unit
+        widths = result.design_sections.groupby("strip")["width"].first()[left_to_right(result.strips)]
+        self._half = widths.sum() / 2
+        self._strips = pd.DataFrame({"width": widths, "middle": widths.cumsum() - widths / 2 - self._half})
+        self._strips["number"] = np.arange(len(widths))
+
+    def draw(self) -> None:
+        """Every layer, with the filled ones underneath."""
+        self._stretches()
+        self._soft_spots()
+        self._centreline()
+        self._sections()
+        self._holes()
+        self._borrow_areas()
+        self._notes()
+
+    def _stretches(self) -> None:
+        rows = self._result.low_stretches
+        for row, line in self._lines(rows, self._of_strip(rows, "middle")):
+            width = self._strips["width"][row.strip] / self.metres_per_unit
+            self._drawing.polyline(f"CBR_STRETCHES_{row.level.upper()}", line, width)
+
+    def _soft_spots(self) -> None:
+        rows, units = self._result.soft_spots, self._units
+        middle, half = self._of_strip(rows, "middle"), self._of_strip(rows, "width") / 2
+        for (_, left), (_, right) in zip(
+            self._lines(rows, middle - half), self._lines(rows, middle + half), strict=True
+        ):
+            self._drawing.polyline("CBR_SOFT_SPOTS", np.vstack([left, right[::-1]]), self._height / 4, closed=True)
+        texts = [
+            f"Soft spot {self._limits(row)}, {units.depth.text(row.depth)} deep, {units.volume.text(row.volume)}"
+            for row in rows.itertuples()
+        ]
+        offsets = _SOFT_SPOTS - self._half - 2 * _TEXT * self._of_strip(rows, "number")
+        self._along("CBR_SOFT_SPOTS", rows, offsets, texts)
+
+    def _centreline(self) -> None:
+        notation = self._result.notation
+        interval = 100 * self._units.length.size
+        interval *= 10 ** max(np.ceil(np.log10(self._result.lengths["total"] / interval / _MOST_MARKS)), 0)
+        for route in self._result.alignment.routes:
+            self._drawing.polyline("CBR_CENTRELINE", self._grid(route.xy))
+            distance, chainage = route.marks(interval)
+            texts = list(map(notation.format, chainage.tolist()))
+            for at in route.equations.tolist():
+                back, ahead = route.chainage_at([at], "back")[0], route.chainage_at([at])[0]
+                texts = [text for text, place in zip(texts, distance, strict=True) if abs(place - at) > _TEXT]
+                distance = np.append(distance[np.abs(distance - at) > _TEXT], at)
+                texts.append(f"{notation.format(back, 1)} back = {notation.format(ahead, 1)} ahead")
+            self._across("CBR_CHAINAGE", route, distance, _CHAINAGES - self._half, texts)
+
+    def _sections(self) -> None:
+        rows, units = self._result.design_sections, self._units
+        offsets = self._half + _SECTIONS + 6 * _TEXT * self._of_strip(rows, "number")
+        for _, line in self._lines(rows, offsets):
+            self._drawing.polyline("CBR_SECTIONS", line)
+        for route, at in self._by_route(rows):
+            ends = np.unique(
+                np.vstack([np.column_stack([rows[end].to_numpy()[at], offsets[at]]) for end in _ENDS]), axis=0
+            )
+            for line in np.hstack([self._at(route, ends[:, 0], 0), self._at(route, *ends.T)]).tolist():
+                self._drawing.line("CBR_SECTIONS", *line)
+        names, designs = [], []
+        for row in rows.itertuples():
+            names.append(f"Section {row.section}{f' ({row.strip})' * bool(row.strip)}: {self._limits(row)}")
+            treated = f", {units.thickness.text(row.thickness)}, {units.volume.text(row.volume)}"
+            designs.append(
+                f"Design CBR {row.design_cbr:g}{' (adopted)' * (row.basis == 'adopted')}{treated * (row.thickness > 0)}"
+            )
+        self._along("CBR_SECTION_LABELS", rows, offsets - _TEXT, names)
+        self._along("CBR_SECTION_LABELS", rows, offsets + _TEXT, designs)
+
+    def _holes(self) -> None:
+        """Each has its lowest result in the depth window under its name."""
+        holes, drawing, height = labelled_holes(self._result), self._drawing, self._height
+        holes = holes[holes["distance"].notna() & holes["x"].notna()]
+        shown = shown_samples(self._result).assign(hole_id=self._result.samples["hole_id"])
+        tests = shown[shown["shown_as"].isin(["measured", "other_kind"])]
+        lowest = tests.sort_values("shown_cbr", kind="stable").drop_duplicates("hole_id").set_index("hole_id")
+        texts, weak = lowest["shown_text"].to_dict(), set(tests["hole_id"][tests["weak"]])
+        points = self._grid(holes[["x", "y"]].to_numpy(float)).tolist()
+        for (x, y), hole in zip(points, holes[["hole_id", "name", "priority", "peat_depth"]].itertuples(), strict=True):
+            if hole.priority == Priority.PROBE:
+                drawing.circle("CBR_PROBES", x, y, height / 8)
+                drawing.text("CBR_PROBES", x + height / 4, y, self._units.depth.number(hole.peat_depth), height / 2)
+                continue
+            drawing.circle("CBR_HOLES", x, y, height / 2)
+            drawing.text("CBR_HOLE_LABELS", x + height, y + 0.7 * height, hole.name, height)
+            if text := texts.get(hole.hole_id):
+                layer = "CBR_RESULTS_WEAK" if hole.hole_id in weak else "CBR_RESULTS"
+                drawing.text(layer, x + height, y - 0.7 * height, f"CBR {text}", height)
+
+    def _borrow_areas(self) -> None:
+        """Each is marked where its haul road joins this one."""
+        rows = self._result.borrow_areas.dropna(subset="distance")
+        texts = np.array(
+            [row.name + f", lead {self._units.road.text(row.lead)}" * (row.lead >= 0) for row in rows.itertuples()],
+            object,
+        )
+        offsets = np.where(rows["side"] == "left", 1, -1) * (_BORROW - self._half - 6 * _TEXT * (len(self._strips) - 1))
+        for route, at in self._by_route(rows):
+            self._across("CBR_BORROW_AREAS", route, rows["distance"].to_numpy()[at], offsets[at], texts[at].tolist())
+
+    def _notes(self) -> None:
+        """What the drawing is, under the south-west corner of the road."""
+        result = self._result
+        grid = "a local grid" if self._crs is None else self._crs.name
+        lines = [
+            result.title,
+            *result.warnings,
+            *(f"{name}: {text}" for name, text in title_block(result.settings).items()),
+            result.answer,
+            result.weak_extent,
+            *result.alerts,
+            f"Coordinates are in {grid}, in units of {self.metres_per_unit:.10g} m.",
+        ]
+        x, y = self._grid(np.vstack([route.xy for route in result.alignment.routes])).min(axis=0).tolist()
+        for number, line in enumerate(lines):
+            self._drawing.text("CBR_NOTES", x, y - (40 + 2 * number) * self._height, line, self._height)
+
+    def _grid(self, xy: np.ndarray) -> np.ndarray:
+        return self._result.alignment.to_plane(xy) if self._projected else xy
+
+    def _at(self, route: Route, distance: ArrayLike, offset: ArrayLike) -> np.ndarray:
+        return self._grid(route.point_at(distance, offset))
+
+    def _of_strip(self, rows: pd.DataFrame, column: str) -> np.ndarray:
+        return rows["strip"].map(self._strips[column]).to_numpy(float)
+
+    def _limits(self, row: Any) -> str:
+        return " to ".join(map(self._result.notation.format, (row.chainage_from, row.chainage_to)))
+
+    def _by_route(self, rows: pd.DataFrame) -> Iterator[tuple[Route, np.ndarray]]:
+        for name, at in rows.groupby("route", sort=False).indices.items():
+            yield self._result.alignment.route(name), at
+
+    def _lines(self, rows: pd.DataFrame, offsets: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
+        """Each row, with its length of road at its offset."""
+        every = list(rows.itertuples())
+        for route, at in self._by_route(rows):
+            spans = [(every[each].distance_from, every[each].distance_to) for each in at]
+            inner = route.distance.searchsorted(np.add(spans, (1e-3, -1e-3))).tolist()
+            parts = [[start, *route.distance[a:b], end] for (start, end), (a, b) in zip(spans, inner, strict=True)]
+            sizes = list(map(len, parts))
+            points = self._at(route, np.concatenate(parts), offsets[at].repeat(sizes))
+            yield from zip((every[each] for each in at), np.split(points, np.cumsum(sizes)[:-1]), strict=True)
+
+    def _along(self, layer: str, rows: pd.DataFrame, offsets: np.ndarray, texts: list[str]) -> None:
+        """Text beside the middle of each row, lying along the road."""
+        middles = rows[list(_ENDS)].mean(axis=1).to_numpy(float)
+        for route, at in self._by_route(rows):
+            points = self._at(route, middles[at], offsets[at])
+            angles = _angles(points, self._at(route, middles[at], 0)) + 90
+            for (x, y), angle, row in zip(points.tolist(), angles.tolist(), at, strict=True):
+                self._drawing.text(layer, x, y, texts[row], self._height, angle, CENTRE)
+
+    def _across(self, layer: str, route: Route, distance: np.ndarray, offset: ArrayLike, texts: list[str]) -> None:
+        """Lines square to the road, with text that runs on from their ends."""
+        feet, tips = self._at(route, distance, 0), self._at(route, distance, offset)
+        for line, angle, text in zip(
+            np.hstack([feet, tips]).tolist(), _angles(feet, tips).tolist(), texts, strict=True
+        ):
+            self._drawing.line(layer, *line)
+            self._drawing.text(layer, line[2], line[3], text, self._height, angle, LEFT)
+
+
+def _angles(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    return np.degrees(np.arctan2(*(end - start).T[::-1]))
