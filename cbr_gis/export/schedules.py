@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 __all__ = ["Column", "Detail", "Schedule", "schedules", "set_aside"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
-DECISION_LABELS = {"reject": "Reject", "boundary": "Boundary", "adopt": "Adopt", "soft_spot": "Soft spot"}
 
 
 def schedules(result: MapResult) -> list[Schedule]:
@@ -105,7 +104,7 @@ def _sections(result: MapResult) -> Schedule:
         *treatment * bool(result.treatment),
         *filled(
             of.text("subgrade_class", "Class"),
-            of.quantity("modulus", "Modulus", units.modulus),
+            of.quantity("modulus", result.rule.modulus_name.capitalize(), units.modulus),
             of.number("equilibrium_cbr", "Equilibrium CBR (%)", detail=SHEET),
             of.text("borrow_area", "Borrow area", detail=SHEET),
             of.quantity("borrow_lead", "Lead", units.road, detail=SHEET),
@@ -143,9 +142,10 @@ def _soft_spots(result: MapResult) -> Schedule:
 
 def _decisions(result: MapResult) -> Schedule:
     rows = result.decisions
-    labels = rows["kind"].map(DECISION_LABELS)
+    labels = rows["kind"].map(palette.DECISION_LABELS)
     of = Columns(result, rows.assign(kind=labels, applied=np.where(rows["applied"], "yes", "NO")))
     columns = [
+        Column("number", "No.", [f"D{number + 1}" for number in range(len(rows))], detail=SHEET),
         of.text("kind", "Decision", detail=PHONE, issued=True),
         of.route(),
         *of.strip(),
@@ -189,7 +189,7 @@ def _stretches(result: MapResult) -> Schedule:
         of.text("level", "Level", detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=SHEET),
         of.number("max_prob_low", "Highest chance", ".0%", predicted=True),
-        of.test_result("min_cbr", "Lowest test (%)", rows.get("min_result", [""] * len(rows)), detail=PHONE),
+        of.test_result("min_cbr", "Lowest test (%)", rows["min_result"], detail=PHONE),
         *_ranges(of, WORKBOOK, WORKBOOK),
         *filled(of.quantity("volume_whole", "Stretch treated whole", of.units.volume, detail=WORKBOOK)),
         of.remark("reason", "Reason"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cbr_gis.chainage.units import job_units
-from cbr_gis.export.columns import figure  # noqa: F401
 from cbr_gis.messages import count
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.samples.schema import Status
@@ -77,7 +76,7 @@ def method(result: MapResult) -> dict[str, str]:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
     return {
-        "Basis of design": result.rule.statement,
+        "Basis of design": " ".join(result.design_basis),
         "Sectioning": sections,
         "Prediction": (
             f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "

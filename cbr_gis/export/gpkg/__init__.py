@@ -11,20 +11,21 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from cbr_gis.export.gpkg.contents import GEOMETRY_TYPES, layers
 from cbr_gis.export.gpkg.styles import layer_styles
+from cbr_gis.io.authorship import GEOPACKAGE_DATE
+from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
-_FIXED_DATE = "2000-01-01T00:00:00.000Z"  # so that the same input gives the same bytes
 
 
 def write(result: MapResult, path: Path) -> None:
     """Write a new GeoPackage."""
     path.unlink(missing_ok=True)
-    with _fixed_date(), warnings.catch_warnings():
+    with writable_name(path) as path, _fixed_date(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
         for name, layer in layers(result):
             _write_layer(layer, name, path)
-        _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(_FIXED_DATE)), "layer_styles", path)
+        _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(GEOPACKAGE_DATE)), "layer_styles", path)
 
 
 def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
@@ -48,7 +49,7 @@ def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
 @contextmanager
 def _fixed_date() -> Iterator[None]:
     before = pyogrio.get_gdal_config_option("OGR_CURRENT_DATE")
-    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": _FIXED_DATE})
+    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": GEOPACKAGE_DATE})
     try:
         yield
     finally:

@@ -122,6 +122,7 @@ def _run(result: MapResult) -> dict[str, object]:
         "inputs": json.dumps([{"name": name, "sha256": digest} for name, digest in result.inputs], ensure_ascii=False),
         "warnings": "\n".join(result.warnings),
         "answer": result.answer,
+        "alerts": "\n".join(result.alerts),
         "summary": "\n".join(result.summary()),
         "notes": "\n".join(result.notes),
         "cbr_kind": result.cbr_kind,
@@ -134,12 +135,12 @@ def _run(result: MapResult) -> dict[str, object]:
         "notation": json.dumps(result.notation.describe()),
         "units": json.dumps(asdict(job_units(result.notation)), ensure_ascii=False),
         "method": result.method,
-        "design_rule": result.rule.statement,
+        "design_rule": " ".join(result.design_basis),
         "volume_design": result.volume_design,
         "weak_unmapped": len(result.weak_unmapped),
         **{f"length_{name}": metres for name, metres in result.lengths.items()},
         **{
             f"held_out_{name}": getattr(check, name)
-            for name in ("tests", "cover", "loss", "average_loss", "weak", "weak_missed")
+            for name in ("tests", "cover", "loss", "average_loss", "weak", "weak_missed", "flagged")
         },
     }

@@ -6,16 +6,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cbr_gis.export.pdf.layout import check_size
+from cbr_gis.export.pdf.logo import read_logo
 
 if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
     from cbr_gis.result import MapResult
+    from cbr_gis.settings import Settings
 
-__all__ = ["check_size", "write"]
+__all__ = ["check", "check_size", "write"]
+
+
+def check(alignment: Alignment, settings: Settings) -> None:
+    """Refuse too many sheets, or a logo that cannot be drawn."""
+    check_size(alignment, settings)
+    if settings.logo:
+        read_logo(settings.logo)
 
 
 def write(result: MapResult, path: Path) -> None:
     """Write the sheets. The same result gives the same bytes."""
-    # Imported here, so that checking the size loads no drawing library.
+    # Imported here, so that checking loads no drawing library.
     from cbr_gis.export.pdf.document import write_document
 
     check_size(result.alignment, result.settings)

@@ -9,38 +9,44 @@ from cbr_gis.export import palette
 from cbr_gis.export.pdf.page import GRID, HAIR, PLAIN, RIGHT, STRONG, Box, Page
 from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
 
-_ENDS = np.array([0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
-_TICKS = np.union1d(_ENDS, [0.02, 0.05, 3, 7, 15])
+_ENDS = np.array([0.3, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
+_TICKS = np.array([1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15])  # labelled in this order
+_THRESHOLD = STRONG._replace(colour=palette.THRESHOLD)
 
 
 class CbrAxis(NamedTuple):
-    """A logarithmic axis up the side of a box."""
+    """A logarithmic axis up the side of a box. Values beyond it are held at its ends."""
 
     box: Box
     low: float
     high: float
 
     def __call__(self, cbr: ArrayLike) -> np.ndarray:
-        share = np.log(np.clip(cbr, self.low / 2, self.high * 2) / self.low) / np.log(self.high / self.low)
-        return self.box.bottom - self.box.height * share
+        held = np.minimum(np.maximum(cbr, self.low), self.high)
+        return self.box.bottom - np.log(held / self.low) * (self.box.height / np.log(self.high / self.low))
 
     def draw(self, page: Page, threshold: float) -> None:
         """The grid, the threshold and their labels."""
         box, level = self.box, float(self(threshold))
         ticks = _TICKS[(self.low <= _TICKS) & (self.high >= _TICKS)]
-        page.strokes(box.left, self(ticks), box.right, self(ticks), GRID, HAIR)
+        levels, room = self(ticks), box.inset(-20, -1.2)
+        page.strokes(box.left, levels, box.right, levels, GRID, HAIR)
         page.line([box.left, box.right], level, *THRESHOLD_PEN)
-        page.take_line([box.left, box.right], level)
-        page.text(box.left - 1.5, level, f"{threshold:g}", STRONG._replace(colour=palette.THRESHOLD), RIGHT)
-        for tick in ticks:
-            page.label([(box.left - 1.5, float(self(tick)), RIGHT)], f"{tick:g}", PLAIN, box.inset(-20, -2))
+        page.label([(box.left - 1.5, level, RIGHT)], f"{threshold:g}", _THRESHOLD, room)
+        for tick, y in zip(ticks.tolist(), levels.tolist(), strict=True):
+            page.label([(box.left - 1.5, y, RIGHT)], f"{tick:g}", PLAIN, room)
+        page.take(Box(box.left, level, box.right, level))
         page.box(box, edge=palette.CASING)
 
 
-def round_range(cbr: np.ndarray) -> tuple[float, float]:
-    """Round ends for an axis that holds all these values."""
-    low, high = np.searchsorted(_ENDS, [cbr.min() / 1.1, cbr.max() * 1.05])
-    return _ENDS[max(low - 1, 0)], _ENDS[min(high, len(_ENDS) - 1)]
+def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
+    """Round ends for an axis that holds these values. It stops at CBR 0.3, below which all ground is equally useless.
+
+    >>> [float(end) for end in round_range(np.array([0.01, 12]), 5)]
+    [0.3, 20.0]
+    """
+    low, high = np.searchsorted(_ENDS, [min(cbr.min(), threshold) / 1.1, max(cbr.max(), threshold) * 1.05])
+    return min(_ENDS[max(low - 1, 0)], threshold), _ENDS[np.clip(high, 1, len(_ENDS) - 1)]
 
 
 def draw_difference(page: Page, box: Box, x: np.ndarray, difference: np.ndarray, boundaries: np.ndarray) -> None:

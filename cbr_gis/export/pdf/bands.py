@@ -1,9 +1,10 @@
-"""The bands under the long section, each one fact along the road."""
+"""The bands under the long section, each one fact along the road. A band with nothing in it is left out."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,32 @@ from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.axes import draw_difference
 from cbr_gis.export.pdf.layout import runs
-from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, QUIET, RIGHT, RULE, SMALL, STRONG, TINT, Box, Page, Style
+from cbr_gis.export.pdf.long_section import step_points, to_ends
+from cbr_gis.export.pdf.page import (
+    CENTRE,
+    HAIR,
+    LEFT,
+    PLAIN,
+    QUIET,
+    RIGHT,
+    RULE,
+    SMALL,
+    STRONG,
+    TINT,
+    WHITE,
+    Box,
+    Page,
+    Style,
+    text_box,
+)
 
 if TYPE_CHECKING:
-    from cbr_gis.export.pdf.contents import Contents
+    from cbr_gis.export.pdf.contents import Sheet, Strip
+
+_HEADLINE = Style(7.5, bold=True)
+_DECIDED = Style(colour=palette.DECISION, bold=True)
+_SOME_CHANCE = 0.05
+_BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill"}
 
 
 class Band(NamedTuple):
@@ -23,118 +46,199 @@ class Band(NamedTuple):
     title: str
     note: str
     height: float
-    draw: Callable[[Page, Box, Contents], None]
+    draw: Callable[[Page, Box], object]
+    stretch: float = 0.0
+    """Its share of the height that the bands leave over."""
+    framed: bool = True
 
 
-def bands(sheet: Contents) -> list[Band]:
-    """The bands of a sheet, from the top."""
-    settings = sheet.result.settings
-    return [
-        Band("Design section", "CBR, class and modulus", 14, _sections),
-        Band("Chance", f"of CBR below {settings.threshold:g}", 12, _chance),
-        Band("Weak stretches", "", 7.5, _stretches),
-        Band("Soil class", "weakest sample of each hole", 13, _soils),
-        *([Band("Cut and fill", "", 7, _earthworks)] if settings.formation else []),
-        Band("Next tests", "by rank", 9, _next_tests),
-        Band("Cumulative difference", "of ln CBR (m)", 18, _difference),
-    ]
+def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
+    """The bands of one strip, from the top."""
+    result, profile = sheet.job.result, strip.profile
+    has_chance = len(sheet.strips) == 1 and (profile["prob_low"][~profile["unsampled"]] >= _SOME_CHANCE).any()
+    bands = (
+        (True, "Design section", "", 11, _sections),
+        (result.treatment, "Treatment", "", 7.5, _treatment),
+        (len(strip.soft_spots), "Soft spots", "", 6.5, _soft_spots),
+        (len(strip.stretches), "Weak stretches", "", 5, _stretches),
+        (has_chance, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
+        (np.isfinite(profile["difference"]).any(), "Cumulative difference", "", 12, _difference),
+    )
+    return [Band(*words, partial(draw, sheet, strip)) for wanted, *words, draw in bands if wanted]
 
 
-def _fitted(page: Page, box: Box, y: float, texts: Iterable[str], style: Style) -> None:
-    """The first of the texts that fits across the box."""
+def road_bands(sheet: Sheet) -> list[Band]:
+    """The bands that the strips share."""
+    bands = (
+        (len(sheet.decisions), "Decisions", "", 3.5 + 3 * min(len(sheet.decisions), 2), _decisions),
+        (sheet.strips[0].profile["earthworks"].any(), "Cut and fill", "", 4.5, _earthworks),
+        (sheet.samples["soil"].any() or sheet.samples["caution"].any(), "Soil class", "weakest in hole", 9, _soils),
+        (len(sheet.next_tests), "Next tests", "", 6.5, _next_tests),
+    )
+    return [Band(*words, partial(draw, sheet)) for wanted, *words, draw in bands if wanted]
+
+
+def fitted(page: Page, box: Box, y: float, texts: Iterable[str], style: Style) -> bool:
+    """Write the first of the texts that fits across the box."""
     for text in texts:
-        if lettering.width(text, style.size, style.bold) <= box.width - 1:
-            page.text(box.centre[0], y, text, style, CENTRE)
-            return
+        if lettering.width(text, style.size, style.bold) <= box.width - 0.8:
+            page.write(text_box(box.centre[0], y, text, style, CENTRE), text, style)
+            return True
+    return False
 
 
-def _sections(page: Page, box: Box, sheet: Contents) -> None:
-    for row in sheet.sections.itertuples():
-        left, right = sheet.strip.x([row.distance_from, row.distance_to])
-        cell = box._replace(left=left, right=right)
+def _cells(sheet: Sheet, box: Box, rows: Any) -> list[tuple[Box, Any]]:
+    """Each row, with its part of the band."""
+    ends = (sheet.extent.x(rows[end]).tolist() for end in ("distance_from", "distance_to"))
+    return [(Box(left, box.top, right, box.bottom), row) for left, right, row in zip(*ends, rows, strict=True)]
+
+
+def _limits(sheet: Sheet, row: Any) -> str:
+    notation = sheet.job.result.notation
+    return f"{notation.format(row.chainage_from)} to {notation.format(row.chainage_to)}"
+
+
+def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    for cell, row in _cells(sheet, box, strip.sections):
         page.box(cell, TINT if row.section % 2 else None, palette.CASING)
         cbr, mark = f"{row.design_cbr:g}", " ⚠" * bool(row.caution)
-        headings = [
-            f"No. {row.section}: design CBR {cbr}{mark}",
-            f"No. {row.section}: CBR {cbr}{mark}",
-            cbr + mark,
-            cbr,
-        ]
-        _fitted(page, cell, box.top + 3.2, headings, Style(7.5, bold=True))
-        grade = [each for each in (row.subgrade_class, f"{row.modulus:.0f} MPa") if each]
-        _fitted(page, cell, box.top + 7.4, [", ".join(grade), grade[0]], PLAIN)
-        tested = [f"tests alone {row.measured_cbr:g} (n = {row.tests})", f"n = {row.tests}"]
-        _fitted(page, cell, box.top + 10.8, tested if row.tests else ["no CBR test", "n = 0"], QUIET)
+        basis = f", {_BASES[row.basis]}" if row.basis != "model" else ""
+        headings = (f"No. {row.section}: design CBR {cbr}{basis}{mark}", f"No. {row.section}: CBR {cbr}{mark}")
+        style = _HEADLINE._replace(colour=palette.DECISION) if row.basis == "adopted" else _HEADLINE
+        if not fitted(page, cell, box.top + 2.5, [*headings, cbr + mark, cbr], style):
+            _upright(page, cell, f"CBR {cbr}")
+            continue
+        modulus = sheet.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
+        grade = [each for each in (row.subgrade_class, modulus) if each]
+        fitted(page, cell, box.top + 6, [", ".join(grade), *grade[:1]], PLAIN)
+        tested = [f"tests alone {row.measured_cbr:g} (n = {row.tests})"] if row.measured_cbr >= 0 else []
+        tested += [f"n = {row.tests}"] if row.tests else ["no CBR test", "n = 0"]
+        if basis:
+            tested = [f"model {row.model_cbr:g}; {each}" for each in tested] + [f"model {row.model_cbr:g}"]
+        fitted(page, cell, box.top + 9, tested, QUIET)
 
 
-def _chance(page: Page, box: Box, sheet: Contents) -> None:
-    x = sheet.strip.x(sheet.edges).repeat(2)
-    chance = np.pad(sheet.profile["prob_low"].to_numpy().repeat(2), 1)
-    page.shape(x, box.bottom - box.height * chance, RULE)
-    unknown = sheet.profile["evidence"].to_numpy() == "unsampled"
-    for first, after in runs(unknown):
-        if unknown[first]:
-            symbols.unsampled(page, box._replace(left=x[2 * first], right=x[2 * after]))
-    page.line(x, box.bottom - box.height * chance, palette.CASING, HAIR)
+def _upright(page: Page, cell: Box, text: str) -> None:
+    """For a section too short for its figure to be written along it."""
+    style = STRONG._replace(upright=True)
+    if cell.holds(space := text_box(*cell.centre, text, style, CENTRE)):
+        page.write(space, text, style)
+
+
+def _treatment(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    units = sheet.job.units
+    for cell, row in _cells(sheet, box, strip.sections):
+        page.box(cell, palette.TREATMENT if row.thickness > 0 else None, palette.CASING)
+        if not row.thickness > 0:
+            fitted(page, cell, box.centre[1], ["none"], QUIET)
+            continue
+        thickness, volume = units.thickness.text(row.thickness), units.volume.text(row.volume)
+        size = f"{units.length.text(row.length)} × {units.length.convert(row.width):.4g} {units.length.symbol}"
+        fitted(page, cell, box.top + 2.3, [thickness, units.thickness.number(row.thickness)], STRONG._replace(size=7))
+        fitted(page, cell, box.top + 5.5, [f"{size} × {thickness} = {volume}", volume], PLAIN)
+
+
+def _soft_spots(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    units, cells = sheet.job.units, _cells(sheet, box, strip.soft_spots)
+    for cell, _ in cells:
+        page.box(cell, palette.SOFT_SPOT, WHITE, HAIR)
+        page.take(cell)
+    for cell, row in cells:
+        depth = units.depth.text(row.depth)
+        lines = [_limits(sheet, row), f"{depth} deep, {units.volume.text(row.volume)}"]
+        if not _inside_or_beside(page, box, cell, lines):
+            _inside_or_beside(page, box, cell, [depth])
+
+
+def _inside_or_beside(page: Page, band: Box, cell: Box, lines: list[str]) -> bool:
+    """Lines of text on a dark cell, or else next to it."""
+    length, top = max(lettering.width(line, SMALL) for line in lines), band.centre[1] - len(lines) * PLAIN.leading / 2
+    if length <= cell.width - 1:
+        page.lines(cell.centre[0], top, lines, PLAIN._replace(colour=WHITE), CENTRE)
+        return True
+    for left, align in ((cell.right + 0.8, LEFT), (cell.left - 0.8 - length, RIGHT)):
+        space = cell._replace(left=left, right=left + length)
+        if band.holds(space) and page.is_clear(space.inset(0, 1)):
+            page.lines(left + align * length, top, lines, PLAIN, align)
+            page.take(space.inset(-1, 0))
+            return True
+    return False
+
+
+def _stretches(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    for cell, row in _cells(sheet, box, strip.stretches):
+        # Height tells the levels apart where colour cannot.
+        cell = cell.inset(0, 0 if row.level == "likely" else 1)
+        style = Style(colour=symbols.stretch(page, cell, row.level), bold=row.level == "likely")
+        if cell.width > 7:
+            limits, length = _limits(sheet, row), sheet.job.units.length.text(row.length)
+            fitted(page, cell, box.centre[1], [f"{limits}, {length}", limits, length], style)
+
+
+def _chance(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    edges, unsampled = sheet.extent.x(strip.edges), strip.profile["unsampled"]
+    x, chance = to_ends(step_points(edges)), np.concatenate([[0], to_ends(strip.profile["prob_low"]), [0]])
+    page.shape(x, box.bottom - box.height * chance, RULE, palette.CASING, HAIR)
+    for first, after in runs(unsampled):
+        if unsampled[first]:
+            symbols.unsampled(page, box._replace(left=edges[first], right=edges[after]))
     for level in (0.2, 0.5):
         y = box.bottom - box.height * level
         page.line([box.left, box.right], y, palette.CASING, HAIR, dash=(0.6, 0.6))
         page.text(box.left - 1.5, y, f"{level:.0%}", PLAIN, RIGHT)
 
 
-def _stretches(page: Page, box: Box, sheet: Contents) -> None:
-    for row in sheet.stretches.itertuples():
-        left, right = sheet.strip.x([row.distance_from, row.distance_to])
-        # Height tells the levels apart where colour cannot.
-        cell = box._replace(left=left, right=right).inset(0, 0 if row.level == "likely" else 1.9)
-        style = Style(colour=symbols.stretch(page, cell, row.level), bold=row.level == "likely")
-        limits = " to ".join(sheet.result.notation.format(each) for each in (row.chainage_from, row.chainage_to))
-        _fitted(page, cell, box.centre[1], [f"{limits}, {row.length:,.0f} m", limits, f"{row.length:,.0f} m"], style)
+def _difference(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    x, boundaries = (sheet.extent.x(rows["distance_from"]) for rows in (strip.profile, strip.sections))
+    draw_difference(page, box, x, strip.profile["difference"], boundaries[1:])
 
 
-def _soils(page: Page, box: Box, sheet: Contents) -> None:
+def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
+    """Each is numbered as in the schedule, which gives its reason."""
+    cells = _cells(sheet, box, sheet.decisions)
+    for cell, _ in cells:
+        symbols.decision(page, cell.left, cell.right, box.top + 1.4)
+    rows, labels = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), []
+    for cell, row in cells:
+        subject = f" {row.target}" if row.kind == "reject" else ""
+        brief = f"D{row.number}. {palette.DECISION_LABELS[row.kind]}{subject}"
+        whole = brief + f": {row.value}" * bool(row.value) + f", in place of {row.replaced}" * bool(row.replaced)
+        places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
+        labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))
+    for places, texts in labels:
+        any(page.label(places, text, _DECIDED, box, gap=1.5) for text in texts[2 * (len(labels) > 12) :])
+
+
+def _soils(sheet: Sheet, page: Page, box: Box) -> None:
     """A class is known only at its hole, so it is written there and not spread along the road."""
-    samples = sheet.samples
-    for x in np.unique(sheet.strip.x(samples["distance"][samples["caution"]].to_numpy())):
-        symbols.caution(page, x, box.top + 1.8)
-    classed = samples[samples["soil"] != ""].drop_duplicates("distance")
-    places = sheet.strip.x(classed["distance"].to_numpy())
-    page.strokes(places, box.bottom - 0.8, places, box.bottom, palette.CASING, 0.2)
-    for x, soil in zip(places, classed["soil"], strict=True):
-        text = lettering.shortened(soil.replace(" or ", "/"), 18, SMALL)
-        half = lettering.width(text, SMALL) / 2 + 0.4
-        centre = min(max(x, box.left + half), box.right - half)
-        rows = [(centre, box.bottom - up, CENTRE) for up in (2.3, 5.3, 8.3)]
-        page.label(rows, text, PLAIN, box)
+    samples, seen = sheet.samples, set()
+    x = sheet.extent.x(samples["distance"])
+    symbols.caution(page, x[samples["caution"]], box.top + 1.4)
+    classed = np.flatnonzero(samples["soil"] != "")
+    page.strokes(x[classed], box.bottom - 0.6, x[classed], box.bottom, palette.CASING, 0.2)
+    for at in classed[np.argsort(samples["priority"][classed], kind="stable")].tolist():
+        if (hole := samples["hole_id"][at]) not in seen:
+            seen.add(hole)
+            text = lettering.shortened(samples["soil"][at].replace(" or ", "/"), 18, SMALL)
+            half = lettering.width(text, SMALL) / 2 + 0.4
+            centre = min(max(float(x[at]), box.left + half), box.right - half)
+            page.label([(centre, box.bottom - up, CENTRE) for up in (1.9, 4.7)], text, PLAIN, box)
 
 
-def _earthworks(page: Page, box: Box, sheet: Contents) -> None:
-    kinds, edges = sheet.profile["earthworks"].to_numpy(), sheet.strip.x(sheet.edges)
+def _earthworks(sheet: Sheet, page: Page, box: Box) -> None:
+    kinds, edges = sheet.strips[0].profile["earthworks"], sheet.extent.x(sheet.strips[0].edges)
     for first, after in runs(kinds):
         if kinds[first]:
             symbols.earthworks(page, box._replace(left=edges[first], right=edges[after]), kinds[first])
 
 
-def _next_tests(page: Page, box: Box, sheet: Contents) -> None:
-    places = sheet.strip.x(sheet.next_tests["distance"].to_numpy(float))
-    page.strokes(places, box.top, places, box.top + 3, palette.NEXT_TEST, 0.3)
-    for x, test in zip(places, sheet.next_tests.itertuples(), strict=True):
+def _next_tests(sheet: Sheet, page: Page, box: Box) -> None:
+    places = sheet.extent.x(sheet.next_tests["distance"])
+    page.strokes(places, box.top, places, box.top + 1.5, palette.NEXT_TEST, 0.3)
+    for x, test in zip(places.tolist(), sheet.next_tests, strict=True):
         for shift in (0, 2, -2, 4, -4, 6, -6, 9, -9):
-            mark = symbols.next_test_box(x + shift, box.bottom - 2.6, test.rank)
+            mark = symbols.next_test_box(x + shift, box.bottom - 2.1, test.rank)
             if box.holds(mark) and page.is_clear(mark):
-                page.line([x, x + shift], [box.top + 3, mark.top], palette.NEXT_TEST, 0.3)
-                symbols.next_test(page, *mark.centre, test.rank, test.test == "new pit")
+                page.line([x, x + shift], [box.top + 1.5, mark.top], palette.NEXT_TEST, 0.3)
+                symbols.next_test(page, *mark.centre, test.rank, test.new_pit)
                 break
-
-
-def _difference(page: Page, box: Box, sheet: Contents) -> None:
-    distance, difference = sheet.difference
-    boundaries = sheet.strip.x(sheet.sections["distance_from"].to_numpy()[1:])
-    draw_difference(page, box, sheet.strip.x(distance), difference, boundaries)
-
-
-def draw_title(page: Page, top: float, bottom: float, title: str, note: str = "") -> None:
-    """A band's name, in the left margin."""
-    titles, notes = lettering.wrapped(title, 20, SMALL, bold=True), lettering.wrapped(note, 19, SMALL) * bool(note)
-    y = (top + bottom - len(titles + notes) * PLAIN.leading) / 2
-    page.lines(15, page.lines(15, y, titles, STRONG), notes, QUIET)

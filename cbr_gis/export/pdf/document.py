@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportlab import rl_config
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from cbr_gis import __version__
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.contents import sheet_contents
-from cbr_gis.export.pdf.frame import draw_frame
-from cbr_gis.export.pdf.layout import strips
+from cbr_gis.export.pdf.contents import Job
+from cbr_gis.export.pdf.frame import draw_frame, draw_heading, logo_box
+from cbr_gis.export.pdf.key import KEY_PLAN, draw_key
+from cbr_gis.export.pdf.layout import Extent, extents
+from cbr_gis.export.pdf.lead_chart import draw_lead_chart, lead_charts
+from cbr_gis.export.pdf.logo import read_logo
+from cbr_gis.export.pdf.operators import Typesetter
 from cbr_gis.export.pdf.page import HEIGHT, WIDTH, Page
+from cbr_gis.export.pdf.plan import KeyPlan
 from cbr_gis.export.pdf.strip_sheet import draw_strip_sheet
 from cbr_gis.export.pdf.summary import draw_summary
 from cbr_gis.export.pdf.tables import draw_part, paginate
@@ -23,36 +31,92 @@ if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
 rl_config.useA85 = 0  # the default codes each page as ASCII, in Python, which is slow and makes the file larger
+_FRAME, _KEY = "frame", "key"
 
 
 def write_document(result: MapResult, path: Path) -> None:
     """Draw every page, with a bookmark for each."""
-    sheets = [strip for route in result.alignment.routes for strip in strips(route, result.settings, result.notation)]
+    job = Job(result)
+    lengths = [each for route in result.alignment.routes for each in extents(route, result.settings, result.notation)]
+    # The weak results are each on their own sheet, and in the reasons for the stretches.
     tables = paginate([each for each in schedules(result) if len(each.rows) and each.layer != "weak_results"])
-    pages = 1 + len(tables) + len(sheets)
-    size = (WIDTH / lettering.POINT, HEIGHT / lettering.POINT)
-    canvas = Canvas(str(path), size, invariant=True, initialFontName=lettering.font(False).fontName, lang="en-GB")
-    canvas.setTitle(lettering.one_line(f"{result.title}: subgrade CBR"))
-    canvas.setSubject(" ".join([*result.warnings, result.answer]))
-    canvas.setCreator(f"cbr-gis {__version__}")
-    canvas.setAuthor("")
+    charts = lead_charts(result)
+    first, each = 2 + len(tables) + len(charts), len(job.strip_groups)
+    numbers = range(first, first + len(lengths) * each, each)
+    contents: dict[str, int] = {}
+    for number, parts in enumerate(tables, 2):
+        contents |= {part.table.title: number for part in parts if part.table.title not in contents}
+    contents |= ({"Lead chart": 2 + len(tables)} if charts else {}) | {"Strip plan": first}
 
-    def finish(page: Page, heading: str, scale: str) -> None:
-        number = canvas.getPageNumber()
-        draw_frame(page, result, heading, scale, number, pages)
-        canvas.bookmarkPage(str(number))
-        canvas.addOutlineEntry(heading, str(number))
-        canvas.showPage()
-
-    page = Page(canvas)
-    finish(page, "Summary and method", draw_summary(page, result, sheets, first_strip=2 + len(tables)))
+    document = _Document(result, path, pages=numbers.stop - 1)
+    document.share(_KEY, partial(draw_key, job=job))
+    page = document.page()
+    document.add(page, "Summary and method", draw_summary(page, result, contents, lengths, numbers))
     for parts in tables:
-        page = Page(canvas)
+        page = document.page()
         for part in parts:
             draw_part(page, part)
-        finish(page, "Schedules: " + ", ".join(part.table.title.lower() for part in parts), "None")
-    for sheet in sheet_contents(result, sheets):
-        page = Page(canvas)
-        route = lettering.shortened(sheet.strip.route.name, 90, 12, bold=True)
-        finish(page, f"{route}, {sheet.strip.chainages(result.notation)}", draw_strip_sheet(page, sheet))
-    canvas.save()
+        document.add(page, "Schedules: " + ", ".join(part.table.title.lower() for part in parts), "None")
+    for chart in charts:
+        page = document.page()
+        draw_lead_chart(page, chart, result)
+        document.add(page, f"Lead chart, {_limits(chart.extent, result)}", "Not to scale")
+    key_plan = None
+    for sheet in job.sheets(lengths):
+        if key_plan is None or key_plan.route is not sheet.extent.route:
+            key_plan = KeyPlan(KEY_PLAN, sheet.extent.route, result)
+        page = document.page()
+        key_plan.draw(page, sheet.extent)
+        strips = ": " + " and ".join(strip.name for strip in sheet.strips) if sheet.strips[0].name else ""
+        document.add(page, _limits(sheet.extent, result) + strips, draw_strip_sheet(page, sheet), _KEY)
+    document.save()
+
+
+def _limits(extent: Extent, result: MapResult) -> str:
+    return (
+        f"{lettering.shortened(extent.route.name, 90, 12, bold=True)}, {' to '.join(extent.chainages(result.notation))}"
+    )
+
+
+class _Document:
+    """The file. What many pages share is stored in it once."""
+
+    def __init__(self, result: MapResult, path: Path, pages: int) -> None:
+        size = (WIDTH / lettering.POINT, HEIGHT / lettering.POINT)
+        canvas = Canvas(str(path), size, invariant=True, initialFontName=lettering.font(False).fontName, lang="en-GB")
+        canvas.setTitle(lettering.one_line(f"{result.title}: subgrade design"))
+        canvas.setSubject(" ".join([*result.warnings, result.answer]))
+        canvas.setCreator(f"cbr-gis {__version__}")
+        canvas.setAuthor(lettering.one_line(result.settings.firm or ""))
+        self._canvas, self._typesetter, self._pages = canvas, Typesetter(canvas), pages
+        self.share(_FRAME, partial(self._frame, result=result))
+
+    def page(self) -> Page:
+        return Page(self._typesetter)
+
+    def share(self, name: str, draw: Callable[[Page], None]) -> None:
+        page = self.page()
+        self._canvas.beginForm(name)
+        draw(page)
+        self._canvas.addLiteral(page.code)
+        self._canvas.endForm()
+
+    def add(self, page: Page, heading: str, scales: str, *shared: str) -> None:
+        canvas, number = self._canvas, self._canvas.getPageNumber()
+        draw_heading(page, heading, scales, number, self._pages)
+        for name in (_FRAME, *shared):
+            canvas.doForm(name)
+        canvas.addLiteral(page.code)
+        canvas.bookmarkPage(str(number))
+        canvas.addOutlineEntry(lettering.one_line(heading), str(number))
+        canvas.showPage()
+
+    def save(self) -> None:
+        self._canvas.save()
+
+    def _frame(self, page: Page, result: MapResult) -> None:
+        draw_frame(page, result)
+        if result.settings.logo:
+            box = logo_box(result)
+            place = (each / lettering.POINT for each in (box.left, HEIGHT - box.bottom, box.width, box.height))
+            self._canvas.drawImage(ImageReader(read_logo(result.settings.logo)), *place, preserveAspectRatio=True)

@@ -7,44 +7,97 @@ from typing import TYPE_CHECKING
 from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.page import BODY, QUIET, RIGHT, Box, Page, Style
+from cbr_gis.export.pdf.page import QUIET, RIGHT, SMALL, Box, Page, Style
+from cbr_gis.export.wording import depth_window
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
 BORDER = Box(10, 10, 410, 287)
-BODY_AREA = Box(15, 24, 405, 266)
-_TITLE_BLOCK = Box(10, 269, 410, 287)
+TITLE_BLOCK = BORDER._replace(top=265)
+BODY_AREA = Box(15, 24, 405, TITLE_BLOCK.top - 2)
 _WARNING = Style(7.5, palette.THRESHOLD, bold=True)
+_LABEL = QUIET._replace(size=5.5)
+_UPPER = {
+    "Project": 92,
+    "Drawing": 92,
+    "Drawn by": 32,
+    "Date": 28,
+    "Checked, date": 31,
+    "Approved, date": 31,
+    "Made with": 22,
+}
+_LOWER = {"Client": 92, "Shows": 92, "Scales at A3": 44, "Drawing number": 62, "Revision": 16, "Sheet": 22}
+_FIRM = TITLE_BLOCK._replace(right=TITLE_BLOCK.right - sum(_UPPER.values()))
+_LOGO_WIDTH = 28.0
 
 
-def draw_frame(page: Page, result: MapResult, heading: str, scale: str, number: int, pages: int) -> None:
-    """The title block has empty boxes for whoever checks and approves the sheets."""
-    page.box(BORDER, edge=palette.INK, width=0.5)
-    page.text(BODY_AREA.left, 16, heading, Style(12, palette.ACCENT, bold=True), room=175)
-    warnings = [lettering.shortened(each, 210, _WARNING.size, True) for each in result.warnings]
-    page.lines(BODY_AREA.right, 16 - len(warnings) * _WARNING.leading / 2, warnings, _WARNING, RIGHT)
-
-    top, bottom = result.settings.depth
-    cells = {
-        "Project": (104, result.title, True),
-        "Drawing": (84, f"Subgrade CBR. {heading}", False),
-        "Shows": (66, f"Predicted {result.cbr_label}, {top:g} to {bottom:g} m deep. Rule: {result.rule.title}", False),
-        "Scale at A3": (42, scale, False),
-        "Checked, date": (28, "", False),
-        "Approved, date": (28, "", False),
-        "Made with": (20, f"cbr-gis {__version__}", False),
-        "Sheet": (28, f"{number} of {pages}", True),
-    }
-    left = _TITLE_BLOCK.left
-    for name, (width, text, bold) in cells.items():
-        cell = _TITLE_BLOCK._replace(left=left, right=left + width)
-        page.box(cell, edge=palette.INK, width=0.3)
-        page.text(left + 2, cell.top + 2.6, name, QUIET)
-        large = bold and lettering.width(lettering.one_line(text), 11, True) <= width - 4
-        page.paragraph(
-            Box(left + 2, cell.top + 5, cell.right - 2, cell.bottom - 0.5),
-            text,
-            Style(11 if large else BODY, bold=bold),
-        )
+def _row(widths: dict[str, int], top: float) -> dict[str, Box]:
+    cells, left = {}, _FIRM.right
+    for name, width in widths.items():
+        cells[name] = Box(left, top, left + width, top + TITLE_BLOCK.height / 2)
         left += width
+    return cells
+
+
+_CELLS = _row(_UPPER, TITLE_BLOCK.top) | _row(_LOWER, TITLE_BLOCK.centre[1])
+
+
+def logo_box(result: MapResult) -> Box:
+    """The space for the logo: beside the firm's name, or in place of it."""
+    room = _FIRM.inset(2, 2)
+    return room._replace(right=room.left + _LOGO_WIDTH) if result.settings.firm else room
+
+
+def draw_frame(page: Page, result: MapResult) -> None:
+    """What is the same on every page. The boxes for checking and approval are left for a signature."""
+    settings = result.settings
+    page.box(BORDER, edge=palette.INK, width=0.5)
+    page.box(TITLE_BLOCK, edge=palette.INK, width=0.5)
+    warnings = [lettering.shortened(each, 190, _WARNING.size, True) for each in result.warnings]
+    page.lines(BODY_AREA.right, 15.5 - len(warnings) * _WARNING.leading / 2, warnings, _WARNING, RIGHT)
+    for name, cell in _CELLS.items():
+        page.box(cell, edge=palette.INK, width=0.25)
+        page.text(cell.left + 1.5, cell.top + 1.9, name, _LABEL)
+    firm = _FIRM.inset(2, 2)
+    _fill(page, firm._replace(left=logo_box(result).right + 2) if settings.logo else firm, settings.firm, 11, True)
+    for name, text, bold in (
+        ("Project", result.title, True),
+        ("Client", settings.client, False),
+        (
+            "Shows",
+            f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}. Rule: {result.rule.title}",
+            False,
+        ),
+        ("Drawn by", settings.drawn_by, False),
+        ("Date", settings.date, False),
+        ("Made with", f"cbr-gis {__version__}", False),
+        ("Drawing number", settings.drawing_number, True),
+        ("Revision", settings.revision, True),
+    ):
+        _enter(page, name, text, bold)
+
+
+def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int) -> None:
+    """What changes from page to page."""
+    page.text(BODY_AREA.left, 15.5, lettering.shortened(heading, 195, 12, True), Style(12, palette.ACCENT, bold=True))
+    _enter(page, "Drawing", f"Subgrade design. {heading}", False)
+    _enter(page, "Scales at A3", scales, False)
+    _enter(page, "Sheet", f"{number} of {pages}", True)
+
+
+def _enter(page: Page, name: str, text: str | None, bold: bool) -> None:
+    cell = _CELLS[name].inset(1.5, 0.4)
+    _fill(page, cell._replace(top=cell.top + 3), text, 10 if bold else 8, bold)
+
+
+def _fill(page: Page, box: Box, text: str | None, largest: float, bold: bool) -> None:
+    """Text as large as will fit, in the middle of the box's height. No word is broken while a smaller size helps."""
+    if not text:
+        return
+    for size in range(int(largest), int(SMALL) - 1, -1):
+        style = Style(size, bold=bold)
+        lines = lettering.wrapped(text, box.width, size, bold, most=int(box.height / style.leading))
+        if " ".join(lines) == lettering.one_line(text):
+            break
+    page.lines(box.left, box.centre[1] - len(lines) * style.leading / 2, lines, style)

@@ -1,4 +1,4 @@
-"""The key to a strip plan sheet."""
+"""The column at the side of a strip plan sheet: a place for the key plan, and the key to the job's marks."""
 
 from __future__ import annotations
 
@@ -8,71 +8,110 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.page import CENTRE, HAIR, PLAIN, SMALL, STRONG, Box, Page, Style
+from cbr_gis.export.pdf.frame import BORDER, TITLE_BLOCK
+from cbr_gis.export.pdf.page import CENTRE, HAIR, HEADING, PLAIN, RULE, SMALL, STRONG, TINT, Box, Page
 
 if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+    from cbr_gis.export.pdf.contents import Job
 
-Entry = tuple[str, Callable[[Box], object]]
-HEADING = Style(7, palette.ACCENT, bold=True)
-
-
-def draw_key(page: Page, box: Box, result: MapResult) -> None:
-    """Every mark that a sheet can have."""
-    top = box.top
-    for heading, entries in _entries(page, result).items():
-        top = page.paragraph(box._replace(top=top), heading, HEADING) + 1
-        for text, draw in entries:
-            draw(Box(box.left, top, box.left + 7, top + 2.8))
-            top = page.lines(box.left + 9, top, lettering.wrapped(text, box.width - 9, SMALL), PLAIN) + 1.15
-        top += 2.2
+Draw = Callable[[Box], object]
+_SIDE = Box(372.5, 22, 409, TITLE_BLOCK.top)
+KEY_PLAN = Box(_SIDE.left + 1, _SIDE.top + 5, _SIDE.right - 2, _SIDE.top + 25)
+_SAMPLES = {
+    "measured": "Measured CBR",
+    "other_kind": "Another kind of CBR",
+    "predicted": "Predicted from soil",
+    "outside": "Outside the window",
+    "rejected": "Rejected",
+}
+_EARTHWORKS = {"cut": "Cut", "fill": "Fill", "high_fill": "High fill"}
 
 
-def _entries(page: Page, result: MapResult) -> dict[str, list[Entry]]:
-    def swatch(colour: str, edge: str = palette.CASING) -> Callable[[Box], None]:
+def draw_key(page: Page, job: Job) -> None:
+    """Every mark that the job's sheets can have."""
+    page.line([BORDER.left, BORDER.right], _SIDE.top - 1.3, RULE)
+    page.line(_SIDE.left - 2, [_SIDE.top - 1.3, _SIDE.bottom], RULE)
+    page.lines(_SIDE.left, _SIDE.top, ["Key plan, north up"], HEADING)
+    top = KEY_PLAN.bottom + 2
+    for heading, entries in _entries(page, job).items():
+        top = page.paragraph(_SIDE._replace(top=top), heading, HEADING) + 0.6
+        for text, draw in entries.items():
+            draw(Box(_SIDE.left, top + 0.2, _SIDE.left + 6, top + 2.7))
+            top = page.lines(_SIDE.left + 7.5, top, lettering.wrapped(text, _SIDE.width - 8, SMALL), PLAIN) + 0.45
+        top += 1.4
+
+
+def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
+    def swatch(colour: str, edge: str = palette.CASING) -> Draw:
         return lambda box: page.box(box, colour, edge, HAIR)
 
-    def line(pen: symbols.Pen) -> Callable[[Box], None]:
+    def line(pen: symbols.Pen) -> Draw:
         return lambda box: page.line([box.left, box.right], box.centre[1], *pen)
 
-    def sample(shown_as: str) -> Callable[[Box], None]:
-        return lambda box: symbols.sample(page, *box.centre, shown_as)
+    def sample(shown_as: str, weak: bool = False) -> Draw:
+        return lambda box: symbols.samples(page, *box.centre, shown_as, weak)
 
-    threshold = result.settings.threshold
-    classes = palette.cbr_classes(threshold)
-    earthworks = (
-        {"cut": "Cut", "fill": "Fill", "high_fill": palette.HIGH_FILL_LABEL} if result.settings.formation else {}
-    )
-    return {
-        "Plan: median CBR (%)": [
-            *((label, swatch(colour)) for label, colour in zip(classes.labels, classes.colours, strict=True)),
-            (palette.UNSAMPLED_LABEL, line(symbols.UNSAMPLED_PEN)),
-            (
-                "Likely weak stretch",
-                lambda box: symbols.beside_stretch(page, [box.left, box.right], box.centre[1], 0.8),
+    def made_ground(box: Box) -> None:
+        page.box(Box.around(*box.centre, symbols.LOG_WIDTH / 2, box.height / 2), None, palette.CASING, HAIR)
+        symbols.made_ground(page, box.centre[0], box.top, box.bottom)
+
+    def where(wanted: object, entries: dict[str, Draw]) -> dict[str, Draw]:
+        return entries if wanted else {}
+
+    result, classes = job.result, job.classes
+    soils, has_spots = set(result.strata["soil"]), len(result.soft_spots)
+    entries = {
+        "Plan: median CBR (%)": {
+            **{label: swatch(colour) for label, colour in zip(classes.labels, classes.colours, strict=True)},
+            "Unsampled": line(symbols.UNSAMPLED_PEN),
+            "Likely weak stretch": lambda box: symbols.beside_stretch(page, [box.left, box.right], box.centre[1], 0.4),
+            **where(has_spots, {"Soft spot": swatch(palette.SOFT_SPOT)}),
+        },
+        "Samples": {
+            **{label: sample(kind) for kind, label in _SAMPLES.items() if kind in job.sample_kinds},
+            f"Red: below CBR {result.settings.threshold:g}": sample("measured", weak=True),
+            "Hole, with no result": sample("not_mapped"),
+        },
+        "Ground": {
+            **{palette.SOIL_LABELS[soil]: swatch(fill) for soil, fill in palette.SOIL_COLOURS.items() if soil in soils},
+            **where(result.strata["made_ground"].any(), {"Made ground": made_ground}),
+            **where(
+                result.holes["water_depth"].notna().any(),
+                {"Water": lambda box: symbols.water(page, box.centre[0], box.bottom - 0.5)},
             ),
-        ],
-        "Samples": [
-            (palette.SAMPLE_LABELS["measured"], sample("measured")),
-            (palette.SAMPLE_LABELS["predicted"], sample("predicted")),
-            ("Measured, but another kind of CBR", sample("other_kind")),
-            ("Measured, outside the depth window", sample("outside")),
-            ("No CBR or index test", sample("not_mapped")),
-        ],
-        "Long section": [
-            ("Range of 9 in 10 new tests", swatch(palette.BAND, palette.ACCENT)),
-            ("Predicted median", line(symbols.MEDIAN_PEN)),
-            (f"Design CBR, met by {result.rule.percentile:g}% of the ground", line(symbols.DESIGN_PEN)),
-            (f"Threshold, CBR {threshold:g}", line(symbols.THRESHOLD_PEN)),
-            (palette.UNSAMPLED_LABEL, partial(symbols.unsampled, page)),
-        ],
-        "Bands": [
-            ("Caution: see the schedule", lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE)),
-            (palette.LEVEL_LABELS["likely"], lambda box: symbols.stretch(page, box, "likely")),
-            (palette.LEVEL_LABELS["possible"], lambda box: symbols.stretch(page, box.inset(0, 0.7), "possible")),
-            ("Peat, organic, highly plastic or swelling soil", lambda box: symbols.caution(page, *box.centre)),
-            *((label, partial(symbols.earthworks, page, kind=kind)) for kind, label in earthworks.items()),
-            ("New pit", lambda box: symbols.next_test(page, *box.centre, 1, True)),
-            ("CBR on a stored sample", lambda box: symbols.next_test(page, *box.centre, 2, False)),
-        ],
+            **where((result.holes["peat_depth"] > 0).any(), {"Peat, by probe": line(symbols.PROBE_PEN)}),
+            **where(has_spots, {"Soft spot, to dig out": partial(symbols.soft_spot, page)}),
+            **where(job.has_logs, {"Depth window": swatch(TINT)}),
+            **where(
+                len(result.levels), {"Ground level": line(symbols.GROUND_PEN), "Formation": line(symbols.FORMATION_PEN)}
+            ),
+        },
+        "Long section": {
+            "9 in 10 new tests": swatch(palette.BAND, palette.ACCENT),
+            "Predicted median": line(symbols.MEDIAN_PEN),
+            "Design CBR": line(symbols.DESIGN_PEN),
+            **where(
+                (result.design_sections["basis"] != "model").any(), {"Model's design CBR": line(symbols.MODEL_PEN)}
+            ),
+            f"Threshold, CBR {result.settings.threshold:g}": line(symbols.THRESHOLD_PEN),
+            "Unsampled": partial(symbols.unsampled, page),
+        },
+        "Bands": {
+            "Caution: see schedule": lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE),
+            palette.LEVEL_LABELS["likely"]: lambda box: symbols.stretch(page, box, "likely"),
+            palette.LEVEL_LABELS["possible"]: lambda box: symbols.stretch(page, box.inset(0, 0.6), "possible"),
+            "Organic, highly plastic or swelling soil": lambda box: symbols.caution(page, *box.centre),
+            **where(
+                result.settings.formation,
+                {label: partial(symbols.earthworks, page, kind=kind) for kind, label in _EARTHWORKS.items()},
+            ),
+            **where(
+                len(result.next_tests),
+                {
+                    "Next test: new hole": lambda box: symbols.next_test(page, *box.centre, 1, True),
+                    "On a stored sample": lambda box: symbols.next_test(page, *box.centre, 2, False),
+                },
+            ),
+        },
     }
+    return {heading: each for heading, each in entries.items() if each}

@@ -19,14 +19,17 @@ if TYPE_CHECKING:
     from cbr_gis.settings import Settings
 
 MOST_SHEETS = 5000
-STRIP_LEFT, STRIP_RIGHT = 42.0, 362.0
+ROAD_LEFT, ROAD_RIGHT = 42.0, 362.0
 """320 mm, so that 4 km is drawn at 1:12,500."""
+SLACK = 1e-3
+"""Metres within which two distances are the same place."""
+STRIPS_ON_A_SHEET = 2
 _SCALES = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)
 _LABELS = 14  # of chainage across a sheet, at least
 
 
-@dataclass(frozen=True)
-class Strip:
+@dataclass(frozen=True, eq=False)
+class Extent:
     """A sheet's length of road: from distance `start` to `end` of a route, at 1:`scale`."""
 
     route: Route
@@ -35,24 +38,26 @@ class Strip:
     scale: float
     interval: float
     """Metres between chainage marks."""
+    marks: np.ndarray
+    """The distances of those on the sheet."""
 
     def x(self, distance: ArrayLike) -> np.ndarray:
         """Where distances fall across the sheet. Those beyond it are held at its ends."""
-        return STRIP_LEFT + (np.clip(distance, self.start, self.end) - self.start) * 1000 / self.scale
+        return ROAD_LEFT + (np.minimum(np.maximum(distance, self.start), self.end) - self.start) * (1000 / self.scale)
 
     @property
     def right(self) -> float:
         """Where the road ends on the sheet."""
-        return float(self.x(self.end))
+        return ROAD_LEFT + (self.end - self.start) * 1000 / self.scale
 
     def holds(self, distance: ArrayLike) -> np.ndarray:
         """Which distances are on the sheet, counting both its ends."""
-        return (np.asarray(distance) >= self.start - 1e-3) & (np.asarray(distance) <= self.end + 1e-3)
+        return (np.asarray(distance) >= self.start - SLACK) & (np.asarray(distance) <= self.end + SLACK)
 
-    def chainages(self, notation: Notation) -> str:
-        """The limits of the sheet, in words."""
+    def chainages(self, notation: Notation) -> tuple[str, str]:
+        """The chainage at each end of the sheet."""
         first, last = self.route.chainage_at([self.start])[0], self.route.chainage_at([self.end], side="back")[0]
-        return f"{notation.format(first)} to {notation.format(last)}"
+        return notation.format(first), notation.format(last)
 
 
 def check_size(alignment: Alignment, settings: Settings) -> None:
@@ -62,24 +67,29 @@ def check_size(alignment: Alignment, settings: Settings) -> None:
         remedy = "Choose routes with --route" if len(alignment.routes) > MOST_SHEETS / 2 else "Raise --sheet-km"
         raise InputError(
             f"The strip plan would have {sheets:,} sheets of up to {settings.sheet_km:g} km, and the most is "
-            f"{MOST_SHEETS:,}. {remedy}, or leave it out with --only gpkg,html,tif,xlsx."
+            f"{MOST_SHEETS:,}. {remedy}, or leave it out with --only."
         )
 
 
-def strips(route: Route, settings: Settings, notation: Notation) -> list[Strip]:
+def extents(route: Route, settings: Settings, notation: Notation) -> list[Extent]:
     """The sheets of a route. They join at chainage marks, and a short route is drawn larger to fill its one sheet."""
-    metres_per_scale = (STRIP_RIGHT - STRIP_LEFT) / 1000
+    metres_per_scale = (ROAD_RIGHT - ROAD_LEFT) / 1000
     scale = min(1000 * settings.sheet_km / metres_per_scale, round_scale(route.length / metres_per_scale))
     span = scale * metres_per_scale
     interval = round_interval(max(span / _LABELS, 1.0), notation)
     marks = route.marks(interval)[0]
     joins = [0.0]
-    while route.length - joins[-1] > span + 1e-3:
+    while route.length - joins[-1] > span + SLACK:
         # The last sheet is given enough road to be worth reading.
         furthest = min(joins[-1] + span, route.length - span / 8)
-        near = marks[(marks > furthest - span / 4) & (marks <= furthest + 1e-3)]
+        near = _between(marks, furthest - span / 4, furthest)
         joins.append(float(near[-1]) if len(near) else furthest)
-    return [Strip(route, start, end, scale, interval) for start, end in pairwise([*joins, route.length])]
+    limits = pairwise([*joins, route.length])
+    return [Extent(route, start, end, scale, interval, _between(marks, start, end)) for start, end in limits]
+
+
+def _between(rising: np.ndarray, start: float, end: float) -> np.ndarray:
+    return rising[rising.searchsorted(start - SLACK) : rising.searchsorted(end + SLACK)]
 
 
 def round_scale(scale: float) -> float:
@@ -88,10 +98,20 @@ def round_scale(scale: float) -> float:
     return next(factor * decade for factor in _SCALES if factor * decade >= scale * (1 - 1e-9))
 
 
+def round_step(least: float) -> float:
+    """The first of 1, 2, 5, 10, 20 and so on that is at least `least`.
+
+    >>> round_step(0.3), round_step(20)
+    (0.5, 20.0)
+    """
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(factor * decade for factor in (1, 2, 5, 10) if factor * decade >= least * (1 - 1e-9))
+
+
 def runs(values: np.ndarray) -> list[tuple[int, int]]:
     """The first index of each run of equal values, and the index after its last.
 
     >>> runs(np.array(["cut", "cut", "fill"]))
     [(0, 2), (2, 3)]
     """
-    return list(pairwise([0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]))
+    return list(pairwise([0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist(), len(values)]))

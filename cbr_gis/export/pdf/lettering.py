@@ -17,7 +17,7 @@ CAP_HEIGHT = 0.73
 """Of the font size."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _BREAK = re.compile(r" (?!(?:km|m|mm|m³|MPa)\b)")  # a unit stays with its number
-_LONGEST = 2000  # characters: more than any box on a sheet can show
+_LONGEST = 5000  # characters: more than any box on a sheet can show
 
 
 @cache
@@ -26,13 +26,15 @@ def font(bold: bool) -> TTFont:
     name = "DejaVuSans-Bold" if bold else "DejaVuSans"
     spec = find_spec("matplotlib")
     assert spec is not None and spec.origin is not None
-    face = TTFont(name, Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / f"{name}.ttf")
+    face = TTFont(name, Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / f"{name}.ttf", asciiReadable=True)
     pdfmetrics.registerFont(face)
     return face
 
 
 def one_line(text: str) -> str:
     """Text as it can be set: accents joined to their letters, and line breaks and control codes as spaces."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text[:_LONGEST].strip()
     return re.sub(r"[\x00-\x20\x7f-\x9f\ud800-\udfff]+", " ", unicodedata.normalize("NFC", text[:_LONGEST])).strip()
 
 
@@ -41,12 +43,16 @@ def is_plain(text: str, bold: bool) -> bool:
     return text.isascii() or not (_RIGHT_TO_LEFT.search(text) or _lacking(text, bold))
 
 
-@lru_cache(maxsize=10_000)
 def width(text: str, size: float, bold: bool = False) -> float:
     """The width in millimetres at a size in points."""
+    return _em_width(text, bold) * size * POINT
+
+
+@lru_cache(maxsize=50_000)
+def _em_width(text: str, bold: bool) -> float:
     if is_plain(text, bold):
-        return font(bold).stringWidth(text, size * POINT)
-    return float(outline(text, bold)[0][:, 0].max(initial=0)) * size * POINT
+        return sum(map(font(bold).face.charWidths.__getitem__, map(ord, text))) / 1000
+    return float(outline(text, bold)[0][:, 0].max(initial=0))
 
 
 def shortened(text: str, room: float, size: float, bold: bool = False) -> str:
@@ -57,14 +63,20 @@ def shortened(text: str, room: float, size: float, bold: bool = False) -> str:
 
 def wrapped(text: str, room: float, size: float, bold: bool = False, most: int = 100) -> list[str]:
     """The text in at most `most` lines no wider than `room`, broken at spaces where there are any."""
-    lines: list[str] = []
     text = one_line(text)
-    while len(lines) < most - 1 and width(text, size, bold) > room:
-        end = max(_fitting(text, room, size, bold), 1)
-        end = max((space.start() for space in _BREAK.finditer(text) if space.start() <= end), default=end)
-        lines.append(text[:end])
-        text = text[end:].lstrip()
-    return [*lines, shortened(text, room, size, bold)]
+    if width(text, size, bold) <= room:
+        return [text]
+    lines, used, space = [""], 0.0, width(" ", size, bold)
+    for word in _BREAK.split(text):
+        length = width(word, size, bold)
+        if lines[-1] and (used + space + length <= room or len(lines) == most):
+            lines[-1], used = f"{lines[-1]} {word}", used + space + length
+            continue
+        lines[-1:] = [lines[-1], word] if lines[-1] else [word]
+        while (used := width(lines[-1], size, bold)) > room and len(lines) < most and len(lines[-1]) > 1:
+            end = max(_fitting(lines[-1], room, size, bold), 1)
+            lines[-1:] = lines[-1][:end], lines[-1][end:]
+    return [*lines[:-1], shortened(lines[-1], room, size, bold)]
 
 
 def _fitting(text: str, room: float, size: float, bold: bool, ending: str = "") -> int:
@@ -94,7 +106,8 @@ def outline(text: str, bold: bool) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _lacking(text: str, bold: bool) -> set[str]:
-    return {letter for letter in text if ord(letter) not in font(bold).face.charToGlyph}
+    known = font(bold).face.charToGlyph
+    return {letter for letter in set(text) if ord(letter) not in known}
 
 
 @cache

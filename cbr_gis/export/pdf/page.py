@@ -1,6 +1,5 @@
 """A page to draw on, in millimetres from its top left corner. It remembers where text is, so labels keep clear."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -9,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from reportlab.lib.colors import HexColor
-from reportlab.pdfgen.canvas import Canvas
 
 from cbr_gis.export import palette
-from cbr_gis.export.pdf import lettering
+from cbr_gis.export.pdf import lettering, operators
+from cbr_gis.export.pdf.operators import Typesetter
 
 WIDTH, HEIGHT = 420.0, 297.0
 WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
@@ -74,38 +73,57 @@ class Style(NamedTuple):
 
 
 PLAIN, QUIET, STRONG = Style(), Style(colour=palette.MUTED), Style(bold=True)
+HEADING = Style(7, palette.ACCENT, bold=True)
 
 
 class Page:
-    """Text is placed by the middle of its capitals; `align` is the part of its width that lies before that point."""
+    """Text is placed by the middle of its capitals; `align` is the part of its width that lies before that point.
 
-    def __init__(self, canvas: Canvas) -> None:
-        self._canvas = canvas
+    Where a method takes arrays, any of them may be one number for all.
+    """
+
+    def __init__(self, typesetter: Typesetter) -> None:
+        self._typesetter = typesetter
+        self._code: list[str] = []
         self._taken = np.zeros((int(HEIGHT * _CELLS), int(WIDTH * _CELLS)), bool)
-        canvas.transform(1 / lettering.POINT, 0, 0, -1 / lettering.POINT, 0, HEIGHT / lettering.POINT)
-        canvas.setLineJoin(1)
 
-    def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = THIN, dash: Sequence[float] = ()) -> None:
-        """A line through points. Either coordinate may be one number for all."""
-        self._paint(_path(x, y), None, colour, width, dash)
+    @property
+    def code(self) -> str:
+        """What has been drawn, in PDF's operators."""
+        return operators.in_page_units(self._code, HEIGHT)
+
+    def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = THIN, dash: tuple[float, ...] = ()) -> None:
+        """A line through points."""
+        self._paint(operators.line(x, y), None, colour, width, dash)
 
     def strokes(self, x1: ArrayLike, y1: ArrayLike, x2: ArrayLike, y2: ArrayLike, colour: str, width: float) -> None:
         """Many straight lines at once."""
-        ends = np.column_stack(np.broadcast_arrays(x1, y1, x2, y2))
-        self._paint("%.2f %.2f m %.2f %.2f l " * len(ends) % tuple(ends.ravel().tolist()), None, colour, width)
+        self._paint(operators.repeated("%d %d m %d %d l ", x1, y1, x2, y2), None, colour, width)
 
     def shape(self, x: ArrayLike, y: ArrayLike, fill: str | None, edge: str | None = None, width: float = THIN) -> None:
         """A polygon."""
-        self._paint(_path(x, y) + "h ", fill, edge, width)
+        self._paint(operators.line(x, y) + "h ", fill, edge, width)
+
+    def marks(self, x: Any, y: Any, corners: Sequence[tuple[float, float]], fill: str, edge: str, width: float) -> None:
+        """One small polygon about each point."""
+        places = [each for right, down in corners for each in (x + right, y + down)]
+        self._paint(operators.repeated("%d %d m " + "%d %d l " * (len(corners) - 1) + "h ", *places), fill, edge, width)
 
     def box(self, box: Box, fill: str | None = None, edge: str | None = None, width: float = THIN) -> None:
         """A rectangle."""
-        self._paint(_rectangle(box), fill, edge, width)
+        self._paint(operators.rectangle(*box), fill, edge, width)
 
-    def circle(self, x: float, y: float, radius: float, fill: str, edge: str) -> None:
-        """A dot: a stroke of no length with round ends, on a wider one."""
-        for colour, diameter in ((edge, 2 * radius + THIN), (fill, 2 * radius - THIN)):
-            self._canvas.addLiteral(f"q 1 J {_rgb(colour)} RG {diameter:.2f} w {_path([x, x], y)}S Q")
+    def boxes(self, left: Any, top: Any, right: Any, bottom: Any, fill: str | None, edge: str | None = None) -> None:
+        """Many rectangles at once, with hairline edges."""
+        self._paint(operators.repeated("%d %d %d %d re ", left, top, right - left, bottom - top), fill, edge, HAIR)
+
+    def dots(self, x: ArrayLike, y: ArrayLike, radius: float, fill: str, edge: str) -> None:
+        """Each is a stroke of no length with round ends, on a wider one."""
+        if path := operators.repeated("%d %d m %d %d l ", x, y, x, y):
+            self._code.append("1 J")
+            self._paint(path, None, edge, 2 * radius + THIN)
+            self._paint(path, None, fill, 2 * radius - THIN)
+            self._code.append("0 J")
 
     def hatch(self, box: Box, colour: str, rising: bool = True) -> None:
         """Diagonal lines across a rectangle."""
@@ -117,38 +135,30 @@ class Page:
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
         """Nothing drawn meanwhile shows outside the box."""
-        self._canvas.addLiteral(f"q {_rectangle(box)}W n")
+        self._code.append(f"q {operators.rectangle(*box)}W n")
         yield
-        self._canvas.addLiteral("Q")
+        self._code.append("Q")
 
-    def text(
-        self, x: float, y: float, text: str, style: Style = PLAIN, align: float = LEFT, room: float = WIDTH
-    ) -> Box:
-        """One line, shortened to `room`. Returns the space that it takes."""
-        text = lettering.shortened(text, room, style.size, style.bold)
+    def text(self, x: float, y: float, text: str, style: Style = PLAIN, align: float = LEFT) -> Box:
+        """One line. Returns the space that it takes."""
+        text = lettering.one_line(text)
         box = text_box(x, y, text, style, align)
+        self.write(box, text, style)
         self.take(box)
-        size = style.size * lettering.POINT
-        drop = lettering.CAP_HEIGHT * size / 2
-        matrix = (0, -1, -1, 0, x + drop, box.bottom) if style.upright else (1, 0, 0, -1, box.left, y + drop)
-        if lettering.is_plain(text, style.bold):
-            letters = self._canvas.beginText()
-            letters.setFont(lettering.font(style.bold).fontName, size)
-            letters.setTextTransform(*matrix)
-            letters.textOut(text)
-            self._canvas.addLiteral(f"{_rgb(style.colour)} rg")
-            self._canvas.drawText(letters)
-        else:
-            vertices, codes = lettering.outline(text, style.bold)
-            placed = vertices * size @ np.reshape(matrix[:4], (2, 2)) + matrix[4:]
-            self._paint(_curves(placed, codes), style.colour, None)
         return box
 
+    def write(self, box: Box, text: str, style: Style) -> None:
+        """Set a line of text in its `text_box`, where no label will come."""
+        drop = (1 + lettering.CAP_HEIGHT) / 2 * style.size * lettering.POINT
+        x, y = (box.left + drop, box.bottom) if style.upright else (box.left, box.top + drop)
+        self._code.append(self._typesetter.text(x, y, text, *style))
+
     def lines(self, x: float, top: float, lines: Iterable[str], style: Style, align: float = LEFT) -> float:
-        """Lines of text, one below another. Returns the bottom of the last."""
+        """Lines of text, one below another, where no label will come. Returns the bottom of the last."""
+        leading = style.leading
         for line in lines:
-            self.text(x, top + style.leading / 2, line, style, align)
-            top += style.leading
+            self.write(text_box(x, top + leading / 2, line, style, align), line, style)
+            top += leading
         return top
 
     def paragraph(self, box: Box, text: str, style: Style) -> float:
@@ -163,43 +173,40 @@ class Page:
         for x, y, align in places:
             box = text_box(x, y, text, style, align)
             if within.holds(box) and self.is_clear(box):
-                self.take(self.text(x, y, text, style, align).inset(-gap, 0))
+                self.write(box, text, style)
+                self.take(box.inset(-gap, 0))
                 return True
         return False
 
     def take(self, box: Box) -> None:
         """Keep later labels out of a box."""
-        self._cells(box)[:] = True
+        self._cells(box).fill(True)
 
-    def take_line(self, x: ArrayLike, y: ArrayLike, reach: float = 0.2) -> None:
-        """Keep later labels this far from a line."""
-        points = np.column_stack(np.broadcast_arrays(x, y))
-        along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
-        at = np.arange(0, along[-1] + 0.5, 0.5)
-        columns, rows = ((np.interp(at, along, axis) * _CELLS).astype(int) for axis in points.T)
+    def take_points(self, x: ArrayLike, y: ArrayLike, reach: float) -> None:
+        """Keep later labels this far from each point."""
         near = np.arange(-round(reach * _CELLS), round(reach * _CELLS) + 1)
-        rows = (rows[:, None, None] + near[:, None]).clip(0, self._taken.shape[0] - 1)
-        self._taken[rows, (columns[:, None, None] + near).clip(0, self._taken.shape[1] - 1)] = True
+        rows = (np.multiply(y, _CELLS).astype(int).reshape(-1, 1, 1) + near[:, None]) * self._taken.shape[1]
+        self._taken.put(rows + (np.multiply(x, _CELLS).astype(int).reshape(-1, 1, 1) + near), True, mode="clip")
+
+    def take_line(self, x: np.ndarray, y: np.ndarray, reach: float = 0.2) -> None:
+        """Keep later labels this far from a line."""
+        along = np.concatenate([[0], np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]).cumsum()])
+        at = np.arange(0, along[-1] + 0.5, max(reach, 0.7))
+        self.take_points(np.interp(at, along, x), np.interp(at, along, y), reach)
 
     def is_clear(self, box: Box) -> bool:
         """Whether nothing has taken any part of a box."""
-        return not self._cells(box).any()
+        return not np.count_nonzero(self._cells(box))
 
     def _cells(self, box: Box) -> np.ndarray:
-        left, top = (max(int(edge * _CELLS), 0) for edge in box[:2])
-        right, bottom = (max(math.ceil(edge * _CELLS), 0) for edge in box[2:])
-        return self._taken[top:bottom, left:right]
+        left, top, right, bottom = box
+        return self._taken[int(top * _CELLS) : int(bottom * _CELLS) + 1, int(left * _CELLS) : int(right * _CELLS) + 1]
 
     def _paint(
-        self, path: str, fill: str | None, edge: str | None, width: float = THIN, dash: Sequence[float] = ()
+        self, path: str, fill: str | None, edge: str | None, width: float = THIN, dash: tuple[float, ...] = ()
     ) -> None:
-        # reportlab's own path objects format each number in Python, which is most of the cost of a sheet.
-        if not path:
-            return
-        state = f"{_rgb(fill)} rg " if fill else ""
-        if edge:
-            state += f"{_rgb(edge)} RG {width:.2f} w [{' '.join(map(str, dash))}] 0 d "
-        self._canvas.addLiteral(state + path + ("B" if fill and edge else "f" if fill else "S"))
+        if path:
+            self._code.append(operators.painted(path, fill, edge, width, dash))
 
 
 def text_box(x: float, y: float, text: str, style: Style, align: float) -> Box:
@@ -231,34 +238,7 @@ def xy(points: np.ndarray) -> tuple[Any, Any]:
     return points[..., 0][()], points[..., 1][()]
 
 
+@cache
 def ink_on(fill: str) -> str:
     """White or dark, whichever reads on a colour."""
     return WHITE if np.dot(HexColor(fill).rgb(), (0.3, 0.59, 0.11)) < 0.5 else palette.INK
-
-
-@cache
-def _rgb(colour: str) -> str:
-    return " ".join(f"{part:.3f}" for part in HexColor(colour).rgb())
-
-
-def _rectangle(box: Box) -> str:
-    return f"{box.left:.2f} {box.top:.2f} {box.width:.2f} {box.height:.2f} re "
-
-
-def _path(x: ArrayLike, y: ArrayLike) -> str:
-    points = np.column_stack(np.broadcast_arrays(x, y))
-    return ("%.2f %.2f m " + "%.2f %.2f l " * (len(points) - 1)) % tuple(points.ravel().tolist())
-
-
-def _curves(vertices: np.ndarray, codes: np.ndarray) -> str:
-    """A matplotlib path in PDF's terms, which have no quadratic curve."""
-    from matplotlib.path import Path
-
-    parts, last = [], np.zeros(2)
-    for points, code in Path(vertices, codes).iter_segments(simplify=False):
-        if code == Path.CURVE3:
-            points = np.concatenate([(last + 2 * points[:2]) / 3, (2 * points[:2] + points[2:]) / 3, points[2:]])
-        operator = "m" if code == Path.MOVETO else "l" if code == Path.LINETO else "c"
-        parts.append("h" if code == Path.CLOSEPOLY else " ".join(f"{each:.3f}" for each in points) + f" {operator}")
-        last = points[-2:]
-    return "".join(f"{part} " for part in parts)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cbr_gis.export import palette
+from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.layout import round_scale, runs
+from cbr_gis.export.pdf.layout import ROAD_LEFT, ROAD_RIGHT, Extent, round_scale, round_step, runs
 from cbr_gis.export.pdf.page import (
     CENTRE,
+    HEADING,
     QUIET,
     RULE,
     SMALL,
@@ -25,11 +29,15 @@ from cbr_gis.export.pdf.page import (
 )
 
 if TYPE_CHECKING:
-    from cbr_gis.export.pdf.contents import Contents
+    from cbr_gis.alignment import Route
+    from cbr_gis.chainage.units import Units
+    from cbr_gis.export.pdf.contents import Sheet, Strip
+    from cbr_gis.export.pdf.rows import Rows
     from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
-_SPACING = 0.5  # millimetres between the points of a drawn road
+_OUTLINE_POINTS = 100
+_SPACING = 1.5  # millimetres between the points of a drawn road
 
 
 @dataclass(frozen=True)
@@ -57,131 +65,145 @@ class View:
 
 def between(road: np.ndarray, distance: np.ndarray, start: float, end: float) -> tuple[np.ndarray, np.ndarray]:
     """The x and y of part of a drawn road, whose points are at `distance`."""
-    at = np.concatenate([[start], distance[(distance > start) & (distance < end)], [end]])
+    at = np.concatenate([[start], distance[distance.searchsorted(start) : distance.searchsorted(end)], [end]])
     return np.interp(at, distance, road[:, 0]), np.interp(at, distance, road[:, 1])
 
 
-def draw_plan(page: Page, box: Box, sheet: Contents) -> float:
+def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     """The plan, turned so that chainage rises to the right. Returns its scale."""
-    strip, result = sheet.strip, sheet.result
-    distance = np.union1d(sheet.edges, np.arange(strip.start, strip.end, _SPACING * strip.scale / 1000))
-    on_plane = result.alignment.to_plane(strip.route.point_at(distance))
-    pits = result.alignment.to_plane(sheet.samples[["x", "y"]].to_numpy())
-    over_section = box._replace(right=strip.right).inset(-3, 9)
-    view = View.fitting(np.vstack([on_plane, pits]), over_section, on_plane[-1] - on_plane[0], strip.scale)
+    extent, result = sheet.extent, sheet.job.result
+    distance = np.linspace(extent.start, extent.end, 2 + int(box.width / _SPACING))
+    on_plane = result.alignment.to_plane(extent.route.point_at(distance))
+    view = View.fitting(on_plane, box.inset(-3, 6), on_plane[-1] - on_plane[0], extent.scale)
     road = view(on_plane)
-
-    def at(distances: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(distances, distance, axis) for axis in road.T])
-
-    for row in sheet.stretches[sheet.stretches["level"] == "likely"].itertuples():
-        line = between(road, distance, max(row.distance_from, strip.start), min(row.distance_to, strip.end))
-        symbols.beside_stretch(page, *line, ROAD_WIDTH)
-        page.take_line(*line, reach=ROAD_WIDTH / 2 + 1)
-    edges, classes = sheet.edges, palette.cbr_classes(result.settings.threshold)
-    known = sheet.profile["evidence"].to_numpy() != "unsampled"
-    colours = np.where(known, classes.colour(sheet.profile["cbr_p50"]), "")
-    for first, after in runs(known):
-        x, y = between(road, distance, edges[first], edges[after])
-        page.line(x, y, *(symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4) if known[first] else symbols.UNSAMPLED_PEN))
-    for first, after in runs(colours):
-        if colours[first]:
-            page.line(*between(road, distance, edges[first], edges[after]), colours[first], ROAD_WIDTH)
-    page.take_line(*xy(road), reach=ROAD_WIDTH / 2)
-
-    north_arrow(page, 23, box.top + 19, view, result)
-    scale_bar(page, 15, box.bottom - 9, 19, view.scale)
-    room = box.inset(-10, 0.5)
-    _samples(page, sheet, view(pits))
-    _next_tests(page, sheet, at(sheet.next_tests["distance"].to_numpy(float)), room)
-    marks, chainages = sheet.marks
-    ahead = at(marks + strip.interval / 50) - at(marks - strip.interval / 50)
+    ahead = np.gradient(road, axis=0)
     left = ahead[:, ::-1] * (1, -1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
-    for point, side, chainage in zip(at(marks), left, chainages, strict=True):
-        _chainage_mark(page, point, side, result.notation.format(chainage), room)
-    _names(page, sheet, view(pits), room)
+
+    def at(line: np.ndarray, distances: np.ndarray) -> list[tuple[float, float]]:
+        return list(zip(*(np.interp(distances, distance, axis).tolist() for axis in line.T), strict=True))
+
+    half = len(sheet.strips) * ROAD_WIDTH / 2
+    lines = [road + left * (half - (number + 0.5) * ROAD_WIDTH) for number in range(len(sheet.strips))]
+    for draw in (_soft_spots, _stretches, _road):
+        for strip, line in zip(sheet.strips, lines, strict=True):
+            draw(page, sheet, strip, partial(between, line, distance))
+    page.take_line(*xy(road), reach=half + 0.3)
+
+    page.lines(13, box.top, ["Plan"], HEADING)
+    north_arrow(page, 23, box.top + 13, view, result)
+    scale_bar(page, 13, box.bottom - 2.5, 19, view.scale, sheet.job.units)
+    room = Box(ROAD_LEFT - 7, box.top, ROAD_RIGHT + 7, box.bottom)
+    holes, points = _shown(sheet.holes[sheet.holes["priority"] != Priority.PROBE], view, room)
+    _holes(page, sheet, view, room, points)
+    for (x, y), test in zip(at(road, sheet.next_tests["distance"]), sheet.next_tests, strict=True):
+        _next_test(page, x, y, test.rank, test.new_pit, room)
+    # A sheet's every other mark is enough to find a place by, and leaves room for the names of holes.
+    for point, side, (_, text) in list(zip(at(road, extent.marks), at(left, extent.marks), sheet.marks, strict=True))[
+        ::2
+    ]:
+        _chainage_mark(page, point, side, half, text, room)
+    named = np.argsort(holes["priority"], kind="stable")
+    for (x, y), name in zip(points[named].tolist(), holes["name"][named], strict=True):
+        page.label(places_around(x, y, half + 2), lettering.shortened(name, 18, SMALL), QUIET, room)
     return view.scale
 
 
-def _samples(page: Page, sheet: Contents, points: np.ndarray) -> None:
-    for shown_as in ("not_mapped", "outside", "predicted", "other_kind", "measured"):
-        for x, y in np.unique(points[sheet.samples["shown_as"].to_numpy() == shown_as], axis=0).tolist():
-            symbols.sample(page, x, y, shown_as)
+Between = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
 
 
-def _leader_is_clear(page: Page, start: np.ndarray, end: np.ndarray) -> bool:
-    """Whether a line out from the road crosses nothing, once it has left the road and the pits on it."""
-    length = np.hypot(*(end - start))
-    points = start + np.arange(4.5, length, 0.7)[:, None] * (end - start) / length
-    return all(page.is_clear(Box.around(x, y, 0.1, 0.1)) for x, y in points.tolist())
+def _soft_spots(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
+    for row in strip.soft_spots:
+        page.line(*part(row.distance_from, row.distance_to), palette.SOFT_SPOT, ROAD_WIDTH + 4.5)
 
 
-def _chainage_mark(page: Page, point: np.ndarray, side: np.ndarray, text: str, room: Box) -> None:
-    for reach in (7, -7, 10, -10):
-        tip, outwards = point + reach * side, np.sign(reach) * side
-        place = (tip[0] + outwards[0], tip[1] + 1.6 * outwards[1], (1 - outwards[0]) / 2)
-        if _leader_is_clear(page, point, tip) and page.label([place], text, STRONG, room):
-            tick = xy(np.array([point + outwards * ROAD_WIDTH / 2, tip]))
-            page.line(*tick, palette.MUTED, 0.15)
-            page.take_line(*tick)
+def _stretches(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
+    for row in strip.stretches:
+        if row.level == "likely":
+            symbols.beside_stretch(page, *part(row.distance_from, row.distance_to), ROAD_WIDTH)
+
+
+def _road(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
+    edges, unsampled, colour = strip.edges, strip.profile["unsampled"], strip.profile["colour"]
+    for first, after in runs(unsampled):
+        pen = symbols.UNSAMPLED_PEN if unsampled[first] else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
+        page.line(*part(edges[first], edges[after]), *pen)
+    for first, after in runs(colour):
+        if not unsampled[first]:
+            page.line(*part(edges[first], edges[after]), sheet.job.classes.colours[colour[first]], ROAD_WIDTH)
+
+
+def _shown(rows: Rows, view: View, room: Box) -> tuple[Rows, np.ndarray]:
+    """The rows that fall on the plan, and where."""
+    points = view(np.column_stack([rows["east"], rows["north"]]))
+    inside = ((points > room[:2]) & (points < room[2:])).all(axis=1)
+    return rows[inside], points[inside]
+
+
+def _holes(page: Page, sheet: Sheet, view: View, room: Box, holes: np.ndarray) -> None:
+    _, probes = _shown(sheet.holes[sheet.holes["peat_depth"] > 0], view, room)
+    page.dots(*xy(probes), 0.2, palette.SOFT_SPOT, palette.SOFT_SPOT)
+    samples, points = _shown(sheet.samples[sheet.samples["shown_as"] != "outside"], view, room)
+    symbols.samples(page, *xy(holes), "not_mapped")
+    symbols.all_samples(page, *xy(points), samples["shown_as"], samples["weak"])
+
+
+def _chainage_mark(
+    page: Page, point: tuple[float, float], side: tuple[float, float], half: float, text: str, room: Box
+) -> None:
+    for sign in (1, -1):
+        (x, y), right, down = point, sign * side[0], sign * side[1]
+        tip = x + (half + 5) * right, y + (half + 5) * down
+        if page.label([(tip[0] + right, tip[1] + 1.6 * down, (1 - right) / 2)], text, STRONG, room):
+            page.line([x + half * right, tip[0]], [y + half * down, tip[1]], palette.MUTED, 0.15)
+            page.take(Box(min(x, tip[0]), min(y, tip[1]), max(x, tip[0]), max(y, tip[1])))
             return
 
 
-def _next_tests(page: Page, sheet: Contents, points: np.ndarray, room: Box) -> None:
-    for (x, y), test in zip(points, sheet.next_tests.itertuples(), strict=True):
-        for right, down in ((0, 8), (0, -8), (5, 8), (-5, 8), (5, -8), (-5, -8), (9, 0), (-9, 0), (0, 13), (0, -13)):
-            box = symbols.next_test_box(x + right, y + down, test.rank)
-            if (
-                room.holds(box)
-                and page.is_clear(box)
-                and _leader_is_clear(page, np.array([x, y]), np.array(box.centre))
-            ):
-                page.line([x, x + right], [y, y + down], palette.NEXT_TEST)
-                page.take_line([x, x + right], [y, y + down])
-                symbols.next_test(page, x + right, y + down, test.rank, test.test == "new pit")
-                break
+def _next_test(page: Page, x: float, y: float, rank: int, new_pit: bool, room: Box) -> None:
+    for right, down in ((0, 9), (0, -9), (5, 9), (-5, 9), (5, -9), (-5, -9), (9, 0), (-9, 0), (0, 13), (0, -13)):
+        box = symbols.next_test_box(x + right, y + down, rank)
+        if room.holds(box) and page.is_clear(box):
+            leader = np.array([x, x + right]), np.array([y, y + down])
+            page.line(*leader, palette.NEXT_TEST)
+            page.take_line(*leader)
+            symbols.next_test(page, x + right, y + down, rank, new_pit)
+            return
 
 
-def _names(page: Page, sheet: Contents, points: np.ndarray, room: Box) -> None:
-    """Name each hole once, where there is room, and the tested ones first."""
-    pits = sheet.samples.assign(x=points[:, 0], y=points[:, 1], later=sheet.samples["shown_as"] != "measured")
-    for pit in pits.sort_values("later", kind="stable").drop_duplicates(["x", "y"]).itertuples():
-        name = lettering.shortened(pit.name, 18, SMALL)
-        page.label(places_around(pit.x, pit.y, 3.3, 4.3), name, QUIET, room)
+class KeyPlan:
+    """A whole route with north up, on which each sheet marks its own length."""
 
+    def __init__(self, box: Box, route: Route, result: MapResult) -> None:
+        self.route, self._distance = route, np.linspace(0, route.length, _OUTLINE_POINTS)
+        outline = result.alignment.to_plane(route.point_at(self._distance))
+        self._line = View.fitting(outline, box)(outline)
 
-def draw_key_plan(page: Page, box: Box, sheet: Contents) -> None:
-    """The whole route with north up, and this sheet's length in heavy line."""
-    strip = sheet.strip
-    view = View.fitting(sheet.route_outline, box)
-    page.line(*xy(view(sheet.route_outline)), RULE, 0.4)
-    here = view(sheet.result.alignment.to_plane(strip.route.point_at(np.linspace(strip.start, strip.end, 40))))
-    page.line(*xy(here), palette.INK, 1.2)
-    page.circle(
-        *xy(here[len(here) // 2]), 0.7, palette.INK, palette.INK
-    )  # on a long route the line is too short to see
+    def draw(self, page: Page, extent: Extent) -> None:
+        """On a long route the sheet's length is too short to see, so it has a dot too."""
+        page.line(*xy(self._line), RULE, 0.4)
+        x, y = between(self._line, self._distance, extent.start, extent.end)
+        page.line(x, y, palette.INK, 1.2)
+        page.dots(x[len(x) // 2], y[len(y) // 2], 0.6, palette.INK, palette.INK)
 
 
 def north_arrow(page: Page, x: float, y: float, view: View, result: MapResult) -> None:
     """An arrow along the grid's northing axis. A local grid may point anywhere, and says so."""
     north, east = view.turn[1], view.turn[0]
-    tip, tail = (x, y) + 5 * north, (x, y) - 3 * north
+    tip, tail = (x, y) + 3.5 * north, (x, y) - 2 * north
     for side, fill in ((1, palette.INK), (-1, WHITE)):
-        page.shape(*xy(np.array([tip, tail, (x, y) - 5 * north + 2 * side * east])), fill, palette.INK)
-    page.text(*xy((x, y) + 7.5 * north), "N", STRONG._replace(size=8), CENTRE)
-    caption = "Site north" if result.alignment.crs is None else "Grid north"
-    page.text(x, y + 12, caption, QUIET, CENTRE)
-    page.take(Box.around(x, y, 9, 9))
+        page.shape(*xy(np.array([tip, tail, (x, y) - 3.5 * north + 1.5 * side * east])), fill, palette.INK)
+    page.text(*xy((x, y) + 5.5 * north), "N", STRONG._replace(size=8), CENTRE)
+    page.text(x, y + 8.5, "Site north" if result.alignment.crs is None else "Grid north", QUIET, CENTRE)
+    page.take(Box.around(x, y, 7, 7))
 
 
-def scale_bar(page: Page, x: float, y: float, room: float, scale: float) -> None:
-    """The longest round length that fits in `room`."""
+def scale_bar(page: Page, x: float, y: float, room: float, scale: float, units: Units) -> None:
+    """A round length that fits in `room`."""
     most = room * scale / 1000
-    decade = 10 ** np.floor(np.log10(most))
-    metres = max(factor * decade for factor in (1, 2, 5) if factor * decade <= most)
-    half = 500 * metres / scale
+    unit = units.road if most >= 2.5 * units.road.size else units.length
+    length = round_step(unit.convert(most) / 2.5)
+    half = 500 * length * unit.size / scale
     for left, fill in ((x, palette.INK), (x + half, WHITE)):
         page.box(Box(left, y, left + half, y + 1.2), fill, palette.INK, THIN)
-    page.text(x, y - 2, f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m")
+    page.text(x, y - 1.8, f"{length:,g} {unit.symbol}")
     page.take(Box(x, y, x + 2 * half, y + 1.2))
-    page.text(x, y + 3.6, f"1:{scale:,.0f}", QUIET)

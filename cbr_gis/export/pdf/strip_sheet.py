@@ -1,51 +1,74 @@
-"""One strip plan sheet: the plan over the long section and its bands, with the key at the side."""
+"""One strip plan sheet: the plan, the ground section, and each strip's long section over its bands."""
+
+from functools import partial
 
 from cbr_gis.export import palette
-from cbr_gis.export.pdf.bands import bands, draw_title
-from cbr_gis.export.pdf.contents import Contents
-from cbr_gis.export.pdf.frame import BODY_AREA, BORDER
-from cbr_gis.export.pdf.key import HEADING, draw_key
-from cbr_gis.export.pdf.layout import STRIP_LEFT, STRIP_RIGHT
+from cbr_gis.export.pdf import lettering
+from cbr_gis.export.pdf.bands import Band, road_bands, strip_bands
+from cbr_gis.export.pdf.contents import Sheet
+from cbr_gis.export.pdf.frame import BODY_AREA
+from cbr_gis.export.pdf.ground import Logs
+from cbr_gis.export.pdf.layout import ROAD_LEFT
 from cbr_gis.export.pdf.long_section import draw_chainages, draw_long_section
-from cbr_gis.export.pdf.page import CENTRE, RULE, Box, Page, Style
-from cbr_gis.export.pdf.plan import draw_key_plan, draw_plan
+from cbr_gis.export.pdf.page import QUIET, SMALL, STRONG, Box, Page
+from cbr_gis.export.pdf.plan import draw_plan
+from cbr_gis.messages import count
 
-_PLAN = Box(STRIP_LEFT, 22, STRIP_RIGHT, 92)
-_SIDE = Box(372.5, 24, 409, BODY_AREA.bottom)
-_GAP, _CHAINAGES = 1.5, 6.5
+_TOP, _GAP, _CHAINAGES, _MARGIN = 22.0, 1.3, 4.5, 20.0
+_PANEL = STRONG._replace(size=7, colour=palette.ACCENT)
 
 
-def draw_strip_sheet(page: Page, sheet: Contents) -> str:
+def draw_strip_sheet(page: Page, sheet: Sheet) -> str:
     """Draw the sheet, and return its scales for the title block."""
-    side = _SIDE.left - 2
-    page.strokes(
-        [BORDER.left, BORDER.left],
-        [_PLAN.top - 1, _PLAN.bottom],
-        [BORDER.right, side],
-        [_PLAN.top - 1, _PLAN.bottom],
-        RULE,
-        0.2,
-    )
-    page.line(side, [_PLAN.top - 1, BODY_AREA.bottom + 3], RULE)
-    page.take(Box(side - 0.5, _PLAN.top, BORDER.right, BODY_AREA.bottom))
-    draw_title(page, _PLAN.top + 1, _PLAN.top + 6, "Plan")
-    plan_scale = draw_plan(page, _PLAN, sheet)
+    scales = {"Along": sheet.extent.scale}
+    bands = _ground(sheet, scales)
+    for strip in sheet.strips:
+        bands.append(
+            Band(strip.name or "Long section", "CBR (%)", 20, partial(draw_long_section, sheet=sheet, strip=strip), 4)
+        )
+        if strip is sheet.strips[0]:
+            bands.append(Band("", "Chainage", _CHAINAGES, partial(draw_chainages, sheet=sheet), framed=False))
+        bands += strip_bands(sheet, strip)
+    bands += road_bands(sheet)
 
-    rows = bands(sheet)
-    top = BODY_AREA.bottom + _GAP - sum(band.height + _GAP for band in rows)
-    plot = Box(STRIP_LEFT, _PLAN.bottom + 4, sheet.strip.right, top - _CHAINAGES)
-    label = sheet.result.cbr_label
-    page.text(24, plot.centre[1], f"{label[0].upper()}{label[1:]} (%)", Style(7.5, bold=True, upright=True), CENTRE)
-    draw_long_section(page, plot, sheet)
-    draw_chainages(page, plot._replace(top=plot.bottom, bottom=top), sheet)
-    for band in rows:
-        box = plot._replace(top=top, bottom=top + band.height)
-        draw_title(page, box.top, box.bottom, band.title, band.note)
-        band.draw(page, box, sheet)
-        page.box(box, edge=palette.CASING)
+    plan_height, plan_stretch = 30, 3
+    spare = BODY_AREA.bottom - _TOP - plan_height - sum(band.height + _GAP for band in bands)
+    spare /= plan_stretch + sum(band.stretch for band in bands)
+    plan = Box(ROAD_LEFT, _TOP, sheet.extent.right, _TOP + plan_height + plan_stretch * spare)
+    scales["plan"] = draw_plan(page, plan, sheet)
+    top = plan.bottom + _GAP
+    for band in bands:
+        box = plan._replace(top=top, bottom=top + band.height + band.stretch * spare)
+        band.draw(page, box if band.framed else box._replace(top=top - _GAP))
+        if band.framed:
+            page.box(box, edge=palette.CASING)
+        _title(page, box, band)
         top = box.bottom + _GAP
+    return ", ".join(f"{name} 1:{scale:,.0f}" for name, scale in scales.items())
 
-    page.text(_SIDE.left, _SIDE.top + 1, "Key plan, north up", HEADING)
-    draw_key_plan(page, Box(_SIDE.left + 1, _SIDE.top + 6, _SIDE.right - 3, _SIDE.top + 42), sheet)
-    draw_key(page, _SIDE._replace(top=_SIDE.top + 47), sheet.result)
-    return f"Plan 1:{plan_scale:,.0f}. Along the section 1:{sheet.strip.scale:,.0f}"
+
+def _ground(sheet: Sheet, scales: dict[str, float]) -> list[Band]:
+    if not sheet.job.has_logs and not len(sheet.levels):
+        return []
+    logs, unit = Logs(sheet), sheet.job.units.depth.symbol
+
+    def draw_levels(page: Page, box: Box) -> None:
+        scales["levels"] = logs.draw_levels(page, box)
+
+    datum = "formation in cuttings, else ground" if sheet.job.result.settings.formation else "ground"
+    hidden = f". No room for {count(logs.left_out, 'log')}" * bool(logs.left_out)
+    levels = Band("Ground section", f"Level ({unit})", 20, draw_levels, 2.5)
+    depths = Band("Logs and CBR", f"Depth ({unit}) below {datum}{hidden}", 30, logs.draw_depths, 3)
+    has_depths = len(logs.holes) or len(logs.probes) or any(len(strip.soft_spots) for strip in sheet.strips)
+    return [levels] * logs.has_levels + [depths] * bool(sheet.job.has_logs and has_depths)
+
+
+def _title(page: Page, box: Box, band: Band) -> None:
+    """A band's name, in the left margin."""
+    style, note = _PANEL if band.stretch else STRONG, QUIET
+    title = band.title[:1].upper() + band.title[1:]
+    room = _MARGIN if box.height > 7.9 else ROAD_LEFT - 15
+    titles = lettering.wrapped(title, room, style.size, True, most=4) * bool(title)
+    notes = lettering.wrapped(band.note, room, SMALL, note.bold) * bool(band.note)
+    top = box.centre[1] - (len(titles) * style.leading + len(notes) * note.leading) / 2
+    page.lines(13, page.lines(13, top, titles, style), notes, note)

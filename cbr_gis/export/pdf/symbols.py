@@ -1,6 +1,6 @@
 """The marks that the plan, the long section and the key share. Each differs in shape, so none depends on colour."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,28 +21,70 @@ UNSAMPLED_PEN = Pen(palette.UNSAMPLED, 0.7, (1.5, 1))
 THRESHOLD_PEN = Pen(palette.THRESHOLD, 0.35, (2, 1))
 MEDIAN_PEN = Pen(palette.ACCENT, 0.3)
 DESIGN_PEN = Pen(palette.DESIGN, 0.6)
+MODEL_PEN = Pen(palette.DESIGN, 0.3, (1.2, 0.8))
+GROUND_PEN = Pen(palette.SOIL_COLOURS["topsoil"], 0.35)
+FORMATION_PEN = Pen(palette.INK, 0.45)
+PROBE_PEN = Pen(palette.SOFT_SPOT, 0.25)
+SOFT_TINT = "#e6d5c6"
+LOG_WIDTH = 1.3
 _NUMBER = Style(colour=palette.NEXT_TEST, bold=True)
+_DIAMOND = ((-0.8, 0), (0, 0.8), (0.8, 0), (0, -0.8))
+_SQUARE = ((-0.6, -0.6), (0.6, -0.6), (0.6, 0.6), (-0.6, 0.6))
 
 
-def sample(page: Page, x: float, y: float, shown_as: str, weak: bool = False) -> None:
-    """A sample that is `measured`, `predicted`, of an `other_kind`, `outside` the depth window or `not_mapped`."""
+def samples(page: Page, x: Any, y: Any, shown_as: str, weak: bool = False) -> None:
+    """Samples that are `measured`, `predicted`, of an `other_kind`, `outside` the window, `rejected` or none."""
     colour = palette.THRESHOLD if weak else palette.INK
     if shown_as == "measured":
-        page.circle(x, y, 0.95, colour, WHITE)
+        page.dots(x, y, 0.9, colour, WHITE)
     elif shown_as == "predicted":
-        page.shape(x + np.array([-0.8, 0, 0.8, 0]), y + np.array([0, 0.8, 0, -0.8]), WHITE, colour)
+        page.marks(x, y, _DIAMOND, WHITE, colour, THIN)
     elif shown_as == "other_kind":
-        page.strokes(x - 0.7, [y - 0.7, y + 0.7], x + 0.7, [y + 0.7, y - 0.7], colour, 0.3)
+        page.marks(x, y, _SQUARE, colour, WHITE, 0.1)
     elif shown_as == "outside":
-        page.strokes([x - 0.8, x], [y, y - 0.8], [x + 0.8, x], [y, y + 0.8], palette.MUTED, THIN)
+        page.dots(x, y, 0.5, WHITE, palette.THRESHOLD if weak else palette.MUTED)
+    elif shown_as == "rejected":
+        for up in (1, -1):
+            page.strokes(x - 1, y - up, x + 1, y + up, palette.DECISION, 0.4)
     else:
-        page.circle(x, y, 0.3, palette.MUTED, palette.MUTED)
-    page.take(Box.around(x, y, 0.8, 0.8))
+        page.dots(x, y, 0.3, palette.MUTED, palette.MUTED)
+    page.take_points(x, y, 0.7)
 
 
-def caution(page: Page, x: float, y: float) -> None:
-    """A soil that CBR alone should not pass."""
-    page.shape(x + np.array([-1.1, 0, 1.1]), y + np.array([0.9, -1.0, 0.9]), palette.INK, WHITE, 0.1)
+def all_samples(page: Page, x: np.ndarray, y: np.ndarray, shown_as: np.ndarray, weak: np.ndarray) -> None:
+    """Samples of every kind, with weak results on top."""
+    present = set(zip(shown_as.tolist(), weak.tolist(), strict=True))
+    for kind in ("not_mapped", "outside", "predicted", "other_kind", "measured", "rejected"):
+        for is_weak in (False, True):
+            if (kind, is_weak) in present:
+                these = (shown_as == kind) & (weak == is_weak)
+                samples(page, x[these], y[these], kind, is_weak)
+
+
+def caution(page: Page, x: Any, y: float) -> None:
+    """Soils that CBR alone should not pass."""
+    page.marks(x, y, ((-1, 0.8), (0, -0.9), (1, 0.8)), palette.INK, WHITE, 0.1)
+
+
+def water(page: Page, x: Any, y: Any) -> None:
+    """Water struck in holes."""
+    page.marks(x, y, ((-1.1, -1.4), (1.1, -1.4), (0, 0)), palette.WATER, WHITE, 0.1)
+
+
+def made_ground(page: Page, x: Any, top: Any, bottom: Any) -> None:
+    """A cross over strata of made ground."""
+    for side in (-LOG_WIDTH / 2, LOG_WIDTH / 2):
+        page.strokes(x - side, top, x + side, bottom, palette.INK, 0.1)
+
+
+def soft_spot(page: Page, box: Box) -> None:
+    """Ground to dig out, in section."""
+    page.box(box, SOFT_TINT, palette.SOFT_SPOT, 0.3)
+
+
+def decision(page: Page, left: float, right: float, y: float) -> None:
+    """A bar between two ticks, which close up for a decision at a point."""
+    page.strokes([left, left, right], [y, y - 1, y - 1], [right, left, right], [y, y + 1, y + 1], palette.DECISION, 0.5)
 
 
 def next_test_box(x: float, y: float, rank: int) -> Box:
