@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cbr_gis.alignment import Alignment
-from cbr_gis.corridor.fitting import fit_corridor
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.corridor.fitting import Corridor, fit_corridor
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.bill import with_bill
 from cbr_gis.design.brief import Brief, read_brief
 from cbr_gis.design.findings import findings
 from cbr_gis.design.geometry import Layers
 from cbr_gis.design.governing import governing
-from cbr_gis.design.limits import cut_to_limits, steps_within
+from cbr_gis.design.limits import cut_to_limits, spots_within, steps_within
 from cbr_gis.design.next_tests import recommend_tests
 from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.remarks import design_basis, with_remarks
@@ -180,12 +180,7 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
 
     progress(0.6, "Finding soft spots, weak stretches, design sections, quantities and next tests")
     site, widths = Site(corridor, intake, settings), strip_widths(settings, corridor.strips)
-    strips = [
-        _design(corridor.profile(route, edges, strip), site, widths[strip], brief)
-        for route in road.routes
-        for edges in [steps_within(route, settings.step, *brief.limits[route.name])]
-        for strip in corridor.strips
-    ]
+    strips = [_design(corridor, site, route, strip, widths[strip], brief) for route in road.routes for strip in widths]
     profiles, spots, stretches, causes, sections = map(list, zip(*strips, strict=True))
     patches, totals = estimate_quantities(corridor, profiles, stretches, brief.treatment, settings)
     tests = recommend_tests(corridor, profiles, spots, settings, brief.treatment)
@@ -225,18 +220,27 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
     )
 
 
-def _design(profile: RouteProfile, site: Site, width: float, brief: Brief) -> _Strip:
-    """Soft spots, then weak stretches, then sections and their treatment."""
+def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: float, brief: Brief) -> _Strip:
+    """The profile, then soft spots, then weak stretches, then sections and their treatment."""
     settings, notation = brief.settings.updated(width=width), brief.notation
-    ground, decided = site.on(profile.route, profile.strip), brief.decisions.soft_spots(profile)
-    found = findings(ground.samples, ground.holes, ground.strata, profile.strip, settings)
-    spots = find_soft_spots(profile, found, decided.head(0), site.formation, settings, notation)
+    (start, end), ground = brief.limits[route.name], site.on(route, strip)
+    found = findings(ground.samples, ground.holes, ground.strata, strip, settings)
+    profile = around = corridor.profile(route, steps_within(route, settings.step, start, end), strip)
+    if end - start < route.length:
+        # Long soft ground is a section and not a spot, even where a limit cuts it short.
+        beyond = np.clip([start - settings.min_section, end + settings.min_section], 0, route.length)
+        around = corridor.profile(route, steps_within(route, settings.step, *beyond), strip)
+
+    def soft_spots(decided: pd.DataFrame) -> pd.DataFrame:
+        return spots_within(find_soft_spots(around, found, decided, site.formation, settings, notation), start, end)
+
+    decided = brief.decisions.soft_spots(profile)
+    spots = soft_spots(decided)
     if len(decided):
-        brief.decisions.record_soft_spots(profile, spots)
-        spots = find_soft_spots(profile, found, decided, site.formation, settings, notation)
+        brief.decisions.record_soft_spots(profile, soft_spots(decided.head(0)))
     profile = with_soft_spots(profile, spots)
     stretches = find_stretches(profile, found, spots, settings, notation)
-    sections = Sections(profile, spots, ground.used, site.borrow_areas(profile.route), brief)
+    sections = Sections(profile, spots, ground.used, site.borrow_areas(route), brief)
     schedule = with_remarks(sections.table(width), sections, ground.hazards)
     return _Strip(profile, spots, stretches, governing(profile, found, spots, settings), schedule)
 

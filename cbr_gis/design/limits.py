@@ -64,8 +64,16 @@ def distances_between(route: Route, low: float, high: float) -> tuple[float, flo
 def steps_within(route: Route, step: float, start: float, end: float) -> np.ndarray:
     """The edges of the profile's steps between two distances, with no sliver at either."""
     edges = route.edges(step)
-    clear = np.where(np.isin(edges, route.equations), 0, step / 4)
-    return np.concatenate([[start], edges[(edges > start + clear - 1e-9) & (edges < end - clear + 1e-9)], [end]])
+    clear = np.where(np.isin(edges, route.equations), 1e-6, step / 4)
+    return np.concatenate([[start], edges[(edges >= start + clear) & (edges <= end - clear)], [end]])
+
+
+def spots_within(spots: pd.DataFrame, start: float, end: float) -> pd.DataFrame:
+    """The parts of soft spots that lie between two distances, with their own lengths and volumes."""
+    ends = spots[["distance_from", "distance_to"]].clip(start, end)
+    length = ends["distance_to"] - ends["distance_from"]
+    parts = spots.assign(**ends, length=length, volume=spots["volume"] * (length / spots["length"]))
+    return parts[length > 0].reset_index(drop=True)
 
 
 def cut_to_limits(road: Alignment, limits: Limits) -> Alignment:

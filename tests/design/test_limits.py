@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from cbr_gis import InputError, map_corridor
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.design.limits import cut_to_limits, read_limits, steps_within
+from cbr_gis.design.limits import cut_to_limits, read_limits, spots_within, steps_within
 from tests.design.known_ground import TREATMENT, alignment
 from tests.jobs import EAST, small_job
 
@@ -67,6 +68,13 @@ def test_the_part_keeps_its_places_and_chainages(jumping, start, length):
     assert (1000 in edges) == (start <= 1000 <= end)
     assert part.point_at(edges - start) == pytest.approx(whole.point_at(edges))
     assert part.chainage_at(edges[:-1] - start) == pytest.approx(whole.chainage_at(edges[:-1]))
+
+
+def test_a_soft_spot_across_a_limit_is_billed_for_its_part():
+    spots = pd.DataFrame(
+        [(0, 50, 50, 500), (80, 180, 100, 1500)], columns=["distance_from", "distance_to", "length", "volume"]
+    )
+    assert spots_within(spots, 160, 900).to_numpy().tolist() == [[160, 180, 20, 300]]
 
 
 def test_a_package_is_the_same_map_over_its_own_length(small_map, tmp_path):
