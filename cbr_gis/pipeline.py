@@ -30,12 +30,12 @@ from cbr_gis.design.stretches import find_stretches, scatter_note
 from cbr_gis.design.treatment import strip_widths
 from cbr_gis.design.unmapped import weak_unmapped
 from cbr_gis.errors import InputError
-from cbr_gis.export import write_outputs
+from cbr_gis.export import check_outputs, write_outputs
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
 from cbr_gis.messages import progress
 from cbr_gis.result import MapResult
-from cbr_gis.settings import OUTPUTS, Settings
+from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
     import folium
@@ -75,7 +75,7 @@ class CorridorMap(MapResult):
             The path of each file, by format.
         """
         result = self if only is None else replace(self, settings=self.settings.updated(only=only))
-        _check_outputs(result.alignment, result.settings)
+        check_outputs(result.alignment, result.settings)
         return write_outputs(result, Path(out), self.sources)
 
     def explore(self, column: str = "cbr_p50", tiles: str | None = None) -> "folium.Map":
@@ -152,7 +152,7 @@ def map_corridor(
     mapped = cut_to_limits(intake.alignment, brief.limits)
     _check_size(mapped, settings)
     if out is not None:
-        _check_outputs(mapped, settings)
+        check_outputs(mapped, settings)
     # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
     with threadpool_limits(1):
         result = map_intake(intake, brief)
@@ -253,9 +253,3 @@ def _check_size(road: Alignment, settings: Settings) -> None:
             f"{length / 1000:,.0f} km in steps of {settings.step:g} m is more than {MAX_STEPS:,} steps. "
             f"Give --step {np.ceil(length / MAX_STEPS):g} or more, or choose routes with --route."
         )
-
-
-def _check_outputs(road: Alignment, settings: Settings) -> None:
-    for output in ("tif", "pdf"):
-        if output in (settings.only or OUTPUTS):
-            import_module(f"cbr_gis.export.{output}").check_size(road, settings)

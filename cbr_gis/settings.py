@@ -14,7 +14,7 @@ from typing import Any
 from cbr_gis.errors import InputError
 
 METHODS = ("blend", "gpr", "ngboost", "krr", "knn", "qrf", "bayesian-ridge")
-OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx")
+OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx", "dxf")
 PRESETS = ("default", "irc37", "orn31", "asphalt-institute", "austroads", "uk")
 CBR_KINDS = ("soaked", "as_tested", "unsoaked", "in_situ", "dcp")
 CHAINAGE_FORMATS = ("auto", "km+m", "m", "km", "hm+m", "estaca", "us-station", "ft")

@@ -48,8 +48,12 @@ def _source(row: Any, at: int, sections: Sections) -> str:
         few = row.tests < brief.rule.fewest_tests
         figure = "lowest" if few else f"{brief.rule.percentile:g}% value"
         return f"The {figure} of {count(row.tests, 'test')}" if row.tests > 1 else "Its only test"
-    if figures.highest[at] > row.model_cbr:
-        return f"The lowest of lengths that are built alike, predicted at {row.model_cbr:g} to {figures.highest[at]:g}"
+    first, last = np.searchsorted(figures.parts, [row.distance_from, row.distance_to])
+    if (cbr := figures.part_cbr[first:last]).max() > cbr.min():
+        start, end = figures.parts[first + cbr.argmin() :][:2]
+        ends = sections.profile.route.chainage_at(start), sections.profile.route.chainage_at(end, "back")
+        weakest = " to ".join(brief.notation.format(float(each)) for each in ends)
+        return f"Predicted for {weakest}, and joined to ground of up to {cbr.max():g} that is built alike"
     return f"Predicted for {brief.rule.percentile:g}% of the ground"
 
 

@@ -111,7 +111,7 @@ def compare_maps(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> Co
         _volume_design(before),
         _volume_design(after),
         (before.cbr_kind, after.cbr_kind),
-        after.notation,
+        Notation(**after.notation),
     )
 
 

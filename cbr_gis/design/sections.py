@@ -33,12 +33,13 @@ class Basis(StrEnum):
 
 
 class Figures(NamedTuple):
-    """The design CBR of each section, and what stands behind it. `highest` is that of its strongest uniform length."""
+    """The design CBR of each section, and what stands behind it. `parts` bounds the uniform lengths within them."""
 
     design: np.ndarray
     basis: np.ndarray
     model: np.ndarray
-    highest: np.ndarray
+    parts: np.ndarray
+    part_cbr: np.ndarray
     fill_source: np.ndarray
 
 
@@ -143,8 +144,7 @@ class Sections:
         source, fill_cbr = self._fill(middles(bounds))
         fill |= np.logical_or.reduceat(on_fill, first) & (fill_cbr < design)
         basis = np.select([fill, by_tests], [Basis.FILL, Basis.TESTS], Basis.MODEL)
-        highest = np.maximum.reduceat(by_part, first)
-        return Figures(np.where(fill, fill_cbr, design), basis, model, highest, source)
+        return Figures(np.where(fill, fill_cbr, design), basis, model, parts, by_part, source)
 
     def _with_tests(self, bounds: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The design CBR by `--design-from`, and where the tests set it. An upper bound can only lower it."""

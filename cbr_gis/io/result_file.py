@@ -12,7 +12,6 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from cbr_gis.chainage import Notation
 from cbr_gis.errors import InputError
 
 FORMAT_VERSIONS = (1, 2)
@@ -26,7 +25,7 @@ class StoredResult:
     """What a comparison needs of a result. A column that its format lacks is blank."""
 
     format_version: int
-    notation: Notation
+    notation: dict[str, Any]
     cbr_kind: str
     settings: dict[str, Any]
     sections: pd.DataFrame
@@ -49,7 +48,7 @@ def read_result(path: Path) -> StoredResult:
                 raise InputError(f"{path} has format version {run['format_version']}. Upgrade cbr-gis to read it.")
             return StoredResult(
                 int(run["format_version"]),
-                Notation(**json.loads(run["notation"])),
+                json.loads(run["notation"]),
                 run["cbr_kind"],
                 tomllib.loads(run["settings"]),
                 _table(database, "design_sections", [*_LINE, "design_cbr"]),
