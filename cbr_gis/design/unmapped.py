@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.samples.kinds import is_weak, result_text
+from cbr_gis.samples.kinds import is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import Settings
+
+# What should have been on the map comes before what lies beyond its limits, or below it.
+_ORDER = {Status.SET_ASIDE: 0, Status.USED: 1, Status.TRAINING_ONLY: 2}
 
 
 def weak_unmapped(samples: pd.DataFrame, stretches: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -33,6 +36,8 @@ def weak_unmapped(samples: pd.DataFrame, stretches: pd.DataFrame, settings: Sett
         inside = (at >= 0) & (distance[rows] <= own["distance_to"].to_numpy()[at] + 1e-6)
         mapped[rows] |= inside & ((strips[rows] == strip) | (strips[rows] == "") | (strip == ""))
     lost = weak[~mapped]
+    order = lost["status"].map(_ORDER), lowest_results(lost).mask(lost["too_soft"], 0)
+    lost = lost.iloc[np.lexsort(order[::-1])]
     # Any other row has a note that says why it is not used.
     reason = lost["note"].mask(lost["status"] == Status.USED, "outside the limits of the map")
     table = lost[["sample_id", "hole", "source", "row"]].assign(result=result_text(lost), reason=reason)

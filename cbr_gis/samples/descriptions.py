@@ -107,6 +107,7 @@ _AFTERWORD = _any_of(
     "with|w|containing|including|occasional|rare|frequent|some|little|over|overlying|on|onto|above|below|under|underlain"
     "|beneath|recovered|con|com|avec|sobre|sur|bajo|sob|sous"
 )
+_ACCENT = re.compile("[\u0300-\u036f]")
 _CLAUSE_END = re.compile(r"(?<!\b[A-Za-z])\.(?!\d)|[;()\[\]]")
 _ORGANIC = _any_of("organic[ao]?|organique|peaty|turbos[ao]|turfos[ao]|tourbeu(?:x|se)")
 _HARDLY_ORGANIC = _any_of(
@@ -126,7 +127,7 @@ def read_description(text: str) -> Ground:
     >>> read_description("MADE GROUND (loose sand and gravel)")
     Ground(soil='sand', consistency='loose', organic_soil=False, made_ground=True)
     """
-    plain = unicodedata.normalize("NFKD", text[:_LONGEST].replace("–", "-")).encode("ascii", "ignore").decode()
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text[:_LONGEST]))
     clauses = [" ".join(re.findall(r"\w+|,", clause)) for clause in _CLAUSE_END.split(plain)]
     soil, leading = None, ""
     for at, clause in enumerate(clauses):

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.design.logged_road import SAND, Hole, LoggedRoad, peat, sound
@@ -123,7 +123,7 @@ def test_why_a_place_is_as_it_is(road):
 
 
 @given(st.dictionaries(st.integers(1, 1999), st.sampled_from([0, 0.2, 0.6, 2]), min_size=1, max_size=12))
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 def test_all_peat_on_the_road_is_dug_out_once_and_flagged(tmp_path_factory, probes):
     holes = [*sound(0), *(Hole(chainage, probe=depth) for chainage, depth in probes.items())]
     found = LoggedRoad(tmp_path_factory.mktemp("road"), holes)

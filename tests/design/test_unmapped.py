@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from cbr_gis import map_corridor
@@ -33,7 +33,7 @@ def pits(faults):
     st.lists(st.tuples(st.integers(0, 3000), st.sampled_from(WEAK), st.sampled_from(DAMAGE)), min_size=5, max_size=12),
     st.sampled_from([{}, {"limits": "0+500:2+000"}, {"by": "side"}, {"step": 170, "min_stretch": 0}]),
 )
-@settings(max_examples=12)
+@settings(max_examples=10, phases=[Phase.generate])  # each example fits a model, so shrinking would take minutes
 def test_no_weak_result_is_lost(faults, options):
     result = map_corridor(pits(faults), straight_road(3000), next_tests=0, **options)
     likely, named = result.low_stretches.query("level == 'likely'"), result.weak_unmapped.set_index("sample_id")
@@ -52,8 +52,8 @@ def test_no_weak_result_is_lost(faults, options):
 def test_each_is_named_with_its_own_reason():
     faults = [(200, "2", {}), (1000, "<2", {"Depth (m)": "4"}), (1200, "3", {"Chainage": "9+000"}), (1500, "1", {})]
     named = map_corridor(pits(faults), straight_road(3000), limits="0+500:2+000", next_tests=0).weak_unmapped
-    assert named[["sample_id", "result"]].to_numpy().tolist() == [["S30", "2"], ["S31", "<2"], ["S32", "3"]]
+    assert named[["sample_id", "result"]].to_numpy().tolist() == [["S32", "3"], ["S30", "2"], ["S31", "<2"]]
     for reason, words in zip(
-        named["reason"], ("outside the limits", "outside the window", "beyond the end"), strict=True
+        named["reason"], ("off the road", "outside the limits", "outside the window"), strict=True
     ):
         assert words in reason

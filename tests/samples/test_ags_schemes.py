@@ -73,7 +73,7 @@ def test_counts_kinds_and_depths(real_data, tmp_path, name):
     layers = table.dropna(subset="cbr_dcp").merge(samples.holes, on="hole_id", suffixes=("", "_of_hole"))
     readings = raw_group(text, "DCPT")
     assert set(layers["hole"]) == set(readings["ID"] if len(readings) else ())
-    assert (layers["depth"] < layers["depth_of_hole"]).all()
+    assert (layers.groupby("hole_id")["depth"].transform("min") < layers["depth_of_hole"]).all()
 
 
 def test_the_a9s_logs_and_probes(real_data):

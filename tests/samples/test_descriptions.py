@@ -14,6 +14,8 @@ from cbr_gis.samples.logs import describe
         ("Spongy dark brown pseudo-fibrous PEAT with lenses of grey SAND", "peat"),
         ("Firm clayey PEAT", "peat"),
         ("peat", "peat"),
+        ("Black\u00a0PEAT—fibrous", "peat"),
+        ("Argila orgânica mole", "clay"),
         ("Grass over black peat", "peat"),
         ("Peat over clay", "peat"),
         ("TOPSOIL (fibrous peat)", "peat"),

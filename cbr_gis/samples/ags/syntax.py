@@ -16,6 +16,7 @@ from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.tables.places import METRES_IN
 
 _AGS3_GROUP, _AGS4_GROUP = re.compile(r' *"?\*\*\??(\w+)'), re.compile(r'(?i) *"?GROUP"?[,;\t] *"?(\w+)')
+_UNIT = re.compile(r"(?i) *(?:|%.*|[cmku]?m[23]?|ft|[km]?(?:g|n|pa)|deg.*|min\w*|hh.*|[a-z]+\d?/[a-z/]+\d?) *")
 _AGS3_GROUPS = {"HOLE": "LOCA", "GRAD": "GRAT"}
 _AGS3_HEADINGS = {"CBRT_BOT": "CBRT_BASE", "HOLE_CHAI": "LOCA_CNGE"}
 # A stray separator in these groups' long remarks comes after the cells that are read.
@@ -155,9 +156,10 @@ def _take(group: _Group, cells: list[str], number: int, version_3: bool, name: s
         raise _HeadingsError("there are no headings before this line")
     elif first == ("<UNITS>" if version_3 else "UNIT"):
         group.units = cells
-    elif version_3 and not group.rows and group.units and len(group.units) + len(cells) <= width + 2:
-        # A long line of units ends in a comma, and goes on in the next.
-        group.units = group.units[:-1] + cells
+    elif version_3 and not group.rows and group.units and all(map(_UNIT.fullmatch, cells)):
+        # A long line of units ends in a comma, and goes on in the next. A spreadsheet's padding hides where.
+        if len(group.units) + len(cells) <= width + 2:
+            group.units = group.units[:-1] + cells
     elif first == "<CONT>" and group.rows:
         for at, cell in enumerate(cells[1:width], start=1):
             group.rows[-1][at] += cell
