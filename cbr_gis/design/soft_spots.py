@@ -139,8 +139,8 @@ def _spots_found(
         mean = np.average(depths[:, start:end].max(axis=0)[inside], weights=np.diff(edges[start : end + 1])[inside])
         within = logged.index[slice(*logged.searchsorted(edges[[start, end]]))]
         causes = [rows[at] for at in np.union1d(nearest[:, start:end], within) if at >= 0]
-        # Logs and tests say more than probes do.
-        causes.sort(key=lambda row: row.source == Source.PROBE)
+        # Peat is named first, and a log says more than a probe.
+        causes.sort(key=lambda row: (not row.peat, row.source == Source.PROBE))
         soil = Soil.PEAT.value if any(row.peat for row in causes) else causes[0].soil
         depth = round(np.ceil(mean / grain - 1e-6) * grain, 6)
         spots.append((edges[start], edges[end], depth, soil, listed(causes, units), False))

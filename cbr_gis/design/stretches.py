@@ -8,13 +8,14 @@ import pandas as pd
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import Evidence, RouteProfile
-from cbr_gis.design.findings import Source, listed
+from cbr_gis.design.findings import Source, listed, named
 from cbr_gis.design.runs import runs, tidy, too_short, touched
 from cbr_gis.settings import Settings
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE, Level, is_flagged, least_flagged
 
 # Metres beyond a stretch within which every hole may explain it.
 _NEAR = 50.0
+_ENOUGH_STEPS = 5000
 _LEVELS = np.array(["", Level.POSSIBLE, Level.LIKELY])
 _TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
 _TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
@@ -49,7 +50,7 @@ def find_stretches(
     suspect = ((rows["prob_low"] >= LIKELY) | rows["bounded"]).to_numpy(bool)
     soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
     likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
-    possible = is_flagged(prob_low, profile.usual.cdf(settings.threshold)) & (profile.evidence != Evidence.UNSAMPLED)
+    possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
     level = _levels(likely, possible | touched(edges, first[suspect], last[suspect]), edges, settings.min_stretch)
 
     records, stretches = list(rows.itertuples()), []
@@ -69,14 +70,21 @@ def find_stretches(
 
 def scatter_note(profiles: list[RouteProfile], settings: Settings) -> str:
     """A sentence for a job whose ordinary scatter alone would flag it as possibly weak; otherwise ""."""
-    usual = max(float(profile.usual.cdf(settings.threshold)[0]) for profile in profiles)
-    if not POSSIBLE <= usual < LIKELY:
+    usual = max(_ordinary_chance(profile, settings) for profile in profiles)
+    if usual < POSSIBLE:
         return ""
     return (
         f"Ordinary scatter puts about {usual:.0%} of results below CBR {settings.threshold:g}, even where no pit shows "
         f"weak ground. The design CBR allows for that, so ground is flagged only from a "
         f"chance of {least_flagged(usual):.0%}."
     )
+
+
+def _ordinary_chance(profile: RouteProfile, settings: Settings) -> float:
+    """The chance of weak ground far from any pit, or along most of the road if a few weak lengths have raised that."""
+    every = max(1, len(profile.remaining) // _ENOUGH_STEPS)
+    along = np.median(profile.remaining[::every].cdf(settings.threshold))
+    return float(min(profile.usual.cdf(settings.threshold)[0], along))
 
 
 def _levels(likely: np.ndarray, possible: np.ndarray, edges: np.ndarray, shortest: float) -> np.ndarray:
@@ -120,8 +128,8 @@ class _Reasons:
         causes = [row for row in inside if row.weak]
         if not causes and not soft:
             causes = [row for row in inside if row.bounded or row.prob_low >= LIKELY]
-        if causes and (said := listed(causes, self.units)) not in soft:
-            parts.append(said)
+        if causes := [row for row in causes if not soft or named(row, self.units) not in soft[0]]:
+            parts.append(listed(causes, self.units))
         if not parts:
             parts.append(self._around(low, high))
         if gaps := runs(self.profile.evidence[start:end] == Evidence.UNSAMPLED):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 LIKELY, POSSIBLE = 0.5, 0.2
-# A chance stands out when its odds are half as high again as the usual ones, and always from about one in three.
-_ODDS_RATIO, _ALWAYS_POSSIBLE = 1.5, 0.35
+# A chance stands out when its odds are half as high again as the usual ones.
+_ODDS_RATIO = 1.5
 
 
 class Level(StrEnum):
@@ -18,13 +18,13 @@ class Level(StrEnum):
 
 
 def least_flagged(usual: ArrayLike) -> np.ndarray:
-    """The lowest chance of weak ground that is flagged, on a road where the chance far from any pit is `usual`.
+    """The lowest chance of weak ground that is flagged, on a road where ordinary scatter gives it a chance of `usual`.
 
     >>> least_flagged([0.05, 0.25, 0.6]).round(2).tolist()
-    [0.2, 0.33, 0.35]
+    [0.2, 0.33, 0.5]
     """
     usual = np.asarray(usual, float)
-    return np.clip(_ODDS_RATIO * usual / (_ODDS_RATIO * usual + 1 - usual), POSSIBLE, _ALWAYS_POSSIBLE)
+    return np.clip(_ODDS_RATIO * usual / (_ODDS_RATIO * usual + 1 - usual), POSSIBLE, LIKELY)
 
 
 def is_flagged(prob_low: ArrayLike, usual: ArrayLike) -> np.ndarray:

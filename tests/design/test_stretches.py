@@ -68,9 +68,13 @@ def test_a_sample_predicted_weak_is_flagged_though_the_profile_is_not():
 def test_ordinary_scatter_is_said_once_and_not_flagged():
     """The odds of 0.25 are 1 to 3. Half as high again is 1 to 2, a chance of a third."""
     assert schedule([0.25] * 3 + [0.3] * 3 + [0.34] * 3, usual=0.25) == [[60, 90, "possible", "predicted"]]
-    note = scatter_note([flat_profile(ROUTE, usual=0.25)], Settings())
+    note = scatter_note([flat_profile(ROUTE, 0.25, usual=0.25)], Settings())
     assert "about 25% of results below CBR 5" in note and "from a chance of 33%" in note
-    assert scatter_note([flat_profile(ROUTE, usual=0.1)], Settings()) == ""
+    assert scatter_note([flat_profile(ROUTE, 0.1, usual=0.1)], Settings()) == ""
+
+
+def test_a_weak_length_does_not_make_its_own_edges_ordinary():
+    assert schedule([0.02] * 7 + [0.3] * 3 + [0.9] * 3, usual=0.4)[0] == [70, 100, "possible", "predicted"]
 
 
 def test_unsampled_ground_is_not_also_possibly_weak():
