@@ -69,7 +69,7 @@ def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None
     road = result.design_sections
     west, south, east, north = (road.to_crs(4326) if on_earth else road).total_bounds.tolist()
     plan.fit_bounds([[south, west], [north, east]])
-    plan.get_root().html.add_child(folium.Element(_key(views[column])))  # type: ignore[attr-defined]
+    plan.get_root().html.add_child(folium.Element(_key(views[column], result.warnings)))  # type: ignore[attr-defined]
     return plan
 
 
@@ -167,7 +167,7 @@ def _geojson(name: str, layer: gpd.GeoDataFrame, show: bool) -> folium.GeoJson:
     )
 
 
-def _key(view: palette.View) -> str:
+def _key(view: palette.View, warnings: list[str]) -> str:
     classes = zip(
         (*view.classes.labels, palette.UNSAMPLED_LABEL), (*view.classes.colours, palette.UNSAMPLED), strict=True
     )
@@ -175,7 +175,8 @@ def _key(view: palette.View) -> str:
         f'<div style="border-left:16px solid {colour};padding-left:6px">{label}</div>' for label, colour in classes
     )
     box = "position:fixed;z-index:1000;right:10px;bottom:24px;padding:6px;background:#fff;font:12px sans-serif"
-    return f'<div style="{box}"><b>{view.legend}</b>{rows}</div>'
+    heading = "<br>".join([*warnings, view.legend])
+    return f'<div style="{box};max-width:240px"><b>{heading}</b>{rows}</div>'
 
 
 def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, strip: str | None = None) -> Axes:
@@ -213,10 +214,10 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
     _plot_lengths(ax, own(result.profile), own(result.low_stretches), own(result.soft_spots))
     _plot_profile(ax, own(result.profile), own(result.design_sections), result.settings.threshold)
     _plot_samples(ax, result, road, strip)
-    _label_chainage(ax, result, road)
-    ax.set(yscale="log", xlabel="Chainage", ylabel=f"{result.cbr_label} (%)")
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.set_title(", ".join(filter(None, [road.name, strip])), parse_math=False)
+    _label_axes(ax, result, road)
+    ax.set_title(
+        "\n".join([", ".join(filter(None, [road.name, strip])), *result.warnings]), size="medium", parse_math=False
+    )
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
     return ax
 
@@ -262,9 +263,9 @@ def _plot_samples(ax: Axes, result: MapResult, road: Route, strip: str) -> None:
         ax.annotate(row.shown_text, (row.distance, row.height), (4, 2), textcoords="offset points", fontsize="x-small")
 
 
-def _label_chainage(ax: Axes, result: MapResult, road: Route) -> None:
-    """Ticks at round chainages, which follow a change of the axis's limits."""
-    from matplotlib.ticker import Locator, MaxNLocator
+def _label_axes(ax: Axes, result: MapResult, road: Route) -> None:
+    """The ticks at round chainages follow a change of the limits."""
+    from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
 
     unit = min(result.notation.metres_per_unit, 1)
 
@@ -275,6 +276,9 @@ def _label_chainage(ax: Axes, result: MapResult, road: Route) -> None:
             distances = road.marks(max(second - first, 1) * unit)[0]
             return distances[(distances >= start) & (distances <= end)].tolist()
 
-    ax.set_xlim(0, road.length)
+    ax.set(xlim=(0, road.length), xlabel="Chainage", yscale="log", ylabel=f"{result.cbr_label} (%)")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(NullFormatter())
     ax.xaxis.set_major_locator(RoundChainages())
     ax.xaxis.set_major_formatter(lambda distance, _: result.notation.format(float(road.chainage_at(distance))))

@@ -52,7 +52,10 @@ def test_explore_draws_and_shows_names_as_typed(visit, awkward_map, tmp_path):
     plan.save(tmp_path / "explore.html")
     page = visit(tmp_path / "explore.html")
     for name, distance in zip(NAMES, (50, 350, 650, 950), strict=True):
-        page.evaluate(f"() => {{ {plan.get_name()}.setView([1000, {1000 + distance}], 0, {{animate: false}}) }}")
+        # Leaflet ignores this while it is still zooming to the whole road.
+        page.wait_for_function(
+            f"{plan.get_name()}.setView([1000, {1000 + distance}], 0, {{animate: false}}).getZoom() === 0"
+        )
         page.wait_for_timeout(100)  # Leaflet looks under the pointer only so often
         page.mouse.move(683 + distance % 2, 385)
         page.mouse.move(683, 384)

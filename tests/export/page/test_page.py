@@ -114,7 +114,7 @@ def test_a_schedule_sorts_by_value_both_ways_with_blanks_last(show, small_map):
         ("Lowest test (%)", ["too soft", "<8", "10", "–"]),
         ("Lowest test (%)", ["10", "<8", "too soft", "–"]),
     ]:
-        page.get_by_role("button", name=heading).click()
+        page.get_by_role("columnheader", name=heading).click()
         assert column(page, heading) == expected
 
 

@@ -8,6 +8,12 @@ from pypdf import PdfReader
 
 from tests.export.page.browsing import in_section, open_tab
 
+# Whether each printed long section has anything on it.
+NOTE_PAINTED = """addEventListener("beforeprint", () => {
+    const pixels = (canvas) => canvas.getContext("2d").getImageData(600, 0, 1, canvas.height).data;
+    window.painted = [...document.querySelectorAll("figure canvas")].map((canvas) => pixels(canvas).some(Boolean));
+})"""
+
 
 def printed(page):
     sheets = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
@@ -19,6 +25,7 @@ def test_paper_has_every_row_and_a_long_section_of_each_route_whatever_is_chosen
     page.get_by_label("Route", exact=True).select_option(label="North")
     open_tab(page, "Stretches").first.click()
     before = in_section(page)
+    page.evaluate(NOTE_PAINTED)
     text, sheets = printed(page)
 
     assert re.findall(r"P(\d+)P", text) == [str(number) for number in range(600)]
@@ -27,8 +34,8 @@ def test_paper_has_every_row_and_a_long_section_of_each_route_whatever_is_chosen
     assert network_map.answer in text and "Made with cbr-gis" in text
     for name in ("North", "Middle", "South"):
         assert f"Long section of {name}" in text
-    pictures = [picture.image for sheet in sheets[:2] for picture in sheet.images]
-    assert sum(picture.size == (1400, 380) and bool(picture.getbbox()) for picture in pictures) == 3
+    assert page.evaluate("painted") == [True] * 3
+    assert "Highest chance" in " ".join(sheets[len(sheets) // 2].extract_text().split())  # headings are repeated
     assert in_section(page) == pytest.approx(before)
 
 

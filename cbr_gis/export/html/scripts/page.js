@@ -1,7 +1,7 @@
 // Joins the map, the long section, the schedules and the controls.
 
 const SHORTEST_ZOOM = 100,
-  AROUND_A_PLACE = 600; // metres of road
+  AROUND_A_PLACE = 400; // metres of road
 const REACH = { mouse: 7, finger: 12 }; // pixels within which a pointer is on a mark
 
 document.documentElement.classList.add("scripted");

@@ -1,5 +1,10 @@
 // The schedules: tabs, sorting, and the rows of one route. Each row is a `tbody`, so that its remarks move with it.
 
+function onPress(target, act) {
+  target.addEventListener("click", act);
+  target.addEventListener("keydown", (event) => event.key === "Enter" && act(event));
+}
+
 class Schedules {
   constructor(card, on) {
     const tabs = [...card.querySelectorAll("[role=tab]")],
@@ -14,16 +19,14 @@ class Schedules {
         on.tab(panel.id);
       });
       panel.querySelectorAll("th").forEach((header, column) => {
-        header.addEventListener("click", () => this.sort(panel, header, unpack(ranks[column])));
+        onPress(header, () => this.sort(panel, header, unpack(ranks[column])));
       });
-      const choose = ({ target }) => {
+      onPress(panel, ({ target }) => {
         const row = rows.indexOf(target.closest("tbody"));
         if (row < 0) return;
         this.mark(rows[row]);
         on.row(mapValues(panel.places, (column) => column[row]));
-      };
-      panel.addEventListener("click", choose);
-      panel.addEventListener("keydown", (event) => event.key === "Enter" && choose(event));
+      });
     });
   }
 
