@@ -14,7 +14,7 @@ from cbr_gis.export.html.packing import Packed, differences, floats, integers, p
 from cbr_gis.export.html.steps import page_steps
 from cbr_gis.result import MapResult
 
-_MOST_VERTICES = 80_000
+_MOST_VERTICES = 60_000
 _CLOSEST_VERTICES = 4.0  # metres
 _MERCATOR_WIDTH = 2 * np.pi * 6_378_137
 _COLOURS = (

@@ -21,12 +21,17 @@ def floats(values: ArrayLike, kind: str = "f4") -> Packed:
 
 
 def integers(values: ArrayLike) -> Packed:
-    """Whole numbers or flags, in the smallest type that holds them.
+    """Whole numbers or flags, in the smallest type that holds them, and as runs if most repeat the one before.
 
     >>> integers([0, 255])["kind"], integers([-1, 255])["kind"]
     ('u1', 'i2')
+    >>> integers([7] * 9)["runs"] == integers([9])
+    True
     """
     values = np.asarray(values, np.int64)
+    starts = np.flatnonzero(np.diff(values, prepend=values[:1] - 1))
+    if len(starts) * 3 < len(values):
+        return integers(values[starts]) | {"runs": integers(np.diff(starts, append=len(values)))}
     low, high = values.min(initial=0), values.max(initial=0)
     kinds = (kind for kind in ("u1", "i1", "u2", "i2", "i4") if np.iinfo(kind).min <= low <= high <= np.iinfo(kind).max)
     return floats(values, next(kinds, "f8"))

@@ -22,8 +22,16 @@ function bytesOf(base64) {
   return bytes;
 }
 
-function unpack({ kind, base64, texts, unit = 1, differences = false }) {
-  const numbers = new NUMBER_TYPES[kind](bytesOf(base64).buffer);
+function repeat(values, runs) {
+  const repeated = new values.constructor(runs.reduce((sum, run) => sum + run, 0));
+  let end = 0;
+  runs.forEach((run, i) => repeated.fill(values[i], end, (end += run)));
+  return repeated;
+}
+
+function unpack({ kind, base64, runs, texts, unit = 1, differences = false }) {
+  const stored = new NUMBER_TYPES[kind](bytesOf(base64).buffer),
+    numbers = runs ? repeat(stored, unpack(runs)) : stored;
   if (texts) return Array.from(numbers, (code) => texts[code]);
   let sum = 0;
   if (differences) return new Float64Array(numbers).map((number) => (sum += number) * unit);
