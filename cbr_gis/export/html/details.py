@@ -63,6 +63,8 @@ def _measured(samples: pd.DataFrame) -> np.ndarray:
     measured = np.full(len(samples), "", object)
     for kind, label in KIND_LABELS.items():
         rows = np.flatnonzero(samples[f"cbr_{kind}"].notna() | (samples[f"cbr_{kind}_bound"] != ""))
+        if not len(rows):
+            continue
         results = result_text(samples[[f"cbr_{kind}", f"cbr_{kind}_bound"]].iloc[rows], kind)
         measured[rows] = [
             f"{others}{others and '; '}{label}: {text}" for others, text in zip(measured[rows], results, strict=True)

@@ -1,5 +1,6 @@
 """The schedules as the page lays them out. They are written into the page itself, so they read with no scripts."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,14 +45,19 @@ class Table:
         return bool(lapsed) or self.schedule.layer == "weak_unmapped"
 
     def rows(self) -> list[tuple[tuple[str, ...], str, str, str]]:
-        """For each row its cells, its remarks, the figures that have no column, and the kind that marks it."""
+        """For each row its cells, its remarks, what it shows only once chosen or on paper, and its kind."""
         columns, count = self.columns, len(self.schedule.rows)
         named = {column.name for column in columns}
         others = [column for column in self.schedule.shown(Detail.SHEET) if column.name not in named]
-        remarks = [_labelled(column, column.name != "reason") for column in others if column.remark]
-        figures = [_labelled(column, True) for column in others if not column.remark]
-        cells = zip(*(column.cells for column in columns), strict=True)
-        return list(zip(cells, _joined(remarks, count), _joined(figures, count), self._kinds(), strict=True))
+        remarks, figures = [], []
+        for column in others:
+            cells = _labelled(column, column.name != "reason")
+            if column.name == "reason" and (usual := _usual(cells)):
+                figures.insert(0, [cell if cell == usual else "" for cell in cells])
+                cells = ["" if cell == usual else cell for cell in cells]
+            (remarks if column.remark else figures).append(cells)
+        rows = zip(*(column.cells for column in columns), strict=True)
+        return list(zip(rows, _joined(remarks, count), _joined(figures, count), self._kinds(), strict=True))
 
     def _kinds(self) -> list[str]:
         rows = self.schedule.rows
@@ -89,6 +95,12 @@ def _worst(schedule: Schedule) -> Schedule:
 def _labelled(column: Column, with_heading: bool) -> list[str]:
     label = f"{column.heading}: " * with_heading
     return ["" if cell in ("", NO_NUMBER) else label + cell for cell in column.cells]
+
+
+def _usual(reasons: list[str]) -> str:
+    """A reason that most rows share would only hide the others."""
+    reason, rows = Counter(reasons).most_common(1)[0] if reasons else ("", 0)
+    return reason if rows > max(3, len(reasons) / 2) else ""
 
 
 def _joined(columns: list[list[str]], count: int) -> list[str]:

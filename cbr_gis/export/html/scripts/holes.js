@@ -2,7 +2,7 @@
 
 const MOST_HOLES_LISTED = 50;
 
-/** The rows of `details.governing` for a place or a length, in a list for each hole. Weak holes come first. */
+/** The rows of `details.governing` for a place or a length, in a list for each hole. Weak holes come first, and pits before probes. */
 function governingHoles({ route, strip, from, to }) {
   const { governing, holes } = details,
     touch = to > from ? 0.02 : -0.02; // a neighbour that only touches a length is not in it
@@ -14,10 +14,15 @@ function governingHoles({ route, strip, from, to }) {
       governing.from[i] < to - touch &&
       governing.to[i] > from + touch,
   );
+  const isProbe = (i) => holes.peat[governing.hole[i]] >= 0;
   const away = (i) =>
     to > from ? holes.distance[governing.hole[i]] : Math.abs(holes.distance[governing.hole[i]] - from);
   rows.sort(
-    (a, b) => governing.weak[b] - governing.weak[a] || away(a) - away(b) || governing.depth[a] - governing.depth[b],
+    (a, b) =>
+      governing.weak[b] - governing.weak[a] ||
+      isProbe(a) - isProbe(b) ||
+      away(a) - away(b) ||
+      governing.depth[a] - governing.depth[b],
   );
 
   const ofHole = new Map();
@@ -83,70 +88,52 @@ function logRows(hole) {
   return [...layers, ...tests].sort((a, b) => a.depth - b.depth).map(({ row }) => row);
 }
 
+function logParts(hole) {
+  const rows = logRows(hole);
+  return [
+    paragraph("aside", joined(holePlace(hole), holeFacts(hole))),
+    rows.length ? create("ol", { className: "log" }, ...rows) : paragraph("", "No strata or samples were recorded."),
+  ];
+}
+
+/** One hole's rows of `details.governing`. */
+function governingEntry(rows, showLog) {
+  const { depth, depthTo, description, result, weak } = details.governing,
+    hole = details.governing.hole[rows[0]];
+  const layer = (i) => [result[i] && create("b", {}, `CBR ${result[i]} `), description[i]];
+  const layers = rows.map((i) => layerRow(weak[i] ? "weak" : "", depthText(depth[i], depthTo[i]), layer(i)));
+  const name = button(details.holes.name[hole], () => showLog(hole), { className: "link", title: "Show its log" });
+  const heading = paragraph("aside", name, ` ${holePlace(hole)}`);
+  return create("div", { className: "hole" }, heading, create("ol", {}, ...layers));
+}
+
+function governingParts(extent, showLog) {
+  const found = governingHoles(extent),
+    more = found.length - MOST_HOLES_LISTED;
+  return [
+    ...(extent.to > extent.from ? [] : roadLines({ route: extent.route, distance: extent.from })),
+    create("h3", {}, found.length ? "Holes that govern here" : "No hole is near enough to govern here."),
+    ...found.slice(0, MOST_HOLES_LISTED).map((rows) => governingEntry(rows, showLog)),
+    more > 0 && paragraph("aside", `And ${more.toLocaleString("en-GB")} more. Click a place to see its own.`),
+  ];
+}
+
 class HolePanel {
   constructor(panel, onClose) {
     Object.assign(this, { panel, onClose });
   }
 
-  hide() {
-    this.panel.hidden = true;
-  }
-
-  fill(title, back, ...parts) {
-    const head = create(
-      "div",
-      { className: "head" },
-      back && button("‹ Back", back),
-      create("h2", {}, title),
-      closeButton(this.onClose),
-    );
-    this.panel.replaceChildren(head, create("div", { className: "body" }, ...parts));
-    this.panel.hidden = false;
-  }
-
-  /** `extent` is a route with `from` and `to`, and perhaps one strip. */
-  showGoverning(extent) {
-    const { route, strip, from, to } = extent,
-      { governing } = details,
-      found = governingHoles(extent);
-    const entry = (rows) => {
-      const hole = governing.hole[rows[0]],
-        showLog = () => this.showLog(hole, () => this.showGoverning(extent));
-      const layers = rows.map((i) =>
-        layerRow(governing.weak[i] ? "weak" : "", depthText(governing.depth[i], governing.depthTo[i]), [
-          governing.result[i] && create("b", {}, `CBR ${governing.result[i]} `),
-          governing.description[i],
-        ]),
-      );
-      const name = button(details.holes.name[hole] || "Unnamed hole", showLog, {
-        className: "link",
-        title: "Show its log",
-      });
-      return create(
-        "div",
-        { className: "hole" },
-        paragraph("aside", name, ` ${holePlace(hole)}`),
-        create("ol", {}, ...layers),
-      );
-    };
-    const more = found.length - MOST_HOLES_LISTED;
-    this.fill(
-      joined(placeText(route, from, to), strip?.name),
-      null,
-      ...(to > from ? [] : roadLines({ route, distance: from })),
-      create("h3", {}, found.length ? "Holes that govern here" : "No hole is near enough to govern here."),
-      ...found.slice(0, MOST_HOLES_LISTED).map(entry),
-      more > 0 && paragraph("aside", `And ${more.toLocaleString("en-GB")} more. Click a place to see its own.`),
-    );
-  }
-
-  showLog(hole, back) {
-    const rows = logRows(hole);
-    this.fill(
-      `Log of ${details.holes.name[hole] || "an unnamed hole"}`,
-      back,
-      paragraph("aside", joined(holePlace(hole), holeFacts(hole))),
-      rows.length ? create("ol", { className: "log" }, ...rows) : paragraph("", "No strata or samples were recorded."),
+  /** Show the log of a hole, if it is not -1, and then what governs an extent: a route, `from`, `to` and perhaps a strip. */
+  show(extent, hole = -1, back = null) {
+    this.panel.hidden = !extent && hole < 0;
+    if (this.panel.hidden) return;
+    const showLog = (other) => this.show(null, other, () => this.show(extent, hole));
+    const place = extent && joined(placeText(extent.route, extent.from, extent.to), extent.strip?.name);
+    const title = create("h2", {}, hole < 0 ? place : `Log of ${details.holes.name[hole]}`);
+    const log = hole < 0 ? [] : [...logParts(hole), extent && create("h3", {}, `The road at ${place}`)];
+    this.panel.replaceChildren(
+      create("div", { className: "head" }, back && button("‹ Back", back), title, closeButton(this.onClose)),
+      create("div", { className: "body" }, ...log, ...(extent ? governingParts(extent, showLog) : [])),
     );
   }
 }

@@ -84,10 +84,7 @@ async function select(extent, hole = -1) {
   if (!extent && hole < 0) schedules.mark(null);
   await detailsRead;
   plan.layer.repaint();
-  const showGoverning = extent && (() => holePanel.showGoverning(extent));
-  if (hole >= 0) holePanel.showLog(hole, showGoverning);
-  else if (extent) showGoverning();
-  else holePanel.hide();
+  holePanel.show(extent, hole);
 }
 
 /** A click or a tap on the map or the long section. */

@@ -3,47 +3,58 @@
 const MOST_SAMPLES_READ = 3;
 const MOST_HOLES_READ = 3;
 
-/** The design of a strip at a place, why it is flagged, and then the prediction. */
-function stripLines(strip, distance) {
-  const { route, steps, stretches, sections, softSpots } = strip;
-  const [step, stretch, section, spot] = [steps, stretches, sections, softSpots].map((table) =>
-    route.rowAt(table, distance),
+const flagLine = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
+
+function designLine({ sections }, i) {
+  const thickness = sections.thickness[i];
+  const treatment =
+    thickness > 0 ? `treatment ${quantityText(thickness, "thickness")}` : thickness === 0 && "no treatment";
+  return paragraph(
+    "design",
+    joined(`Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`, treatment),
   );
+}
+
+/** A soft spot is mapped as weak whatever the model predicts, so it has no prediction to quote. */
+function softSpotLines({ softSpots }, i) {
+  const depth = softSpots.depth[i] > 0 ? `, ${quantityText(softSpots.depth[i], "depth")} deep` : "";
+  return [
+    flagLine("soft", `Soft spot${depth}`, details.softSpots.reason[softSpots.first + i]),
+    paragraph("aside", "It counts as likely weak. The design is for the ground that remains once it is dug out."),
+  ];
+}
+
+/** Why a place is flagged, and then the prediction. */
+function groundLines({ route, steps, stretches }, distance) {
+  const step = route.rowAt(steps, distance),
+    stretch = route.rowAt(stretches, distance);
   const ground = steps.ground[step],
     chance = steps.chance[step],
-    thickness = sections.thickness[section];
-  const flag = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
-  const reasons = [
-    details.softSpots.reason[softSpots.first + spot],
-    details.stretches.reason[stretches.first + stretch],
-  ];
-  const design = joined(
-    `Design CBR ${sections.cbr[section]}${sections.adopted[section] ? " (adopted)" : ""}`,
-    thickness > 0 ? `treatment ${quantityText(thickness, "thickness")}` : thickness === 0 && "no treatment",
-  );
+    level = stretches.level[stretch];
   return [
-    strip.name && paragraph("strip", strip.name),
-    section >= 0 && paragraph("design", design),
-    spot >= 0 &&
-      flag(
-        "soft",
-        `Soft spot${softSpots.depth[spot] > 0 ? `, ${quantityText(softSpots.depth[spot], "depth")} deep` : ""}`,
-        reasons[0],
-      ),
-    // Inside a soft spot, the spot is the reason for the stretch.
-    stretch >= 0 && flag(stretches.level[stretch], data.labels[stretches.level[stretch]], spot < 0 && reasons[1]),
-    ground & UNSAMPLED && flag("unsampled", data.labels.unsampled, "No sample is near enough to tell."),
+    level && flagLine(level, data.labels[level], details.stretches.reason[stretches.first + stretch]),
+    ground & UNSAMPLED && flagLine("unsampled", data.labels.unsampled, "No sample is near enough to tell."),
     ground & HIGH_FILL && paragraph("", data.labels.highFill),
     paragraph(
       "aside",
-      `Predicted${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel}): median ${predictedText(steps.p50[step])}, `,
-      `P10 ${predictedText(steps.p10[step])}, ${bandText(steps, step)}. `,
+      `Predicted${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel}): `,
+      `median ${predictedText(steps.p50[step])}, P10 ${predictedText(steps.p10[step])}, ${bandText(steps, step)}. `,
       `Chance that a new test is below ${data.threshold}%: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%.`,
     ),
   ];
 }
 
-const roadLines = ({ route, distance }) => route.strips.flatMap((strip) => stripLines(strip, distance));
+function roadLines({ route, distance }) {
+  return route.strips.flatMap((strip) => {
+    const section = route.rowAt(strip.sections, distance),
+      spot = route.rowAt(strip.softSpots, distance);
+    return [
+      strip.name && paragraph("strip", strip.name),
+      section >= 0 && designLine(strip, section),
+      ...(spot >= 0 ? softSpotLines(strip, spot) : groundLines(strip, distance)),
+    ];
+  });
+}
 
 function sampleLines(sample) {
   const { name, depth, offset, soil, note } = details.samples;

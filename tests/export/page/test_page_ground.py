@@ -1,0 +1,152 @@
+"""Logs, soft spots, strips, decisions and units on the page."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import cbr_gis
+from cbr_gis.chainage import notation_named
+from cbr_gis.export import palette
+from tests.export.page.browsing import PHONE, colours_on_map, column, find, in_section, on_map, on_section, open_tab
+from tests.jobs import pits, small_job, straight_road
+
+DECISIONS = """format_version = 1
+[[adopt]]
+from = "0+000"
+to = "1+000"
+cbr = 7
+reason = "As the <next> contract"
+[[reject]]
+sample = "TP99"
+reason = "Disturbed"
+"""
+
+
+@pytest.fixture(scope="module")
+def logged_map(tmp_path_factory):
+    """The small job with peat logged at 3+000, a result of <2 at 0+650, and a weak result far below the road."""
+    samples, road = small_job()
+    samples = samples.assign(hole=samples["sample_id"], depth=0.6, cbr=samples["cbr"].astype(object))
+    samples.loc[6, "cbr"] = "<2"
+    samples.loc[9, ["depth", "cbr"]] = 6.0, 1.5
+    layers = [(0.0, 1.22, "Black fibrous PEAT <b>wet</b>"), (1.22, 3.0, "Dense brown sandy GRAVEL")]
+    logs = pd.DataFrame(layers, columns=["depth", "depth_to", "description"]).assign(hole="BH-07", chainage=3000)
+    decisions = tmp_path_factory.mktemp("logged") / "decisions.toml"
+    decisions.write_text(DECISIONS)
+    return cbr_gis.map_corridor([samples, logs], road, treatment=["3=600", "5=300"], decisions=decisions)
+
+
+@pytest.fixture(scope="module")
+def two_sided_map():
+    """Clay of CBR 2 on the right, and gravel of CBR 30 on the left."""
+    chainage = np.arange(50.0, 4000, 100)
+    sides = [pits(chainage, np.full(40, clay)).assign(side=side) for side, clay in (("right", 1.0), ("left", 0.0))]
+    samples = pd.concat(sides, ignore_index=True)
+    return cbr_gis.map_corridor(
+        samples.assign(sample_id=samples["side"] + samples["sample_id"]), straight_road(4000), by="side"
+    )
+
+
+def test_a_click_lists_the_holes_that_govern_and_each_opens_its_log(show, logged_map):
+    page = show(logged_map)
+    panel = page.locator("#holes")
+    page.mouse.click(*on_section(page, 3005))
+    expect(panel).to_contain_text("Soft spot")
+    expect(panel.locator(".hole").first).to_contain_text("BH-07 3+000")
+    expect(panel.locator(".hole li").first).to_have_text("0.00 to 1.22 mBlack fibrous PEAT <b>wet</b>")
+    panel.get_by_role("button", name="BH-07").click()
+    expect(panel.locator(".log li")).to_contain_text(["PEAT", "1.22 to 3.00 mDense brown sandy GRAVEL"])
+    panel.get_by_role("button", name="Back").click()
+    expect(panel).to_contain_text("Holes that govern here")
+
+
+def test_a_click_on_a_pit_gives_its_log_and_what_governs_the_road_there(show, logged_map):
+    page = show(logged_map)
+    find(page, "0+600")
+    page.mouse.click(*on_map(page, 650))
+    expect(page.locator("#holes h2")).to_have_text("Log of TP7")
+    expect(page.locator("#holes .log")).to_contain_text("Measured CBR as tested: <2")
+    expect(page.locator("#holes .hole").first).to_contain_text("CBR <2")
+
+
+def test_a_tap_names_the_holes_that_govern(show, logged_map):
+    page = show(logged_map, PHONE)
+    page.locator("#section").scroll_into_view_if_needed()
+    page.touchscreen.tap(*on_section(page, 3005))
+    expect(page.locator("#readout .clipped").first).to_contain_text("BH-07 0.00 to 1.22 m · Black fibrous PEAT")
+
+
+def test_a_row_lists_its_weak_holes_first(show, logged_map):
+    page = show(logged_map)
+    open_tab(page, "Sections").first.click()
+    expect(page.locator("#holes h2")).to_have_text("0+000 to 1+000")
+    names = page.locator("#holes .link").all_text_contents()
+    assert names[:3] == ["TP7", "TP1", "TP2"] and "TP30" not in names
+
+
+def test_a_hole_is_found_however_its_name_is_typed(show, logged_map):
+    page = show(logged_map)
+    find(page, "bh 7")
+    expect(page.locator("#holes h2")).to_have_text("Log of BH-07")
+    assert np.mean(in_section(page)) == pytest.approx(3000)
+
+
+def test_a_bound_is_shown_as_a_bound(show, logged_map):
+    page = show(logged_map)
+    open_tab(page, "Weak results")
+    assert column(page, "CBR (%)")[column(page, "Sample").index("TP7")] == "<2"
+    open_tab(page, "Stretches")
+    assert column(page, "Lowest test (%)")[0] == "<2"
+
+
+def test_what_the_map_leaves_out_is_said_at_the_top_and_listed(show, logged_map):
+    page = show(logged_map)
+    expect(page.get_by_text("1 weak result is in no stretch")).to_be_in_viewport()
+    expect(page.locator("#alerts")).to_contain_text("TP99 no longer applies")
+    expect(page.locator(".tabs .attention")).to_contain_text(["Decisions", "Unmapped weak results"])
+    expect(open_tab(page, "Unmapped weak results")).to_contain_text(["TP10"])
+
+
+def test_a_decision_is_shown_with_its_reason_and_where_it_applies(show, logged_map):
+    page = show(logged_map)
+    open_tab(page, "Decisions").filter(has_text="As the <next> contract").click()
+    expect(page.locator("#holes h2")).to_have_text("0+000 to 1+000")
+    page.mouse.move(*on_section(page, 300))
+    expect(page.locator("#readout")).to_contain_text("Design CBR 7 (adopted) · no treatment")
+
+
+def test_a_road_in_feet_has_lengths_and_depths_in_feet(show, logged_map):
+    page = show(replace(logged_map, notation=notation_named("us-station")))
+    assert column(page, "Length (ft)")[0] == "3,281"
+    find(page, "BH-07")
+    expect(page.locator("#holes .aside").first).to_contain_text("98+43")  # 3,000 m
+    expect(page.locator("#holes .log li").first).to_contain_text("0.0 to 4.0 ft")  # 1.22 m
+    assert page.locator(".leaflet-control-scale").text_content().endswith(" ft")
+    expect(page.locator(".figures")).to_contain_text("yd³")
+
+
+def test_strips_lie_side_by_side_and_the_weaker_is_in_the_long_section(show, two_sided_map):
+    page = show(two_sided_map)
+    colours = palette.cbr_classes(5).colours
+    assert colours_on_map(page, 200, 3800, down=3.5) <= set(colours[:2])
+    assert colours_on_map(page, 200, 3800, down=-3.5) <= set(colours[3:])
+    expect(page.get_by_label("Strip", exact=True).locator(":checked")).to_have_text("right")
+
+    page.mouse.move(*on_section(page, 2000))
+    expect(page.locator("#readout .strip")).to_have_text(["left", "right"])
+    open_tab(page, "Sections").nth(column(page, "Strip").index("left")).click()
+    assert page.evaluate("section.strip.name") == "left"
+    expect(page.locator("#holes .link").first).to_contain_text("leftTP")
+
+
+def test_only_the_road_within_the_limits_is_drawn(show):
+    page = show(cbr_gis.map_corridor(*small_job(), limits="1+000:2+500"))
+    assert in_section(page) == pytest.approx([0, 1500])
+    assert column(page, "From")[0] == "1+000"
+    find(page, "0+500")
+    expect(page.locator("#find-fault")).to_have_text("0+500 is not on the mapped road (1+000 to 2+500).")
+    find(page, "TP1")
+    expect(page.locator("#holes h2")).to_have_text("Log of TP1")
