@@ -108,12 +108,12 @@ def _points(
     def placed(rows: pd.DataFrame) -> dict[str, Packed]:
         return {"number": differences(rows["number"], 1), **canvas.pack(rows[["x", "y"]].to_numpy(float))}
 
-    samples = numbering.points(samples)
+    samples, holes = (numbering.points(each).dropna(subset=["x", "y"]) for each in (samples, result.holes))
     samples = samples[samples["shown_as"] != "set_aside"]
     bound = samples["shown_text"].str[:1].map({"<": -1, ">": 1}).fillna(0)
     cbr = samples["shown_cbr"].fillna(np.inf)
     peat = numbering.hole(result.strata[result.strata["soil"] == "peat"])
-    holes, tests, borrow = map(numbering.points, (result.holes, result.next_tests, result.borrow_areas))
+    tests, borrow = numbering.points(result.next_tests), numbering.points(result.borrow_areas)
     holes = holes[~holes["number"].isin(numbering.hole(samples))]
     return {
         "samples": table(

@@ -131,8 +131,9 @@ def test_a_road_in_feet_has_lengths_and_depths_in_feet(show, logged_map):
 def test_strips_lie_side_by_side_and_the_weaker_is_in_the_long_section(show, two_sided_map):
     page = show(two_sided_map)
     colours = palette.cbr_classes(5).colours
-    assert colours_on_map(page, 200, 3800, down=3.5) <= set(colours[:2])
-    assert colours_on_map(page, 200, 3800, down=-3.5) <= set(colours[3:])
+    left, right = (colours_on_map(page, 200, 3800, down) & set(colours) for down in (-3.5, 3.5))
+    assert left and left <= set(colours[3:])
+    assert right and right <= set(colours[:2])
     expect(page.get_by_label("Strip", exact=True).locator(":checked")).to_have_text("right")
 
     page.mouse.move(*on_section(page, 2000))
