@@ -15,6 +15,7 @@ from cbr_gis.result import MapResult
 
 MOST_ROWS = 3000
 _MOST_COLUMNS = 8  # that a phone has room for
+_LONGEST_WORD = 9
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LAST = ("quantities", "set_aside")
 _WORST_FIRST = {
@@ -43,6 +44,14 @@ class Table:
         """Whether it lists something that the map leaves out."""
         lapsed = self.schedule.layer == "decisions" and (self.schedule.rows["outcome"] != "").any()
         return bool(lapsed) or self.schedule.layer == "weak_unmapped"
+
+    def text_columns(self) -> list[tuple[int, bool]]:
+        """The position of each, from 1, and whether it has a word that must break to leave room for the others."""
+        return [
+            (position, any(len(word) > _LONGEST_WORD for cell in set(column.cells) for word in cell.split()))
+            for position, column in enumerate(self.columns, 1)
+            if not column.numeric
+        ]
 
     def rows(self) -> list[tuple[tuple[str, ...], str, str, str]]:
         """For each row its cells, its remarks, what it shows only once chosen or on paper, and its kind."""

@@ -95,4 +95,5 @@ def network_map():
     )
     samples = result.samples.copy()
     samples.loc[59, ["status", "note"]] = "set_aside", "Lost in transit"
+    samples["sample_id"] += "_a_long_laboratory_reference" * 4
     return replace(result, low_stretches=stretches, samples=samples)
