@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import filecmp
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from .description import FILES
 from .results.geopackage import GeoPackage, UnreadableResult
@@ -22,37 +22,30 @@ def earlier_result(out: Path) -> Path | None:
     return path if path.is_file() else None
 
 
-@contextmanager
-def keeping_earlier(out: Path, wanted: Collection[str]) -> Iterator[None]:
-    """If the run inside succeeds, the outputs that were in `out` are kept in place of those kept before.
+def keeping_earlier(out: Path, run: Callable[[], dict[str, Any]], issued: Collection[str] = ()) -> dict[str, Any]:
+    """Run `map` into a folder. If it succeeds, the outputs that were there are kept in place of those kept before.
 
-    `wanted` are the kinds that the job issues. The GeoPackage alone, which a decision leaves, does not take the place
-    of a full set, so the changes that are shown add up from one set to the next.
+    `issued` are the kinds of output that the job issues. If they are given, outputs that the run did not renew leave
+    the folder, but for one that a person has signed or marked up. The GeoPackage alone, which a decision leaves, does
+    not take the place of a full set, so the changes that are shown add up from one set to the next.
     """
     kinds = _kinds_in(out)
-    if not kinds or (kinds == ["gpkg"] and len(wanted) > 1 and earlier_result(out)):
-        yield
-        return
+    if not kinds or (kinds == ["gpkg"] and len(issued) > 1 and earlier_result(out)):
+        return run()
     with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as staging:
         for kind in kinds:
             shutil.copy2(out / FILES[kind], staging)
-        yield
-        with suppress(OSError):  # The run stands. What could not be kept is not removed from `out` either.
+        result = run()
+        with suppress(OSError):  # The run stands, and what could not be kept stays where it is.
             (out / FOLDER).mkdir(exist_ok=True)
             for kind, name in FILES.items():
                 (out / FOLDER / name).unlink(missing_ok=True)
-                if kind in kinds:
+                if kind in kinds and kind in (*result["outputs"], *result["left_over"]):
                     shutil.move(Path(staging, name), out / FOLDER / name)
-
-
-def clear_stale(out: Path, written: Collection[str]) -> list[str]:
-    """Remove the outputs that a run did not renew, if they have been kept. Give the names of any that remain."""
-    stale = [name for kind, name in FILES.items() if kind not in written and (out / name).exists()]
-    for name in stale:
-        with suppress(OSError):
-            if filecmp.cmp(out / name, out / FOLDER / name, shallow=False):
-                (out / name).unlink()
-    return [name for name in stale if (out / name).exists()]
+            for kind in set(kinds).intersection(result["left_over"] if issued else ()):
+                with suppress(OSError):
+                    (out / FILES[kind]).unlink()
+    return result
 
 
 def _kinds_in(out: Path) -> list[str]:

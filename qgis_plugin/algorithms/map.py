@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,8 @@ class MapAlgorithm(SamplesAlgorithm):
         outputs: dict[str, str] = {}
         provider.writing.emit(out)
         try:
-            with keeping_earlier(Path(out), ()) if show and provider.in_desktop else nullcontext():
-                result = super()._run(out, parameters, context, feedback)
+            run = partial(super()._run, out, parameters, context, feedback)
+            result = keeping_earlier(Path(out), run) if show and provider.in_desktop else run()
             outputs = result["outputs"]
         finally:
             provider.written.emit(outputs.get("gpkg", ""), show)

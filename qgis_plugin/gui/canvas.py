@@ -156,6 +156,7 @@ class MapLink(QObject):
 
     def show_starts(self, crs: QgsCoordinateReferenceSystem, starts: Sequence[tuple[QgsPointXY, str]]) -> None:
         """Label the end from which each route is measured."""
+        starts = starts if self._canvas.layerCount() else []  # There is no map, and its CRS means nothing yet.
         points = [(self._to_canvas(crs, [point]), text) for point, text in starts]
         self._call_out("starts", [Callout(self._canvas, point[0], [text]) for point, text in points if point])
 
@@ -198,7 +199,7 @@ class MapLink(QObject):
         except QgsCsException:
             return Pick(place)
         samples, holes = (corridor.near(table, centre, centre.distance(edge)) for table in ("samples", "holes"))
-        return Pick(place, samples=samples, holes=holes)
+        return Pick(place, samples=samples, holes=holes, on_map=True)
 
     def _on_road(self, point: QgsPointXY) -> Place | None:
         place = self._nearest(point)

@@ -12,9 +12,8 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from ..decisions import DecisionError, Kind
-from ..description import PALETTE
 from ..results.corridor import Corridor
-from .widgets import plain_label, with_decimal_point
+from .widgets import fault_label, plain_label, with_decimal_point
 
 _BY = "cbr_corridor/decided_by"
 _CHAINAGES = {"at": "Chainage", "from": "From", "to": "To"}
@@ -55,9 +54,7 @@ class DecisionDialog(QDialog):
         self.strips, self.reason = QComboBox(), QLineEdit()
         self.reason.setPlaceholderText("Printed on the sheets")
         self.by = QLineEdit(QgsSettings().value(_BY, "", type=str))
-        self.fault = plain_label()
-        self.fault.setStyleSheet(f"color: {PALETTE['THRESHOLD']}")
-        self.fault.hide()
+        self.fault = fault_label()
         choices = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
         buttons.accepted.connect(self.accept)

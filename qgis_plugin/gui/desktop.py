@@ -95,10 +95,9 @@ class Desktop(QObject):
         self.section.setUserVisible(True)
         self.dock.tabs.setCurrentWidget(self.dock.results_tab)
         alerts = wording.alerts(corridor)
-        self._say(
-            " ".join([*wording.headline(corridor), *alerts]),
-            *((_LEVEL.Warning, 0) if alerts or not corridor.run["calibrated"] else (_LEVEL.Success, 10)),
-        )
+        trusted = corridor.run["calibrated"] and not alerts
+        text = " ".join([*alerts, *wording.headline(corridor)])
+        self._say(text, _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
         return True
 
     def _join_runs(self, provider: CorridorProvider) -> None:
@@ -147,7 +146,7 @@ class Desktop(QObject):
 
     def _extend_map_menu(self, pick: Pick, menu: QMenu) -> None:
         """QGIS's own menu, which the pan tool shows too."""
-        if pick != Pick():
+        if pick.place or pick.hole_ids:
             menu.addSeparator()
             menu.addAction("Why?").triggered.connect(lambda: self._explain(pick))
             self.deciding.fill_menu(pick, menu)
@@ -161,7 +160,7 @@ class Desktop(QObject):
         if self.show_result(mapped.path) and mapped.stale:
             self._say(
                 f"Do not issue {' or '.join(mapped.stale)} in the output folder, which this run could not renew or "
-                "move away. If it is open in another program, close it and renew the sheets.",
+                "move away. Close it if it is open, or rename it if it is signed or marked up; then renew the sheets.",
                 _LEVEL.Warning,
                 0,
             )

@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QTabWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QTabWidget, QVBoxLayout, QWidget
 
 from ..description import FILES, NAME
 from ..engine import engine_python
@@ -19,7 +19,7 @@ from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
 from .runs import Runs
-from .widgets import button, row
+from .widgets import button, fault_label, row
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
 
@@ -47,6 +47,7 @@ class CorridorDock(QgsDockWidget):
             self.tabs.addTab(page, title)
         self.background = Background()
         self.runs = Runs(project, results, self.form, self.background)
+        self.fault = fault_label()
         self.setup_button = button("Set up the engine…", self.setup_wanted.emit, "Needed once, before the first run")
         self.check_button = button("Check", self.check, "See how the inputs are read, without mapping")
         self.run_button = button("Map CBR", self.run)
@@ -55,6 +56,7 @@ class CorridorDock(QgsDockWidget):
         layout.setContentsMargins(4, 0, 4, 4)
         layout.addWidget(self.setup_button)
         layout.addWidget(self.tabs, 1)
+        layout.addWidget(self.fault)
         layout.addWidget(self.background)
         layout.addWidget(self.runs.comparing)
         layout.addWidget(row(self.check_button, self.run_button))
@@ -69,6 +71,9 @@ class CorridorDock(QgsDockWidget):
         self.preview.matched.connect(self._correct_match)
         self.runs.state_changed.connect(self.update_buttons)
         self.runs.failed.connect(self._show_failure)
+        self.form.edited.connect(self.fault.hide)
+        # The decisions file may have been edited in another program.
+        QApplication.instance().applicationStateChanged.connect(self.update_buttons)
         self.results_tab.open_wanted.connect(self.open)
         self.results_tab.renew_button.clicked.connect(lambda: self.runs.renew())
         project.cleared.connect(self._outdate_check)
@@ -80,6 +85,8 @@ class CorridorDock(QgsDockWidget):
         self.setup_button.setVisible(not ready)
         for each in (self.check_button, self.run_button):
             each.setEnabled(ready and not self.runs.mapping)
+        if self.runs.mapping:
+            self.fault.hide()
         self.results_tab.show_stale(self.runs.stale)
         self._timer.start()
 
@@ -120,6 +127,9 @@ class CorridorDock(QgsDockWidget):
         if "columns" in error.details:
             self._end_check(None, error)
             self.tabs.setCurrentWidget(self.preview)
+        else:
+            self.fault.setText(str(error))  # The message bar shows only its first line.
+            self.fault.show()
 
     def _outdate_check(self) -> None:
         self._unchecked = True

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
+from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsProject
 from qgis.gui import QgsFileWidget
@@ -25,6 +27,7 @@ _ENTRY = ("cbr_corridor", "job")
 class JobForm(QScrollArea):
     """`reading_changed` fires when a check would now give something else."""
 
+    edited = pyqtSignal()
     reading_changed = pyqtSignal()
 
     def __init__(self, project: QgsProject) -> None:
@@ -70,6 +73,11 @@ class JobForm(QScrollArea):
         if self.decisions_file():
             values["decisions"] = str(self.decisions_file())
         return Job(command, samples, alignment[0] if alignment else None, values)
+
+    def state(self) -> dict[str, Any]:
+        """The job as it stands, to tell later whether it has been edited."""
+        sources = [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)]
+        return {"sources": sources, "settings": self.settings.values()}
 
     def outputs(self) -> Collection[str]:
         """The kinds of output that the job issues. The GeoPackage is always one, as it is what QGIS shows."""
@@ -123,5 +131,6 @@ class JobForm(QScrollArea):
 
     def _edited(self, affects_reading: bool) -> None:
         self._project.setDirty(True)
+        self.edited.emit()
         if affects_reading:
             self.reading_changed.emit()

@@ -8,13 +8,12 @@ from qgis.PyQt.QtWidgets import QLineEdit, QSizePolicy, QVBoxLayout, QWidget
 
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
-from .chart import Chart
+from .chart import Chart, Plots
 from .chart_view import ChartView
 from .pick import Pick
 from .widgets import icon_button, list_of, plain_label, refill, row
 
-_PLOTS = {"CBR": (True, False), "Ground": (False, True), "CBR and ground": (True, True)}
-_HINT = "Wheel to zoom, click for why, right-click to decide. Drag a boundary in the band below to move it."
+_HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary in the design band."
 
 
 class LongSection(QgsDockWidget):
@@ -29,7 +28,7 @@ class LongSection(QgsDockWidget):
         self._results = results
         self.routes, self.strips = list_of("Route"), list_of("The strip that is plotted")
         self.plots = list_of("What is plotted")
-        self.plots.addItems(list(_PLOTS))
+        self.plots.addItems([each.value for each in Plots])
         self.chainage = QLineEdit()
         self.chainage.setPlaceholderText("Go to chainage")
         self.chainage.setFixedWidth(self.fontMetrics().horizontalAdvance("Go to chainage") + 16)
@@ -93,7 +92,7 @@ class LongSection(QgsDockWidget):
 
     def _show(self, chart: Chart | None) -> None:
         if chart and not self.plots.isHidden():
-            chart.shows_cbr, chart.shows_ground = _PLOTS[self.plots.currentText()]
+            chart.plots = Plots(self.plots.currentText())
         self.view.show_chart(chart)
 
     def _go_to_chainage(self) -> None:

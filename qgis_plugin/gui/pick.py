@@ -20,6 +20,9 @@ class Pick:
     length: Record | None = None
     decision: Record | None = None
     remarks: Sequence[str] = ()
+    figures: Sequence[str] = ()
+    """The prose of a schedule's row, and its other cells, each after its heading."""
+    on_map: bool = False
 
     @property
     def span(self) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
 
 from ..description import FILES
-from ..results import Results
+from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
 from ..results.group import result_layers
@@ -22,6 +22,7 @@ from .widgets import button, list_of, paragraphs, plain_label, row
 
 FOLDER = ""
 _BUTTONS = {"pdf": "Sheets", "xlsx": "Workbook", "html": "Web map", FOLDER: "Folder"}
+_NO_RESULT = "There is no result yet. Fill in the Job tab, and press Map CBR."
 _WARNINGS = ("caution", "outcome")  # columns whose text flags a row
 
 
@@ -44,7 +45,8 @@ class ResultsTab(QWidget):
         self.texts.addTab(self.summary, "Summary")
         self.texts.addTab(self.why, "Why")
         self.styles = list_of("Colour the map by")
-        self.texts.setCornerWidget(self.styles)
+        self.texts.setCornerWidget(row(plain_label("Colour"), self.styles))
+        self.summary.document().setDefaultStyleSheet("p { margin: 4px 0 }")
         self.schedules, self.table = list_of("Schedule"), Table()
         self.schedules.setSizeAdjustPolicy(self.schedules.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.schedules.setMaxVisibleItems(20)
@@ -77,6 +79,7 @@ class ResultsTab(QWidget):
         self.table.chosen.connect(lambda chosen: self.chosen.emit(self._pick(chosen)))
         self.table.menu_wanted.connect(lambda chosen, at: self.menu_wanted.emit(self._pick(chosen), at))
         results.changed.connect(self._refresh)
+        results.changed.connect(lambda: self.texts.setCurrentWidget(self.summary))
         results.compared.connect(self._refresh)
         self._refresh()
 
@@ -106,17 +109,11 @@ class ResultsTab(QWidget):
     def _refresh(self) -> None:
         corridor, changes = self._results.corridor, self._results.changes
         schedules = [each for each in read_schedules(corridor) if each.rows] if corridor else []
-        run = corridor.run if corridor else {"summary": "There is no result yet.", "notes": ""}
-        parts = {"": run["summary"].splitlines(), "Notes": run["notes"].splitlines()}
         if corridor and changes:
             schedules.append(schedule_of_changes(corridor, changes))
-            parts = {"Changes": [schedules[-1].note], "Result": parts[""], "Notes": parts["Notes"]}
-        self.summary.setHtml(
-            "".join(f"<b>{title}</b>" * bool(title) + paragraphs(text) for title, text in parts.items() if text)
-        )
-        self.texts.setCurrentWidget(self.summary)
+        self.summary.setHtml(_summary(corridor, schedules[-1].note if changes else "") if corridor else _NO_RESULT)
 
-        shown, scrolled = self.schedules.currentData(), self.table.verticalScrollBar().value()
+        shown, scrolled = self.schedules.currentData() or "design_sections", self.table.verticalScrollBar().value()
         self._schedules = {each.layer: each for each in schedules}
         self.schedules.blockSignals(True)
         self.schedules.clear()
@@ -165,8 +162,16 @@ class ResultsTab(QWidget):
             samples,
             length=record if placed and end > start and "chainage_from" in record else None,
             decision=record if layer == "decisions" else None,
-            remarks=schedule.remarks(chosen),
+            remarks=schedule.worded(chosen, remarks=True),
+            figures=schedule.worded(chosen, remarks=False),
         )
+
+
+def _summary(corridor: Corridor, changes: str) -> str:
+    head, alerts, notes = wording.headline(corridor), wording.alerts(corridor), corridor.run["notes"].splitlines()
+    rest = [each for each in corridor.run["summary"].splitlines() if each not in (*head, *alerts)]
+    parts = {"To look at": alerts, "Changes": [changes] * bool(changes), "The ground": rest, "Notes": notes}
+    return paragraphs(head) + "".join(f"<p><b>{name}</b></p>{paragraphs(text)}" for name, text in parts.items() if text)
 
 
 def _belongs(corridor: Corridor, kind: str) -> bool:

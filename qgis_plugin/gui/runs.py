@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -35,7 +35,8 @@ class Mapped:
 
     path: Path
     stale: Sequence[str]
-    is_draft: bool
+    job: Mapping[str, Any]
+    """The form's state at its start."""
 
 
 class Runs(QObject):
@@ -55,14 +56,15 @@ class Runs(QObject):
         self._results, self._form, self._background = results, form, background
         self._demo = Path(QgsProcessingUtils.tempFolder(), "CBR demo")
         self._discarding = False
+        self._job: Mapping[str, Any] | None = None
         results.changed.connect(self.state_changed)
         results.releasing.connect(self.comparing.stop)
-        form.settings.edited.connect(self.state_changed)
-        project.cleared.connect(self.stop)
+        form.edited.connect(self.state_changed)
+        project.cleared.connect(self._leave_project)
 
     @property
     def stale(self) -> bool:
-        """Whether the outputs lack a decision: the job's sheets were not renewed, or its decisions file has changed."""
+        """Whether the sheets are behind the job: not renewed after a decision, or older than an edit to it."""
         corridor, out = self._results.corridor, self._job_of_result()
         if corridor is None or out is None:
             return False
@@ -71,7 +73,8 @@ class Runs(QObject):
             unread = path is not None and not corridor.file.was_made_from(decisions.checksum(path))
         except DecisionError:
             unread = True
-        return unread or not all(map(corridor.file.wrote, self._outputs(out)))
+        edited = out != self._demo and self._job is not None and self._job != self._form.state()
+        return unread or edited or not all(map(corridor.file.wrote, self._outputs(out)))
 
     def decisions_file(self) -> Path:
         """The file for decisions on the result that is shown, which may not exist yet. Raises DecisionError."""
@@ -112,12 +115,17 @@ class Runs(QObject):
             self.comparing.start("Comparing", partial(compare, old, corridor.file.path), self._end_comparison)
 
     def stop(self) -> None:
-        """End any work without a word. A run belongs to its project, and must not put its layers in the next."""
+        """End any work without a word."""
         self._discarding = True
         self._background.stop()
         self.comparing.stop()
         self._discarding = False
         self.state_changed.emit()
+
+    def _leave_project(self) -> None:
+        """A run belongs to its project, and must not put its layers in the next."""
+        self._job = None
+        self.stop()
 
     def _job_of_result(self) -> Path | None:
         """The folder of the result that is shown, if its job is known."""
@@ -138,13 +146,15 @@ class Runs(QObject):
         try:
             run = self._command(out, _DRAFT if draft else wanted)
         except EngineError as error:
+            self._results.restore()  # after a run that gave way to this one
             self.failed.emit(error)
             return
+        job = self._form.state()
 
         def work(feedback: QgsProcessingFeedback) -> Mapped:
-            with superseded.keeping_earlier(out, wanted):
-                outputs = run(feedback)["outputs"]
-            return Mapped(Path(outputs["gpkg"]), superseded.clear_stale(out, outputs), draft)
+            outputs = superseded.keeping_earlier(out, partial(run, feedback), wanted)["outputs"]
+            stale = [name for kind, name in FILES.items() if kind not in outputs and (out / name).exists()]
+            return Mapped(Path(outputs["gpkg"]), stale, job)
 
         self._background.stop()
         self._results.release(out)
@@ -164,6 +174,7 @@ class Runs(QObject):
         if self._discarding:
             return
         if mapped:
+            self._job = mapped.job
             self.mapped.emit(mapped)
             self.compare_with(superseded.earlier_result(mapped.path.parent))
         else:

@@ -16,6 +16,7 @@ from ..inputs import crs_text
 from .widgets import icon_button, ignore_wheel, paragraphs, row, with_decimal_point
 
 _ADVANCED = "Advanced"
+_OPTIONAL = "Optional"
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,7 @@ def _suggested(suggestions: list[str], blank: bool) -> _Field:
     box = QComboBox()
     box.setEditable(True)
     box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.lineEdit().setPlaceholderText(_OPTIONAL)
     box.addItems([""] * blank + suggestions)
     ignore_wheel(box)
     return _Field(box, lambda: box.currentText().strip(), box.setCurrentText, box.currentTextChanged)
@@ -153,6 +155,7 @@ def _choices(choices: list[str]) -> _Field:
 
 def _files(many: bool) -> _Field:
     box = QgsFileWidget()
+    box.lineEdit().setPlaceholderText(_OPTIONAL)
     if not many:
         return _Field(box, box.filePath, box.setFilePath, box.fileChanged)
     box.setStorageMode(QgsFileWidget.StorageMode.GetMultipleFiles)
@@ -168,7 +171,7 @@ def _lines(metavar: str) -> _Field:
     box = QPlainTextEdit()
     box.setPlaceholderText(f"{metavar}, one a line")
     box.setTabChangesFocus(True)
-    box.setFixedHeight(box.fontMetrics().lineSpacing() * 3)
+    box.setFixedHeight(box.fontMetrics().lineSpacing() * 4)
     return _Field(
         box,
         lambda: [line.strip() for line in box.toPlainText().splitlines() if line.strip()],
@@ -179,7 +182,7 @@ def _lines(metavar: str) -> _Field:
 
 def _line(kind: str, metavar: str) -> _Field:
     box = QLineEdit()
-    box.setPlaceholderText(metavar if kind == "range" else "")
+    box.setPlaceholderText(metavar if kind == "range" else _OPTIONAL)
 
     def choose_crs() -> None:
         dialog = QgsProjectionSelectionDialog(box)

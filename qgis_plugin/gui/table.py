@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -82,7 +83,7 @@ class Table(QTableView):
     def fill(self, headings: Sequence[str], rows: Iterable[Record]) -> None:
         """Show these rows."""
         self._rows.beginResetModel()
-        self._rows.headings, self._rows.rows = headings, list(rows)
+        self._rows.headings, self._rows.rows = [_in_two_lines(each) for each in headings], list(rows)
         self._rows.endResetModel()
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.resizeColumnsToContents()
@@ -98,3 +99,9 @@ class Table(QTableView):
     def _choose(self) -> None:
         for index in self.selectionModel().selectedRows():
             self.chosen.emit(self._rows.rows[index.row()])
+
+
+def _in_two_lines(heading: str) -> str:
+    """So that a column of figures is not as wide as its heading."""
+    wrapped = (textwrap.wrap(heading, width, break_long_words=False) for width in range(6, len(heading) + 7))
+    return "\n".join(next(lines for lines in wrapped if len(lines) <= 2))

@@ -31,6 +31,7 @@ class Why(QTextBrowser):
         self._results = results
         self._linked: list[str] = []
         self.setOpenLinks(False)
+        self.document().setDefaultStyleSheet("p { margin: 4px 0 }")
         self.anchorClicked.connect(self._follow_link)
         results.changed.connect(lambda: self.explain(Pick()))
         self.explain(Pick())
@@ -46,13 +47,18 @@ class Why(QTextBrowser):
             if pick.length
             else pick.place and wording.where(corridor, pick.place)
         )
-        parts = [f"<b>{escape(title or '')}</b>", paragraphs(pick.remarks)]
-        parts += [self._log(corridor, hole_id) for hole_id in pick.hole_ids[:1]]
-        if pick.place:
-            parts += [
-                self._governing(corridor, corridor.spanning("governing", pick.place.route, *pick.span, pick.strip))
-            ]
-            parts += [] if pick.length else [paragraphs(_design_at(corridor, pick.place, pick.strip))]
+        figures, remarks = paragraphs([" · ".join(pick.figures)] if pick.figures else []), paragraphs(pick.remarks)
+        log = "".join(self._log(corridor, hole_id) for hole_id in pick.hole_ids[:1])
+        if pick.decision or pick.place is None:
+            parts = [figures, remarks, log]
+        else:
+            governing = self._governing(
+                corridor, corridor.spanning("governing", pick.place.route, *pick.span, pick.strip)
+            )
+            design = "" if pick.length else paragraphs(_design_at(corridor, pick.place, pick.strip))
+            # On the map, a hole under the pointer may be there by chance.
+            parts = [governing, design, log] if pick.on_map else [remarks, log, governing, figures, design]
+        parts.insert(0, f"<b>{escape(title)}</b>" if title else "")
         self.setHtml("".join(parts))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

@@ -18,6 +18,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..description import PALETTE
+
 
 def plain_label(text: str = "") -> QLabel:
     """A wrapped label that never reads its text as markup, since it may hold the user's names."""
@@ -25,6 +27,14 @@ def plain_label(text: str = "") -> QLabel:
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     label.setWordWrap(True)
+    return label
+
+
+def fault_label() -> QLabel:
+    """A label for what went wrong, hidden until something has."""
+    label = plain_label()
+    label.setStyleSheet(f"color: {PALETTE['THRESHOLD']}")
+    label.hide()
     return label
 
 

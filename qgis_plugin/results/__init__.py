@@ -63,15 +63,19 @@ class Results(QObject):
         if corridor and not self.released and corridor.path.parent.resolve() == folder.resolve():
             copy = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()), corridor.path.name)
             corridor.file.copy_to(copy)
-            self._read_from(corridor, copy)
+            self.releasing.emit()
+            corridor.read_from(copy)
+            for layer in group.result_layers(self._project).values():
+                group.read_from(layer, copy)
             self._copy = copy
 
     def restore(self) -> None:
         """Undo `release`, after a run that wrote nothing."""
-        if self.corridor and self.released:
+        earlier, changes = self.corridor, self.changes
+        if earlier and self.released:
             with contextlib.suppress(UnreadableResult):  # If the file has gone, the copy is the best that there is.
-                self._read_from(self.corridor, self.corridor.path)
-                self._drop_copy()
+                if self.show(earlier.path).run == earlier.run and changes:
+                    self.show_changes(changes)
 
     def follow_project(self, *_: object) -> None:
         """Take up the result of a project that was opened, or drop one whose layers were removed."""
@@ -90,22 +94,11 @@ class Results(QObject):
         self._project.writeMapLayer.disconnect(self._save_true_source)
         self._set(None)
 
-    def _read_from(self, corridor: Corridor, file: Path) -> None:
-        self.releasing.emit()
-        corridor.read_from(file)
-        for layer in group.result_layers(self._project).values():
-            group.read_from(layer, file)
-
     def _save_true_source(self, layer: QgsMapLayer, element: QDomElement, _: QDomDocument) -> None:
         """A project that is saved during a run must not name the copy."""
         if self.corridor and self.released and layer in group.result_layers(self._project).values():
             source = group.source_in(layer, self._project.writePath(str(self.corridor.path)))
             element.firstChildElement("datasource").firstChild().setNodeValue(source)
-
-    def _drop_copy(self) -> None:
-        if self._copy is not None:
-            shutil.rmtree(self._copy.parent, ignore_errors=True)
-        self._copy = None
 
     def _set(self, corridor: Corridor | None) -> None:
         earlier, self.corridor = self.corridor, corridor
@@ -114,4 +107,6 @@ class Results(QObject):
             self.changed.emit()
             if earlier:
                 earlier.close()
-            self._drop_copy()
+            if self._copy is not None:
+                shutil.rmtree(self._copy.parent, ignore_errors=True)
+            self._copy = None

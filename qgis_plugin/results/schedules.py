@@ -30,12 +30,12 @@ class Schedule:
     columns: Sequence[Record]
     rows: Sequence[Record]
 
-    def remarks(self, row: Record) -> list[str]:
-        """The prose of a row, which a narrow table cuts short."""
+    def worded(self, row: Record, remarks: bool) -> list[str]:
+        """The prose of a row or its other cells, each after its heading. A narrow table shows few of them."""
         return [
             f"{column['heading']}: {cell}"
             for column, cell in zip(self.columns, row["cells"])
-            if column["remark"] and cell
+            if column["remark"] == remarks and cell
         ]
 
 

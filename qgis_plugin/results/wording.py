@@ -86,7 +86,8 @@ def result_text(sample: Record) -> str:
 def sample_text(corridor: Corridor, sample: Record) -> str:
     """A sample's name, depth and result."""
     result = result_text(sample)
-    parts = [sample["sample_id"], depth_text(corridor, sample), result and f"CBR {result}"]
+    name, depth = sample["sample_id"], depth_text(corridor, sample)
+    parts = [name, "" if name.endswith(depth) else depth, result and f"CBR {result}"]
     return joined([*parts, "rejected" if sample.get("rejected") else ""])
 
 

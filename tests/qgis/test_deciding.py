@@ -89,6 +89,17 @@ def test_stale_sheets_leave_the_folder_and_are_renewed_before_they_open(dock, de
     assert (first["design_cbr_old"], first["design_cbr_new"]) == (before, 2.5)
 
 
+def test_a_signed_sheet_is_left_where_it_is_and_named(dock, desktop, window, result):
+    sheets = result.parent / "strip_plan.pdf"
+    signed = sheets.read_bytes() + b"\nstartxref\n0\n%%EOF\n"
+    sheets.write_bytes(signed)
+    choose(menu_at(desktop, 400), "Add a boundary")
+    confirm(window, "Junction")
+    settle(dock)
+    assert sheets.read_bytes() == signed
+    assert window.message.startswith("Do not issue strip_plan.pdf in")
+
+
 def test_a_dragged_boundary_moves_alone_and_can_be_withdrawn_after_reopening(dock, desktop, window, project, result):
     view, tab, before = desktop.section.view, dock.results_tab, boundaries(result)
     view.grab()

@@ -47,7 +47,10 @@ def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop
     dock.results_tab.show_schedule("changes")
     [(now,)] = query(result, "SELECT design_cbr FROM design_sections WHERE chainage_from = 0")
     assert [cells(dock.results_tab.table, column)[0] for column in (0, 3)] == ["0+000", f"{now:g}"]
-    assert dock.results_tab.summary.toPlainText().startswith("Changes")
+    assert desktop.results.changes.summary[0] in dock.results_tab.summary.toPlainText()
+    assert dock.results_tab.stale_notice.isHidden()
+    dock.form.settings.set_value("revision", "B")
+    assert not dock.results_tab.stale_notice.isHidden()
 
 
 def test_a_project_saved_in_a_run_names_the_result_and_not_its_copy(dock, desktop, project, result, stand_in):
@@ -92,7 +95,8 @@ def test_a_failed_run_leaves_the_earlier_result_as_it_was(dock, window, project,
     assert dock.run_button.isEnabled() == (fault != "gone") == dock.setup_button.isHidden()
 
 
-def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop):
+def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop, window, project):
+    window.canvas.setLayers(list(project.mapLayers().values()))
     dock.form.settings.set_value("reverse", True)
     dock.tabs.setCurrentWidget(dock.form)
     dock.show()

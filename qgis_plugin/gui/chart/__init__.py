@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from enum import Enum
 from functools import cached_property
 
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF
@@ -24,12 +25,21 @@ _SAMPLE_COLUMNS = (
 )  # fmt: skip
 
 
+class Plots(Enum):
+    """What is drawn above the bands, by its name in the list."""
+
+    CBR = "CBR"
+    LEVELS = "Ground section"
+    LOGS = "Logs by depth"
+    BOTH = "CBR and logs"
+
+
 class Chart:
     """One strip of one route, with the bands of all its strips."""
 
     def __init__(self, corridor: Corridor, route: str, strip: str, changes: Sequence[Record] = ()) -> None:
         self.route, self.strip = route, strip
-        self.shows_cbr, self.shows_ground = True, False
+        self.plots = Plots.CBR
         self.area = QRectF(0, 0, 1, 1)
         self._corridor, self._profile = corridor, corridor.profile(route, strip)
         self.axis = Axis(self._profile.length)
@@ -46,18 +56,17 @@ class Chart:
 
     def samples_at(self, point: QPointF) -> list[Record]:
         """The samples under the pointer, nearest first."""
-        return self.cbr.samples_at(point) if self.shows_cbr else []
+        return self.cbr.samples_at(point) if self.cbr in self._shown() else []
 
     def hole_at(self, point: QPointF) -> Record | None:
         """The hole under the pointer."""
-        return self.ground.hole_at(point) if self.shows_ground and self.ground.area.contains(point) else None
+        return self.ground.hole_at(point) if self.plots is not Plots.CBR and self.ground.area.contains(point) else None
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
         """Draw it all."""
         metrics, axis = painter.fontMetrics(), self.axis
         line = metrics.height()
-        plots: list[CbrPlot | GroundPlot] = [self.cbr] if self.shows_cbr else []
-        plots += [self.ground] if self.shows_ground else []
+        plots = self._shown()
         names = max(metrics.horizontalAdvance(each or "Design") for each in self.bands.strips)
         axis.left, axis.right = area.left() + min(max(names, 2 * line), 8 * line) + 10, area.right() - 1.6 * line
         painter.fillRect(area, QColor("white"))
@@ -66,13 +75,19 @@ class Chart:
         self.area = QRectF(axis.left, top, axis.width, bottom - top)
         self.bands.area = QRectF(axis.left, bottom - self.bands.height(line), axis.width, self.bands.height(line))
         self._paint_chainages(painter, line)
-        pitch = max(self.bands.area.top() - top, 20) / max(len(plots), 1)
+        pitch = max(self.bands.area.top() - top, 20) / len(plots)
         for row, plot in enumerate(plots):
             plot.area = QRectF(axis.left, top + row * pitch, axis.width, pitch - 8)
         for each in (*plots, self.bands):
             painter.save()
             each.paint(painter)
             painter.restore()
+
+    def _shown(self) -> list[CbrPlot | GroundPlot]:
+        if self.plots is Plots.CBR:
+            return [self.cbr]
+        self.ground.wants_levels = self.plots is Plots.LEVELS
+        return [self.cbr, self.ground] if self.plots is Plots.BOTH else [self.ground]
 
     def _paint_chainages(self, painter: QPainter, line: float) -> None:
         axis, notation = self.axis, self._corridor.notation

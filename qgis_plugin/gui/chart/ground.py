@@ -17,7 +17,6 @@ from ...results.wording import result_text
 from .drawing import ALIGN, REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen, round_step
 
 _DEEPEST = 4.0  # metres drawn below the ground or the formation: a subgrade does not rest on a borehole's foot
-_LEAST_SCALE = 9.0  # pixels to a metre, below which a log cannot be read at its level
 _GROUND = pen(PALETTE["BORROW"], 1.5)
 _FORMATION = pen(PALETTE["INK"], 1.5, Qt.PenStyle.DashLine)
 _WATER = pen(PALETTE["WATER"], 2)
@@ -25,11 +24,11 @@ _SOFT_SPOT = QBrush(QColor(PALETTE["SOFT_SPOT"]), Qt.BrushStyle.Dense6Pattern)
 
 
 class GroundPlot:
-    """By level where the levels in view leave room to read a log, and otherwise by depth below the ground."""
+    """By level if that is wanted and levels are known, and otherwise by depth below the ground."""
 
     def __init__(self, axis: Axis, corridor: Corridor, route: str, strip: str, samples: Sequence[Record]) -> None:
         self.area = QRectF(0, 0, 1, 1)
-        self.by_level = False
+        self.wants_levels = True
         self._axis, self._unit, self._threshold = axis, corridor.units["depth"], corridor.run["threshold"]
         on_route = "route = ? AND distance IS NOT NULL"
         self._holes = corridor.file.rows("holes", (), f"{on_route} ORDER BY distance", route)
@@ -49,6 +48,11 @@ class GroundPlot:
             (each["distance"], each["level"]) for each in self._holes if each["level"] is not None
         ]
         self._top, self._bottom = 0.0, -_DEEPEST
+
+    @property
+    def by_level(self) -> bool:
+        """Whether the holes stand at their levels."""
+        return self.wants_levels and bool(self._surface)
 
     def y(self, level: float) -> float:
         """The pixel row of a level. By depth, the ground is at level 0."""
@@ -97,7 +101,6 @@ class GroundPlot:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         self._paint_holes(painter, holes)
         title = f"{'Level' if self.by_level else 'Depth'} ({self._unit.symbol})"
-        title += ". Zoom in for levels" * (bool(self._surface) and not self.by_level)
         box = painter.boundingRect(self.area.adjusted(3, 0, 0, 0), ALIGN.AlignLeft | ALIGN.AlignBottom, title)
         painter.fillRect(box, QColor(255, 255, 255, 220))
         painter.setPen(pen(PALETTE["MUTED"]))
@@ -109,22 +112,21 @@ class GroundPlot:
     def _surface_at(self, distance: float) -> float:
         after = min(bisect_left(self._surface, (distance,)), len(self._surface) - 1)
         (start, low), (end, high) = self._surface[max(after - 1, 0)], self._surface[after]
-        return high if end == start else low + (high - low) * min((distance - start) / (end - start), 1)
+        return high if end == start else low + (high - low) * min(max((distance - start) / (end - start), 0), 1)
 
     def _ground(self, distance: float, level: float | None = None) -> float:
         return 0.0 if not self.by_level else self._surface_at(distance) if level is None else level
 
     def _choose_scale(self, holes: Sequence[Record], line: float) -> None:
         steps = [each for each in self._axis.points(self._levels) if each["formation"] is not None]
-        levels = [each["level"] for each in holes if each["level"] is not None] + [each["formation"] for each in steps]
-        if self._surface:
-            levels += [
-                self._surface_at(self._axis.distance(x)) for x in range(int(self._axis.left), int(self._axis.right), 8)
-            ]
-        room = max(self.area.height() - line, 1)
-        self.by_level = bool(levels) and room / (max(levels) - min(levels) + _DEEPEST) >= _LEAST_SCALE
-        if not self.by_level:
+        if self.by_level:
+            columns = range(int(self._axis.left), int(self._axis.right) + 1, 8)
+            levels = [self._surface_at(self._axis.distance(x)) for x in columns]
+            levels += [each["level"] for each in holes if each["level"] is not None]
+            levels += [each["formation"] for each in steps]
+        else:
             levels = [0.0, *(each["formation"] - each["ground"] for each in steps if each["ground"] is not None)]
+        room = max(self.area.height() - line, 1)
         self._bottom = min(levels) - _DEEPEST
         self._top = max(levels) + (max(levels) - self._bottom) * line / room  # room for the holes' names
 

@@ -41,7 +41,7 @@ def first_phase(ags, alignment):
     corridor = desktop.results.corridor
     route = corridor.routes[0]
     desktop.link.zoom_to(route, 1800, 2300)
-    desktop.section.plots.setCurrentText("Ground")
+    desktop.section.plots.setCurrentText("Ground section")
     desktop.section.show_span(1800, 2300)
     click_map(corridor.point_at(Place(route, 2055)))
     yield from screenshot("03 why")
@@ -110,7 +110,7 @@ def second_phase(csv):
     assert in_force() == decided
     report(" ".join(desktop.results.changes.summary))
     desktop.dock.results_tab.show_schedule("changes")
-    desktop.section.plots.setCurrentText("CBR and ground")
+    desktop.section.plots.setCurrentText("CBR and logs")
     yield from screenshot("11 second phase")
 
 
