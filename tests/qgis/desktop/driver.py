@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtCore import QPoint, QRect, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget
 from qgis.utils import iface, plugins
 
@@ -33,7 +33,9 @@ def screenshot(name, widget=None):
     yield pause(0.7)
     yield lambda: not canvas.isDrawing()
     yield pause(0.3)
-    picture = widget.grab() if widget else QApplication.primaryScreen().grabWindow(0)
+    picture = QApplication.primaryScreen().grabWindow(0)
+    if widget:
+        picture = picture.copy(QRect(widget.mapToGlobal(QPoint()), widget.size()))
     picture.save(str(FOLDER / f"{name}.png"))
     report(f"{name}: {time.monotonic() - driver.since:.1f} s, longest freeze {driver.freeze:.2f} s")
     driver.since, driver.freeze = time.monotonic(), 0
