@@ -75,7 +75,7 @@ class Why(QTextBrowser):
         rows = []
         for each in sorted(distinct.values(), key=lambda each: not each["weak"]):
             at = "" if each["chainage"] is None else corridor.notation.format(each["chainage"])
-            rows.append(_row(corridor, f"{self._link(each)}<br>{at}", each, each["result"], each["weak"]))
+            rows.append(_row(corridor, f"{self._link(each)}<br>{at}", each, each["result"]))
         return _table("Governs", rows) if rows else paragraphs(["No hole is near enough to govern here."])
 
     def _log(self, corridor: Corridor, hole_id: str) -> str:
@@ -92,7 +92,7 @@ class Why(QTextBrowser):
             note = each["note"] if each["shown_as"] == "set_aside" else "" if strata else each["description"]
             layers.append(({**each, "description": note}, each["sample_id"], wording.result_text(each)))
         layers.sort(key=lambda each: each[0]["depth"] or 0)
-        rows = [_row(corridor, escape(name), record, result, False) for record, name, result in layers]
+        rows = [_row(corridor, escape(name), record, result) for record, name, result in layers]
         return _table(f"Log of {self._link((holes or samples)[0])}", rows)
 
     def _link(self, hole: Record) -> str:
@@ -123,9 +123,9 @@ def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]
     ]
 
 
-def _row(corridor: Corridor, first: str, record: Record, result: str | None, weak: bool) -> str:
+def _row(corridor: Corridor, first: str, record: Record, result: str | None) -> str:
     """`first` is markup, and the rest is text."""
-    colour = f' style="color: {PALETTE["THRESHOLD"]}"' if weak else ""
+    colour = f' style="color: {PALETTE["THRESHOLD"]}"' if record.get("weak") else ""
     depth, description = wording.depth_text(corridor, record), record["description"] or ""
     figures = escape(wording.joined([depth, result and f"CBR {result}"]))
     return f"<tr><td><nobr>{first}</nobr></td><td{colour}><b>{figures}</b> {escape(description)}</td></tr>"

@@ -8,6 +8,7 @@ from ..description import PALETTE
 from .corridor import Corridor, Place
 from .geopackage import Record
 
+_FORMAT_1_BOUND = 0.95  # Format 1 holds <8 as 7.6, and has no text for it.
 _EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the samples around"}
 
 
@@ -79,8 +80,11 @@ def depth_text(corridor: Corridor, record: Record) -> str:
 def result_text(sample: Record) -> str:
     """A sample's CBR as the engine shows it, bounds included; nothing for a prediction."""
     if sample.get("shown_text") is not None:
-        return "" if sample["shown_as"] == "predicted" else sample["shown_text"]
-    return f"{sample['shown_cbr']:g}" if sample["shown_as"] in ("measured", "other_kind") else ""
+        return sample["shown_text"]
+    if sample["shown_as"] == "predicted" or sample["shown_cbr"] is None:
+        return ""
+    sign = (sample["cbr_bound"] or "") if sample["shown_cbr"] == sample["cbr"] else ""
+    return f"{sign}{sample['shown_cbr'] / (_FORMAT_1_BOUND if sign == '<' else 1):.4g}"
 
 
 def sample_text(corridor: Corridor, sample: Record) -> str:

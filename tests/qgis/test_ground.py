@@ -57,7 +57,7 @@ def test_a_click_names_the_hole_of_peat_that_governs(shown):
     text = tab.why.toPlainText()
     assert tab.texts.currentWidget() is tab.why
     assert text.index("BH1") < text.index(f"0.00 to 1.20 m {PEAT}") < text.index("R7")
-    assert "Soft spot" in text and "L0" not in text
+    assert "Soft spot 1+400 to 1+600" in text and "R0" not in text
 
 
 def test_a_row_names_the_holes_of_its_own_strip(shown):

@@ -162,6 +162,10 @@ def test_a_result_of_a_later_format_is_refused(desktop, window, result):
     assert "was made by cbr-gis 9.0" in window.message
 
 
+def test_a_bound_of_format_1_is_shown_as_it_was_reported():
+    assert wording.result_text({"shown_as": "measured", "shown_cbr": 7.6, "cbr": 7.6, "cbr_bound": "<"}) == "<8"
+
+
 def test_a_format_1_result_opens_whole(desktop, window, project, tmp_path):
     stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / "format_1.gpkg", tmp_path))
     assert desktop.show_result(stored)

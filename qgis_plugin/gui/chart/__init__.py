@@ -21,7 +21,7 @@ from .ground import GroundPlot
 _LABEL_SPACING = 100  # pixels between chainages, at least
 _SAMPLE_COLUMNS = (
     "fid", "sample_id", "hole_id", "hole", "route", "chainage", "distance", "depth", "depth_to",
-    "shown_as", "shown_cbr", "shown_text", "too_soft", "rejected",
+    "shown_as", "shown_cbr", "shown_text", "cbr", "cbr_bound", "weak", "too_soft", "rejected",
 )  # fmt: skip
 
 

@@ -29,7 +29,7 @@ class GroundPlot:
     def __init__(self, axis: Axis, corridor: Corridor, route: str, strip: str, samples: Sequence[Record]) -> None:
         self.area = QRectF(0, 0, 1, 1)
         self.wants_levels = True
-        self._axis, self._unit, self._threshold = axis, corridor.units["depth"], corridor.run["threshold"]
+        self._axis, self._unit = axis, corridor.units["depth"]
         on_route = "route = ? AND distance IS NOT NULL"
         self._holes = corridor.file.rows("holes", (), f"{on_route} ORDER BY distance", route)
         self._spots = corridor.spanning("soft_spots", route, 0, axis.length, strip)
@@ -209,7 +209,7 @@ class GroundPlot:
         name = hole["hole"] or ""
         labels = [(name, x - metrics.horizontalAdvance(name) / 2, self.y(level) - line, "MUTED")]
         for each in sorted(self._results.get(hole["hole_id"], ()), key=lambda each: each["shown_cbr"] or 0):
-            colour = "THRESHOLD" if (each["shown_cbr"] or 0) < self._threshold else "INK"
+            colour = "THRESHOLD" if each["weak"] else "INK"
             labels.append((result_text(each), x + width / 2 + 3, self.y(level - each["depth"]) - line / 2, colour))
         for text, left, top, colour in labels:
             box = QRectF(left, top, metrics.horizontalAdvance(text) + 4, line)

@@ -36,7 +36,7 @@ def steps(samples, alignment):
         fill_in(QApplication.activeModalWidget(), "A timing", cbr="4.5")
         yield from timed(QApplication.activeModalWidget().accept, decisions)
     for name, times in (("A full run", runs), ("A decision", decisions)):
-        clock, cpu = (statistics.median(each) for each in zip(*times))
+        clock, cpu = (statistics.median(each[part] for each in times) for part in (0, 1))
         report(f"{name}: {clock:.1f} s, {cpu:.1f} s of CPU (medians of {len(times)})")
     yield from screenshot("decided")
     desktop.section.plots.setCurrentText("CBR and logs")
