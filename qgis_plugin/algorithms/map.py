@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ..description import SETTINGS
-from ..superseded import keeping_earlier
+from ..results.superseded import keeping_earlier
 from .algorithm import SamplesAlgorithm
 
 _LAYERS = ("profile", "low_stretches", "design_sections", "soft_spots", "next_tests")

@@ -43,7 +43,7 @@ class ChartView(QWidget):
         self.setMinimumSize(300, 170)
 
     def sizeHint(self) -> QSize:
-        return QSize(800, max(self.window().height() // 4, 230))
+        return QSize(800, 230)
 
     def show_chart(self, chart: Chart | None) -> None:
         """Draw a chart afresh, or nothing."""

@@ -13,12 +13,11 @@ from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu
 
-from .. import superseded
 from ..algorithms.provider import CorridorProvider
 from ..description import NAME, icon
 from ..engine import engine_python
 from ..engine.process import EngineError
-from ..results import Results, wording
+from ..results import Results, superseded, wording
 from ..results.geopackage import UnreadableResult
 from .canvas import MapLink
 from .deciding import Deciding
@@ -92,7 +91,10 @@ class Desktop(QObject):
         # Another run of the same road leaves the view where the user is working.
         if earlier is None or earlier.crs != corridor.crs or not earlier.extent.intersects(corridor.extent):
             self._zoom_soon.start()
-        self.section.setUserVisible(True)
+        if self.section.isHidden():
+            window = self._iface.mainWindow()
+            self.section.setUserVisible(True)
+            window.resizeDocks([self.section], [round(0.4 * window.height())], Qt.Orientation.Vertical)
         self.dock.tabs.setCurrentWidget(self.dock.results_tab)
         alerts = wording.alerts(corridor)
         trusted = corridor.run["calibrated"] and not alerts

@@ -12,12 +12,12 @@ from typing import Any
 from qgis.core import QgsProcessingFeedback, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from .. import decisions, superseded
+from .. import decisions
 from ..decisions import DecisionError
 from ..description import FILES, FOLDER
 from ..engine import run_engine
 from ..engine.process import EngineError
-from ..results import Results
+from ..results import Results, superseded
 from ..results.changes import Changes, compare
 from .background import Background
 from .job_form import JobForm

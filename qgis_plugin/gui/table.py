@@ -78,6 +78,7 @@ class Table(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setResizeContentsPrecision(100)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.horizontalHeader().sectionClicked.connect(lambda: self.horizontalHeader().setSortIndicatorShown(True))
         self.selectionModel().selectionChanged.connect(self._choose)
 
     def fill(self, headings: Sequence[str], rows: Iterable[Record]) -> None:
@@ -86,6 +87,7 @@ class Table(QTableView):
         self._rows.headings, self._rows.rows = [_in_two_lines(each) for each in headings], list(rows)
         self._rows.endResetModel()
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.horizontalHeader().setSortIndicatorShown(False)  # Room for it would widen every column.
         self.resizeColumnsToContents()
         for column in range(len(headings) - 1):
             self.setColumnWidth(column, min(self.columnWidth(column), _WIDEST * self.fontMetrics().height()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from html import escape
 
@@ -18,6 +19,7 @@ from .widgets import paragraphs
 
 _HINT = "Click the road, the long section or a row below, to list the holes that govern there."
 _MOST_ROWS = 100
+_SHORT = 90  # letters of a description. The hole's log has the rest.
 
 
 class Why(QTextBrowser):
@@ -52,9 +54,7 @@ class Why(QTextBrowser):
         if pick.decision or pick.place is None:
             parts = [figures, remarks, log]
         else:
-            governing = self._governing(
-                corridor, corridor.spanning("governing", pick.place.route, *pick.span, pick.strip)
-            )
+            governing = self._governing(corridor, corridor.governing(pick.place.route, *pick.span, pick.strip))
             design = "" if pick.length else paragraphs(_design_at(corridor, pick.place, pick.strip))
             # On the map, a hole under the pointer may be there by chance.
             parts = [governing, design, log] if pick.on_map else [remarks, log, governing, figures, design]
@@ -71,12 +71,14 @@ class Why(QTextBrowser):
     def _governing(self, corridor: Corridor, found: Sequence[Record]) -> str:
         if not corridor.file.columns("governing"):
             return paragraphs(["Map the job again to list the holes that govern."])
-        distinct = {(each["hole_id"], each["depth"], each["depth_to"], each["result"]): each for each in found}
         rows = []
-        for each in sorted(distinct.values(), key=lambda each: not each["weak"]):
-            at = "" if each["chainage"] is None else corridor.notation.format(each["chainage"])
-            rows.append(_row(corridor, f"{self._link(each)}<br>{at}", each, each["result"]))
-        return _table("Governs", rows) if rows else paragraphs(["No hole is near enough to govern here."])
+        for each in found:
+            at = "" if each["chainage"] is None else f" at {corridor.notation.format(each['chainage'])}"
+            short = {**each, "description": textwrap.shorten(each["description"] or "", _SHORT, placeholder=" …")}
+            rows.append(_row(corridor, self._link(each) + at, short, each["result"]))
+        return (
+            _listed("The holes that govern", rows) if rows else paragraphs(["No hole is near enough to govern here."])
+        )
 
     def _log(self, corridor: Corridor, hole_id: str) -> str:
         [holes, strata, samples] = (
@@ -93,7 +95,7 @@ class Why(QTextBrowser):
             layers.append(({**each, "description": note}, each["sample_id"], wording.result_text(each)))
         layers.sort(key=lambda each: each[0]["depth"] or 0)
         rows = [_row(corridor, escape(name), record, result) for record, name, result in layers]
-        return _table(f"Log of {self._link((holes or samples)[0])}", rows)
+        return _listed(f"Log of {self._link((holes or samples)[0])}", rows)
 
     def _link(self, hole: Record) -> str:
         self._linked.append(hole["hole_id"])
@@ -126,12 +128,10 @@ def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]
 def _row(corridor: Corridor, first: str, record: Record, result: str | None) -> str:
     """`first` is markup, and the rest is text."""
     colour = f' style="color: {PALETTE["THRESHOLD"]}"' if record.get("weak") else ""
-    depth, description = wording.depth_text(corridor, record), record["description"] or ""
-    figures = escape(wording.joined([depth, result and f"CBR {result}"]))
-    return f"<tr><td><nobr>{first}</nobr></td><td{colour}><b>{figures}</b> {escape(description)}</td></tr>"
+    figures = escape(wording.joined([wording.depth_text(corridor, record), result and f"CBR {result}"]))
+    return f"<p>{wording.joined([first, f'<b{colour}>{figures}</b>'])} {escape(record['description'] or '')}</p>"
 
 
-def _table(title: str, rows: Sequence[str]) -> str:
+def _listed(title: str, rows: Sequence[str]) -> str:
     more = paragraphs([f"And {len(rows) - _MOST_ROWS:,} more."]) if len(rows) > _MOST_ROWS else ""
-    head = f'<tr><th colspan="2" align="left">{title}</th></tr>'
-    return f'<table cellspacing="0" cellpadding="2">{head}{"".join(rows[:_MOST_ROWS])}</table>{more}'
+    return f"<p><b>{title}</b></p>{''.join(rows[:_MOST_ROWS])}{more}"

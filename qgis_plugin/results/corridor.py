@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from qgis.core import (
@@ -103,6 +104,12 @@ class Corridor:
         where = "route = ? AND distance_to >= ? AND distance_from <= ?"
         return [each for each in self.file.rows(table, (), where, route, start, end) if strip in (None, each["strip"])]
 
+    def governing(self, route: str, start: float, end: float, strip: str | None = None) -> list[Record]:
+        """What governs a place or a span, once each: the weak first, and among them holes before probes."""
+        found = self.spanning("governing", route, start, end, strip)
+        distinct = {(each["hole_id"], each["depth"], each["depth_to"], each["result"]): each for each in found}
+        return sorted(distinct.values(), key=lambda each: (not each["weak"], each["hole_id"] in self._probes))
+
     def near(self, table: str, point: QgsPointXY, reach: float) -> list[Record]:
         """The points of a layer within reach of one in the corridor's CRS, nearest first."""
         if not self.has_rows(table):
@@ -145,6 +152,10 @@ class Corridor:
         metres_per_unit = (step["distance_to"] - step["distance_from"]) / line.length()
         distance = step["distance_from"] + line.lineLocatePoint(target) * metres_per_unit
         return Place(route, distance, away * metres_per_unit * (-1 if left < 0 else 1))
+
+    @cached_property
+    def _probes(self) -> set[str]:
+        return {hole for (hole,) in self.file.select("holes", ("hole_id",), "peat_depth IS NOT NULL")}
 
     def _layer(self, table: str) -> QgsVectorLayer:
         """A layer of our own, so that the user's filters on the project's make no difference."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from . import superseded
 from .changes import Changes
 from .corridor import Corridor
 from .geopackage import Record
@@ -55,7 +56,8 @@ def schedule_of_changes(corridor: Corridor, changes: Changes) -> Schedule:
     headings = {"route": "Route"} if len(corridor.routes) > 1 else {}
     headings.update({"strip": "Strip"} if len(corridor.strips) > 1 else {})
     headings.update(chainage_from="From", chainage_to="To", design_cbr_old="CBR before", design_cbr_new="CBR now")
-    note = " ".join([f"Compared with {changes.old.parent.name}/{changes.old.name}.", *changes.summary])
+    kept = changes.old == superseded.earlier_result(corridor.path.parent)
+    note = " ".join([f"Compared with {'the last full run' if kept else changes.old}.", *changes.summary])
     return _schedule(corridor, CHANGES, "Changes", note, headings, changes.lengths)
 
 

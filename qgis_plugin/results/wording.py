@@ -9,6 +9,7 @@ from .corridor import Corridor, Place
 from .geopackage import Record
 
 _FORMAT_1_BOUND = 0.95  # Format 1 holds <8 as 7.6, and has no text for it.
+_MOST_NAMED = 3
 _EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the samples around"}
 
 
@@ -51,9 +52,14 @@ def ground_at(corridor: Corridor, place: Place, strip: str) -> list[str]:
 
 
 def describe(corridor: Corridor, place: Place) -> list[str]:
-    """The place, and the ground of each strip there."""
-    strips = corridor.strips_of(place.route)
-    return [where(corridor, place), *(line for strip in strips for line in ground_at(corridor, place, strip))]
+    """The place, the ground of each strip there, and the weak holes that govern it."""
+    lines = [where(corridor, place)]
+    lines += [line for strip in corridor.strips_of(place.route) for line in ground_at(corridor, place, strip)]
+    governing = corridor.governing(place.route, place.distance, place.distance)
+    if weak := list(dict.fromkeys(hole_name(each) for each in governing if each["weak"])):
+        more = f" and {len(weak) - _MOST_NAMED:,} more" * (len(weak) > _MOST_NAMED)
+        lines.append(f"Weak in {joined(weak[:_MOST_NAMED])}{more}")
+    return lines
 
 
 def design_text(corridor: Corridor, section: Record) -> str:

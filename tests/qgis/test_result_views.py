@@ -45,11 +45,12 @@ def test_a_click_gives_chainage_offset_range_and_evidence(shown, window, project
     window.canvas.mapTool().canvasClicked.emit(point, Qt.MouseButton.LeftButton)
 
     [(median, low, high)] = query(result, "SELECT cbr_p50, cbr_p05, cbr_p95 FROM profile WHERE distance_from = 1450")
-    where, cbr, chance, evidence = shown.link.callouts["place"][0].text.splitlines()
+    where, cbr, chance, evidence, weak = shown.link.callouts["place"][0].text.splitlines()
     assert where == "1+455, 40 m right"
     assert cbr == f"CBR as tested: median {median:.1f}%, 90% range {low:.1f} to {high:.1f}%"
     assert chance.startswith("Chance below 5%")
     assert evidence == "CBR tested nearby"
+    assert weak.startswith("Weak in") and "TP19" in weak
 
 
 def test_a_click_past_the_end_is_not_called_an_offset(shown):

@@ -17,6 +17,7 @@ from ...results.wording import result_text
 from .drawing import ALIGN, REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen, round_step
 
 _DEEPEST = 4.0  # metres drawn below the ground or the formation: a subgrade does not rest on a borehole's foot
+_NARROWEST, _WIDEST = 2, 10  # pixels across a log
 _GROUND = pen(PALETTE["BORROW"], 1.5)
 _FORMATION = pen(PALETTE["INK"], 1.5, Qt.PenStyle.DashLine)
 _WATER = pen(PALETTE["WATER"], 2)
@@ -168,7 +169,7 @@ class GroundPlot:
             return 0 if peat else min(results, default=math.inf)
 
         logged = [each for each in holes if self._logged(each)]
-        width = min(max(self._axis.width / max(len(logged), 1) / 3, 2), 10)
+        width = min(max(self._axis.width / max(len(logged), 1) / 3, _NARROWEST), _WIDEST)
         # Where there are more holes than pixels, the weakest in each column is drawn.
         probes = sorted((each for each in holes if not self._logged(each)), key=lambda each: each["peat_depth"] or 0)
         logged.sort(key=weakest, reverse=True)
@@ -188,7 +189,7 @@ class GroundPlot:
         strata, results = self._strata.get(hole["hole_id"], ()), self._results.get(hole["hole_id"], ())
         foot = max([hole["depth"] or 0, *(each["depth_to"] or each["depth"] or 0 for each in (*strata, *results))])
         painter.fillRect(
-            box(0, foot).adjusted(*((-1, 0, 1, 1) if width > 2 else (0,) * 4)), QColor(PALETTE["UNSAMPLED"])
+            box(0, foot).adjusted(*((-1, 0, 1, 1) if width > _NARROWEST else (0,) * 4)), QColor(PALETTE["UNSAMPLED"])
         )
         for each in strata:
             top = each["depth"] or 0
@@ -209,11 +210,13 @@ class GroundPlot:
         name = hole["hole"] or ""
         labels = [(name, x - metrics.horizontalAdvance(name) / 2, self.y(level) - line, "MUTED")]
         for each in sorted(self._results.get(hole["hole_id"], ()), key=lambda each: each["shown_cbr"] or 0):
-            colour = "THRESHOLD" if each["weak"] else "INK"
-            labels.append((result_text(each), x + width / 2 + 3, self.y(level - each["depth"]) - line / 2, colour))
+            if each["weak"] or width > _NARROWEST:  # Among crowded logs, only the weak results are written.
+                top = self.y(level - each["depth"]) - line / 2
+                labels.append((result_text(each), x + width / 2 + 3, top, "THRESHOLD" if each["weak"] else "INK"))
         for text, left, top, colour in labels:
             box = QRectF(left, top, metrics.horizontalAdvance(text) + 4, line)
             if text and not any(box.adjusted(0, 2, 0, -2).intersects(each) for each in taken):
                 taken.append(box)
+                painter.fillRect(box.adjusted(-1, 2, -3, -2), QColor(255, 255, 255, 190))
                 painter.setPen(pen(PALETTE[colour]))
                 painter.drawText(box, ALIGN.AlignLeft, text)

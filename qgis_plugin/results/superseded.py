@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from .description import FILES
-from .results.geopackage import GeoPackage, UnreadableResult
+from ..description import FILES
+from .geopackage import GeoPackage, UnreadableResult
 
 # Not plain "superseded", which an office may keep by hand.
 FOLDER = "superseded (automatic)"
