@@ -48,9 +48,10 @@ def findings(
     -------
     DataFrame
         The place, `depth`, `depth_to`, `description`, `soil` and `source` of each; the `base` of the layer that it
-        speaks for; and whether it is `peat`, described as `soft` or `very_soft`, and `in_window`. Samples have their
-        `lowest` CBR, its `result` as text, and whether it is `weak` or only `bounded` above. Those with no CBR
-        have their `predicted` median and `prob_low`. `own` is False for what lies on the road's other side.
+        speaks for; and whether it is `peat`, described as `soft` or `very_soft`, `stripped` and `in_window`.
+        Samples have their `lowest` CBR, its `result` as text, and whether it is `weak` or only `bounded` above. Those
+        with no CBR have their `predicted` median and `prob_low`.
+        `own` is False for what lies on the road's other side.
     """
     parts = [_samples(samples, strata, settings), _strata(strata), _probes(holes)]
     blanks: dict[str, Any] = dict.fromkeys(("result", "strip", "consistency"), "")
@@ -67,6 +68,7 @@ def findings(
     top, bottom = (rows["cut"] + depth for depth in settings.depth)
     logged = (rows["depth"] < bottom) & (rows["base"] > top + 1e-6)
     rows["in_window"] = np.where(rows["source"] == Source.SAMPLE, rows["in_window"], logged)
+    rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
     rows["own"] = _in_strip(rows, strip)
     kept = rows["distance"].notna() & (rows["own"] | (strip in SIDES))
     return rows[kept].sort_values(["distance", "hole_id", "depth"], kind="stable", ignore_index=True)

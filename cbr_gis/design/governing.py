@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.profile import TESTED_WITHIN, UNSAMPLED_BEYOND, RouteProfile
-from cbr_gis.design.findings import STRIPPED, Source
+from cbr_gis.design.findings import Source
 from cbr_gis.design.soft_ground import peat_layers, under_earthworks
 from cbr_gis.samples.descriptions import Consistency, Soil
 from cbr_gis.settings import Settings
@@ -80,8 +80,7 @@ def _reach(rows: pd.DataFrame, step: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _weakest_of_each_hole(rows: pd.DataFrame) -> pd.Index:
-    """Its lowest result; else its lowest prediction; else its weakest soil that is not stripped."""
+    """Its lowest result; else, below what is stripped, its lowest prediction or its weakest soil."""
     ranks = {name: rows[name].map(rank) for name, rank in _RANKS.items()}
-    stripped = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
-    order = rows[["hole_id", "lowest", "predicted"]].assign(stripped=stripped, **ranks)
+    order = rows[["hole_id", "lowest", "stripped", "predicted"]].assign(**ranks)
     return order.sort_values(list(order)[1:], kind="stable").drop_duplicates("hole_id").index

@@ -47,7 +47,7 @@ def soft_layers(found: pd.DataFrame, settings: Settings) -> pd.DataFrame:
 
     The `base` of each is no deeper than the window, its stratum, or the next result below it that is not weak.
     """
-    rows = found[found["in_window"] & found["own"] & ~found["peat"]]
+    rows = found[found["in_window"] & found["own"] & ~found["peat"] & ~found["stripped"]]
     tests = rows[rows["lowest"].notna()]
     score = _scores(tests).reindex(rows.index)
     outlying = (score < -_OUTLYING) | (rows["soft"] & (score < -_OUTLYING_IF_SOFT)) | (rows["lowest"] == 0)

@@ -1,5 +1,6 @@
 """From/to schedules of weak ground, tidied to a length that can be built, each with its reason."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,12 @@ def find_stretches(
         For the reasons.
     """
     edges, prob_low = profile.edges, profile.distribution.cdf(settings.threshold)
-    rows = found[found["in_window"] & found["own"] & (found["source"] != Source.PROBE)]
+    rows = found[found["in_window"] & found["own"] & ((found["source"] == Source.SAMPLE) | found["very_soft"])]
+    rows = rows.assign(rank=_ranks(rows), suspect=_suspect(rows))
     reach = np.nan_to_num(rows["span"].to_numpy(float)) / 2
     distance = rows["distance"].to_numpy(float)
     first, last = distance - reach, distance + reach
-    weak = rows["weak"].to_numpy(bool)
-    # A soft layer must not be averaged away by the firmer samples above and below it.
-    suspect = ((rows["prob_low"] >= LIKELY) | rows["bounded"]).to_numpy(bool)
+    weak, suspect = rows["weak"].to_numpy(bool), rows["suspect"].to_numpy(bool)
     soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
     likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
     possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
@@ -58,13 +58,12 @@ def find_stretches(
     for start, end in sorted(runs(level == 1) + runs(level == 2)):
         low, high, worst = edges[start], edges[end], prob_low[start:end].max()
         near = range(*np.searchsorted(distance, [low - widest, high + widest]))
-        inside = sorted((records[at] for at in near if last[at] >= low and first[at] <= high), key=_weakest_first)
+        inside = sorted((records[at] for at in near if last[at] >= low and first[at] <= high), key=attrgetter("rank"))
         lowest = inside[0] if inside and inside[0].result else None
         basis = "predicted" if lowest is None or not lowest.weak else "both" if worst >= LIKELY else "measured"
         result = (lowest.lowest or np.nan, lowest.result) if lowest else (np.nan, "")
-        stretches.append(
-            (low, high, high - low, _LEVELS[level[start]], basis, worst, *result, reasons(start, end, inside))
-        )
+        reason = reasons(start, end, inside)
+        stretches.append((low, high, high - low, _LEVELS[level[start]], basis, worst, *result, reason))
     return pd.DataFrame(stretches, columns=list(_TYPES)).astype(_TYPES)
 
 
@@ -99,35 +98,34 @@ def _levels(likely: np.ndarray, possible: np.ndarray, edges: np.ndarray, shortes
     return level
 
 
-def _weakest_first(row: Any) -> tuple[bool, float, bool, float, bool]:
-    """Results, then predictions, then logs."""
-    return (
-        not row.weak,
-        row.lowest if row.result else np.inf,
-        not row.bounded,
-        np.nan_to_num(row.predicted, nan=np.inf),
-        not row.soft,
-    )
+def _suspect(rows: pd.DataFrame) -> pd.Series:
+    """What may be weak though no result proves it, and must not be averaged away by the firmer ground around it."""
+    untested = rows["lowest"].isna() & ~rows["stripped"]
+    return rows["bounded"] | (untested & ((rows["prob_low"] >= LIKELY) | rows["very_soft"]))
+
+
+def _ranks(rows: pd.DataFrame) -> np.ndarray:
+    """Weak results first, then the lowest results, then the lowest predictions."""
+    keys = rows["predicted"], ~rows["bounded"], rows["lowest"], ~rows["weak"]
+    return np.argsort(np.lexsort([each.to_numpy(float) for each in keys]))
 
 
 class _Reasons:
     """Says why a stretch is flagged, from the findings in order of distance."""
 
     def __init__(self, profile: RouteProfile, records: list[Any], spots: pd.DataFrame, notation: Notation) -> None:
-        self.profile, self.notation, self.units = profile, notation, job_units(notation)
-        self.records = [row for row in records if row.source == Source.SAMPLE] or records
+        self.profile, self.records, self.notation, self.units = profile, records, notation, job_units(notation)
         self.distance = np.array([row.distance for row in self.records], float)
         self.spot_starts, self.spot_reasons = spots["distance_from"].to_numpy(float), spots["reason"].tolist()
 
     def __call__(self, start: int, end: int, inside: list[Any]) -> str:
         low, high = self.profile.edges[[start, end]]
         soft = self.spot_reasons[slice(*np.searchsorted(self.spot_starts, [low - 1e-6, high - 1e-6]))]
-        parts = (
-            [f"Soft spot: {soft[0]}" if len(soft) == 1 else f"{len(soft)} soft spots, first: {soft[0]}"] if soft else []
-        )
+        lead = "Soft spot" if len(soft) == 1 else f"{len(soft)} soft spots, the first"
+        parts = [f"{lead}: {reason.rstrip('.')}" for reason in soft[:1]]
         causes = [row for row in inside if row.weak]
         if not causes and not soft:
-            causes = [row for row in inside if row.bounded or row.prob_low >= LIKELY]
+            causes = [row for row in inside if row.suspect]
         if causes := [row for row in causes if not soft or named(row, self.units) not in soft[0]]:
             parts.append(listed(causes, self.units))
         if not parts:
@@ -136,14 +134,14 @@ class _Reasons:
             first, last = max(gaps, key=lambda gap: gap[1] - gap[0])
             ends = self.profile.route.chainage_at(self.profile.edges[[start + first, start + last]])
             parts.append("Unsampled from {} to {}".format(*map(self.notation.format, ends)))
-        return ". ".join(filter(None, parts)) + "."
+        return ". ".join(parts) + "."
 
     def _around(self, low: float, high: float) -> str:
         """The weakest of what was found in a stretch and in the nearest holes on either side."""
         if not self.records:
-            return "No pit in the depth window"
+            return "No sample in the depth window"
         first, last = np.searchsorted(self.distance, [low - _NEAR, high + _NEAR])
         ends = self.distance[[max(first - 1, 0), min(last, len(self.records) - 1)]]
         rows = self.records[np.searchsorted(self.distance, ends[0]) : np.searchsorted(self.distance, ends[1], "right")]
-        rows.sort(key=lambda row: np.nan_to_num(np.fmin(row.lowest, row.predicted), nan=np.inf))
+        rows.sort(key=lambda row: row.lowest if row.result else row.predicted if row.predicted > 0 else np.inf)
         return f"Predicted from {listed(rows, self.units, 2)}"

@@ -53,11 +53,8 @@ class Ground(NamedTuple):
 
 
 def _any_of(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
-
-
-def _named(patterns: dict[Soil, str] | dict[Consistency, str]) -> re.Pattern[str]:
-    return _any_of("|".join(f"(?P<{each.name}>{pattern})" for each, pattern in patterns.items()))
+    """For text in lower case, which is several times quicker to search than any case."""
+    return re.compile(rf"\b(?=[a-z])(?:{pattern})\b")
 
 
 # The words are English, Spanish, Portuguese and French, without accents.
@@ -75,11 +72,11 @@ _SOIL_WORDS = {
     "|trachyte|tuff|gneiss|schist|slate|shale|chalk|coal|(?:meta)?quartzite|psammite|(?:semi)?pelite|greywacke"
     "|conglomerate|agglomerate|breccia|roca|rocha|roche|rocher",
 }
-_SOILS, _ANY_SOIL = _named(_SOIL_WORDS), "|".join(_SOIL_WORDS.values())
+_SOILS = _any_of("|".join(_SOIL_WORDS.values()))
 _VERY = "(?:very|extremely|v|muy|muito|tres) "
 _SOFT, _STIFF = "soft|bland[ao]|mole|molle|mou", "stiff|rigid[ao]|rij[ao]|raide"
 _LOOSE, _DENSE = "loose|suelt[ao]|fof[ao]|lache", "dens[eao]|compact[ao]"
-_CONSISTENCIES = _named({
+_CONSISTENCY_WORDS = {
     Consistency.VERY_SOFT: f"{_VERY}(?:{_SOFT}|low strength)",
     Consistency.SOFT: f"{_SOFT}|low strength",
     Consistency.FIRM: "firme?|ferme|medium (?:stiff|strength)",
@@ -91,29 +88,28 @@ _CONSISTENCIES = _named({
     Consistency.MEDIUM_DENSE: f"(?:medium|moderately|medianamente|moyennement) (?:{_DENSE})",
     Consistency.DENSE: _DENSE,
     Consistency.VERY_DENSE: f"{_VERY}(?:{_DENSE})",
-})  # fmt: skip
+}
+_CONSISTENCIES = _any_of("|".join(_CONSISTENCY_WORDS.values()))
 _INCLUSION = (
     "pockets?|lens(?:es)?|bands?|laminae|laminations?|partings?|seams?|traces?|inclusions?|fragments?|lumps?|nodules?"
     "|lentes?|bolsas?|bolsoes|trazas?|vestigios?|poches?|lentilles?"
 )
-# A soil that is only an inclusion, a size or a smell, or is denied, with the words that say so.
-_MINOR_SOIL = _any_of(
-    rf"(?:{_INCLUSION}|free) (?:of|de) (?:(?!in )\w+ ){{0,4}}?(?:{_ANY_SOIL})"
-    rf"|(?:trace|no|not|non|without|sin|sem|sans|pas de) (?:{_ANY_SOIL})"
-    rf"|(?:{_ANY_SOIL}) (?:{_INCLUSION}|sized?|free|bound|like|odou?r|stain\w*|probe)"
+# The words before or after a soil that make it only an inclusion, a size or a smell, or that deny it.
+_MINOR_BEFORE = _any_of(
+    rf"(?:{_INCLUSION}|free) (?:of|de)(?: (?!in )\w+){{0,4}}(?= $)"
+    r"|(?:trace|no|not|non|without|sin|sem|sans|pas de)(?= $)"
 )
+_MINOR_AFTER = re.compile(rf" (?:{_INCLUSION}|sized?|free|bound|like|odou?r|stain\w*|probe)\b")
 # What follows one of these qualifies the soil before it, or is another stratum.
 _AFTERWORD = _any_of(
     "with|w|containing|including|occasional|rare|frequent|some|little|over|overlying|on|onto|above|below|under|underlain"
     "|beneath|recovered|con|com|avec|sobre|sur|bajo|sob|sous"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
-_CLAUSE_END = re.compile(r"(?<!\b[A-Za-z])\.(?!\d)|[;()\[\]]")
+_CLAUSE_END = re.compile(r"\.(?<!\b[A-Za-z]\.)(?!\d)|[;()\[\]]")
 _ORGANIC = _any_of("organic[ao]?|organique|peaty|turbos[ao]|turfos[ao]|tourbeu(?:x|se)")
-_HARDLY_ORGANIC = _any_of(
-    r"(?:slightly|low|no|non|not|rare|occasional|traces?(?: of)?|sin|sem|sans|peu) (?:mati?er\w+ )?\w+"
-)
-_MADE_GROUND = _any_of("made (?:up )?ground")
+_HARDLY = _any_of(r"(?:slightly|low|no|non|not|rare|occasional|traces?(?: of)?|sin|sem|sans|peu) (?:mati?er\w+ )?\w+")
+_MADE_GROUND = re.compile(r"made[ -]?(?:up )?ground|\((?:back)?fill\)")
 _FILL = _any_of(r"(?:back)?fill|tarmac\w*|asphalt|concrete|hardcore|rellenos?|aterros?|remblais?")
 _LONGEST = 600
 
@@ -127,40 +123,55 @@ def read_description(text: str) -> Ground:
     >>> read_description("MADE GROUND (loose sand and gravel)")
     Ground(soil='sand', consistency='loose', organic_soil=False, made_ground=True)
     """
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text[:_LONGEST]))
-    clauses = [" ".join(re.findall(r"\w+|,", clause)) for clause in _CLAUSE_END.split(plain)]
+    plain = text[:_LONGEST]
+    if not plain.isascii():
+        plain = _ACCENT.sub("", unicodedata.normalize("NFKD", plain))
+    clauses = map(_principal, _CLAUSE_END.split(plain))
     soil, leading = None, ""
-    for at, clause in enumerate(clauses):
-        soil, words = _principal(clause)
+    for soil, words in clauses:
         leading += f" {words}"
         if soil:
-            # "TOPSOIL (fibrous peat)" gives the layer, and then what it is made of.
-            if soil is Soil.TOPSOIL and _principal(" ".join(clauses[at + 1 : at + 2]))[0] is Soil.PEAT:
-                soil = Soil.PEAT
             break
-    said = {match.lastgroup for match in _CONSISTENCIES.finditer(leading)} if soil is not Soil.ROCK else set()
-    organic = _ORGANIC.search(_HARDLY_ORGANIC.sub("", leading)) or "high organic" in plain.lower()
-    made = _MADE_GROUND.search(plain) or _FILL.search(leading) or any(map(_FILL.fullmatch, clauses))
+    # "TOPSOIL (fibrous peat)" gives the layer, and then what it is made of.
+    if soil is Soil.TOPSOIL and next(clauses, (None,))[0] is Soil.PEAT:
+        soil = Soil.PEAT
+    said = set(map(_meaning, _CONSISTENCIES.findall(leading))) if soil is not Soil.ROCK else set()
+    lower = plain.lower()
+    organic = "high organic" in lower or (_ORGANIC.search(leading) and _ORGANIC.search(_HARDLY.sub("", leading)))
     return Ground(
         soil=str(soil or ""),
-        consistency=next((each.value for each in Consistency if each.name in said), ""),
+        consistency=next((each.value for each in _CONSISTENCY_WORDS if each in said), ""),
         organic_soil=soil in (Soil.PEAT, Soil.TOPSOIL) or bool(organic),
-        made_ground=bool(made),
+        made_ground=bool(_MADE_GROUND.search(lower) or _FILL.search(leading)),
     )
 
 
+@lru_cache(maxsize=20_000)
 def _principal(clause: str) -> tuple[Soil | None, str]:
-    """The principal soil of a clause, and the words that describe it."""
-    clause = _MINOR_SOIL.sub("with", clause)
-    soils = list(_SOILS.finditer(clause))
-    if not clause.isupper():
-        soils = [each for each in soils if each[0].isupper()] or soils
-    if not soils:
-        return None, _AFTERWORD.split(clause)[0]
-    afterword = _AFTERWORD.search(clause, soils[0].end())
-    end = afterword.start() if afterword else len(clause)
-    named = {each.lastgroup for each in soils if each.start() < end}
-    return next(soil for soil in Soil if soil.name in named), clause[:end]
+    """The principal soil of a clause, and the words that describe it, in lower case."""
+    typed = " ".join(re.findall(r"[A-Za-z0-9]+|,", clause))
+    clause, soils, minor, previous = typed.lower(), [], [], 0
+    for soil in _SOILS.finditer(clause):
+        said = _MINOR_BEFORE.search(clause, max(previous, soil.start() - 60), soil.start())
+        if said or _MINOR_AFTER.match(clause, soil.end()):
+            minor.append((said or soil).start())
+        else:
+            soils.append(soil)
+        previous = soil.end()
+    if not typed.isupper():
+        soils = [each for each in soils if typed[each.start() : each.end()].isupper()] or soils
+    start = soils[0].end() if soils else 0
+    afterword = _AFTERWORD.search(clause, start)
+    end = min([afterword.start() if afterword else len(clause), *(at for at in minor if at >= start)])
+    named = {_meaning(each[0]) for each in soils if each.start() < end}
+    return next((soil for soil in _SOIL_WORDS if soil in named), None), clause[:end]
+
+
+@lru_cache(maxsize=1000)
+def _meaning(words: str) -> StrEnum:
+    """The soil or consistency that these words name."""
+    patterns: list[tuple[StrEnum, str]] = [*_SOIL_WORDS.items(), *_CONSISTENCY_WORDS.items()]
+    return next(meaning for meaning, pattern in patterns if re.fullmatch(pattern, words))
 
 
 def read_descriptions(texts: pd.Series) -> pd.DataFrame:

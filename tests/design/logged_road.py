@@ -53,7 +53,7 @@ def flat_profile(route, prob_low=0.02, usual=0.02, evidence="inferred", strip=""
     return RouteProfile(
         route=route, edges=edges, distribution=ground, remaining=ground, usual=with_chance([usual]), strip=strip,
         evidence=np.broadcast_to(np.array(evidence, object), steps), earthworks=np.full(steps, ""),
-        depth=np.full(steps, np.nan),
+        depth=np.full(steps, np.nan), errors=None,
     )  # fmt: skip
 
 

@@ -26,7 +26,7 @@ def schedule(prob_low, tests=NO_TESTS, shortest=30, **profile):
     )
     found = found.assign(
         weak=found["lowest"] < 5, result=[f"{each:g}" * (each > 0) for each in found["lowest"]], hole_id="A", hole="A",
-        source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, soft=False, peat=False,
+        source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, very_soft=False, stripped=False, peat=False,
     )  # fmt: skip
     ground = flat_profile(ROUTE, prob_low, edges=10.0 * np.arange(len(prob_low) + 1), **profile)
     stretches = find_stretches(ground, found, NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M)
@@ -97,6 +97,12 @@ def test_a_weak_result_beyond_the_profile_is_not_moved_onto_it():
 def test_a_stretch_names_its_result(tmp_path, cbr, level, shown, reason):
     stretches = LoggedRoad(tmp_path, [*sound(950, 1060), Hole(1005, tests=((0.5, cbr),))]).stretches
     assert stretches[["level", "min_result", "reason"]].to_numpy().tolist() == [[level, shown, reason]]
+
+
+def test_very_soft_ground_too_long_for_a_soft_spot_is_still_flagged(tmp_path):
+    found = LoggedRoad(tmp_path, [*sound(0), *(Hole(each, ((2, "Very soft CLAY"),)) for each in range(505, 1200, 50))])
+    assert found.dug == []
+    assert found.flagged == [[480, 1180, "possible", "predicted"]]
 
 
 def test_a_stretch_with_no_pit_names_its_neighbours_and_its_gap(tmp_path):
