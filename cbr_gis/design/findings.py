@@ -47,11 +47,11 @@ def findings(
     Returns
     -------
     DataFrame
-        The place, `depth`, `depth_to`, `description`, `soil` and `source` of each; the `base` of the layer that it
-        speaks for; and whether it is `peat`, described as `soft` or `very_soft`, `stripped` and `in_window`.
-        Samples have their `lowest` CBR, its `result` as text, and whether it is `weak` or only `bounded` above. Those
-        with no CBR have their `predicted` median and `prob_low`.
-        `own` is False for what lies on the road's other side.
+        Each row has its place, `depth`, `depth_to`, `description`, `soil` and `source`, and the `base` of the layer
+        that it speaks for. Flags say whether it is `peat`, described as `soft` or `very_soft`, `stripped` before
+        earthworks, `in_window`, and the strip's `own` and not from the other side of the road. A sample has its
+        `lowest` CBR and that `result` as text, which may be `weak` or only `bounded` above; or else its `predicted`
+        median and `prob_low`.
     """
     parts = [_samples(samples, strata, settings), _strata(strata), _probes(holes)]
     blanks: dict[str, Any] = dict.fromkeys(("result", "strip", "consistency"), "")

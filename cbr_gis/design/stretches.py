@@ -17,7 +17,7 @@ from cbr_gis.stats.flagging import LIKELY, POSSIBLE, Level, is_flagged, least_fl
 # Metres beyond a stretch within which every hole may explain it.
 _NEAR = 50.0
 _ENOUGH_STEPS = 5000
-_LEVELS = np.array(["", Level.POSSIBLE, Level.LIKELY])
+_LEVELS = ("", Level.POSSIBLE.value, Level.LIKELY.value)
 _TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
 _TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
 

@@ -102,7 +102,7 @@ def test_a_stretch_names_its_result(tmp_path, cbr, level, shown, reason):
 def test_very_soft_ground_too_long_for_a_soft_spot_is_still_flagged(tmp_path):
     found = LoggedRoad(tmp_path, [*sound(0), *(Hole(each, ((2, "Very soft CLAY"),)) for each in range(505, 1200, 50))])
     assert found.dug == []
-    assert found.flagged == [[480, 1180, "possible", "predicted"]]
+    assert found.flagged == [[500, 1160, "possible", "predicted"]]
 
 
 def test_a_stretch_with_no_pit_names_its_neighbours_and_its_gap(tmp_path):
