@@ -59,9 +59,7 @@ def findings(
     blanks |= dict.fromkeys(("lowest", "predicted", "prob_low", "span", "stratum_base"), np.nan)
     rows = pd.DataFrame(
         {
-            name: np.concatenate(
-                [np.broadcast_to(part.get(name, blanks.get(name)), len(part["base"])) for part in parts]
-            )
+            name: np.concatenate([np.broadcast_to((blanks | part)[name], len(part["base"])) for part in parts])
             for name in parts[0]
         }
     )

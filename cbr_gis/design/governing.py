@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.profile import TESTED_WITHIN, UNSAMPLED_BEYOND, RouteProfile
+from cbr_gis.design.extents import under_earthworks
 from cbr_gis.design.findings import Source
-from cbr_gis.design.soft_ground import peat_layers, under_earthworks
+from cbr_gis.design.soft_ground import peat_layers
 from cbr_gis.samples.descriptions import Consistency, Soil
 from cbr_gis.settings import Settings
 

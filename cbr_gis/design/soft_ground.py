@@ -15,18 +15,11 @@ _THICKEST_BAND = 0.5
 # In robust standard deviations below the road's median hole: for a result alone, and for one in soil logged as soft.
 _OUTLYING, _OUTLYING_IF_SOFT = 3.0, 2.0
 _LEAST_SD = 0.35
-# Verges, drains and slopes take about this many metres beyond the treated width.
-_VERGE = 15.0
 
 
 def soft_limit(settings: Settings) -> float:
     """The CBR below which ground is soft."""
     return min(SOFT_CBR, settings.threshold)
-
-
-def under_earthworks(found: pd.DataFrame, settings: Settings) -> pd.Series:
-    """Which findings lie under the strip or its verge."""
-    return found["own"] & ~(found["offset"].abs() > settings.width / 2 + _VERGE)
 
 
 def peat_layers(found: pd.DataFrame, settings: Settings) -> pd.DataFrame:

@@ -26,7 +26,8 @@ def schedule(prob_low, tests=NO_TESTS, shortest=30, **profile):
     )
     found = found.assign(
         weak=found["lowest"] < 5, result=[f"{each:g}" * (each > 0) for each in found["lowest"]], hole_id="A", hole="A",
-        source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, very_soft=False, stripped=False, peat=False,
+        source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, very_soft=False,
+        stripped=False, peat=False,
     )  # fmt: skip
     ground = flat_profile(ROUTE, prob_low, edges=10.0 * np.arange(len(prob_low) + 1), **profile)
     stretches = find_stretches(ground, found, NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M)

@@ -46,7 +46,7 @@ def read_holes(
         points[in_degrees] = angles.table[["x", "y"]]
         codes[in_degrees] = [_epsg(name, _DATUMS) or _WGS84 for name in rows.loc[in_degrees, "LLZ"]]
     stated = codes[on_grid & (codes > 0)] if on_grid.any() else np.full(in_degrees.sum(), _WGS84)
-    crs = CRS.from_epsg(np.bincount(stated).argmax()) if len(stated) else job_grid if in_degrees.any() else None
+    crs = CRS.from_epsg(int(np.bincount(stated).argmax())) if len(stated) else job_grid if in_degrees.any() else None
     for code in set(codes.tolist()) - {0}:
         own = codes == code
         if crs is None:
