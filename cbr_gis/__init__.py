@@ -19,12 +19,12 @@ _HOMES = {
     "SoilModel": "soil.model",
     "check_samples": "locate.intake",
     "compare_maps": "design.revisions",
-    "load_model": "soil.storage",
+    "load_model": "soil.model",
     "map_corridor": "pipeline",
     "predict_cbr": "soil.training",
     "read_alignment": "locate.road",
     "run_study": "study",
-    "save_model": "soil.storage",
+    "save_model": "soil.model",
     "train_model": "soil.training",
 }
 
@@ -40,8 +40,8 @@ if TYPE_CHECKING:
     from cbr_gis.pipeline import map_corridor as map_corridor
     from cbr_gis.settings import Settings as Settings
     from cbr_gis.soil.model import SoilModel as SoilModel
-    from cbr_gis.soil.storage import load_model as load_model
-    from cbr_gis.soil.storage import save_model as save_model
+    from cbr_gis.soil.model import load_model as load_model
+    from cbr_gis.soil.model import save_model as save_model
     from cbr_gis.soil.training import predict_cbr as predict_cbr
     from cbr_gis.soil.training import train_model as train_model
     from cbr_gis.study import run_study as run_study

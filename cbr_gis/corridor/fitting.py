@@ -26,8 +26,7 @@ from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress, tell
 from cbr_gis.settings import Settings
-from cbr_gis.soil.job import fit_soil
-from cbr_gis.soil.training import with_predictions
+from cbr_gis.soil.job import fit_soil, with_predictions
 
 _MATERIAL_REACH = 2000.0  # metres from its samples, or thrice their spacing, beyond which a material is absent
 

@@ -1,47 +1,32 @@
-"""What any engineer expects of a soil before it is tested. CBR tests overrule it wherever they reach."""
-
-from dataclasses import dataclass
+"""Peat is no mineral soil: it takes no part in the fit, and is always predicted to be weak."""
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from cbr_gis.soil.imputation import Imputer
+from cbr_gis.samples.descriptions import Soil
+from cbr_gis.soil.inputs import text
+from cbr_gis.soil.priors import PeatPrior
+from cbr_gis.soil.values import SoilValues
 
-# Change in ln CBR for a unit of the first of these inputs that a job has. About two thirds as steep as NCHRP 1-37A.
-_USUAL_SLOPES = {"ln_wpi": -0.6, "pi": -0.04, "ln_ll": -1.2, "fines": -0.015}
-
-PEAT_CBR, PEAT_SD = 1.5, 0.7
 _ONLY_PEAT_IS_WETTER, _PEAT_IS_NEVER_DRIER = 150.0, 60.0
 
 
-@dataclass(frozen=True)
-class UsualTrend:
-    """Plastic, fine soil is weaker. Without this, a few tests in good ground would pass a fat clay as average."""
-
-    slopes: np.ndarray
-    """On the imputer's standardised inputs."""
-    highest: float
-    """The trend is followed down without limit, but no further up than a tested soil has gone."""
-
-    @classmethod
-    def fit(cls, imputer: Imputer, tested: np.ndarray, wanted: bool, few: bool) -> "UsualTrend":
-        """`tested` holds the filled inputs of the training rows. A trend that is not `wanted` is flat.
-
-        Unless the tests are `few`, they speak for their whole range, and the trend starts beyond the most plastic.
-        """
-        slopes = np.zeros(len(imputer.names))
-        if wanted and (name := next((name for name in _USUAL_SLOPES if name in imputer.names), None)):
-            column = imputer.names.index(name)
-            slopes[column] = _USUAL_SLOPES[name] * imputer.scale[column]
-        return cls(slopes, float(np.quantile(tested @ slopes, 1 if few else 0)))
-
-    def at(self, filled: np.ndarray) -> np.ndarray:
-        """The expected difference in ln CBR from the job's average soil."""
-        return np.minimum(filled @ self.slopes, self.highest)
-
-
 def is_peat(table: pd.DataFrame) -> np.ndarray:
-    """Rows that are classed as peat, unless they are too dry for it, or that are too wet to be anything else."""
+    """Rows that are logged or classed as peat, unless they are too dry for it, or too wet to be anything else."""
     moisture = table.reindex(columns=["moisture"]).to_numpy(float)[:, 0]
-    classed = (table["uscs"] == "Pt").to_numpy(bool) if "uscs" in table else False
+    classed = ((text(table, "uscs") == "Pt") | (text(table, "soil") == Soil.PEAT)).to_numpy(bool)
     return (moisture >= _ONLY_PEAT_IS_WETTER) | (classed & ~(moisture < _PEAT_IS_NEVER_DRIER))
+
+
+def peat_level(total: ArrayLike, tests: ArrayLike, prior: PeatPrior) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and sd of ln CBR for a new sample of peat, given the `total` ln CBR of so many `tests` on the job's."""
+    variance = 1 / (prior.between_sd**-2 + np.asarray(tests) / prior.within_sd**2)
+    mean = variance * (np.log(prior.cbr) / prior.between_sd**2 + np.asarray(total) / prior.within_sd**2)
+    return np.minimum(mean, np.log(prior.highest_cbr)), np.sqrt(variance + prior.within_sd**2)
+
+
+def with_peat(values: SoilValues, peat: np.ndarray, mean: ArrayLike, sd: ArrayLike, usual_sd: float) -> SoilValues:
+    """The values, with `mean` and `sd` in the rows of `peat`."""
+    of_peat = (mean, sd, 0.0, (np.square(sd) - usual_sd**2).clip(0), True, True)
+    return SoilValues(*(np.where(peat, new, old) for new, old in zip(of_peat, vars(values).values(), strict=True)))

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.soil.inputs import INDEX_TESTS
+from cbr_gis.samples.schema import Status
+from cbr_gis.soil.inputs import INDEX_TESTS, flag, text
 
 SAME_SOIL = 0.5
 """Samples of one hole within this many metres of depth are taken to be of one soil."""
+_FEWEST_REPORTS = 8
 
 _BORROWED_TOGETHER = (
     ("gravel", "sand", "fines", "d60"),
@@ -17,33 +19,66 @@ _BORROWED_TOGETHER = (
 
 
 def hole_numbers(table: pd.DataFrame) -> np.ndarray:
-    """A number for each hole: by position where the row has one, else by name or chainage, else the row alone."""
-    numbers = -1 - np.arange(len(table))
-    keys = (["route", "chainage", "offset"], ["route", "hole"], ["route", "distance", "offset"])
-    for rank, key in enumerate(keys):
-        columns = table.reindex(columns=key).replace("", None).round()
-        known = columns[key[1]].notna().to_numpy()
-        numbers[known] = rank * len(table) + columns[known].groupby(key, dropna=False).ngroup().to_numpy()
-    return numbers
+    """A number for each `hole_id`. A row with none is a hole of its own."""
+    return _numbers(text(table, "hole_id"), np.arange(len(table)))
+
+
+def report_numbers(table: pd.DataFrame) -> np.ndarray:
+    """A number for each laboratory report, if there are enough to hold out in turn, and otherwise for each hole."""
+    holes = hole_numbers(table)
+    reports = _numbers(text(table, "report"), holes)
+    return reports if len(np.unique(reports)) >= _FEWEST_REPORTS else holes
+
+
+def _numbers(names: pd.Series, unnamed: np.ndarray) -> np.ndarray:
+    return np.where(names == "", unnamed, unnamed.max(initial=0) + 1 + pd.factorize(names)[0])
 
 
 def nearest_in_hole(table: pd.DataFrame, seekers: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Positions of pairs of rows: each seeker with the nearest of `found` that is of the same soil, if there is one."""
-    rows = pd.DataFrame({"hole": hole_numbers(table), "depth": table["depth"].fillna(0.0).to_numpy(float)})
-    left, right = (rows[mask].sort_values("depth", kind="stable").reset_index() for mask in (seekers, found))
-    pairs = pd.merge_asof(left, right, on="depth", by="hole", direction="nearest", tolerance=SAME_SOIL + 1e-6).dropna()
-    return pairs["index_x"].to_numpy(int), pairs["index_y"].to_numpy(int)
+    """Positions of pairs of rows: each seeker with the nearest of `found` in its hole, within `SAME_SOIL`."""
+    return _nearest(_depths(table), hole_numbers(table), seekers, found, SAME_SOIL)
 
 
-def borrow_index_tests(table: pd.DataFrame, tested: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-    """A copy in which `tested` rows take the index tests that they lack from the same soil; and which rows did."""
-    table, borrowed = table.copy(), np.zeros(len(table), bool)
-    valid = (table["status"] != "set_aside").to_numpy()
+def borrow_index_tests(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which each row takes the index tests that it lacks from its hole.
+
+    They come from the nearest sample in the row's stratum, or else from within `SAME_SOIL` of its depth, unless the log
+    shows another soil there. Samples at one depth are averaged.
+    """
+    holes, depth = hole_numbers(table), _depths(table)
+    valid = (table["status"] != Status.SET_ASIDE).to_numpy()
+    stratum = table["stratum"].fillna(-1).to_numpy(int)
+    soil = pd.factorize(text(table, "soil").replace("", None))[0]
+    table = table.copy()
     for group in _BORROWED_TOGETHER:
         has = table[[name for name in group if name in INDEX_TESTS]].notna().any(axis=1).to_numpy()
-        if (tested & ~has).any() and has.any():
-            takers, givers = nearest_in_hole(table, tested & ~has, valid & has)
-            for column in table.columns.get_indexer(group):
-                table.iloc[takers, column] = table.iloc[givers, column].to_numpy()
-            borrowed[takers] = True
-    return table, borrowed
+        has = has | (flag(table, "non_plastic") & ("non_plastic" in group))
+        if has.all() or not has.any():
+            continue
+        values = table[list(group)].astype(float)
+        lent = values[has & valid].groupby([holes[has & valid], depth[has & valid]], sort=False).transform("mean")
+        values.iloc[has & valid] = lent
+        giver = np.full(len(table), -1)
+        takers, givers = _nearest(depth, holes, valid & ~has, valid & has, SAME_SOIL)
+        alike = (soil[takers] == soil[givers]) | (soil[takers] < 0) | (soil[givers] < 0)
+        giver[takers[alike]] = givers[alike]
+        takers, givers = _nearest(depth, stratum, valid & ~has, valid & has & (stratum >= 0), None)
+        giver[takers] = givers
+        for name in group:
+            taken = values[name].to_numpy()[giver]
+            table[name] = np.where(giver >= 0, taken == 1 if name == "non_plastic" else taken, table[name])
+    return table
+
+
+def _depths(table: pd.DataFrame) -> np.ndarray:
+    return table["depth"].fillna(0.0).to_numpy(float)
+
+
+def _nearest(
+    depth: np.ndarray, key: np.ndarray, seekers: np.ndarray, found: np.ndarray, within: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = pd.DataFrame({"key": key, "depth": depth})
+    left, right = (rows[mask].sort_values("depth", kind="stable").reset_index() for mask in (seekers, found))
+    tolerance = within and within + 1e-6
+    pairs = pd.merge_asof(left, right, on="depth", by="key", direction="nearest", tolerance=tolerance).dropna()
+    return pairs["index_x"].to_numpy(int), pairs["index_y"].to_numpy(int)

@@ -1,105 +1,66 @@
-"""Kinds of CBR test: which one to predict, and what the others say about it."""
+"""Which kind of CBR to predict, and each row's result of that kind."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.messages import count
-from cbr_gis.result import KIND_LABELS
-from cbr_gis.settings import CBR_KINDS
+from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
 
-_LABORATORY = ("soaked", "as_tested", "unsoaked")
-_ENOUGH_HOLES = {"soaked": 5, "as_tested": 20}
-_ENOUGH_TO_LEAD_FIELD_TESTS = 3  # ground that is dry on the day says least about its soaked strength
+TOO_SOFT_CBR = 1.0
+"""A sample that was too soft to test is taken to lie somewhere below this."""
 
-# Before any pair is seen, in ln CBR: another kind follows the mapped one, at an unknown level, with this scatter.
-_LEVEL_SD, _SLOPE_SD = 1.0, 0.3
-_SCATTER, _SCATTER_PAIRS = 0.6, 3
-_LEAST_SLOPE = 0.1
+_LABORATORY = (CbrKind.SOAKED, CbrKind.AS_TESTED, CbrKind.UNSOAKED)
+_ENOUGH_HOLES = {CbrKind.SOAKED: 5, CbrKind.AS_TESTED: 20}
+_FEWEST_SOAKED = 3
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each row's ln CBR, or NaN. `bound` is −1 where the true value lies below that, +1 where above, and else 0."""
+
+    kind: str
+    log_cbr: np.ndarray
+    bound: np.ndarray
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, kind: str) -> "Results":
+        """The results of one kind, in the rows that are not set aside."""
+        sign = table[f"cbr_{kind}_bound"].where(table["status"] != Status.SET_ASIDE, "").to_numpy(object)
+        cbr = results_of(table, kind).to_numpy(float)
+        too_soft = (cbr <= 0) | (np.isnan(cbr) & (sign == "<"))
+        bound = np.where(too_soft | (sign == "<"), -1, np.where(sign == ">", 1, 0))
+        return cls(str(kind), np.log(np.where(too_soft, TOO_SOFT_CBR, cbr)), bound)
+
+    @property
+    def tested(self) -> np.ndarray:
+        return ~np.isnan(self.log_cbr)
+
+    def without(self, hidden: np.ndarray) -> "Results":
+        return Results(self.kind, np.where(hidden, np.nan, self.log_cbr), self.bound)
 
 
 def results_of(table: pd.DataFrame, kind: str) -> pd.Series:
     """Each row's result of one kind; NaN for a row that is set aside."""
-    return table[f"cbr_{kind}"].where(table["status"] != "set_aside")
-
-
-def lowest_results(table: pd.DataFrame) -> pd.Series:
-    """Each row's lowest result of any kind."""
-    return table[[f"cbr_{kind}" for kind in CBR_KINDS]].min(axis=1)
+    return table[f"cbr_{kind}"].where(table["status"] != Status.SET_ASIDE)
 
 
 def best_kind(table: pd.DataFrame, model_kind: str | None = None) -> str:
     """Soaked where the data allow, else the commonest. Field tests never displace the kind of a ready model."""
     holes = hole_numbers(table)
-    kinds = [kind for kind in CBR_KINDS if model_kind in (None, kind) or kind in _LABORATORY]
-    counts = {kind: len(np.unique(holes[results_of(table, kind).notna()])) for kind in kinds}
+    kinds = [kind for kind in CbrKind if model_kind in (None, kind) or kind in _LABORATORY]
+    tested = {kind: Results.of(table, kind).tested for kind in kinds}
+    counts = {kind: len(np.unique(holes[rows])) for kind, rows in tested.items()}
     commonest = max(counts, key=lambda kind: counts[kind])
     if not counts[commonest]:
-        return model_kind or commonest
-    if counts["soaked"] >= _ENOUGH_TO_LEAD_FIELD_TESTS and commonest not in _LABORATORY:
-        return "soaked"
-    return next((kind for kind, enough in _ENOUGH_HOLES.items() if counts[kind] >= enough), commonest)
-
-
-@dataclass(frozen=True)
-class Relation:
-    """ln (other kind) = level + slope × (ln (mapped kind) − centre), with scatter."""
-
-    kind: str
-    pairs: int
-    centre: float
-    level: float
-    slope: float
-    scatter: float
-    level_sd: float
-    slope_sd: float
-
-    @classmethod
-    def fit(cls, table: pd.DataFrame, mapped: str, kind: str) -> "Relation":
-        """Bayesian regression on the job's pairs: results from one hole within half a metre of depth."""
-        x, y = _pairs(table, mapped, kind)
-        centre = float(x.mean() if len(x) else np.log(results_of(table, kind)).mean())
-        design, excess = np.c_[np.ones(len(x)), x - centre], y - x
-        scatter = _SCATTER
-        for _ in range(5):
-            covariance = np.linalg.inv(design.T @ design / scatter**2 + np.diag([_LEVEL_SD**-2, _SLOPE_SD**-2]))
-            level, tilt = covariance @ design.T @ excess / scatter**2
-            squares = np.sum((excess - design @ [level, tilt]) ** 2) + np.sum(design @ covariance * design)
-            scatter = np.sqrt((squares + _SCATTER_PAIRS * _SCATTER**2) / (len(x) + _SCATTER_PAIRS))
-        slope = max(1 + tilt, _LEAST_SLOPE)
-        return cls(kind, len(x), centre, centre + level, slope, scatter, *np.sqrt(np.diag(covariance)))
-
-    def convert(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's result as ln CBR of the mapped kind, and the variance that the conversion adds."""
-        shift = (np.log(results_of(table, self.kind).to_numpy()) - self.level) / self.slope
-        # Readings in one hole share the moisture of one day, so together they count as one.
-        readings = pd.Series(~np.isnan(shift)).groupby(hole_numbers(table)).transform("sum").to_numpy()
-        return self.centre + shift, readings * (self.scatter**2 + (self.slope_sd * shift) ** 2) / self.slope**2
-
-    def sentence(self, mapped: str) -> str:
-        """The relation in words."""
-        other, label = KIND_LABELS[self.kind], KIND_LABELS[mapped]
-        if not self.pairs:
-            return (
-                f"No hole has both {other} and {label} at one depth, so the former shows only where the ground is "
-                "better or worse, not how good it is."
-            )
-        factor = np.exp(self.level - self.slope * self.centre)
-        return (
-            f"From {count(self.pairs, 'pair')}: {other} = {factor:.2f} × ({label})^{self.slope:.2f}, with a scatter of "
-            f"×/÷ {np.exp(self.scatter):.1f}. It informs the map with that uncertainty."
-        )
-
-
-def fit_relations(table: pd.DataFrame, mapped: str) -> list[Relation]:
-    """A relation for each other kind that the job has."""
-    others = [kind for kind in CBR_KINDS if kind != mapped and results_of(table, kind).notna().any()]
-    return [Relation.fit(table, mapped, kind) for kind in others]
-
-
-def _pairs(table: pd.DataFrame, mapped: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    first, second = (np.log(results_of(table, each).to_numpy()) for each in (mapped, kind))
-    rows, partners = nearest_in_hole(table, ~np.isnan(first), ~np.isnan(second))
-    return first[rows], second[partners]
+        return str(model_kind or commonest)
+    # A few soaked tests lead if pairs tie the others to them, or if the others were made in the field, since ground
+    # that is dry on the day says least about its soaked strength.
+    leading = tested[CbrKind.SOAKED]
+    if commonest in _LABORATORY:
+        leading = nearest_in_hole(table, leading, tested[commonest])[0]
+    if len(np.unique(holes[leading])) >= _FEWEST_SOAKED:
+        return str(CbrKind.SOAKED)
+    return str(next((kind for kind, enough in _ENOUGH_HOLES.items() if counts[kind] >= enough), commonest))

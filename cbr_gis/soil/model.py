@@ -1,44 +1,65 @@
-"""The soil model: index tests in, distribution of CBR out."""
+"""The soil model as a scikit-learn estimator: index tests in, distribution of CBR out."""
 
-import copy
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from cbr_gis.errors import InputError
+from cbr_gis.samples.holes import name_keys
+from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind
+from cbr_gis.samples.schema import typed
 from cbr_gis.settings import METHODS
-from cbr_gis.soil import nchrp
-from cbr_gis.soil.committee import TESTS_FOR_TREES, Committee, FoldFits, Tests, fit_committee
-from cbr_gis.soil.experience import PEAT_CBR, PEAT_SD, UsualTrend, is_peat
-from cbr_gis.soil.folds import deal_folds, default_groups, fold_count
-from cbr_gis.soil.holes import hole_numbers
-from cbr_gis.soil.imputation import Imputer
-from cbr_gis.soil.inputs import input_matrix
-from cbr_gis.soil.novelty import KnownSoils
-from cbr_gis.soil.values import SoilValues
-from cbr_gis.stats.calibration import ErrorShape
+from cbr_gis.soil.fitting import Recipe, train
+from cbr_gis.soil.holes import report_numbers
+from cbr_gis.soil.inputs import INDEX_TESTS, text
+from cbr_gis.soil.job import is_calibrated
+from cbr_gis.soil.kinds import Results, best_kind
+from cbr_gis.soil.nchrp import Nchrp
+from cbr_gis.soil.storage import read_model, write_model
+from cbr_gis.soil.values import Predictor, SoilValues
 from cbr_gis.stats.distribution import CbrDistribution
 
-_LOG_RANGE = np.log([0.2, 200])
-_NOVEL_SD = 0.4  # added, in ln CBR, for a soil one full reach beyond the familiar
-_MOST_REACHES = 2.5
-_MOST_DOUBT = 0.9
-_ORDINARY = 1.2  # variances up to this multiple of the usual are not unusual
+_READ = {*INDEX_TESTS, "non_plastic", "soil", "consistency"}
 
 
 class SoilModel(RegressorMixin, BaseEstimator):
-    """Predict CBR from whichever index tests a sample has, with intervals calibrated out of fold.
+    """Predict CBR from whichever index tests a sample has, with intervals calibrated on held-out holes.
+
+    It reads a DataFrame with the column names of `check_samples`, in any case. Any of them may be missing.
 
     Parameters
     ----------
-    method : one of `settings.METHODS`, or nchrp, which needs no CBR test.
-    params : hyperparameters of the method's learner.
-    seed : the same seed gives the same model.
-    base : a fitted model from another job. This one then learns its local bias.
+    method : str
+        One of `settings.METHODS`, or nchrp, which needs no CBR test.
+    params : dict, optional
+        Hyperparameters of the method's learner. blend and gpr have none.
+    seed : int
+        For the methods that draw random numbers. blend and gpr draw none.
+    base : SoilModel, optional
+        A fitted model from another job. This one then learns its local error.
+
+    Attributes
+    ----------
+    kind_ : str
+        The kind of CBR that is predicted.
+    tests_ : int
+        How many CBR tests it learned from.
+    inputs_ : list of str
+        The inputs that can move a prediction.
+    sd_ : float
+        The usual error of a prediction, in ln CBR.
+    calibrated_ : bool
+        Whether any CBR test stands behind the predictions.
 
     Examples
     --------
@@ -60,170 +81,162 @@ class SoilModel(RegressorMixin, BaseEstimator):
         self.seed = seed
         self.base = base
 
-    def fit(self, table: pd.DataFrame, cbr: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
-        """Learn from the rows that have a CBR; the others only show how the inputs go together.
+    @classmethod
+    def of(cls, fitted: Predictor, held_out: SoilValues | None = None, seed: int = 0) -> Self:
+        """Wrap a model that was fitted or read elsewhere in the package."""
+        base = cls.of(fitted.base) if fitted.base and not isinstance(fitted.base, Nchrp) else None
+        return cls(fitted.method, seed=seed, base=base)._adopt(fitted, held_out)
 
-        `cbr` defaults to the table's column. Rows of one group, by default one report or hole, share a fold.
+    def fit(
+        self,
+        table: pd.DataFrame,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        cbr: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the rows that have a CBR. The others only show how the inputs go together.
+
+        Parameters
+        ----------
+        table : DataFrame
+            A row for each sample.
+        y, cbr : array, optional
+            Each row's CBR, or NaN; two names for one argument. By default, the table's own results of one kind,
+            chosen as `train_model` does.
+        groups : array, optional
+            Rows of one group are held out together. By default, those of one report or one hole.
         """
         if self.method not in (*METHODS, "nchrp"):
             raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)} and nchrp.")
-        cbr = np.asarray(table.get("cbr", np.full(len(table), np.nan)) if cbr is None else cbr, float)
-        tested = cbr > 0
-        if not tested.any() and not self.has_prior:
+        table = _named(table)
+        base = self.base.fitted if self.base is not None else Nchrp() if self.method == "nchrp" else None
+        results = _results(table, cbr if y is None else y, base)
+        if not results.tested.any() and not base:
             raise InputError("A soil model needs at least one CBR test to learn from.")
-        inputs = input_matrix(table)
-        self.kind_ = "soaked" if self.method == "nchrp" else "as_tested"
-        self.tests_ = int(tested.sum())
-        self.imputer_ = Imputer.fit(inputs if tested.any() else inputs[[]])
-        counts = inputs.loc[tested, self.imputer_.names].count().to_numpy()
-        self.used_ = np.flatnonzero(counts >= min(max(3, self.tests_ // 20), 10))
-        self.shape_: ErrorShape = self.base.shape_ if self.base else ErrorShape()
-        self.committee_: Committee | None = None
-        if tested.any():
-            groups = default_groups(table[tested]) if groups is None else np.asarray(groups)[tested]
-            with threadpool_limits(1):  # on matrices this small, more threads make it several times slower
-                self._learn(table[tested], inputs[tested], np.log(cbr[tested]), groups)
-        return self
+        if not results.tested.any() and isinstance(base, Nchrp):
+            return self._adopt(base, base.values(table))
+        numbers = report_numbers(table) if groups is None else pd.factorize(np.asarray(groups))[0]
+        with threadpool_limits(1):  # on matrices this small, more threads make it several times slower
+            training = train(table, results, numbers, Recipe(self.method, self.params or {}, self.seed, base))
+        return self._adopt(training.model, training.held_out)
 
     def predict(self, table: pd.DataFrame) -> np.ndarray:
-        """Median CBR of each row."""
+        """The median CBR of each row."""
         return self.predict_distribution(table).quantile(0.5)
 
     def predict_distribution(self, table: pd.DataFrame) -> CbrDistribution:
-        """The distribution of each row's CBR."""
-        return self.distribution(self.values(table))
+        """The distribution of each row's CBR, on the ground that the model learned from."""
+        return self.fitted.distribution(self.values(table))
 
-    def predict_log(self, table: pd.DataFrame) -> np.ndarray:
-        """Mean of ln CBR for each row."""
-        return self.values(table).mean
+    def predict_out_of_fold(self) -> CbrDistribution:
+        """The distribution for each row that was given to `fit`, as if no CBR of its group had been seen."""
+        check_is_fitted(self)
+        if self.held_out_ is None:
+            raise InputError("A saved model does not keep its training rows. Fit it again for out-of-fold predictions.")
+        return self.fitted.distribution(self.held_out_)
 
-    def values(self, table: pd.DataFrame, cbr: np.ndarray | None = None) -> SoilValues:
-        """What the model says of each row. Given `cbr`, rows that it was trained on get their out-of-fold values."""
-        inputs = input_matrix(table)
-        return self._values(table, inputs, None if cbr is None else _fingerprints(inputs, np.log(cbr)))
-
-    def distribution(self, values: SoilValues) -> CbrDistribution:
-        """The calibrated distribution that goes with `values`."""
-        return self.shape_.apply(CbrDistribution.lognormal(values.mean, values.sd))
-
-    def without_fold(self, fold: int) -> "SoilModel":
-        """The model as it would be had it never seen one fold. Only a model fitted in this process can say."""
-        model = copy.copy(self)
-        if self.committee_ and fold < len(self.fits_.members):
-            fits = self.fits_
-            model.committee_ = fits.committee(fits.levels[fold], fits.members[fold], fits.tests.folds != fold)
-        return model
+    def values(self, table: pd.DataFrame) -> SoilValues:
+        """The mean and standard deviation of ln CBR for each row, and what they owe to missing or unusual inputs."""
+        return self.fitted.values(_named(table))
 
     @property
-    def inputs_(self) -> list[str]:
-        """Names of the inputs that can move a prediction."""
-        own = self.imputer_.names if self.committee_ and self.slopes_.any() else []
-        prior = self.base.inputs_ if self.base else ["gravel", "fines", "pi"] * (self.method == "nchrp")
-        return list(dict.fromkeys(own + prior))
+    def fitted(self) -> Predictor:
+        """The model itself, which needs no scikit-learn."""
+        check_is_fitted(self)
+        return self.model_
 
-    @property
-    def calibrated_(self) -> bool:
-        """Whether any CBR test stands behind the predictions."""
-        return self.tests_ > 0 or bool(self.base and self.base.calibrated_)
+    def _adopt(self, fitted: Predictor, held_out: SoilValues | None) -> Self:
+        self.model_, self.held_out_ = fitted, held_out
+        self.kind_, self.tests_, self.inputs_, self.sd_ = str(fitted.kind), fitted.tests, fitted.inputs, fitted.sd
+        self.calibrated_ = is_calibrated(fitted, same_ground=True)
+        return self
 
-    @property
-    def sd_(self) -> float:
-        """The usual error of a prediction, in ln CBR."""
-        if self.committee_:
-            return self.committee_.spread.usual
-        return self.base.sd_ if self.base else nchrp.LOG_SD
+    def __sklearn_clone__(self) -> Self:
+        """The base is data to this model, so a clone keeps it fitted."""
+        return type(self)(self.method, self.params and dict(self.params), self.seed, self.base)
 
-    @property
-    def has_prior(self) -> bool:
-        """Whether the model can predict before it has seen a test."""
-        return self.base is not None or self.method == "nchrp"
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False  # columns are known by name
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = False
+        tags.target_tags.positive_only = True
+        return tags
 
-    def _learn(self, table: pd.DataFrame, inputs: pd.DataFrame, log_cbr: np.ndarray, groups: np.ndarray) -> None:
-        self.fingerprints_ = _fingerprints(inputs, log_cbr)
-        prior = self._prior(table, inputs, self.fingerprints_)
-        filled = self.imputer_.fill(inputs)
-        few = len(log_cbr) < TESTS_FOR_TREES or not len(self.used_)
-        self.trend_ = UsualTrend.fit(self.imputer_, filled, self.method == "blend" and not self.has_prior, few)
-        x, y = filled[:, self.used_], log_cbr - prior.mean - self.trend_.at(filled)
-        self.known_ = KnownSoils.fit(x)
-        method = "gpr" if self.method == "nchrp" else self.method
-        tests = Tests(x, y, deal_folds(groups, fold_count(len(y)), self.seed), hole_numbers(table))
-        prior_sd = (self.base.sd_ if self.base else nchrp.LOG_SD) if self.has_prior else None
-        committee, fits = fit_committee(method, tests, self.params or {}, self.seed, prior_sd)
-        self.committee_ = committee
-        self.fits_: FoldFits = fits
-        self.held_out_ = np.array(committee.combine(fits.levels[tests.folds], fits.answers))
 
-        # What a missing input costs is judged from the straight-line part of the fit.
-        self.slopes_ = self.trend_.slopes * few
-        centred = x - x.mean(axis=0)
-        self.slopes_[self.used_] += np.linalg.solve(
-            centred.T @ centred + 0.02 * len(x) * np.eye(x.shape[1]),
-            centred.T @ (committee.predict(x)[0] - committee.level),
+def save_model(model: SoilModel, path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> None:
+    """Write a fitted model to a `.cbrmodel` file, which is replaced only once the new one is whole.
+
+    Parameters
+    ----------
+    model : SoilModel
+    path : path
+    inputs : paths, optional
+        Files that must not be replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> soils = pd.DataFrame({"pi": [5, 15, 30], "cbr": [24, 9, 3]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(SoilModel().fit(soils), f"{folder}/soil.cbrmodel")
+    ...     load_model(f"{folder}/soil.cbrmodel").tests_
+    3
+    """
+    write_model(model.fitted, path, inputs)
+
+
+def load_model(path: str | os.PathLike[str]) -> SoilModel:
+    """Read a `.cbrmodel` file of any release. Nothing in it is unpickled.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    SoilModel
+        Fitted. See `save_model` for an example.
+    """
+    return SoilModel.of(read_model(path))
+
+
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its columns named as in `check_samples`."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"A soil model reads a DataFrame with named columns, and was given {type(table).__name__}.")
+    names = [re.sub(r"[\s-]+", "_", str(name).strip().lower()) for name in table.columns]
+    if names and not _READ & set(names):
+        raise InputError(
+            f"No column is one that a soil model reads ({', '.join(sorted(_READ))}). Rename them, or pass the table "
+            "through `check_samples`, which knows the usual headers."
         )
-        self.usual_missing_ = float(np.mean(self.imputer_.doubt(inputs, self.slopes_) + prior.missing))
-        held_out = self._values(table, inputs, self.fingerprints_)
-        plain = CbrDistribution.lognormal(held_out.mean, held_out.sd)
-        self.shape_ = ErrorShape.fit(plain, log_cbr, width_spread=0.1)
-
-    def _prior(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None) -> SoilValues:
-        """What is known before this job's tests: another job's model, a published correlation, or nothing."""
-        if self.base:
-            return self.base._values(table, inputs, fingerprints)
-        zeros, never = np.zeros(len(table)), np.zeros(len(table), bool)
-        if self.method != "nchrp":
-            return SoilValues(zeros, zeros, zeros, zeros, never, never)
-        mean = np.log(nchrp.cautious_nchrp_cbr(table))
-        known = ~np.isnan(mean)
-        missing = np.where(known, 0, nchrp.LOG_SD**2)
-        sd = np.sqrt(nchrp.LOG_SD**2 + missing)
-        return SoilValues(np.where(known, mean, np.log(10)), sd, missing, zeros, known, never)
-
-    def _values(self, table: pd.DataFrame, inputs: pd.DataFrame, fingerprints: np.ndarray | None = None) -> SoilValues:
-        values = self._prior(table, inputs, fingerprints)
-        if self.committee_:
-            values = self._learned(self.committee_, values, inputs, fingerprints)
-        peat = is_peat(table) & (~values.informed | (values.mean > np.log(PEAT_CBR)))
-        of_peat = (np.log(PEAT_CBR), max(PEAT_SD, self.sd_), 0.0, max(PEAT_SD**2 - self.sd_**2, 0), True, True)
-        return SoilValues(*(np.where(peat, new, old) for new, old in zip(of_peat, vars(values).values(), strict=True)))
-
-    def _learned(
-        self, committee: Committee, prior: SoilValues, inputs: pd.DataFrame, fingerprints: np.ndarray | None
-    ) -> SoilValues:
-        filled = self.imputer_.fill(inputs)
-        x = filled[:, self.used_]
-        mean, sd = committee.predict(self.known_.clip(x))
-        if fingerprints is not None:
-            seen, first = np.unique(self.fingerprints_, return_index=True)
-            place = np.searchsorted(seen, fingerprints).clip(max=len(seen) - 1)
-            mean, sd = np.where(seen[place] == fingerprints, self.held_out_[:, first[place]], [mean, sd])
-
-        strangeness = self.known_.strangeness(x).clip(max=_MOST_REACHES)
-        variance, novel = sd**2 + (_NOVEL_SD * strangeness) ** 2, strangeness > 0
-        if self.base:
-            # The other job vouches for the soils that it met, as far as local tests allow.
-            variance = np.where(prior.novel, variance + prior.unusual, sd**2)
-            novel = prior.novel & (novel | (x.shape[1] == 0))
-
-        # An input that no tested sample has counts only as far as it foretells one that they do have.
-        doubt = self.imputer_.doubt(inputs, self.slopes_)
-        read = inputs.reindex(columns=np.array(self.imputer_.names)[self.used_]).drop(
-            columns="modified", errors="ignore"
-        )
-        informed = read.notna().any(axis=1).to_numpy() & bool(committee.members)
-        informed |= doubt < _MOST_DOUBT * (self.slopes_ @ self.imputer_.covariance @ self.slopes_)
-        missing = doubt + prior.missing
-        return SoilValues(
-            (prior.mean + self.trend_.at(filled) + mean).clip(*_LOG_RANGE),
-            np.sqrt(variance + (missing - self.usual_missing_).clip(0)),
-            missing,
-            (variance - _ORDINARY * self.sd_**2).clip(0),
-            prior.informed | informed,
-            novel,
-        )
+    table = table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()].reset_index(drop=True)
+    if "hole_id" not in table:
+        table = table.assign(hole_id=name_keys(text(table, "hole").astype(str)))
+    return table.assign(
+        **{name: text(table, name).astype(str).str.lower() for name in ("soil", "consistency", "compaction")}
+    )
 
 
-def _fingerprints(inputs: pd.DataFrame, log_cbr: np.ndarray) -> np.ndarray:
-    """One number for each row, by which a test that the model learned from is known again."""
-    values = np.nan_to_num(np.c_[inputs.to_numpy(float), log_cbr] * 1e4, nan=-1e9).round().astype(np.int64)
-    return values @ np.cumprod(np.full(values.shape[1], 1_000_003, np.int64))
+def _results(table: pd.DataFrame, given: ArrayLike | None, base: Predictor | None) -> Results:
+    """The results to learn from, all of one kind: those `given`, or else the table's own."""
+    rows = typed(table, ("hole_id", "depth", "status", "cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, *BOUNDS))
+    unstated = base.kind if base else CbrKind.AS_TESTED
+    if given is not None:
+        cbr = np.asarray(given, float)
+        if cbr.shape != (len(table),):
+            raise InputError(f"There are {len(table)} rows but {cbr.size} CBR values.")
+        own = np.isclose(cbr, rows["cbr"]) | np.isnan(cbr)
+        if not own.all():
+            kind = next((kind for kind in CbrKind if np.allclose(cbr, rows[f"cbr_{kind}"], equal_nan=True)), unstated)
+            rows = rows.assign(cbr_kind=kind, cbr_bound=rows[f"cbr_{kind}_bound"], **dict.fromkeys(CBR_COLUMNS, np.nan))
+        rows["cbr"] = cbr
+    if given is not None or "cbr" in table:
+        # `cbr` has the last word, so that emptying or changing that one column hides or changes a test.
+        kinds, hidden = rows["cbr_kind"].replace("", str(unstated)), rows["cbr"].isna()
+        for kind in CbrKind:
+            column, bound = f"cbr_{kind}", f"cbr_{kind}_bound"
+            rows[bound] = rows[bound].mask(kinds == kind, rows["cbr_bound"]).mask(hidden & rows[column].notna(), "")
+            rows[column] = rows[column].mask(kinds == kind, rows["cbr"]).mask(hidden)
+    return Results.of(rows, best_kind(rows, base.kind if base else None))

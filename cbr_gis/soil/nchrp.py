@@ -1,12 +1,50 @@
 """The NCHRP 1-37A correlations: CBR from index tests with no CBR test at all."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
+from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.soil.experience import is_peat, peat_level, with_peat
 from cbr_gis.soil.inputs import index_tests
+from cbr_gis.soil.noise import student_mixture
+from cbr_gis.soil.priors import NoisePrior, PeatPrior
+from cbr_gis.soil.values import SoilValues
+from cbr_gis.stats.distribution import CbrDistribution
 
 LOG_SD = 0.8
 """A judged spread in ln CBR. Published correlations differ by a factor of five on one soil."""
+
+
+@dataclass(frozen=True)
+class Nchrp:
+    """The correlations as a `Predictor` that no test stands behind."""
+
+    method: str = "nchrp"
+    kind: str = CbrKind.SOAKED
+    effort: str = ""
+    tests: int = 0
+    base: None = None
+    sd: float = LOG_SD
+
+    @property
+    def inputs(self) -> list[str]:
+        return ["gravel", "fines", "pi"]
+
+    def values(self, table: pd.DataFrame) -> SoilValues:
+        return with_peat(nchrp_values(table), is_peat(table), *peat_level(0, 0, PeatPrior()), LOG_SD)
+
+    def distribution(self, values: SoilValues) -> CbrDistribution:
+        return student_mixture(values.mean, values.sd, NoisePrior.degrees_of_freedom)
+
+
+def nchrp_values(table: pd.DataFrame) -> SoilValues:
+    """`cautious_nchrp_cbr` with its judged spread. A row that lacks the inputs gets CBR 10 and twice the variance."""
+    mean = np.log(cautious_nchrp_cbr(table))
+    known = ~np.isnan(mean)
+    missing, zeros = np.where(known, 0, LOG_SD**2), np.zeros(len(table))
+    return SoilValues(np.where(known, mean, np.log(10)), np.sqrt(LOG_SD**2 + missing), missing, zeros, known, zeros > 0)
 
 
 def nchrp_cbr(table: pd.DataFrame) -> np.ndarray:

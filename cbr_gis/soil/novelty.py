@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-_KEPT = 1000
-_LEAST_REACH = 1.5
-_MARGIN = 1.5  # standard deviations beyond the training range over which a trend is still followed
+from cbr_gis.soil.kernel import farthest_points
+
+_KEPT = 300
+_LEAST_REACH, _MOST_REACHES = 1.5, 2.5
+_MARGIN = 1.5  # standard units beyond the training range over which a trend is still followed
 
 
 @dataclass(frozen=True)
@@ -21,19 +23,19 @@ class KnownSoils:
 
     @classmethod
     def fit(cls, x: np.ndarray) -> "KnownSoils":
-        """Remember an even sample of the training soils."""
-        soils = x[:: -(-len(x) // _KEPT)]
-        reach = _LEAST_REACH
-        if x.shape[1] and len(soils) > 1:
+        """Remember enough of the training soils to cover them all. With none, the average soil is the only one."""
+        x = x if len(x) else np.zeros((1, x.shape[1]))
+        soils, reach = farthest_points(x, _KEPT) if x.size else x[:1], _LEAST_REACH
+        if len(soils) > 1:
             nearest = KDTree(soils).query(soils, k=2)[0][:, 1]
             reach = float(np.clip(np.quantile(nearest, 0.95), _LEAST_REACH, _LEAST_REACH + np.sqrt(x.shape[1]) / 2))
         return cls(soils, x.min(axis=0), x.max(axis=0), reach)
 
-    def strangeness(self, x: np.ndarray) -> np.ndarray:
+    def novelty(self, x: np.ndarray) -> np.ndarray:
         """Zero for a familiar soil; else the number of further reaches to the nearest training soil."""
         if not x.size:
             return np.zeros(len(x))
-        return (KDTree(self.soils).query(x)[0] / self.reach - 1).clip(0)
+        return (KDTree(self.soils).query(x)[0] / self.reach - 1).clip(0, _MOST_REACHES)
 
     def clip(self, x: np.ndarray) -> np.ndarray:
         """Hold inputs near the training range, so that no trend is followed to absurdity."""

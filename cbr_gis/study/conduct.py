@@ -7,9 +7,10 @@ import pandas as pd
 
 from cbr_gis.messages import count
 from cbr_gis.settings import METHODS, Settings
+from cbr_gis.soil import explain
 from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.model import SoilModel
-from cbr_gis.study import divisions, explain, learning, papers, soils
+from cbr_gis.study import divisions, learning, papers, soils
 from cbr_gis.study.correlations import CORRELATIONS, Correlation, users_correlation
 from cbr_gis.study.dataset import Dataset
 from cbr_gis.study.divisions import Fold
@@ -58,7 +59,7 @@ def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str]
         remarks["The learning curve"] = "Not drawn: there are too few tests to train on fewer."
 
     model = train(winner)
-    values = explain.values_of_tests(data.tests.sample(min(len(rows), plan.explained), random_state=seed))
+    explained = data.tests.sample(min(len(rows), plan.explained), random_state=seed)
     return Findings(
         data=data,
         settings=settings,
@@ -75,7 +76,9 @@ def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str]
         tuning=tuning,
         curve=curve,
         model=model,
-        effects=explain.shap_values(model, values.dropna(axis=1, how="all"), Stage(0.85, 0.92)),
+        effects=explain.shap_values(
+            model.fitted, explained, explain.findings(explained).dropna(axis=1, how="all").notna()
+        ),
     )
 
 

@@ -14,8 +14,9 @@ from cbr_gis.messages import log, progress
 from cbr_gis.result import KIND_LABELS
 from cbr_gis.samples import LOCATION_FIELDS
 from cbr_gis.settings import Settings
-from cbr_gis.soil.storage import save_model
-from cbr_gis.soil.training import choose_kind, fit_soil_model
+from cbr_gis.soil.job import choose_kind
+from cbr_gis.soil.kinds import results_of
+from cbr_gis.soil.model import SoilModel, save_model
 from cbr_gis.study.conduct import conduct
 from cbr_gis.study.dataset import make_dataset
 from cbr_gis.study.findings import Findings
@@ -49,7 +50,8 @@ def run_study(
     plan = plan_for(settings)
     progress(0, "Reading the samples")
     intake = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS)
-    kind, cbr = choose_kind(intake.table, settings)
+    kind = choose_kind(intake.table, settings)
+    cbr = results_of(intake.table, kind)
     data = make_dataset(intake.table, cbr, settings.group_by, settings.threshold, plan.most_tests, settings.seed)
     for note in data.notes:
         log.info(note)
@@ -61,9 +63,7 @@ def run_study(
     with publishing(out):
         pass
 
-    found = conduct(
-        data, settings, plan, lambda name: fit_soil_model(intake.table, kind, settings.updated(method=name), None)
-    )
+    found = conduct(data, settings, plan, lambda name: SoilModel(name, seed=settings.seed).fit(intake.table, cbr))
     warnings = ["Simulated data: these are not real soils."] * intake.read.simulated
     sentences = verdict(found, KIND_LABELS[kind])
     html = page(found, sentences, warnings, [intake.tally, *intake.notes, *data.notes])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cbr_gis
-from cbr_gis.soil.kinds import Relation, best_kind
+from cbr_gis.soil.kinds import best_kind
 from tests.jobs import straight_road
 
 CHAINAGE = np.arange(50.0, 6000, 100)
@@ -32,18 +32,6 @@ def test_the_kind_that_is_mapped(counts, model_kind, expected):
     assert best_kind(table(**counts), model_kind) == expected
 
 
-def test_a_known_relation_is_recovered():
-    random = np.random.default_rng(0)
-    soaked = np.exp(random.normal(2, 0.8, 300))
-    unsoaked = 3 * soaked**0.8 * np.exp(random.normal(0, 0.2, 300))
-    samples = cbr_gis.check_samples(pd.DataFrame({"cbr_soaked": soaked, "cbr_unsoaked": unsoaked})).table
-    relation = Relation.fit(samples, "soaked", "unsoaked")
-    assert (relation.pairs, relation.slope, relation.scatter) == pytest.approx((300, 0.8, 0.2), abs=0.03)
-    value, variance = relation.convert(samples)
-    assert np.mean(value - np.log(soaked)) == pytest.approx(0, abs=0.02)
-    assert np.median(variance) == pytest.approx(0.25**2, rel=0.2)
-
-
 def test_unsoaked_tests_find_weak_ground_without_being_pooled():
     # No soaked test falls in the weak stretch, where the unsoaked CBR of about 7.5 is above the threshold.
     tested = (np.arange(60) % 5 == 0) & (SOAKED > 5)
@@ -58,8 +46,9 @@ def test_unsoaked_tests_find_weak_ground_without_being_pooled():
     assert any(note.startswith(f"From {tested.sum()} pairs: unsoaked CBR") for note in result.notes)
 
 
-def test_a_job_with_only_dcp_is_labelled_in_situ():
+def test_a_job_with_only_dcp_is_mapped_as_dcp():
     result = cbr_gis.map_corridor(
         pd.DataFrame({"chainage": CHAINAGE, "DCP (mm/blow)": 250 / SOAKED}), straight_road(6000)
     )
-    assert "in-situ CBR" in result.answer
+    assert (result.cbr_kind, result.effort) == ("dcp", "")
+    assert "DCP" in " ".join(result.summary())

@@ -1,17 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import approx_fprime
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.model_selection import GroupKFold
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import cbr_gis
 from cbr_gis import InputError, SoilModel
-from cbr_gis.soil.folds import deal_folds
-from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
-from cbr_gis.soil.learners import gpr, ngboost, trees
 from cbr_gis.soil.nchrp import cautious_nchrp_cbr
 from cbr_gis.stats.distribution import LEVELS, quantile_loss
 from tests.jobs import soils
@@ -33,7 +30,6 @@ def blend():
 
 def test_blend_recovers_the_truth_with_honest_intervals(blend):
     new = some_soils(2000, 1)
-    assert set(blend.committee_.members) == {"gpr", "ngboost"}
     assert np.std(np.log(blend.predict(new) / new["cbr"])) < 0.25
     assert 0.86 < cover(blend, new) < 0.95
 
@@ -84,14 +80,6 @@ def test_local_tests_correct_another_jobs_bias(blend):
     assert cover(corrected, new) > 0.85
 
 
-def test_a_test_the_model_learned_from_gets_its_out_of_fold_value():
-    table = some_soils(30, 0)
-    wild = table.assign(cbr=table["cbr"].mask(table.index == 0, 150))
-    before, after = (SoilModel().fit(each).values(each, each["cbr"].to_numpy()).mean[0] for each in (table, wild))
-    # Only the blend's weight, one number, has seen the changed result.
-    assert abs(after - before) < 0.1
-
-
 def test_identical_results_still_give_a_band():
     assert SoilModel().fit(some_soils(40, 0).assign(cbr=7.0)).values(some_soils(5, 1)).sd.min() >= 0.12
 
@@ -106,13 +94,6 @@ def test_no_cbr_is_refused():
         SoilModel().fit(some_soils(10, 0).drop(columns="cbr"))
 
 
-def test_folds_keep_groups_whole_and_even():
-    groups = np.repeat(np.arange(40), 3)
-    folds = deal_folds(groups, 4, seed=0)
-    assert (pd.Series(folds).groupby(groups).nunique() == 1).all()
-    assert np.bincount(folds).tolist() == [30] * 4
-
-
 def test_nchrp_holds_a_silt_down():
     table = pd.DataFrame({"gravel": [0, 60], "fines": [80, 5], "pi": [1, 0]})
     silt, gravel = cautious_nchrp_cbr(table)
@@ -120,42 +101,60 @@ def test_nchrp_holds_a_silt_down():
     assert gravel == pytest.approx(28.09 * (2 * 18.75 ** (1 / 3)) ** 0.358)
 
 
-def test_imputation_follows_the_known_regression():
-    fines = np.random.default_rng(0).normal(50, 15, 4000)
-    inputs = pd.DataFrame({"fines": fines, "pi": 0.4 * fines + np.random.default_rng(1).normal(0, 3, 4000)})
-    imputer = Imputer.fit(inputs.assign(pi=inputs["pi"].where(inputs.index % 2 == 0)))
-    row = pd.DataFrame({"fines": [80.0]})
-    assert (imputer.fill(row) * imputer.scale + imputer.centre)[0, 1] == pytest.approx(32, abs=0.5)
-    assert imputer.doubt(row, np.array([0, imputer.scale[1]])) == pytest.approx([9], rel=0.1)
+@pytest.mark.parametrize("method", ["blend", "knn"])
+def test_out_of_fold_predictions_have_not_seen_their_own_hole(method):
+    table = some_soils(40, 0).assign(hole=[f"TP{number // 2}" for number in range(40)])
+    table.loc[1, "hole"] = "tp-00"
+    table.loc[1, table.columns[:6]] = table.loc[0, table.columns[:6]]
+    table.loc[:1, "cbr"] *= 2.5
+    model = SoilModel(method).fit(table)
+    without = SoilModel(method).fit(table.assign(cbr=table["cbr"].mask(table.index < 2)))
+    unseen = without.predict(table[:1])[0]
+    assert model.predict_out_of_fold().quantile(0.5)[0] == pytest.approx(unseen, rel=0.1)
 
 
-def test_packed_trees_agree_with_scikit_learn():
-    x = np.random.default_rng(0).normal(size=(300, 3))
-    forest = ExtraTreesRegressor(7, max_depth=6, random_state=0).fit(x[:200], x[:200, 0] ** 2)
-    assert trees.leaf_values(trees.pack(forest.estimators_), x).mean(axis=1) == pytest.approx(forest.predict(x))
+@pytest.mark.filterwarnings("ignore:Can't test estimator")
+def test_scikit_learn_checks_that_need_no_unnamed_array():
+    from sklearn.utils import estimator_checks as checks
+
+    for estimator, check in estimator_checks_generator(SoilModel()):
+        check(estimator)
+    for name in (
+        *("estimator_repr", "no_attributes_set_in_init", "parameters_default_constructible", "get_params_invariance"),
+        *("set_params", "do_not_raise_errors_in_init_or_set_params", "mixin_order", "valid_tag_types"),
+        "estimators_unfitted",
+    ):
+        getattr(checks, f"check_{name}")("SoilModel", SoilModel())
 
 
-def test_stored_ngboost_agrees_with_the_library():
-    from ngboost import NGBRegressor
-    from sklearn.tree import ExtraTreeRegressor
-
-    x = np.random.default_rng(0).normal(size=(120, 3))
-    y = x[:, 0] + x[:, 1] * x[:, 2]
-    tree = ExtraTreeRegressor(max_depth=5, min_samples_leaf=5, max_features=None)
-    library = NGBRegressor(
-        Base=tree, n_estimators=30, learning_rate=0.1, minibatch_frac=0.7, verbose=False, random_state=1
+def test_it_works_in_scikit_learns_cross_validation(blend):
+    table, error = some_soils(30, 0), "neg_root_mean_squared_log_error"  # the soils' own scatter is 0.2
+    assert (
+        cross_val_score(SoilModel(base=blend), table.drop(columns="cbr"), table["cbr"], cv=2, scoring=error).min()
+        > -0.25
     )
-    expected = library.fit(x, y).pred_dist(x)
-    mean, sd = ngboost.predict(ngboost.fit(x, y, {}, 1), x)
-    assert mean == pytest.approx(expected.loc)
-    assert sd == pytest.approx(expected.scale)
+    with pytest.raises(NotFittedError):
+        clone(blend).predict(table)
 
 
-def test_gaussian_process_gradient():
-    random = np.random.default_rng(0)
-    x, y, logs = random.normal(size=(25, 3)), random.normal(size=25), random.normal(0, 0.3, 7)
-    numerical = approx_fprime(logs, lambda each: gpr._block_cost(each, x, y)[0], 1e-7)
-    assert gpr._block_cost(logs, x, y)[1] == pytest.approx(numerical, abs=1e-4)
+def test_kinds_of_cbr_are_never_pooled():
+    soils = some_soils(60, 0)
+    sheet = soils.drop(columns="cbr").assign(
+        cbr_soaked=soils["cbr"].where(soils.index < 30), cbr_unsoaked=3 * soils["cbr"].where(soils.index >= 30)
+    )
+    table, expected = cbr_gis.check_samples(sheet).table, cbr_gis.train_model(sheet).predict(soils)
+    for model in (SoilModel().fit(table), SoilModel().fit(table, table["cbr"]), SoilModel().fit(sheet)):
+        assert (model.kind_, model.tests_) == ("soaked", 30)
+        assert model.predict(soils) == pytest.approx(expected, rel=0.01)
+    assert SoilModel().fit(table, table["cbr_unsoaked"]).kind_ == "unsoaked"
+
+
+def test_columns_are_read_in_any_case_and_unknown_ones_are_refused(blend):
+    table = some_soils(20, 0)
+    upper = table.rename(columns=str.upper)
+    assert SoilModel().fit(upper).predict(upper).tolist() == SoilModel().fit(table).predict(table).tolist()
+    with pytest.raises(InputError, match="No column is one"):
+        blend.predict(table.add_prefix("lab "))
 
 
 def test_kenyan_results_folded_by_report(real_data):

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cbr_gis.export import palette
-from cbr_gis.study import explain, papers, soils
+from cbr_gis.soil import explain
+from cbr_gis.study import papers, soils
 from cbr_gis.study.findings import Findings
 from cbr_gis.study.report.drawing import FAINT, across_for, colour_of, dots, label_panels, panels, plain_log
 
@@ -89,7 +90,7 @@ def _by_importance(found: Findings) -> list[str]:
 
 def shap_summary(found: Findings) -> Figure:
     names = _by_importance(found)
-    values = explain.values_of_tests(found.data.tests.loc[found.effects.index])
+    values = explain.findings(found.data.tests.loc[found.effects.index])
     figure, (axes,) = panels(1, 1, max(0.9 + 0.38 * len(names), 2))
     random = np.random.default_rng(0)
     for place, name in enumerate(names):
@@ -108,7 +109,7 @@ def shap_summary(found: Findings) -> Figure:
 
 def shap_dependence(found: Findings) -> Figure:
     names = _by_importance(found)
-    values = explain.values_of_tests(found.data.tests.loc[found.effects.index])
+    values = explain.findings(found.data.tests.loc[found.effects.index])
     figure, all_axes = panels(len(names), across_for(len(names)), 2.1, sharey=True)
     for axes, name in zip(all_axes, names, strict=True):
         axes.axhline(1, color=FAINT, lw=0.8)
