@@ -52,13 +52,22 @@ def read_chainages(
 
 
 def read_ranges(
-    values: pd.Series, header: str, settings: Settings, alignment: Road | None = None, source: str = ""
+    values: pd.Series,
+    header: str,
+    settings: Settings,
+    alignment: Road | None = None,
+    source: str = "",
+    beside_feet: bool = False,
 ) -> tuple[np.ndarray, Notation]:
-    """As `read_chainages`, with a column for each end of a range. They are equal for a single chainage."""
+    """As `read_chainages`, with a column for each end of a range. They are equal for a single chainage.
+
+    `beside_feet` says that the table's other lengths are in feet, which counts if the header names no unit.
+    """
     where = f"{source}, column {header!r}" if source else f"Column {header!r}"
     codes, distinct = pd.factorize(values.to_numpy(), use_na_sentinel=False)
     cells = np.array([_as_cell(value) for value in distinct.tolist()], dtype=object)
     hint = settings.chainage_format if settings.chainage_format != "auto" else _header_hint(header)
+    hint = hint or ("ft" if beside_feet else "")
     decimal = "" if hint in ("km", "estaca", "mi") else settled_mark(cells, settings.decimal, where)
     written = [read_written(cell, decimal) for cell in _dashes_as_plus_signs(cells)]
     if hint == "mi":

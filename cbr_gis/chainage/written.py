@@ -80,11 +80,13 @@ def chainage_in(text: str) -> str:
 
 
 def beside_chainage(text: str) -> str:
-    """What follows a station in a cell, such as an offset.
+    """What follows the chainage in a cell, such as an offset.
 
     >>> beside_chainage("11+68.26 82.40R")
     '82.40r'
     """
     text = tidy(text[:_LONGEST_TEXT])
     ends = [match.end() for match in _STATIONS.finditer(text)]
+    if not ends and (plain := _PLAIN.fullmatch(text)):
+        ends = [max(plain.end(name) for name in ("number", "upper", "unit"))]
     return text[ends[-1] :].strip(" ,;()@") if ends else ""

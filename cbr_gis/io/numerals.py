@@ -13,7 +13,7 @@ import pandas as pd
 from cbr_gis.errors import InputError
 
 NUMBER = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:e[+-]?\d{1,3})?"
-_UNIT = r"%|mm/blow|[cmk]?m|ft|feet|'|°|pcf|lb/(?:ft3|cu\.? ?ft)|(?:[km]?g|gm|gr|kn|t)/(?:[cd]?m\^?3|cc)"
+_UNIT = r"%|mm/blow|[cmk]?m|ft|feet|'|in(?:ch(?:es)?)?|\"|mi(?:les?)?|°|pcf|lb/(?:ft3|cu\.? ?ft)|(?:[km]?g|gm|gr|kn|t)/(?:[cd]?m\^?3|cc)"
 _CELL = re.compile(
     rf"(?P<bound>[<>]?)=?\s*[~≈]?\s*(?P<sign>[+-]?)\s*(?P<number>{NUMBER})\s*(?P<unit>{_UNIT})?"
     rf"(?:\s*(?:-|/|to|a|à)\s*(?P<upper>{NUMBER})\s*(?P<last_unit>{_UNIT})?)?\s*\**"
@@ -138,6 +138,8 @@ def read_cell(cell: Any, decimal: str = "") -> tuple[float, str, str]:
     if math.isnan(value):
         return value, "unreadable", ""
     if match["upper"]:
+        if match["unit"] and match["last_unit"] and match["unit"] != match["last_unit"]:
+            return math.nan, "unreadable", ""
         return min(value, to_float(match["upper"], decimal)), "range", match["unit"] or match["last_unit"] or ""
     return value, match["bound"], match["unit"] or ""
 

@@ -34,6 +34,7 @@ class Grid:
     cut_short: bool = False
     name: str = ""
     notes: tuple[str, ...] = ()
+    hidden: bool = False
 
 
 def existing_file(source: str | PathLike[str]) -> Path:

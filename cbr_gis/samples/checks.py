@@ -1,4 +1,4 @@
-"""Complete each row, set aside the impossible and note the doubtful. A doubtful cell never costs a row its CBR."""
+"""Complete each row, blank the impossible and note the doubtful. A bad cell never costs a row its CBR."""
 
 import numpy as np
 import pandas as pd
@@ -22,15 +22,36 @@ POSSIBLE = {
     "free_swell": (-30, 2000),
     **dict.fromkeys(CBR_COLUMNS, (0, 600)),
 }
+# A row with this many impossible values has slipped under the wrong headers.
+_SHIFTED = 3
 _HEAVIEST_GRAINS = 3.1
 _LIMITS_DIFFER = 2
 _FRACTIONS_DIFFER = 5
 
 
+def blank_impossible(table: pd.DataFrame) -> None:
+    """Blank each value that no soil could have, with a note on its row."""
+    _read_zeros(table)
+    faults = np.zeros(len(table), int)
+    for name, (low, high) in POSSIBLE.items():
+        impossible = (table[name] < low) | (table[name] > high)
+        if impossible.any():
+            add_note(
+                table, impossible, table.loc[impossible, name].map(f"{FIELDS[name]} of {{:g}} is impossible".format)
+            )
+            table.loc[impossible, name] = np.nan
+            faults += impossible.to_numpy()
+            if name in CBR_COLUMNS:
+                table.loc[impossible, [f"{name}_bound", "cbr_lost"]] = "", True
+    crossed = table["pi"] > table["ll"]
+    add_note(table, crossed, "PI is above the liquid limit, so the limits were not used")
+    table.loc[crossed, ["ll", "pl", "pi"]] = np.nan
+    table["unreadable"] |= crossed | (faults > 0)
+    add_note(table, faults >= _SHIFTED, "the row may have shifted", Status.SET_ASIDE)
+
+
 def checked(table: pd.DataFrame) -> pd.DataFrame:
     """The finished table, in its final columns."""
-    _read_zeros(table)
-    _set_aside_impossible(table)
     _complete_limits(table)
     _complete_fractions(table)
     saturated = _HEAVIEST_GRAINS / (1 + _HEAVIEST_GRAINS * table["omc"] / 100)
@@ -56,15 +77,6 @@ def _read_zeros(table: pd.DataFrame) -> None:
     table.loc[(table["x"] == 0) & (table["y"] == 0) & (table["y"].dropna().abs().median() > 10_000), ["x", "y"]] = (
         np.nan
     )
-
-
-def _set_aside_impossible(table: pd.DataFrame) -> None:
-    for name, (low, high) in POSSIBLE.items():
-        impossible = (table[name] < low) | (table[name] > high)
-        if impossible.any():
-            reasons = table.loc[impossible, name].map(f"{FIELDS[name]} of {{:g}} is impossible".format)
-            add_note(table, impossible, reasons, "set_aside")
-    add_note(table, table["pi"] > table["ll"], "PI is above the liquid limit", "set_aside")
 
 
 def _complete_limits(table: pd.DataFrame) -> None:
@@ -94,7 +106,12 @@ def _complete_fractions(table: pd.DataFrame) -> None:
 
 
 def _choose_cbr(table: pd.DataFrame) -> None:
-    """`cbr` is the row's result of the first kind that it has."""
+    """`cbr` is the row's result of the first kind that it has. A 0 was too soft to test, and is no number."""
+    for column, bound in zip(CBR_COLUMNS, BOUNDS, strict=True):
+        table[column] = table[column].round(6)
+        if (nil := table[column] == 0).any():
+            table.loc[nil, [column, bound, "too_soft"]] = np.nan, "<", True
+    add_note(table, table["too_soft"], "too soft to give a CBR")
     results, bounds = table[list(CBR_COLUMNS)].to_numpy(), table[list(BOUNDS)].to_numpy()
     tested = np.isfinite(results) | (bounds == "<")
     first, rows = tested.argmax(axis=1), np.arange(len(table))

@@ -6,12 +6,35 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.messages import count
-from cbr_gis.samples.holes import name_key
-from cbr_gis.samples.schema import PLACE, Status, add_note, has_place, has_results, join_notes
+from cbr_gis.samples.holes import name_key, name_keys
+from cbr_gis.samples.kinds import CBR_COLUMNS
+from cbr_gis.samples.schema import PLACE, RESULTS, Status, add_note, has_place, has_results, join_notes
 from cbr_gis.samples.tables.small import each_text
 
 _KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "depth"))
 _SAME_PLACE = 1.0
+_TEXTS = ("hole", "route", "side", "layer", "strip", "borrow_area", "compaction")
+_VALUES = ["sample_id", *_TEXTS, *PLACE, "depth", "depth_to", *RESULTS, "description", "report", "lead", "quantity"]
+
+
+def without_repeats(table: pd.DataFrame, earlier: pd.DataFrame | None = None) -> tuple[pd.DataFrame, list[str]]:
+    """The table less each row that repeats one above it, or else one of `earlier`; and a note if there were any.
+
+    A row with neither name nor place is kept, since two soils may give the same results.
+    """
+    own = pd.util.hash_pandas_object(table[_VALUES], index=False)
+    if earlier is None:
+        repeats = pd.DataFrame({"values": own, "status": table["status"]}).duplicated()
+    else:
+        others = pd.util.hash_pandas_object(earlier[_VALUES], index=False)
+        repeats = own.isin(others[earlier["status"] != Status.SET_ASIDE])
+    if earlier is None or not repeats.all():
+        repeats &= (table["hole"] != "") | (table["sample_id"] != "") | has_place(table)
+    if not repeats.any():
+        return table, []
+    source, row = table.loc[repeats.idxmax(), ["source", "row"]]
+    note = f"{source}: {count(repeats.sum(), 'repeated row')} counted once, of which the first is row {row}."
+    return table[~repeats].reset_index(drop=True), [note]
 
 
 def join_tables(tables: list[pd.DataFrame], holes: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
@@ -33,10 +56,9 @@ def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
     if len(tables) == 1:
         return tables[0]
     first, second = _joined(tables[: len(tables) // 2], notes), _joined(tables[len(tables) // 2 :], notes)
-    if first.drop(columns=["source", "row"]).equals(second.drop(columns=["source", "row"])):
-        notes.append(f"{second['source'].iloc[0]} repeats {first['source'].iloc[0]}, and was counted once.")
-        return first
-    for key in _KEYS:
+    second, repeats = without_repeats(second, first)
+    notes += repeats
+    for key in _KEYS if len(second) else ():
         ours, theirs = _same_samples(first, second, key)
         if len(ours):
             notes.append(f"{second.loc[theirs[0], 'source']}: {count(len(ours), 'row')} joined on {' and '.join(key)}.")
@@ -46,8 +68,8 @@ def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
                 other = other.drop(columns=["depth", "depth_to"])
             first, second = _merged(first, ours, other), second.drop(theirs)
         if second.empty:
-            return first
-    return pd.concat([first, second], ignore_index=True)
+            break
+    return pd.concat([first, second], ignore_index=True) if len(second) else first
 
 
 def _keys(table: pd.DataFrame, key: tuple[str, ...]) -> pd.DataFrame:
@@ -78,22 +100,57 @@ def _same_samples(ours: pd.DataFrame, theirs: pd.DataFrame, key: tuple[str, ...]
             else 1e-6 * np.abs(first[name].to_numpy()) + 0.005 * (name not in PLACE)
         )
         agree &= ~(np.abs(first[name].to_numpy() - second[name].to_numpy()) > tolerance)
-    for name in ("hole", "route") if len(pairs) else ():
+    if key != ("sample_id",) and len(pairs):
+        # A CBR of another kind from another file is a new test, which keeps its own row.
+        one, other = (table[list(CBR_COLUMNS)].notna().to_numpy() for table in (first, second))
+        agree &= (_files(first) == _files(second)) | ~(one.any(axis=1) & (other & ~one).any(axis=1))
+    for name in _TEXTS if len(pairs) else ():
         one, other = (each_text(table[name].to_numpy(), name_key) for table in (first, second))
         agree &= (one == other) | (one == "") | (other == "")
     return pairs["index_x"].to_numpy()[agree], pairs["index_y"].to_numpy()[agree]
 
 
+def _files(table: pd.DataFrame) -> np.ndarray:
+    return each_text(table["source"].to_numpy(), lambda source: source.partition(" [")[0])
+
+
 def _merged(table: pd.DataFrame, rows: np.ndarray, other: pd.DataFrame) -> pd.DataFrame:
-    """The table with the gaps in `rows` filled from the rows of `other`."""
+    """The table with the gaps in `rows` filled from the rows of `other`. Each row is credited to its CBR's source."""
     other = other.set_axis(rows)
     table = table.reindex(columns=table.columns.union(other.columns, sort=False))
+    own = table.loc[rows]
+    takes_over = _first_kind(other) < _first_kind(own)
+    lent = np.where(takes_over, _credits(own, other), _credits(other, own))
+    table.loc[rows, "joined"] = list(map(join_notes, map(join_notes, own["joined"], other["joined"]), lent))
+    for name in ("source", "row"):
+        table.loc[rows, name] = own[name].mask(takes_over, other[name])
     flags = list(other.select_dtypes(bool))
-    _fill_gaps(table, rows, other.drop(columns=["row", "source", "status", "note", *flags]))
+    _fill_gaps(table, rows, other.drop(columns=["row", "source", "joined", "status", "note", *flags]))
     table.loc[rows, flags] |= other[flags]
-    table.loc[rows, "note"] = table.loc[rows, "note"].combine(other["note"], join_notes)
-    table.loc[rows[other["status"] == "set_aside"], "status"] = "set_aside"
+    table.loc[rows, "note"] = own["note"].combine(other["note"], join_notes)
+    table.loc[rows, "status"] = (
+        own["status"]
+        .mask(other["status"] != Status.USED, other["status"])
+        .mask(own["status"] == Status.SET_ASIDE, own["status"])
+    )
     return table
+
+
+def _first_kind(table: pd.DataFrame) -> np.ndarray:
+    """The rank of each row's first kind of CBR. Rows with only index tests come after, and rows with neither last."""
+    return np.column_stack([table[list(CBR_COLUMNS)].notna(), has_results(table), np.ones(len(table))]).argmax(axis=1)
+
+
+def _credits(giver: pd.DataFrame, taker: pd.DataFrame) -> list[str]:
+    """The file and row of each giver, with the values that it has and its taker lacks."""
+    names = np.array(
+        [name for name in ("chainage", "offset", "x", "y", "depth", *RESULTS) if name in giver and name in taker]
+    )
+    given = giver[names].notna().to_numpy() & taker[names].isna().to_numpy()
+    return [
+        f"{source}, row {row}" + (f" ({', '.join(names[mask])})" if mask.any() else "")
+        for source, row, mask in zip(giver["source"].tolist(), giver["row"].tolist(), given, strict=True)
+    ]
 
 
 def _share_places(table: pd.DataFrame, schedules: set[str], holes: list[pd.DataFrame]) -> pd.DataFrame:
@@ -104,16 +161,21 @@ def _share_places(table: pd.DataFrame, schedules: set[str], holes: list[pd.DataF
     # A schedule and a results sheet may head the same pit names differently.
     names = table["hole"].mask(table["hole"] == "", table["sample_id"])
     lacking = ~placed & ((table["hole"] != "") | ~table["source"].isin(table.loc[placed, "source"]))
-    pit = pd.Series(each_text(names.to_numpy(), name_key))
+    pit = name_keys(names)
     columns = ["route", *PLACE]
     known = pd.concat([table.assign(hole=names)[table["status"] == Status.USED], *holes])
     known = known[has_place(known) & (known["hole"] != "")]
-    places = known[columns].assign(pit=list(map(name_key, known["hole"]))).drop_duplicates()
+    places = known[[*columns, "source", "row"]].assign(pit=name_keys(known["hole"]).to_numpy())
+    places = places.drop_duplicates(["pit", *columns])
     disputed = places["pit"].duplicated(keep=False)
     add_note(table, lacking & pit.isin(places.loc[disputed, "pit"]), "its pit is given in more than one place")
     places = places[~disputed].set_index("pit")
     takes = lacking & pit.isin(places.index)
-    _fill_gaps(table, table.index[takes], places.loc[pit[takes]].assign(hole=names[takes].to_numpy()))
+    lenders, takers = places.loc[pit[takes]], table[takes]
+    elsewhere = lenders["source"].to_numpy() != takers["source"].to_numpy()
+    lent = np.where(elsewhere, _credits(lenders, takers), "").tolist()
+    table.loc[takes, "joined"] = pd.Series(list(map(join_notes, takers["joined"], lent)), takers.index, str)
+    _fill_gaps(table, takers.index, lenders[columns].assign(hole=names[takes].to_numpy()))
     used_up = table["source"].isin(schedules) & ~has_results(table) & placed & pit.isin(pit[takes])
     return table[~used_up].reset_index(drop=True)
 

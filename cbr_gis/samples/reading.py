@@ -17,13 +17,26 @@ from cbr_gis.io.workbooks import WORKBOOKS, read_grids
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.ags.reading import read_ags
 from cbr_gis.samples.ags.syntax import is_ags
-from cbr_gis.samples.checks import checked
+from cbr_gis.samples.borrow import borrow_areas
+from cbr_gis.samples.checks import blank_impossible, checked
 from cbr_gis.samples.holes import all_holes, hole_ids
-from cbr_gis.samples.joining import join_tables
+from cbr_gis.samples.joining import join_tables, without_repeats
+from cbr_gis.samples.kinds import has_cbr
 from cbr_gis.samples.logs import describe, describe_strata
-from cbr_gis.samples.schema import BORROW_COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, Samples, has_place, has_results, typed
+from cbr_gis.samples.schema import (
+    DESCRIBED,
+    STRATUM_COLUMNS,
+    Samples,
+    Status,
+    add_note,
+    has_place,
+    has_results,
+    new_table,
+    typed,
+)
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
+from cbr_gis.samples.tables.logs import with_logs
 from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns_headed
 from cbr_gis.samples.tables.pivoting import pivoted
 from cbr_gis.samples.tables.sheet_routes import routes_of_sheets, unmatched_roads
@@ -82,39 +95,74 @@ def read_samples(
         if not usable:
             raise _nothing_usable(reading, columns)
         parts += usable
-        unused = {sheet.source for sheet in reading.sheets} - {
-            part.table["source"].iloc[0] for part in usable if len(part.table)
-        }
+        notes += [note for part in reading.parts if part.table.empty for note in part.notes]
+        unused = {sheet.source for sheet in reading.sheets} - set(map(_source, usable))
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
         raise _nothing_usable(readings[0], columns)
 
+    samples = _assembled(parts, settings, alignment)
+    samples = replace(samples, notes=tuple(dict.fromkeys((*notes, *samples.notes))), columns=columns)
+    if settings.by:
+        _assign_strips(samples.table, settings.by, columns)
+    return samples
+
+
+def _assembled(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Samples:
+    """The parts joined and checked, with an id for each hole."""
     crs = _into_one_crs(parts, settings, alignment)
+    notes = [note for part in parts for note in part.notes]
+    tables = [part.table for part in parts if _is_usable(part.table)]
+    for table in tables:
+        blank_impossible(table)
+    notes += _lost_cells(tables)
     holes = pd.concat([part.holes for part in parts], ignore_index=True)
     strata = pd.concat(map(_placed_strata, parts), ignore_index=True)
-    table, joins = join_tables([part.table for part in parts if _is_usable(part.table)], [holes] if len(holes) else [])
-    notes += [*(note for part in parts for note in part.notes), *joins, *_unreadable_cells(table)]
+    table, joins = join_tables(tables, [holes] if len(holes) else [])
+    table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
     table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
-    strata = describe_strata(strata)
-    if settings.by in ("side", "layer"):
-        table["strip"] = table[settings.by]
+    strata = describe_strata(strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True))
+    table = checked(_described(table, strata))
     return Samples(
-        checked(describe(table, strata)),
+        table,
         next((part.notation for part in parts if part.notation), None),
         crs,
-        tuple(dict.fromkeys(notes)),
+        (*notes, *joins),
         any(part.simulated for part in parts),
-        columns,
-        holes=all_holes(holes, table, strata),
+        holes=all_holes(holes, table[table["borrow_area"] == ""], strata),
         strata=typed(strata, STRATUM_COLUMNS),
-        borrow_areas=typed(pd.concat([part.borrow_areas for part in parts], ignore_index=True), BORROW_COLUMNS),
+        borrow_areas=borrow_areas(table),
     )
 
 
 def _placed_strata(part: Samples) -> pd.DataFrame:
     """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
+    if "chainage" in part.strata:
+        return part.strata
     places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
     return part.strata.merge(places, on="hole", how="left")
+
+
+def _described(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
+    """The output of `check` comes without its logs, and keeps what they said."""
+    described = describe(table, strata)
+    for name in DESCRIBED:
+        described[name] = described[name].mask(described[name].isin(["", False]), table[name])
+    return described
+
+
+def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) -> None:
+    """From the column so headed, else the field so named. A side may also follow later, from an offset or a point."""
+    name = words(by).replace(" ", "_")
+    if name in ("side", "layer") or (name in table and table[name].dtype != float and (table["strip"] == "").all()):
+        table["strip"] = table[name].astype(str).str.lower()
+    placed = name == "side" and table[["offset", "x"]].notna().any(axis=None)
+    if (table["strip"] == "").all() and not placed:
+        raise ColumnError(
+            f"--by is {by!r}, but no sample has a value for it. The headers are {_listed(columns)}. "
+            "Name one of them, or leave out --by.",
+            columns,
+        )
 
 
 def _read_source(
@@ -123,24 +171,52 @@ def _read_source(
     if not isinstance(source, str | PathLike):
         name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
     elif is_ags(path := existing_file(source)):
-        read = read_ags(path, settings, alignment)
-        if isinstance(read, tuple):
-            read = replace(read[0], holes=typed(read[1].table, HOLE_COLUMNS), crs=read[0].crs or read[1].crs)
-        return _Reading(path.name, [], [read], [])
+        return _Reading(path.name, [], [read_ags(path, settings, alignment)], [])
     elif path.suffix.lower() in LAYER_FILES:
         name, sheets = path.name, layer_sheets(path, settings.sheet)
     else:
         named = frozenset(words(header) for headers in chosen_headers(settings).values() for header in headers)
-        name, sheets = (
-            path.name,
-            [sheet for grid in read_grids(path, settings.sheet) for sheet in find_tables(grid, named)],
-        )
+        name = path.name
+        sheets = [sheet for grid in read_grids(path, settings.sheet) for sheet in find_tables(grid, named)]
     if not sheets:
         raise InputError(f"{name} is empty. Give a table with a header row and a row for each sample.")
-    sheets = list(map(pivoted, sheets))
-    parts = [read_sheet(sheet, settings, alignment, unneeded) for sheet in sheets]
-    notes = _name_routes(sheets, parts, alignment) if alignment and "route" not in chosen_headers(settings) else []
-    return _Reading(name, sheets, parts, notes)
+    reading = _Reading(name, [], [], [])
+    for sheet in sorted(map(pivoted, sheets), key=lambda sheet: sheet.hidden):
+        if part := (_read_hidden if sheet.hidden else _read_shown)(sheet, settings, alignment, unneeded):
+            reading.sheets.append(sheet)
+            reading.parts.append(part)
+    if alignment and "route" not in chosen_headers(settings):
+        reading.notes.extend(_name_routes(reading.sheets, reading.parts, alignment))
+    return reading
+
+
+def _read_shown(sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]) -> Samples:
+    part = read_sheet(sheet, settings, alignment, unneeded)
+    if sheet.is_own_output or part.table.empty:
+        return part
+    table, notes = without_repeats(part.table)
+    return with_logs(replace(part, table=table, notes=(*part.notes, *notes)))
+
+
+def _read_hidden(
+    sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]
+) -> Samples | None:
+    """A hidden sheet may be a draft, so its results are not mapped. They are kept, so that no weak one goes unseen."""
+    remedy = "To use it, unhide it or name every sheet with --sheet."
+    try:
+        part = read_sheet(sheet, settings, alignment, unneeded)
+    except InputError as error:
+        return Samples(
+            new_table(sheet.rows[:0], sheet.source), notes=(WarningNote(f"A hidden sheet was not read. {error}"),)
+        )
+    table = part.table[has_cbr(part.table)].reset_index(drop=True)
+    if table.empty:
+        return None
+    add_note(table, table.index >= 0, "its sheet is hidden", Status.SET_ASIDE)
+    warning = WarningNote(
+        f"{sheet.source} is hidden, so its {count(len(table), 'CBR result')} cannot be mapped. {remedy}"
+    )
+    return replace(part, table=table, notes=(warning,))
 
 
 def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment") -> list[str]:
@@ -177,9 +253,10 @@ def _listed(columns: list[dict[str, Any]]) -> str:
 
 
 def _is_usable(table: pd.DataFrame) -> bool:
-    """Whether a table has results, or is a schedule of named pits and their places."""
-    named = (table["hole"] != "") | (table["sample_id"] != "")
-    return bool((has_results(table) | (named & has_place(table))).any())
+    """Whether a table has results, or is a schedule of pits, of planned samples or of borrow areas."""
+    named, deep = (table["hole"] != "") | (table["sample_id"] != ""), table["depth"].notna()
+    listed = (has_place(table) & (named | deep)) | ((table["hole"] != "") & deep) | (table["borrow_area"] != "")
+    return bool((has_results(table) | listed).any())
 
 
 def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputError:
@@ -216,7 +293,7 @@ def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignmen
     for part, crs in zip(located, stated, strict=True):
         if crs != stated[0]:
             transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
-            for rows in (part.table, part.holes):
+            for rows in (rows for rows in (part.table, part.holes, part.strata) if "x" in rows):
                 rows["x"], rows["y"] = transformer.transform(rows["x"].to_numpy(), rows["y"].to_numpy())
     return stated[0]
 
@@ -235,12 +312,17 @@ def _stays_in_degrees(part: Samples, given: CRS) -> bool:
     return bool(in_degrees and not given.is_geographic)
 
 
-def _unreadable_cells(table: pd.DataFrame) -> list[str]:
-    unread = table[table["unreadable"]]
-    if unread.empty:
-        return []
-    first = unread.iloc[0]
-    return [
-        f"Cells that could not be read were left blank in {count(len(unread), 'row')}. "
-        f"The first is {first['source']}, row {first['row']}: {first['note']}."
-    ]
+def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:
+    """A note on the cells that were left blank, and a warning on those that should have held a CBR."""
+    notes: list[str] = []
+    for flag, kind, what in (("cbr_lost", WarningNote, "A CBR"), ("unreadable", str, "A cell")):
+        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "cbr_lost"]] for table in tables])
+        if len(rows := rows[rows["cbr_lost"] == (flag == "cbr_lost")]):
+            source, row, note, _ = rows.iloc[0]
+            notes.append(
+                kind(
+                    f"{what} that is impossible or could not be read was left blank in {count(len(rows), 'row')}. "
+                    f"The first is {source}, row {row}: {note}."
+                )
+            )
+    return notes

@@ -38,7 +38,13 @@ FIELDS = {
     "longitude": "Longitude",
     "depth": "Depth",
     "depth_to": "Depth to the base",
-    "layer": "Pavement layer or source",
+    "level": "Ground level",
+    "water_depth": "Depth to water",
+    "hole_depth": "Depth of the hole",
+    "layer": "Layer or source",
+    "borrow_area": "Borrow area",
+    "lead": "Lead of a borrow area",
+    "quantity": "Quantity in a borrow area",
     "gravel": "Gravel",
     "sand": "Sand",
     "fines": "Fines",
@@ -72,6 +78,7 @@ FIELDS = {
     "uscs": "USCS class",
     "aashto": "AASHTO class",
     "description": "Description",
+    "remark": "Remark",
     "report": "Laboratory report",
     "status": "Status",
     "note": "Note",
@@ -90,6 +97,7 @@ COLUMNS = (
     *("sample_id", "hole", "hole_id", "route", *PLACE, "side", "layer", "strip", "depth", "depth_to"),
     *(*INDEX_TESTS, "non_plastic", "compaction", "cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, *BOUNDS, "too_soft"),
     *("uscs", "aashto", "description", *DESCRIBED, "stratum", "report", *FLAGS),
+    *("borrow_area", "lead", "quantity"),
     *("status", "note", "source", "row", "joined"),
 )
 HOLE_COLUMNS = (
@@ -97,31 +105,20 @@ HOLE_COLUMNS = (
     *("water_depth", "peat_depth", "back_station", "ahead_station", "source", "row"),
 )
 STRATUM_COLUMNS = ("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "source", "row")
-BORROW_COLUMNS = ("name", "route", "chainage", "side", "lead", "quantity", "cbr", "source", "row")
+BORROW_COLUMNS = ("name", "route", "chainage", "offset", "x", "y", "side", "lead", "quantity", "cbr", "source", "row")
 # What classification needs from a grading curve.
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
-_WORKING = (*CURVE, "level", "water_depth", "from_row_above", "unreadable")
-_FLOATS = (
-    *PLACE,
-    "depth",
-    "depth_to",
-    *RESULTS,
-    "cbr",
-    *CURVE,
-    "level",
-    "water_depth",
-    "peat_depth",
-    "lead",
-    "quantity",
-)
-_BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "from_row_above", "unreadable")
+_OF_THE_HOLE = ("level", "water_depth", "hole_depth")
+_WHILE_READING = ("from_row_above", "unreadable", "cbr_lost")
+_WORKING = (*CURVE, *_OF_THE_HOLE, *_WHILE_READING)
+_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *_OF_THE_HOLE, "peat_depth", "lead", "quantity")
+_BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", *_WHILE_READING)
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 
 # Fields that a caller of `read_samples` may not need.
 LOCATION_FIELDS = frozenset((*PLACE, "chainage_to", "latitude", "longitude", "depth", "depth_to"))
 STRENGTH_FIELDS = frozenset(("cbr", *CBR_COLUMNS))
-BACK_STATION, AHEAD_STATION = "back station", "ahead station"
 
 
 def typed(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

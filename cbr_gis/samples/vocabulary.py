@@ -64,11 +64,13 @@ def _field_by_phrase(key: str) -> dict[str, str]:
 
 
 WORDS = {name: Phrases(listed) for name, listed in _DATA["words"].items()}
+WORDS["pavement"] = Phrases(",".join(WORDS["courses"].all | WORDS["pavement_materials"].all))
 NAMES = _field_by_phrase("names") | dict.fromkeys(WORDS["other"].all, "")
 ALONE = _field_by_phrase("alone") | dict.fromkeys(WORDS["other_alone"].all, "")
 WEAK = _field_by_phrase("weak")
 ANY_NAME = Phrases(",".join(NAMES))
 KINDS = {name: Phrases(listed) for name, listed in _DATA["kinds"].items()}
+LAYERS = {name: Phrases(listed) for name, listed in _DATA["layers"].items()}
 _EFFORTS = {name: Phrases(listed) for name, listed in _DATA["efforts"].items()}
 
 

@@ -3,12 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.chainage import FOOT
 from cbr_gis.io.numerals import Numbers, decimal_mark, is_blank, read_numbers
 from cbr_gis.samples.schema import FIELDS, add_note
-from cbr_gis.samples.tables.matching import CBR_FIELDS
 from cbr_gis.samples.tables.small import texts
+from cbr_gis.samples.vocabulary import words
 
-_NO_DATA = (-99, -999, -9999)
+METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "km": 1000.0} | dict.fromkeys(("ft", "feet", "'"), FOOT)
+METRES_IN |= dict.fromkeys(("in", "inch", "inches", '"'), FOOT / 12) | dict.fromkeys(
+    ("mi", "mile", "miles"), 5280 * FOOT
+)
+NO_DATA = (-99, -999, -9999)
 
 
 def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: str = "") -> Numbers:
@@ -17,13 +22,18 @@ def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: s
     unreadable = numbers.form == "unreadable"
     if name not in ("ll", "pl", "pi"):
         unreadable |= numbers.form == "np"
-    if name not in ("depth", *CBR_FIELDS):
+    if name not in ("depth", "lead"):
         unreadable |= numbers.form == "range"
-    if name in CBR_FIELDS:
-        unreadable |= numbers.form == "nil"
     note_unreadable(table, unreadable, cells, FIELDS.get(name, name))
-    numbers.value[unreadable | np.isin(numbers.value, _NO_DATA)] = np.nan
+    numbers.value[unreadable | np.isin(numbers.value, NO_DATA)] = np.nan
     return numbers
+
+
+def length_unit(header: str) -> str:
+    """The unit of length that a header names, or ""."""
+    plain = words(header).split()
+    named = [word for word in plain if word in METRES_IN and (word != "in" or word == plain[-1])]
+    return named[-1] if named else ""
 
 
 def length_mark(cells: np.ndarray, unit: str) -> str:

@@ -22,8 +22,17 @@ _SIEVE_SIZES = {
 }  # fmt: skip
 _MICRONS = {63, 75, 80, 150, 300, 425, 600}
 _INCHES = re.compile(r"(?:(\d)[ -])?(\d)(?:/([1-9]))? ?(?:\"|''|in\b|inch|pulg)")
-_TEXT_FIELDS = {"sample_id", "hole", "route", "description", "report", "uscs", "aashto"}
-_ABOUT_THE_SAMPLE = {*_TEXT_FIELDS, "stabiliser", "layer", "chainage", "chainage_to", "depth", "depth_to"}
+_TEXT_FIELDS = {"sample_id", "hole", "route", "description", "report", "remark", "uscs", "aashto"}
+_ABOUT_THE_SAMPLE = {
+    *_TEXT_FIELDS,
+    "stabiliser",
+    "layer",
+    "borrow_area",
+    "chainage",
+    "chainage_to",
+    "depth",
+    "depth_to",
+}
 _PER_BLOW = re.compile(r"\b(mm|cm|in|inch|inches) (?:per |por |par )?(?:blows?|golpes?|coups?)\b")
 _BLOWS_PER = re.compile(r"\b(?:blows|golpes|coups) (?:per |por |par )?(?:([\d.]+) (mm|cm|in|inch|inches)|(inch))\b")
 _MILLIMETRES = {"mm": 1, "cm": 10}
@@ -76,6 +85,8 @@ def meaning_of(header: Header) -> Meaning:
     if not meaning.strength and not header.group and (kind := kind_in(header.text)) in ("soaked", "unsoaked"):
         only_the_kind = is_unit(KINDS[kind].removed_from(words(header.text)))
         return Meaning(f"cbr_{kind}", WEAK_MATCH) if only_the_kind else meaning
+    if meaning.field == "moisture" and WORDS["of_specimen"].found_in(words(header.text)):
+        return Meaning("", PARTIAL_MATCH)
     treated = meaning.field not in _ABOUT_THE_SAMPLE and heads_treated(header.text)
     return Meaning() if treated or _is_ruled_out(meaning.field, words(header.group)) else meaning
 
@@ -126,7 +137,9 @@ def _qualifies(text: str) -> bool:
 
 def _is_ruled_out(field: str, other_words: str) -> bool:
     """Whether the rest of a header shows that it is not a test result, as in "Design CBR"."""
-    if field in (*_TEXT_FIELDS, "chainage", "chainage_to", "cbr_dcp") or KINDS["dcp"].found_in(other_words):
+    if field in (*_TEXT_FIELDS, "chainage", "chainage_to", "cbr_dcp", "water_depth", "quantity") or KINDS[
+        "dcp"
+    ].found_in(other_words):
         return False
     return WORDS["not_a_result"].found_in(other_words) or bool(
         re.search(r"\b(no|number|id|ref)$", other_words) and field == "cbr"

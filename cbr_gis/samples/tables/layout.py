@@ -36,7 +36,7 @@ class Sheet:
     """One table: a header and an array of cells for each column, and each row's number in its source.
 
     `faults` gives, by position, the rows whose cells cannot be trusted to lie under their headers. `name` is
-    that of a workbook's sheet. `in_percent` says that the format rules out 0.35 for 35%.
+    that of a workbook's sheet. `in_percent` says that the format rules out 0.35 for 35%, and 0 for a test not done.
     """
 
     source: str
@@ -49,6 +49,12 @@ class Sheet:
     crs: "CRS | None" = None
     name: str = ""
     in_percent: bool = False
+    hidden: bool = False
+
+    @property
+    def is_own_output(self) -> bool:
+        """Whether cbr-gis wrote the table."""
+        return {"cbr_kind", "status", "chainage"} <= {header.text for header in self.headers}
 
 
 def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
@@ -78,7 +84,9 @@ def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
         faults |= _spills(cells, max(map(len, rows[top:body])))
         notes = (*grid.notes, *_skipped(grid.source, [numbers[at] for at in remarks]))
         numbered = np.array([numbers[at] for at in kept])
-        sheets.append(Sheet(grid.source, headers, columns, numbered, titles, faults, notes, name=grid.name))
+        sheets.append(
+            Sheet(grid.source, headers, columns, numbered, titles, faults, notes, name=grid.name, hidden=grid.hidden)
+        )
     return sheets
 
 

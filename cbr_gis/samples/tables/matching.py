@@ -20,9 +20,9 @@ from cbr_gis.settings import Settings
 
 CBR_FIELDS = ("cbr", *CBR_COLUMNS)
 RESULT_FIELDS = (*INDEX_TESTS, *CBR_FIELDS, "silt", "clay", "dcp_rate")
-_NUMERIC_FIELDS = (*RESULT_FIELDS, "x", "y", "depth", "depth_to")
+_NUMERIC_FIELDS = (*RESULT_FIELDS, "x", "y", "depth", "depth_to", "level", "hole_depth")
 _ONE_ONLY = (*_NUMERIC_FIELDS, "chainage", "latitude", "longitude", "offset")
-_CAN_DO_WITHOUT = ("moisture", "swell", "organic", "depth_to")
+_CAN_DO_WITHOUT = ("moisture", "swell", "free_swell", "organic", "depth_to", "level", "hole_depth")
 _FRACTIONS = ("gravel", "sand", "fines")
 _OTHER_SPELLINGS = {"easting": "x", "northing": "y", "lat": "latitude", "lon": "longitude", "sample": "sample_id"}
 
@@ -40,11 +40,13 @@ class Matches:
     """The columns of a sheet by field, its sieve sizes by column, and the unit that each column was read in.
 
     Only a CBR field can have several columns: the ends of a specimen, or its two penetrations.
-    `searched` holds columns of free text in which a field was found, and `unneeded` the fields that may be left blank.
+    `searched` holds columns of free text in which a field was found, `unneeded` the fields that may be left blank,
+    and `closed` those that must not be looked for.
     """
 
     sheet: Sheet
     unneeded: frozenset[str] = frozenset()
+    closed: set[str] = field(default_factory=set)
     fields: dict[str, list[int]] = field(default_factory=dict)
     sieves: dict[int, float] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -57,7 +59,7 @@ class Matches:
     @property
     def is_own_output(self) -> bool:
         """Whether cbr-gis wrote the table, so that its lengths are in metres."""
-        return {"cbr_kind", "status", "chainage"} <= {header.text for header in self.sheet.headers}
+        return self.sheet.is_own_output
 
     @contextmanager
     def reading(self, *names: str) -> Iterator[None]:
@@ -75,6 +77,10 @@ class Matches:
 
     def header(self, name: str) -> str:
         return self.sheet.headers[self.fields[name][0]].text
+
+    def column_of(self, name: str) -> int | None:
+        """The column that holds a field, or in whose text it was found."""
+        return next(iter(self.fields.get(name) or [at for at in self.searched if self.searched[at] == name]), None)
 
     def describe(self) -> list[dict[str, Any]]:
         """Every header, with the field and unit that it was read as."""
@@ -122,7 +128,7 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         if columns := columns_headed(sheet, header):
             matches.fields[f"compare:{header}"] = columns[:1]
     taken = {at for columns in matches.fields.values() for at in columns}
-    closed = {name for name, headers in chosen.items() if not headers or name in matches}
+    closed = matches.closed = {name for name, headers in chosen.items() if not headers or name in matches}
     if not matches.is_own_output:
         closed.add("span")
     if "cbr" in closed:
@@ -131,7 +137,7 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
     claims: dict[str, dict[int, int]] = {}
     for at, meaning in enumerate(map(meaning_of, sheet.headers)):
         if matches.is_own_output and (name := sheet.headers[at].text) in COLUMNS:
-            meaning = Meaning(name, FULL_MATCH) if name in FIELDS else Meaning()
+            meaning = Meaning(name, FULL_MATCH)
         # "Soaked" alone heads either results, or a yes or no for the CBR beside it.
         if meaning == Meaning("cbr_soaked", WEAK_MATCH) and all(map(_says_if_soaked, _examples(sheet.columns[at]))):
             meaning = Meaning("cbr_kind", WEAK_MATCH)
@@ -152,10 +158,22 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
                 matches.fields[name] = columns
     # One coordinate is no place, and a lone G may be specific gravity.
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
-    for doubtful, together in ((claims.keys() & {"x", "y"}, ("x", "y")), (lettered, _FRACTIONS)):
+    # "From" and "To" alone are depths only in a log.
+    bare = [name for name in ("depth", "depth_to") if name in claims and name in matches and _is_bare(matches, name)]
+    for doubtful, together in (
+        (claims.keys() & {"x", "y"}, ("x", "y")),
+        (lettered, _FRACTIONS),
+        (bare, ("depth", "depth_to", "description")),
+    ):
         if not all(name in matches for name in together):
             matches.fields = {name: columns for name, columns in matches.fields.items() if name not in doubtful}
+    if settings.by and (columns := columns_headed(sheet, settings.by)):
+        matches.fields = {"strip": columns[:1]} | {name: at for name, at in matches.fields.items() if name != "strip"}
     return matches
+
+
+def _is_bare(matches: Matches, name: str) -> bool:
+    return words(matches.header(name)) in ("from", "to", "top", "base", "bottom")
 
 
 def _examples(cells: np.ndarray) -> list[str]:

@@ -1,4 +1,4 @@
-"""Give each value a cell of its own: fill in ditto marks, join a split chainage and part a pair of coordinates."""
+"""Give each value a cell of its own: fill in ditto marks, join a split chainage or angle, and part a pair of coordinates."""
 
 import re
 from dataclasses import replace
@@ -17,12 +17,13 @@ _DITTO = frozenset(case(mark) for mark in _DITTO_MARKS for case in (str.lower, s
 _BETWEEN = (r" ?[;/] ?", r", ", r"(?<=[ns]) (?=[ewo]? ?\d)(?!.*[ns])", r" (?=[ewo] ?\d)", r",", r" ")
 
 
-def reshaped(sheet: Sheet) -> Sheet:
+def reshaped(sheet: Sheet, by_side: bool = False) -> Sheet:
     """The sheet as it would have been typed for a program to read."""
     if not len(sheet.rows):
         return sheet
     sheet = replace(sheet, columns=[without_dittos(cells) for cells in sheet.columns])
-    return _with_coordinates_parted(_with_chainage_joined(sheet))
+    sheet = _with_coordinates_parted(_with_angles_joined(_with_chainage_joined(sheet)))
+    return _with_a_row_for_each_side(sheet) if by_side else sheet
 
 
 def without_dittos(cells: np.ndarray) -> np.ndarray:
@@ -61,6 +62,71 @@ def _with_chainage_joined(sheet: Sheet) -> Sheet:
         note = f"{sheet.source}: {header.text!r} and the column beside it were read together, as one chainage."
         sheet = _with_columns(sheet, slice(at, last + 1), {header: joined}, note)
     return sheet
+
+
+def _with_angles_joined(sheet: Sheet) -> Sheet:
+    """Degrees, minutes, seconds and the hemisphere, each in a column of its own."""
+    for field, compass in (("latitude", "ns"), ("longitude", "ewo")):
+        named = [at for at, header in enumerate(sheet.headers) if field in _fields_in(header)]
+        first = next((at for at in named if not _is_hemisphere(sheet, at, compass)), None)
+        if first is None:
+            continue
+        last = first + 1
+        while last < min(first + 3, len(sheet.headers)) and _is_sexagesimal(sheet, last):
+            last += 1
+        first -= _is_hemisphere(sheet, first - 1, compass)
+        last += _is_hemisphere(sheet, last, compass)
+        if last - first > 1:
+            joined = [" ".join(parts).strip() for parts in zip(*map(texts, sheet.columns[first:last]), strict=True)]
+            note = f"{sheet.source}: {last - first} columns were read together, as one {field}."
+            own = [word for word in words(sheet.headers[named[0]].text).split() if word in ("south", "west")]
+            sheet = _with_columns(sheet, slice(first, last), {Header((field.title(), *own)): joined}, note)
+    return sheet
+
+
+def _fields_in(header: Header) -> set[str]:
+    """The fields that a header, its group or its first word name, as "Long" does in "Long deg"."""
+    plain = words(header.text)
+    angular = any(WORDS[part].found_in(plain) for part in ("degrees", "hemisphere"))
+    return {meaning_of(header).field, meaning_of(Header((plain.partition(" ")[0],))).field if angular else ""}
+
+
+def _is_sexagesimal(sheet: Sheet, at: int) -> bool:
+    label = words(" ".join(sheet.headers[at].own))
+    values = np.abs(read_numbers(sheet.columns[at]).value)
+    named = label in ("", "m", "s") or WORDS["minutes"].found_in(label) or WORDS["seconds"].found_in(label)
+    return bool(named and np.isfinite(values).any() and np.nanmedian(values) < 60)
+
+
+def _is_hemisphere(sheet: Sheet, at: int, compass: str) -> bool:
+    if not 0 <= at < len(sheet.headers) or sheet.columns[at].dtype != object:
+        return False
+    cells = {words(text) for text in set(texts(sheet.columns[at][:200]))} - {""}
+    label = words(" ".join(sheet.headers[at].own))
+    lettered = bool(cells) and all(cell[0] in compass and cell.isalpha() and len(cell) <= 5 for cell in cells)
+    return lettered and (not label or WORDS["hemisphere"].found_in(label))
+
+
+def _with_a_row_for_each_side(sheet: Sheet) -> Sheet:
+    """Columns such as "CBR LHS" and "CBR RHS" as one column, and a column of sides."""
+    sides = {
+        at: side
+        for at, header in enumerate(sheet.headers)
+        for side in ("left", "right", "centre")
+        if meaning_of(header).field.startswith("cbr") and words(header.text).split()[-1] in WORDS[side]
+    }
+    order = list(dict.fromkeys(sides.values()))
+    if len(order) < 2:
+        return sheet
+    side = np.tile(np.array(order, object), len(sheet.rows))
+    columns = [np.repeat(cells, len(order)).astype(object) for cells in sheet.columns]
+    for at, own in sides.items():
+        columns[at][side != own] = ""
+    faults = {at * len(order) + step: fault for at, fault in sheet.faults.items() for step in range(len(order))}
+    rows = np.repeat(sheet.rows, len(order))
+    return replace(
+        sheet, headers=[Header(("Side",)), *sheet.headers], columns=[side, *columns], rows=rows, faults=faults
+    )
 
 
 def _with_coordinates_parted(sheet: Sheet) -> Sheet:

@@ -1,15 +1,16 @@
 """Test results from matched columns: units, bounds, sieves and the kind of each CBR."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from cbr_gis.io.numerals import is_blank, read_numbers
+from cbr_gis.io.numerals import read_numbers
 from cbr_gis.samples.grading import apply_curves
-from cbr_gis.samples.materials import has_dosage, heads_treated, is_other_layer, names_other_material, says_stabilised
-from cbr_gis.samples.schema import INDEX_TESTS, add_note, has_results
+from cbr_gis.samples.schema import INDEX_TESTS
 from cbr_gis.samples.tables.cells import all_below, column_numbers
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
-from cbr_gis.samples.tables.small import each_text, texts
+from cbr_gis.samples.tables.small import each_text
 from cbr_gis.samples.tables.strength import read_cbr
 from cbr_gis.samples.vocabulary import WORDS, effort_in, words
 
@@ -42,8 +43,6 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
     _read_sieves(table, matches)
     read_cbr(table, matches, as_fractions)
     _read_compaction(table, matches)
-    _set_aside_stabilised(table, matches)
-    _keep_other_materials_off_the_map(table, matches)
     for name, columns in matches.fields.items():
         if name.startswith("compare:"):
             table[name] = read_numbers(matches.sheet.columns[columns[0]]).value
@@ -63,7 +62,7 @@ def density(values: np.ndarray) -> tuple[np.ndarray, str]:
 
 
 def _restore_percentages(values: dict[str, np.ndarray], matches: Matches) -> bool:
-    """A spreadsheet stores a cell shown as 35% as 0.35. Returns whether any column was stored so."""
+    """No soil has a liquid limit of 0.35%, so that is 35%. Returns whether any column was written so."""
     scaled = [
         name
         for name in _NEVER_ALL_BELOW_ONE
@@ -101,52 +100,13 @@ def _read_sieves(table: pd.DataFrame, matches: Matches) -> None:
 
 
 def _read_compaction(table: pd.DataFrame, matches: Matches) -> None:
-    headers = " ".join(matches.header(name) for name in ("mdd", "omc", *CBR_FIELDS) if name in matches)
+    """From the row's own cell, else the header of the CBR, else that of the compaction test, else the title."""
+    said = [
+        " ".join(matches.header(name) for name in names if name in matches) for names in (CBR_FIELDS, ("mdd", "omc"))
+    ]
+    said += re.findall(r"(?i)\w+ (?:proctor|compaction|effort)\b|\bproctor \w+", matches.sheet.titles)
+    effort = next(filter(None, map(effort_in, said)), "")
     if "compaction" in matches:
-        table["compaction"] = each_text(matches.cells("compaction"), lambda text: effort_in(text or headers))
-    elif effort := effort_in(headers):
+        table["compaction"] = each_text(matches.cells("compaction"), lambda text: effort_in(text) if text else effort)
+    elif effort:
         table["compaction"] = effort
-
-
-def _set_aside_stabilised(table: pd.DataFrame, matches: Matches) -> None:
-    for name, test in (("stabiliser", has_dosage), ("description", says_stabilised)):
-        if name in matches:
-            add_note(table, each_text(matches.cells(name), test), "stabilised specimen", "set_aside")
-    sheet = matches.sheet
-    # Where columns tell treated from untreated, a title speaks of only some of the results.
-    if "stabiliser" in matches or any(heads_treated(header.text) for header in sheet.headers):
-        return
-    titled = says_stabilised(sheet.titles) and not WORDS["untreated"].found_in(words(sheet.titles))
-    if titled or says_stabilised(sheet.name) or words(sheet.name) in WORDS["treated"]:
-        add_note(table, has_results(table), "stabilised specimen, by the title or name of its sheet", "set_aside")
-
-
-def _are_positions(layers: np.ndarray) -> bool:
-    """Whether a column says where in the pit each sample was, so that "Base" is its bottom."""
-    named = set(map(words, set(texts(layers)))) - {""}
-    return len(named) > 1 and named <= WORDS["specimen"].all
-
-
-def _keep_other_materials_off_the_map(table: pd.DataFrame, matches: Matches) -> None:
-    """Pavement and borrow materials teach the soil model, but say nothing of the ground at their chainage."""
-    sheet = matches.sheet
-    found = pd.Series(next(filter(names_other_material, (sheet.name, sheet.titles)), ""), table.index, object)
-    for at, header in enumerate(sheet.headers):
-        if "borrow" in words(header.text) and names_other_material(header.text):
-            named = each_text(sheet.columns[at], lambda text: not is_blank(text) and words(text) not in WORDS["no"])
-            # A pit's name may be typed on the first of its samples only.
-            carried = table["from_row_above"]
-            found[pd.Series(named, dtype=float).mask(carried & ~named).ffill().eq(1)] = header.text
-    if "layer" in matches and _are_positions(matches.cells("layer")):
-        del matches.fields["layer"]
-    for name, test in (("description", names_other_material), ("layer", is_other_layer)):
-        if name in matches:
-            cells = matches.cells(name)
-            found = found.mask(each_text(cells, test), cells)
-    if "layer" in matches:
-        table["layer"] = each_text(matches.cells("layer"), str.lower)
-        found[each_text(matches.cells("layer"), lambda text: words(text) in WORDS["subgrade"])] = ""
-    if (other := found != "").any():
-        reasons = found[other].map(lambda text: f"not subgrade ({text[:40]})")
-        table["not_subgrade"] = other
-        add_note(table, other & has_results(table), reasons, "training_only")

@@ -8,9 +8,10 @@ import pandas as pd
 from pyproj import CRS
 
 from cbr_gis.io.numerals import is_blank
-from cbr_gis.samples.schema import FLAGS, Samples, add_note, new_table
+from cbr_gis.samples.schema import DESCRIBED, FLAGS, Samples, Status, add_note, new_table
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, columns_headed, match_columns
+from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, match_columns
+from cbr_gis.samples.tables.origins import category, read_origins
 from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
@@ -27,12 +28,12 @@ def read_sheet(
     sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str] = frozenset()
 ) -> Samples:
     """The sheet's rows in the columns of the samples table, not yet joined or checked."""
-    sheet = reshaped(sheet)
+    sheet = reshaped(sheet, by_side=words(settings.by or "") == "side")
     matches = match_columns(sheet, settings, unneeded)
     table = new_table(sheet.rows, sheet.source)
     if table.empty:
         return Samples(table, columns=matches.describe())
-    for name in ("sample_id", "hole", "route", "report", "description"):
+    for name in ("sample_id", "hole", "route", "report", "description", "joined"):
         if name in matches:
             table[name] = texts(matches.cells(name))
     for name in ("uscs", "aashto"):
@@ -40,7 +41,10 @@ def read_sheet(
             table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
     notation, in_degrees = read_places(table, matches, with_decimal_mark(settings, sheet), alignment)
     read_results(table, matches)
-    add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), "set_aside")
+    read_origins(table, matches)
+    if settings.by and "strip" in matches:
+        table["strip"] = category(matches.cells("strip"))
+    add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), Status.SET_ASIDE)
     _keep_earlier_verdicts(table, matches)
     _note_empty_results(matches)
     table = layers_from_readings(table, matches)
@@ -60,13 +64,19 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
     if "status" not in matches:
         return
     notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
-    aside = each_text(matches.cells("status"), lambda text: words(text) == "set aside")
+    status = each_text(matches.cells("status"), lambda text: words(text).replace(" ", "_"))
+    for name in (name for name in (*FLAGS, *DESCRIBED) if name in matches):
+        is_flag = table[name].dtype == bool
+        table[name] = each_text(matches.cells(name), (lambda text: words(text) in WORDS["yes"]) if is_flag else str)
+    if "not_subgrade" not in matches:
+        table["not_subgrade"] |= notes.str.contains("not subgrade")
+    table["not_subgrade"] &= (status != Status.USED) | (table["status"] != Status.USED)
+    table["rejected"] &= status == Status.SET_ASIDE
+    if matches.is_own_output:
+        table["note"] = notes
     add_note(table, notes != "", notes)
-    for flag in FLAGS:
-        for at in columns_headed(matches.sheet, flag):
-            table[flag] |= each_text(matches.sheet.columns[at], lambda text: words(text) in WORDS["yes"])
-    add_note(table, table["not_subgrade"], notes, "training_only")
-    add_note(table, aside, notes.replace("", "marked set_aside in the table"), "set_aside")
+    add_note(table, table["not_subgrade"], notes, Status.TRAINING_ONLY)
+    add_note(table, status == Status.SET_ASIDE, notes.replace("", "marked set_aside in the table"), Status.SET_ASIDE)
 
 
 def says_simulated(text: str) -> bool:

@@ -7,24 +7,35 @@ import pandas as pd
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import Numbers, read_cell, read_numbers
+from cbr_gis.messages import WarningNote
 from cbr_gis.samples import dcp
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
-from cbr_gis.samples.schema import INDEX_TESTS, add_note
-from cbr_gis.samples.tables.cells import all_below, column_numbers, length_mark
+from cbr_gis.samples.schema import FIELDS, INDEX_TESTS, Status, add_note
+from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
+from cbr_gis.samples.tables.cells import (
+    METRES_IN,
+    NO_DATA,
+    all_below,
+    column_numbers,
+    length_mark,
+    length_unit,
+    note_unreadable,
+)
 from cbr_gis.samples.tables.headers import rate_unit
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, columns_headed, penetration_of
-from cbr_gis.samples.tables.places import METRES_IN, length_unit
 from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
-BELOW_BOUND = 1.0
 _SHALLOWEST_DCP = 50
 _MOST_LAYERS = 8
-_RESULT_AND_REMARK = re.compile(r"([<>≤≥]? ?[\d.,]+ ?%?) ?[ (](.+)")
+_STRONGEST_USUAL = 100
 
 
 def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
-    """Fill in each kind of CBR. `as_fractions` says that the sheet stores other percentages as fractions."""
+    """Fill in each kind of CBR. `as_fractions` says that the sheet has other percentages as fractions.
+
+    Until the table is checked, a specimen that was too soft to test has a CBR of 0.
+    """
     stated = np.full(len(table), "", dtype=object)
     if "cbr_kind" in matches:
         stated = each_text(matches.cells("cbr_kind"), lambda text: _stated_kind(text, matches.header("cbr_kind")))
@@ -33,29 +44,84 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
             _read_field(table, matches, name, stated, as_fractions)
     if "dcp_rate" in matches:
         rate = _millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
-        add_note(table, rate < 0, "the DCP rate is negative", "set_aside")
+        note_unreadable(table, rate < 0, matches.cells("dcp_rate"), FIELDS["dcp_rate"])
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
-    for column, bound in zip(CBR_COLUMNS, BOUNDS, strict=True):
-        if (nil := table[column] == 0).any():
-            table.loc[nil, [column, bound, "too_soft"]] = np.nan, "<", True
 
 
 def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
-    value, bound, in_cell = _cbr_of_columns(table, matches, name)
+    cbr, in_cell = _cbr_of_columns(table, matches, name)
+    value, bound = cbr.value, cbr.form
     matches.units[name] = "%"
-    _refuse_placeholders(value, matches, name)
-    if not matches.sheet.in_percent and _is_fraction(value, as_fractions):
-        value, matches.units[name] = (value * 100).round(8), "fraction"
-        matches.notes.append(f"{matches.sheet.source}: CBR is stored as a fraction, so 0.05 is 5%.")
-    kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
-    if name == "cbr":
-        kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
     for at in columns_headed(matches.sheet, f"{name}_bound"):
         marked = texts(matches.sheet.columns[at])
         bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
         value = np.where(np.isnan(value) & (marked == "<"), 0.0, value)
+    if not matches.sheet.in_percent and not matches.is_own_output:
+        value = _in_percent(value, cbr.unit == "%", matches, name, as_fractions)
+        value = _without_placeholders(value, bound, matches, name)
+        if name == next(filter(matches.__contains__, CBR_FIELDS)):
+            soft = _remarked_too_soft(table, matches) & np.isnan(value)
+            value, bound = np.where(soft, 0.0, value), np.where(soft, "<", bound)
+    kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
+    if name == "cbr":
+        kinds = np.where(stated != "", stated, _kind_of_plain_column(table, matches, value))
     _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
+
+
+def _remarked_too_soft(table: pd.DataFrame, matches: Matches) -> np.ndarray:
+    soft = np.zeros(len(table), bool)
+    for name in (name for name in ("remark", "note") if name in matches):
+        soft |= each_text(matches.cells(name), remark_says_too_soft)
+    return soft
+
+
+def _in_percent(cbr: np.ndarray, signed: np.ndarray, matches: Matches, name: str, as_fractions: bool) -> np.ndarray:
+    """The column in percent. `signed` marks the cells that show a percent sign, which are never fractions."""
+    where, rows = f"{matches.sheet.source}, column {matches.header(name)!r}", matches.sheet.rows
+    if np.sum(large := signed & (cbr > _STRONGEST_USUAL)) > signed.sum() / 2 and not _is_of_pavement(matches):
+        at = large.argmax()
+        raise InputError(
+            f"{where}, row {rows[at]}: {cbr[at]:g}% could be a CBR of {cbr[at]:g}, or {cbr[at] / 100:g} in a cell "
+            "formatted as percent. Type the results as plain numbers."
+        )
+    plain = np.where(signed, np.nan, cbr)
+    if not all_below(plain, 2):
+        return cbr
+    typical = np.median(results := plain[plain > 0])
+    if as_fractions and typical < 0.8:
+        matches.units[name] = "fraction"
+        matches.notes.append(f"{matches.sheet.source}: CBR is a fraction, as its other results are, so 0.05 is 5%.")
+        return np.where(signed, cbr, (cbr * 100).round(8))
+    if len(results) >= 3 and typical < 0.15 and "%" not in matches.header(name) and not signed.any():
+        raise InputError(
+            f"{where}: {results[0]:g} could be a CBR of {results[0]:g}%, or a fraction that means {100 * results[0]:g}%. "
+            "Add (%) to the header for the first, or format the cells as percent for the second."
+        )
+    return cbr
+
+
+def _is_of_pavement(matches: Matches) -> bool:
+    return "layer" in matches or WORDS["pavement"].found_in(words(f"{matches.sheet.name} {matches.sheet.titles}"))
+
+
+def _without_placeholders(cbr: np.ndarray, bound: np.ndarray, matches: Matches, name: str) -> np.ndarray:
+    """A 0 is the weakest result, but formulas and shapefiles also fill a column with it for tests not done."""
+    zero, results = (cbr == 0) & (bound == ""), np.isfinite(cbr).sum()
+    if zero.sum() < 5 or zero.sum() <= results / 2:
+        return cbr
+    found = (
+        f"{matches.sheet.source}: {zero.sum():,} of the {results:,} values of {matches.header(name)!r} are 0, "
+        f"first in row {matches.sheet.rows[zero.argmax()]}"
+    )
+    remedy = "Leave untested samples blank, and write true zeros as <1."
+    others = [
+        read_numbers(matches.cells(other)).value > 0 for other in CBR_FIELDS if other in matches and other != name
+    ]
+    if not np.any([*others, ~zero], axis=0).all():
+        raise InputError(f"{found}, which could mean too soft to test, or not tested. {remedy}")
+    matches.notes.append(WarningNote(f"{found}. Each is beside another CBR, and was taken as not tested. {remedy}"))
+    return np.where(zero, np.nan, cbr)
 
 
 def _millimetres_per_blow(rate: np.ndarray, matches: Matches) -> np.ndarray:
@@ -68,23 +134,6 @@ def _millimetres_per_blow(rate: np.ndarray, matches: Matches) -> np.ndarray:
     return length / np.where(rate == 0, 1, rate) if counts_blows else length * rate
 
 
-def _refuse_placeholders(cbr: np.ndarray, matches: Matches, name: str) -> None:
-    """A 0 is a very weak result, but formulas and shapefiles also write it for a test that was not done."""
-    zeros, results = np.sum(cbr == 0), np.isfinite(cbr).sum()
-    if zeros >= max(5, 0.3 * results):
-        raise InputError(
-            f"{matches.sheet.source}: {zeros:,} of the {results:,} values of {matches.header(name)!r} are 0, first in "
-            f"row {matches.sheet.rows[np.argmax(cbr == 0)]}. Leave untested samples blank, and write true zeros as <1."
-        )
-
-
-def _is_fraction(cbr: np.ndarray, as_fractions: bool) -> bool:
-    """Whether a column is far too weak for real ground. The fewer its results, the weaker they must be."""
-    results = cbr[cbr > 0]
-    limit = 0.8 if as_fractions else 0.5 if len(results) >= 8 else 0.15 if len(results) >= 3 else 0
-    return all_below(cbr, 2) and bool(np.median(results) < limit)
-
-
 def _stated_kind(text: str, header: str) -> str:
     if kind_in(header) == "soaked" and not kind_in(text):
         period = read_cell(words(text).partition(" ")[0])[0]
@@ -94,29 +143,46 @@ def _stated_kind(text: str, header: str) -> str:
     return kind_in(text)
 
 
-def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[np.ndarray, ...]:
-    """Each row's CBR, its bound and any kind typed in its cell.
+def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[Numbers, np.ndarray]:
+    """Each row's CBR, with its bound as its form; and any kind typed in its cell.
 
     The CBR is the higher of two penetrations, and the lowest of ends, sides or repeats.
     """
     ends: dict[str, list[Numbers]] = {}
     kinds = np.full(len(table), "", dtype=object)
     for at in matches.fields[name]:
-        header, cells = matches.sheet.headers[at], matches.sheet.columns[at].copy()
-        for row in np.flatnonzero(read_numbers(cells).form == "unreadable"):
-            if (parts := _RESULT_AND_REMARK.fullmatch(str(cells[row]))) and (kind := kind_in(parts[2])):
-                cells[row], kinds[row] = parts[1], kind
-        numbers = column_numbers(table, cells, name)
-        add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
+        header = matches.sheet.headers[at]
+        numbers = _cbr_of_cells(table, matches.sheet.columns[at], name, kinds)
         ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
     if len(matches.fields[name]) > 1:
         rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends, sides or specimens"
         matches.notes.append(f"{matches.sheet.source}: each CBR is the {rule}.")
     value = np.fmin.reduce([np.fmax.reduce([each.value for each in end]) for end in ends.values()])
-    bound = np.full(len(table), "", dtype=object)
+    bound = unit = np.full(len(table), "", dtype=object)
     for each in (numbers for end in ends.values() for numbers in end):
         bound = np.where((each.value == value) & np.isin(each.form, ["<", ">"]), each.form, bound)
-    return value, bound, kinds
+        unit = np.where(each.value == value, each.unit, unit)
+    return Numbers(value, bound, unit), kinds
+
+
+def _cbr_of_cells(table: pd.DataFrame, cells: np.ndarray, name: str, kinds: np.ndarray) -> Numbers:
+    """One column of CBR. A kind that a cell names is entered in `kinds`."""
+    numbers = read_numbers(cells)
+    numbers.value[np.isin(numbers.value, NO_DATA)] = np.nan
+    add_note(table, numbers.form == "range", "the lower of two CBR values in one cell was used")
+    worded = np.isin(numbers.form, ["unreadable", "np"]) | (numbers.value < 0)
+    if not worded.any():
+        return numbers
+    stabilised = np.zeros(len(table), bool)
+    for row, text in zip(np.flatnonzero(worded), texts(cells[worded]), strict=True):
+        numbers.value[row], numbers.form[row], kind, stabilised[row] = read_cbr_cell(text)
+        kinds[row] = kind or kinds[row]
+    lost = worded & np.isnan(numbers.value)
+    note_unreadable(table, lost, cells, FIELDS[name])
+    table["cbr_lost"] |= lost
+    add_note(table, worded & ~lost, pd.Series(texts(cells)).map(lambda text: f"CBR is typed as {text[:40]!r}"))
+    add_note(table, stabilised, "stabilised specimen", Status.SET_ASIDE)
+    return numbers
 
 
 def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np.ndarray) -> None:
@@ -125,8 +191,7 @@ def _record(table: pd.DataFrame, kinds: np.ndarray, value: np.ndarray, bound: np
         column = f"cbr_{kind}"
         lower = (kinds == kind) & np.isfinite(value) & ~(table[column].to_numpy() <= value)
         table[column] = np.where(lower, value, table[column])
-        if (bound[lower] != "").any():
-            table.loc[lower, f"{column}_bound"] = bound[lower]
+        table[f"{column}_bound"] = table[f"{column}_bound"].mask(lower, bound)
 
 
 def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray) -> str:
@@ -186,11 +251,7 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
     layers = dcp.layers(readings)
     firsts = table.index.to_series().groupby(test).transform("first")
     matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
-    blank = (
-        dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan)
-        | dict.fromkeys((*BOUNDS, "sample_id"), "")
-        | {"too_soft": False}
-    )
+    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
     found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
     found["depth_to"] = layers["depth_to"].to_numpy()
     return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)
