@@ -13,7 +13,10 @@ import pandas as pd
 from cbr_gis.errors import InputError
 
 NUMBER = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:e[+-]?\d{1,3})?"
-_UNIT = r"%|mm/blow|[cmk]?m|ft|feet|'|in(?:ch(?:es)?)?|\"|mi(?:les?)?|°|pcf|lb/(?:ft3|cu\.? ?ft)|(?:[km]?g|gm|gr|kn|t)/(?:[cd]?m\^?3|cc)"
+_UNIT = (
+    r"%|mm/blow|[cmk]?m|ft|feet|'|in(?:ch(?:es)?)?|\"|mi(?:les?)?|°"
+    r"|pcf|lb/(?:ft3|cu\.? ?ft)|(?:[km]?g|gm|gr|kn|t)/(?:[cd]?m\^?3|cc)"
+)
 _CELL = re.compile(
     rf"(?P<bound>[<>]?)=?\s*[~≈]?\s*(?P<sign>[+-]?)\s*(?P<number>{NUMBER})\s*(?P<unit>{_UNIT})?"
     rf"(?:\s*(?:-|/|to|a|à)\s*(?P<upper>{NUMBER})\s*(?P<last_unit>{_UNIT})?)?\s*\**"

@@ -81,9 +81,8 @@ def check_shape(source: str, height: int, width: int) -> None:
         )
 
 
-def text_grid(path: Path) -> Grid:
-    """A file of cells parted by commas, semicolons, tabs or bars."""
-    text = read_text(path)
+def text_grid(name: str, text: str) -> Grid:
+    """Cells parted by commas, semicolons, tabs or bars."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True)
     rows: list[list[Cell]] = []
     numbers = []
@@ -97,8 +96,8 @@ def text_grid(path: Path) -> Grid:
             numbers.append(line + 1)
             line = reader.line_num
     except csv.Error as error:
-        raise InputError(f"{path.name}, row {line + 1} cannot be read: {error}. Mend it, or save it again.") from error
-    return Grid(path.name, rows, numbers, cut_short=not text.endswith(("\n", "\r")))
+        raise InputError(f"{name}, row {line + 1} cannot be read: {error}. Mend it, or save it again.") from error
+    return Grid(name, rows, numbers, cut_short=not text.endswith(("\n", "\r")))
 
 
 def _swallows_rows(row: list[str], earlier: list[list[Cell]], delimiter: str) -> bool:

@@ -32,9 +32,9 @@ HEADERS = {
     "cbr_dcp": ["DCP CBR", "CBR from DCP", "In situ CBR (DCP)", "Estimated CBR (DCP)"],
     "dcp_rate": ["DN (mm/blow)", "DCP index", "DCP (mm/blow)"],
     "": ["Predicted CBR", "Design CBR", "cbr_p50", "Sand equivalent", "Dry density", "Linear shrinkage", "Date", "S.No",
-         "Water table depth", "Depth to rock (m)", "CBR dry density", "Remarks", "Fine sand", "CBR class", "PI x P425",
+         "Depth to rock (m)", "CBR dry density", "Fine sand", "CBR class", "PI x P425",
          "CBR test no", "Subgrade CBR min. required", "Clay activity", "Depth of topsoil", "Moisture after soaking",
-         "Altitude"],
+         "CBR specimen moisture", "Moisture after soaking", "Free swell ratio", "Lime recommended (%)"],
 }  # fmt: skip
 
 

@@ -87,8 +87,12 @@ def test_sheets(workbook):
     lot = [["id", "chainage", "cbr"], [1, 100, 4]]
     sheets = {"Cover": [["Report"]], "Lot 1": lot, "Lot 2": [lot[0], [1, 900, 8]], "Old": [lot[0], [2, 500, 1]]}
     path = workbook(sheets, hidden=["Old"])
-    assert read_samples(path).table["source"].tolist() == ["results.xlsx [Lot 1]", "results.xlsx [Lot 2]"]
-    assert read_samples(path, Settings(sheet="old")).table["cbr"].tolist() == [1]
+    assert read_samples(path).table[["source", "status"]].to_numpy().tolist() == [
+        ["results.xlsx [Lot 1]", "used"],
+        ["results.xlsx [Lot 2]", "used"],
+        ["results.xlsx [Old]", "set_aside"],
+    ]
+    assert read_samples(path, Settings(sheet="old")).table.loc[0, ["cbr", "status"]].tolist() == [1, "used"]
     with pytest.raises(InputError, match="Cover, Lot 1, Lot 2, Old"):
         read_samples(path, Settings(sheet="Lot 3"))
 

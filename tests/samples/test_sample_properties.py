@@ -90,7 +90,8 @@ def test_a_checked_table_reads_back_the_same(tmp_path, request, source):
     first = read_samples(own.get(source) or request.getfixturevalue("real_data") / source).table
     write_csv(first, tmp_path / "checked.csv")
     second = read_samples(tmp_path / "checked.csv").table
-    pd.testing.assert_frame_equal(first.drop(columns=["source", "row"]), second.drop(columns=["source", "row"]))
+    own = ["source", "row", "stratum"]
+    pd.testing.assert_frame_equal(first.drop(columns=own), second.drop(columns=own))
 
 
 def test_the_demo_road_is_what_its_script_makes(tmp_path):

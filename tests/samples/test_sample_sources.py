@@ -6,17 +6,21 @@ import pytest
 import shapely
 import xlwt
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.errors import InputError
-from cbr_gis.locate.join import locate
+from cbr_gis.locate.intake import check_samples
 from cbr_gis.samples import read_samples
 from cbr_gis.settings import Settings
 
 
-def road(name):
+def line(name):
     """A kilometre of road in UTM zone 37S."""
-    line = shapely.LineString([(250_000, 9_850_000), (251_000, 9_850_000)])
-    return read_alignment(gpd.GeoDataFrame({"route": [name]}, geometry=[line], crs=32737))
+    shape = shapely.LineString([(250_000, 9_850_000), (251_000, 9_850_000)])
+    return gpd.GeoDataFrame({"route": [name]}, geometry=[shape], crs=32737)
+
+
+def road(name):
+    return read_alignment(line(name))
 
 
 def test_a_row_for_each_test(read):
@@ -68,17 +72,17 @@ def test_xls(old_workbook):
 
 
 def test_a_garbled_xls_is_refused_with_nothing_else_printed(old_workbook, capfd):
-    # The library panics if the record of merged cells is too short.
+    # The record of merged cells is cut short.
     old_workbook.write_bytes(old_workbook.read_bytes().replace(b"\xe5\0\x0a\0", b"\xe5\0\0\0"))
     with pytest.raises(InputError, match="cannot be read as a workbook"):
         read_samples(old_workbook)
-    assert capfd.readouterr().err == ""
+    assert capfd.readouterr() == ("", "")
 
 
 def test_a_sheet_of_another_road_stays_off_the_only_line(workbook):
     names = ("A9", "A96", "Mill Road", "Lot 2", "A9 link road")
     path = workbook({name: [["Chainage", "CBR"], [f"0+{at + 1}00", 3]] for at, name in enumerate(names)})
-    table = locate(read_samples(path, Settings(), road("A9")), road("A9"), Settings())
+    table = check_samples(path, line("A9")).table
     assert table["status"].tolist() == ["used", "set_aside", "set_aside", "used", "set_aside"]
     assert "A9, A96, Mill Road" in read_samples(path, Settings(), road("centreline")).notes[0]
 

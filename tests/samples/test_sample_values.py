@@ -53,18 +53,21 @@ def test_peat_and_outliers_are_real_ground(read):
 
 
 @pytest.mark.parametrize(
-    ("row", "reason"),
+    ("row", "reason", "lost"),
     [
-        ("140,40,20,20,1.8,15,4", "Fines of 140"),
-        ("60,40,20,20,1.8,15,-4", "of -4"),
-        ("40,20,20,1.8,15,4,", "Maximum dry density of 15"),
-        ("60,30,,45,1.8,15,4", "PI is above"),
+        ("140,40,20,20,1.8,15,4", "Fines of 140", ["fines"]),
+        ("60,40,20,20,1.8,15,-4", "'-4' could not be read", ["cbr"]),
+        ("60,40,20,20,1.8,15,4000", "of 4000", ["cbr"]),
+        ("60,40,20,20,15,15,4", "Maximum dry density of 15", ["mdd"]),
+        ("60,30,,45,1.8,15,4", "PI is above", ["ll", "pi"]),
     ],
 )
-def test_impossible_rows_are_set_aside(read, row, reason):
+def test_an_impossible_value_costs_only_its_own_cell(read, row, reason, lost):
     sound = "60,40,20,20,1.8,15,4"
     table = read(f"fines,ll,pl,pi,mdd,omc,cbr\n{sound}\n{sound}\n{row}")
-    assert table["status"].tolist() == ["used", "used", "set_aside"]
+    assert table["status"].tolist() == ["used"] * 3
+    assert table.loc[2, lost].isna().all()
+    assert table.loc[2].drop(lost).loc[lambda row: row.index.isin(["omc", "cbr"])].notna().all()
     assert reason in table.loc[2, "note"]
 
 
@@ -122,7 +125,7 @@ def test_silt_and_clay_make_fines(read):
     assert values(read("id,silt,clay\nA,30,25"), "fines") == [55]
 
 
-def test_cells_formatted_as_percent(workbook):
+def test_a_table_of_fractions(workbook):
     path = workbook({"A": [["LL", "PI", "Fines", "CBR"], [0.45, 0.2, 0.6, 0.04], [0.3, 0.1, 0.35, 0.12]]})
     assert values(read_samples(path).table, "ll", "pi", "fines", "cbr") == [45, 20, 60, 4]
 

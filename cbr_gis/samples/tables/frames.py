@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
+from cbr_gis.io.html_tables import html_rows
 from cbr_gis.io.text import as_cell
+from cbr_gis.samples.tables.header_rows import fields_named
 from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.samples.tables.layout import Sheet
+from cbr_gis.samples.tables.matching import RESULT_FIELDS
 
 LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
 # These come from the program that saved a placemark; the pit is its name.
@@ -26,6 +29,9 @@ _KML_OWN = [
     "drawOrder",
     "icon",
 ]
+# "CBR: 3", "CBR = 3" or "CBR <3", up to a comma that begins another label.
+_LABELLED = re.compile(r"([^\W\d][^:=;\n]{0,60}?) ?(?:[:=]|(?= [<>]? ?\d[^:=;\n]*(?:[;\n]|$))) *([^;\n]*)")
+_NEXT_LABEL = re.compile(r", (?=[^\W\d][^,:=]{0,40}[:=\d])| \| ")
 
 
 def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
@@ -80,8 +86,8 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
 
     path = path.absolute()
     with naming(path.name):
-        with gdal(path):
-            shapes = dict(pyogrio.list_layers(path).tolist())
+        with gdal(path) as file:
+            shapes = dict(pyogrio.list_layers(file).tolist())
         if wanted:
             names = [name for name in shapes if name.casefold() in map(str.casefold, wanted)]
         elif {"samples", "run"} <= shapes.keys():
@@ -100,5 +106,40 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
     if path.suffix.lower() in (".kml", ".kmz"):
         frames = {name: frame.drop(columns=_KML_OWN, errors="ignore") for name, frame in frames.items()}
     return [
-        frame_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
+        _layer_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
     ]
+
+
+def _layer_sheet(frame: pd.DataFrame, source: str) -> Sheet:
+    """A layer as a sheet. Where the descriptions of its placemarks hold results, each of their labels is a column."""
+    column = next((name for name in frame if str(name).lower() == "description"), None)
+    records = [] if column is None else [_balloon(text) if isinstance(text, str) else [{}] for text in frame[column]]
+    labels = {label for each in records for record in each for label in record}
+    own = {_field(str(name)) for name in frame if frame[name].notna().any()}
+    if not {_field(label) for label in labels} & set(RESULT_FIELDS) - own:
+        return frame_sheet(frame, source)
+    features = np.repeat(np.arange(len(frame)), list(map(len, records)))
+    found = pd.DataFrame([record for each in records for record in each], dtype=object)
+    frame = frame.drop(columns=column).iloc[features].reset_index(drop=True)
+    for label in found:
+        frame[label] = found[label].fillna(frame[label]) if label in frame else found[label]
+    return replace(frame_sheet(frame, source), rows=features + 1)
+
+
+def _field(label: str) -> str:
+    return meaning_of(Header((label,))).field
+
+
+def _balloon(text: str) -> list[dict[str, str]]:
+    """The samples in a placemark's description: a table with a header, or labels beside their values."""
+    rows = html_rows(text[:100_000])
+    for at, row in enumerate(rows[:-1]):
+        if fields_named(list(row), frozenset()) > 1 and len(rows[at + 1]) == len(row):
+            return [dict(zip(row, cells, strict=True)) for cells in rows[at + 1 :] if len(cells) == len(row)]
+    records: list[dict[str, str]] = [{}]
+    for row in rows:
+        for label, value in [row] if len(row) == 2 else _LABELLED.findall(_NEXT_LABEL.sub(";", " ".join(row)[:2000])):
+            if (label := label.strip(" :")) in records[-1]:
+                records.append({})
+            records[-1][label] = value.strip()
+    return records

@@ -1,4 +1,4 @@
-"""Give each value a cell of its own: fill in ditto marks, join a split chainage or angle, and part a pair of coordinates."""
+"""Give each value a cell of its own: fill in dittos, join a split chainage or angle, and part two coordinates."""
 
 import re
 from dataclasses import replace

@@ -19,7 +19,9 @@ from cbr_gis.settings import Settings
 def read_table(path: str | Path, settings: Settings) -> pd.DataFrame:
     """The first table of a CSV file or workbook, indexed by row number. Columns of plain numbers become floats."""
     path = existing_file(path)
-    sheet = next((sheet for grid in read_grids(path) for sheet in find_tables(grid) if len(sheet.rows)), None)
+    sheet = next(
+        (sheet for grid in read_grids(path) if not grid.hidden for sheet in find_tables(grid) if len(sheet.rows)), None
+    )
     if sheet is None:
         raise InputError(f"{path.name} has no rows under a header. Give a table with a header row.")
     for at, fault in sheet.faults.items():
