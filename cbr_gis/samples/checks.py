@@ -42,7 +42,7 @@ def blank_impossible(table: pd.DataFrame) -> None:
             table.loc[impossible, name] = np.nan
             faults += impossible.to_numpy()
             if name in CBR_COLUMNS:
-                table.loc[impossible, [f"{name}_bound", "cbr_lost"]] = "", True
+                table.loc[impossible, [f"{name}_bound", "vital_lost"]] = "", True
     crossed = table["pi"] > table["ll"]
     add_note(table, crossed, "PI is above the liquid limit, so the limits were not used")
     table.loc[crossed, ["ll", "pl", "pi"]] = np.nan

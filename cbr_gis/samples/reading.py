@@ -313,11 +313,11 @@ def _stays_in_degrees(part: Samples, given: CRS) -> bool:
 
 
 def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:
-    """A note on the cells that were left blank, and a warning on those that should have held a CBR."""
+    """A note on the cells that were left blank, and a warning on those that should have held a CBR or chainage."""
     notes: list[str] = []
-    for flag, kind, what in (("cbr_lost", WarningNote, "A CBR"), ("unreadable", str, "A cell")):
-        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "cbr_lost"]] for table in tables])
-        if len(rows := rows[rows["cbr_lost"] == (flag == "cbr_lost")]):
+    for flag, kind, what in (("vital_lost", WarningNote, "A CBR or chainage"), ("unreadable", str, "A cell")):
+        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "vital_lost"]] for table in tables])
+        if len(rows := rows[rows["vital_lost"] == (flag == "vital_lost")]):
             source, row, note, _ = rows.iloc[0]
             notes.append(
                 kind(

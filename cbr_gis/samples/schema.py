@@ -110,7 +110,7 @@ BORROW_COLUMNS = ("name", "route", "chainage", "offset", "x", "y", "side", "lead
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
 _OF_THE_HOLE = ("level", "water_depth", "hole_depth")
-_WHILE_READING = ("from_row_above", "unreadable", "cbr_lost")
+_WHILE_READING = ("from_row_above", "unreadable", "vital_lost")
 _WORKING = (*CURVE, *_OF_THE_HOLE, *_WHILE_READING)
 _FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *_OF_THE_HOLE, "peat_depth", "lead", "quantity")
 _BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", *_WHILE_READING)

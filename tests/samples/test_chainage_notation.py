@@ -9,7 +9,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.alignment import read_alignment
+from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M, chainage_in, notation_named, read_chainages
 from cbr_gis.errors import InputError
 from cbr_gis.settings import CHAINAGE_FORMATS, Settings

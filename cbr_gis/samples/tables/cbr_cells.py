@@ -14,7 +14,7 @@ _CONDITIONS = re.compile(
     r"|^(?:cbr|approx\w*|about|ca?|circa|say|est\w*)\b[ .:=]*"
 )
 _RESULT = re.compile(r"(?<![\w.,])(?:(?:[<>]=?|less than|more than) ?)?\.?\d+(?:[.,]\d+)?(?![.,]?\w) ?[%+]?")
-_DATE = re.compile(r"\d{4}|[/-]0\d|\d:\d")
+_DATE_OR_NEGATIVE = re.compile(r"\d{4}|[/-]0\d|\d:\d|^-\d")
 
 
 class CbrCell(NamedTuple):
@@ -33,7 +33,7 @@ def read_cbr_cell(text: str) -> CbrCell:
     (2.0, 3.0, nan)
     """
     plain = _CONDITIONS.sub(" ", tidy(text[:200])).strip()
-    found = [] if _DATE.search(plain[:10]) else list(_RESULT.finditer(plain))
+    found = [] if _DATE_OR_NEGATIVE.search(plain[:10]) else list(_RESULT.finditer(plain))
     soft = WORDS["too_soft"].found_in(words(text)) or WORDS["no_strength"].found_in(words(text))
     if found and not _only_labels(_RESULT.sub(" ", plain)):
         # Any later number belongs to the remark.
@@ -50,7 +50,7 @@ def _only_labels(text: str) -> bool:
     rest = words(text)
     for phrases in (*KINDS.values(), *(WORDS[name] for name in ("specimen", "too_soft", "fine_soil", "filler"))):
         rest = phrases.removed_from(rest)
-    return set(rest.split()) <= {"and", "or", "cbr", "soft"} and not text.endswith("-")
+    return set(rest.split()) <= {"and", "or", "cbr", "soft"}
 
 
 def remark_says_too_soft(text: str) -> bool:

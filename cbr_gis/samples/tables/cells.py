@@ -43,13 +43,13 @@ def length_mark(cells: np.ndarray, unit: str) -> str:
     return decimal_mark([cells]) or ("point" if "," in "".join(texts(cells)) else "comma")
 
 
-def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str) -> None:
-    """Quote the cells in `mask`, other than those that only say that there is no value."""
+def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str, vital: bool = False) -> None:
+    """Quote the cells in `mask`, other than those that only say that there is no value. Losing a `vital` one is a warning."""
     if not mask.any():
         return
     quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)
     quoted = quoted[~quoted.map(is_blank).astype(bool)]
-    table.loc[quoted.index, "unreadable"] = True
+    table.loc[quoted.index, ["unreadable", "vital_lost"] if vital else "unreadable"] = True
     add_note(table, table.index.isin(quoted.index), quoted.map(lambda text: f"{label} {text[:40]!r} could not be read"))
 
 

@@ -55,7 +55,11 @@ def _read_layer(table: pd.DataFrame, matches: Matches) -> None:
     if "layer" in matches and _are_positions(matches.cells("layer")):
         del matches.fields["layer"]
     if "layer" not in matches and "layer" not in matches.closed:
-        taken = {columns[0] for name, columns in matches.fields.items() if name not in ("description", "side", "strip")}
+        taken = {
+            columns[0]
+            for name, columns in matches.fields.items()
+            if name not in ("description", "remark", "side", "strip")
+        }
         if found := [at for at in range(len(sheet.headers)) if at not in taken and _holds_layers(matches, at)]:
             matches.fields["layer"] = found[:1]
     if "layer" in matches:

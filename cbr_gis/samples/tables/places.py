@@ -136,7 +136,7 @@ def _read_chainage(
         for side in ("back", "ahead"):
             table[f"{side}_station"] = each_text(beside, WORDS[side].__contains__)
             add_note(table, table[f"{side}_station"], f"{side} station")
-    note_unreadable(table, np.isnan(start + end), cells, "Chainage")
+    note_unreadable(table, np.isnan(start + end), cells, "Chainage", vital=True)
     if np.isnan(start).all():
         return None
     matches.units["chainage"] = notation.name

@@ -95,7 +95,7 @@ def _in_percent(cbr: np.ndarray, signed: np.ndarray, matches: Matches, name: str
         return np.where(signed, cbr, (cbr * 100).round(8))
     if len(results) >= 3 and typical < 0.15 and "%" not in matches.header(name) and not signed.any():
         raise InputError(
-            f"{where}: {results[0]:g} could be a CBR of {results[0]:g}%, or a fraction that means {100 * results[0]:g}%. "
+            f"{where}: {results[0]:g} could mean {results[0]:g}% or {100 * results[0]:g}%. "
             "Add (%) to the header for the first, or format the cells as percent for the second."
         )
     return cbr
@@ -178,8 +178,7 @@ def _cbr_of_cells(table: pd.DataFrame, cells: np.ndarray, name: str, kinds: np.n
         numbers.value[row], numbers.form[row], kind, stabilised[row] = read_cbr_cell(text)
         kinds[row] = kind or kinds[row]
     lost = worded & np.isnan(numbers.value)
-    note_unreadable(table, lost, cells, FIELDS[name])
-    table["cbr_lost"] |= lost
+    note_unreadable(table, lost, cells, FIELDS[name], vital=True)
     add_note(table, worded & ~lost, pd.Series(texts(cells)).map(lambda text: f"CBR is typed as {text[:40]!r}"))
     add_note(table, stabilised, "stabilised specimen", Status.SET_ASIDE)
     return numbers
