@@ -17,6 +17,5 @@ def borrow_areas(table: pd.DataFrame) -> pd.DataFrame:
         side=rows["side"].mask(rows["side"] == ""),
     )
     area = rows.groupby([rows["route"], name_keys(rows["name"])], sort=False).ngroup()
-    return typed(rows.sort_values(["kind", "cbr"], kind="stable").groupby(area).first(), BORROW_COLUMNS).reset_index(
-        drop=True
-    )
+    areas = rows.sort_values(["kind", "cbr"], kind="stable").groupby(area).first().reset_index(drop=True)
+    return typed(areas, BORROW_COLUMNS)

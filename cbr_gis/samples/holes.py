@@ -30,9 +30,8 @@ def hole_ids(tables: list[pd.DataFrame]) -> list[np.ndarray]:
     """For each table, the id of each row's hole: by its name, else by its place, else one of its own."""
     text, numbers = ["hole", "route", "side"], ["chainage", "offset", "x", "y"]
     rows = pd.concat([typed(table, (*text, *numbers)) for table in tables], ignore_index=True)
-    # No grid has every pit within 400 m of its origin, unless it is local; then the pits are metres apart.
-    spread = (rows[["x", "y"]].max() - rows[["x", "y"]].min()).max()
-    if rows[["x", "y"]].abs().max().max() <= 180 and spread < 20:
+    # A table may give degrees without saying so. On so small a grid, taking metres for degrees only parts more holes.
+    if (rows[["x", "y"]].dropna().abs().median() <= 180).all():
         rows[["x", "y"]] *= _METRES_IN_A_DEGREE
     rows["route"], names = name_keys(rows["route"]), name_keys(rows["hole"])
     named, placed = names != "", rows[["chainage", "x"]].notna().any(axis=1)

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
-from pyproj import CRS, Transformer
-from pyproj.exceptions import CRSError
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.text import existing_file
@@ -17,22 +15,15 @@ from cbr_gis.io.workbooks import WORKBOOKS, read_grids
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.ags.reading import read_ags
 from cbr_gis.samples.ags.syntax import is_ags
-from cbr_gis.samples.borrow import borrow_areas
-from cbr_gis.samples.checks import blank_impossible, checked
-from cbr_gis.samples.holes import all_holes, hole_ids
-from cbr_gis.samples.joining import join_tables, without_repeats
+from cbr_gis.samples.assembly import assembled, is_usable, source_of
+from cbr_gis.samples.joining import without_repeats
 from cbr_gis.samples.kinds import has_cbr
-from cbr_gis.samples.logs import describe, describe_strata
 from cbr_gis.samples.schema import (
-    DESCRIBED,
-    STRATUM_COLUMNS,
     Samples,
     Status,
     add_note,
-    has_place,
     has_results,
     new_table,
-    typed,
 )
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
@@ -91,64 +82,21 @@ def read_samples(
     ):
         notes.append(WarningNote("--sheet was not used, since the samples are not in a workbook or a GIS file."))
     for reading in readings:
-        usable = [part for part in reading.parts if _is_usable(part.table) or len(part.holes)]
+        usable = [part for part in reading.parts if is_usable(part.table) or len(part.holes)]
         if not usable:
             raise _nothing_usable(reading, columns)
         parts += usable
         notes += [note for part in reading.parts if part.table.empty for note in part.notes]
-        unused = {sheet.source for sheet in reading.sheets} - set(map(_source, usable))
+        unused = {sheet.source for sheet in reading.sheets} - set(map(source_of, usable))
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
         raise _nothing_usable(readings[0], columns)
 
-    samples = _assembled(parts, settings, alignment)
+    samples = assembled(parts, settings, alignment)
     samples = replace(samples, notes=tuple(dict.fromkeys((*notes, *samples.notes))), columns=columns)
     if settings.by:
         _assign_strips(samples.table, settings.by, columns)
     return samples
-
-
-def _assembled(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Samples:
-    """The parts joined and checked, with an id for each hole."""
-    crs = _into_one_crs(parts, settings, alignment)
-    notes = [note for part in parts for note in part.notes]
-    tables = [part.table for part in parts if _is_usable(part.table)]
-    for table in tables:
-        blank_impossible(table)
-    notes += _lost_cells(tables)
-    holes = pd.concat([part.holes for part in parts], ignore_index=True)
-    strata = pd.concat(map(_placed_strata, parts), ignore_index=True)
-    table, joins = join_tables(tables, [holes] if len(holes) else [])
-    table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
-    table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
-    strata = describe_strata(strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True))
-    table = checked(_described(table, strata))
-    return Samples(
-        table,
-        next((part.notation for part in parts if part.notation), None),
-        crs,
-        (*notes, *joins),
-        any(part.simulated for part in parts),
-        holes=all_holes(holes, table[table["borrow_area"] == ""], strata),
-        strata=typed(strata, STRATUM_COLUMNS),
-        borrow_areas=borrow_areas(table),
-    )
-
-
-def _placed_strata(part: Samples) -> pd.DataFrame:
-    """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
-    if "chainage" in part.strata:
-        return part.strata
-    places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
-    return part.strata.merge(places, on="hole", how="left")
-
-
-def _described(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
-    """The output of `check` comes without its logs, and keeps what they said."""
-    described = describe(table, strata)
-    for name in DESCRIBED:
-        described[name] = described[name].mask(described[name].isin(["", False]), table[name])
-    return described
 
 
 def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) -> None:
@@ -252,13 +200,6 @@ def _listed(columns: list[dict[str, Any]]) -> str:
     return ", ".join(headers[:40]) + (", …" if len(headers) > 40 else "")
 
 
-def _is_usable(table: pd.DataFrame) -> bool:
-    """Whether a table has results, or is a schedule of pits, of planned samples or of borrow areas."""
-    named, deep = (table["hole"] != "") | (table["sample_id"] != ""), table["depth"].notna()
-    listed = (has_place(table) & (named | deep)) | ((table["hole"] != "") & deep) | (table["borrow_area"] != "")
-    return bool((has_results(table) | listed).any())
-
-
 def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputError:
     source = reading.name
     if not reading.sheets:
@@ -271,58 +212,3 @@ def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputEr
         'Say which is which, as in --column "cbr=HEADER".',
         columns,
     )
-
-
-def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> CRS | None:
-    """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
-    try:
-        given = CRS.from_user_input(settings.samples_crs) if settings.samples_crs not in (None, "local") else None
-    except CRSError as error:
-        raise InputError(
-            f"--samples-crs {settings.samples_crs!r} is not a known CRS. Write it as EPSG:27700."
-        ) from error
-    located = [part for part in parts if len(_northings(part))]
-    stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
-    if not any(stated):
-        return given
-    if None in stated:
-        if not (alignment and alignment.crs):
-            source = _source(located[stated.index(None)])
-            raise InputError(f"{source} states no CRS, but other samples do. Give its CRS with --samples-crs.")
-        stated = [crs or alignment.crs for crs in stated]
-    for part, crs in zip(located, stated, strict=True):
-        if crs != stated[0]:
-            transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
-            for rows in (rows for rows in (part.table, part.holes, part.strata) if "x" in rows):
-                rows["x"], rows["y"] = transformer.transform(rows["x"].to_numpy(), rows["y"].to_numpy())
-    return stated[0]
-
-
-def _northings(part: Samples) -> pd.Series:
-    return pd.concat([part.table["y"], part.holes["y"]]).dropna()
-
-
-def _source(part: Samples) -> str:
-    return (part.table if len(part.table) else part.holes)["source"].iloc[0]
-
-
-def _stays_in_degrees(part: Samples, given: CRS) -> bool:
-    """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
-    in_degrees = part.crs is not None and part.crs.is_geographic and _northings(part).abs().median() <= 180
-    return bool(in_degrees and not given.is_geographic)
-
-
-def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:
-    """A note on the cells that were left blank, and a warning on those that should have held a CBR or chainage."""
-    notes: list[str] = []
-    for flag, kind, what in (("vital_lost", WarningNote, "A CBR or chainage"), ("unreadable", str, "A cell")):
-        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "vital_lost"]] for table in tables])
-        if len(rows := rows[rows["vital_lost"] == (flag == "vital_lost")]):
-            source, row, note, _ = rows.iloc[0]
-            notes.append(
-                kind(
-                    f"{what} that is impossible or could not be read was left blank in {count(len(rows), 'row')}. "
-                    f"The first is {source}, row {row}: {note}."
-                )
-            )
-    return notes

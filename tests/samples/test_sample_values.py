@@ -229,6 +229,22 @@ def test_the_stated_crs_of_the_samples(saved):
         read_samples(path, Settings(samples_crs="nowhere"))
 
 
+def test_a_soft_layer_in_a_sounding_is_not_averaged_away(read):
+    # 10 mm a blow, but for 200 mm at 100 mm a blow: 10^(2.48 − 1.057 × 2) = 2.32.
+    readings = [
+        *((2 * at, 20 * at) for at in range(21)),
+        (41, 500),
+        (42, 600),
+        *((42 + 2 * at, 600 + 20 * at) for at in range(1, 16)),
+    ]
+    table = read("Hole,Cumulative blows,Penetration (mm)\n" + "\n".join(f"D1,{n},{mm}" for n, mm in readings))
+    assert table[["depth", "depth_to", "cbr"]].to_numpy().tolist() == [
+        [0, 0.4, 26.49],
+        [0.4, 0.6, 2.32],
+        [0.6, 0.9, 26.49],
+    ]
+
+
 def test_a_stretch_is_placed_at_its_middle(read):
     assert read("Sample,From,To,CBR\nA,0+200,0+600,4")["chainage"].tolist() == [400]
     assert read("Chainage from,Chainage to,CBR\n200,600,4")["chainage"].tolist() == [400]

@@ -146,6 +146,7 @@ def test_no_other_cell_costs_a_row_its_cbr(column, cell):
         "Lat,Long\n1d18m00s S,36d48m18s E", "Lat,Long\n1.18.00 S,36.48.18 E", "Lat,Long\n-118.0,3648.3",
         "Lat,Long\n01-18-00S,036-48-18E", "Lat,Long\n1.3 South,36.805 East", "Latitude (S),Longitude (E)\n1.3,36.805",
         "Lat,Long\n1 deg 18 min S,36 deg 48.3 min E", "Lat,,Lon,\n0118.000,S,03648.300,E", "Lat,Long\n-1.3,+36.805",
+        "Lat,Long\n(1.3),3.6805E+01", "Lat,Long\n1.3-,36.805",
         "N/S,Lat,E/W,Long\nS,1.3,E,36.805", "Lat,Hemisphere,Long\n1.3,South,36.805", "Lat,Long\n1°18′ S,36°48.3′ E",
         "Lat deg,Lat min,Lat sec,Long deg,Long min,Long sec\n-1,18,0,36,48,18", "Lat,,Long,\n-1,18,36,48.3",
         "Lat deg,Lat min,Lat N/S,Long deg,Long min,Long E/W\n1,18,S,36,48.3,E", "GPS\n0118.000S 03648.300E",

@@ -44,7 +44,7 @@ def length_mark(cells: np.ndarray, unit: str) -> str:
 
 
 def note_unreadable(table: pd.DataFrame, mask: np.ndarray, cells: np.ndarray, label: str, vital: bool = False) -> None:
-    """Quote the cells in `mask`, other than those that only say that there is no value. Losing a `vital` one is a warning."""
+    """Quote the cells in `mask`, unless they only say that there is no value. To lose a `vital` one is a warning."""
     if not mask.any():
         return
     quoted = pd.Series(texts(cells[mask]), index=table.index[mask], dtype=object)

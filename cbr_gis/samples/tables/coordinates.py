@@ -2,12 +2,13 @@
 
 import math
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.io.numerals import settled_mark, tidy
+from cbr_gis.io.numerals import read_cell, settled_mark, tidy
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples.schema import FIELDS
 from cbr_gis.samples.tables.cells import column_numbers, note_unreadable
@@ -32,6 +33,9 @@ def degrees_of(text: str, hemisphere: str = "") -> float:
     >>> degrees_of("1°30'36\\" S"), degrees_of("-0:30:00"), degrees_of("36,8"), degrees_of("01-18.0S")
     (-1.51, -0.5, 36.8, -1.3)
     """
+    value, form, _ = read_cell(text)
+    if not form:
+        return -abs(value) if hemisphere.startswith(("s", "w", "o")) else value
     plain = tidy(text[:60].replace("º", "°")).replace(",", ".")
     # After "30m", the first s is for seconds.
     plain = re.sub(r"(?<=\dm)( ?[\d.]+)s", r"\1 ", plain)
@@ -51,7 +55,8 @@ def degrees_of(text: str, hemisphere: str = "") -> float:
 def _unpacked(angles: np.ndarray, lettered: bool) -> np.ndarray:
     """Pairs of longitude and latitude, from a GPS's 3648.3 for 36° 48.3', or its 364818 E with seconds too."""
     size, limits = np.abs(angles), np.array([180, 90])
-    if not (size > 180).any(axis=1)[np.isfinite(size).all(axis=1)].all():
+    pairs = size[np.isfinite(size).all(axis=1)]
+    if not len(pairs) or not (pairs > 180).any(axis=1).all():
         return angles
     for degrees, minutes, seconds in (
         (size // 100, size % 100, 0 * size),
@@ -67,7 +72,7 @@ def _read_angles(table: pd.DataFrame, matches: Matches) -> np.ndarray:
     for name in ("longitude", "latitude"):
         stated = re.findall(rf"\b(?:{_COMPASS})\b", words(matches.header(name)).replace(" o ", " "))
         hemisphere = stated[0] if len(stated) == 1 and stated != ["o"] else ""
-        columns.append(each_text(matches.cells(name), lambda text, side=hemisphere: degrees_of(text, side)))  # type: ignore[misc]
+        columns.append(each_text(matches.cells(name), partial(degrees_of, hemisphere=hemisphere)))
         note_unreadable(table, np.isnan(columns[-1]), matches.cells(name), FIELDS[name])
     return _unpacked(
         np.column_stack(columns), bool(re.search("[NSns]", "".join(texts(matches.cells("latitude")[:20]))))

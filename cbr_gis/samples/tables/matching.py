@@ -13,7 +13,17 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text, is_blank, read_numbers
 from cbr_gis.samples.kinds import CBR_COLUMNS
 from cbr_gis.samples.schema import COLUMNS, FIELDS, INDEX_TESTS
-from cbr_gis.samples.tables.headers import FULL_MATCH, MESH_SIZES, WEAK_MATCH, Header, Meaning, meaning_of, says_sieves
+from cbr_gis.samples.tables.cbr_cells import read_cbr_cell
+from cbr_gis.samples.tables.headers import (
+    FULL_MATCH,
+    MESH_SIZES,
+    PARTIAL_MATCH,
+    WEAK_MATCH,
+    Header,
+    Meaning,
+    meaning_of,
+    says_sieves,
+)
 from cbr_gis.samples.tables.layout import Sheet
 from cbr_gis.samples.vocabulary import WORDS, kind_in, words
 from cbr_gis.settings import Settings
@@ -201,6 +211,8 @@ def _fits(meaning: Meaning, header: Header, cells: np.ndarray) -> bool:
     if meaning.field in ("depth", "depth_to") and meaning.strength == WEAK_MATCH:
         # "From (m)" may head chainages, and "Top (m)" levels.
         return bool(typical < {"mm": 5000, "cm": 500, "ft": 20}.get(words(header.text).split()[-1], 6))
+    if meaning.field in CBR_FIELDS and meaning.strength == PARTIAL_MATCH:
+        return 2 * sum(np.isnan(read_cbr_cell(text).value) for text in examples) < len(examples)
     if meaning.size or (meaning.field in _NUMERIC_FIELDS and meaning.strength < FULL_MATCH):
         return 2 * np.sum(read_numbers(np.array(examples, dtype=object)).form == "unreadable") < len(examples)
     if meaning.field in ("hole", "chainage") and meaning.strength == WEAK_MATCH:

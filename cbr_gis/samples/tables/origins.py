@@ -75,7 +75,9 @@ def category(cells: np.ndarray) -> np.ndarray:
     spellings: dict[str, str] = {}
     return each_text(
         cells,
-        lambda text: "" if is_blank(text) else spellings.setdefault(name_key(text).replace(" ", ""), tidy(text)),
+        lambda text: (
+            "" if is_blank(text) else spellings.setdefault(name_key(text).replace(" ", ""), tidy(text).rstrip("."))
+        ),
     )
 
 

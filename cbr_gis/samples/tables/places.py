@@ -9,7 +9,7 @@ import pandas as pd
 
 from cbr_gis.chainage import Notation, beside_chainage, chainage_in, read_ranges
 from cbr_gis.errors import InputError
-from cbr_gis.io.numerals import read_cell, read_numbers, tidy, upper_end
+from cbr_gis.io.numerals import decimal_mark, read_cell, read_numbers, tidy, upper_end
 from cbr_gis.samples.schema import PLACE, add_note, has_place
 from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, length_mark, length_unit, note_unreadable
 from cbr_gis.samples.tables.coordinates import read_coordinates
@@ -56,7 +56,8 @@ def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
     for name in (name for name in ("level", "water_depth", "hole_depth") if name in matches):
         usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
         unit = matches.units[name] = length_unit(matches.header(name)) or usual
-        read = read_numbers(matches.cells(name), length_mark(matches.cells(name), unit))
+        cells = matches.cells(name)
+        read = read_numbers(cells, length_mark(cells, unit) or decimal_mark([cells]))
         metres = read.value * each_text(read.unit, lambda typed: METRES_IN.get(typed, np.nan))
         table[name] = np.where(
             read.form == ">", np.nan, np.where(read.unit == "", read.value * METRES_IN[unit], metres)

@@ -16,7 +16,7 @@ from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
 from cbr_gis.samples.tables.small import each_text, texts, with_decimal_mark
-from cbr_gis.samples.tables.strength import layers_from_readings
+from cbr_gis.samples.tables.soundings import layers_from_readings
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 
@@ -44,7 +44,8 @@ def read_sheet(
     read_origins(table, matches)
     if settings.by and "strip" in matches:
         table["strip"] = category(matches.cells("strip"))
-    add_note(table, table.index.isin(list(sheet.faults)), pd.Series(sheet.faults, dtype=object), Status.SET_ASIDE)
+    table["unreadable"] |= (faulty := table.index.isin(list(sheet.faults)))
+    add_note(table, faulty, pd.Series(sheet.faults, dtype=object), Status.SET_ASIDE)
     _keep_earlier_verdicts(table, matches)
     _note_empty_results(matches)
     table = layers_from_readings(table, matches)

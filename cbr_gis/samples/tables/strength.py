@@ -1,4 +1,4 @@
-"""CBR from matched columns: its kind, its bounds, its several readings, and the DCP's raw readings."""
+"""CBR from matched columns: its kind, its bounds and its several readings."""
 
 import re
 
@@ -9,25 +9,19 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import Numbers, read_cell, read_numbers
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples import dcp
-from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
 from cbr_gis.samples.schema import FIELDS, INDEX_TESTS, Status, add_note
 from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
 from cbr_gis.samples.tables.cells import (
-    METRES_IN,
     NO_DATA,
     all_below,
     column_numbers,
-    length_mark,
-    length_unit,
     note_unreadable,
 )
-from cbr_gis.samples.tables.headers import rate_unit
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, columns_headed, penetration_of
 from cbr_gis.samples.tables.small import each_text, texts
+from cbr_gis.samples.tables.soundings import cone_penetration, millimetres_per_blow
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
-_SHALLOWEST_DCP = 50
-_MOST_LAYERS = 8
 _STRONGEST_USUAL = 100
 
 
@@ -43,7 +37,7 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
         with matches.reading(name):
             _read_field(table, matches, name, stated, as_fractions)
     if "dcp_rate" in matches:
-        rate = _millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
+        rate = millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
         note_unreadable(table, rate < 0, matches.cells("dcp_rate"), FIELDS["dcp_rate"])
         table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
         matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
@@ -61,7 +55,7 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
         value = _in_percent(value, cbr.unit == "%", matches, name, as_fractions)
         value = _without_placeholders(value, bound, matches, name)
         if name == next(filter(matches.__contains__, CBR_FIELDS)):
-            soft = _remarked_too_soft(table, matches) & np.isnan(value)
+            soft = _remarked_too_soft(matches) & np.isnan(value)
             value, bound = np.where(soft, 0.0, value), np.where(soft, "<", bound)
     kinds = np.full(len(table), name.removeprefix("cbr_"), dtype=object)
     if name == "cbr":
@@ -69,8 +63,8 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
     _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
 
 
-def _remarked_too_soft(table: pd.DataFrame, matches: Matches) -> np.ndarray:
-    soft = np.zeros(len(table), bool)
+def _remarked_too_soft(matches: Matches) -> np.ndarray:
+    soft = np.zeros(len(matches.sheet.rows), bool)
     for name in (name for name in ("remark", "note") if name in matches):
         soft |= each_text(matches.cells(name), remark_says_too_soft)
     return soft
@@ -122,16 +116,6 @@ def _without_placeholders(cbr: np.ndarray, bound: np.ndarray, matches: Matches, 
         raise InputError(f"{found}, which could mean too soft to test, or not tested. {remedy}")
     matches.notes.append(WarningNote(f"{found}. Each is beside another CBR, and was taken as not tested. {remedy}"))
     return np.where(zero, np.nan, cbr)
-
-
-def _millimetres_per_blow(rate: np.ndarray, matches: Matches) -> np.ndarray:
-    header = matches.header("dcp_rate")
-    length, counts_blows = rate_unit(header) or (1000 * METRES_IN[length_unit(header) or "mm"], False)
-    matches.units["dcp_rate"] = (
-        f"blows per {length:g} mm" if counts_blows else f"{length:g} mm per blow".removeprefix("1 ")
-    )
-    # Where the cone sank under its own weight, count the fall as one blow.
-    return length / np.where(rate == 0, 1, rate) if counts_blows else length * rate
 
 
 def _stated_kind(text: str, header: str) -> str:
@@ -204,11 +188,11 @@ def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray
         )
     title = words(f"{matches.sheet.name} {matches.sheet.titles}")
     if "dcp_blows" in matches and (
-        "dcp_rate" in matches or _penetration(table, matches, "dcp_penetration") is not None
+        "dcp_rate" in matches or cone_penetration(table, matches, "dcp_penetration") is not None
     ):
         return "dcp"
     if "dcp_rate" in matches:
-        rate = _millimetres_per_blow(read_numbers(matches.cells("dcp_rate")).value, matches)
+        rate = millimetres_per_blow(read_numbers(matches.cells("dcp_rate")).value, matches)
         pairs = pd.DataFrame({"cbr": cbr, "rate": rate}).dropna(subset="cbr")
         if len(pairs) > 2 and pairs["rate"].notna().all() and pairs.rank().corr().iloc[0, 1] < -0.98:
             return "dcp"
@@ -216,41 +200,3 @@ def _kind_of_plain_column(table: pd.DataFrame, matches: Matches, cbr: np.ndarray
         return "dcp"
     named = set(re.findall(r"\b(?:un ?)?soaked\b", title))
     return kind_in(named.pop()) if len(named) == 1 else "as_tested"
-
-
-def _penetration(table: pd.DataFrame, matches: Matches, scale: str) -> np.ndarray | None:
-    """The cone's penetration in millimetres; None if the sheet is of laboratory tests, which count blows too."""
-    if scale not in matches or table[list(INDEX_TESTS)].notna().any(axis=None):
-        return None
-    unit = matches.units[scale] = length_unit(matches.header(scale)) or ("m" if scale == "depth" else "mm")
-    cells = matches.cells(scale)
-    penetration = column_numbers(table, cells, scale, length_mark(cells, unit)).value * METRES_IN[unit] * 1000
-    return penetration if (penetration > _SHALLOWEST_DCP).any() else None
-
-
-def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
-    """A table of blows and penetration as a row for each layer of each test; any other table as it is."""
-    scale = "dcp_penetration" if "dcp_penetration" in matches else "depth"
-    if "dcp_blows" not in matches or (penetration := _penetration(table, matches, scale)) is None:
-        return table
-    if (table["hole"] == "").all() and not table["sample_id"].mask(lambda cells: cells == "").is_unique:
-        table["hole"] = table["sample_id"]
-    # A test's name and place may be typed on its first reading only.
-    place = table[["hole", "route", "chainage", "offset", "x", "y"]].mask(lambda cells: cells == "")
-    named = place.dropna(how="all").astype(str).fillna("")
-    test = (named != named.shift()).any(axis=1).reindex(table.index, fill_value=False).cumsum()
-    already_layered = table[list(CBR_COLUMNS)].notna().any(axis=None) and test.value_counts().median() <= _MOST_LAYERS
-    if already_layered:
-        return table
-    blows = column_numbers(table, matches.cells("dcp_blows"), "dcp_blows").value
-    readings = pd.DataFrame({"test": test, "blows": blows, "penetration": penetration})
-    # A depth that is the same on every reading is where the test began.
-    depths = table["depth"].groupby(test)
-    readings["start"] = depths.transform("first").where(depths.transform("nunique") == 1).fillna(0)
-    layers = dcp.layers(readings)
-    firsts = table.index.to_series().groupby(test).transform("first")
-    matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
-    blank = dict.fromkeys((*CBR_COLUMNS, "depth_to"), np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
-    found = {"depth": layers["depth"].to_numpy(), "cbr_dcp": layers["cbr"].to_numpy()}
-    found["depth_to"] = layers["depth_to"].to_numpy()
-    return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found)

@@ -1,0 +1,133 @@
+"""The tables of every source as one set of samples: in one CRS, joined, checked, and with an id for each hole."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError
+
+from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote, count
+from cbr_gis.samples.borrow import borrow_areas
+from cbr_gis.samples.checks import blank_impossible, checked
+from cbr_gis.samples.holes import all_holes, hole_ids
+from cbr_gis.samples.joining import join_tables
+from cbr_gis.samples.logs import describe, describe_strata
+from cbr_gis.samples.schema import (
+    DESCRIBED,
+    STRATUM_COLUMNS,
+    Samples,
+    has_place,
+    has_results,
+    typed,
+)
+from cbr_gis.settings import Settings
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
+
+
+def assembled(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Samples:
+    """The parts joined and checked, with an id for each hole."""
+    crs = _into_one_crs(parts, settings, alignment)
+    notes = [note for part in parts for note in part.notes]
+    tables = [part.table for part in parts if is_usable(part.table)]
+    for table in tables:
+        blank_impossible(table)
+    notes += _lost_cells(tables)
+    holes = pd.concat([part.holes for part in parts], ignore_index=True)
+    strata = pd.concat(map(_placed_strata, parts), ignore_index=True)
+    table, joins = join_tables(tables, [holes] if len(holes) else [])
+    table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
+    table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
+    strata = describe_strata(strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True))
+    table = checked(_described(table, strata))
+    return Samples(
+        table,
+        next((part.notation for part in parts if part.notation), None),
+        crs,
+        (*notes, *joins),
+        any(part.simulated for part in parts),
+        holes=all_holes(holes, table[table["borrow_area"] == ""], strata),
+        strata=typed(strata, STRATUM_COLUMNS),
+        borrow_areas=borrow_areas(table),
+    )
+
+
+def is_usable(table: pd.DataFrame) -> bool:
+    """Whether a table has results, or is a schedule of pits, of planned samples or of borrow areas."""
+    named, deep = (table["hole"] != "") | (table["sample_id"] != ""), table["depth"].notna()
+    listed = (has_place(table) & (named | deep)) | ((table["hole"] != "") & deep) | (table["borrow_area"] != "")
+    return bool((has_results(table) | listed).any())
+
+
+def source_of(part: Samples) -> str:
+    """The file or sheet that a part is from."""
+    return (part.table if len(part.table) else part.holes)["source"].iloc[0]
+
+
+def _placed_strata(part: Samples) -> pd.DataFrame:
+    """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
+    if "chainage" in part.strata:
+        return part.strata
+    places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
+    return part.strata.merge(places, on="hole", how="left")
+
+
+def _described(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
+    """The output of `check` comes without its logs, and keeps what they said."""
+    described = describe(table, strata)
+    for name in DESCRIBED:
+        described[name] = described[name].mask(described[name].isin(["", False]), table[name])
+    return described
+
+
+def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> CRS | None:
+    """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
+    try:
+        given = CRS.from_user_input(settings.samples_crs) if settings.samples_crs not in (None, "local") else None
+    except CRSError as error:
+        raise InputError(
+            f"--samples-crs {settings.samples_crs!r} is not a known CRS. Write it as EPSG:27700."
+        ) from error
+    located = [part for part in parts if len(_northings(part))]
+    stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
+    if not any(stated):
+        return given
+    if None in stated:
+        if not (alignment and alignment.crs):
+            source = source_of(located[stated.index(None)])
+            raise InputError(f"{source} states no CRS, but other samples do. Give its CRS with --samples-crs.")
+        stated = [crs or alignment.crs for crs in stated]
+    for part, crs in zip(located, stated, strict=True):
+        if crs != stated[0]:
+            transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
+            for rows in (rows for rows in (part.table, part.holes, part.strata) if "x" in rows):
+                rows["x"], rows["y"] = transformer.transform(rows["x"].to_numpy(), rows["y"].to_numpy())
+    return stated[0]
+
+
+def _northings(part: Samples) -> pd.Series:
+    return pd.concat([part.table["y"], part.holes["y"]]).dropna()
+
+
+def _stays_in_degrees(part: Samples, given: CRS) -> bool:
+    """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
+    in_degrees = part.crs is not None and part.crs.is_geographic and _northings(part).abs().median() <= 180
+    return bool(in_degrees and not given.is_geographic)
+
+
+def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:
+    """A note on the cells that were left blank, and a warning on those that should have held a CBR or chainage."""
+    notes: list[str] = []
+    for flag, kind, what in (("vital_lost", WarningNote, "A CBR or chainage"), ("unreadable", str, "A cell")):
+        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "vital_lost"]] for table in tables])
+        if len(rows := rows[rows["vital_lost"] == (flag == "vital_lost")]):
+            source, row, note, _ = rows.iloc[0]
+            notes.append(
+                kind(
+                    f"{what} that is impossible or could not be read was left blank in {count(len(rows), 'row')}. "
+                    f"The first is {source}, row {row}: {note}."
+                )
+            )
+    return notes
