@@ -6,11 +6,12 @@ edges that bound the sections, with the two ends, and no section is shorter than
 A predicted profile is smooth, so a penalty from its noise (such as BIC) would split it everywhere. The penalty here
 is an engineering one: a boundary must remove as much squared error as one between two of the shortest sections whose
 CBR differs by the factor `WORTHWHILE`. Longer sections are therefore told apart at smaller differences.
+A larger factor gives fewer sections, but a boundary that only just earns its place then moves the design by more.
 """
 
 import numpy as np
 
-WORTHWHILE = 1.5
+WORTHWHILE = 1.35
 _LOOK_BACK = 40  # shortest sections: how far behind itself the search tries every boundary
 _SLACK = 1e-3  # metres: round chainages lie at distances that are round only to within this
 
