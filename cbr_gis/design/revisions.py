@@ -47,10 +47,14 @@ class Comparison:
     def summary(self) -> list[str]:
         """The changes in plain sentences."""
         sentences = [self._design(), self._volume()]
-        groups = {"new": self.new_samples, "changed": self.changed_samples, "removed": self.removed_samples}
+        groups = {
+            ("new sample", "new samples"): self.new_samples,
+            ("new or changed CBR on an earlier sample", "new or changed CBRs on earlier samples"): self.changed_samples,
+            ("removed sample", "removed samples"): self.removed_samples,
+        }
         sentences += [
-            f"{count(len(rows), what + ' sample')}: {listing(list(dict.fromkeys(rows['sample_id'])), _MOST_NAMED)}."
-            for what, rows in groups.items()
+            f"{count(len(rows), *nouns)}: {listing(list(dict.fromkeys(rows['sample_id'])), _MOST_NAMED)}."
+            for nouns, rows in groups.items()
             if len(rows)
         ] or ["The samples are the same."]
         if self.kinds[0] != self.kinds[1]:

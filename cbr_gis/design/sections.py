@@ -9,7 +9,7 @@ import pandas as pd
 
 from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
 from cbr_gis.design.borrow import BorrowAreas
-from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, move_boundaries, own_boundaries
+from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, joined, move_boundaries, own_boundaries
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.decisions import record_adoptions
 from cbr_gis.design.rules import HIGHEST_CBR
@@ -127,7 +127,7 @@ class Sections:
         apart = figures.basis == Basis.FILL
         by_tests = (figures.basis == Basis.TESTS) & (self.brief.settings.design_from == "tests")
         alike &= ~apart[1:] & ~apart[:-1] & (by_tests[1:] == by_tests[:-1])
-        return self._uniform[~np.pad(alike, 1)]
+        return self._uniform[joined(figures.design, alike)]
 
     def _figures(self, bounds: np.ndarray) -> Figures:
         """A section that spans several uniform lengths takes the model's figure for the weakest."""

@@ -62,7 +62,10 @@ _REQUIRED = {
 }
 _OPTIONAL = {Kind.REJECT: ("sample", "hole", "at", "depth"), Kind.BOUNDARY: ("replaces",)}
 _FIELDS = {"from": "start", "to": "end"}
-_UNITS = {"cbr": {"": 1, "%": 1}, "depth": {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}}
+_UNITS: dict[str, dict[str, float]] = {
+    "cbr": {"": 1, "%": 1},
+    "depth": {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254},
+}
 _LIMITS = {
     (Kind.ADOPT, "cbr"): (0.05, 100, "a CBR from 0.05 to 100"),
     (Kind.SOFT_SPOT, "depth"): (0.05, 30, 'from 0.05 to 30 metres, as in 1.5 or "5 ft"'),
@@ -80,7 +83,7 @@ def read_decisions(path: Path) -> list[Entry]:
     if (found := tables.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
 
-    entries = []
+    entries: list[Entry] = []
     for name, value in tables.items():
         rows = value if isinstance(value, list) else [value]
         if name not in list(Kind) or not all(isinstance(row, dict) for row in rows):

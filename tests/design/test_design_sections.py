@@ -129,6 +129,11 @@ def test_neighbours_that_are_built_alike_are_joined_at_the_lower_design_cbr():
     assert "0+000 to 0+500, and joined to ground of up to 2.5" in sections["reason"][0]
 
 
+def test_far_weaker_ground_never_hands_its_design_cbr_to_a_long_section():
+    sections = schedule([0.32, 1.55, 2.65], [600, 1000, 6000], sd=EXACT, treatment=TREATMENT)
+    assert limits_and_cbr(sections) == [[600, 0.3], [7600, 1.5]]
+
+
 def test_the_design_is_for_the_ground_that_remains_when_soft_spots_are_out():
     pits = [*results(9, 11), *results(1, start=1100)]
     (section,) = schedule([10.2, 1, 10.2], [1000, 300, 700], EXACT, pits=pits, spots=[(1000, 1300, 1.5)]).itertuples()

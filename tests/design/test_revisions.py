@@ -79,7 +79,11 @@ def test_samples_are_told_by_place_and_not_by_row(tmp_path):
     ]
     found = compare_maps(edited(tmp_path / "old.gpkg", road, old), edited(tmp_path / "new.gpkg", road, new))
     assert found.new_samples["chainage"].tolist() == [50]
-    assert found.summary()[2:] == ["1 new sample: 'row 2'.", "1 changed sample: 'A'.", "1 removed sample: 'C'."]
+    assert found.summary()[2:] == [
+        "1 new sample: 'row 2'.",
+        "1 new or changed CBR on an earlier sample: 'A'.",
+        "1 removed sample: 'C'.",
+    ]
 
 
 def test_the_volume_of_a_format_1_result_is_worked_out_from_its_sections(tmp_path):
