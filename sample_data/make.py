@@ -23,7 +23,7 @@ BOG = (("HA1", 8_470, 0), ("HA2", 8_495, 0.9), ("HA3", 8_525, 1.4), ("HA4", 8_55
 # The name, chainage, side, lead in km, quantity in m³ and soaked CBR of each borrow area.
 BORROW_AREAS = (
     ("BA1", 2_600, "LHS", 0.8, 45_000, 22),
-    ("BA2", 13_400, "RHS", 0.4, 30_000, 4),
+    ("BA2", 13_400, "RHS", 0.4, 30_000, 7),
     ("BA3", 16_200, "RHS", 1.5, 60_000, 17),
     ("BA4", 26_100, "LHS", 2.2, 25_000, 28),
 )

@@ -178,5 +178,7 @@ class Sections:
         layer = np.where(thickness > 0, thickness, BORROW_LAYER)
         if capping:
             top, layer = np.full(len(name), capping["cbr"]), np.full(len(name), capping["thickness_mm"] / 1000)
+        # The rule's cap on the modulus must not make stronger material seem to weaken the ground.
         effective = np.floor(10 * rule.effective_cbr(figures.design, top, layer) + 1e-3) / 10
+        effective = np.maximum(effective, np.minimum(figures.design, top))
         return {"effective_cbr": effective, "borrow_area": name.astype(str), "borrow_lead": haul.round()}

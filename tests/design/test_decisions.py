@@ -192,3 +192,16 @@ def test_decisions_of_every_kind_outlive_new_data(file):
     assert spots.query("chainage_from == 3400")[["chainage_to", "volume"]].to_numpy().tolist() == [[3500, 1500]]
     assert result.volume_design == pytest.approx(sections["volume"].sum() + spots["volume"].sum())
     assert any("TP99 no longer applies" in sentence for sentence in result.summary())
+
+
+def test_a_rejected_hole_takes_its_log_with_it_and_a_decided_spot_says_what_it_replaced(file):
+    samples, road = small_job()
+    logs = pd.DataFrame(
+        {"Hole": ["HA1", "HA2"], "Chainage": [600, 3000], "Depth from": 0, "Depth to": 1.2, "Description": "PEAT"}
+    )
+    decisions = file(reject=[{"hole": "HA1"}], soft_spot=[{"from": "2+900", "to": "3+100", "depth": 2}])
+    result = map_corridor([samples, logs], road, decisions=decisions, next_tests=0)
+    peat = result.soft_spots.query("chainage_to < 1400 or chainage_from > 2200")
+    assert peat[["chainage_from", "chainage_to", "volume"]].to_numpy().tolist() == [[2900, 3100, 200 * 10 * 2]]
+    assert result.decisions["applied"].all()
+    assert result.decisions["replaced"][1].startswith("1.20 m deep over ")

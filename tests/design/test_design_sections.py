@@ -187,6 +187,12 @@ def test_effective_cbr_is_on_the_nearest_material_that_improves_the_ground():
     assert sections["effective_cbr"].tolist() == pytest.approx([4.5, 18.4, np.nan], nan_ok=True)
 
 
+def test_stronger_material_never_lowers_the_effective_cbr():
+    # The rule caps the modulus at that of CBR 15.1.
+    sections = schedule([20.5], [1000], EXACT, design_rule="irc37", borrow=[area("BA1", 0, 0, 30)])
+    assert sections["effective_cbr"].tolist() == [20]
+
+
 def wandering(seed, length=20_000):
     """The median of each 50 m of a road whose ground drifts and has pockets."""
     noise = np.random.default_rng(seed).normal(size=(2, length // 50))
