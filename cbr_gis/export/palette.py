@@ -56,7 +56,6 @@ SAMPLE_LABELS = {
 }
 SAMPLE_MARKERS = {"measured": "circle", "predicted": "diamond", "other_kind": "square", "not_mapped": "cross"}
 """Shape tells them apart. Measured has a dark outline; predicted is smaller and fainter."""
-DECISION_LABELS = {"reject": "Reject", "boundary": "Boundary", "adopt": "Adopt", "soft_spot": "Soft spot"}
 SOFT_SPOT_LABEL = "Soft spot: dig out and replace"
 UNSAMPLED_LABEL = "Unsampled: not known"
 HIGH_FILL_LABEL = "High fill: not governed by the ground"

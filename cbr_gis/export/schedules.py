@@ -142,7 +142,7 @@ def _soft_spots(result: MapResult) -> Schedule:
 
 def _decisions(result: MapResult) -> Schedule:
     rows = result.decisions
-    labels = rows["kind"].map(palette.DECISION_LABELS)
+    labels = rows["kind"].astype(str).str.replace("_", " ").str.capitalize()
     of = Columns(result, rows.assign(kind=labels, applied=np.where(rows["applied"], "yes", "NO")))
     columns = [
         Column("number", "No.", [f"D{number + 1}" for number in range(len(rows))], detail=SHEET),

@@ -50,7 +50,7 @@ def quantities_note(result: MapResult) -> str:
         "figure for the bill."
     )
     return (
-        "The volume for the bill is the sections' treatment and the soft spots, measured in place. Weak length is the "
+        "The volume for the bill is the sections' treatment and the soft spots. Weak length is the "
         f"length below CBR {result.settings.threshold:g}, flagged or not.{patches * bool(result.treatment)} Low and "
         "high are the ends of an 80% range, and do not add up."
     )
@@ -64,7 +64,7 @@ def depth_window(result: MapResult) -> str:
     return f"{top:.3g} to {bottom:.3g} {unit.symbol} {below}"
 
 
-def method(result: MapResult) -> dict[str, str]:
+def method(result: MapResult) -> dict[str, list[str]]:
     """A short account of how the result was reached, under headings."""
     settings, samples = result.settings, result.samples
     used, length = samples[samples["status"] == Status.USED], job_units(result.notation).length
@@ -76,12 +76,12 @@ def method(result: MapResult) -> dict[str, str]:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
     return {
-        "Basis of design": " ".join(result.design_basis),
-        "Sectioning": sections,
-        "Prediction": (
+        "Basis of design": list(result.design_basis),
+        "Sectioning": [sections],
+        "Prediction": [
             f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "
             f"{count(used[f'cbr_{result.cbr_kind}'].count(), 'test')} of {KIND_LABELS[result.cbr_kind]}. The soil "
             f"model ({result.method}) predicts CBR from the soil's properties. A model along the road joins that with "
             "the tests, to give what a new test in the weakest layer would show."
-        ),
+        ],
     }

@@ -18,6 +18,7 @@ from cbr_gis.export.schedules import schedules
 from cbr_gis.export.title_block import title_block
 from cbr_gis.export.wording import method
 from cbr_gis.export.worksheets import sample_columns, setting_columns
+from cbr_gis.messages import WarningNote
 
 if TYPE_CHECKING:
     from xlsxwriter.format import Format
@@ -59,10 +60,10 @@ def _summary(book: xlsxwriter.Workbook, result: MapResult, listed: list[Schedule
         *(("Warning", alert) for alert in result.alerts),
         ("Weak ground", f"{result.weak_extent} {result.patch_volume}".strip()),
         ("How far to trust it", " ".join(result.check.sentences())),
-        *method(result).items(),
+        *((name, text) for name, texts in method(result).items() for text in texts),
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         *((each.title, each.note) for each in listed),
-        *(("Note", note) for note in result.notes),
+        *(("Warning" if isinstance(note, WarningNote) else "Note", note) for note in result.notes),
         *(("Input", f"{name}, SHA-256 {checksum}") for name, checksum in result.inputs),
         ("Made with", f"cbr-gis {__version__}"),
     ]

@@ -37,6 +37,12 @@ if TYPE_CHECKING:
 _HEADLINE = Style(7.5, bold=True)
 _DECIDED = Style(colour=palette.DECISION, bold=True)
 _SOME_CHANCE = 0.05
+_DECISIONS = {
+    "reject": "{target} rejected",
+    "boundary": "Boundary at {target}",
+    "adopt": "{value} adopted",
+    "soft_spot": "Soft spot {value}",
+}
 _BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill"}
 
 
@@ -200,9 +206,8 @@ def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
         symbols.decision(page, cell.left, cell.right, box.top + 1.4)
     rows, labels = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), []
     for cell, row in cells:
-        subject = f" {row.target}" if row.kind == "reject" else ""
-        brief = f"D{row.number}. {palette.DECISION_LABELS[row.kind]}{subject}"
-        whole = brief + f": {row.value}" * bool(row.value) + f", in place of {row.replaced}" * bool(row.replaced)
+        brief = f"D{row.number}. " + _DECISIONS[row.kind].format(target=row.target, value=row.value)
+        whole = brief + f", in place of {row.replaced}" * bool(row.replaced)
         places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
         labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))
     for places, texts in labels:

@@ -179,7 +179,7 @@ class Logs:
         for at in np.argsort(samples["priority"], kind="stable").tolist():
             places = [(x[at] + 1.2 * side, y[at] + down, align) for down in (0, 1.2, -1.2) for side, align in _BESIDE]
             style = (_WEAK, PLAIN, QUIET, QUIET)[samples["priority"][at]]
-            page.label(places, samples["text"][at], style, axis.box, gap=0.3)
+            page.label(places, samples["text"][at], style, axis.box, gap=0.3, backing=WHITE)
 
 
 _BESIDE = ((1, LEFT), (-1, RIGHT))

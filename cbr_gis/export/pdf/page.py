@@ -167,12 +167,20 @@ class Page:
         return self.lines(box.left, box.top, lettering.wrapped(text, box.width, style.size, style.bold, most), style)
 
     def label(
-        self, places: Iterable[tuple[float, float, float]], text: str, style: Style, within: Box, gap: float = 0.6
+        self,
+        places: Iterable[tuple[float, float, float]],
+        text: str,
+        style: Style,
+        within: Box,
+        gap: float = 0.6,
+        backing: str = "",
     ) -> bool:
         """Write at the first (x, y, align) that is clear and inside `within`, and keep `gap` clear at each end."""
         for x, y, align in places:
             box = text_box(x, y, text, style, align)
             if within.holds(box) and self.is_clear(box):
+                if backing:
+                    self.box(box.inset(-0.1, 0.1), backing)
                 self.write(box, text, style)
                 self.take(box.inset(-gap, 0))
                 return True

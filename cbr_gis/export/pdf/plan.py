@@ -84,7 +84,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
 
     half = len(sheet.strips) * ROAD_WIDTH / 2
     lines = [road + left * (half - (number + 0.5) * ROAD_WIDTH) for number in range(len(sheet.strips))]
-    for draw in (_soft_spots, _stretches, _road):
+    for draw in (_stretches, _soft_spots, _road):
         for strip, line in zip(sheet.strips, lines, strict=True):
             draw(page, sheet, strip, partial(between, line, distance))
     page.take_line(*xy(road), reach=half + 0.3)

@@ -15,6 +15,7 @@ from cbr_gis.export.pdf.overview import draw_overview
 from cbr_gis.export.pdf.page import BODY, TINT, WHITE, Box, Page, Style
 from cbr_gis.export.pdf.whole_road import draw_whole_road
 from cbr_gis.export.wording import method
+from cbr_gis.messages import WarningNote
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _TEXT = BODY_AREA._replace(right=200)
 _MAP = BODY_AREA._replace(left=208, bottom=172)
 _CHARTS = BODY_AREA._replace(left=208, top=174)
-_HEADING, _BODY = Style(9, palette.ACCENT, bold=True), Style(BODY)
+_HEADING, _BODY = Style(9, palette.ACCENT, bold=True), Style(7.3)
 _ALERT = _BODY._replace(colour=palette.THRESHOLD)
 _MOST_ALERTS = 8  # the schedules have them all
 
@@ -35,7 +36,7 @@ def draw_summary(page: Page, result: MapResult, contents: dict[str, int], extent
 
     lines = list(_account(result, contents))
     for number, (gap, line, style) in enumerate(lines):
-        if top + gap + 3 * style.leading > _TEXT.bottom and number < len(lines) - 2:
+        if top + gap + (5 if style is _HEADING else 3) * style.leading > _TEXT.bottom and number < len(lines) - 2:
             pointer = "The rest is on the Summary sheet of schedules.xlsx."
             page.lines(_TEXT.left, top + 1, [pointer], _BODY._replace(bold=True))
             break
@@ -69,18 +70,19 @@ def _figures(page: Page, box: Box, result: MapResult) -> float:
 def _account(result: MapResult, contents: dict[str, int]) -> Iterator[tuple[float, str, Style]]:
     """Each line of the text, with the gap above it. What matters least comes last, where it may be cut."""
     alerts = [*result.alerts[:_MOST_ALERTS], *["The schedules list the rest."] * (len(result.alerts) > _MOST_ALERTS)]
+    warned = [note for note in result.notes if isinstance(note, WarningNote)]
     parts = {
-        "Check before use": (alerts, _ALERT),
+        "Check before use": ([*alerts, *warned[:_MOST_ALERTS]], _ALERT),
         "Sheets": (["; ".join(f"{name}, {number}" for name, number in contents.items()) + "."], _BODY),
         "Weak ground": ([f"{result.weak_extent} {result.patch_volume}"], _BODY),
         "How far to trust it": ([" ".join(result.check.sentences())], _BODY),
-        **{name: ([text], _BODY) for name, text in method(result).items()},
+        **{name: (texts, _BODY) for name, texts in method(result).items()},
         "Inputs": ([f"{name}, SHA-256 {checksum[:16]}…" for name, checksum in result.inputs], _BODY),
-        "Notes": (list(result.notes), _BODY),
+        "Notes": ([note for note in result.notes if note not in warned[:_MOST_ALERTS]], _BODY),
     }
     for heading, (paragraphs, style) in parts.items():
         if paragraphs:
             yield 2.2, heading, _HEADING
         for paragraph in paragraphs[:60]:
-            for number, line in enumerate(lettering.wrapped(paragraph, _TEXT.width, BODY)):
+            for number, line in enumerate(lettering.wrapped(paragraph, _TEXT.width, style.size)):
                 yield 0 if number else 0.6, line, style
