@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ FILE_NAMES = {
     "xlsx": "schedules.xlsx",
     "dxf": "corridor.dxf",
 }
+_ALONGSIDE = ("xlsx", "tif")  # most of their time is spent outside this interpreter, so they can use a second core
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
@@ -39,10 +41,17 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
     The files replace earlier ones together or not at all, and never replace one of `inputs`.
     """
     wanted = {kind: name for kind, name in FILE_NAMES.items() if kind in (result.settings.only or FILE_NAMES)}
-    with publishing(out, inputs) as staging:
-        for done, (kind, name) in enumerate(wanted.items()):
-            progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {name}")
-            import_module(f"{__name__}.{kind}").write(result, staging / name)
+    writers = {kind: import_module(f"{__name__}.{kind}").write for kind in wanted}
+    with publishing(out, inputs) as staging, ThreadPoolExecutor(len(_ALONGSIDE)) as threads:
+        begun = {
+            kind: threads.submit(writers[kind], result, staging / wanted[kind]) for kind in _ALONGSIDE if kind in wanted
+        }
+        for done, kind in enumerate(sorted(wanted, key=begun.__contains__)):
+            progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {wanted[kind]}")
+            if kind in begun:
+                begun[kind].result()
+            else:
+                writers[kind](result, staging / wanted[kind])
 
     if older := [name for kind, name in FILE_NAMES.items() if kind not in wanted and (out / name).exists()]:
         log.warning(

@@ -105,7 +105,7 @@ class Columns:
     """Makes the columns of one table of a result. Keyword options are the fields of `Column`."""
 
     def __init__(self, result: MapResult, rows: pd.DataFrame) -> None:
-        self.result, self.rows, self.units = result, rows, job_units(result.notation)
+        self.result, self.rows, self.units = result, pd.DataFrame(rows), job_units(result.notation)
 
     def text(self, name: str, heading: str, **options: Any) -> Column:
         """Words, as they stand."""

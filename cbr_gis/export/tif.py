@@ -1,13 +1,15 @@
-"""cbr.tif: the profile as a strip of cells along the road. Only the tiles that the strip touches are ever held."""
+"""cbr.tif: the profile as a corridor of cells along the road. Only the tiles that it touches are ever held."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from cbr_gis import __version__
 from cbr_gis.errors import InputError
@@ -19,9 +21,10 @@ if TYPE_CHECKING:
 
 BANDS = ("cbr_p50", "cbr_p10", "prob_low")
 NO_DATA = -9999.0
-MOST_CELLS = 100_000_000  # in the strip itself
+MOST_CELLS = 100_000_000  # in the corridor itself
 MOST_TILES = 4_000_000  # in its bounding box: the file's index lists even the empty ones
 _TILE = 256
+_TILES_AT_ONCE = 32
 _PATCH = 8  # cells to the side of the squares by which a tile is first searched
 
 
@@ -35,11 +38,11 @@ class _Grid:
     rows: int
     cell: float
     reach: float
-    """From the centreline to the edge of the strip."""
+    """From the centreline to the edge of the corridor."""
 
     @classmethod
     def around(cls, alignment: Alignment, width: float, cell: float) -> _Grid:
-        # A narrower strip would break up where it runs across the grid.
+        # A narrower corridor would break up where it runs across the grid.
         reach = max(width / 2, cell * math.sqrt(0.5))
         points = np.concatenate([route.points for route in alignment.routes])
         west, south = np.floor((points.min(axis=0) - reach) / cell)
@@ -65,24 +68,24 @@ class _Grid:
         return np.column_stack([numbers % across, numbers // across]).astype(int) * _TILE
 
 
-class _Strip:
-    """Which step of the profile lies beside a point, found from closely spaced pegs on the centreline."""
+class _Corridor:
+    """Which of the steps lies beside a point, found from closely spaced pegs on the centreline."""
 
-    def __init__(self, result: MapResult, grid: _Grid) -> None:
+    def __init__(self, alignment: Alignment, steps: pd.DataFrame, grid: _Grid) -> None:
         from scipy.spatial import KDTree
 
         self.reach, self.spacing = grid.reach, min(max(grid.cell, grid.reach / 10), 20.0)
-        rows_of = result.profile.groupby("route").indices
+        rows_of = steps.groupby("route").indices
         pegs, starts, rows = [], [], []
         passed = 0.0  # distances run on from route to route, so that one search serves them all
-        for route in (route for route in result.alignment.routes if route.name in rows_of):
+        for route in (route for route in alignment.routes if route.name in rows_of):
             edges = np.linspace(0, route.length, math.ceil(route.length / self.spacing) + 1)
             x, y = (np.interp(edges, route.distance, axis) for axis in route.points.T)
             heading = np.arctan2(np.diff(y), np.diff(x))
             middles = [(each[1:] + each[:-1]) / 2 for each in (x, y, edges + passed)]
             ends = np.full((len(heading), 2), [passed, passed + route.length])
             pegs.append(np.column_stack([*middles, np.cos(heading), np.sin(heading), ends]))
-            starts.append(result.profile["distance_from"].to_numpy()[rows_of[route.name]] + passed)
+            starts.append(steps["distance_from"].to_numpy()[rows_of[route.name]] + passed)
             rows.append(rows_of[route.name])
             passed += route.length + 1
         self.pegs, self.starts, self.rows = np.concatenate(pegs), np.concatenate(starts), np.concatenate(rows)
@@ -92,7 +95,7 @@ class _Strip:
         return np.isfinite(self.tree.query(points, distance_upper_bound=self.reach + self.spacing + margin)[0])
 
     def rows_at(self, points: np.ndarray) -> np.ndarray:
-        """The row of the profile for each point, or -1 outside the strip."""
+        """The step for each point, or -1 outside the corridor."""
         apart, peg = self.tree.query(points, distance_upper_bound=math.hypot(self.reach, self.spacing / 2) + 1e-6)
         x, y, distance, east, north, first, last = self.pegs[peg.clip(max=len(self.pegs) - 1)].T
         along = (points[:, 0] - x) * east + (points[:, 1] - y) * north
@@ -106,7 +109,7 @@ class _Strip:
         return np.where(inside, self.rows[step], -1)
 
 
-def check_size(alignment: Alignment, settings: Settings) -> None:
+def check(alignment: Alignment, settings: Settings) -> None:
     """Refuse a width and cell size that would exhaust memory, disk or patience."""
     length, cell = sum(route.length for route in alignment.routes), settings.cell_size
     while not _Grid.around(alignment, settings.corridor_width, cell).fits(length, len(alignment.routes)):
@@ -119,45 +122,68 @@ def check_size(alignment: Alignment, settings: Settings) -> None:
         )
 
 
-check = check_size
-
-
 def write(result: MapResult, path: Path) -> None:
-    """A tiled, compressed GeoTIFF with a band for each of `BANDS`."""
+    """A tiled, compressed GeoTIFF with a band for each of `BANDS`, and for each again in each strip."""
     import rasterio
     from rasterio.transform import Affine
     from rasterio.windows import Window
 
-    check_size(result.alignment, result.settings)
+    check(result.alignment, result.settings)
     grid = _Grid.around(result.alignment, result.settings.corridor_width, result.settings.cell_size)
-    strip, plane = _Strip(result, grid), result.alignment.plane
+    steps, plane = _steps(result), result.alignment.plane
+    corridor, names = _Corridor(result.alignment, steps, grid), list(steps.columns[2:])
     crs = plane.projection or plane.crs
-    # Row -1, which stands for outside the strip, is the extra one.
-    values = np.vstack([result.profile[list(BANDS)].to_numpy(float), np.full(len(BANDS), NO_DATA)]).T.astype("float32")
+    # Row -1, which stands for outside the corridor, is the extra one.
+    values = np.vstack([steps[names].to_numpy(float), np.full(len(names), NO_DATA)]).T.astype("float32")
     options = {
-        "width": grid.columns, "height": grid.rows, "count": len(BANDS), "dtype": "float32", "nodata": NO_DATA,
+        "width": grid.columns, "height": grid.rows, "count": len(names), "dtype": "float32", "nodata": NO_DATA,
         "crs": crs and crs.to_wkt(),
         "transform": Affine(*(np.array([grid.cell, 0, grid.west, 0, -grid.cell, grid.north]) / plane.unit)),
         "tiled": True, "blockxsize": _TILE, "blockysize": _TILE, "sparse_ok": True, "interleave": "band",
         "compress": "deflate", "zlevel": 1, "photometric": "minisblack",
     }  # fmt: skip
-    patches, in_patch = _square(_TILE // _PATCH) * _PATCH, _square(_PATCH)
     # GDAL would keep what a GeoTIFF cannot hold in a second file, which would not travel with this one.
     with (
         rasterio.Env(GDAL_PAM_ENABLED="NO", GDAL_CACHEMAX=32_000_000),
         rasterio.open(path, "w", "GTiff", **options) as tif,
     ):
         tif.update_tags(**_tags(result))
-        for band, name in enumerate(BANDS, 1):
+        for band, name in enumerate(names, 1):
             tif.set_band_description(band, name)
-            tif.update_tags(band, **_band_tags(result, name))
-        for corner in grid.tiles_near(strip.pegs[:, :2], grid.reach + strip.spacing):
-            near = strip.is_near(grid.centres(corner + patches + (_PATCH - 1) / 2), _PATCH * grid.cell * math.sqrt(0.5))
-            cells = (patches[near, None] + in_patch).reshape(-1, 2)
-            tile = np.full((len(BANDS), _TILE, _TILE), NO_DATA, "float32")
-            tile[:, cells[:, 1], cells[:, 0]] = values[:, strip.rows_at(grid.centres(corner + cells))]
+            tif.update_tags(band, **_band_tags(result, name, values[band - 1, :-1]))
+        for corner, cells, rows in _tiles(grid, corridor):
+            tile = np.full((len(names), _TILE, _TILE), NO_DATA, "float32")
+            tile[:, cells[:, 1], cells[:, 0]] = values[:, rows]
             width, height = np.minimum([grid.columns, grid.rows] - corner, _TILE)
             tif.write(tile[:, :height, :width], window=Window(*corner, width, height))
+
+
+def _steps(result: MapResult) -> pd.DataFrame:
+    """`route`, `distance_from` and a column for each band. Soft spots are weak in the profile, and so here."""
+    profile = result.profile
+    strips = [profile.loc[profile["strip"] == strip, ["route", "distance_from", *BANDS]] for strip in result.strips]
+    values = np.array([strip[list(BANDS)].to_numpy(float).T for strip in strips])
+    bands = dict(zip(BANDS, [*values[:, :2].min(axis=0), values[:, 2].max(axis=0)], strict=True))
+    if len(strips) > 1:
+        bands |= {
+            f"{name}:{strip}": values[at, band]
+            for at, strip in enumerate(result.strips)
+            for band, name in enumerate(BANDS)
+        }
+    return strips[0][["route", "distance_from"]].assign(**bands)
+
+
+def _tiles(grid: _Grid, corridor: _Corridor) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The first cell of each tile, the cells in it that are near the road, and their steps."""
+    patches, in_patch = _square(_TILE // _PATCH) * _PATCH, _square(_PATCH)
+    corners = grid.tiles_near(corridor.pegs[:, :2], grid.reach + corridor.spacing)
+    # In batches, since a thread must wait its turn after each call that lets others run.
+    for batch in np.array_split(corners, math.ceil(len(corners) / _TILES_AT_ONCE)):
+        middles = grid.centres(batch[:, None] + patches + (_PATCH - 1) / 2)
+        tile, patch = corridor.is_near(middles, _PATCH * grid.cell * math.sqrt(0.5)).nonzero()
+        cells, tile = (patches[patch, None] + in_patch).reshape(-1, 2), tile.repeat(len(in_patch))
+        rows, ends = corridor.rows_at(grid.centres(batch[tile] + cells)), tile.searchsorted(np.arange(1, len(batch)))
+        yield from zip(batch, np.split(cells, ends), np.split(rows, ends), strict=True)
 
 
 def _square(side: int) -> np.ndarray:
@@ -167,6 +193,7 @@ def _square(side: int) -> np.ndarray:
 def _tags(result: MapResult) -> dict[str, str]:
     what = (
         f"{result.title}: {result.cbr_label}. Each cell repeats the centreline's value; nothing varies across the road."
+        + " The first three bands are the weakest of the strips." * (len(result.strips) > 1)
     )
     tags = {
         "TIFFTAG_IMAGEDESCRIPTION": " ".join([*result.warnings, what]),
@@ -179,13 +206,15 @@ def _tags(result: MapResult) -> dict[str, str]:
     return tags | ({"warning": " ".join(result.warnings)} if result.warnings else {})
 
 
-def _band_tags(result: MapResult, name: str) -> dict[str, str]:
+def _band_tags(result: MapResult, name: str, values: np.ndarray) -> dict[str, str]:
     """With statistics, a GIS need not scan the whole bounding box before it draws."""
     meaning = {
         "cbr_p50": f"Median {result.cbr_label} (%)",
         "cbr_p10": f"Cautious {result.cbr_label} (%): nine results in ten would be higher",
         "prob_low": f"Probability that {result.cbr_label} is below {result.settings.threshold:g}%",
     }
-    values = result.profile[name].to_numpy(float)
+    quantity, _, strip = name.partition(":")
     statistics = {"MINIMUM": values.min(), "MAXIMUM": values.max(), "MEAN": values.mean(), "STDDEV": values.std()}
-    return {"meaning": meaning[name]} | {f"STATISTICS_{key}": f"{value:.7g}" for key, value in statistics.items()}
+    return {"meaning": meaning[quantity] + f", in the strip {strip}" * bool(strip)} | {
+        f"STATISTICS_{key}": f"{value:.7g}" for key, value in statistics.items()
+    }

@@ -8,7 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
 
+from cbr_gis.export.gpkg.arrow import GEOMETRY, as_arrow
 from cbr_gis.export.gpkg.contents import GEOMETRY_TYPES, layers
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.io.authorship import GEOPACKAGE_DATE
@@ -16,26 +18,31 @@ from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
+# The file is new, and is flushed whole before it replaces another, so SQLite need not guard each step against a crash.
+_OPTIONS = {"OGR_CURRENT_DATE": GEOPACKAGE_DATE, "OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
 
 
 def write(result: MapResult, path: Path) -> None:
     """Write a new GeoPackage."""
     path.unlink(missing_ok=True)
-    with writable_name(path) as path, _fixed_date(), warnings.catch_warnings():
+    crs = _crs_name(result.alignment.crs)
+    with writable_name(path) as path, _configured(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
         for name, layer in layers(result):
-            _write_layer(layer, name, path)
+            _write_layer(layer, name, path, crs)
         _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(GEOPACKAGE_DATE)), "layer_styles", path)
 
 
-def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
+def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = None) -> None:
     try:
-        pyogrio.write_dataframe(
-            layer.reset_index(drop=True),
+        pyogrio.write_arrow(
+            as_arrow(layer),
             path,
             layer=name,
             driver="GPKG",
+            geometry_name=GEOMETRY if name in GEOMETRY_TYPES else None,
             geometry_type=GEOMETRY_TYPES.get(name),
+            crs=crs if name in GEOMETRY_TYPES else None,
             dataset_options={"VERSION": _VERSION},
         )
     except (DataSourceError, DataLayerError) as error:
@@ -46,11 +53,18 @@ def _write_layer(layer: pd.DataFrame, name: str, path: Path) -> None:
         raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
 
 
+def _crs_name(crs: CRS | None) -> str | None:
+    """By its code where it has one, so that QGIS knows it."""
+    if crs is None:
+        return None
+    return f"EPSG:{code}" if (code := crs.to_epsg()) else crs.to_wkt()
+
+
 @contextmanager
-def _fixed_date() -> Iterator[None]:
-    before = pyogrio.get_gdal_config_option("OGR_CURRENT_DATE")
-    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": GEOPACKAGE_DATE})
+def _configured() -> Iterator[None]:
+    before = {name: pyogrio.get_gdal_config_option(name) for name in _OPTIONS}
+    pyogrio.set_gdal_config_options(_OPTIONS)
     try:
         yield
     finally:
-        pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": before})
+        pyogrio.set_gdal_config_options(before)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cbr_gis.result import MapResult
     from cbr_gis.settings import Settings
 
-__all__ = ["check", "check_size", "write"]
+__all__ = ["check", "write"]
 
 
 def check(alignment: Alignment, settings: Settings) -> None:

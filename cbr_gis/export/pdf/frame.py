@@ -59,6 +59,8 @@ def draw_frame(page: Page, result: MapResult) -> None:
     for name, cell in _CELLS.items():
         page.box(cell, edge=palette.INK, width=0.25)
         page.text(cell.left + 1.5, cell.top + 1.9, name, _LABEL)
+    if not (settings.firm or settings.logo):
+        page.text(_FIRM.left + 1.5, _FIRM.top + 1.9, "Firm", _LABEL)
     firm = _FIRM.inset(2, 2)
     _fill(page, firm._replace(left=logo_box(result).right + 2) if settings.logo else firm, settings.firm, 11, True)
     for name, text, bold in (

@@ -86,7 +86,13 @@ class Logs:
         plot = box._replace(top=box.top + max((lettering.width(name, SMALL) + 2 for name in names), default=2))
         top, bottom = sheet.job.result.settings.depth
         spots = [spot for strip in sheet.strips for spot in strip.soft_spots]
-        deepest = max([bottom + _BELOW_WINDOW, *(min(spot.depth + 0.3, _DEEPEST) for spot in spots)])
+        deepest = max(
+            [
+                bottom + _BELOW_WINDOW * (self.holes["depth"] - self.holes["cut"] > bottom).any(),
+                0.5,
+                *(min(spot.depth + 0.3, _DEEPEST) for spot in spots),
+            ]
+        )
         axis = _Axis(plot, 0, plot.height / deepest)
         page.box(plot._replace(top=axis(-top), bottom=axis(-bottom)), TINT)
         self._grid(page, axis, -1)

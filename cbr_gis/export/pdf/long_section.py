@@ -35,6 +35,7 @@ def draw_long_section(page: Page, box: Box, sheet: Sheet, strip: Strip) -> None:
     y.draw(page, sheet.job.result.settings.threshold)
     for first, after, unsampled in parts:
         page.line(x[first : after + 2], median[first : after + 2], *(_GUESS_PEN if unsampled else symbols.MEDIAN_PEN))
+    page.take_points(x, median, 0)
     _design(page, sheet, strip, y)
     _samples(page, box, sheet, strip, y)
 

@@ -87,7 +87,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     for draw in (_stretches, _soft_spots, _road):
         for strip, line in zip(sheet.strips, lines, strict=True):
             draw(page, sheet, strip, partial(between, line, distance))
-    page.take_line(*xy(road), reach=half + 0.3)
+    page.take_line(*xy(road), reach=half + 1)
 
     page.lines(13, box.top, ["Plan"], HEADING)
     north_arrow(page, 23, box.top + 13, view, result)
@@ -104,7 +104,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
         _chainage_mark(page, point, side, half, text, room)
     named = np.argsort(holes["priority"], kind="stable")
     for (x, y), name in zip(points[named].tolist(), holes["name"][named], strict=True):
-        page.label(places_around(x, y, half + 2), lettering.shortened(name, 18, SMALL), QUIET, room)
+        page.label(places_around(x, y, half + 2.8), lettering.shortened(name, 18, SMALL), QUIET, room)
     return view.scale
 
 

@@ -1,0 +1,125 @@
+"""What is on each sheet of schedules.xlsx, and how it looks, as plain data."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from cbr_gis import __version__
+from cbr_gis.export import palette
+from cbr_gis.export.columns import NO_NUMBER, Column, Schedule
+from cbr_gis.export.schedules import schedules
+from cbr_gis.export.title_block import title_block
+from cbr_gis.export.wording import method
+from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
+from cbr_gis.export.xlsx.writer import Book, Sheet, Style
+from cbr_gis.messages import WarningNote
+
+if TYPE_CHECKING:
+    from cbr_gis.result import MapResult
+
+_WIDEST, _SUMMARY_WIDTH, _LINE_HEIGHT = 70, 130, 15
+_ALWAYS = ("low_stretches", "next_tests")  # scripts look for these sheets, even when they are empty
+_HEADER = {"bold": True, "font_color": "white", "bg_color": palette.ACCENT, "text_wrap": True, "valign": "top"}
+_PREDICTED = {"italic": True, "font_color": palette.ACCENT}
+_WARNING = {"bold": True, "font_color": palette.THRESHOLD}
+
+
+def workbook(result: MapResult) -> Book:
+    """The summary, a sheet for each schedule, the samples and the settings."""
+    listed = [each for each in schedules(result) if len(each.rows) or each.layer in _ALWAYS]
+    tables = {each.title: each.columns for each in listed}
+    tables |= {"Samples": sample_columns(result), "Settings": setting_columns(result)}
+    title = " ".join("".join(each if each.isprintable() else " " for each in result.title[:200]).split())
+    return Book(
+        properties={"title": title, "comments": f"cbr-gis {__version__}"},
+        sheets=[_summary(result, listed), *(_table(*table, result.warnings) for table in tables.items())],
+    )
+
+
+def _summary(result: MapResult, listed: list[Schedule]) -> Sheet:
+    rows = [
+        *(("Warning", warning) for warning in result.warnings),
+        ("Project", result.title),
+        *title_block(result.settings).items(),
+        ("Result", result.answer),
+        *(("Warning", alert) for alert in result.alerts),
+        ("Weak ground", f"{result.weak_extent} {result.patch_volume}".strip()),
+        ("How far to trust it", " ".join(result.check.sentences())),
+        *((name, text) for name, texts in method(result).items() for text in texts),
+        ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
+        *((each.title, each.note) for each in listed),
+        *(("Warning" if isinstance(note, WarningNote) else "Note", note) for note in result.notes),
+        *(("Input", f"{name}, SHA-256 {checksum}") for name, checksum in result.inputs),
+        ("Made with", f"cbr-gis {__version__}"),
+    ]
+    cell: Style = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": palette.BAND}
+    label = cell | {"bold": True, "font_color": palette.ACCENT}
+    emphasis: dict[str, Style] = {"Warning": _WARNING, "Project": {"bold": True}, "Result": {"bold": True}}
+    return Sheet(
+        name="Summary",
+        widths=[22, _SUMMARY_WIDTH],
+        heights=[(row, 4 + _LINE_HEIGHT * _lines(text, _SUMMARY_WIDTH)) for row, (_, text) in enumerate(rows)],
+        top=[[(name, label), (text, cell | emphasis.get(name, {}))] for name, text in rows],
+        columns=[],
+        styles=[],
+    )
+
+
+def _table(name: str, columns: list[Column], warnings: list[str]) -> Sheet:
+    """One header row, which is the first row unless a warning stands above it."""
+    top: list[list[tuple[str, Style]]] = [[(" ".join(warnings), _WARNING)]] if warnings else []
+    widths = [_width(column) for column in columns]
+    header = max(_lines(column.heading, width) for column, width in zip(columns, widths, strict=True))
+    heights = [(len(top), 4.0 + _LINE_HEIGHT * (header + 1))]  # the last line is for the filter's button
+    top.append([(column.heading, _HEADER | _alignment(column)) for column in columns])
+    # Spreadsheet programs do not all make room for wrapped text by themselves.
+    wrapped = [column.values for column, width in zip(columns, widths, strict=True) if width == _WIDEST]
+    for row, texts in enumerate(zip(*wrapped, strict=True), len(top)):
+        if (lines := max(_lines(text, _WIDEST) for text in texts)) > 1:
+            heights.append((row, _LINE_HEIGHT * lines))
+    styles = [_style(column) | {"text_wrap": width == _WIDEST} for column, width in zip(columns, widths, strict=True)]
+    return Sheet(
+        name=name, widths=widths, heights=heights, top=top, columns=list(map(_contents, columns)), styles=styles
+    )
+
+
+def _contents(column: Column) -> list[Any]:
+    """Numbers stay numbers. A chainage, or a result that is a bound or a word, is text."""
+    if column.texts is None:
+        return column.values
+    if not column.pattern:
+        return column.texts
+    pairs = zip(column.values, column.texts, strict=True)
+    return [value if text[0].isdigit() or text == NO_NUMBER else text for value, text in pairs]
+
+
+def _alignment(column: Column) -> Style:
+    return {"align": "right"} if column.numeric else {"align": "left", "indent": 1}
+
+
+def _style(column: Column) -> Style:
+    style = {"num_format": _number_format(column.pattern), "valign": "top", "bold": column.issued}
+    return style | _alignment(column) | (_PREDICTED if column.predicted else {})
+
+
+def _number_format(pattern: str) -> str:
+    """A spreadsheet's format for one of Python's.
+
+    >>> [_number_format(pattern) for pattern in (",.0f", ".2f", ".0%", "g")]
+    ['#,##0', '0.00', '0%', 'General']
+    """
+    if not pattern.endswith(("f", "%")):
+        return "General"
+    return "#,##" * pattern.startswith(",") + f"{0:.{pattern[-2]}f}" + "%" * pattern.endswith("%")
+
+
+def _width(column: Column) -> float:
+    word = max(map(len, column.heading.split()))
+    longest = 9 if column.pattern else max(map(len, map(str, column.cells)), default=9)
+    return min(max(longest, word, len(column.heading) / 3) + 3, _WIDEST)
+
+
+def _lines(value: object, width: float) -> int:
+    """About how many lines a cell needs, up to what a row can show."""
+    return min(max(math.ceil(len(str(value)) / (width - 3)), 1), 25)

@@ -1,0 +1,91 @@
+"""A workbook from plain data. It imports nothing of this package, so that it starts quickly as a script."""
+
+import json
+import math
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypedDict
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.format import Format
+from xlsxwriter.worksheet import Worksheet
+
+Style = dict[str, Any]
+_CREATED = datetime(2000, 1, 1)  # the real time would make each run's file differ
+_A3 = 8
+
+
+class Sheet(TypedDict):
+    """Rows of styled text, and under them any table: `columns` of values, each in one of `styles`."""
+
+    name: str
+    widths: list[float]
+    heights: list[tuple[int, float]]
+    """For the rows that are taller than usual."""
+    top: list[list[tuple[str, Style]]]
+    columns: list[list[Any]]
+    styles: list[Style]
+
+
+class Book(TypedDict):
+    """The file's properties and its sheets."""
+
+    properties: dict[str, str]
+    sheets: list[Sheet]
+
+
+def write(book: Book, path: Path) -> None:
+    """Write the file."""
+    file = xlsxwriter.Workbook(path, {"constant_memory": True})
+    file.set_properties({**book["properties"], "created": _CREATED})
+    for sheet in book["sheets"]:
+        _write_sheet(file, sheet)
+    try:
+        file.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, which the caller knows how to report
+
+
+def _write_sheet(file: xlsxwriter.Workbook, plan: Sheet) -> None:
+    sheet, first = file.add_worksheet(plan["name"]), len(plan["top"])
+    sheet.set_landscape()
+    sheet.set_paper(_A3)
+    sheet.fit_to_pages(1, 0)
+    sheet.set_footer("&L&A&RPage &P of &N")
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    for at, width in enumerate(plan["widths"]):
+        sheet.set_column(at, at, width)
+    for row, height in plan["heights"]:
+        sheet.set_row(row, height)
+    for row, cells in enumerate(plan["top"]):
+        for at, (text, style) in enumerate(cells):
+            _text(sheet, row, at, text, file.add_format(style))
+    if not plan["columns"]:
+        sheet.hide_gridlines(2)
+        return
+
+    styles = [file.add_format(style) for style in plan["styles"]]
+    for row, values in enumerate(zip(*plan["columns"], strict=True), first):
+        for at, value in enumerate(values):
+            if isinstance(value, str):
+                _text(sheet, row, at, value, styles[at])
+            elif math.isfinite(value):
+                sheet.write_number(row, at, value, styles[at])
+    sheet.freeze_panes(first, 1)
+    sheet.autofilter(first - 1, 0, first - 1 + len(plan["columns"][0]), len(styles) - 1)
+    sheet.repeat_rows(0, first - 1)
+
+
+def _text(sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
+    """Text as text: never a formula, a link or a number."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy this into the file as markup.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    elif text:
+        sheet.write_string(row, column, text, style)
+
+
+if __name__ == "__main__":
+    write(json.load(sys.stdin), Path(sys.argv[1]))
