@@ -18,7 +18,7 @@ from cbr_gis.settings import Settings
 def written(tmp_path):
     """The raster of a profile whose median is 1,000 times the route's number, plus the number of its 100 m step."""
 
-    def write(alignment, warnings=(), **options):
+    def write(alignment, warnings=(), strips=("",), **options):
         steps = []
         for number, route in enumerate(alignment.routes):
             start = route.edges(100)[:-1]
@@ -27,7 +27,11 @@ def written(tmp_path):
             )
         result = SimpleNamespace(
             alignment=alignment, settings=Settings(**options), title="Road", warnings=list(warnings),
-            profile=pd.concat(steps, ignore_index=True).assign(cbr_p10=0.5, prob_low=0.25),
+            profile=pd.concat(
+                pd.concat(steps).assign(strip=strip, cbr_p10=0.5 * n, prob_low=0.25 * n)
+                for n, strip in enumerate(strips, 1)
+            ),
+            strips=list(strips),
             cbr_kind="soaked", cbr_label="soaked CBR", calibrated=not warnings, simulated=False,
         )  # fmt: skip
         tif.write(result, tmp_path / "cbr.tif")
@@ -48,6 +52,13 @@ def test_bands_are_named_and_warnings_are_tagged(lines, written, tmp_path):
         assert raster.tags()["calibrated"] == "false" and raster.tags()["warning"] == "Uncalibrated: no test."
         assert raster.read(1, masked=True).count() == 100 * 10
     assert [path.name for path in tmp_path.iterdir()] == ["cbr.tif"]
+
+
+def test_the_weakest_strip_comes_first_and_then_each_strip(lines, written):
+    with written(lines("LINESTRING(0 0, 500 0)"), strips=["old", "new: 1"]) as raster:
+        bands = dict(zip(raster.descriptions, next(raster.sample([(255, 25)])).tolist(), strict=True))
+    assert list(bands.items())[:3] == [("cbr_p50", 2), ("cbr_p10", 0.5), ("prob_low", 0.5)]
+    assert (len(bands), bands["prob_low:old"], bands["cbr_p10:new: 1"]) == (9, 0.25, 1)
 
 
 def test_every_cell_agrees_with_shapely_on_a_winding_road(lines, written):
@@ -93,5 +104,5 @@ def test_a_long_diagonal_road_stores_only_its_strip(lines, written, tmp_path):
 def test_a_raster_that_would_be_huge_is_refused_with_a_size_that_fits(lines):
     road = lines("LINESTRING(0 0, 120000 160000)")
     with pytest.raises(InputError, match="--cell-size 3 or more"):
-        tif.check_size(road, Settings(cell_size=0.5, corridor_width=2000))
-    assert tif.check_size(road, Settings(cell_size=3, corridor_width=2000)) is None
+        tif.check(road, Settings(cell_size=0.5, corridor_width=2000))
+    assert tif.check(road, Settings(cell_size=3, corridor_width=2000)) is None

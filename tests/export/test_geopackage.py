@@ -5,6 +5,7 @@ import tomllib
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -13,19 +14,25 @@ import pyogrio
 import pytest
 
 from cbr_gis.errors import OutputError
-from cbr_gis.export import gpkg, html, write_outputs
+from cbr_gis.export import gpkg, html, write_outputs, xlsx
+from cbr_gis.export.schedules import Detail, schedules
 from tests.export.awkward_job import NAMES
 
 QUANTILES = "cbr_p05 cbr_p10 cbr_p50 cbr_p90 cbr_p95 prob_low"
 PROMISED = {
     "alignment": "route",
     "samples": "sample_id hole route chainage offset x y depth gravel sand fines ll pl pi mdd omc moisture compaction "
-    f"cbr cbr_kind status note {QUANTILES}",
+    f"cbr cbr_kind status note side layer {QUANTILES}",
+    "holes": "hole route chainage offset level depth type",
+    "strata": "hole depth depth_to description soil",
+    "soft_spots": "route strip chainage_from chainage_to depth volume reason",
+    "borrow_areas": "name route chainage lead quantity cbr",
+    "quantities": "route strip volume_design",
     "profile": f"route chainage_from chainage_to evidence {QUANTILES}",
-    "low_stretches": "route chainage_from chainage_to length level basis",
-    "design_sections": "route chainage_from chainage_to design_cbr",
+    "low_stretches": "route chainage_from chainage_to length level basis reason strip",
+    "design_sections": "route chainage_from chainage_to design_cbr model_cbr basis thickness volume reason strip",
     "next_tests": "rank route chainage test reason",
-    "run": "format_version version settings inputs held_out_cover",
+    "run": "format_version version settings inputs held_out_cover weak_unmapped",
 }
 
 
@@ -51,6 +58,11 @@ def small(small_map, tmp_path_factory):
 @pytest.fixture(scope="module")
 def awkward(awkward_map, tmp_path_factory):
     return written(awkward_map, tmp_path_factory.mktemp("awkward"))
+
+
+@pytest.fixture(scope="module")
+def designed(designed_map, tmp_path_factory):
+    return written(designed_map, tmp_path_factory.mktemp("designed"))
 
 
 @pytest.mark.parametrize("layer", PROMISED)
@@ -80,6 +92,48 @@ def test_the_run_records_how_to_repeat_it(small, small_map):
     assert json.loads(run["notation"])["station"] == 1000
     assert run["summary"].splitlines() == small_map.summary()
     assert (run["format_version"], run["threshold"], run["length_total"]) == (2, 5, pytest.approx(4000))
+
+
+def test_the_run_gives_the_bill_and_counts_the_unmapped_weak_results(designed):
+    assert query(designed, "select volume_design, weak_unmapped from run") == [(6750, 1)]
+    assert query(designed, "select hole, result from weak_unmapped") == [("Beyond", "too soft")]
+
+
+def test_a_missing_number_is_null_and_a_bound_keeps_its_sign(designed):
+    rows = query(designed, "select cbr, shown_text, geom is null from samples where hole in ('L4', 'Beyond')")
+    assert rows == [(8, "<8", 0), (None, "too soft", 1)]
+
+
+def test_each_row_of_a_stored_schedule_leads_to_its_feature(designed, designed_map):
+    stored = {layer: json.loads(rows) for layer, rows in query(designed, "select layer, rows from schedules")}
+    for schedule in schedules(designed_map):
+        cells = zip(*(column.cells for column in schedule.shown(Detail.SCREEN)), strict=True)
+        assert [tuple(row["cells"]) for row in stored[schedule.layer]] == list(cells)
+    names = dict(query(designed, "select fid, sample_id from samples"))
+    assert [names[row["fid"]] for row in stored["weak_results"]] == [row["cells"][0] for row in stored["weak_results"]]
+    assert [(row["strip"], row["distance_from"], row["distance_to"]) for row in stored["soft_spots"]] == [
+        ("left", 1200, 1300)
+    ]
+
+
+def test_strips_are_drawn_side_by_side(designed):
+    [(qml,)] = query(designed, "select styleQML from layer_styles where styleName = 'Median'")
+    offset = ElementTree.fromstring(qml).find(".//Option[@name='offset']/Option[@name='expression']").get("value")
+    offsets = query(designed, f"select distinct strip, {offset.replace('if(', 'iif(')} from profile")
+    assert offsets == [("left", -1.3), ("right", 1.3)]
+
+
+def test_a_folder_may_have_any_name(small_map, tmp_path):
+    path = write_outputs(only(small_map, "gpkg"), tmp_path / "Urgent! é #1")["gpkg"]
+    assert query(path, "select count(*) from profile") == [(400,)]
+
+
+def test_a_format_1_file_has_nothing_that_a_new_one_lacks(small):
+    """So a script that was written for it still finds its layers and columns."""
+    old = Path(__file__).parents[1] / "stored" / "format_1.gpkg"
+    for layer, _ in pyogrio.list_layers(old):
+        then, now = ({row[1:3] for row in query(path, f"pragma table_info({layer})")} for path in (old, small))
+        assert then <= now, layer
 
 
 def test_chainage_marks_follow_an_equation(awkward):
@@ -133,14 +187,15 @@ def test_a_second_run_gives_the_same_bytes(small_map, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["corridor.gpkg", "map.html"]
 
 
-def test_one_failing_format_keeps_all_earlier_outputs(small_map, tmp_path, monkeypatch):
+@pytest.mark.parametrize("failing", [html, xlsx], ids=["in turn", "alongside"])
+def test_one_failing_format_keeps_all_earlier_outputs(small_map, tmp_path, monkeypatch, failing):
     def fail(*_):
         raise OSError("the share went away")
 
     (tmp_path / "corridor.gpkg").write_text("earlier")
-    monkeypatch.setattr(html, "write", fail)
+    monkeypatch.setattr(failing, "write", fail)
     with pytest.raises(OutputError, match="the share went away"):
-        write_outputs(only(small_map, "gpkg", "html"), tmp_path)
+        write_outputs(only(small_map, "gpkg", "html", "xlsx"), tmp_path)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"corridor.gpkg": "earlier"}
 
 
@@ -155,15 +210,15 @@ def test_a_transaction_that_fails_is_a_clear_error(small_map, tmp_path, monkeypa
     def fail(*_, **__):
         raise pyogrio.errors.DataSourceError("Failed to commit transaction")
 
-    monkeypatch.setattr(pyogrio, "write_dataframe", fail)
+    monkeypatch.setattr(pyogrio, "write_arrow", fail)
     with pytest.raises(OutputError, match=r"corridor\.gpkg could not be completed.*the disk has room"):
         write_outputs(only(small_map, "gpkg"), tmp_path)
 
 
 def test_a_layer_left_without_its_index_is_not_published(small_map, tmp_path, monkeypatch):
     """GDAL does this, with no error, when the disk fills as it closes the file."""
-    no_index = partial(pyogrio.write_dataframe, layer_options={"SPATIAL_INDEX": "NO"})
-    monkeypatch.setattr(pyogrio, "write_dataframe", no_index)
+    no_index = partial(pyogrio.write_arrow, layer_options={"SPATIAL_INDEX": "NO"})
+    monkeypatch.setattr(pyogrio, "write_arrow", no_index)
     with pytest.raises(OutputError, match="no spatial index"):
         write_outputs(only(small_map, "gpkg"), tmp_path)
     assert not list(tmp_path.iterdir())

@@ -53,7 +53,7 @@ class Logs:
         self.probes = holes[holes["priority"] == Priority.PROBE]
         holes = holes[(holes["priority"] != Priority.PROBE) & (holes["depth"] > 0)]
         holes = holes[np.lexsort([np.nan_to_num(np.abs(holes["offset"])), holes["priority"]])]
-        x = _spread(sheet.extent.x(holes["distance"]).tolist())
+        x = spread_logs(sheet.extent.x(holes["distance"]).tolist())
         self.holes, self.x = holes[np.isfinite(x)], x[np.isfinite(x)]
         self.left_out = len(holes) - len(self.holes)
 
@@ -191,10 +191,10 @@ class Logs:
 _BESIDE = ((1, LEFT), (-1, RIGHT))
 
 
-def _spread(wanted: list[float]) -> np.ndarray:
+def spread_logs(wanted: list[float]) -> np.ndarray:
     """Places for logs that do not overlap, each within a log's width of where it belongs; NaN where there is none.
 
-    >>> _spread([10, 10, 10, 10, 20]).tolist()
+    >>> spread_logs([10, 10, 10, 10, 20]).tolist()
     [10.0, 11.5, 8.5, nan, 20.0]
     """
     taken, places = [-math.inf, math.inf], []

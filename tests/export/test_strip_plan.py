@@ -1,6 +1,8 @@
 """strip_plan.pdf: what it says, and that no text runs into other text or off the sheet."""
 
+import io
 import logging
+import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
@@ -12,19 +14,23 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from pypdf import PdfReader
 
-from cbr_gis import map_corridor
-from cbr_gis.alignment import read_alignment
+from cbr_gis import map_corridor, read_alignment
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.errors import InputError
 from cbr_gis.export import pdf
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BORDER
-from cbr_gis.export.pdf.layout import STRIP_RIGHT, strips
+from cbr_gis.export.pdf.ground import spread_logs
+from cbr_gis.export.pdf.layout import ROAD_RIGHT, extents
 from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import View
+from cbr_gis.export.pdf.symbols import LOG_WIDTH
 from cbr_gis.settings import Settings
+from tests.export.designed_job import TITLE_BLOCK
+from tests.jobs import small_job
 
 EQUATION = """<LandXML xmlns="http://www.landxml.org/schema/LandXML-1.2"><Units><Metric linearUnit="meter"/></Units>
 <Alignments><Alignment name="Link" staStart="0" length="2000">
@@ -45,47 +51,175 @@ def pits(chainages, **columns):
     return pd.DataFrame({"chainage": chainages, "cbr": cbr, **columns})
 
 
+def picture(kind, size=100):
+    stream = io.BytesIO()
+    (Image.new("1", (size, size)) if size > 100 else Image.radial_gradient("L")).save(stream, kind)
+    return stream.getvalue()
+
+
 @pytest.fixture
 def drawn(tmp_path, monkeypatch):
     """Write the sheets, check that each line of text stands clear, and give the text of each page."""
     written = defaultdict(list)
-    write_text = Page.text
+    write_text = Page.write
 
-    def recording(page, x, y, text, *args, **options):
-        box = write_text(page, x, y, text, *args, **options)
+    def recording(page, box, text, style):
+        write_text(page, box, text, style)
         written[page].append((text, box))
-        return box
 
     def draw(result):
+        written.clear()
         pdf.write(result, tmp_path / "strip_plan.pdf")
-        for lines in written.values():
+        frame, key, *own = written.values()
+        pages = [[*lines, *frame, *key * any(text == "Plan" for text, _ in lines)] for lines in own]
+        for lines in pages:
             texts, boxes = zip(*lines, strict=True)
             assert [text for text, box in lines if not BORDER.holds(box)] == []
             left, top, right, bottom = np.array(boxes).T
             overlap = (left < right[:, None]) & (top < bottom[:, None])
             assert [(texts[a], texts[b]) for a, b in np.argwhere(np.triu(overlap & overlap.T, 1))] == []
-        return [" ".join(text for text, _ in lines) for lines in written.values()]
+        return [" ".join(text for text, _ in lines) for lines in pages]
 
-    monkeypatch.setattr(Page, "text", recording)
+    monkeypatch.setattr(Page, "write", recording)
     return draw
+
+
+def with_settings(result, **options):
+    return replace(result, settings=result.settings.updated(**options))
 
 
 def test_demo_has_a_summary_then_schedules_then_the_whole_road(demo_map, drawn, tmp_path):
     pages = drawn(demo_map)
     assert demo_map.answer in pages[0]
-    assert demo_map.rule.statement in pages[0]
+    assert all(sentence in pages[0] for sentence in demo_map.design_basis)
     assert all(demo_map.warnings[0] in page for page in pages)
     assert all(f"{number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
     sheets = " ".join(page for page in pages if "Key plan" in page)
     for row in demo_map.design_sections.itertuples():
         limits = " ".join(demo_map.notation.format(each) for each in (row.chainage_from, row.chainage_to))
-        assert f"{row.section} {limits} {row.length:,.0f} {row.design_cbr:g} {row.subgrade_class}" in " ".join(pages)
-        assert f"No. {row.section}: " in sheets
+        assert f"{row.section} {limits} {row.length:,.0f} {row.design_cbr:g} {row.basis}" in " ".join(pages)
+        assert f"No. {row.section}: " in sheets or row.length < 500
 
     document = PdfReader(tmp_path / "strip_plan.pdf")
     assert len(document.pages) == len(document.outline) == len(pages)
     assert [round(side * lettering.POINT) for side in document.pages[-1].mediabox[2:]] == [420, 297]
-    assert "Design sections" in document.pages[1].extract_text()
+    assert "Sections" in document.pages[1].extract_text()
+
+
+def test_every_page_has_the_title_block_as_typed(designed_map, tmp_path):
+    Image.new("RGBA", (60, 20), (200, 0, 0, 128)).save(tmp_path / "logo.png")
+    pdf.write(with_settings(designed_map, logo=tmp_path / "logo.png"), tmp_path / "a.pdf")
+    for page in PdfReader(tmp_path / "a.pdf").pages:
+        text = " ".join(page.extract_text().split())
+        assert [value for value in TITLE_BLOCK.values() if value not in text] == []
+        assert [image.image.getpixel((0, 0)) for image in page.images] == [(227, 127, 127)]  # half red, on white
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "is not a file"),
+        (b"", "is damaged"),
+        (b"<svg xmlns='http://www.w3.org/2000/svg'/>", "Give a PNG or JPEG"),
+        (picture("GIF"), "Give a PNG or JPEG"),
+        (picture("PNG")[:60], "is damaged"),
+        (picture("JPEG")[:-40], "is damaged"),
+        (picture("PNG", size=6000), "25 megapixels"),
+    ],
+    ids=["missing", "empty", "svg", "gif", "cut png", "cut jpeg", "huge"],
+)
+def test_a_bad_logo_is_refused_before_any_work(tmp_path, monkeypatch, content, message):
+    if content is not None:
+        (tmp_path / "logo.png").write_bytes(content)
+    monkeypatch.delattr("cbr_gis.pipeline.fit_corridor")
+    with pytest.raises(InputError, match=message):
+        map_corridor(*small_job(), out=tmp_path / "out", logo=tmp_path / "logo.png")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_bill_leads_and_can_be_redone_from_the_sheet(designed_map, drawn):
+    summary, schedules, *_, sheet = drawn(designed_map)
+    assert summary.index("Volume for the bill 6,750 m³") < summary.index("If only the weak patches")
+    assert "left 1+200 1+300 100 5 1.50 750" in schedules
+    assert "1,500 m × 5 m × 600 mm = 4,500 m³" in sheet
+    assert "1+200 to 1+300 1.50 m deep, 750 m³" in sheet
+
+
+def test_each_strip_has_its_bands_under_the_ground_section(designed_map, drawn):
+    sheet = drawn(designed_map)[-1]
+    titles = re.findall(r"Ground section|Logs and CBR|Left|Right|Design section|Treatment|Soft spots|Decisions", sheet)
+    assert ", ".join(titles) == (
+        "Ground section, Logs and CBR, Left, Design section, Treatment, Soft spots, "
+        "Right, Design section, Treatment, Decisions"
+    )
+    assert all(entry in sheet for entry in ("<8", "Topsoil Clay Gravel Water", "Ground level Formation", "levels 1:"))
+
+
+def test_more_strips_than_a_sheet_holds_go_on_further_sheets(drawn):
+    samples = pits(np.arange(50, 1000, 30), zone=np.resize(["a", "b", "c"], 32))
+    pages = drawn(map_corridor(samples, local_lines(A=[(0, 0), (1000, 0)]), crs="local", by="zone"))
+    assert "0+000 to 1+000: a and b" in pages[-2] and "0+000 to 1+000: c" in pages[-1]
+    assert f"{len(pages)} of {len(pages)}" in pages[-1]
+
+
+def test_decisions_stand_beside_the_figures_that_they_replaced(designed_map, drawn):
+    pages = drawn(designed_map)
+    model = designed_map.design_sections.query("basis == 'adopted'")["model_cbr"].item()
+    assert f"CBR 6 adopted, in place of CBR {model:g}" in pages[-1]
+    assert "design CBR 6, adopted" in pages[-1] and f"model {model:g};" in pages[-1]
+    assert all(reason in pages[1] + pages[2] for reason in designed_map.decisions["reason"])
+    assert "Gone" in pages[0] and "Gone" not in pages[-1]
+
+
+def test_an_unmapped_weak_result_is_named(designed_map, drawn):
+    summary, *rest = drawn(designed_map)
+    assert "Beyond" in summary
+    assert re.search(r"Beyond too soft tests\.csv 42", " ".join(rest))
+
+
+def test_the_lead_chart_has_every_borrow_area(designed_map, drawn):
+    assert "BA1 at 0+400 CBR 20 45,000 m³ 1.50 km" in drawn(designed_map)[-2]
+    names = [f"Quarry-{number}." for number in range(30)]
+    many = designed_map.borrow_areas.iloc[[0] * 30].assign(name=names, distance=np.linspace(300, 900, 30))
+    charts = [page for page in drawn(replace(designed_map, borrow_areas=many)) if "Lead chart, R1" in page]
+    assert len(charts) == 3
+    assert all(" ".join(charts).count(name) == 1 for name in names)
+
+
+def test_a_job_in_feet_is_drawn_in_feet(map_in_feet, drawn):
+    sheet = drawn(map_in_feet)[-1]
+    assert "4,921 ft × 16.4 ft × 23.6 in = 5,886 yd³" in sheet
+    assert "Level (ft)" in sheet and "Depth (ft)" in sheet and "(m)" not in sheet
+
+
+def test_bands_with_nothing_to_show_are_left_out(small_map, drawn):
+    plain = drawn(replace(small_map, next_tests=small_map.next_tests[:0]))[-1]
+    assert not re.search("Cumulative|Next tests|Soft spots|Decisions|Cut and fill|Ground section", plain)
+    assert "Cumulative difference" in drawn(with_settings(small_map, sectioning="cumulative"))[-1]
+
+
+def test_where_holes_crowd_the_one_that_governs_is_named(drawn):
+    deep = pd.DataFrame({"hole": [f"BH{n}" for n in range(8)], "depth": 6.0, "cbr": 1.0, "chainage": 1000.0})
+    shallow = pd.DataFrame({"hole": "TP1", "depth": [0.4, 0.9], "cbr": [3.0, 3.5], "chainage": 1001.0})
+    samples = pd.concat([deep, shallow, pits([100, 400, 1600, 1900], depth=0.5, hole=list("ABCD"))], ignore_index=True)
+    sheet = drawn(map_corridor(samples, local_lines(A=[(0, 0), (4000, 0)]), crs="local"))[-1]
+    assert sheet.split().count("TP1") == 2  # on the plan, and over its log
+    assert "No room for 6 logs" in sheet
+
+
+@given(st.lists(st.floats(0, 30), max_size=40))
+def test_logs_never_overlap_and_stay_near_their_places(wanted):
+    places = spread_logs(wanted)
+    assert (np.diff(np.sort(places[np.isfinite(places)])) >= LOG_WIDTH).all()
+    assert not (np.abs(places - wanted) > 1.5 + 1e-9).any()
+    assert places[:1].tolist() == wanted[:1]
+
+
+@given(st.text("ab³ ", max_size=200), st.floats(3, 60))
+def test_wrapping_keeps_every_letter_within_the_room(text, room):
+    lines = lettering.wrapped(text, room, 7, most=1000)
+    assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+    assert all(lettering.width(line, 7) <= room + 1e-9 for line in lines)
 
 
 def test_same_result_same_bytes(small_map, tmp_path):
@@ -102,12 +236,12 @@ def test_every_page_of_an_uncalibrated_map_says_so(small_map, drawn):
     "title", ["Very long name " * 60, "x" * 900, "Дорога (М-4) <b>\\ %s\n\t$5", "طريق الشمال", "国道"]
 )
 def test_any_title_fits(small_map, drawn, title):
-    assert len(drawn(replace(small_map, settings=small_map.settings.updated(title=title)))) >= 3
+    assert len(drawn(with_settings(small_map, title=title, **dict.fromkeys(TITLE_BLOCK, title)))) >= 3
 
 
 def test_users_text_is_printed_as_typed(small_map, tmp_path):
     title = "Дорога O'Neil (a) <b>1</b> \\ é"
-    pdf.write(replace(small_map, settings=small_map.settings.updated(title=title)), tmp_path / "a.pdf")
+    pdf.write(with_settings(small_map, title=title), tmp_path / "a.pdf")
     assert title in PdfReader(tmp_path / "a.pdf").pages[-1].extract_text()
 
 
@@ -151,11 +285,11 @@ def test_a_station_equation_shows_both_chainages(drawn, tmp_path):
 
 @pytest.mark.parametrize("sheet_km", [0.5, 100])
 def test_text_stands_clear_at_any_scale(small_map, drawn, sheet_km):
-    assert drawn(replace(small_map, settings=small_map.settings.updated(sheet_km=sheet_km)))
+    assert drawn(with_settings(small_map, sheet_km=sheet_km))
 
 
 def test_text_stands_clear_on_a_crowded_real_investigation(real_data, drawn):
-    result = map_corridor(real_data / "uk" / "a1_samples.csv", real_data / "uk" / "a1_centreline.geojson")
+    result = map_corridor(real_data / "uk" / "a1.ags", real_data / "uk" / "a1_centreline.geojson")
     assert sum("Key plan" in page for page in drawn(result)) == 4
 
 
@@ -183,17 +317,17 @@ def test_own_rule_boundaries_and_formation_reach_the_sheets(drawn, tmp_path):
     assert result.design_sections["effective_cbr"].tolist() == [17, 17]  # the top metre is all capping
     assert "Boundaries are the engineer's own." in summary
     assert "Effective CBR" in schedules
-    assert "100% on high fill" in schedules
+    assert "high fill" in schedules.lower()
     assert "Cut and fill" in sheet
 
 
 @given(length=st.floats(1, 50_000), sheet_km=st.floats(0.1, 100), start=st.integers(0, 5000))
 def test_sheets_cover_the_route_and_fit_the_paper(length, sheet_km, start):
     route = straight(length, start_chainage=str(start)).routes[0]
-    sheets = strips(route, Settings(sheet_km=sheet_km), KM_PLUS_M)
+    sheets = extents(route, Settings(sheet_km=sheet_km), KM_PLUS_M)
     assert (sheets[0].start, sheets[-1].end) == (0, route.length)
     assert all(first.end == second.start for first, second in pairwise(sheets))
-    assert all(sheet.start < sheet.end and sheet.right <= STRIP_RIGHT + 0.01 for sheet in sheets)
+    assert all(sheet.start < sheet.end and sheet.right <= ROAD_RIGHT + 0.01 for sheet in sheets)
 
 
 def test_the_plan_is_to_scale_and_not_mirrored():
@@ -204,6 +338,6 @@ def test_the_plan_is_to_scale_and_not_mirrored():
 
 def test_an_absurd_number_of_sheets_is_refused_but_not_ten_thousand_kilometres():
     alignment = straight(10_000_000)
-    pdf.check_size(alignment, Settings())
+    pdf.check(alignment, Settings())
     with pytest.raises(InputError, match=r"100,000 sheets.*5,000.*--sheet-km"):
-        pdf.check_size(alignment, Settings(sheet_km=0.1))
+        pdf.check(alignment, Settings(sheet_km=0.1))

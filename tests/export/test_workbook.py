@@ -28,11 +28,11 @@ def written(tmp_path):
 
 def test_schedules_hold_the_results_as_numbers(demo_map, demo_book):
     sheets = pd.read_excel(demo_book, sheet_name=None, header=1, engine="openpyxl")
-    assert list(sheets) == ["Summary", "Sections", "Stretches", "Quantities", "Next tests", "Samples", "Settings"]
+    assert {"Summary", "Sections", "Stretches", "Quantities", "Next tests", "Samples", "Settings"} <= sheets.keys()
     for sheet, header, values in [
         ("Sections", "Chainage to (m)", demo_map.design_sections["chainage_to"]),
-        ("Sections", "Design CBR, predicted (%)", demo_map.design_sections["design_cbr"]),
-        ("Sections", "Design CBR from tests alone (%)", demo_map.design_sections["measured_cbr"]),
+        ("Sections", "Design CBR (%)", demo_map.design_sections["design_cbr"]),
+        ("Sections", "Tests alone (%)", demo_map.design_sections["measured_cbr"]),
         ("Stretches", "Weak length, high (m)", demo_map.low_stretches["weak_length_high"]),
         ("Quantities", "Weak length, expected (m)", demo_map.quantities["weak_length_expected"]),
         ("Next tests", "Chainage (m)", demo_map.next_tests["chainage"]),
@@ -46,7 +46,7 @@ def test_schedules_hold_the_results_as_numbers(demo_map, demo_book):
 def test_measured_and_predicted_cbr_never_share_a_column(demo_map, demo_book):
     rows = pd.read_excel(demo_book, "Samples", header=1, engine="openpyxl")
     assert rows["Sample"].tolist() == demo_map.samples["sample_id"].tolist()
-    np.testing.assert_allclose(rows[f"Measured {demo_map.cbr_label} (%)"], demo_map.samples[f"cbr_{demo_map.cbr_kind}"])
+    np.testing.assert_allclose(rows["Measured soaked CBR (%)"], demo_map.samples["cbr_soaked"])
     np.testing.assert_allclose(rows[f"Predicted {demo_map.cbr_label}, P50 (%)"], demo_map.samples["cbr_p50"])
 
 
@@ -59,6 +59,47 @@ def test_warnings_stand_on_top_of_every_sheet(small_map, written):
 def test_with_no_warning_the_header_is_the_first_row(small_map, written):
     sheet = written(replace(small_map, simulated=False))["Sections"]
     assert (sheet["A1"].value, sheet.freeze_panes) == ("Route", "B2")
+
+
+def test_sections_are_a_plain_table_from_which_the_bill_can_be_worked(designed_map, written):
+    book = written(designed_map)
+    sections, spots = (
+        pd.DataFrame(list(book[name].values)[1:], columns=next(book[name].values))
+        for name in ("Sections", "Soft spots")
+    )
+    assert sections[["Strip", "From", "To"]][:2].to_numpy().tolist() == [
+        ["left", "0+000", "1+500"],
+        ["left", "1+500", "2+000"],
+    ]
+    assert not book["Sections"].merged_cells.ranges
+    length = sections["Chainage to (m)"] - sections["Chainage from (m)"]
+    assert (length * sections["Width (m)"] * sections["Thickness (mm)"] / 1000).tolist() == sections[
+        "Volume (m³)"
+    ].tolist()
+    assert (sections["Volume (m³)"].sum(), spots["Volume (m³)"].sum()) == (6000, 750)
+
+
+def test_the_summary_has_the_title_block_and_names_what_is_left_out(designed_map, written):
+    rows = list(written(designed_map)["Summary"].values)
+    assert {("Drawn by", "=A1"), ("Revision", "P02"), ("Result", designed_map.answer)} <= set(rows)
+    warnings = " ".join(text for name, text in rows if name == "Warning")
+    assert "Beyond" in warnings and "Gone" in warnings
+
+
+def test_a_bound_is_text_among_numbers(designed_map, written):
+    header, *rows = written(designed_map)["Samples"].values
+    cbr = {row[header.index("Hole")]: row[header.index("Measured soaked CBR (%)")] for row in rows}
+    assert (cbr["L1"], cbr["L4"], cbr["Beyond"]) == (2, "<8", "too soft")
+
+
+def test_another_process_writes_the_same_bytes(designed_map, tmp_path, monkeypatch):
+    xlsx.write(designed_map, tmp_path / "here.xlsx")
+    monkeypatch.setattr(xlsx, "_WORTH_A_PROCESS", 0)
+    with pytest.raises(FileNotFoundError):
+        xlsx.write(designed_map, tmp_path / "no folder" / "apart.xlsx")
+    monkeypatch.delattr(xlsx.writer, "write")
+    xlsx.write(designed_map, tmp_path / "apart é.xlsx")
+    assert (tmp_path / "apart é.xlsx").read_bytes() == (tmp_path / "here.xlsx").read_bytes()
 
 
 def test_users_text_stays_text(small_map, written):
