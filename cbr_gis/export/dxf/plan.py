@@ -38,8 +38,8 @@ LAYERS = {
     "CBR_NOTES": None,
 }
 _TEXT = 2.5
-_CHAINAGES, _SOFT_SPOTS, _BORROW, _SECTIONS = -28.0, -16.0, -52.0, 30.0  # offsets of their labels from the road's edge
-_MOST_MARKS = 20_000
+_CHAINAGES, _SOFT_SPOTS, _BORROW, _SECTIONS = -28.0, 8.0, -52.0, 30.0  # offsets of their labels from the road's edge
+_MOST_MARKS, _MOST_STACKED = 20_000, 10
 _ENDS = ("distance_from", "distance_to")
 
 
@@ -71,7 +71,7 @@ class Plan:
     def _stretches(self) -> None:
         rows = self._result.low_stretches
         for row, line in self._lines(rows, self._of_strip(rows, "middle")):
-            width = self._strips["width"][row.strip] / self.metres_per_unit
+            width = self._strips["width"][row.strip] / 2 / self.metres_per_unit
             self._drawing.polyline(f"CBR_STRETCHES_{row.level.upper()}", line, width)
 
     def _soft_spots(self) -> None:
@@ -85,8 +85,10 @@ class Plan:
             f"Soft spot {self._limits(row)}, {units.depth.text(row.depth)} deep, {units.volume.text(row.volume)}"
             for row in rows.itertuples()
         ]
-        offsets = _SOFT_SPOTS - self._half - 2 * _TEXT * self._of_strip(rows, "number")
-        self._along("CBR_SOFT_SPOTS", rows, offsets, texts)
+        middles, sides = rows[list(_ENDS)].mean(axis=1).to_numpy(float), np.where(middle > 0, 1, -1)
+        for route, at in self._by_route(rows):
+            offsets = sides[at] * (self._half + _SOFT_SPOTS)
+            self._across("CBR_SOFT_SPOTS", route, middles[at], offsets, [texts[each] for each in at])
 
     def _centreline(self) -> None:
         notation = self._result.notation
@@ -127,11 +129,12 @@ class Plan:
     def _holes(self) -> None:
         """Each has its lowest result in the depth window under its name."""
         holes, drawing, height = labelled_holes(self._result), self._drawing, self._height
-        holes = holes[holes["distance"].notna() & holes["x"].notna()]
+        holes = holes[holes["distance"].notna() & holes["x"].notna()].sort_values("priority", kind="stable")
         shown = shown_samples(self._result).assign(hole_id=self._result.samples["hole_id"])
         tests = shown[shown["shown_as"].isin(["measured", "other_kind"])]
         lowest = tests.sort_values("shown_cbr", kind="stable").drop_duplicates("hole_id").set_index("hole_id")
         texts, weak = lowest["shown_text"].to_dict(), set(tests["hole_id"][tests["weak"]])
+        taken: set[tuple[int, int]] = set()
         points = self._grid(holes[["x", "y"]].to_numpy(float)).tolist()
         for (x, y), hole in zip(points, holes[["hole_id", "name", "priority", "peat_depth"]].itertuples(), strict=True):
             if hole.priority == Priority.PROBE:
@@ -139,10 +142,12 @@ class Plan:
                 drawing.text("CBR_PROBES", x + height / 4, y, self._units.depth.number(hole.peat_depth), height / 2)
                 continue
             drawing.circle("CBR_HOLES", x, y, height / 2)
-            drawing.text("CBR_HOLE_LABELS", x + height, y + 0.7 * height, hole.name, height)
+            lines = [("CBR_HOLE_LABELS", hole.name)]
             if text := texts.get(hole.hole_id):
-                layer = "CBR_RESULTS_WEAK" if hole.hole_id in weak else "CBR_RESULTS"
-                drawing.text(layer, x + height, y - 0.7 * height, f"CBR {text}", height)
+                lines.append(("CBR_RESULTS_WEAK" if hole.hole_id in weak else "CBR_RESULTS", f"CBR {text}"))
+            top = _free_lines(taken, round(x / (8 * height)), round(y / (1.5 * height)), len(lines))
+            for number, (layer, text) in enumerate(lines):
+                drawing.text(layer, x + height, (top - number) * 1.5 * height, text, height)
 
     def _borrow_areas(self) -> None:
         """Each is marked where its haul road joins this one."""
@@ -216,6 +221,15 @@ class Plan:
         ):
             self._drawing.line(layer, *line)
             self._drawing.text(layer, line[2], line[3], text, self._height, angle, LEFT)
+
+
+def _free_lines(taken: set[tuple[int, int]], column: int, line: int, wanted: int) -> int:
+    """Take the nearest free lines of text at or below `line`, so that holes close together stack their labels."""
+    for top in range(line, line - _MOST_STACKED, -1):
+        if taken.isdisjoint((column + side, top - down) for side in (-1, 0, 1) for down in range(wanted)):
+            break
+    taken.update((column, top - down) for down in range(wanted))
+    return top
 
 
 def _angles(start: np.ndarray, end: np.ndarray) -> np.ndarray:
