@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -40,24 +41,35 @@ def read_holes(
 
     points = np.where(on_grid[:, None], np.c_[numbers(rows[east]), numbers(rows[north])], np.nan)
     grids = rows["NSRI"].mask(rows["NSRI"] == "", rows["GREF"]) if east == "NATE" else [""] * len(rows)
-    codes = np.array([_epsg(name, _GRIDS) for name in grids], dtype=int) * on_grid
+    code_of = {name: _epsg(name, _GRIDS) for name in set(grids)}
+    codes = np.array([code_of[name] for name in grids], dtype=int) * on_grid
     if in_degrees.any():
         angles = read(cells.assign(longitude=rows["LON"], latitude=rows["LAT"])[in_degrees])
         points[in_degrees] = angles.table[["x", "y"]]
         codes[in_degrees] = [_epsg(name, _DATUMS) or _WGS84 for name in rows.loc[in_degrees, "LLZ"]]
-    stated = codes[on_grid & (codes > 0)] if on_grid.any() else np.full(in_degrees.sum(), _WGS84)
-    crs = CRS.from_epsg(int(np.bincount(stated).argmax())) if len(stated) else job_grid if in_degrees.any() else None
+    if not on_grid.any():
+        crs = CRS.from_epsg(_WGS84) if in_degrees.any() else None
+    elif len(stated := codes[on_grid & (codes > 0)]):
+        crs = CRS.from_epsg(int(np.bincount(stated).argmax()))
+    else:
+        crs = job_grid if in_degrees.any() else None
+    if crs is None and in_degrees.any():
+        lost = f"{ags.name}: {count(in_degrees.sum(), 'hole')} with only a latitude and longitude cannot be placed"
+        holes = replace(holes, notes=(*holes.notes, WarningNote(f"{lost}. Give the others' grid with --samples-crs.")))
+    x, y = _in_one_crs(points, codes, crs).T
+    return replace(holes, table=holes.table.assign(x=x, y=y, **_particulars(ags)).drop_duplicates("hole"), crs=crs)
+
+
+def _in_one_crs(points: np.ndarray, codes: np.ndarray, crs: CRS | None) -> np.ndarray:
+    """The points in `crs`, from their EPSG `codes`. One with the code 0 is taken to be in it already."""
+    points = points.copy()
     for code in set(codes.tolist()) - {0}:
         own = codes == code
         if crs is None:
             points[own] = np.nan
         elif crs != (source := CRS.from_epsg(code)):
             points[own] = np.column_stack(Transformer.from_crs(source, crs, always_xy=True).transform(*points[own].T))
-    if crs is None and in_degrees.any():
-        lost = f"{ags.name}: {count(in_degrees.sum(), 'hole')} with only a latitude and longitude cannot be placed"
-        holes = replace(holes, notes=(*holes.notes, WarningNote(f"{lost}. Give the others' grid with --samples-crs.")))
-    table = holes.table.assign(x=points[:, 0], y=points[:, 1], **_particulars(ags))
-    return replace(holes, table=table.drop_duplicates("hole"), crs=crs)
+    return points
 
 
 def _both_given(east: pd.Series, north: pd.Series) -> np.ndarray:
@@ -69,14 +81,10 @@ def _both_given(east: pd.Series, north: pd.Series) -> np.ndarray:
 def _epsg(name: str, known: dict[str, int]) -> int:
     """The code of a grid or datum that the file names, or 0."""
     name = re.sub(r"[\W_]", "", name.upper())
-    try:
-        return (
-            CRS.from_epsg(code[1]).to_epsg() or 0
-            if (code := re.fullmatch(r"(?:EPSG)?(\d{4,5})", name))
-            else known[name]
-        )
-    except (CRSError, KeyError):
-        return 0
+    if code := re.fullmatch(r"(?:EPSG)?(\d{4,5})", name):
+        with suppress(CRSError):
+            return CRS.from_epsg(code[1]).to_epsg() or 0
+    return known.get(name, 0)
 
 
 def _particulars(ags: AgsFile) -> dict[str, np.ndarray]:

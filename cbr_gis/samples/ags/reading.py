@@ -34,7 +34,10 @@ _OTHER_HEADINGS = {
     "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "CBRT_SOAK": "cbr_kind", "ICBR_ICBR": "cbr_in_situ",
     "DCPT_CBLO": "dcp_blows", "DCPT_PEN": "dcp_penetration", "GEOL_DESC": "description",
 }  # fmt: skip
-_GROUPS = (*INDEX_GROUPS, *"PROJ ABBR LOCA SAMP GEOL WSTG WSTK GRAT CBRG CBRT ICBR DCPG DCPT".split())  # noqa: SIM905
+_GROUPS = (
+    *("PROJ", "ABBR", "LOCA", "GEOL", "WSTG", "WSTK"),
+    *("SAMP", *INDEX_GROUPS, "GRAT", "CBRG", "CBRT", "ICBR", "DCPG", "DCPT"),
+)
 # An in-situ result that two groups give at depths this close, in metres, is one test.
 _SAME_TEST = 0.3
 
