@@ -3,10 +3,12 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from cbr_gis import map_corridor
 from tests.design.logged_road import SAND, Hole, LoggedRoad, peat, sound
 
 
@@ -133,3 +135,20 @@ def test_all_peat_on_the_road_is_dug_out_once_and_flagged(tmp_path_factory, prob
     for chainage in (each for each, depth in probes.items() if depth > 0.3):
         assert any(start <= chainage <= end for start, end, _ in found.dug)
         assert any(start <= chainage <= end and level == "likely" for start, end, level, _ in found.flagged)
+
+
+@pytest.mark.parametrize("second_phase", [False, True])
+def test_the_peat_of_the_a9(real_data, second_phase):
+    """Three invented sound tests elsewhere must not dissolve it."""
+    later = pd.DataFrame({"hole": ["N1", "N2", "N3"], "chainage": [500, 2700, 5200], "depth": 0.6, "soaked cbr": 25})
+    sources = [real_data / "uk/a9.ags", *[later] * second_phase]
+    result = map_corridor(sources, real_data / "uk/a9_centreline.geojson", next_tests=0)
+
+    def holding(layer, chainage):
+        return layer[(layer["chainage_from"] <= chainage) & (chainage <= layer["chainage_to"])]
+
+    for chainage, hole in ((2055, "BHKD110"), (6049, "TPKD098")):
+        assert hole in holding(result.soft_spots, chainage)["reason"].item()
+    assert result.low_stretches["length"].sum() < result.lengths["total"] / 2
+    weak = result.samples.query("status == 'used' and cbr < 5")["chainage"]
+    assert len(weak) >= 10 and all(len(holding(result.low_stretches, each)) for each in weak)

@@ -53,6 +53,16 @@ def test_an_in_situ_test_in_two_groups_is_counted_once(samples_of):
     assert table[["depth", "cbr_kind"]].to_numpy().tolist() == [[0.5, "in_situ"], [1.2, "as_tested"]]
 
 
+def test_a_blank_result_that_was_too_soft_to_test(samples_of):
+    table = samples_of(
+        HOLES,
+        "CBRG|LOCA_ID,SAMP_TOP,CBRG_REM|,m,|TP1,1,Too wet to compact|TP1,2,Insufficient material",
+        "CBRT|LOCA_ID,SAMP_TOP,CBRT_TOP,CBRT_REM|,m,%,|TP1,3,,Too soft to test|TP1,4,,Cancelled",
+        "ICBR|LOCA_ID,ICBR_DPTH,ICBR_ICBR,ICBR_REM|,m,%,|TP1,5,,Plunger sank under its own weight|TP1,6,,Too stony",
+    ).table
+    assert table[["depth", "too_soft"]].to_numpy().tolist() == [[1, True], [3, True], [5, True]]
+
+
 def test_wordings_of_a_soak(checked):
     table = checked("soaking.ags")
     assert set(table.loc[table["cbr_kind"] == "soaked", "hole"]) == {f"S{each}" for each in (*range(9), 15, 16)}

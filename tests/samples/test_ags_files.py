@@ -105,7 +105,17 @@ def test_soaking_under_a_contractors_own_heading(table_of):
 
 
 @pytest.mark.parametrize(
-    ("ends", "cbr"), [("5,4", "4"), ("5,", "5"), ("<1,2", "<1"), ("2,<2", "<2"), ("15,0", "15"), ("0,0.4", "too soft")]
+    ("ends", "cbr"),
+    [
+        ("5,4", "4"),
+        ("5,", "5"),
+        ("<1,2", "<1"),
+        ("2,<2", "<2"),
+        ("15,0", "15"),
+        ("0,0.4", "too soft"),
+        ("too soft,3", "too soft"),
+        ("8,2.5 (wet)", "2.5"),
+    ],
 )
 def test_the_weaker_end_is_taken(table_of, ends, cbr):
     assert result_text(table_of(specimens(f"TP1,1,{ends},"))).tolist() == [cbr]

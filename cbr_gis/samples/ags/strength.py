@@ -5,13 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from cbr_gis.io.numerals import read_cell
+from cbr_gis.io.numerals import is_blank, read_cell
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.soaking import soaking_kind
 from cbr_gis.samples.ags.specimens import SAMPLE, depths, moisture, rammer_effort, specimens
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
-from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.kinds import TOO_SOFT, CbrKind
 from cbr_gis.samples.materials import says_stabilised
+from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
 from cbr_gis.samples.vocabulary import KINDS, words
 
 _IN_SITU = re.compile(r"(?i)\bin[ -]?situ(?: cbr| test| *$)")
@@ -22,8 +23,7 @@ _SERIES_SPAN = 2.0
 def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     """A row for each specimen, with the lower of its two ends. Those that a moisture series leaves over are `spare`."""
     ends = ("CBRT_TOP", "CBRT_BASE", "CBRT_MCT", "CBRT_MCBT", "CBRT_IMC", "CBRT_SKDT", "CBRT_SOAK", "CBRT_SWEL")
-    tests = specimens(ags, "CBRT", *ends)
-    general = _general(ags, tests)
+    tests, general = _with_general(ags, specimens(ags, "CBRT", *ends))
     method = general["CBRG_COND"] + "; " + general["CBRG_METH"] + "; " + general["SPEC_PREP"]
     remarks = method + "; " + general["CBRG_REM"] + "; " + tests["CBRT_REM"]
     details = tests["CBRT_SKDT"].mask(tests["CBRT_SKDT"] == "", tests["CBRT_SOAK"])
@@ -38,7 +38,7 @@ def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
         depth=depth,
         depth_to=np.where(bases > depth, bases, np.nan),
         stabilised=tests["stabilised"] | general["stabilised"].eq(True) | remarks.map(says_stabilised).astype(bool),
-        cbr=list(map(_lower_end, tests["CBRT_TOP"], tests["CBRT_BASE"])),
+        cbr=list(map(_result, map(_lower_end, tests["CBRT_TOP"], tests["CBRT_BASE"]), remarks)),
         cbr_kind=kind,
         compaction=method.map(rammer_effort),
         description=general["SPEC_DESC"],
@@ -49,16 +49,19 @@ def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
     return _one_of_each_series(rows[rows["cbr"] != ""], index_tests).drop(columns=["SAMP_REF", "as_made"])
 
 
-def _general(ags: AgsFile, tests: pd.DataFrame) -> pd.DataFrame:
-    """The row of CBRG for each test. Specimen references do not always match between the two groups."""
+def _with_general(ags: AgsFile, tests: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tests, with a blank one for each specimen that only CBRG lists; and the row of CBRG for each."""
     texts = ["CBRG_COND", "CBRG_METH", "CBRG_NMC", "CBRG_SWEL", "CBRG_REM", "SPEC_PREP", "SPEC_DESC"]
     general = specimens(ags, "CBRG", *texts[:4])
-    found = pd.Series(np.nan, index=tests.index)
     sample = ["hole", "top", "SAMP_REF", "SAMP_TYPE"]
+    untested = ~pd.MultiIndex.from_frame(general[sample]).isin(pd.MultiIndex.from_frame(tests[sample]))
+    tests = pd.concat([tests, general[untested].reindex(columns=tests.columns, fill_value="")])
+    # Specimen references do not always match between the two groups.
+    found = pd.Series(np.nan, index=tests.index)
     for key in ([*sample, "SPEC_REF", "depth"], [*sample, "SPEC_REF"], sample, sample[:2]):
         matched = tests[key].merge(general.drop_duplicates(key), on=key, how="left")
         found = found.fillna(matched["row"].set_axis(tests.index))
-    return general.reindex(found).set_axis(tests.index).fillna(dict.fromkeys(texts, ""))
+    return tests, general.reindex(found).set_axis(tests.index).fillna(dict.fromkeys(texts, ""))
 
 
 def _sample_bases(ags: AgsFile, tests: pd.DataFrame) -> np.ndarray:
@@ -70,11 +73,22 @@ def _sample_bases(ags: AgsFile, tests: pd.DataFrame) -> np.ndarray:
     return tests[key].merge(samples.drop_duplicates(key), on=key, how="left")["base"].to_numpy(float)
 
 
+def _result(cell: str, remarks: str) -> str:
+    """The cell, unless it is blank because the soil was too soft to test."""
+    return TOO_SOFT if is_blank(cell) and any(map(remark_says_too_soft, remarks.split(";"))) else cell
+
+
+def _read_end(cell: str) -> tuple[float, str]:
+    """The value and any bound of a cell, which may hold words."""
+    value, form, _ = read_cell(cell)
+    return read_cbr_cell(cell)[:2] if form == "unreadable" else (value, form)
+
+
 def _lower_end(top: str, base: str) -> str:
     """The cell of the weaker end. Beside a sound end, a zero stands for an end that was not tested."""
-    read = [(*read_cell(cell)[:2], cell) for cell in (top.lstrip("#"), base.lstrip("#"))]
+    read = [(*_read_end(cell), cell) for cell in (top.lstrip("#"), base.lstrip("#"))]
     ends = sorted((value, form != "<", cell) for value, form, cell in read if not np.isnan(value))
-    if len(ends) == 2 and ends[0][0] == 0 and ends[1][0] > 2:
+    if len(ends) == 2 and ends[0][:2] == (0, True) and ends[1][0] > 2:
         return ends[1][2]
     return ends[0][2] if ends else top or base
 
@@ -105,6 +119,7 @@ def _one_of_each_series(rows: pd.DataFrame, index_tests: pd.DataFrame) -> pd.Dat
 def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     """A row for each in-situ result. One that the contractor worked out from a DCP counts as DCP."""
     rows = ags.group("ICBR", "LOCA_ID", "ICBR_DPTH", "ICBR_ICBR", "ICBR_TYPE", "ICBR_METH", "ICBR_REM")
+    rows["ICBR_ICBR"] = np.array(list(map(_result, rows["ICBR_ICBR"], rows["ICBR_REM"])), dtype=object)
     holes = ags.group("LOCA", "LOCA_ID", "LOCA_TYPE")
     soundings = holes.loc[holes["LOCA_TYPE"].map(str.upper) == "DCP", "LOCA_ID"]
     said = rows["ICBR_TYPE"] + " " + rows["ICBR_METH"] + " " + rows["ICBR_REM"]
