@@ -52,8 +52,8 @@ class CorridorMap(MapResult):
     Examples
     --------
     >>> result = map_corridor("sample_data/samples.csv", "sample_data/alignment.geojson")
-    >>> result.design_sections[["chainage_from", "chainage_to", "design_cbr"]].shape[1]
-    3
+    >>> result.title, round(result.lengths["total"])
+    ('Demo road', 30400)
     """
 
     sources: tuple[Path, ...] = ()

@@ -115,7 +115,7 @@ def design_basis(brief: Brief, sections: pd.DataFrame, spots: pd.DataFrame) -> t
         sentences.append("The design CBR is the lower of the predicted and the measured figure.")
     if brief.treatment:
         sentences.append(
-            f"Treatment: {brief.treatment.statement_in(units.thickness)}. A section's volume is its length × width × "
+            f"Treatment: {brief.treatment.statement(units.thickness)}. A section's volume is its length × width × "
             "thickness, compacted. Neighbours that are built alike are joined."
         )
     if len(spots):

@@ -40,17 +40,12 @@ class Treatment:
         """
         return np.append(self.thickness, 0)[np.searchsorted(self.below, cbr, side="right")]
 
-    @property
-    def statement(self) -> str:
-        """The table in words, in millimetres.
+    def statement(self, unit: Unit = METRIC.thickness) -> str:
+        """The table in words, in the job's unit of thickness.
 
-        >>> read_treatment(Settings(treatment=["5=300", "3=600"])).statement
+        >>> read_treatment(Settings(treatment=["5=300", "3=600"])).statement()
         '600 mm below CBR 3, 300 mm from CBR 3 to 5'
         """
-        return self.statement_in(METRIC.thickness)
-
-    def statement_in(self, unit: Unit) -> str:
-        """The table in words, in the job's unit of thickness."""
         parts = []
         for (low, high), metres in zip(pairwise([0, *self.below]), self.thickness, strict=True):
             ground = f"from CBR {low:g}" + f" to {high:g}" * math.isfinite(high) if low else f"below CBR {high:g}"

@@ -105,9 +105,11 @@ def _text(path: Path) -> str:
         size = path.stat().st_size
         if size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a decisions file.")
-        return read_text(path).removeprefix("\ufeff") if size else ""
+        text = read_text(path).removeprefix("\ufeff") if size else ""
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --decisions.") from error
+    # Text that was pasted from a page or a message has spaces and line ends that TOML does not allow.
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:

@@ -39,6 +39,7 @@ def test_a_format_1_file_still_opens_whole():
     ("text", "encoding"),
     [
         (ADOPT.replace("\n", "\r\n"), "utf-8-sig"),
+        (ADOPT.replace("\n", "\r").replace(" ", "\N{NO-BREAK SPACE}"), "utf-8"),
         (ADOPT, "utf-16"),
         (ADOPT, "cp1252"),
         (ADOPT.replace("4.5", '"4,5 %"').replace("cbr", "CBR").replace("[[adopt]]", "[Adopt]"), "utf-8"),
