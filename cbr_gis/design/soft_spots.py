@@ -20,6 +20,8 @@ from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution
 
 _SHORTEST = 20.0
+# Metres. Further from a result that is dug out, weak ground has some other cause.
+_LOWERED_WITHIN = 250.0
 # The CBR that is shown over a spot: its median, and its standard deviation in ln CBR.
 _SOFT_MEDIAN, _SOFT_SD = 1.0, 0.7
 
@@ -92,6 +94,35 @@ def with_soft_spots(profile: RouteProfile, spots: pd.DataFrame) -> RouteProfile:
     return replace(profile, distribution=weakened)
 
 
+def without_dug_results(profile: RouteProfile, found: pd.DataFrame, spots: pd.DataFrame) -> RouteProfile:
+    """The profile with the ground `remaining` around a spot no longer lowered by the results that are dug out of it.
+
+    The model leaves out peat, but not other soft ground. Between the tested holes on either side of such a spot, the
+    ground is taken to be like the weaker of the two. That is not done if any weak result between them stays in place.
+    """
+    tests = found[found["in_window"] & found["own"] & found["lowest"].notna() & ~found["peat"]]
+    distance, weak = tests["distance"].to_numpy(float), tests["weak"].to_numpy(bool)
+    starts, ends = distance.searchsorted(spots["distance_from"]), distance.searchsorted(spots["distance_to"], "right")
+    dug = np.zeros(len(tests), bool)
+    below = (tests["depth_to"].fillna(tests["depth"]) - tests["cut"]).to_numpy(float)
+    for start, end, depth in zip(starts, ends, spots["depth"], strict=True):
+        dug[start:end] = ~(below[start:end] > depth + 1e-6)
+    if not (dug & weak).any():
+        return profile
+    # Whole holes are passed over, and not only their rows that are dug out.
+    passed = np.isin(distance, distance[dug])
+    ground, steps = profile.remaining, np.searchsorted(profile.edges[1:-1], distance)
+    level, like, along = ground.log_mean, np.arange(len(ground)), middles(profile.edges)
+    for start, end in runs(passed):
+        beside = [at for at in (start - 1, end) if 0 <= at < len(tests)]
+        if beside and weak[start:end].any() and dug[start:end][weak[start:end]].all():
+            weaker = min(steps[beside], key=level.__getitem__)
+            between = slice(steps[start - 1] if start else 0, steps[end] + 1 if end < len(tests) else len(like))
+            near = np.abs(along[between] - along[between].clip(distance[start], distance[end - 1])) <= _LOWERED_WITHIN
+            like[between] = np.where(near & (level[between] < level[weaker]), weaker, like[between])
+    return replace(profile, remaining=ground[like])
+
+
 def _cells(profile: RouteProfile, decided: pd.DataFrame, units: Units) -> np.ndarray:
     """The edges that a spot may end at: every 5 m or 10 ft of the first chainage, and the engineer's own ends."""
     size, (first, last) = 5.0 if units is METRIC else 10 * units.length.size, profile.edges[[0, -1]]
@@ -153,5 +184,8 @@ def _found_spots(
         # Peat is named first, and a log says more than a probe.
         causes.sort(key=lambda row: (not row.peat, row.source == Source.PROBE))
         soil = Soil.PEAT.value if causes[0].peat else causes[0].soil
-        spots.append(_Spot(edges[start], edges[end], depth, soil, listed(causes, units), decided=False))
+        reason = listed(causes, units)
+        if max(row.base for row in causes) > depth + 1e-6:
+            reason += f". On average {units.depth.text(depth)} below formation"
+        spots.append(_Spot(edges[start], edges[end], depth, soil, reason, decided=False))
     return spots

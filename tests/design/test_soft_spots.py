@@ -60,6 +60,12 @@ def test_peat(road, holes, dug):
     assert road([*sound(0, 2000), *holes]).dug == dug
 
 
+def test_the_reason_says_when_the_depth_is_a_mean(road):
+    assert road([*sound(0), peat(600, 1), peat(1000, 2)]).spots["reason"].tolist() == [
+        "H1000, peat to 2.00 m; H600, peat to 1.00 m. On average 1.50 m below formation"
+    ]
+
+
 def test_a_cutting_removes_what_lies_above_formation(road, tmp_path):
     """The cut deepens from 0 at 1000 to 2.2 m at 1100. Peat to 1.2 m is left for 50 m, 0.65 m deep on average."""
     (tmp_path / "cut.csv").write_text("chainage,cut\n0,0\n1000,0\n1100,2.2\n2000,2.2\n")
@@ -102,6 +108,16 @@ def with_results(values, **others):
 )  # fmt: skip
 def test_other_soft_ground(road, holes, dug):
     assert road(holes).dug == dug
+
+
+@pytest.mark.parametrize(("dug_to", "chance"), [(1.5, 0.1), (0.8, 0.9)])
+def test_results_that_are_dug_out_do_not_lower_the_ground_that_remains(road, dug_to, chance):
+    """The profile has a chance of 0.1 at the pit before the spot, 0.05 at the one after, and 0.9 between."""
+    holes = [*sound(105, 905, 1105), Hole(1005, tests=((0.5, 4), (1.2, 4)))]
+    prob_low = np.r_[np.full(91, 0.1), np.full(19, 0.9), np.full(90, 0.05)]
+    found = road(holes, decided=[(950, 1050, dug_to, "Soft")], profile={"prob_low": prob_low})
+    assert found.profile.remaining.cdf(5)[[90, 92, 100, 109, 111]] == pytest.approx([0.1, *[chance] * 3, 0.05])
+    assert found.profile.distribution.cdf(5)[92] == pytest.approx(0.9)
 
 
 def test_a_road_in_feet_has_whole_feet(road):
