@@ -22,10 +22,10 @@ from cbr_gis.result import MapResult
 _HERE = Path(__file__).parent
 _LEAFLET = Path(leaflet.BASE_DIR)
 SCRIPTS = _HERE / "scripts"
-# `page` starts the others, and a class comes before any that extends it.
+# The last two start the page, so they follow all that they use.
 _SCRIPT_ORDER = (
     "packed", "road", "chainage", "text", "symbols", "frame", "picture", "plan", "section", "gestures", "holes",
-    "readout", "schedules", "paper", "page",
+    "readout", "schedules", "paper", "page", "controls",
 )  # fmt: skip
 _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper")
 

@@ -58,7 +58,8 @@ class Table:
         columns, count = self.columns, len(self.schedule.rows)
         named = {column.name for column in columns}
         others = [column for column in self.schedule.shown(Detail.SHEET) if column.name not in named]
-        remarks, figures = [], []
+        remarks: list[list[str]] = []
+        figures: list[list[str]] = []
         for column in others:
             cells = _labelled(column, column.name != "reason")
             if column.name == "reason" and (usual := _usual(cells)):
