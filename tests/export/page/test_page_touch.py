@@ -64,11 +64,11 @@ def test_fingers_zoom_the_long_section(show, small_map, fingers, shown):
     assert in_section(page) == pytest.approx(shown, abs=50)
 
 
-def test_a_row_brings_the_map_into_view(show, small_map):
+def test_a_row_brings_the_map_into_view_with_its_reason(show, small_map):
     page = show(small_map, PHONE)
     open_tab(page, "Stretches").first.tap()
     expect(page.locator("#map")).to_be_in_viewport(ratio=0.9)
-    expect(page.locator("#holes")).to_be_in_viewport()
+    expect(page.locator("#holes").get_by_text(small_map.low_stretches["reason"][0])).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("job", ["demo_map", "network_map"])

@@ -111,6 +111,7 @@ function governingParts(extent, showLog) {
   const found = governingHoles(extent),
     more = found.length - MOST_HOLES_LISTED;
   return [
+    extent.remarks && paragraph("", extent.remarks),
     ...(extent.to > extent.from ? [] : roadLines({ route: extent.route, distance: extent.from })),
     create("h3", {}, found.length ? "Holes that govern here" : "No hole is near enough to govern here."),
     ...found.slice(0, MOST_HOLES_LISTED).map((rows) => governingEntry(rows, showLog)),

@@ -129,9 +129,10 @@ function chooseTab(tab) {
   select(null);
 }
 
-function chooseRow({ route, strip, from, to, hole }) {
+function chooseRow({ route, strip, from, to, hole }, remarks) {
   const extent = extentOf(routes[route], from, to, strip);
-  if (extent || hole >= 0) goTo(extent, hole);
+  // On a phone the row scrolls out of sight, so its remarks come along.
+  if (extent || hole >= 0) goTo(extent && { ...extent, remarks: !isWide() && remarks }, hole);
 }
 
 /** Go to a hole or a chainage. The same chainage, asked for again, goes to the next place that has it. */

@@ -25,7 +25,10 @@ class Schedules {
         const row = rows.indexOf(target.closest("tbody"));
         if (row < 0) return;
         this.mark(rows[row]);
-        on.row(mapValues(panel.places, (column) => column[row]));
+        on.row(
+          mapValues(panel.places, (column) => column[row]),
+          rows[row].rows[1]?.textContent,
+        );
       });
     });
   }
