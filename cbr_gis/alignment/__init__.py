@@ -4,6 +4,4 @@ from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.reading import read_routes
 from cbr_gis.alignment.route import Route
 
-read_alignment = read_routes
-
 __all__ = ["Alignment", "Route", "read_routes"]

@@ -24,12 +24,14 @@ class SegmentIndex:
 
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each point, which must be finite: the number of its nearest line, and of the segment in that line."""
+        places, place = np.unique(points @ [1, 1j], return_inverse=True)  # a hole's samples share one
+        points = np.column_stack([places.real, places.imag])
         run = self._tree.query_nearest(shapely.points(points), all_matches=False)[1]
         segment = self._first[run]
         for start in range(0, len(points), _BLOCK):
             block = slice(start, start + _BLOCK)
             segment[block] += _nearest_in_run(self._runs[run[block]], points[block])
-        return self._line[run], segment
+        return self._line[run][place], segment[place]
 
     def within(self, points: np.ndarray, reach: float) -> np.ndarray:
         """Whether each point is within `reach` of a line."""

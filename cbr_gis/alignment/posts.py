@@ -20,7 +20,7 @@ def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> A
     """The alignment with the chainage of `posts`, which have `route`, `chainage`, and `x` and `y` in its CRS."""
     named = alignment.positions(posts["route"])
     places = from_coordinates(alignment, named, posts[["x", "y"]].to_numpy())
-    near = np.abs(places.offset) <= max_offset
+    near = (np.abs(places.offset) <= max_offset) & posts["chainage"].notna().to_numpy()
     if len(alignment.routes) > 1 or (named >= 0).any():
         near &= (named >= 0) | (posts["route"] == "").to_numpy()
     if not near.any():
@@ -29,7 +29,8 @@ def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> A
     routes = {route.name: route for route in alignment.routes}
     for route, rows in by_route(alignment, np.where(near, places.route, -1)):
         routes[route.name] = _calibrated(route, chainage[rows], distance[rows])
-    notes = [] if near.all() else [WarningNote(f"{count((~near).sum(), 'kilometre post')} off the road had no effect.")]
+    unused = f"{count((~near).sum(), 'kilometre post')} with no chainage, or no place on the road, had no effect."
+    notes = [] if near.all() else [WarningNote(unused)]
     return replace(alignment, routes=tuple(routes.values()), notes=(*alignment.notes, *notes))
 
 

@@ -64,8 +64,8 @@ def _read_posts(alignment: Alignment, settings: Settings) -> pd.DataFrame:
     guesses = [(), *((f"chainage={header}",) for header in frame.columns if _POST_HEADER.search(str(header)))]
     for column in guesses:
         posts = read_sheet(frame_sheet(frame.reset_index(drop=True), path.name), own.updated(column=column), None)
-        table = posts.table.dropna(subset=["chainage", "x", "y"])
-        if len(table):
+        table = posts.table.dropna(subset=["chainage", "x", "y"], how="all")
+        if len(table.dropna(subset=["chainage", "x", "y"])):
             x, y = transform(table[["x", "y"]], posts.crs or stated_crs(settings.samples_crs), alignment.crs).T
             return table[["route", "chainage"]].assign(x=x, y=y)
     raise InputError("It has no post with a chainage and a position. Give columns km, easting and northing.")

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote
 
 ROAD = "LINESTRING(0 0, 3000 0)"
 
@@ -69,3 +70,8 @@ def test_the_first_and_last_posts_of_a_ring_stand_together(lines, posts, text, a
     route = lines(RING, km_posts=posts(text)).routes[0]
     assert_allclose(route.chainage_at([0, route.length]), [0, 4000], atol=3.1)
     assert_allclose(route.point_at(route.distance_at(500)), [at_500], atol=3.1)
+
+
+def test_a_post_that_cannot_be_read_is_not_dropped_in_silence(lines, posts):
+    notes = lines(ROAD, km_posts=posts("km,x,y\n12,#REF!,8\n13,1600,-8\n14,2500,8\n")).notes
+    assert [note[:17] for note in notes if isinstance(note, WarningNote)] == ["1 kilometre post "]

@@ -4,11 +4,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from cbr_gis import read_alignment
 from cbr_gis.errors import InputError
 from cbr_gis.locate.join import locate
+from cbr_gis.locate.placement import AGREEMENT, END_REACH
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples import read_samples
 from cbr_gis.samples.schema import BORROW_COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, typed
@@ -207,3 +210,21 @@ def test_a_borrow_area_is_drawn_where_its_haul_meets_the_road(road):
         road, {"hole_id": []}, areas={"name": ["B1", "B2"], "chainage": [700, 5000], "lead": 3000}
     ).borrow_areas
     assert_allclose(areas[["chainage", "distance", "x", "y"]], [[700, 700, 700, 0], [5000, NAN, NAN, NAN]])
+
+
+@given(
+    st.lists(
+        st.tuples(
+            *(st.floats(*span) | st.just(NAN) for span in [(-99, 1300), (-400, 400), (-99, 1300), (-4000, 4000)])
+        ),
+        max_size=6,
+    )
+)
+@settings(max_examples=20)
+def test_each_sample_is_on_the_road_where_it_is_drawn_or_says_why_not(lines, located, rows):
+    chainage, offset, x, y = np.array([*[(500, 0, 500, 0)] * 8, *rows]).round(1).T
+    names = [f"TP{number}" for number in range(len(x))]
+    table = located(lines(EAST), {"start_chainage": "0"}, hole=names, chainage=chainage, offset=offset, x=x, y=y)
+    placed = table["distance"].notna()
+    assert len(table) == len(x) and (placed == (table["status"] == "used")).all() and all(table["note"][~placed])
+    assert (table["x"] - table["distance"])[placed].abs().max() <= AGREEMENT + END_REACH
