@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from qgis.core import QgsProcessingFeedback
 
@@ -92,8 +92,10 @@ def candidates(platform: str, environment: Mapping[str, str], prefix: str, execu
                     yield Path(environment[variable], folder, "python.exe")
         yield from _registered()
         # What is in WindowsApps may only open the Store, and OSGeo4W's bin has a python.exe that lacks its library.
-        apart = ("WindowsApps", environment.get("OSGEO4W_ROOT", "WindowsApps"))
-        yield from (Path(each, "python.exe") for each in folders if not any(x.lower() in each.lower() for x in apart))
+        qgis = environment.get("OSGEO4W_ROOT") or prefix
+        for path in map(PureWindowsPath, folders):
+            if path.name != "WindowsApps" and not path.is_relative_to(qgis):
+                yield Path(path.as_posix(), "python.exe")
         yield Path(prefix, "python.exe")
         return
     own = [Path(prefix, "bin", "python3"), Path(executable).with_name("python")]
@@ -103,8 +105,9 @@ def candidates(platform: str, environment: Mapping[str, str], prefix: str, execu
     yield from [*others, *own] if platform == "darwin" else [*own, *others]
 
 
-def _registered() -> Iterator[Path]:
+def _registered() -> list[Path]:
     """The interpreters that installers have entered in the Windows registry, as PEP 514 sets out."""
+    found: list[Path] = []
     if sys.platform == "win32":
         import winreg
 
@@ -115,7 +118,8 @@ def _registered() -> Iterator[Path]:
         for root in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
             for tag in [tag for company in below(root, r"Software\Python") for tag in below(root, company)]:
                 with suppress(OSError), winreg.OpenKey(root, rf"{tag}\InstallPath") as opened:
-                    yield Path(winreg.QueryValueEx(opened, "ExecutablePath")[0])
+                    found.append(Path(winreg.QueryValueEx(opened, "ExecutablePath")[0]))
+    return found
 
 
 def _probe(path: str, feedback: QgsProcessingFeedback) -> Python | None:
