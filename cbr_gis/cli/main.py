@@ -68,7 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _job(args: Namespace) -> Result:
     if args.command == "demo":
         folder = bundled("sample_data")
-        args.samples, args.alignment = [folder / "samples.csv"], folder / "alignment.geojson"
+        args.samples = [folder / name for name in ("samples.csv", "logs.csv", "borrow_areas.csv")]
+        args.alignment = folder / "alignment.geojson"
         args.config = args.config or folder / "settings.toml"
     settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
     if args.save_config:
