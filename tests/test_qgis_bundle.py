@@ -46,7 +46,7 @@ def test_every_requirement_is_pinned(archive):
         return {re.split(r"[^\w.-]", line)[0] for line in lines}
 
     main, ifc, study = (names(f"requirements{suffix}.txt") for suffix in ("", "-ifc", "-study"))
-    assert "geopandas" in main and "ifcopenshell" in ifc - main and "shap" in study - main
+    assert "geopandas" in main and "ifcopenshell" in ifc - main and "niapy" in study - main
     assert main | ifc | study <= names("constraints.txt")
 
 
