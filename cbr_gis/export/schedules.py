@@ -52,7 +52,7 @@ def _quantities(result: MapResult) -> Schedule:
     columns = [
         Column("route", "Route", [*rows["route"].iloc[:-1], "Whole job"], detail=PHONE),
         *of.strip(),
-        of.quantity("length", "Length of road", of.units.length),
+        of.quantity("length", "Length of strip" if len(result.strips) > 1 else "Length of road", of.units.length),
         *filled(
             of.quantity("volume_design", "Volume for the bill", volume, detail=PHONE, issued=True),
             of.quantity("volume_sections", "Sections' treatment", volume),

@@ -27,7 +27,6 @@ from cbr_gis.export.pdf.ground import spread_logs
 from cbr_gis.export.pdf.layout import ROAD_RIGHT, extents
 from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import View
-from cbr_gis.export.pdf.symbols import LOG_WIDTH
 from cbr_gis.settings import Settings
 from tests.export.designed_job import TITLE_BLOCK
 from tests.jobs import small_job
@@ -204,13 +203,13 @@ def test_where_holes_crowd_the_one_that_governs_is_named(drawn):
     samples = pd.concat([deep, shallow, pits([100, 400, 1600, 1900], depth=0.5, hole=list("ABCD"))], ignore_index=True)
     sheet = drawn(map_corridor(samples, local_lines(A=[(0, 0), (4000, 0)]), crs="local"))[-1]
     assert sheet.split().count("TP1") == 2  # on the plan, and over its log
-    assert "No room for 6 logs" in sheet
+    assert "No room for 7 logs" in sheet  # of the nine there, one stands on each side of the place
 
 
 @given(st.lists(st.floats(0, 30), max_size=40))
 def test_logs_never_overlap_and_stay_near_their_places(wanted):
-    places = spread_logs(wanted)
-    assert (np.diff(np.sort(places[np.isfinite(places)])) >= LOG_WIDTH).all()
+    places = spread_logs(wanted, 1.5)
+    assert (np.diff(np.sort(places[np.isfinite(places)])) >= 1.5 - 1e-9).all()
     assert not (np.abs(places - wanted) > 1.5 + 1e-9).any()
     assert places[:1].tolist() == wanted[:1]
 

@@ -1,8 +1,9 @@
 """corridor.gpkg: every layer of the map, with the styles that QGIS needs to show it."""
 
+import sqlite3
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -31,6 +32,7 @@ def write(result: MapResult, path: Path) -> None:
         for name, layer in layers(result):
             _write_layer(layer, name, path, crs)
         _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(GEOPACKAGE_DATE)), "layer_styles", path)
+        _check_indexes(path)
 
 
 def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = None) -> None:
@@ -48,9 +50,15 @@ def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = N
     except (DataSourceError, DataLayerError) as error:
         # SQLite gives back the room that it took, so the disk no longer looks full.
         raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
-    # GDAL builds the index as it closes the file, and does not report a failure then.
-    if name in GEOMETRY_TYPES and not pyogrio.read_info(path, layer=name)["capabilities"]["fast_spatial_filter"]:
-        raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
+
+
+def _check_indexes(path: Path) -> None:
+    """GDAL builds a layer's index as it closes the file, and does not report a failure then."""
+    with closing(sqlite3.connect(path)) as database:
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    for name in GEOMETRY_TYPES:
+        if f"rtree_{name}_{GEOMETRY}" not in tables:
+            raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
 
 
 def _crs_name(crs: CRS | None) -> str | None:

@@ -54,6 +54,7 @@ def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
 
 
 def _label_points(layer: pd.DataFrame, result: MapResult) -> pd.DataFrame:
+    layer = pd.DataFrame(layer)  # a GeoDataFrame is several times slower to take columns from
     return layer.assign(label=_labels(layer["chainage"], result.notation), across=_across(layer, result.alignment))
 
 

@@ -41,6 +41,8 @@ class Label:
     half_width: float = 0.0
     """How much further out a point's text must lie where the road runs north."""
     halo: bool = True
+    bearing: str = '"across"'
+    """An expression: the direction in which a point's text is set off."""
     further: str = "0"
     """An expression: millimetres to add to a line's `distance`."""
 

@@ -51,9 +51,9 @@
       </text-style>
       <text-format/>
       {# Placement 2 is along a line and 1 over a point. Flags: 2 left, 4 right, as the line runs. #}
-      <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM"/>
+      <placement placement="{{ 2 if label.side else 1 }}" quadOffset="4" offsetUnits="MM" placementFlags="{{ 2 if label.side == 'left' else 4 }}" dist="{{ label.distance }}" distUnits="MM" overrunDistance="30" overrunDistanceUnit="MM"/>
       <rendering drawLabels="1" obstacle="0"/>
-      {% set offset = 'array({0} * sin(radians("across")), {1} * cos(radians("across")))'.format(label.distance + label.half_width, -label.distance) %}
+      {% set offset = 'array({0} * sin(radians({2})), {1} * cos(radians({2})))'.format(label.distance + label.half_width, -label.distance, label.bearing) %}
       <dd_properties>{{ data_defined({"Priority": label.priority, "LabelDistance": label.distance ~ " + " ~ label.further} if label.side else {"Priority": label.priority, "OffsetXY": offset}) }}</dd_properties>
     </settings>
   </labeling>

@@ -32,7 +32,7 @@ def layer_styles(result: MapResult) -> pd.DataFrame:
         ("low_stretches", "Low stretches", "Drawn to the left of the road", _low_stretches(result)),
         ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections(result)),
         ("next_tests", "Next tests", "Numbered by rank", _next_tests()),
-        ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks()),
+        ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks(result)),
     ]
     table = pd.DataFrame(styles, columns=["f_table_name", "styleName", "description", "styleQML"])
     if result.alignment.crs is None:
@@ -97,7 +97,7 @@ def _profile(view: palette.View, result: MapResult) -> str:
 
 def _alignment(result: MapResult) -> str:
     caveats = "".join(f" · {warning.partition(':')[0].upper()}" for warning in result.warnings)
-    label = Label(f'"route" || {literal(caveats)}', palette.ACCENT, 9, _beside(result)[1] + 10, bold=True, side="left")
+    label = Label(f'"route" || {literal(caveats)}', palette.ACCENT, 8, _beside(result)[1] + 14, bold=True, side="left")
     return style([Rule("Centreline", "", [line(palette.CASING, 0.05)])], '"route"', label)
 
 
@@ -135,7 +135,7 @@ def _samples(result: MapResult) -> str:
 
 
 def _holes() -> str:
-    near = "@map_scale <= 15000"
+    near = "@map_scale <= 5000"
     peat = marker("triangle", 1.8, palette.SOFT_SPOT, _WHITE, 1, outline_width=0.1)
     rules = [
         Rule("Probe in peat", f'"peat_depth" > 0 AND {near}', [peat]),
@@ -147,23 +147,26 @@ def _holes() -> str:
 
 
 def _soft_spots(result: MapResult) -> str:
-    """Wider than the road, so that it shows above or below the profile, and marked where it is too short to see."""
-    aside = _set_off(_by_strip(result, 0, _STRIP + 2))
+    """Wider than the road, so that it shows above or below the profile, and flagged, as it may be too short to see."""
+    away = _beside(result)[1] + 5
+    stem = marker("line", away, palette.SOFT_SPOT, palette.SOFT_SPOT, 1, offset=f"0,{-away / 2}", outline_width=0.5)
+    flag = marker("diamond", 4.6, palette.SOFT_SPOT, _WHITE, 2, offset=f"0,{-away}")
     strokes = [
-        line(palette.SOFT_SPOT, _STRIP + 2, 0, aside, capstyle="flat"),
-        *line_marks(marker("diamond", 5, palette.SOFT_SPOT, _WHITE, 1), aside, "centralpoint"),
+        line(palette.SOFT_SPOT, _STRIP + 2, 0, _set_off(_by_strip(result, 0, _STRIP + 2)), capstyle="flat"),
+        *(stroke for mark in (stem, flag) for stroke in line_marks(mark, {}, "centralpoint")),
     ]
     depth = _amount("depth", job_units(result.notation).depth, 1)
     text = f"if(@map_scale <= 60000, 'Soft spot, ' || {depth} || ' deep', NULL)"
-    label = Label(text, palette.SOFT_SPOT, 8, _beside(result)[1] + 0.5, bold=True, side="left")
+    label = Label(text, palette.SOFT_SPOT, 9, away + 2.5, bold=True, side="left")
     return style([Rule(palette.SOFT_SPOT_LABEL, _ONE_ROAD, strokes)], '"label"', label)
 
 
 def _borrow_areas() -> str:
-    away, turned = 14, {"angle": '"across"'}
-    stem = marker("line", away, palette.BORROW, palette.BORROW, 0, turned, offset=f"0,{away / 2}")
-    head = marker("pentagon", 3.6, palette.BORROW, _WHITE, 1, turned | _set_off(f"'0,{away}'"))
-    label = Label("\"name\" || coalesce(': CBR ' || \"cbr\", '')", palette.BORROW, 6, -away - 4, half_width=-8)
+    away, bearing = 19, '("across" + if("side" = \'left\', 180, 0))'
+    stem = marker("line", away, palette.BORROW, palette.BORROW, 0, {"angle": bearing}, offset=f"0,{-away / 2}")
+    head = marker("pentagon", 3.6, palette.BORROW, _WHITE, 1, {"angle": bearing} | _set_off(f"'0,{-away}'"))
+    text = "\"name\" || coalesce(': CBR ' || round(\"cbr\", 1), '')"
+    label = Label(text, palette.BORROW, 6, away + 4, half_width=8, bearing=bearing)
     return style([Rule("Borrow area", _ONE_ROAD, [stem, head])], '"name"', label)
 
 
@@ -222,9 +225,9 @@ def _next_tests() -> str:
     return style(rules, '"rank" || \': \' || "label"', label)
 
 
-def _chainage_marks() -> str:
+def _chainage_marks(result: MapResult) -> str:
     tick = marker("line", 3, palette.MUTED, palette.MUTED, 0, {"angle": '"across"'}, offset="0,2.8", outline_width=0.2)
     # On paper, ticks are at least 8 mm apart and labels 20 mm.
     rule = Rule("Chainage", '"interval" >= @map_scale * 0.008', [tick])
     text = 'if("interval" >= @map_scale * 0.02, "label", NULL)'
-    return style([rule], '"label"', Label(text, palette.MUTED, 8, distance=-7, half_width=-4))
+    return style([rule], '"label"', Label(text, palette.MUTED, 8, distance=-2.5 - _beside(result)[1], half_width=-4))

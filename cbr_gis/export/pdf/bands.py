@@ -206,7 +206,9 @@ def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
         symbols.decision(page, cell.left, cell.right, box.top + 1.4)
     rows, labels = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), []
     for cell, row in cells:
-        brief = f"D{row.number}. " + _DECISIONS[row.kind].format(target=row.target, value=row.value)
+        brief = f"D{row.number}{f' ({row.strip})' * bool(row.strip)}. " + _DECISIONS[row.kind].format(
+            target=row.target, value=row.value
+        )
         whole = brief + f", in place of {row.replaced}" * bool(row.replaced)
         places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
         labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))

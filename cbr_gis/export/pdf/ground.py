@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cbr_gis.export.pdf.contents import Sheet
     from cbr_gis.export.pdf.rows import Rows
 
-_APART = symbols.LOG_WIDTH + 0.2  # millimetres between the middles of two logs
+_NAMED, _CROWDED = 2.7, symbols.LOG_WIDTH + 0.2  # millimetres between the middles of two logs
 _BELOW_WINDOW = 1.5  # metres of log that are shown beneath the depth window
 _DEEPEST = 8.0
 _STRAY_LEVEL = 100.0  # metres from the other holes on a sheet: a slip, or a zero that stands for no level
@@ -53,7 +53,9 @@ class Logs:
         self.probes = holes[holes["priority"] == Priority.PROBE]
         holes = holes[(holes["priority"] != Priority.PROBE) & (holes["depth"] > 0)]
         holes = holes[np.lexsort([np.nan_to_num(np.abs(holes["offset"])), holes["priority"]])]
-        x = spread_logs(sheet.extent.x(holes["distance"]).tolist())
+        wanted = sheet.extent.x(holes["distance"]).tolist()
+        if np.isnan(x := spread_logs(wanted, _NAMED)).any():
+            x = spread_logs(wanted, _CROWDED)
         self.holes, self.x = holes[np.isfinite(x)], x[np.isfinite(x)]
         self.left_out = len(holes) - len(self.holes)
 
@@ -191,19 +193,19 @@ class Logs:
 _BESIDE = ((1, LEFT), (-1, RIGHT))
 
 
-def spread_logs(wanted: list[float]) -> np.ndarray:
-    """Places for logs that do not overlap, each within a log's width of where it belongs; NaN where there is none.
+def spread_logs(wanted: list[float], apart: float) -> np.ndarray:
+    """Places for logs that are `apart`, and no further than that from where they belong; NaN where there is none.
 
-    >>> spread_logs([10, 10, 10, 10, 20]).tolist()
+    >>> spread_logs([10, 10, 10, 10, 20], 1.5).tolist()
     [10.0, 11.5, 8.5, nan, 20.0]
     """
     taken, places = [-math.inf, math.inf], []
     for x in wanted:
         at = bisect(taken, x)
-        near = (each + side * _APART for each in taken[at - 1 : at + 1] for side in (1, -1))
-        for place in [x, *sorted((each for each in near if abs(each - x) <= _APART), key=lambda each: abs(each - x))]:
+        near = (each + side * apart for each in taken[at - 1 : at + 1] for side in (1, -1))
+        for place in [x, *sorted((each for each in near if abs(each - x) <= apart), key=lambda each: abs(each - x))]:
             at = bisect(taken, place)
-            if min(place - taken[at - 1], taken[at] - place) >= _APART - 1e-9:
+            if min(place - taken[at - 1], taken[at] - place) >= apart - 1e-9:
                 insort(taken, place)
                 break
         else:

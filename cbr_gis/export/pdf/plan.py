@@ -24,7 +24,6 @@ from cbr_gis.export.pdf.page import (
     WHITE,
     Box,
     Page,
-    places_around,
     xy,
 )
 
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
+_NAME_PLACES = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 1.5), (0, -1.5))
 _OUTLINE_POINTS = 100
 _SPACING = 1.5  # millimetres between the points of a drawn road
 
@@ -87,7 +87,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     for draw in (_stretches, _soft_spots, _road):
         for strip, line in zip(sheet.strips, lines, strict=True):
             draw(page, sheet, strip, partial(between, line, distance))
-    page.take_line(*xy(road), reach=half + 1)
+    page.take_line(*xy(road), reach=half + 0.6)
 
     page.lines(13, box.top, ["Plan"], HEADING)
     north_arrow(page, 23, box.top + 13, view, result)
@@ -103,8 +103,12 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     ]:
         _chainage_mark(page, point, side, half, text, room)
     named = np.argsort(holes["priority"], kind="stable")
-    for (x, y), name in zip(points[named].tolist(), holes["name"][named], strict=True):
-        page.label(places_around(x, y, half + 2.8), lettering.shortened(name, 18, SMALL), QUIET, room)
+    sides = np.where(holes["offset"][named] < 0, -1, 1).tolist()
+    for (x, y), name, side in zip(points[named].tolist(), holes["name"][named], sides, strict=True):
+        places = [
+            (x + right * (half + 1.5), y + side * down * (half + 2.6), (1 - right) / 2) for right, down in _NAME_PLACES
+        ]
+        page.label(places, lettering.shortened(name, 18, SMALL), QUIET, room)
     return view.scale
 
 
