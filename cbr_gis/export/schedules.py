@@ -126,7 +126,8 @@ def _sections(result: MapResult) -> Schedule:
 
 def _soft_spots(result: MapResult) -> Schedule:
     rows = result.soft_spots
-    of = Columns(result, rows.assign(width=rows["volume"] / (rows["length"] * rows["depth"])))
+    width = (rows["volume"] / (rows["length"] * rows["depth"])).round(2)
+    of = Columns(result, rows.assign(width=width, basis=np.where(rows["decided"], "decided", "found")))
     columns = [
         of.route(),
         *of.strip(),
@@ -134,6 +135,7 @@ def _soft_spots(result: MapResult) -> Schedule:
         of.quantity("width", "Width", of.units.length, ".4g", detail=SHEET),
         of.quantity("depth", "Depth", of.units.depth, detail=PHONE, issued=True),
         of.quantity("volume", "Volume", of.units.volume, detail=PHONE, issued=True),
+        *[of.text("basis", "Basis")] * bool(rows["decided"].any()),
         *filled(of.text("soil", "Soil")),
         of.remark("reason", "Reason"),
     ]

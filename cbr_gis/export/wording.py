@@ -12,10 +12,13 @@ from cbr_gis.samples.schema import Status
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
-NEXT_TESTS_NOTE = "The tests that are most likely to change the design, best first."
+NEXT_TESTS_NOTE = (
+    "The tests that are most likely to change the design, best first. Gain is the length of road that a test is "
+    "expected to save from being wrongly classed, once those above it are done."
+)
 SOFT_SPOTS_NOTE = (
-    "Local soft ground to dig out and replace. Volume is length × width × depth. The sections are designed for the "
-    "ground that remains."
+    "Local soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
+    "The sections are designed for the ground that remains."
 )
 DECISIONS_NOTE = "The engineer's decisions, each beside the figure that it replaced."
 BORROW_NOTE = "Lead is the haul from the borrow area to the road, which it joins at this chainage."

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Unit, job_units
+from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.gpkg.qml import Label, Rule, line, line_marks, literal, marker, style
 from cbr_gis.export.strips import left_to_right
@@ -217,8 +218,8 @@ def _next_tests() -> str:
     rules = [
         Rule(name, where, [stem, marker(shape, 4.6, palette.NEXT_TEST, _WHITE, 1, head)])
         for name, where, shape in (
-            ("New pit", "\"test\" = 'new pit'", "square"),
-            ("CBR on stored sample", "\"test\" <> 'new pit'", "circle"),
+            ("New pit", f'"test" = {literal(Test.NEW_PIT)}', "square"),
+            ("CBR on stored sample", f'"test" <> {literal(Test.NEW_PIT)}', "circle"),
         )
     ]
     label = Label('"rank"', _WHITE, '9 + 1 / "rank"', distance=away, bold=True, halo=False)

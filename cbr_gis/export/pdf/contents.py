@@ -14,6 +14,7 @@ from cbr_gis.corridor.profile import Evidence
 from cbr_gis.design.boundaries import response
 from cbr_gis.design.cautions import soil_cautions
 from cbr_gis.design.changes import cumulative_difference
+from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.pdf.axes import round_range
@@ -89,7 +90,7 @@ class Job:
         self._sections = Along(result.design_sections, "strip section length design_cbr model_cbr basis subgrade_class "
                                "modulus measured_cbr tests caution thickness width volume")  # fmt: skip
         self._decisions = Along(_decisions(result), "strip number kind target value replaced")
-        self._tests = Along(result.next_tests.assign(new_pit=result.next_tests["sample_id"] == ""), "rank new_pit")
+        self._tests = Along(result.next_tests.assign(new_pit=result.next_tests["test"] == Test.NEW_PIT), "rank new_pit")
 
     def sheets(self, extents: list[Extent]) -> Iterator[Sheet]:
         """A sheet for each extent and each group of strips."""
