@@ -70,7 +70,9 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
         (has_chance, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
         (np.isfinite(profile["difference"]).any(), "Cumulative difference", "", 12, _difference),
     )
-    return [Band(*words, partial(draw, sheet, strip)) for wanted, *words, draw in bands if wanted]
+    return [
+        Band(title, note, height, partial(draw, sheet, strip)) for wanted, title, note, height, draw in bands if wanted
+    ]
 
 
 def road_bands(sheet: Sheet) -> list[Band]:
@@ -81,7 +83,7 @@ def road_bands(sheet: Sheet) -> list[Band]:
         (sheet.samples["soil"].any() or sheet.samples["caution"].any(), "Soil class", "weakest in hole", 9, _soils),
         (len(sheet.next_tests), "Next tests", "", 6.5, _next_tests),
     )
-    return [Band(*words, partial(draw, sheet)) for wanted, *words, draw in bands if wanted]
+    return [Band(title, note, height, partial(draw, sheet)) for wanted, title, note, height, draw in bands if wanted]
 
 
 def fitted(page: Page, box: Box, y: float, texts: Iterable[str], style: Style) -> bool:

@@ -60,7 +60,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
 
     result, classes = job.result, job.classes
     soils, has_spots = set(result.strata["soil"]), len(result.soft_spots)
-    entries = {
+    entries: dict[str, dict[str, Draw]] = {
         "Plan: median CBR (%)": {
             **{label: swatch(colour) for label, colour in zip(classes.labels, classes.colours, strict=True)},
             "Unsampled": line(symbols.UNSAMPLED_PEN),

@@ -71,7 +71,8 @@ def _roads(page: Page, view: View, result: MapResult) -> None:
             line = between(*roads[row.route], row.distance_from, row.distance_to)
             page.line(*line, palette.LEVEL_COLOURS[level], _STRETCH_WIDTHS[level])
     for row in result.soft_spots.itertuples():
-        page.line(*between(*roads[row.route], row.distance_from, row.distance_to), *_SOFT_SPOT_PEN)
+        x, y = between(*roads[row.route], row.distance_from, row.distance_to)
+        page.line(x, y, *_SOFT_SPOT_PEN)
 
 
 def _key(page: Page, left: float, top: float, result: MapResult) -> None:

@@ -130,7 +130,8 @@ def _road(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
     edges, unsampled, colour = strip.edges, strip.profile["unsampled"], strip.profile["colour"]
     for first, after in runs(unsampled):
         pen = symbols.UNSAMPLED_PEN if unsampled[first] else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
-        page.line(*part(edges[first], edges[after]), *pen)
+        x, y = part(edges[first], edges[after])
+        page.line(x, y, *pen)
     for first, after in runs(colour):
         if not unsampled[first]:
             page.line(*part(edges[first], edges[after]), sheet.job.classes.colours[colour[first]], ROAD_WIDTH)
