@@ -28,7 +28,7 @@ _NOTHING = re.compile(r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|<na>
 _NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|sn?p")
 _SYMBOLS = str.maketrans("−–—‐≤≥‘’“”", "----<>''\"\"", "\u200b")
 _BOUND_IN_WORDS = re.compile(
-    r"^(?:(less than|below|under|menor (?:que|de|a)|menos de|inf[eé]rieur [aà])"
+    r"^(?:(less than|below|under|up to|at most|lt|max\.?|menor (?:que|de|a)|menos de|inf[eé]rieur [aà])"
     r"|(?:more|greater) than|above|over|ma[yi]or (?:que|de|a)|m[aá]i?s de|sup[eé]rieur [aà])(?= \d)"
 )
 _LONGEST_NUMBER = 60
@@ -50,6 +50,8 @@ class Numbers:
 def tidy(text: str) -> str:
     """Lower-case text with plain digits, dashes and spaces."""
     if not text.isascii():
+        # A footnote mark or a fraction would otherwise become more digits, as 22 for 2².
+        text = re.sub("(?=[½¼¾])", " ", re.sub(r"(?<=[\d%])[¹²³⁴-⁹]+", "*", text))
         text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
     return " ".join(text.lower().split())
 

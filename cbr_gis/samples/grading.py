@@ -19,10 +19,9 @@ def apply_curves(table: pd.DataFrame, points: pd.DataFrame, compare: bool = True
 
     With `compare`, stated fines are at the same boundary, and are noted where they differ.
     """
-    curves = _summarise(points).reindex(table.index)
-    add_note(
-        table, (curves["lowest"] < -0.5) | (curves["highest"] > 100.5), "a sieve is outside 0 to 100%", "set_aside"
-    )
+    impossible = (points["passing"] < -0.5) | (points["passing"] > 100.5)
+    add_note(table, table.index.isin(points.loc[impossible, "sample"]), "a sieve outside 0 to 100% was not used")
+    curves = _summarise(points[~impossible]).reindex(table.index)
     add_note(table, curves["rises"].eq(True), "a finer sieve passes more than a coarser one")
     differs = (curves["fines"] - table["fines"]).abs() > _FRACTIONS_DIFFER
     add_note(table, differs & compare, "stated fines differ from the sieves, which were used")
@@ -33,13 +32,12 @@ def apply_curves(table: pd.DataFrame, points: pd.DataFrame, compare: bool = True
 def _summarise(points: pd.DataFrame) -> pd.DataFrame:
     """Fractions and D-values for each sample, from `sample`, `size` (mm) and `passing` (%) of each point.
 
-    `rises` marks a curve on which a finer sieve passes more; `lowest` and `highest` are its extreme percentages.
+    `rises` marks a curve on which a finer sieve passes more.
     """
     points = points[(points["size"] > 0) & points["passing"].notna()].sort_values(["sample", "size"])
     points = points.assign(log_size=np.log(points["size"]))
     curves = points.groupby("sample")["passing"]
-    summary = pd.DataFrame({"lowest": curves.min(), "highest": curves.max()})
-    summary["rises"] = (curves.diff() < -_ROUNDING).groupby(points["sample"]).any()
+    summary = (curves.diff() < -_ROUNDING).groupby(points["sample"]).any().to_frame("rises")
     for name, size in (("fines", FINES_SIZE), ("p425", 0.425), ("p2", GRAVEL_SIZE), ("p475", 4.75)):
         summary[name] = _passing(points, size).round(2)
     summary["gravel"] = (100 - summary["p2"]).round(2)

@@ -1,6 +1,8 @@
 """The one definition of a hole, and the table of a job's holes."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,13 +14,15 @@ _FAR_APART = 50.0
 _METRES_IN_A_DEGREE = 111_000.0
 
 
+@lru_cache(maxsize=200_000)
 def name_key(name: str) -> str:
     """A name without its case, punctuation or leading zeros.
 
     >>> name_key("TP-01"), name_key("tp 1"), name_key("TP1")
     ('TP 1', 'TP 1', 'TP 1')
     """
-    return " ".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", name.upper()))
+    parts = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).upper())
+    return " ".join(part.lstrip("0") or "0" for part in parts)
 
 
 def name_keys(names: pd.Series) -> pd.Series:

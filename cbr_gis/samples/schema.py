@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -131,6 +132,11 @@ def typed(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(found)
 
 
+@cache
+def _no_rows(columns: tuple[str, ...]) -> pd.DataFrame:
+    return typed(pd.DataFrame(), columns)
+
+
 @dataclass(frozen=True)
 class Samples:
     """The samples of a job, and what was understood in reading them.
@@ -146,14 +152,9 @@ class Samples:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     columns: list[dict[str, Any]] = field(default_factory=list)
-    holes: pd.DataFrame = field(default_factory=lambda: _NO_HOLES.copy())
-    strata: pd.DataFrame = field(default_factory=lambda: _NO_STRATA.copy())
-    borrow_areas: pd.DataFrame = field(default_factory=lambda: _NO_BORROW_AREAS.copy())
-
-
-_NO_HOLES, _NO_STRATA, _NO_BORROW_AREAS = (
-    typed(pd.DataFrame(), columns) for columns in (HOLE_COLUMNS, STRATUM_COLUMNS, BORROW_COLUMNS)
-)
+    holes: pd.DataFrame = field(default_factory=lambda: _no_rows(HOLE_COLUMNS).copy())
+    strata: pd.DataFrame = field(default_factory=lambda: _no_rows(STRATUM_COLUMNS).copy())
+    borrow_areas: pd.DataFrame = field(default_factory=lambda: _no_rows(BORROW_COLUMNS).copy())
 
 
 def new_table(rows: np.ndarray, source: str) -> pd.DataFrame:

@@ -23,6 +23,7 @@ REMARKED = {
     "12 (see note 1)": "12", "Top 5, base 3": "3", "5 (top) 3 (base)": "3", "6 & 3": "3", "6; 3; 4": "3", "6/3/4": "3",
     "(2)": "2", "2?": "2", "2†": "2", "Peat (1.5)": "1.5", "<1 (too soft)": "<1", "too soft (<1)": "<1", "< 2 %": "<2",
     "less than 2 (wet)": "<2", "50+": ">50", "2 [retest]": "2", "2, sample disturbed": "2", "2.5\nsoaked": "2.5",
+    "2²": "2", "2.5¹": "2.5", "2±1": "2", "up to 8": "<8", "8 or less": "<8", "max 8": "<8",
     "too soft": "too soft", "Too wet to compact": "too soft", "Nil": "too soft", "Nul": "too soft", "0": "too soft",
     "specimen collapsed": "too soft", "not tested - too soft": "too soft", "cone sank": "too soft", "0.0%": "too soft",
     "see note 3": "", "not tested": "", "12/03/2021": "", "1O": "", "l.5": "", "TP3": "", "95% MDD not reached": "",
@@ -55,6 +56,34 @@ def test_too_soft_keeps_its_kind_beside_another_result(read):
     assert (table["cbr_kind"].tolist(), is_weak(table, 8).tolist()) == (["soaked"] * 3, [True, True, False])
 
 
+def test_a_bound_in_a_column_of_its_own():
+    assert shown(Sign=["<", "="], CBR=[8, 9]) == shown(CBR=[8, 9], Qualifier=["≤", ""]) == ["<8", "9"]
+    assert shown(CBR=[8, 9], Sign=["<", ""], LL=[20, 30]) == ["8", "9"]
+
+
+def test_bounds_on_a_dcp_rate():
+    assert shown(**{"DCP (mm/blow)": [">100", "<10", "self weight", 25]}) == ["<2.32", ">26.5", "too soft", "10.1"]
+    assert shown(**{"Blows/100mm": ["<1"]}) == ["<2.32"]
+
+
+def test_peat_may_be_weaker_than_any_fraction():
+    assert shown(CBR=[0.1, 0.12, 0.09], Description="PEAT") == ["0.1", "0.12", "0.09"]
+
+
+def test_an_impossible_sieve_costs_only_itself(read):
+    table = read("Passing 2 mm,Passing 0.425 mm,Passing 0.075 mm,CBR\n90,800,60,1.5")
+    assert table.loc[0, ["gravel", "fines", "cbr", "status"]].tolist() == [10, 60, 1.5, "used"]
+
+
+@pytest.mark.parametrize("header", ["Treatment", "Condition", "Remarks"])
+def test_a_binder_beside_a_weak_result_is_advice(read, header):
+    assert read(f"Pit,{header},CBR\nA,4% lime,2\nB,4% lime,30")["status"].tolist() == ["used", "set_aside"]
+
+
+def test_lead_in_the_soil_makes_no_borrow_area(read):
+    assert read("Lead (mg/kg),Volume (cm3),Location,CBR\n40,2300,Quarry,3")["status"].tolist() == ["used"]
+
+
 def test_the_settings_offer_every_kind():
     assert tuple(CbrKind) == CBR_KINDS
 
@@ -85,6 +114,8 @@ def test_depths_that_may_not_be_metres_stop_the_run(depths):
 def test_depths_whose_unit_is_stated_anywhere(read):
     assert read("Depth from,Depth to (cm),CBR\n20,80,3").loc[0, ["depth", "depth_to"]].tolist() == [0.2, 0.8]
     assert read('Depth,CBR\n20-80cm,3\n12 in,4\n"6""-18""",5')["depth"].tolist() == [0.2, 0.3048, 0.1524]
+    assert read("Depth,CBR\n20 - 80 cms,3\n0.5 m bgl,4\n0.7 (B1),5")["depth"].tolist() == [0.2, 0.5, 0.7]
+    assert read("Depth (centimetres),CBR\n20,3")["depth"][0] == read("Depth in metres,CBR\n20,3")["depth"][0] / 100
     assert read("Depth,CBR\n1,3\n2,4\n3,5")["depth"].tolist() == [1, 2, 3]
 
 

@@ -10,7 +10,7 @@ from cbr_gis.samples.vocabulary import ANY_NAME, KINDS, WORDS, kind_in, words
 
 # Numbers that say how the test was done, and words that only introduce a result.
 _CONDITIONS = re.compile(
-    r"(?:@|\bat\b) ?[\d.,]+ ?%?|[\d.,]+ ?(?:-? ?days?\b|d\b|h(?:ou)?rs?\b|mm\b|blows\b|% ?(?:of )?mdd)"
+    r"(?:@|\bat\b|±|\+/-) ?[\d.,]+ ?%?|[\d.,]+ ?(?:-? ?days?\b|d\b|h(?:ou)?rs?\b|mm\b|blows\b|% ?(?:of )?mdd)"
     r"|^(?:cbr|approx\w*|about|ca?|circa|say|est\w*)\b[ .:=]*"
 )
 _RESULT = re.compile(r"(?<![\w.,])(?:(?:[<>]=?|less than|more than) ?)?\.?\d+(?:[.,]\d+)?(?![.,]?\w) ?[%+]?")
@@ -32,7 +32,7 @@ def read_cbr_cell(text: str) -> CbrCell:
     >>> read_cbr_cell("2 (swell 4%)").value, read_cbr_cell("Top 5, base 3").value, read_cbr_cell("see note 3").value
     (2.0, 3.0, nan)
     """
-    plain = _CONDITIONS.sub(" ", tidy(text[:200])).strip()
+    plain = _CONDITIONS.sub(" ", re.sub(r"^(.*) or (?:less|lower|below)\b", r"<\1", tidy(text[:200]))).strip()
     found = [] if _DATE_OR_NEGATIVE.search(plain[:10]) else list(_RESULT.finditer(plain))
     soft = WORDS["too_soft"].found_in(words(text)) or WORDS["no_strength"].found_in(words(text))
     if found and not _only_labels(_RESULT.sub(" ", plain)):

@@ -1,5 +1,7 @@
 """The numbers in a matched column, with a note on each row whose cell cannot be read."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -29,9 +31,20 @@ def column_numbers(table: pd.DataFrame, cells: np.ndarray, name: str, decimal: s
     return numbers
 
 
+def spelt_short(text: str) -> str:
+    """The text with metric units of length as their symbols.
+
+    >>> spelt_short("20 cms"), spelt_short("depth millimetres"), spelt_short("0.5 mtrs")
+    ('20 cm', 'depth mm', '0.5 m')
+    """
+    return re.sub(
+        r"(?i)(?<![a-z])(?:(?:([cmk])(?:enti|illi|ili|ilo))?(?:met(?:re|er|ro)|mtr)s?|([cmk])ms)\b", r"\1\2m", text
+    )
+
+
 def length_unit(header: str) -> str:
     """The unit of length that a header names, or ""."""
-    plain = words(header).split()
+    plain = spelt_short(words(header)).split()
     named = [word for word in plain if word in METRES_IN and (word != "in" or word == plain[-1])]
     return named[-1] if named else ""
 

@@ -113,7 +113,7 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
 def _layer_sheet(frame: pd.DataFrame, source: str) -> Sheet:
     """A layer as a sheet. Where the descriptions of its placemarks hold results, each of their labels is a column."""
     column = next((name for name in frame if str(name).lower() == "description"), None)
-    records = [] if column is None else [_balloon(text) if isinstance(text, str) else [{}] for text in frame[column]]
+    records = [] if column is None else [_balloon(str(text)) for text in frame[column].fillna("")]
     labels = {label for each in records for record in each for label in record}
     own = {_field(str(name)) for name in frame if frame[name].notna().any()}
     if not {_field(label) for label in labels} & set(RESULT_FIELDS) - own:

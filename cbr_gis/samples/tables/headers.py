@@ -141,6 +141,8 @@ def _is_ruled_out(field: str, other_words: str) -> bool:
         "dcp"
     ].found_in(other_words):
         return False
+    if field == "lead" and re.search(r"\b(ppm|mg|ug|pb)\b", other_words):
+        return True
     return WORDS["not_a_result"].found_in(other_words) or bool(
         re.search(r"\b(no|number|id|ref)$", other_words) and field == "cbr"
     )
@@ -180,7 +182,7 @@ def _named(text: str) -> Meaning:
 
 
 def _sieve_size(header: Header) -> float:
-    own = tidy(re.sub("(?=[½¼¾])", " ", " ".join(header.own))).replace("⁄", "/")
+    own = tidy(" ".join(header.own)).replace("⁄", "/")
     plain, context = words(own), words(header.text)
     if not re.search(r"\d", plain) or (ANY_NAME.found_in(context) and _named(header.text).field.startswith("cbr")):
         return 0.0

@@ -28,17 +28,21 @@ def read_origins(table: pd.DataFrame, matches: Matches) -> None:
     """Fill in `layer` and the borrow areas, and keep off the map whatever is not the ground at its chainage."""
     _read_layer(table, matches)
     if not matches.is_own_output:
-        said = [matches.sheet.columns[at] for at in range(len(matches.sheet.headers)) if _describes(matches, at)]
+        said = [at for at in range(len(matches.sheet.headers)) if _describes(matches, at)]
         _set_aside_stabilised(table, matches, said)
         _mark_pavement(table, matches, said)
         _name_borrow_areas(table, matches, said)
     elif "borrow_area" in matches:
         table["borrow_area"] = texts(matches.cells("borrow_area"))
     if (borrowed := table["borrow_area"] != "").any():
-        _keep_off_the_map(table, borrowed, table["borrow_area"])
+        _keep_off_the_map(table, borrowed, "it is from a borrow area")
         _read_lead_and_quantity(table, matches)
     else:
         matches.fields = {name: at for name, at in matches.fields.items() if name not in ("lead", "quantity")}
+
+
+def _is_weak(table: pd.DataFrame) -> np.ndarray:
+    return (lowest_results(table) < _WEAKEST_PAVEMENT).to_numpy()
 
 
 def _describes(matches: Matches, at: int) -> bool:
@@ -98,7 +102,7 @@ def _holds_layers(matches: Matches, at: int) -> bool:
     return ground > 0 and 2 * (ground + others) > len(distinct) and not WORDS["proposed"].found_in(header)
 
 
-def _set_aside_stabilised(table: pd.DataFrame, matches: Matches, said: list[np.ndarray]) -> None:
+def _set_aside_stabilised(table: pd.DataFrame, matches: Matches, said: list[int]) -> None:
     sheet = matches.sheet
     # Where columns tell treated results from untreated, it is the untreated that were read.
     if any(materials.heads_treated(header.text) and "cbr" in words(header.text) for header in sheet.headers):
@@ -106,8 +110,13 @@ def _set_aside_stabilised(table: pd.DataFrame, matches: Matches, said: list[np.n
     if any(WORDS["untreated"].found_in(words(matches.header(name))) for name in CBR_FIELDS if name in matches):
         return
     stabilised = np.zeros(len(table), bool)
-    for cells in (*said, *([matches.cells("layer")] if "layer" in matches else [])):
-        stabilised |= each_text(cells, materials.says_stabilised)
+    for at in (*said, *matches.fields.get("layer", ())):
+        header, cells = sheet.headers[at], sheet.columns[at]
+        found = each_text(
+            cells, materials.has_dosage if words(header.text) == "treatment" else materials.says_stabilised
+        )
+        # Beside a weak result, a remark or a treatment is advice.
+        stabilised |= found & ~(_is_weak(table) & (words(header.text) in WORDS["material_headers"]))
     if "stabiliser" in matches:
         stabilised |= each_text(matches.cells("stabiliser"), materials.has_dosage)
     add_note(table, stabilised, "stabilised specimen", Status.SET_ASIDE)
@@ -122,26 +131,28 @@ def _of_whole_sheet(table: pd.DataFrame, matches: Matches, material: str) -> pd.
     return pd.Series(next((text for text in titles if materials.names_only(text, material)), ""), table.index, object)
 
 
-def _mark_pavement(table: pd.DataFrame, matches: Matches, said: list[np.ndarray]) -> None:
+def _mark_pavement(table: pd.DataFrame, matches: Matches, said: list[int]) -> None:
     found = _of_whole_sheet(table, matches, "pavement")
-    weak = lowest_results(table) < _WEAKEST_PAVEMENT
-    for cells in said:
-        found = found.mask(each_text(cells, materials.describes_pavement) & ~weak, cells)
+    for cells in (matches.sheet.columns[at] for at in said):
+        found = found.mask(each_text(cells, materials.describes_pavement) & ~_is_weak(table), cells)
     if "layer" in matches:
         layers = matches.cells("layer")
         found[each_text(layers, materials.names_only_ground)] = ""
         found = found.mask(each_text(layers, lambda text: materials.layer_is(text, "pavement")), layers)
-    _keep_off_the_map(table, found != "", found)
+    _keep_off_the_map(table, found != "", found.map(lambda text: f"not subgrade ({text[:40]})"))
 
 
-def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[np.ndarray]) -> None:
+def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[int]) -> None:
     """An area goes by its own column, else by a numbered mention, else by its pit or sample, else by its row."""
     found = _of_whole_sheet(table, matches, "borrow")
     if "lead" in matches and "quantity" in matches:
         found[np.isfinite(read_numbers(matches.cells("lead")).value)] = "Borrow area"
     mention = pd.Series("", table.index, object)
-    for cells in said:
-        mention = mention.mask(each_text(cells, lambda text: materials.names_only(text, "borrow")), cells)
+    for at in said:
+        cells = matches.sheet.columns[at]
+        # "Quarry" alone may be a place on the road.
+        named = each_text(cells, lambda text: materials.names_only(text, "borrow") and words(text) != "quarry")
+        mention = mention.mask(named, cells)
     if "layer" in matches:
         layers = matches.cells("layer")
         mention = mention.mask(each_text(layers, lambda text: materials.layer_is(text, "borrow")), layers)
@@ -163,11 +174,11 @@ def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[np.ndar
         table["borrow_area"] = np.select([borrowed & (names != "") for names in choices], choices, "")
 
 
-def _keep_off_the_map(table: pd.DataFrame, other: pd.Series, names: pd.Series) -> None:
+def _keep_off_the_map(table: pd.DataFrame, other: pd.Series, reason: str | pd.Series) -> None:
     """Pavement and borrow materials teach the soil model, but say nothing of the ground at their chainage."""
     if other.any():
         table["not_subgrade"] |= other
-        add_note(table, other, names[other].map(lambda text: f"not subgrade ({text[:40]})"), Status.TRAINING_ONLY)
+        add_note(table, other, reason, Status.TRAINING_ONLY)
 
 
 def _read_lead_and_quantity(table: pd.DataFrame, matches: Matches) -> None:

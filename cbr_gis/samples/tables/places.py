@@ -11,7 +11,14 @@ from cbr_gis.chainage import Notation, beside_chainage, chainage_in, read_ranges
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import decimal_mark, read_cell, read_numbers, tidy, upper_end
 from cbr_gis.samples.schema import PLACE, add_note, has_place
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, length_mark, length_unit, note_unreadable
+from cbr_gis.samples.tables.cells import (
+    METRES_IN,
+    column_numbers,
+    length_mark,
+    length_unit,
+    note_unreadable,
+    spelt_short,
+)
 from cbr_gis.samples.tables.coordinates import read_coordinates
 from cbr_gis.samples.tables.matching import Matches, chosen_headers
 from cbr_gis.samples.tables.small import each_text, texts
@@ -22,7 +29,7 @@ if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
 # The usual depth of a table's samples, in metres, beyond which its unit is in doubt; sooner if all are whole numbers.
-_DEEPEST_TYPICAL, _DEEPEST_WHOLE = 25, 6
+_DEEPEST_TYPICAL, _DEEPEST_WHOLE = 12, 6
 _SIDES = ("left", "right", "centre", "both")
 _OFFSET = re.compile(
     r"(?P<before>[a-z/]*)\.?(?:(?<=[a-z.]) ?[-:])? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?"
@@ -97,9 +104,15 @@ def _check_unit(typed: np.ndarray, unit: str, where: str) -> None:
         )
 
 
+def _bare_depth(text: str) -> str:
+    """A depth without "bgl" or a remark in brackets after it, and with 0 for ground level."""
+    text = re.sub(r"(?i)(?<=\S) ?(?:be?gl|below .*|deep|\((?![cm]m\)|ft\))[a-z].*\))$", "", spelt_short(text[:100]))
+    return re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text)
+
+
 def _depths(table: pd.DataFrame, matches: Matches, name: str, unit: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Metres to each cell's depth and to the base of any range, and which were typed with no unit."""
-    cells = each_text(matches.cells(name), lambda text: re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text))
+    cells = each_text(matches.cells(name), _bare_depth)
     matches.units[name], mark = unit, length_mark(cells, unit)
     depth = column_numbers(table, cells, name, mark)
     base = each_text(np.where(depth.form == "range", cells, ""), lambda text: upper_end(text, mark))

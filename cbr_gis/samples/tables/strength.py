@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
-from cbr_gis.io.numerals import Numbers, read_cell, read_numbers
+from cbr_gis.io.numerals import Numbers, read_cell, read_numbers, tidy
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples import dcp
+from cbr_gis.samples.descriptions import Soil, read_description
 from cbr_gis.samples.schema import FIELDS, INDEX_TESTS, Status, add_note
 from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
 from cbr_gis.samples.tables.cells import (
@@ -17,7 +18,7 @@ from cbr_gis.samples.tables.cells import (
     column_numbers,
     note_unreadable,
 )
-from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches, columns_headed, penetration_of
+from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS, Matches, columns_headed, penetration_of
 from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.tables.soundings import cone_penetration, millimetres_per_blow
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
@@ -37,18 +38,29 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
         with matches.reading(name):
             _read_field(table, matches, name, stated, as_fractions)
     if "dcp_rate" in matches:
-        rate = millimetres_per_blow(column_numbers(table, matches.cells("dcp_rate"), "dcp_rate").value, matches)
-        note_unreadable(table, rate < 0, matches.cells("dcp_rate"), FIELDS["dcp_rate"])
-        table["cbr_dcp"] = table["cbr_dcp"].fillna(pd.Series(dcp.dcp_cbr(rate)))
-        matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+        _read_rates(table, matches)
+
+
+def _read_rates(table: pd.DataFrame, matches: Matches) -> None:
+    """More than a rate is less than its CBR. The contractor's own CBR, where there is one, stands."""
+    cells = matches.cells("dcp_rate")
+    soft = each_text(cells, lambda text: WORDS["too_soft"].found_in(words(text)))
+    rates = column_numbers(table, np.where(soft, np.nan, cells), "dcp_rate")
+    rate = millimetres_per_blow(rates.value, matches)
+    note_unreadable(table, rate < 0, cells, FIELDS["dcp_rate"], vital=True)
+    faster = "<" if matches.units["dcp_rate"].startswith("blows") else ">"
+    bound = np.select([soft | (rates.form == faster), np.isin(rates.form, ["<", ">"])], ["<", ">"], "")
+    cbr = np.where(table["cbr_dcp"].isna(), np.where(soft, 0.0, dcp.dcp_cbr(rate)), np.nan)
+    _record(table, np.full(len(table), "dcp"), cbr, bound)
+    matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
 
 
 def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
     cbr, in_cell = _cbr_of_columns(table, matches, name)
     value, bound = cbr.value, cbr.form
     matches.units[name] = "%"
-    for at in columns_headed(matches.sheet, f"{name}_bound"):
-        marked = texts(matches.sheet.columns[at])
+    for at in columns_headed(matches.sheet, f"{name}_bound") or _column_of_signs(matches, name):
+        marked = each_text(matches.sheet.columns[at], lambda text: tidy(text)[:1])
         bound = np.where(np.isin(marked, ["<", ">"]), marked, bound)
         value = np.where(np.isnan(value) & (marked == "<"), 0.0, value)
     if not matches.sheet.in_percent and not matches.is_own_output:
@@ -63,9 +75,21 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
     _record(table, np.where(in_cell != "", in_cell, kinds), value, bound)
 
 
+def _column_of_signs(matches: Matches, name: str) -> list[int]:
+    """A laboratory's database may keep the < of a bound in the column before its number, or else after it."""
+    own, columns = matches.fields[name][0], matches.sheet.columns
+    beside = [at for at in (own - 1, own + 1) if 0 <= at < len(columns) and columns[at].dtype == object]
+    signs = [
+        at for at in beside if {""} != (held := set(columns[at].tolist())) <= {"", "=", "<", ">", "<=", ">=", "≤", "≥"}
+    ]
+    # A column after the result may instead come before the next one.
+    next_is_result = any(own + 2 in matches.fields.get(other, ()) for other in RESULT_FIELDS)
+    return [at for at in signs if at < own or not next_is_result][:1]
+
+
 def _remarked_too_soft(matches: Matches) -> np.ndarray:
     soft = np.zeros(len(matches.sheet.rows), bool)
-    for name in (name for name in ("remark", "note") if name in matches):
+    for name in (name for name in ("remark", "note", "description") if name in matches):
         soft |= each_text(matches.cells(name), remark_says_too_soft)
     return soft
 
@@ -87,12 +111,18 @@ def _in_percent(cbr: np.ndarray, signed: np.ndarray, matches: Matches, name: str
         matches.units[name] = "fraction"
         matches.notes.append(f"{matches.sheet.source}: CBR is a fraction, as its other results are, so 0.05 is 5%.")
         return np.where(signed, cbr, (cbr * 100).round(8))
-    if len(results) >= 3 and typical < 0.15 and "%" not in matches.header(name) and not signed.any():
+    stated = "%" in matches.header(name) or signed.any()
+    if len(results) >= 3 and typical < 0.15 and not stated and not _is_of_peat(matches):
         raise InputError(
             f"{where}: {results[0]:g} could mean {results[0]:g}% or {100 * results[0]:g}%. "
             "Add (%) to the header for the first, or format the cells as percent for the second."
         )
     return cbr
+
+
+def _is_of_peat(matches: Matches) -> bool:
+    described = set(texts(matches.cells("description"))) if "description" in matches else ()
+    return any(read_description(text).soil == Soil.PEAT for text in described)
 
 
 def _is_of_pavement(matches: Matches) -> bool:
