@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,6 +76,23 @@ def test_a_damaged_ags_file(damage):
 def test_a_damaged_workbook(workbook):
     data = workbook({"A": [line.split(",") for line in TABLE.decode().splitlines()]}).read_bytes()
     given(DAMAGE)(lambda damage: read_damaged(data, "a.xlsx", damage))()
+
+
+def test_a_damaged_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("A")
+    for row, line in enumerate(TABLE.decode().splitlines()):
+        for column, cell in enumerate(line.split(",")):
+            sheet.write(row, column, cell)
+    book.save(tmp_path / "a.xls")
+    given(DAMAGE)(lambda damage: read_damaged((tmp_path / "a.xls").read_bytes(), "a.xls", damage))()
+
+
+@given(DAMAGE)
+def test_a_damaged_html_table(damage):
+    read_damaged(
+        b"<table><tr><td rowspan=2>" + TABLE.replace(b",", b"<td>").replace(b"\n", b"<tr><td>"), "a.xls", damage
+    )
 
 
 @given(st.integers(0, 10**10), st.sampled_from([",.", ".,", " ,", "'."]))

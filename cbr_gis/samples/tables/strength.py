@@ -24,6 +24,7 @@ from cbr_gis.samples.tables.soundings import cone_penetration, millimetres_per_b
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 
 _STRONGEST_USUAL = 100
+_SIGNS = {"=", "<", ">", "<=", ">=", "≤", "≥"}
 
 
 def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
@@ -79,9 +80,7 @@ def _column_of_signs(matches: Matches, name: str) -> list[int]:
     """A laboratory's database may keep the < of a bound in the column before its number, or else after it."""
     own, columns = matches.fields[name][0], matches.sheet.columns
     beside = [at for at in (own - 1, own + 1) if 0 <= at < len(columns) and columns[at].dtype == object]
-    signs = [
-        at for at in beside if {""} != (held := set(columns[at].tolist())) <= {"", "=", "<", ">", "<=", ">=", "≤", "≥"}
-    ]
+    signs = [at for at in beside if set() < set(columns[at].tolist()) - {""} <= _SIGNS]
     # A column after the result may instead come before the next one.
     next_is_result = any(own + 2 in matches.fields.get(other, ()) for other in RESULT_FIELDS)
     return [at for at in signs if at < own or not next_is_result][:1]
