@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import QMenu, QWidget
 from .. import decisions
 from ..decisions import DecisionError, Edit, Kind
 from ..results import Results
+from ..results.corridor import Corridor
 from ..results.geopackage import Record
 from . import proposals
 from .decision_dialog import DecisionDialog, Proposal, Values
@@ -38,7 +39,7 @@ class Deciding(QObject):
         if corridor is None:
             return
         if pick.decision:
-            self._offer(menu, "Withdraw this decision", partial(self._withdraw, pick.decision))
+            self._offer(menu, "Withdraw this decision", partial(self._withdraw, corridor, pick.decision))
         for group in (proposals.rejections(corridor, pick), proposals.designs(corridor, pick)):
             menu.addSeparator()
             for proposal in group:
@@ -90,11 +91,11 @@ class Deciding(QObject):
     def _record(self, proposal: Proposal, values: Values) -> None:
         self._apply(decisions.add(self._runs.decisions_file(), proposal.kind, values, proposal.title))
 
-    def _withdraw(self, decision: Record) -> None:
+    def _withdraw(self, corridor: Corridor, decision: Record) -> None:
         try:
-            path, corridor = self._runs.decisions_file(), self._results.corridor
+            path = self._runs.decisions_file()
             # Entries are counted, so the count must be of the file as it is now.
-            if corridor is None or not corridor.file.was_made_from(decisions.checksum(path)):
+            if not corridor.file.was_made_from(decisions.checksum(path)):
                 raise DecisionError("The decisions have changed since this result. Let it be renewed, and try again.")
             self._apply(decisions.withdraw(path, Kind(decision["kind"]), int(decision["entry"]), "Withdraw a decision"))
         except DecisionError as error:

@@ -98,7 +98,7 @@ class Desktop(QObject):
         self.dock.tabs.setCurrentWidget(self.dock.results_tab)
         alerts = wording.alerts(corridor)
         trusted = corridor.run["calibrated"] and not alerts
-        text = " ".join([*alerts, *wording.headline(corridor)])
+        text = " ".join([*wording.headline(corridor), *alerts])
         self._say(text, _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
         return True
 

@@ -158,7 +158,7 @@ class ResultsTab(QWidget):
             samples = corridor.file.rows("samples", (), where, record["sample_id"], record["source"], record["row"])
         return Pick(
             Place(chosen["route"], (start + end) / 2) if placed else None,
-            chosen["strip"] or None,
+            chosen["strip"] if placed and chosen["strip"] in corridor.strips_of(chosen["route"]) else None,
             samples,
             length=record if placed and end > start and "chainage_from" in record else None,
             decision=record if layer == "decisions" else None,

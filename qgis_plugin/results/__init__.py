@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+import sqlite3
 import tempfile
 from pathlib import Path
 
@@ -62,7 +63,10 @@ class Results(QObject):
         corridor = self.corridor
         if corridor and not self.released and corridor.path.parent.resolve() == folder.resolve():
             copy = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()), corridor.path.name)
-            corridor.file.copy_to(copy)
+            try:
+                corridor.file.copy_to(copy)
+            except sqlite3.Error:  # A full disk. The engine will say so, if the open file is in its way.
+                return
             self.releasing.emit()
             corridor.read_from(copy)
             for layer in group.result_layers(self._project).values():

@@ -163,6 +163,32 @@ def test_a_faulty_decision_is_not_written(dock, desktop, window, result, reason,
     assert not (result.parent / "decisions.toml").exists()
 
 
+def test_a_decision_is_not_withdrawn_from_a_file_that_has_changed(dock, desktop, window, result):
+    typed = 'format_version = 1\n[[boundary]]\nat = "0+700"\nreason = "Typed since the run"\n'
+    (result.parent / "decisions.toml").write_text(typed)
+    menu = QMenu()
+    desktop.deciding.fill_menu(Pick(decision={"kind": "boundary", "entry": 1}), menu)
+    choose(menu, "Withdraw")
+    assert "have changed since this result" in window.message
+    assert (result.parent / "decisions.toml").read_text() == typed
+
+
+def test_the_demo_is_marked_simulated_takes_decisions_and_leaves_the_job_alone(desktop, window, project):
+    desktop.actions["demo"].trigger()
+    settle(desktop.dock)
+    assert window.message.startswith("Simulated data"), window.message
+    assert "simulated" in project.layerTreeRoot().children()[0].name().lower()
+    assert all(button.isEnabled() for button in desktop.dock.results_tab.buttons.values())
+    corridor, menu = desktop.results.corridor, QMenu()
+    decided = len(corridor.file.rows("decisions"))
+    desktop.deciding.fill_menu(Pick(Place(corridor.routes[0], 2000)), menu)
+    choose(menu, "Add a boundary")
+    confirm(window, "Trying it")
+    settle(desktop.dock)
+    assert len(desktop.results.corridor.file.rows("decisions")) == decided + 1
+    assert desktop.dock.form.settings.values() == {}
+
+
 def test_a_dialog_does_not_follow_the_user_into_another_project(dock, desktop, window, project):
     choose(menu_at(desktop, 400), "Adopt")
     project.clear()

@@ -186,16 +186,6 @@ def test_layers_are_offered_by_kind_and_dropped_when_removed(dock, window, proje
     assert len(dock.form.samples.sources) == 1
 
 
-def test_the_demo_is_marked_simulated_and_leaves_the_job_alone(dock, desktop, window, project):
-    desktop.actions["demo"].trigger()
-    finish(dock.background)
-    assert window.message.startswith("Simulated data"), window.message
-    [group] = project.layerTreeRoot().children()
-    assert "simulated" in group.name().lower()
-    assert dock.form.settings.values() == {"only": ["html"]}
-    assert all(button.isEnabled() for button in dock.results_tab.buttons.values())
-
-
 def test_a_run_does_not_follow_the_user_into_another_project(dock, project, stand_in):
     stand_in("exec sleep 600")
     dock.run()
