@@ -25,13 +25,13 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
     if pick.holes:
         samples.update({each["fid"]: each for rows in in_holes.values() for each in rows})
     tests_first = sorted(samples.values(), key=lambda each: not wording.result_text(each))
-    for sample in [each for each in tests_first if each["shown_as"] != "set_aside"][:_MOST_SAMPLES]:
+    for sample in [each for each in tests_first if not each.get("rejected")][:_MOST_SAMPLES]:
         text = wording.sample_text(corridor, sample)
         context = f"{text}. It is set aside, and the job is mapped without it."
         yield Proposal(Kind.REJECT, f"Reject {text}", context, _identity(corridor, "samples", "sample_id", sample))
     for hole_id, rows in in_holes.items():
         for hole in corridor.file.rows("holes", (), "hole_id = ?", hole_id):
-            if hole["hole"] and not (rows and all(each["rejected"] for each in rows)):
+            if hole["hole"] and not (rows and all(each.get("rejected") for each in rows)):
                 context = f"Every test and the log of {hole['hole']} are set aside, and the job is mapped without them."
                 named = _identity(corridor, "holes", "hole", {**hole, "depth": None})
                 yield Proposal(Kind.REJECT, f"Reject hole {hole['hole']}", context, named)

@@ -9,6 +9,7 @@ import pyplugin_installer
 import qgis.utils
 from driver import FOLDER, pause, project, report, screenshot, the_desktop, window
 from qgis.core import QgsApplication, QgsVectorLayer
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 from qgis.utils import iface
 
@@ -69,6 +70,11 @@ def job(desktop, samples, alignment):
     dock.tabs.setCurrentWidget(form)
     yield from finished(dock.background)
     yield from screenshot("06 job")
+    for box in form.findChildren(QgsCollapsibleGroupBoxBasic):
+        box.setCollapsed(box.title() not in ("Advanced", "Outputs"))
+    yield pause(0.3)
+    form.verticalScrollBar().setValue(form.verticalScrollBar().maximum())
+    yield from screenshot("06 advanced")
     dock.tabs.setCurrentWidget(dock.preview)
     yield from screenshot("07 columns")
     dock.preview.tabs.setCurrentIndex(1)
@@ -135,6 +141,15 @@ def toolbox(desktop, samples, alignment):
     yield from screenshot("17 algorithm run")
     dialog.close()
     assert desktop.results.corridor.run["threshold"] == 4
+
+    results = {"OLD": str(FOLDER / "résultats du projet" / "corridor.gpkg"), "NEW": str(desktop.results.corridor.path)}
+    dialog = processing.createAlgorithmDialog("cbr_gis:compare", results)
+    dialog.show()
+    yield from screenshot("17 compare")
+    dialog.runButton().click()
+    yield lambda: dialog.wasExecuted()
+    assert "SUMMARY" in dialog.results()
+    dialog.close()
 
 
 def batch(desktop, samples, alignment):

@@ -6,7 +6,7 @@ Arguments: SAMPLE_DATA, the folder of the demo's files
 from pathlib import Path
 
 from cbr_corridor.results.corridor import Place
-from driver import pause, screenshot, the_desktop
+from driver import FOLDER, pause, screenshot, the_desktop
 from driving import right_click
 from hands import click_map, decide, enter_job, map_job, settled
 from qgis.PyQt.QtCore import QPointF
@@ -19,7 +19,9 @@ def steps(sample_data):
     samples = [files / name for name in ("samples.csv", "logs.csv", "borrow_areas.csv")]
     settings = {"title": "Demo road (simulated data)", "treatment": ["3=600", "5=300"], "width": "11"}
     yield from enter_job(samples, files / "alignment.geojson", "demo job", **settings)
+    dock.form.output.setFilePath("results")  # for the picture
     yield from screenshot("qgis-job", dock)
+    dock.form.output.setFilePath(str(FOLDER / "demo job"))
     yield from map_job()
     iface.messageBar().clearWidgets()
     corridor = desktop.results.corridor
@@ -28,8 +30,9 @@ def steps(sample_data):
     spot = max(corridor.file.rows("soft_spots"), key=lambda each: each["volume"])
     middle = (spot["distance_from"] + spot["distance_to"]) / 2
     yield pause(0.5)
-    click_map(corridor.point_at(Place(route, middle)))
+    click_map(corridor.point_at(Place(route, middle)).project(120, 20))
     yield from screenshot("qgis")
+    section.follow(None)
     section.plots.setCurrentText("Logs by depth")
     section.view.look_at(middle - 900, 1800)
     yield from screenshot("qgis-logs", section)
