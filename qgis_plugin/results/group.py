@@ -76,16 +76,20 @@ def show_layers(project: QgsProject, corridor: Corridor) -> None:
     unsaid = corridor.run["simulated"] and "simulated" not in title.lower()
     group.setName(f"CBR: {title}" + (" (simulated)" if unsaid else ""))
     group.setItemVisibilityChecked(True)
-    for position, table in enumerate(filter(corridor.has_rows, _NAMES)):
-        style, old = corridor.style_digest(table), earlier.get(table)
-        if old is not None and old.customProperty(_STYLE) == style:
+    position = 0
+    for table in filter(corridor.has_rows, _NAMES):
+        style, layer = corridor.style_digest(table), earlier.get(table)
+        if layer is not None and layer.customProperty(_STYLE) == style:
             read_from(earlier.pop(table), corridor.path)
-            continue
-        layer = project.addMapLayer(_styled_layer(corridor.path, table), False)
-        layer.setCustomProperty(_STYLE, style)
-        node = group.insertLayer(min(position, len(group.children())), layer)
-        node.setExpanded(table in _LEGENDS_SHOWN)
-        node.setItemVisibilityChecked(old is None or group.findLayer(old).itemVisibilityChecked())
+        else:
+            ticked = layer is None or group.findLayer(layer).itemVisibilityChecked()
+            layer = project.addMapLayer(_styled_layer(corridor.path, table), False)
+            layer.setCustomProperty(_STYLE, style)
+            node = group.insertLayer(position, layer)
+            node.setExpanded(table in _LEGENDS_SHOWN)
+            node.setItemVisibilityChecked(ticked)
+        if group.findLayer(layer) in group.children():  # The user may have put it in a group inside this one.
+            position = group.children().index(group.findLayer(layer)) + 1
     project.removeMapLayers([layer.id() for layer in earlier.values()])
     group.setExpanded(False)  # The legend opens a group only on a change.
     group.setExpanded(True)

@@ -37,10 +37,12 @@ def test_a_second_run_lets_go_of_the_file_and_keeps_the_view(dock, desktop, wind
 
 
 def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop, project, result):
+    order = list(result_layers(project))
     dock.form.settings.set_value("threshold", "7")
     dock.form.settings.set_value("boundary", ["2+500"])
     dock.run()
     settle(dock)
+    assert list(result_layers(project)) == order
     assert "below 7%" in result_layers(project)["low_stretches"].renderer().dump()
     assert [each.name() for each in project.mapLayers().values()].count("Low stretches") == 1
     assert desktop.results.changes.old == result.parent / "superseded (automatic)" / "corridor.gpkg"
