@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +26,9 @@ FILE_NAMES = {
     "xlsx": "schedules.xlsx",
     "dxf": "corridor.dxf",
 }
-_ALONGSIDE = ("xlsx", "tif")  # most of their time is spent outside this interpreter, so they can use a second core
+# Written in turn by a second thread. The first two spend their time outside this interpreter, and the last
+# then runs while the PDF is compressed.
+_ALONGSIDE = ("xlsx", "tif", "dxf")
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
@@ -42,16 +46,17 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
     """
     wanted = {kind: name for kind, name in FILE_NAMES.items() if kind in (result.settings.only or FILE_NAMES)}
     writers = {kind: import_module(f"{__name__}.{kind}").write for kind in wanted}
-    with publishing(out, inputs) as staging, ThreadPoolExecutor(len(_ALONGSIDE)) as threads:
-        begun = {
-            kind: threads.submit(writers[kind], result, staging / wanted[kind]) for kind in _ALONGSIDE if kind in wanted
+    with publishing(out, inputs) as staging, ExitStack() as ending:
+        thread = ThreadPoolExecutor(1)
+        ending.callback(thread.shutdown, cancel_futures=True)
+        jobs: dict[str, Callable[[], object]] = {
+            kind: partial(write, result, staging / wanted[kind]) for kind, write in writers.items()
         }
-        for done, kind in enumerate(sorted(wanted, key=begun.__contains__)):
+        for kind in filter(wanted.__contains__, _ALONGSIDE):
+            jobs[kind] = thread.submit(jobs.pop(kind)).result
+        for done, (kind, finish) in enumerate(jobs.items()):
             progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {wanted[kind]}")
-            if kind in begun:
-                begun[kind].result()
-            else:
-                writers[kind](result, staging / wanted[kind])
+            finish()
 
     if older := [name for kind, name in FILE_NAMES.items() if kind not in wanted and (out / name).exists()]:
         log.warning(

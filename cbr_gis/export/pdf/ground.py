@@ -166,11 +166,10 @@ class Logs:
         drawn = (hole >= 0) & np.isfinite(strata["depth"] + strata["depth_to"])
         strata, hole = strata[drawn], hole[drawn]
         middle, upper, lower = x[hole], axis(tops[hole] - strata["depth"]), axis(tops[hole] - strata["depth_to"])
+        edge = palette.CASING if axis.millimetres >= 3 else None  # at a small scale, edges would hide the colours
         for soil, colour in palette.SOIL_COLOURS.items():
             if (these := strata["soil"] == soil).any():
-                page.boxes(
-                    middle[these] - half, upper[these], middle[these] + half, lower[these], colour, palette.CASING
-                )
+                page.boxes(middle[these] - half, upper[these], middle[these] + half, lower[these], colour, edge)
         made = strata["made_ground"].astype(bool)
         symbols.made_ground(page, middle[made], upper[made], lower[made])
         wet = np.isfinite(holes["water_depth"])
