@@ -31,7 +31,7 @@ def awkward_map(folder):
     spur = pits(np.arange(50.0, 1000, 100), np.full(10, 0.3)).assign(route=SPUR)
     samples = pd.concat([main, spur.assign(sample_id="S" + spur["sample_id"])], ignore_index=True).assign(depth=0.5)
     samples.loc[21, "depth"] = 9  # a CBR test below the depth window
-    samples.loc[22, "fines"] = 440  # set aside
+    samples.loc[22, "offset"] = 900  # set aside
     samples.loc[13, "in-situ CBR"] = 12
     cut = {"route": "Main", "chainage": [0, 5190, 5200, 5800, 5810, 11000], "cut": [0, 0, -4, -4, 0, 0]}
     pd.DataFrame(cut).to_csv(folder / "formation.csv", index=False)
