@@ -55,9 +55,10 @@ class HeldOutCheck:
             band += " So few tests make this a rough guide."
         elif bdtrc(self._held - 1, self.tests, 0.9) < 0.025:
             band += " The band is on the cautious side."
+        luck = " That is no better than flagging at random." * (self.weak_missed >= (0.95 - self.flagged) * self.weak)
         weak = (
             f"It would have missed {self.weak_missed} of {count(self.weak, 'weak result')}, while flagging "
-            f"{self.flagged:.0%} of the hidden road."
+            f"{self.flagged:.0%} of the hidden road.{luck}"
             if self.weak
             else "None of those results was weak, so its skill at finding weak ground is untested."
         )

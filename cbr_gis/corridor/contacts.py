@@ -21,20 +21,17 @@ _PASSES = 2
 
 @dataclass(frozen=True)
 class Contacts:
-    """Arrays have a row for each gap between holes."""
+    """How the ground changes between holes."""
 
     share: float
     """The share of the change along the road that comes in jumps."""
-    chance: np.ndarray
-    """The probability that the gap holds a contact."""
-    rough: np.ndarray
-    """Its roughness if it does. If it does not, that is 1 − `share`."""
+    roughness: np.ndarray
+    """For each gap, the expected variance of the ground within it, as a multiple of the usual."""
 
     @classmethod
     def none(cls, kriging: Kriging) -> "Contacts":
         """For ground that only drifts."""
-        zeros = np.zeros(len(kriging.posterior.gaps))
-        return cls(0.0, zeros, zeros + 1)
+        return cls(0.0, np.ones(len(kriging.posterior.gaps)))
 
 
 def find_contacts(kriging: Kriging) -> tuple[Kriging, Contacts]:
@@ -57,7 +54,8 @@ def find_contacts(kriging: Kriging) -> tuple[Kriging, Contacts]:
     # The mean has taken up most of a single jump, and what is left is where in the gap it lies.
     single, taken = np.exp(-gaps / unit), (rough - calm) / (rough + sharpest)
     size = np.take_along_axis(change, clearest, axis=1)[:, 0]
-    return kriging, Contacts(share, chance, rough + single**2 * taken * (taken * size**2 - (rough - calm)))
+    rough += single**2 * taken * (taken * size**2 - (rough - calm))
+    return kriging, Contacts(share, calm + chance * (rough - calm))
 
 
 def _measured_changes(kriging: Kriging) -> tuple[np.ndarray, np.ndarray]:

@@ -25,10 +25,9 @@ def findings(job: Investigation, model: CorridorModel) -> list[str]:
 
 def _pattern(model: CorridorModel) -> str:
     kriging, spacing = model.kriging, usual_spacing(model.posterior.seen.places.position)
-    shares = np.concatenate(
-        [[1, 1], *([1 / len(f.levels)] * len(f.levels) for f in model.posterior.seen.places.factors)]
-    )
-    sills = shares * kriging.sills.diagonal()
+    sills = kriging.sills.diagonal().copy()
+    for factor, outputs in model.posterior.terms.outputs_of(model.posterior.seen):
+        sills[outputs] /= len(factor.levels)
     correlation = sills @ np.exp(-spacing / kriging.ranges) / (sills.sum() + model.posterior.nugget)
     apart = f"Pits are typically {spacing:,.0f} m apart, and ln CBR at that distance has a correlation of"
     if correlation < _NO_PATTERN:
@@ -39,11 +38,11 @@ def _pattern(model: CorridorModel) -> str:
 
 def _differences(model: CorridorModel) -> list[str]:
     """For each factor whose levels differ somewhere, the one that is most often the weakest."""
-    seen, notes, first = model.posterior.seen, [], 2
+    seen, notes = model.posterior.seen, []
     some = seen.places[:: 1 + len(seen) // 500]
     means = model.kriging.at(some.position, some.trend).mean
-    for factor in seen.places.factors:
-        levels = means[:, first : (first := first + len(factor.levels))]
+    for factor, outputs in model.posterior.terms.outputs_of(seen):
+        levels = means[:, outputs]
         contrast = np.ptp(levels, axis=1)
         differs = contrast > _WORTH_SAYING
         if factor.name == STRIP or differs.mean() < 0.05:

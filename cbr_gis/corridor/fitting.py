@@ -11,10 +11,10 @@ from cbr_gis.corridor.estimation import estimate
 from cbr_gis.corridor.factors import MATERIAL, STRIP
 from cbr_gis.corridor.findings import findings
 from cbr_gis.corridor.investigation import Investigation, with_strata
-from cbr_gis.corridor.line import APART, Line, distance_to_nearest, usual_spacing
+from cbr_gis.corridor.line import Line, distance_to_nearest, usual_spacing
 from cbr_gis.corridor.model import CorridorModel, Query
 from cbr_gis.corridor.posterior import Posterior
-from cbr_gis.corridor.priors import CorridorPriors
+from cbr_gis.corridor.priors import PRIORS, CorridorPriors
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.corridor.reach import Reach
 from cbr_gis.corridor.sample_quantiles import sample_quantiles
@@ -27,6 +27,7 @@ from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress, tell
 from cbr_gis.settings import Settings
 from cbr_gis.soil.job import fit_soil, with_predictions
+from cbr_gis.stats.shape import ErrorShape
 
 _MATERIAL_REACH = 2000.0  # metres from its samples, or thrice their spacing, beyond which a material is absent
 
@@ -44,8 +45,7 @@ class Corridor:
     samples: pd.DataFrame
     line: Line
     model: CorridorModel
-    width: float
-    """The factor on the band's width that the held-out tests call for."""
+    shape: ErrorShape
     trends: list[Trend]
     reach: dict[str, Reach]
     """By strip."""
@@ -62,16 +62,16 @@ class Corridor:
         position, cut = self.line.at(route.name, distance), np.fmax(self.formation.cut_at(route, distance), 0)
         trend = trend_columns(self.trends, route.point_at(distance) if self.trends else np.empty((len(position), 0)))
         query = self._query(position, trend, strip)
-        found = model.predict(replace(query, unsampled=reach.unsampled(position, cut, model.priors.unsampled_range)))
-        anywhere = model.predict(replace(query[:1], position=np.array([-APART / 2]), trend=0 * trend[:1], handicap={}))
-        distribution = model.distribution(found, self.width)
+        found = model.predict_fading(query, reach.unsampled(position, cut, model.priors.unsampled_range))
+        anywhere = model.predict(replace(query[:1].nowhere(), trend=0 * trend[:1], absence={}))
+        distribution = model.distribution(found, self.shape)
         return RouteProfile(
             route,
             strip,
             edges,
             distribution,
             remaining=distribution,
-            usual=model.distribution(anywhere, self.width),
+            usual=model.distribution(anywhere, self.shape),
             depth=found.depth,
             evidence=reach.evidence(position, cut, float(np.diff(edges).max())),
             earthworks=self.formation.earthworks_at(route, distance),
@@ -79,7 +79,7 @@ class Corridor:
         )
 
     def _query(self, position: np.ndarray, trend: np.ndarray, strip: str) -> Query:
-        places, levels, handicap = self.model.posterior.seen.places, {}, {}
+        places, levels, absence = self.model.posterior.seen.places, {}, {}
         for factor in places.factors:
             if factor.name == STRIP:
                 code = factor.levels.index(strip) if strip in factor.levels else -1
@@ -88,11 +88,11 @@ class Corridor:
                 each = [places.position[factor.codes == code] for code in range(len(factor.levels))]
                 away = [distance_to_nearest(position, at) / max(_MATERIAL_REACH, 3 * usual_spacing(at)) for at in each]
                 beyond = (np.array(away).T - 1).clip(0)
-                handicap[MATERIAL] = 5 * (beyond - beyond.min(axis=1, keepdims=True)).clip(max=2)
-        return replace(Query.at(position, trend, levels), handicap=handicap)
+                absence[MATERIAL] = 5 * (beyond - beyond.min(axis=1, keepdims=True)).clip(max=2)
+        return Query(position, trend, levels, absence)
 
 
-def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = CorridorPriors()) -> Corridor:  # noqa: B008
+def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PRIORS) -> Corridor:
     """Fit the soil model and the corridor model, and check them on held-out stretches."""
     assert intake.alignment is not None
     covariates = read_covariates(intake.alignment, settings)
@@ -128,7 +128,7 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = Co
         samples.astype(intake.table.dtypes).set_axis(intake.table.index),
         job.line,
         model,
-        held_out.width() if held_out and priors.calibrate else 1.0,
+        held_out.shape() if held_out else ErrorShape.prior(priors.shape),
         trends,
         job.reach(),
         intake.formation,

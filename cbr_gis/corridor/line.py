@@ -9,6 +9,8 @@ import pandas as pd
 from cbr_gis.alignment import Route
 
 APART = 1e7
+NOWHERE = -APART / 2
+"""A position far from any pit."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Line:
         middles = samples.groupby("route")["distance"].mean()
         origin, sense, start = {}, {}, 0.0
         for route in routes:
-            lean = round(float(np.nan_to_num(middles.get(route.name, np.nan) - route.length / 2)), 1)
+            imbalance = round(float(np.nan_to_num(middles.get(route.name, np.nan) - route.length / 2)), 1)
             first, last = route.point_at([0, route.length]).tolist()
-            backwards = lean > 0 if lean else first > last
+            backwards = imbalance > 0 if imbalance else first > last
             origin[route.name], sense[route.name] = (start + route.length, -1.0) if backwards else (start, 1.0)
             start += np.ceil(route.length) + APART
         return cls(origin, sense)

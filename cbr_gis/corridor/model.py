@@ -1,21 +1,24 @@
-"""The corridor model: the distribution of what a new CBR test would give, in any layer and strip or in the weakest."""
+"""The corridor model: ln CBR of a new test at any position, in a given layer and strip or in the weakest."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from cbr_gis.corridor.contacts import Contacts, find_contacts
+from cbr_gis.corridor.factors import LAYER
 from cbr_gis.corridor.kriging import Kriging
-from cbr_gis.corridor.line import APART, usual_spacing
+from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.profile import Errors
 from cbr_gis.corridor.weakest import weakest_weights
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.stats.marginal import Marginal
+from cbr_gis.stats.shape import ErrorShape
 
 _CELLS = 400_000  # positions × outputs², worked on together to bound memory
+_UNRELATED = 1e3  # a lag across which nothing is correlated
 
 
 @dataclass(frozen=True)
@@ -26,19 +29,16 @@ class Query:
     trend: np.ndarray
     levels: Mapping[str, np.ndarray]
     """By factor, the membership of its levels. For a factor that is not named, the weakest level is taken."""
-    handicap: Mapping[str, np.ndarray]
-    """By factor, ln CBR added to each level in finding the weakest: for a strip that is absent there."""
-    unsampled: np.ndarray
-    """From 0 within reach of a pit, to 1 far beyond it."""
-
-    @classmethod
-    def at(cls, position: np.ndarray, trend: np.ndarray, levels: Mapping[str, np.ndarray] | None = None) -> "Query":
-        """For places within reach of the pits."""
-        return cls(position, trend, levels or {}, {}, np.zeros(len(position)))
+    absence: Mapping[str, np.ndarray]
+    """By factor, ln CBR added to each level in choosing the weakest, so that a strip which is not there never is."""
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Query":
-        levels, handicap = ({name: each[rows] for name, each in part.items()} for part in (self.levels, self.handicap))
-        return Query(self.position[rows], self.trend[rows], levels, handicap, self.unsampled[rows])
+        levels, absence = ({name: each[rows] for name, each in part.items()} for part in (self.levels, self.absence))
+        return Query(self.position[rows], self.trend[rows], levels, absence)
+
+    def nowhere(self) -> "Query":
+        """The same, far from any pit."""
+        return replace(self, position=np.full(len(self.position), NOWHERE))
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,18 @@ class Prediction:
     nugget: np.ndarray
     """The new sample's own."""
     between: np.ndarray
-    """Of the ground between holes, in a gap of ordinary roughness."""
+    """Of the ground between holes."""
     holes: np.ndarray
     """Of the ground at the holes on either side."""
     job: np.ndarray
     """Of the job-wide effects."""
-    gap: np.ndarray
     depth: np.ndarray
-    """Of the weakest layer; NaN unless one is more likely than not to be it."""
-    unsampled: np.ndarray
+    """Of the weakest layer; NaN unless one stands out."""
+
+    @property
+    def sd(self) -> np.ndarray:
+        """From all sources."""
+        return np.sqrt(self.nugget + self.between + self.holes + self.job)
 
 
 @dataclass(frozen=True)
@@ -69,120 +72,98 @@ class CorridorModel:
     contacts: Contacts
     marginal: Marginal
     priors: CorridorPriors
-    own: np.ndarray
 
     @classmethod
     def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
         """Complete a posterior."""
-        seen, (mean, variance) = posterior.seen, posterior.left_out()
-        converted = ~np.isnan(seen.results.value)
-        gain = np.where(converted, variance / (variance + seen.results.noise), 0)
-        mean, variance = mean + gain * np.nan_to_num(seen.results.value - mean), variance * (1 - gain)
-        one_a_hole = 1 / np.bincount(seen.node)[seen.node]
-        marginal = Marginal.fit(mean + seen.scales.level, variance, one_a_hole, priors.marginal_holes)
-        own = seen.node_mean((seen.scatter - 1) * posterior.value("residual sample") ** 2)
         kriging = Kriging(posterior)
         kriging, contacts = find_contacts(kriging) if priors.contacts else (kriging, Contacts.none(kriging))
-        return cls(kriging, contacts, marginal, priors, own)
+        return cls(kriging, contacts, _marginal(posterior, priors), priors)
 
     @property
     def posterior(self) -> Posterior:
+        """With each gap's roughness."""
         return self.kriging.posterior
 
     def predict(self, query: Query) -> Prediction:
-        """Far from any pit, the prediction fades to that for the job as a whole."""
+        """Within reach of the pits."""
         size = max(1, _CELLS // len(self.kriging.ranges) ** 2)
         parts = [self._predict(query[start : start + size]) for start in range(0, len(query.position), size)]
-        found = Prediction(
+        return Prediction(
             *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Prediction))
         )
-        far = query.unsampled > 0
+
+    def predict_fading(self, query: Query, unsampled: np.ndarray) -> Prediction:
+        """As `unsampled` goes from 0 to 1, the prediction fades to that for the job as a whole."""
+        found, far = self.predict(query), unsampled > 0
         if far.any():
-            nowhere = query[far]
-            anywhere = self.predict(
-                Query(
-                    np.full(far.sum(), -APART / 2), nowhere.trend, nowhere.levels, nowhere.handicap, np.zeros(far.sum())
-                )
-            )
-            share, shift = query.unsampled[far], anywhere.mean - found.mean[far]
-            wider = (anywhere.between + anywhere.job - (found.between + found.holes + found.job)[far]).clip(0)
+            anywhere, share = self.predict(query[far].nowhere()), unsampled[far]
+            shift, wider = anywhere.mean - found.mean[far], (anywhere.sd**2 - found.sd[far] ** 2).clip(0)
             found.mean[far] += share * shift
-            found.unsampled[far] = share * (wider + (1 - share) * shift**2 + self.priors.unsampled_sd**2)
+            found.between[far] += share * (wider + (1 - share) * shift**2 + self.priors.unsampled_sd**2)
         return found
 
-    def distribution(self, found: Prediction, width: float = 1.0) -> CbrDistribution:
-        """Two cases at each position, without a contact in its gap and with one, under the job's marginal."""
-        contacts, gap = self.contacts, found.gap
-        rest = found.nugget + found.holes + found.job + found.unsampled
-        roughness = np.c_[np.full(len(gap), 1 - contacts.share), contacts.rough[gap]]
-        normal = CbrDistribution(
-            np.c_[1 - contacts.chance[gap], contacts.chance[gap]],
-            np.c_[found.mean, found.mean],
-            width * np.sqrt(rest[:, None] + roughness * found.between[:, None]),
-        )
-        return self.marginal.apply(normal)
+    def distribution(self, found: Prediction, shape: ErrorShape) -> CbrDistribution:
+        """A prediction with its errors shaped, under the job's marginal distribution."""
+        return self.marginal.apply(shape.apply(found.mean, found.sd))
 
     def errors(self, found: Prediction, spacing: float) -> Errors:
-        """How the errors at positions along one route go together."""
-        posterior, position, gap = self.posterior, found.position, found.gap
-        seen, ranges, sills = posterior.seen, self.kriging.ranges, self.kriging.sills.diagonal()
+        """How the errors at positions in order along one route go together."""
+        posterior, position = self.posterior, found.position
+        seen, ranges = posterior.seen, self.kriging.ranges
+        step, gap = np.abs(np.diff(position, prepend=position[0])), np.searchsorted(seen.nodes, position, "right")
         # Near a hole the ground is tied to it, as a Brownian bridge is, and its errors soon part.
-        behind, ahead = (position - seen.nodes[gap]).clip(1), (seen.nodes[gap + 1] - position).clip(1)
-        shares = sills * -np.expm1(-2 / (1 / behind + 1 / ahead)[:, None] / ranges)
-        rate = np.maximum((1 / behind + 1 / ahead) / 2, shares @ (1 / ranges) / shares.sum(axis=1))
-        step = np.abs(np.diff(position, prepend=position[0]))
+        tied = (1 / (position - seen.nodes[gap - 1]).clip(1) + 1 / (seen.nodes[gap] - position).clip(1)) / 2
+        shares = self.kriging.sills.diagonal() * -np.expm1(-1 / tied[:, None] / ranges)
+        between = step * np.maximum(tied, shares @ (1 / ranges) / shares.sum(axis=1))
+        between += _UNRELATED * (np.diff(gap, prepend=0) != 0)
         tests = seen.places.position[seen.results.direct]
-        between_tests = np.clip(usual_spacing(tests) if len(tests) > 1 else np.inf, spacing, max(spacing, ranges[1]))
+        holes = step / np.clip(usual_spacing(tests) if len(tests) > 1 else np.inf, spacing, max(spacing, ranges[1]))
         job = found.job + min(self.priors.leverage / max(len(tests), 1), 1) * seen.scales.residual_sd**2
-        between = found.between * posterior.roughness[gap] + found.unsampled
-        lags = np.cumsum(
-            [
-                np.full(len(step), 1e3),
-                rate * step + 1e3 * (np.diff(gap, prepend=0) != 0),
-                step / between_tests,
-                0 * step,
-            ],
-            axis=1,
+        return Errors(
+            np.array([found.nugget, found.between, found.holes, job]),
+            np.cumsum([np.full(len(step), _UNRELATED), between, holes, 0 * step], axis=1),
+            spacing,
+            posterior.nugget - posterior.value("soil hole") ** 2 - posterior.value("soil sample") ** 2,
         )
-        residual = posterior.nugget - posterior.value("soil hole") ** 2 - posterior.value("soil sample") ** 2
-        return Errors(np.array([found.nugget, between, found.holes, job]), lags, spacing, residual)
 
     def _predict(self, query: Query) -> Prediction:
-        seen, at = self.posterior.seen, self.kriging.at(query.position, query.trend)
-        between = at.bridge * self.posterior.roughness[at.gap, None, None]
-        weights, depth = np.zeros(at.mean.shape), np.full(len(at.gap), np.nan)
-        weights[:, :2] = 1
-        shift, extra, first = np.zeros(len(at.gap)), np.zeros(len(at.gap)), 2
-        for factor in seen.places.factors:
-            levels = first + np.arange(len(factor.levels))
-            first += len(levels)
+        posterior, at = self.posterior, self.kriging.at(query.position, query.trend)
+        seen, between = posterior.seen, at.bridge * self.contacts.roughness[at.gap, None, None]
+        weights, depth = np.ones(at.mean.shape), np.full(len(at.gap), np.nan)
+        shift, extra = np.zeros((2, len(at.gap)))
+        for factor, levels in posterior.terms.outputs_of(seen):
             if factor.name in query.levels:
                 weights[:, levels] = query.levels[factor.name]
                 continue
-            block = np.ix_(np.arange(len(at.gap)), levels, levels)
-            covariance = at.holes[block] + between[block] + at.effects[block]
-            mean = at.mean[:, levels] + query.handicap.get(factor.name, 0)
-            weights[:, levels], lower, wider = weakest_weights(mean, covariance, np.arange(len(levels)))
-            shift, extra = shift + lower, extra + wider
-            if factor.name == "layer":
-                chances = weights[:, levels]
-                depth = np.where(
-                    chances.max(axis=1) > 0.5 + 0.5 / len(levels),
-                    np.array(factor.levels)[chances.argmax(axis=1)],
-                    np.nan,
-                )
+            mean = at.mean[:, levels] + query.absence.get(factor.name, 0)
+            covariance = sum(each[:, levels, levels] for each in (at.holes, between, at.effects))
+            chances, lower, wider = weakest_weights(mean, covariance)
+            weights[:, levels], shift, extra = chances, shift + lower, extra + wider
+            if factor.name == LAYER:
+                stands_out = chances.max(axis=1) > (1 + 1 / len(factor.levels)) / 2
+                depth = np.where(stands_out, np.array(factor.levels)[chances.argmax(axis=1)], np.nan)
 
         def variance(covariance: np.ndarray) -> np.ndarray:
             return np.einsum("pi,pi->p", np.einsum("pij,pj->pi", covariance, weights), weights)
 
+        scatter = np.interp(query.position, seen.nodes, seen.node_scatter)
         return Prediction(
             query.position,
             seen.scales.level + np.einsum("pi,pi->p", weights, at.mean) + shift,
-            self.posterior.nugget + np.interp(query.position, seen.nodes, self.own),
-            variance(at.bridge),
+            posterior.nugget + scatter * posterior.value("residual sample") ** 2,
+            variance(between),
             variance(at.holes) + extra,
             variance(at.effects),
-            at.gap,
             depth,
-            np.zeros(len(depth)),
         )
+
+
+def _marginal(posterior: Posterior, priors: CorridorPriors) -> Marginal:
+    """From what is known of each sample's CBR. Holes that are correlated count as fewer."""
+    seen, (mean, variance) = posterior.seen, posterior.left_out()
+    gain = np.where(np.isnan(seen.results.value), 0, variance / (variance + seen.results.noise))
+    mean, variance = mean + gain * np.nan_to_num(seen.results.value - mean), variance * (1 - gain)
+    holes = np.tanh(posterior.gaps / priors.marginal_spacing).sum()
+    normal_share = priors.marginal_holes / (priors.marginal_holes + holes)
+    return Marginal.fit(mean + seen.scales.level, variance, 1 / np.bincount(seen.node)[seen.node], normal_share)

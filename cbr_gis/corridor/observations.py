@@ -73,7 +73,7 @@ class Scales:
         """From the soil values of the samples to be fitted."""
         known = values[values.informed]
         if not len(known.mean):
-            return cls(float(np.median(values.mean)), 0.0, residual_sd, bias_sd)
+            return cls(float(np.median(values.mean)) if len(values.mean) else 0.0, 0.0, residual_sd, bias_sd)
         soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
         return cls(float(known.mean.mean()), soil_sd, residual_sd, bias_sd)
 
@@ -137,6 +137,11 @@ class Observations:
         """The position of each node."""
         positions = np.maximum.accumulate(self.node_mean(self.places.position)[1:-1])
         return np.r_[-APART, positions, positions.max(initial=0) + 1e6 * APART]
+
+    @cached_property
+    def node_scatter(self) -> np.ndarray:
+        """How much more than usual the soils at each node scatter."""
+        return self.node_mean(self.scatter - 1)
 
     def node_mean(self, values: np.ndarray) -> np.ndarray:
         """The mean of a row value at each node; zero at the two empty ones."""

@@ -1,7 +1,8 @@
 """What is assumed of the ground before a job's samples are seen. docs/method.md gives the reason for each figure."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from cbr_gis.stats.shape import ShapePriors
 
 
 class LogNormal(NamedTuple):
@@ -11,34 +12,30 @@ class LogNormal(NamedTuple):
     spread: float
 
 
-@dataclass(frozen=True)
-class PartPriors:
+class PartPriors(NamedTuple):
     """Standard deviations of the terms of the soil value, or of the residual, as shares of that part's own."""
 
     short: LogNormal
     long: LogNormal
     hole: LogNormal
     sample: LogNormal
-    factor: LogNormal = field(default=LogNormal(0.05, 1.3))
+    factor: LogNormal = LogNormal(0.05, 1.3)
     """Layers and strips are alike until the data show otherwise, so this is small, with a long tail."""
 
 
-@dataclass(frozen=True)
-class CorridorPriors:
+class CorridorPriors(NamedTuple):
     """The priors of the corridor model. Lengths are metres, and standard deviations are of ln CBR."""
 
-    soil: PartPriors = field(
-        default=PartPriors(LogNormal(0.55, 0.8), LogNormal(0.55, 0.7), LogNormal(0.37, 0.8), LogNormal(0.4, 0.8))
+    soil: PartPriors = PartPriors(LogNormal(0.55, 0.8), LogNormal(0.55, 0.7), LogNormal(0.37, 0.8), LogNormal(0.4, 0.8))
+    residual: PartPriors = PartPriors(
+        LogNormal(0.32, 0.7), LogNormal(0.35, 0.7), LogNormal(0.55, 0.6), LogNormal(0.6, 0.6)
     )
-    residual: PartPriors = field(
-        default=PartPriors(LogNormal(0.32, 0.7), LogNormal(0.35, 0.7), LogNormal(0.55, 0.6), LogNormal(0.6, 0.6))
-    )
-    short_range: LogNormal = field(default=LogNormal(200, 0.7))
-    long_range: LogNormal = field(default=LogNormal(2500, 0.7))
-    factor_range: LogNormal = field(default=LogNormal(1200, 0.8))
+    short_range: LogNormal = LogNormal(200, 0.7)
+    long_range: LogNormal = LogNormal(2500, 0.7)
+    factor_range: LogNormal = LogNormal(1200, 0.8)
     """Along the road, of the difference between layers or strips."""
     depth_range: float = 0.35
-    aside: LogNormal = field(default=LogNormal(0.25, 0.6))
+    aside: LogNormal = LogNormal(0.25, 0.6)
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
@@ -46,8 +43,10 @@ class CorridorPriors:
     """A result further than this many standard deviations from its prediction counts as if it were only this far."""
     contacts: bool = True
     """Whether the ground may change in jumps."""
-    marginal_holes: float = 25.0
-    """ln CBR over the job is taken to be normal, as firmly as this many holes would show."""
+    marginal_holes: float = 15.0
+    """ln CBR over the job is taken to be normal, as firmly as this many independent holes would show."""
+    marginal_spacing: float = 500.0
+    """Holes closer together than about this are not independent."""
     unsampled_range: float = 1000.0
     """Beyond the reach of any pit, the profile fades over this length to the ground of the job as a whole."""
     unsampled_sd: float = 0.35
@@ -56,5 +55,7 @@ class CorridorPriors:
     """A result this many times weaker than the rest of its hole may be of a soft layer."""
     leverage: float = 1.5
     """Weak soils lie at the edge of those tested, where the soil model is this much less sure than at their middle."""
-    calibrate: bool = True
-    """Whether held-out results may widen the band."""
+    shape: ShapePriors = ShapePriors()
+
+
+PRIORS = CorridorPriors()

@@ -1,43 +1,46 @@
 """The distribution of each sample's CBR, from all the evidence but its own result."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.estimation import estimate
 from cbr_gis.corridor.investigation import Investigation
+from cbr_gis.corridor.observations import Observations
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.terms import Terms
 from cbr_gis.samples.schema import Status
-from cbr_gis.stats.calibration import ErrorShape
-from cbr_gis.stats.distribution import QUANTILES, CbrDistribution
+from cbr_gis.stats.distribution import QUANTILES
+from cbr_gis.stats.shape import ErrorShape
 
 
 def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
     """A row for each of the job's. Peat, and samples with no place on the road, get the soil model's alone.
 
-    Samples at every depth take part, so the profile's hyperparameters serve only if it read the same ones alike.
+    Samples at every depth take part, so the `profile` lends its hyperparameters only if it read the same ones alike.
     """
     soil, threshold = job.soil, job.settings.threshold
     table = pd.DataFrame(np.nan, job.table.index, list(QUANTILES))
     alone = soil.values.informed & ~job.mineral & (job.table["status"] != Status.SET_ASIDE).to_numpy()
     table[alone] = soil.distribution(soil.values[alone]).table(threshold).to_numpy()
-    if not (job.mineral & job.informative).any():
-        return table
-
     seen = job.observations(job.mineral, in_window=False)
     fitted = seen[seen.informative]
-    alike = np.array_equal(fitted.row, profile.seen.row) and all(
-        np.array_equal(ours.codes, theirs.codes)
-        for ours, theirs in zip(fitted.places.factors, profile.seen.places.factors, strict=False)
-    )
-    posterior = (
-        profile
-        if alike and Terms.of(fitted, job.priors).names == profile.terms.names
-        else estimate(fitted, job.priors)[1]
-    )
-    seen.results.noise[seen.informative] = posterior.seen.results.noise
+    if not len(fitted):
+        return table
+
+    posterior = profile if _alike(fitted, profile.seen) else estimate(fitted, job.priors)[1]
+    noise = seen.results.noise.copy()
+    noise[seen.informative] = posterior.seen.results.noise
+    seen = replace(seen, results=replace(seen.results, noise=noise))
     mean, variance = Posterior(seen, Terms.of(seen, job.priors), posterior.scores).left_out()
-    normal, tests = CbrDistribution.lognormal(mean + seen.scales.level, np.sqrt(variance)), seen.results.direct
-    shape = ErrorShape.fit(normal[tests], seen.results.value[tests] + seen.scales.level, 0.1)
-    table.iloc[seen.row] = shape.apply(normal).table(threshold).to_numpy()
+    mean, sd, tests = mean + seen.scales.level, np.sqrt(variance), seen.results.direct
+    log_cbr, holes = seen.results.value[tests] + seen.scales.level, len(np.unique(seen.node[tests]))
+    shape = ErrorShape.fit(lambda shape: shape.apply(mean[tests], sd[tests]), log_cbr, holes, job.priors.shape)
+    table.iloc[seen.row] = shape.apply(mean, sd).table(threshold).to_numpy()
     return table
+
+
+def _alike(first: Observations, second: Observations) -> bool:
+    ours, theirs = ([each.row, *(factor.codes for factor in each.places.factors)] for each in (first, second))
+    return np.array_equal(ours, theirs)

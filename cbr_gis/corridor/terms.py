@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cbr_gis.corridor.observations import Observations
+from cbr_gis.corridor.observations import Factor, Observations
 from cbr_gis.corridor.priors import CorridorPriors, LogNormal
 
 _MEAN_SD = 3.0  # of the mean soil value: in effect, no prior
@@ -54,7 +54,6 @@ class Terms:
         places, scales = seen.places, seen.scales
         sizes = [len(factor.levels) for factor in places.factors]
         outputs = np.eye(2 + sum(sizes))
-        levels = np.split(outputs[:, 2:], np.cumsum(sizes)[:-1], axis=1)
         short, long, hidden = outputs[:, :1], outputs[:, 1:2], 0 * outputs[:, :1]
         ones = np.ones((len(seen), 1))
         aside = places.aside[:, None] / 100
@@ -77,9 +76,9 @@ class Terms:
             states.append((ones, hidden, soil, index(f"{part} hole", prior.hole, sd), FIXED))
             mean_sd = _MEAN_SD if soil or not scales.soil_sd else scales.bias_sd
             effects.append((mean_sd * ones, mean_sd * long, soil, FIXED, FIXED))
-            for factor, output, span in zip(places.factors, levels, spans, strict=False):
+            for (factor, levels), span in zip(cls.outputs_of(seen), spans, strict=True):
                 root = np.linalg.cholesky(factor.correlation)
-                term = (factor.membership @ root, output @ root, soil)
+                term = (factor.membership @ root, outputs[:, levels] @ root, soil)
                 states.append((*term, index(f"{part} {factor.name}", prior.factor, sd), span))
                 effects.append((*term, index(f"{part} {factor.name} mean", prior.factor, sd), FIXED))
             if places.any_aside:
@@ -90,6 +89,12 @@ class Terms:
         output_range = np.repeat([near, far, *spans], [1, 1, *sizes])
         table = np.array(list(named.values())).T
         return cls(_columns(states), _columns(effects), list(named), table, output_range, priors.repeatability)
+
+    @staticmethod
+    def outputs_of(seen: Observations) -> list[tuple[Factor, slice]]:
+        """Each factor, and where its levels lie among the outputs."""
+        ends = 2 + np.cumsum([len(factor.levels) for factor in seen.places.factors], dtype=int)
+        return [(each, slice(end - len(each.levels), end)) for each, end in zip(seen.places.factors, ends, strict=True)]
 
     def values(self, scores: np.ndarray) -> np.ndarray:
         """The hyperparameters, from scores that are standard normals before the data. `FIXED` indexes a final one."""

@@ -8,14 +8,13 @@ import numpy as np
 from scipy.special import ndtr
 
 
-def weakest_weights(mean: np.ndarray, covariance: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Write the least of some variables as a weighted sum of all, a shift, and an independent error.
+def weakest_weights(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Write the least of some variables as their weighted sum, a shift, and an independent error.
 
     Parameters
     ----------
     mean : (places, variables).
     covariance : (places, variables, variables).
-    levels : the variables to take the least of.
 
     Returns
     -------
@@ -26,13 +25,13 @@ def weakest_weights(mean: np.ndarray, covariance: np.ndarray, levels: np.ndarray
     --------
     The least of two independent standard normals has mean −1/√π and variance 1 − 1/π.
 
-    >>> weights, shift, variance = weakest_weights(np.zeros((1, 2)), np.eye(2)[None], np.arange(2))
+    >>> weights, shift, variance = weakest_weights(np.zeros((1, 2)), np.eye(2)[None])
     >>> weights.tolist(), shift.round(3).tolist(), (variance + 0.5).round(3).tolist()
     ([[0.5, 0.5]], [-0.564], [0.682])
     """
     weights, shift, extra = np.zeros(mean.shape), np.zeros(len(mean)), np.zeros(len(mean))
-    weights[:, levels[0]] = 1
-    for level in levels[1:]:
+    weights[:, 0] = 1
+    for level in range(1, mean.shape[1]):
         difference = weights.copy()
         difference[:, level] -= 1
         spread = np.sqrt((np.einsum("pi,pij,pj->p", difference, covariance, difference) + extra).clip(1e-12))
