@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cbr_gis.stats.distribution import LEVELS, quantile_loss
 
@@ -22,3 +23,8 @@ def scored(predicted: pd.DataFrame, cbr: np.ndarray) -> pd.DataFrame:
         held=(table["cbr_p05"] <= cbr) & (cbr <= table["cbr_p95"]),
         weak=cbr < THRESHOLD,
     )
+
+
+def design_at(sections: pd.DataFrame, chainage: ArrayLike) -> np.ndarray:
+    """The design CBR at each chainage of a road with one route and strip."""
+    return sections["design_cbr"].to_numpy()[np.searchsorted(sections["chainage_from"][1:], chainage, "right")]

@@ -1,0 +1,146 @@
+"""Layers, sides, materials and kinds of CBR: the weakest that persists governs. The files in cases/ are made up."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import layered
+from benchmarks.scoring import design_at
+from cbr_gis import map_corridor
+from tests.jobs import straight_road
+
+CASES = Path(__file__).with_name("cases")
+CHAINAGE = np.arange(50.0, 3000, 100)
+
+
+def mapped(samples, length=3000, **options):
+    samples = CASES / f"{samples}.csv" if isinstance(samples, str) else samples
+    return map_corridor(samples, straight_road(length), next_tests=0, **options)
+
+
+def design(result, chainage):
+    return design_at(result.design_sections, [chainage])[0]
+
+
+def at(result, chainage):
+    return result.profile.set_index("chainage_from").loc[chainage]
+
+
+def scattered(cbr, seed=0, sd=0.1):
+    return (cbr * np.exp(np.random.default_rng(seed).normal(0, sd, np.shape(cbr)))).round(1)
+
+
+def test_a_soft_layer_is_a_section_with_no_sound_gaps():
+    result = mapped("thin_layer")
+    assert 1.5 <= design(result, 1500) <= 2.1
+    assert design(result, 400) >= 10
+    assert (at(result, np.arange(1050.0, 1950, 10))["prob_low"] > 0.9).all()
+    assert "0.8 m below formation" in " ".join(result.notes)
+
+
+@pytest.mark.parametrize(("name", "layer"), [("thin_layer_dcp", 2.0), ("dcp_raw_soft", 2.3)])
+def test_a_thin_layer_in_soundings(name, layer):
+    assert mapped(name).design_sections["design_cbr"].between(0.7 * layer, layer).all()
+
+
+def test_a_soft_layer_is_followed_as_it_dips():
+    depth, soft = np.arange(0.1, 1.5, 0.15), np.random.default_rng(0).integers(0, 10, len(CHAINAGE))
+    cbr = np.where(np.arange(10) == soft[:, None], 2.0, 15)
+    samples = pd.DataFrame({"chainage": CHAINAGE.repeat(10), "depth": np.tile(depth, 30), "cbr": scattered(cbr).ravel()})
+    assert mapped(samples).design_sections["design_cbr"].between(1.4, 2).all()
+
+
+def test_scatter_within_holes_is_not_taken_for_a_layer():
+    # The lowest of five such readings has a median of 5.7, and a P10 of 3.6.
+    chainage = np.arange(50.0, 6000, 100).repeat(5)
+    samples = pd.DataFrame({"chainage": chainage, "depth": np.tile([0.1, 0.4, 0.7, 1.0, 1.3], 60)})
+    profile = mapped(samples.assign(cbr=scattered(np.full(300, 10), sd=0.5)), 6000).profile
+    assert profile["cbr_p50"].median() == pytest.approx(10, rel=0.12)
+    assert profile["cbr_p10"].median() == pytest.approx(10 * np.exp(-1.2816 * 0.5), rel=0.15)
+
+
+def test_the_weak_side_governs_unless_the_sides_are_split():
+    options = {"length": 10_000, "start_chainage": "150+000"}
+    assert 2.2 <= design(mapped("sides", **options), 155_000) <= 3
+    medians = mapped("sides", by="side", **options).profile.groupby("strip")["cbr_p50"].median()
+    assert medians.to_dict() == pytest.approx({"left": 3, "right": 10}, rel=0.1)
+
+
+def test_a_material_governs_only_where_it_is_found():
+    existing = pd.DataFrame({"chainage": np.arange(100.0, 20_000, 250), "layer": "Existing subgrade", "cbr": 12.0})
+    widening = pd.DataFrame({"chainage": np.arange(200.0, 3000, 250), "layer": "Natural ground", "cbr": 2.5})
+    samples = pd.concat([existing, widening])
+    result = mapped(samples.assign(cbr=scattered(samples["cbr"].to_numpy())), 20_000)
+    assert design(result, 1500) <= 2.5
+    assert design(result, 15_000) >= 9
+
+
+@pytest.mark.parametrize(("name", "reading"), [("unpaired_dcp", 2.5), ("unpaired_unsoaked", 6)])
+def test_weak_results_of_another_kind_lower_the_map_with_no_pairs(name, reading):
+    result = mapped(name)
+    assert result.cbr_kind == "soaked"
+    assert at(result, 2000)["cbr_p50"] <= reading
+    assert design(result, 300) >= 12
+
+
+def test_strong_results_of_another_kind_do_not_pass_for_soaked():
+    soaked = CHAINAGE % 300 == 50
+    cbr = scattered(np.where(soaked, 4.0, 30))
+    samples = pd.DataFrame({"chainage": CHAINAGE, "cbr_soaked": cbr, "cbr_dcp": cbr})
+    samples = samples.assign(cbr_soaked=samples["cbr_soaked"].where(soaked), cbr_dcp=samples["cbr_dcp"].mask(soaked))
+    assert mapped(samples).profile["cbr_p50"].between(3, 5.5).all()
+
+
+def test_a_few_soaked_tests_with_pairs_set_the_design():
+    result = mapped("four_soaked")
+    assert result.cbr_kind == "soaked"
+    assert result.design_sections["design_cbr"].between(3.2, 5.2).all()
+
+
+def test_one_compaction_effort_is_mapped():
+    result = mapped("compaction")
+    assert result.effort == "standard"
+    assert result.design_sections["design_cbr"].max() < 5
+
+
+def test_a_bound_may_lie_anywhere_below():
+    cbr = np.where((CHAINAGE > 1000) & (CHAINAGE < 2000), "<8", scattered(np.full(30, 20)).astype(str))
+    result = mapped(pd.DataFrame({"chainage": CHAINAGE, "cbr": cbr}))
+    assert design(result, 1500) < 5
+    assert at(result, 1500)["prob_low"] > 0.3
+
+
+def test_a_high_bound_does_not_strengthen_weak_ground():
+    cbr = np.where((CHAINAGE > 1000) & (CHAINAGE < 2000), "<30", scattered(np.full(30, 3)).astype(str))
+    assert at(mapped(pd.DataFrame({"chainage": CHAINAGE, "cbr": cbr})), 1500)["cbr_p50"] < 3.5
+
+
+def test_pits_far_to_one_side_count_for_little():
+    middle = at(mapped("offset240"), 1500)
+    assert middle["cbr_p50"] < 5
+    assert middle["evidence"] == "unsampled"
+
+
+def test_a_cutting_that_no_pit_reaches_is_unsampled_and_less_sure():
+    result = mapped("cut_shallow", formation=CASES / "cut_formation.csv")
+    assert set(at(result, np.arange(1310.0, 1690, 10))["evidence"]) == {"unsampled"}
+    assert at(result, 1500)["cbr_p10"] < 0.9 * at(result, 800)["cbr_p10"]
+
+
+def test_peat_does_not_widen_the_band_of_the_ground_beside_it():
+    gravel = pd.DataFrame({"chainage": CHAINAGE, "depth": 0.5, "cbr": scattered(np.full(30, 20)), "description": "GRAVEL"})
+    peat = (CHAINAGE > 2000) & (CHAINAGE < 2500)
+    result = mapped(gravel.assign(cbr=gravel["cbr"].mask(peat, 0.6), description=np.where(peat, "PEAT", "GRAVEL")))
+    assert at(result, 800)["cbr_p05"] > 13
+    assert at(result, 2250)["prob_low"] > 0.7
+
+
+@pytest.mark.parametrize("kind", layered.KINDS)
+def test_the_weakest_layer_meets_its_design_without_waste(kind):
+    road = layered.simulate(kind, 12, seed=21)
+    sections = map_corridor(road.samples, road.alignment, next_tests=0).design_sections
+    issued = design_at(sections, road.weakest["chainage"])
+    assert 0.82 <= (road.weakest["cbr"] >= issued).mean() <= 0.99
+    assert np.median(issued / road.weakest["p10"]) > 0.55
