@@ -25,7 +25,8 @@ class KindPriors:
     least_excess: float = 0.4
     """Unpaired results may lower a kind's level by no more than this, or weak ground would pass for its bias."""
     slope_sd: float = 0.3
-    least_slope: float = 0.2
+    slopes: tuple[float, float] = (0.8, 1.5)
+    """Both kinds are noisy, which flattens a regression. Its inverse would then magnify every difference."""
     scatter: float = 0.5
     scatter_pairs: float = 3.0
     """The number of pairs that the prior scatter is worth."""
@@ -79,10 +80,10 @@ class Relation:
         for _ in range(5):
             covariance = np.linalg.inv(design.T @ design / scatter**2 + precision)
             level, tilt = covariance @ design.T @ excess / scatter**2
+            tilt = np.clip(1 + tilt, *_PRIORS.slopes) - 1
             squares = np.sum((excess - design @ [level, tilt]) ** 2) + np.sum(design @ covariance * design)
             scatter = np.sqrt((squares + _PRIORS.scatter_pairs * _PRIORS.scatter**2) / (len(x) + _PRIORS.scatter_pairs))
-        slope = max(1 + tilt, _PRIORS.least_slope)
-        return cls(kind, mapped, len(x), centre, centre + usual + level, slope, scatter, *np.sqrt(np.diag(covariance)))
+        return cls(kind, mapped, len(x), centre, centre + usual + level, 1 + tilt, scatter, *np.sqrt(np.diag(covariance)))
 
     def convert(self, log_cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Results of the other kind as ln CBR of the mapped kind, and the variance that the conversion adds."""
