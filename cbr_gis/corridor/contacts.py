@@ -12,9 +12,8 @@ from scipy.special import expit, softmax
 
 from cbr_gis.corridor.kriging import Kriging
 from cbr_gis.corridor.posterior import Posterior
+from cbr_gis.corridor.priors import CorridorPriors
 
-_JUMP_SHARES = np.array([0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.88, 0.96])
-_UNIT_LENGTHS = np.array([300.0, 600.0, 1200.0, 2500.0, 5000.0])
 _GAPS_READ = 2000
 _PASSES = 2
 
@@ -28,20 +27,15 @@ class Contacts:
     roughness: np.ndarray
     """For each gap, the expected variance of the ground within it, as a multiple of the usual."""
 
-    @classmethod
-    def none(cls, kriging: Kriging) -> "Contacts":
-        """For ground that only drifts."""
-        return cls(0.0, np.ones(len(kriging.posterior.gaps)))
 
-
-def find_contacts(kriging: Kriging) -> tuple[Kriging, Contacts]:
+def find_contacts(kriging: Kriging, priors: CorridorPriors) -> tuple[Kriging, Contacts]:
     """Weigh each gap for a contact, and solve again with the rough gaps loosened and the calm ones firmed."""
     posterior = kriging.posterior
     gaps = posterior.gaps.clip(1)
     for _ in range(_PASSES):
         change, noise = _measured_changes(kriging)
         every = 1 + len(gaps) // _GAPS_READ
-        share, unit = _expected_jumps(gaps[::every], change[::every], noise[::every])
+        share, unit = _expected_jumps(gaps[::every], change[::every], noise[::every], priors)
         prior, calm, rough = _mixture(gaps, share, unit)
         chance = expit(
             np.log(prior / (1 - prior)) + _log_density(rough, change, noise) - _log_density(calm, change, noise)
@@ -70,24 +64,25 @@ def _measured_changes(kriging: Kriging) -> tuple[np.ndarray, np.ndarray]:
     return np.where(noise < 1e3, mean / np.sqrt(usual) / variance * noise, 0), noise
 
 
-def _mixture(gaps: np.ndarray, share: float, unit: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _mixture(
+    gaps: np.ndarray, share: np.ndarray | float, unit: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The prior chance of a contact in each gap, and its roughness without one and with one."""
     prior = (-np.expm1(-gaps / unit)).clip(max=1 - 1e-9)
-    return prior, np.full(len(gaps), 1 - share), 1 - share + share / prior
+    return prior, np.ones(len(gaps)) - share, 1 - share + share / prior
 
 
 def _log_density(roughness: np.ndarray, change: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    variance = roughness[:, None] + noise
-    return -(np.log(variance) + change**2 / variance).sum(axis=1) / 2
+    variance = roughness[..., None] + noise
+    return -(np.log(variance) + change**2 / variance).sum(axis=-1) / 2
 
 
-def _expected_jumps(gaps: np.ndarray, change: np.ndarray, noise: np.ndarray) -> tuple[float, float]:
+def _expected_jumps(
+    gaps: np.ndarray, change: np.ndarray, noise: np.ndarray, priors: CorridorPriors
+) -> tuple[float, float]:
     """Posterior means of the share of change that is jumps, and of the length of a geological unit."""
-
-    def support(share: float, unit: float) -> float:
-        prior, calm, rough = _mixture(gaps, share, unit)
-        cases = np.log1p(-prior) + _log_density(calm, change, noise), np.log(prior) + _log_density(rough, change, noise)
-        return np.logaddexp(*cases).sum() - 2 * share
-
-    weights = softmax(np.array([[support(share, unit) for unit in _UNIT_LENGTHS] for share in _JUMP_SHARES]))
-    return float(weights.sum(axis=1) @ _JUMP_SHARES), float(np.exp(weights.sum(axis=0) @ np.log(_UNIT_LENGTHS)))
+    shares, units = np.array(priors.jump_shares), np.array(priors.unit_lengths)
+    prior, calm, rough = _mixture(gaps, shares[:, None, None], units[:, None])
+    cases = np.log1p(-prior) + _log_density(calm, change, noise), np.log(prior) + _log_density(rough, change, noise)
+    weights = softmax(np.logaddexp(*cases).sum(axis=2) - priors.jump_penalty * shares[:, None])
+    return float(weights.sum(axis=1) @ shares), float(np.exp(weights.sum(axis=0) @ np.log(units)))

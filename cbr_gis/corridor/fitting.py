@@ -27,7 +27,7 @@ from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress, tell
 from cbr_gis.settings import Settings
 from cbr_gis.soil.job import fit_soil, with_predictions
-from cbr_gis.stats.shape import ErrorShape
+from cbr_gis.stats.calibration import ErrorShape
 
 _MATERIAL_REACH = 2000.0  # metres from its samples, or thrice their spacing, beyond which a material is absent
 
@@ -64,14 +64,14 @@ class Corridor:
         query = self._query(position, trend, strip)
         found = model.predict_fading(query, reach.unsampled(position, cut, model.priors.unsampled_range))
         anywhere = model.predict(replace(query[:1].nowhere(), trend=0 * trend[:1], absence={}))
-        distribution = model.distribution(found, self.shape)
+        distribution = found.distribution(self.shape)
         return RouteProfile(
             route,
             strip,
             edges,
             distribution,
             remaining=distribution,
-            usual=model.distribution(anywhere, self.shape),
+            usual=anywhere.distribution(self.shape),
             depth=found.depth,
             evidence=reach.evidence(position, cut, float(np.diff(edges).max())),
             earthworks=self.formation.earthworks_at(route, distance),

@@ -12,10 +12,9 @@ from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.profile import Errors
-from cbr_gis.corridor.weakest import weakest_weights
+from cbr_gis.corridor.weakest import governing_weights
+from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import CbrDistribution
-from cbr_gis.stats.marginal import Marginal
-from cbr_gis.stats.shape import ErrorShape
 
 _CELLS = 400_000  # positions × outputs², worked on together to bound memory
 _UNRELATED = 1e3  # a lag across which nothing is correlated
@@ -47,6 +46,8 @@ class Prediction:
 
     position: np.ndarray
     mean: np.ndarray
+    strength: np.ndarray
+    """The mean, in standard deviations from that of the job."""
     nugget: np.ndarray
     """The new sample's own."""
     between: np.ndarray
@@ -63,22 +64,25 @@ class Prediction:
         """From all sources."""
         return np.sqrt(self.nugget + self.between + self.holes + self.job)
 
+    def distribution(self, shape: ErrorShape) -> CbrDistribution:
+        """With errors of that shape."""
+        return shape.apply(self.mean, self.sd, self.strength)
+
 
 @dataclass(frozen=True)
 class CorridorModel:
-    """A posterior, with its contacts and the job's marginal distribution."""
+    """A posterior, with its contacts."""
 
     kriging: Kriging
     contacts: Contacts
-    marginal: Marginal
     priors: CorridorPriors
 
     @classmethod
     def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
         """Complete a posterior."""
         kriging = Kriging(posterior)
-        kriging, contacts = find_contacts(kriging) if priors.contacts else (kriging, Contacts.none(kriging))
-        return cls(kriging, contacts, _marginal(posterior, priors), priors)
+        kriging, contacts = find_contacts(kriging, priors)
+        return cls(kriging, contacts, priors)
 
     @property
     def posterior(self) -> Posterior:
@@ -100,12 +104,9 @@ class CorridorModel:
             anywhere, share = self.predict(query[far].nowhere()), unsampled[far]
             shift, wider = anywhere.mean - found.mean[far], (anywhere.sd**2 - found.sd[far] ** 2).clip(0)
             found.mean[far] += share * shift
+            found.strength[far] += share * shift / self.posterior.seen.scales.sd
             found.between[far] += share * (wider + (1 - share) * shift**2 + self.priors.unsampled_sd**2)
         return found
-
-    def distribution(self, found: Prediction, shape: ErrorShape) -> CbrDistribution:
-        """A prediction with its errors shaped, under the job's marginal distribution."""
-        return self.marginal.apply(shape.apply(found.mean, found.sd))
 
     def errors(self, found: Prediction, spacing: float) -> Errors:
         """How the errors at positions in order along one route go together."""
@@ -138,7 +139,7 @@ class CorridorModel:
                 continue
             mean = at.mean[:, levels] + query.absence.get(factor.name, 0)
             covariance = sum(each[:, levels, levels] for each in (at.holes, between, at.effects))
-            chances, lower, wider = weakest_weights(mean, covariance)
+            chances, lower, wider = governing_weights(mean, covariance, self.priors.distinct**2 * posterior.nugget)
             weights[:, levels], shift, extra = chances, shift + lower, extra + wider
             if factor.name == LAYER:
                 stands_out = chances.max(axis=1) > (1 + 1 / len(factor.levels)) / 2
@@ -147,23 +148,15 @@ class CorridorModel:
         def variance(covariance: np.ndarray) -> np.ndarray:
             return np.einsum("pi,pi->p", np.einsum("pij,pj->pi", covariance, weights), weights)
 
+        mean = np.einsum("pi,pi->p", weights, at.mean) + shift
         scatter = np.interp(query.position, seen.nodes, seen.node_scatter)
         return Prediction(
             query.position,
-            seen.scales.level + np.einsum("pi,pi->p", weights, at.mean) + shift,
+            seen.scales.level + mean,
+            mean / seen.scales.sd,
             posterior.nugget + scatter * posterior.value("residual sample") ** 2,
             variance(between),
             variance(at.holes) + extra,
             variance(at.effects),
             depth,
         )
-
-
-def _marginal(posterior: Posterior, priors: CorridorPriors) -> Marginal:
-    """From what is known of each sample's CBR. Holes that are correlated count as fewer."""
-    seen, (mean, variance) = posterior.seen, posterior.left_out()
-    gain = np.where(np.isnan(seen.results.value), 0, variance / (variance + seen.results.noise))
-    mean, variance = mean + gain * np.nan_to_num(seen.results.value - mean), variance * (1 - gain)
-    holes = np.tanh(posterior.gaps / priors.marginal_spacing).sum()
-    normal_share = priors.marginal_holes / (priors.marginal_holes + holes)
-    return Marginal.fit(mean + seen.scales.level, variance, 1 / np.bincount(seen.node)[seen.node], normal_share)

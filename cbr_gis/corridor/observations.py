@@ -68,6 +68,11 @@ class Scales:
     bias_sd: float
     """How far it may miss on average, before any result is seen."""
 
+    @property
+    def sd(self) -> float:
+        """How much ln CBR varies over the job."""
+        return float(np.hypot(self.soil_sd, self.residual_sd))
+
     @classmethod
     def of(cls, values: SoilValues, residual_sd: float, bias_sd: float) -> "Scales":
         """From the soil values of the samples to be fitted."""

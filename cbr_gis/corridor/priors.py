@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cbr_gis.stats.shape import ShapePriors
+from cbr_gis.stats.calibration import ShapePriors
 
 
 class LogNormal(NamedTuple):
@@ -35,25 +35,27 @@ class CorridorPriors(NamedTuple):
     factor_range: LogNormal = LogNormal(1200, 0.8)
     """Along the road, of the difference between layers or strips."""
     depth_range: float = 0.35
-    aside: LogNormal = LogNormal(0.25, 0.6)
+    aside: LogNormal = LogNormal(0.15, 0.6)
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
     outlier: float = 3.0
     """A result further than this many standard deviations from its prediction counts as if it were only this far."""
-    contacts: bool = True
-    """Whether the ground may change in jumps."""
-    marginal_holes: float = 15.0
-    """ln CBR over the job is taken to be normal, as firmly as this many independent holes would show."""
-    marginal_spacing: float = 500.0
-    """Holes closer together than about this are not independent."""
+    distinct: float = 0.5
+    """Levels that differ by less than this share of the scatter within one are a single population."""
+    jump_shares: tuple[float, ...] = (0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9)
+    """How much of the change along the road may come at sharp contacts."""
+    jump_penalty: float = 4.0
+    """The log odds against all of it, since noisy holes can look like contacts."""
+    unit_lengths: tuple[float, ...] = (300.0, 600.0, 1200.0, 2500.0, 5000.0)
+    """Mean distances between contacts."""
     unsampled_range: float = 1000.0
     """Beyond the reach of any pit, the profile fades over this length to the ground of the job as a whole."""
     unsampled_sd: float = 0.35
     """Added there, since gaps are often left for a reason, such as a marsh."""
     soft_layer: float = 2.0
     """A result this many times weaker than the rest of its hole may be of a soft layer."""
-    leverage: float = 1.5
+    leverage: float = 3.0
     """Weak soils lie at the edge of those tested, where the soil model is this much less sure than at their middle."""
     shape: ShapePriors = ShapePriors()
 

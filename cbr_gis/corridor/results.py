@@ -83,7 +83,9 @@ class Relation:
             tilt = np.clip(1 + tilt, *_PRIORS.slopes) - 1
             squares = np.sum((excess - design @ [level, tilt]) ** 2) + np.sum(design @ covariance * design)
             scatter = np.sqrt((squares + _PRIORS.scatter_pairs * _PRIORS.scatter**2) / (len(x) + _PRIORS.scatter_pairs))
-        return cls(kind, mapped, len(x), centre, centre + usual + level, 1 + tilt, scatter, *np.sqrt(np.diag(covariance)))
+        return cls(
+            kind, mapped, len(x), centre, centre + usual + level, 1 + tilt, scatter, *np.sqrt(np.diag(covariance))
+        )
 
     def convert(self, log_cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Results of the other kind as ln CBR of the mapped kind, and the variance that the conversion adds."""

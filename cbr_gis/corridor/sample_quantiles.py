@@ -11,8 +11,8 @@ from cbr_gis.corridor.observations import Observations
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.terms import Terms
 from cbr_gis.samples.schema import Status
+from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import QUANTILES
-from cbr_gis.stats.shape import ErrorShape
 
 
 def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
@@ -34,10 +34,10 @@ def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
     noise[seen.informative] = posterior.seen.results.noise
     seen = replace(seen, results=replace(seen.results, noise=noise))
     mean, variance = Posterior(seen, Terms.of(seen, job.priors), posterior.scores).left_out()
-    mean, sd, tests = mean + seen.scales.level, np.sqrt(variance), seen.results.direct
-    log_cbr, holes = seen.results.value[tests] + seen.scales.level, len(np.unique(seen.node[tests]))
-    shape = ErrorShape.fit(lambda shape: shape.apply(mean[tests], sd[tests]), log_cbr, holes, job.priors.shape)
-    table.iloc[seen.row] = shape.apply(mean, sd).table(threshold).to_numpy()
+    sd, strength, tests = np.sqrt(variance), mean / seen.scales.sd, seen.results.direct
+    errors = (seen.results.value - mean) / sd
+    shape = ErrorShape.fit(errors[tests], strength[tests], len(np.unique(seen.node[tests])), job.priors.shape)
+    table.iloc[seen.row] = shape.apply(mean + seen.scales.level, sd, strength).table(threshold).to_numpy()
     return table
 
 

@@ -11,9 +11,9 @@ from cbr_gis.corridor.investigation import Investigation
 from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.model import CorridorModel, Prediction, Query
 from cbr_gis.corridor.observations import Observations
+from cbr_gis.stats.calibration import ErrorShape, ShapePriors
 from cbr_gis.stats.distribution import LEVELS, CbrDistribution, quantile_loss
 from cbr_gis.stats.flagging import is_flagged
-from cbr_gis.stats.shape import ErrorShape, ShapePriors
 
 _LEAST_STRETCH = 100.0
 _FOLDS_WHEN_FEW, _FOLDS, _FEW_TESTS = 8, 4, 60
@@ -21,9 +21,8 @@ _FOLDS_WHEN_FEW, _FOLDS, _FEW_TESTS = 8, 4, 60
 
 @dataclass(frozen=True)
 class Fold:
-    """A model that saw none of some stretches, and what it says of them."""
+    """What a model that saw none of some stretches says of them."""
 
-    model: CorridorModel
     log_cbr: np.ndarray
     at_tests: Prediction
     """In each test's own layer and strip."""
@@ -48,7 +47,9 @@ class HeldOut:
 
     def losses(self) -> np.ndarray:
         """The quantile loss of each test, before any shape is fitted."""
-        predicted = _predicted(self.folds, ErrorShape.prior(self.priors))
+        predicted = CbrDistribution.join(
+            [each.at_tests.distribution(ErrorShape.prior(self.priors)) for each in self.folds]
+        )
         return quantile_loss(predicted.table(1)[list(LEVELS)], np.exp(_results(self.folds)))
 
     def report(self, threshold: float) -> HeldOutCheck:
@@ -57,12 +58,12 @@ class HeldOut:
         for fold in self.folds:
             others = [each for each in self.folds if each is not fold]
             shape, rest = _shape(others, self.priors), _results(others)
-            predicted.append(fold.model.distribution(fold.at_tests, shape))
+            predicted.append(fold.at_tests.distribution(shape))
             spread = np.sqrt(np.sum((rest - rest.mean()) ** 2) / max(len(rest) - 1, 1) * (1 + 1 / len(rest)))
             scores = stdtrit(max(len(rest) - 1, 1), list(LEVELS.values()))
             average.append(np.tile(np.exp(rest.mean() + spread * scores), (len(fold.log_cbr), 1)))
-            chance = fold.model.distribution(fold.at_holes, shape).cdf(threshold)
-            flagged.append(is_flagged(chance[:-1], chance[-1]))
+            chance = fold.at_holes.distribution(shape).cdf(threshold)
+            flagged.append(is_flagged(chance[:-1], min(chance[-1], np.median(chance[:-1]))))
             caught.append(flagged[-1][fold.hole])
         quantiles = CbrDistribution.join(predicted).table(threshold)[list(LEVELS)].to_numpy()
         cbr = np.exp(_results(self.folds))
@@ -99,7 +100,6 @@ def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut |
         own = {factor.name: factor.membership for factor in tested.places.factors}
         holes = seen.places[np.flatnonzero(hidden)[first]]
         return Fold(
-            model,
             tested.results.value + seen.scales.level,
             model.predict(Query(tested.places.position, tested.places.trend, own, {})),
             np.searchsorted(nodes, seen.node[hidden & tests]),
@@ -111,11 +111,8 @@ def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut |
 
 
 def _shape(folds: list[Fold], priors: ShapePriors) -> ErrorShape:
-    return ErrorShape.fit(lambda shape: _predicted(folds, shape), _results(folds), _holes(folds), priors)
-
-
-def _predicted(folds: list[Fold], shape: ErrorShape) -> CbrDistribution:
-    return CbrDistribution.join([fold.model.distribution(fold.at_tests, shape) for fold in folds])
+    mean, sd, strength = np.hstack([[fold.at_tests.mean, fold.at_tests.sd, fold.at_tests.strength] for fold in folds])
+    return ErrorShape.fit((_results(folds) - mean) / sd, strength, _holes(folds), priors)
 
 
 def _results(folds: list[Fold]) -> np.ndarray:

@@ -8,6 +8,18 @@ import numpy as np
 from scipy.special import ndtr
 
 
+def governing_weights(mean: np.ndarray, covariance: np.ndarray, distinct: float) -> tuple[np.ndarray, ...]:
+    """As `weakest_weights` where the variance between the levels is well over `distinct`.
+
+    Where it is well under, they are one population, and the result is for a level taken at random.
+    """
+    weights, shift, extra = weakest_weights(mean, covariance)
+    levels = mean.shape[1]
+    between = mean.var(axis=1) + np.einsum("pii->p", covariance) / levels - covariance.mean(axis=(1, 2))
+    apart = between**2 / (between**2 + distinct**2 + 1e-12)
+    return (apart * weights.T + (1 - apart) / levels).T, apart * shift, apart * extra + (1 - apart) * between
+
+
 def weakest_weights(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:
     """Write the least of some variables as their weighted sum, a shift, and an independent error.
 

@@ -1,56 +1,65 @@
-"""Fit the width, tails and lean of a prediction's errors to results that were held out."""
+"""The width, tail and skew of a prediction's errors, fitted to results that were held out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import ndtri
 
 from cbr_gis.stats.distribution import CbrDistribution
 
 _WEIGHTS = np.array([0.8, 0.2])
-_USUAL_TAIL, _TAIL_SPREAD = 1.6, 0.35
-_LEAN_SPREAD = 0.5
-_TRUSTED_TESTS = 60  # before any result is seen, the band counts as having held nine in ten of this many
-_NARROWEST = 0.98  # held-out results may widen a band, but a lucky few must not narrow it
+
+
+class ShapePriors(NamedTuple):
+    """Before any result is seen. Spreads are standard deviations: of the logarithm, for the width and the tail."""
+
+    width_spread: float = 0.08
+    tail: float = 1.7
+    tail_spread: float = 0.6
+    skew_spread: float = 0.5
+    width_slope_spread: float = 0.1
 
 
 @dataclass(frozen=True)
 class ErrorShape:
-    """Standardised errors as two normals: a core, and a tail `tail` times as wide that lies `lean` to one side."""
+    """Standardised errors as two normals: a core, and a tail `tail` times as wide that lies `skew` to one side.
 
-    width: float = 1.0
-    tail: float = _USUAL_TAIL
-    lean: float = 0.0
+    The log of the width is linear in the *strength* of the ground: its predicted ln CBR, in standard deviations from
+    the job's mean. So the scatter of soft clay need not be that of gravel.
+    """
+
+    width: float
+    tail: float
+    skew: float
+    width_slope: float
 
     @classmethod
-    def fit(cls, held_out: CbrDistribution, log_cbr: np.ndarray, width_spread: float) -> "ErrorShape":
-        """The most probable shape. `width_spread` is how far, as a log, the width is expected to stray from one."""
+    def prior(cls, priors: ShapePriors, scores: np.ndarray | None = None) -> "ErrorShape":
+        """The shape at some scores, which are standard normals before the data."""
+        spreads = np.array([priors.width_spread, priors.tail_spread, priors.skew_spread, priors.width_slope_spread])
+        width, tail, skew, width_slope = (spreads * (0 if scores is None else scores)).tolist()
+        return cls(np.exp(width), 1 + (priors.tail - 1) * np.exp(tail), skew, width_slope)
 
-        def shape(scores: np.ndarray) -> ErrorShape:
-            width, tail = np.exp(scores[:2] * [width_spread, _TAIL_SPREAD])
-            return cls(float(width), float(_USUAL_TAIL * tail), float(_LEAN_SPREAD * scores[2]))
+    @classmethod
+    def fit(cls, errors: np.ndarray, strength: np.ndarray, holes: int, priors: ShapePriors) -> "ErrorShape":
+        """The most probable shape of some standardised errors, which count once for each of their `holes`.
+
+        They may widen the band, but a lucky few must not narrow it.
+        """
+        zero, one = np.zeros(len(errors)), np.ones(len(errors))
 
         def cost(scores: np.ndarray) -> float:
-            mixture = shape(scores).apply(held_out)
-            density = (
-                mixture.weights / mixture.sds * np.exp(-(((log_cbr[:, None] - mixture.means) / mixture.sds) ** 2) / 2)
-            )
-            return scores @ scores / 2 - np.log(density.sum(axis=1) + 1e-12).sum()
+            # The floor keeps one wild result from widening the band everywhere.
+            density = cls.prior(priors, scores).apply(zero, one, strength).density(errors) + 0.001
+            return scores @ scores / 2 - np.log(density).sum() * holes / max(len(errors), 1)
 
-        bounds = [(np.log(_NARROWEST) / width_spread, 8), (-np.log(_USUAL_TAIL) / _TAIL_SPREAD, 4), (-4, 4)]
-        likeliest = shape(minimize(cost, np.zeros(3), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
-        # Errors can have a shape that two normals cannot take. Whatever it is, the 90% band must hold.
-        outside = np.sum(np.abs(likeliest.apply(held_out).cdf(np.exp(log_cbr)) - 0.5) > 0.45)
-        missed = (outside + 0.1 * _TRUSTED_TESTS) / (len(log_cbr) + _TRUSTED_TESTS)
-        return replace(likeliest, width=likeliest.width * max(1.0, float(ndtri(0.05) / ndtri(missed / 2))))
+        bounds = [(0, 8), (-4, 4), (-4, 4), (-4, 4)]
+        return cls.prior(priors, minimize(cost, np.zeros(4), method="L-BFGS-B", bounds=bounds, tol=1e-6).x)
 
-    def apply(self, plain: CbrDistribution) -> CbrDistribution:
-        """Give every component this shape. The mean stays, and the spread is multiplied by `width`."""
-        means, sds = self.lean * np.array([-_WEIGHTS[1], _WEIGHTS[0]]), np.array([1, self.tail])
-        scale = self.width / np.sqrt(_WEIGHTS @ (means**2 + sds**2))
-        return CbrDistribution(
-            np.hstack([weight * plain.weights for weight in _WEIGHTS]),
-            np.hstack([plain.means + scale * mean * plain.sds for mean in means]),
-            np.hstack([scale * sd * plain.sds for sd in sds]),
-        )
+    def apply(self, mean: np.ndarray, sd: np.ndarray, strength: np.ndarray) -> CbrDistribution:
+        """The core and the tail at each place. The mean stays, and the spread is multiplied by the width."""
+        means, sds = self.skew * np.array([-_WEIGHTS[1], _WEIGHTS[0]]), np.array([1, self.tail])
+        width = self.width * np.exp(self.width_slope * strength.clip(-2, 2))
+        scale = (sd * width / np.sqrt(_WEIGHTS @ (means**2 + sds**2)))[:, None]
+        return CbrDistribution(np.tile(_WEIGHTS, (len(mean), 1)), mean[:, None] + scale * means, scale * sds)
