@@ -77,7 +77,9 @@ def held_out(intake: Intake) -> pd.DataFrame:
         profile = _mapped(replace(intake, strata=strata, **without), kind).profile
         used = ours["status"] == Status.USED
         on_samples = _beside_average("samples", scored(samples, ours["cbr"].to_numpy()), ours, rest)
-        on_profile = _beside_average("profile", against(profile, ours[used]), ours[used], rest[rest["status"] == Status.USED])
+        on_profile = _beside_average(
+            "profile", against(profile, ours[used]), ours[used], rest[rest["status"] == Status.USED]
+        )
         scores.append(on_samples.join(on_profile))
     return pd.concat(scores)
 

@@ -30,7 +30,10 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
         after = pd.DataFrame({name: change(job.samples, job.alignment, stations) for name, change in CHANGES.items()})
         shares.append((after.div(before, axis=0) - 1).abs().gt(MOVED).where(after.notna()).astype(float).mean())
     table = pd.DataFrame(shares).agg(["mean", "max"]).T.map("{:.1%}".format)
-    yield f"Road moved, of {len(jobs)} simulated", table.reset_index().set_axis(["Change", "Mean", "Worst road"], axis=1)
+    yield (
+        f"Road moved, of {len(jobs)} simulated",
+        table.reset_index().set_axis(["Change", "Mean", "Worst road"], axis=1),
+    )
 
 
 def _design(samples: pd.DataFrame, alignment: gpd.GeoDataFrame, stations: np.ndarray, seed: int = 0) -> np.ndarray:

@@ -25,7 +25,8 @@ def real_data():
 def demo_map():
     """The simulated 30 km road."""
     folder = bundled("sample_data")
-    return cbr_gis.map_corridor(folder / "samples.csv", folder / "alignment.geojson", settings=folder / "settings.toml")
+    samples = [folder / name for name in ("samples.csv", "logs.csv", "borrow_areas.csv")]
+    return cbr_gis.map_corridor(samples, folder / "alignment.geojson", settings=folder / "settings.toml")
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.stats.calibration import ErrorShape
+from cbr_gis.stats.calibration import ErrorShape, ShapePriors
 from cbr_gis.stats.distribution import CbrDistribution, quantile_loss
 
 components = st.lists(st.tuples(st.floats(0.01, 1), st.floats(-2, 5), st.floats(0.05, 2)), min_size=1, max_size=6)
@@ -40,20 +40,29 @@ def test_quantile_loss_by_hand():
 
 
 @given(st.floats(0.8, 3), st.floats(1, 4), st.floats(-2, 2))
-def test_a_shape_keeps_the_mean_and_scales_the_spread(width, tail, lean):
-    shaped = ErrorShape(width, tail, lean).apply(CbrDistribution.lognormal(np.array([2.0]), np.array([0.4])))
+def test_a_shape_keeps_the_mean_and_scales_the_spread(width, tail, skew):
+    shaped = ErrorShape(width, tail, skew, width_slope=0.1).apply(np.array([2.0]), np.array([0.4]), np.array([-1.0]))
     assert shaped.log_mean == pytest.approx([2.0])
-    assert shaped.log_sd == pytest.approx([0.4 * width])
+    assert shaped.log_sd == pytest.approx([0.4 * width * np.exp(-0.1)])
 
 
-def test_too_many_results_outside_widen_the_band_whatever_the_likelihood_says():
-    claimed, random = CbrDistribution.lognormal(np.zeros(3000), np.ones(3000)), np.random.default_rng(0)
-    results = random.choice([-1.75, 0, 1.75], 3000, p=[0.09, 0.82, 0.09]) * 1.3 + random.normal(0, 0.2, 3000)
-    shape = ErrorShape.fit(claimed, results, width_spread=0.01)
-    assert shape.width > 1.05
+def fitted(errors, strength=None):
+    return ErrorShape.fit(errors, 0 * errors if strength is None else strength, len(errors), ShapePriors())
 
 
-def test_a_band_that_is_too_narrow_is_widened():
-    claimed = CbrDistribution.lognormal(np.zeros(2000), np.full(2000, 0.3))
-    results = np.random.default_rng(0).normal(0, 0.45, 2000)
-    assert ErrorShape.fit(claimed, results, width_spread=0.1).width == pytest.approx(1.5, abs=0.08)
+def test_a_band_that_is_too_narrow_is_widened_but_never_the_reverse():
+    errors = np.random.default_rng(0).normal(size=2000)
+    assert fitted(1.5 * errors).width == pytest.approx(1.5, abs=0.1)
+    assert fitted(0.5 * errors).width == 1
+
+
+def test_the_band_follows_a_scatter_that_changes_with_strength():
+    errors, strength = np.random.default_rng(0).normal(size=(2, 2000))
+    shape = fitted(errors * np.exp(-0.25 * strength.clip(-2, 2)), strength)
+    assert shape.width_slope == pytest.approx(-0.25, abs=0.04)
+
+
+def test_errors_with_a_long_lower_tail_lower_the_cautious_value():
+    errors = (2 - np.random.default_rng(0).gamma(2, size=2000)) / np.sqrt(2)
+    band = fitted(errors).apply(np.zeros(1), np.ones(1), np.zeros(1))
+    assert np.log([band.quantile(0.05)[0], band.quantile(0.95)[0]]) == pytest.approx([-1.94, 1.16], abs=0.2)

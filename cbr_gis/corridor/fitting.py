@@ -97,7 +97,7 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
     assert intake.alignment is not None
     covariates = read_covariates(intake.alignment, settings)
     progress(0.15, "Fitting the soil model")
-    table = with_strata(intake.table, intake.strata, settings.depth)
+    table = with_strata(intake.table, intake.strata, settings)
     soil = fit_soil(table, settings)
 
     progress(0.3, "Fitting the corridor model, and checking it on held-out stretches")

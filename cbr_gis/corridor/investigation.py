@@ -29,19 +29,32 @@ from cbr_gis.soil.values import SoilValues
 UNDER_THE_ROAD = 10.0
 """Metres from the centreline."""
 _THINNEST_STRATUM = 0.15
+_SIDES = ("left", "right")
 
 
-def with_strata(table: pd.DataFrame, strata: pd.DataFrame, window: tuple[float, float]) -> pd.DataFrame:
-    """The samples, then a row for the part within the depth window of each stratum that has no sample."""
-    table = table.reset_index(drop=True)
+def with_strata(table: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The samples, then a row for the part within the depth window of each stratum that has no sample.
+
+    A stratum is in the strip of its hole's samples, or else on the side that its hole lies.
+    """
+    table, window = table.reset_index(drop=True), settings.depth
     if strata.empty:
         return table
     top, base = (
         strata[end].clip(strata["cut"] + window[0], strata["cut"] + window[1]) for end in ("depth", "depth_to")
     )
     sampled = np.isin(np.arange(len(strata)), table["stratum"][table["status"] == Status.USED])
-    wanted = (base - top >= _THINNEST_STRATUM) & strata["distance"].notna() & (strata["soil"] != "") & ~sampled
+    wanted = (
+        (base - top >= _THINNEST_STRATUM)
+        & strata["distance"].notna()
+        & ~strata["soil"].isin(["", "topsoil"])
+        & ~sampled
+    )
     logged = strata.assign(depth=top, depth_to=base, stratum=np.arange(len(strata)))[wanted].reset_index(drop=True)
+    stated = table[["layer", "strip"]].replace("", None).groupby(table["hole_id"]).first()
+    logged = logged.join(stated, on="hole_id").fillna({"layer": "", "strip": ""})
+    if (settings.by or "").casefold() == SIDE:
+        logged["strip"] = logged["side"].where(logged["side"].isin(_SIDES), "")
     rows = new_table(np.zeros(len(logged)), "").assign(**logged[logged.columns.intersection(table.columns)])
     return pd.concat([table, rows[rows.columns.intersection(table.columns)]], ignore_index=True)
 
@@ -119,8 +132,9 @@ class Investigation:
         """Of some rows. If they are those `in_window`, thin soft layers are traced through them."""
         fitted, table, window = rows & self.informative, self.table, self.settings.depth
         depth = self.depth.clip(*window) if in_window else self.depth
-        named = {SIDE: table["side"].where(table["side"].isin(["left", "right"]), ""), MATERIAL: table["layer"]}
-        named = {name: values for name, values in named.items() if not values.equals(table["strip"])}
+        named = {SIDE: table["side"].where(table["side"].isin(_SIDES), ""), MATERIAL: table["layer"]}
+        # The column that the user splits by is a factor once only.
+        named = {name: each for name, each in named.items() if not ((each == "") | (each == table["strip"])).all()}
         found = [layers(depth, self.hole, fitted, window, self.priors.depth_range)]
         found += [strips(name, values, self.hole, fitted) for name, values in (named | {STRIP: table["strip"]}).items()]
         factors, aside = tuple(filter(None, found)), self.aside

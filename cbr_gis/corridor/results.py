@@ -22,7 +22,7 @@ class KindPriors:
     excess: tuple[tuple[str, float], ...] = (("as_tested", 0.2), ("unsoaked", 0.4), ("in_situ", 0.3), ("dcp", 0.3))
     """What each kind usually reads above the soaked CBR."""
     level_sd: float = 0.8
-    least_excess: float = 0.4
+    least_excess: float = 0.2
     """Unpaired results may lower a kind's level by no more than this, or weak ground would pass for its bias."""
     slope_sd: float = 0.3
     slopes: tuple[float, float] = (0.8, 1.5)

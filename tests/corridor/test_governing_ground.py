@@ -48,7 +48,9 @@ def test_a_thin_layer_in_soundings(name, layer):
 def test_a_soft_layer_is_followed_as_it_dips():
     depth, soft = np.arange(0.1, 1.5, 0.15), np.random.default_rng(0).integers(0, 10, len(CHAINAGE))
     cbr = np.where(np.arange(10) == soft[:, None], 2.0, 15)
-    samples = pd.DataFrame({"chainage": CHAINAGE.repeat(10), "depth": np.tile(depth, 30), "cbr": scattered(cbr).ravel()})
+    samples = pd.DataFrame(
+        {"chainage": CHAINAGE.repeat(10), "depth": np.tile(depth, 30), "cbr": scattered(cbr).ravel()}
+    )
     assert mapped(samples).design_sections["design_cbr"].between(1.4, 2).all()
 
 
@@ -130,7 +132,9 @@ def test_a_cutting_that_no_pit_reaches_is_unsampled_and_less_sure():
 
 
 def test_peat_does_not_widen_the_band_of_the_ground_beside_it():
-    gravel = pd.DataFrame({"chainage": CHAINAGE, "depth": 0.5, "cbr": scattered(np.full(30, 20)), "description": "GRAVEL"})
+    gravel = pd.DataFrame(
+        {"chainage": CHAINAGE, "depth": 0.5, "cbr": scattered(np.full(30, 20)), "description": "GRAVEL"}
+    )
     peat = (CHAINAGE > 2000) & (CHAINAGE < 2500)
     result = mapped(gravel.assign(cbr=gravel["cbr"].mask(peat, 0.6), description=np.where(peat, "PEAT", "GRAVEL")))
     assert at(result, 800)["cbr_p05"] > 13

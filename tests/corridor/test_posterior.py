@@ -32,7 +32,9 @@ def random_posterior(seed):
     converted = random.random(ROWS) < 0.3
     results = Results(value, 0.2 * converted, ~converted, 0.5 * converted[:, None], np.array([-np.inf]))
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
-    seen = Observations(np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, Scales(0, 0.8, 0.4, 0.45))
+    seen = Observations(
+        np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, Scales(0, 0.8, 0.4, 0.45)
+    )
     terms = Terms.of(seen, CorridorPriors())
     return Posterior(seen, terms, random.normal(size=len(terms.names)))
 
