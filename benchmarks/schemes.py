@@ -59,7 +59,7 @@ def schemes() -> Iterator[tuple[str, Intake]]:
 
 
 def held_out(intake: Intake) -> pd.DataFrame:
-    """A row for each exact test of the mapped kind, scored on its sample and, if it is in the window, on the profile."""
+    """A row for each exact test of the mapped kind, scored on its sample and, within the window, on the profile."""
     kind, table = _mapped(intake).cbr_kind, intake.table
     tests = table[table[f"cbr_{kind}"].notna() & (table[f"cbr_{kind}_bound"] == "") & table["distance"].notna()]
     tests = tests[tests["status"] != Status.SET_ASIDE].assign(cbr=tests[f"cbr_{kind}"])

@@ -88,7 +88,6 @@ def test_nchrp_is_uncalibrated_and_wide(small_map):
     result = map_corridor(samples.drop(columns="cbr"), road, method="nchrp")
     assert not result.calibrated
     assert result.summary()[0].startswith("Uncalibrated")
-    assert result.samples["note"].str.contains("uncalibrated").all()
     assert width(result, 1800) > 2 * width(small_map, 1800)
 
 

@@ -1,7 +1,6 @@
 """What should not change the design does not."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from benchmarks import corridors
@@ -27,7 +26,6 @@ def test_the_design_is_the_same(original, change):
 def test_one_wild_result_leaves_distant_ground_alone(original):
     row = JOB.samples["cbr"].idxmax()
     changed = JOB.samples.assign(cbr=JOB.samples["cbr"].mask(JOB.samples.index == row, 0.5))
-    profiles = pd.concat([original.profile, map_corridor(changed, JOB.alignment, next_tests=0).profile], axis=1)
+    moved = np.log(map_corridor(changed, JOB.alignment, next_tests=0).profile["cbr_p10"] / original.profile["cbr_p10"])
     far = (original.profile["chainage_from"] - JOB.samples["chainage"][row]).abs() > 2000
-    moved = np.abs(np.diff(np.log(profiles["cbr_p10"][far]), axis=1))
-    assert np.quantile(moved, 0.95) < 0.15
+    assert moved[far].abs().quantile(0.95) < 0.1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cbr_gis import map_corridor
-from cbr_gis.design.next_tests import NEW_PIT, STORED, wrongly_classed
+from cbr_gis.design.next_tests import wrongly_classed
 from tests.jobs import pits, small_job, straight_road
 
 
@@ -26,7 +26,7 @@ def test_a_gap_in_doubtful_ground_gets_spread_out_pits():
         pits(chainage, 0.62 + 0.3 * np.sin(chainage / 300)), straight_road(8000), next_tests=4
     ).next_tests
     assert tests["chainage"].between(2000, 6000).all()
-    assert set(tests["test"]) == {NEW_PIT}
+    assert set(tests["test"]) == {"new pit"}
     assert np.diff(np.sort(tests["chainage"])).min() > 200
 
 
@@ -34,7 +34,7 @@ def test_stored_samples_come_first_when_cbr_tests_are_what_is_lacking():
     chainage = np.arange(50.0, 4000, 100)
     samples = pits(chainage, np.full(len(chainage), 0.65)).drop(columns="cbr")
     tests = map_corridor(samples, straight_road(4000), method="nchrp", next_tests=3).next_tests
-    assert set(tests["test"]) == {STORED}
+    assert set(tests["test"]) == {"CBR on stored sample"}
     assert tests["chainage"].tolist() == samples.set_index("sample_id")["chainage"][tests["sample_id"]].tolist()
 
 
