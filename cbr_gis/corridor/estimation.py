@@ -10,7 +10,7 @@ from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.terms import Terms
 
-_HOLES, _BLOCKS = 1200, 8  # the search reads no more holes than this, in blocks from all along the road
+_ROWS, _BLOCKS = 1200, 8  # the search reads about this many rows at most, in blocks from all along the road
 _FACTOR_START = 1.6  # a search that starts from like layers can stay there, so it starts from unlike ones
 _LIMIT = 6.0
 
@@ -30,11 +30,12 @@ class Estimate:
         return Posterior(near.seen, terms, self.scores + step / max(1, np.abs(step).max()))
 
 
-def estimate(seen: Observations, priors: CorridorPriors) -> tuple[Estimate, Posterior]:
-    """Fit the hyperparameters, and give the posterior that goes with them."""
+def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None = None) -> tuple[Estimate, Posterior]:
+    """Fit the hyperparameters, and give the posterior that goes with them. The search starts `near` another."""
     terms, sample = Terms.of(seen, priors), seen[sample_of_holes(seen)]
     names = {f"{part} {factor.name}" for part in ("soil", "residual") for factor in seen.places.factors}
-    start = np.array([_FACTOR_START * (name.removesuffix(" mean") in names) for name in terms.names])
+    earlier = dict(zip(near.terms.names, near.scores, strict=True)) if near else {}
+    start = np.array([earlier.get(name, _FACTOR_START * (name.removesuffix(" mean") in names)) for name in terms.names])
     sample_terms = Terms.of(sample, priors)
     found = _search(sample, sample_terms, Estimate(start, np.eye(len(start)) / np.sqrt(len(sample) + 1)))
     robust = _robust(Posterior(sample, sample_terms, found.scores), priors).seen
@@ -48,7 +49,7 @@ def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
         posterior = Posterior(seen, terms, scores.clip(-_LIMIT, _LIMIT))
         return posterior.cost + scores @ scores / 2, posterior.gradient() * (np.abs(scores) < _LIMIT) + scores
 
-    options = {"gtol": 0.03, "maxiter": 60, "hess_inv0": start.covariance}
+    options = {"gtol": 0.1, "maxiter": 50, "hess_inv0": start.covariance}
     found = minimize(cost, start.scores, jac=True, method="BFGS", options=options)
     return Estimate(found.x.clip(-_LIMIT, _LIMIT), (found.hess_inv + found.hess_inv.T) / 2)
 
@@ -66,6 +67,5 @@ def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
 def sample_of_holes(seen: Observations) -> np.ndarray:
     """Which rows to read where some of the holes tell as much as all. Scarce CBR results are all kept."""
     holes, tested = seen.node.max(initial=0), seen.results.direct
-    if holes <= _HOLES:
-        return np.ones(len(seen), bool)
-    return (seen.node % (holes / _BLOCKS) < _HOLES / _BLOCKS) | (tested & (tested.sum() <= _HOLES / 2))
+    in_blocks = seen.node / holes * _BLOCKS % 1 < _ROWS / len(seen)
+    return in_blocks | (tested & (tested.sum() <= _ROWS / 4))

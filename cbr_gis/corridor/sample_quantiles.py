@@ -29,7 +29,7 @@ def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
     if not len(fitted):
         return table
 
-    posterior = profile if _alike(fitted, profile.seen) else estimate(fitted, job.priors)[1]
+    posterior = profile if _alike(fitted, profile.seen) else estimate(fitted, job.priors, profile)[1]
     noise = seen.results.noise.copy()
     noise[seen.informative] = posterior.seen.results.noise
     seen = replace(seen, results=replace(seen.results, noise=noise))

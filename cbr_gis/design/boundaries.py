@@ -131,7 +131,7 @@ def move_boundaries(
     """
     decided = set[float]()
     for each in decisions:
-        gaps, replaced = np.abs(bounds - each.replaces), "none"
+        gaps, replaced = np.abs(bounds - each.replaces), ""
         movable = gaps <= np.where(np.isin(bounds, list(decided)), SAME_PLACE, reach)
         movable[[0, -1]] = False
         if movable.any():

@@ -84,9 +84,7 @@ class Decisions:
         for each in self.on(profile, Kind.SOFT_SPOT):
             shared = (np.minimum(end, each.end) - np.maximum(start, each.start)).clip(0)
             deepest = units.depth.text(depth[shared > 0].max(initial=0))
-            each.record(
-                profile.strip, f"{deepest} deep over {units.length.text(shared.sum())}" if shared.any() else "none"
-            )
+            each.record(profile.strip, f"{deepest} deep over {units.length.text(shared.sum())}" if shared.any() else "")
 
     def reject(self, intake: Intake) -> Intake:
         """The samples with the rejected tests set aside. A hole that is rejected whole loses its log too."""
