@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.settings_file import as_settings
@@ -65,24 +66,31 @@ def train_model(
     >>> model.kind_, model.tests_
     ('soaked', 6)
     """
-    from cbr_gis.soil.model import SoilModel
-
     settings = as_settings(settings, options)
     progress(0.05, "Reading the samples")
     table = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS).table
-    recipe = recipe_of(settings, ready_model(settings))
     progress(0.3, "Fitting the soil model")
+    model = fit_samples(table, settings)
+    if out is not None:
+        write_model(model.fitted, out, input_files(settings, samples))
+    return model
+
+
+def fit_samples(table: pd.DataFrame, settings: Settings) -> SoilModel:
+    """Fit a model that is meant for other samples, so its errors are judged on whole reports if there are enough."""
+    from cbr_gis.soil.model import SoilModel
+
+    recipe = recipe_of(settings, ready_model(settings))
     kind = choose_kind(table, settings, recipe.base)
     results = Results.of(table, kind)
-    training = train(borrow_index_tests(table), results, report_numbers(table), recipe)
+    with threadpool_limits(1):
+        training = train(borrow_index_tests(table), results, report_numbers(table), recipe)
     if not recipe.base and (training.held_out.informed & results.tested).sum() < _FEWEST_TESTS:
         raise InputError(
             "Too few samples have both a CBR and index tests (grading, limits, compaction or moisture): a soil model "
             "needs three. Run `cbr-gis check` to see the columns that were matched. "
             "`map` can work from CBR tests alone."
         )
-    if out is not None:
-        write_model(training.model, out, input_files(settings, samples))
     return SoilModel.of(training.model, training.held_out, settings.seed)
 
 

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from cbr_gis.study.forecast import Forecast
 
-BASES = {
-    "random forest": RandomForestRegressor,
-    "extra trees": ExtraTreesRegressor,
-    "decision tree": DecisionTreeRegressor,
+BASES: dict[str, tuple[Any, Any]] = {
+    "random forest": (RandomForestRegressor, DecisionTreeRegressor),
+    "extra trees": (ExtraTreesRegressor, ExtraTreeRegressor),
+    "decision tree": (None, DecisionTreeRegressor),
 }
 
 
@@ -34,8 +33,10 @@ class Boosting:
     learning_rate: float = 0.05
 
     def base_learner(self, seed: int) -> Any:
-        size = {} if self.base == "decision tree" else {"n_estimators": self.trees}
-        return BASES[self.base](
+        forest, tree = BASES[self.base]
+        # A forest of one tree is several times slower than the tree alone.
+        learner, size = (forest, {"n_estimators": self.trees}) if forest and self.trees > 1 else (tree, {})
+        return learner(
             **size,
             max_depth=self.max_depth,
             min_samples_split=self.min_samples_split,
@@ -44,13 +45,8 @@ class Boosting:
             random_state=seed,
         )
 
-    @property
-    def all_trees(self) -> int:
-        """Each round grows one forest for the mean and one for the spread."""
-        return 2 * self.rounds * self.trees
-
     def thinned(self, most_trees: int) -> "Boosting":
-        """The same with smaller forests, if that is needed to grow no more than so many trees in all."""
+        """The same with smaller forests, if that is needed to keep to so many trees. Each round grows two."""
         most = 1 if self.base == "decision tree" else max(most_trees // (2 * self.rounds), 1)
         return replace(self, trees=min(self.trees, most))
 
@@ -74,8 +70,7 @@ def fit(settings: Boosting, x: np.ndarray, y: np.ndarray, seed: int, deadline: f
     )
     # The normal curve that boosting starts from needs some spread, even if every result is the same.
     y = y + np.resize([1e-3, -1e-3], len(y)) * (np.ptp(y) == 0)
-    with config_context(skip_parameter_validation=True):
-        return model.fit(x, y, train_loss_monitor=loss)
+    return model.fit(x, y, train_loss_monitor=loss)
 
 
 def forecast(model: Any, x: np.ndarray) -> Forecast:

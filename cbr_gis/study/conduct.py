@@ -26,15 +26,16 @@ from cbr_gis.study.workers import Stage, run_jobs
 FEWEST_SCORED = 3
 
 
-def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str], SoilModel]) -> Findings:
+def conduct(
+    data: Dataset, cbr_label: str, settings: Settings, plan: Plan, train: Callable[[str], SoilModel]
+) -> Findings:
     """`train` fits a method on every test, once the winner is known."""
     seed, rows = settings.seed, data.tests.index
-    from_papers, remarks = papers.paper_methods(data.tests)
-    methods = {method.name: method for method in [*our_methods(), *from_papers]}
+    from_papers, remarks = papers.paper_methods(data.tests, plan)
+    methods = {method.name: method for method in [*our_methods(), *from_papers] if method.name not in plan.left_out}
 
-    clusters = divisions.fuzzy_clusters(
-        soils.inputs_of(data.tests, soils.usable_inputs(data.tests) or INDEX_TESTS), seed
-    )
+    inputs = soils.inputs_of(data.tests, soils.usable_inputs(data.tests) or INDEX_TESTS)
+    clusters = divisions.fuzzy_clusters(inputs, seed)
     kfold = divisions.kfold_division(rows, seed)
     grouped = divisions.grouped_folds(data.tests["group"], plan.grouped_folds, seed)
     folds = [kfold, divisions.fcm_division(rows, clusters, seed), *grouped]
@@ -44,29 +45,26 @@ def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str]
 
     tuning = tune_on(kfold, data, plan, seed) if papers.DIAZ[0] in methods else None
     if tuning:
-        methods[papers.TUNED] = papers.tuned_method(soils.usable_inputs(data.tests, papers.DIAZ_INPUTS), tuning.used)
+        inputs = soils.usable_inputs(data.tests, papers.DIAZ_INPUTS)
+        methods[papers.TUNED] = papers.tuned_method(inputs, tuning.used, plan)
         trials += run_jobs([partial(run_trial, methods[papers.TUNED], kfold, data, seed)])
-    else:
-        cause = "--tuning-time is 0" if papers.DIAZ[0] in methods else "it tunes the set-up of Díaz and Spagnoli"
-        remarks["Bee colony tuning"] = f"Not run: {cause}."
 
     correlations, scored, unscored = _score_correlations(data, grouped, settings)
     predictions = in_order([*(trial.rows for trial in trials), *scored])
-    table = standings(predictions.query("split == 'grouped' and subset == 'test'"), METHODS, seed)
+    contenders = tuple(name for name in METHODS if name in methods)
+    table = standings(predictions.query("split == 'grouped' and subset == 'test'"), contenders, seed)
     winner = str(table["winner"].idxmax())
-    curve = _learning_curve(methods[winner], trials, data, plan, seed)
-    if not curve:
-        remarks["The learning curve"] = "Not drawn: there are too few tests to train on fewer."
-
     model = train(winner)
     explained = data.tests.sample(min(len(rows), plan.explained), random_state=seed)
+    known = explain.findings(explained).dropna(axis=1, how="all").notna()
     return Findings(
         data=data,
+        cbr_label=cbr_label,
         settings=settings,
         plan=plan,
         descriptions={name: method.description for name, method in methods.items()},
         correlations=correlations,
-        remarks=remarks | unscored,
+        remarks=plan.remarks | remarks | unscored,
         clusters=clusters,
         trials=trials,
         predictions=predictions,
@@ -74,11 +72,9 @@ def conduct(data: Dataset, settings: Settings, plan: Plan, train: Callable[[str]
         standings=table,
         comparison=comparison,
         tuning=tuning,
-        curve=curve,
+        curve=_learning_curve(methods[winner], trials, data, plan, seed),
         model=model,
-        effects=explain.shap_values(
-            model.fitted, explained, explain.findings(explained).dropna(axis=1, how="all").notna()
-        ),
+        effects=explain.shap_values(model.fitted, explained, known),
     )
 
 
@@ -86,6 +82,8 @@ def _compare_probabilistic(
     methods: dict[str, Method], kfold: Fold, data: Dataset, plan: Plan, seed: int
 ) -> pd.DataFrame:
     """Cross-validate the four models of Díaz and Spagnoli within the training rows; ours, if theirs cannot run."""
+    if not plan.comparison_folds:
+        return pd.DataFrame(columns=["method", "r2", "mae"])
     names = [name if name in methods else name.removeprefix("diaz-") for name in papers.DIAZ]
     folds = divisions.random_folds(kfold.train, "comparison", plan.comparison_folds, seed)
     jobs = [partial(run_trial, methods[name], fold, data, seed, False) for name in names for fold in folds]
@@ -122,4 +120,5 @@ def _learning_curve(
     smaller = learning.smaller_folds([trial.fold for trial in whole], data.tests["group"], plan.curve_shares, seed)
     jobs = [partial(run_trial, method, fold, data, seed, False) for folds in smaller for fold in folds]
     done = run_jobs(jobs, Stage(0.8, 0.85), "Drawing the learning curve")
-    return learning.learning_curve([*(done[at : at + len(whole)] for at in range(0, len(done), len(whole))), whole])
+    points = [*(done[at : at + len(whole)] for at in range(0, len(done), len(whole))), whole]
+    return learning.learning_curve(points, data.available, seed)

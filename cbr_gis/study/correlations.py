@@ -13,8 +13,8 @@ from cbr_gis.soil.nchrp import nchrp_cbr
 
 CHECKED = "Checked against a second-hand account"
 UNCHECKED = "Recalled, not checked"
-DOUBTFUL = "Recalled, and may well be wrong"
 GRAVITY = 9.81
+NCHRP = "published-nchrp"
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,6 @@ class Correlation:
     cbr: Callable[[pd.DataFrame], pd.Series | np.ndarray]
 
 
-def _kleyn(soil: pd.DataFrame) -> pd.Series:
-    grading_modulus = (300 - (100 - soil["gravel"]) - soil["p425"] - soil["fines"]) / 100
-    return 10 ** (0.29 * grading_modulus - 0.024 * soil["pi"] + 1.23)
-
-
 def _uk_table(soil: pd.DataFrame) -> np.ndarray:
     return np.select([soil["pi"] >= 30, soil["pi"] >= 20, soil["pi"] >= 10], [2.0, 3.0, 4.0], np.nan)
 
@@ -45,31 +40,13 @@ def _lr1132(soil: pd.DataFrame) -> np.ndarray:
 
 CORRELATIONS = (
     Correlation(
-        "published-nchrp",
+        NCHRP,
         "NCHRP 1-37A",
         "75 / (1 + 0.728 PI F/100); with no plasticity, 28.09 D60^0.358",
         "Soils of the United States",
         CHECKED,
         ("fines", "pi"),
         nchrp_cbr,
-    ),
-    Correlation(
-        "published-kleyn",
-        "Kleyn 1955",
-        "log CBR = 0.29 GM − 0.024 PI + 1.23",
-        "Southern African soils. The grading modulus GM takes gravel to be coarser than 2 mm",
-        DOUBTFUL,
-        ("gravel", "p425", "fines", "pi"),
-        _kleyn,
-    ),
-    Correlation(
-        "published-agarwal-ghanekar",
-        "Agarwal and Ghanekar 1970",
-        "21 − 16 log OMC + 0.07 LL",
-        "48 Indian fine soils",
-        DOUBTFUL,
-        ("omc", "ll"),
-        lambda soil: 21 - 16 * np.log10(soil["omc"]) + 0.07 * soil["ll"],
     ),
     Correlation(
         "published-kin",
@@ -97,15 +74,6 @@ CORRELATIONS = (
         UNCHECKED,
         ("pi", "mdd", "omc"),
         lambda soil: 43.907 - 0.093 * soil["pi"] - 18.78 * soil["mdd"] - 0.3081 * soil["omc"],
-    ),
-    Correlation(
-        "published-katte",
-        "Katte et al. 2019",
-        "99.869 MDD − 175.006",
-        "33 laterites of Cameroon. Negative below an MDD of 1.752",
-        DOUBTFUL,
-        ("mdd",),
-        lambda soil: 99.869 * soil["mdd"] - 175.006,
     ),
     Correlation(
         "published-uk-table",

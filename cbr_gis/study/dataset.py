@@ -8,12 +8,15 @@ import pandas as pd
 
 from cbr_gis.errors import InputError
 from cbr_gis.messages import count
+from cbr_gis.samples.schema import Status
+from cbr_gis.soil.holes import borrow_index_tests
 from cbr_gis.soil.inputs import INDEX_TESTS, index_tests
+from cbr_gis.soil.kinds import Results, results_of
 from cbr_gis.study.divisions import Fold
 from cbr_gis.study.groups import choose_groups
 
 FEWEST_TESTS = 10
-_MODEL_COLUMNS = [*INDEX_TESTS, "d60", "non_plastic", "compaction"]
+_MODEL_COLUMNS = [*INDEX_TESTS, "d60", "non_plastic", "compaction", "soil", "consistency", "uscs"]
 
 
 @dataclass(frozen=True)
@@ -42,33 +45,37 @@ class Dataset:
 
 
 def make_dataset(
-    table: pd.DataFrame, cbr: pd.Series, group_by: str, threshold: float, most_tests: int, seed: int
+    table: pd.DataFrame, kind: str, group_by: str, threshold: float, most_tests: int, seed: int
 ) -> Dataset:
-    """Keep the valid rows that have an index test, with `cbr` as their result."""
+    """Keep the valid rows that have an index test, with their result of one `kind` as `cbr`."""
+    results, table = Results.of(table, kind), borrow_index_tests(table)
+    cbr = results_of(table, kind).where(results.bound == 0)
     table = table.assign(cbr=cbr, **index_tests(table))
     informed = table[list(INDEX_TESTS)].notna().any(axis=1)
     notes = []
+    if bounds := np.count_nonzero(results.bound):
+        notes.append(f"{count(bounds, 'result')} given as a bound cannot be scored. The saved model learns from them.")
     if blind := int((~informed & cbr.notna()).sum()):
         notes.append(f"{count(blind, 'CBR test')} with no index test cannot be predicted, and took no part.")
-    table = table[informed & (table["status"] != "set_aside")]
-    results = table["cbr"].dropna()
-    if len(results) < FEWEST_TESTS:
+    table = table[informed & (table["status"] != Status.SET_ASIDE)]
+    measured = table["cbr"].dropna()
+    if len(measured) < FEWEST_TESTS:
         raise InputError(
             f"A study needs at least {FEWEST_TESTS} samples that have both a CBR test and an index test, but these "
-            f"have {len(results)}. See how the columns were read with `cbr-gis check`. `train` and `map` need fewer."
+            f"have {len(measured)}. See how the columns were read with `cbr-gis check`. `train` and `map` need fewer."
         )
-    if results.nunique() == 1:
+    if measured.nunique() == 1:
         raise InputError(
-            f"Every CBR is {results.iloc[0]:g}, so there is nothing for a method to predict. "
+            f"Every CBR is {measured.iloc[0]:g}, so there is nothing for a method to predict. "
             "See how the columns were read with `cbr-gis check`."
         )
-    if len(results) > most_tests:
+    if len(measured) > most_tests:
         notes.append(
-            f"Methods were compared on {most_tests:,} of the {len(results):,} CBR tests, drawn at random. "
+            f"Methods were compared on {most_tests:,} of the {len(measured):,} CBR tests, drawn at random. "
             "The saved model learns from all of them."
         )
     random = np.random.default_rng(seed)
-    spare = [random.permutation(rows)[most_tests:] for rows in (results.index, table.index.difference(results.index))]
+    spare = [random.permutation(rows)[most_tests:] for rows in (measured.index, table.index.difference(measured.index))]
     table = table.drop(np.concatenate(spare))
     grouped_by, groups = choose_groups(table, group_by, seed)
-    return Dataset(table.assign(group=groups), grouped_by, threshold, len(results), tuple(notes))
+    return Dataset(table.assign(group=groups), grouped_by, threshold, len(measured), tuple(notes))

@@ -20,6 +20,7 @@ class Findings:
     """`predictions` and `metrics` are the two CSV files; predictions keep the row labels of `data.table`."""
 
     data: Dataset
+    cbr_label: str
     settings: Settings
     plan: Plan
     descriptions: dict[str, str]  # of each fitted method
@@ -33,7 +34,7 @@ class Findings:
     comparison: pd.DataFrame  # R² and MAE of the four probabilistic models, a row for each fold
     tuning: Tuning | None
     curve: LearningCurve | None
-    model: SoilModel  # the winner, fitted on every test
+    model: SoilModel  # the recommended method, fitted on every test
     effects: pd.DataFrame  # its SHAP values for some of the tests
 
     @property

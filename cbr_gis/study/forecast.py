@@ -1,6 +1,5 @@
 """What any method says about some samples, in one form, so that all are scored alike."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,13 +26,8 @@ class Forecast:
     quantiles: np.ndarray | None = None
 
     @classmethod
-    def from_quantile_function(cls, quantile: Callable[[float], np.ndarray]) -> "Forecast":
-        """The point is the median."""
-        return cls(quantile(0.5), np.column_stack([quantile(level) for level in LEVELS]))
-
-    @classmethod
     def normal(cls, mean: np.ndarray, sd: np.ndarray) -> "Forecast":
-        return cls.from_quantile_function(lambda level: mean + ndtri(level) * sd)
+        return cls(mean, mean[:, None] + ndtri(LEVELS) * sd[:, None])
 
     def columns(self, actual: np.ndarray, threshold: float) -> dict[str, np.ndarray]:
         """The columns of predictions.csv that depend on the forecast. `pit` is the chance given to a lower CBR."""

@@ -15,18 +15,18 @@ def choose_groups(table: pd.DataFrame, group_by: str, seed: int) -> tuple[str, p
     """What the rows are grouped by, and each row's group.
 
     "auto" takes the first of report, stretch and hole that labels most CBR tests and makes five groups, none with over
-    half of them; failing all, "sample". A row with no label goes with its hole, or else alone.
+    half of them; failing all, "sample". A row with no label goes with its hole.
     """
     tested = table["cbr"].notna()
-    holes = _named("hole", table["hole"].where(table["hole"] != "", table["sample_id"]))
-    alone = holes.fillna("row " + table.index.to_series().astype(str))
+    holes = _named("hole", table["hole_id"])
     fewest_groups, fewest_left = (5, tested.sum() / 2) if group_by == "auto" else (3, 5)
     for kind in ("report", "stretch", "hole") if group_by == "auto" else (group_by,):
-        labels = _stretches(table, tested, seed) if kind == "stretch" else _named(kind, table[kind])
-        if kind != "hole":
-            # A hole that is labelled at any depth is labelled at every depth.
-            labels = labels.fillna(labels.groupby(alone).transform("first"))
-        groups, found = labels.fillna(alone), labels[tested].nunique()
+        if kind == "hole":
+            labels = holes.where(table["hole"] != "")
+        else:
+            labels = _stretches(table, tested, seed) if kind == "stretch" else _named(kind, table[kind])
+            labels = labels.groupby(holes).transform("first")  # a hole is never parted
+        groups, found = labels.fillna(holes), labels[tested].nunique()
         left = tested.sum() - groups[tested].value_counts().max()  # to train on, when the largest group is held out
         if labels[tested].notna().mean() >= 0.5 and found >= fewest_groups and left >= fewest_left:
             return kind, groups

@@ -17,23 +17,25 @@ class Index:
     """How an index is shown, and its ideal value. An ideal of zero makes it an error; any other, a trend."""
 
     label: str
+    name: str
+    meaning: str
     ideal: float
     decimals: int
 
 
 # Equations 15 to 25. The twelfth, performance strength, belongs to a model and not to one subset.
 INDICES = {
-    "r2": Index("R²", 1, 3),
-    "adj_r2": Index("Adj. R²", 1, 3),
-    "r": Index("R", 1, 3),
-    "mae": Index("MAE", 0, 2),
-    "mape": Index("MAPE %", 0, 1),
-    "rmse": Index("RMSE", 0, 2),
-    "vaf": Index("VAF %", 100, 1),
-    "ip": Index("Ip", 2, 2),
-    "ioa": Index("IOA", 1, 3),
-    "ios": Index("IOS", 0, 3),
-    "a20": Index("a20", 1, 2),
+    "r2": Index("R²", "Coefficient of determination", "The share of the variance in CBR that is explained", 1, 3),
+    "adj_r2": Index("Adj. R²", "Adjusted R²", "R², less an allowance for the number of inputs", 1, 3),
+    "r": Index("R", "Correlation coefficient", "How closely predicted and measured CBR rise together", 1, 3),
+    "mae": Index("MAE", "Mean absolute error", "The average miss, in CBR points", 0, 2),
+    "mape": Index("MAPE %", "Mean absolute percentage error", "The average miss, as a share of the result", 0, 1),
+    "rmse": Index("RMSE", "Root mean square error", "An average miss that weighs large ones most", 0, 2),
+    "vaf": Index("VAF %", "Variance accounted for", "As R², but blind to a constant bias", 100, 1),
+    "ip": Index("Ip", "Performance index", "Adjusted R² + VAF ÷ 100 − RMSE, so often far below zero", 2, 2),
+    "ioa": Index("IOA", "Index of agreement", "One, less the squared error as a share of the most possible", 1, 3),
+    "ios": Index("IOS", "Index of scatter", "RMSE ÷ the mean prediction", 0, 3),
+    "a20": Index("a20", "a20 index", "The share of predictions within 20% of the result", 1, 2),
 }
 
 

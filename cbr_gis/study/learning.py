@@ -7,10 +7,12 @@ import pandas as pd
 from scipy.optimize import nnls
 
 from cbr_gis.study.divisions import Fold
+from cbr_gis.study.ranking import resampled
 from cbr_gis.study.trials import Trial
 
 FEWEST_ROWS = 5
 POWER = -0.5
+_RESAMPLES, _WIDEST_RANGE = 200, 0.1
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,13 @@ class LearningCurve:
     errors: np.ndarray
     floor: float
     scale: float
+    gain_range: tuple[float, float] = (0.0, 1.0)
+    """A 90% interval for `gain_from_doubling`, from resampling whole groups."""
+
+    @property
+    def clear(self) -> bool:
+        """Whether the error falls at every step, and the gain is known closely enough to be quoted."""
+        return bool((np.diff(self.errors) < 0).all() and np.ptp(self.gain_range) < _WIDEST_RANGE)
 
     def at(self, tests: float | np.ndarray) -> np.ndarray:
         return self.floor + self.scale * np.power(tests, POWER)
@@ -50,13 +59,19 @@ def smaller_folds(folds: list[Fold], groups: pd.Series, shares: tuple[float, ...
     ]
 
 
-def learning_curve(points: list[list[Trial]]) -> LearningCurve | None:
+def learning_curve(points: list[list[Trial]], available: int, seed: int) -> LearningCurve | None:
     """Each point is one trial for each fold. With fewer than three points there is no trend to speak of."""
     if len(points) < 3:
         return None
     tests = np.array([np.mean([len(trial.fold.train) for trial in point]) for point in points])
     held_out = [pd.concat(trial.rows for trial in point).query("subset == 'test'") for point in points]
-    errors = np.array([rows["crps_ln"].mean() for rows in held_out])
+    by_group = pd.concat([rows.groupby("group")["crps_ln"].sum() for rows in held_out], axis=1) / len(held_out[0])
+    draws = resampled(by_group, seed).to_numpy()[:_RESAMPLES]
+    low, high = np.quantile([_fitted(tests, errors).gain_from_doubling(available) for errors in draws], [0.05, 0.95])
+    return replace(_fitted(tests, by_group.sum().to_numpy()), gain_range=(low, high))
+
+
+def _fitted(tests: np.ndarray, errors: np.ndarray) -> LearningCurve:
     weights = np.sqrt(tests)  # the small end of the curve is the noisy one
     (floor, scale), _ = nnls(np.column_stack([weights, weights * tests**POWER]), weights * errors)
     return LearningCurve(tests, errors, floor, scale)

@@ -1,6 +1,6 @@
 """The one interface behind which every method is studied, and the methods that cbr-gis itself offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,12 +10,13 @@ from scipy.special import stdtrit
 
 from cbr_gis.settings import METHODS
 from cbr_gis.soil.model import SoilModel
-from cbr_gis.study.forecast import Forecast
+from cbr_gis.soil.priors import NoisePrior
+from cbr_gis.study.forecast import LEVELS, Forecast
 
 BASELINE = "baseline-average"
 _DESCRIPTIONS = {
-    "blend": "Gaussian process and NGBoost together; the default",
-    "gpr": "Gaussian process",
+    "blend": "Gaussian process that starts from what other sites showed; the default",
+    "gpr": "Gaussian process on these tests alone",
     "ngboost": "Natural gradient boosting",
     "krr": "Kernel ridge regression",
     "knn": "Nearest neighbours, inverse-distance weights",
@@ -43,17 +44,22 @@ class Method:
     fit: Callable[[pd.DataFrame, int], Fitted]
 
 
-def our_methods() -> list[Method]:
+def our_methods(names: Sequence[str] = METHODS) -> list[Method]:
     """Each `--method`, and the average that they must beat to be of any use."""
-    ours = [Method(name, _DESCRIPTIONS[name], partial(_fit_soil_model, name)) for name in METHODS]
+    ours = [Method(name, _DESCRIPTIONS[name], partial(_fit_soil_model, name)) for name in names]
     return [*ours, Method(BASELINE, "No index tests: the average and spread of the training results", _fit_average)]
 
 
 def _fit_soil_model(name: str, training: pd.DataFrame, seed: int) -> Fitted:
     model = SoilModel(name, seed=seed).fit(training, training["cbr"], training["group"])
-    return Fitted(
-        lambda table: Forecast.from_quantile_function(model.predict_distribution(table).quantile), tuple(model.inputs_)
-    )
+    dof = NoisePrior.degrees_of_freedom
+    scores = stdtrit(dof, LEVELS) * np.sqrt((dof - 2) / dof)
+
+    def forecast(table: pd.DataFrame) -> Forecast:
+        values = model.values(table)
+        return Forecast(np.exp(values.mean), np.exp(values.mean[:, None] + values.sd[:, None] * scores))
+
+    return Fitted(forecast, tuple(model.inputs_))
 
 
 def _fit_average(training: pd.DataFrame, seed: int) -> Fitted:
@@ -61,8 +67,7 @@ def _fit_average(training: pd.DataFrame, seed: int) -> Fitted:
     mean, sd = logs.mean(), logs.std() * np.sqrt(1 + 1 / len(logs))
 
     def forecast(table: pd.DataFrame) -> Forecast:
-        return Forecast.from_quantile_function(
-            lambda level: np.full(len(table), np.exp(mean + sd * stdtrit(len(logs) - 1, level)))
-        )
+        quantiles = np.exp(mean + sd * stdtrit(len(logs) - 1, LEVELS))
+        return Forecast(np.full(len(table), np.exp(mean)), np.tile(quantiles, (len(table), 1)))
 
     return Fitted(forecast, ())

@@ -6,18 +6,19 @@ Everything is learnt from the training rows alone. The papers' data had no gaps;
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import IsolationForest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import BayesianRidge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import KFold, ParameterGrid
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -26,6 +27,7 @@ from cbr_gis.errors import import_extra
 from cbr_gis.study import boosting, soils
 from cbr_gis.study.forecast import LEVELS, Forecast
 from cbr_gis.study.method import Fitted, Method
+from cbr_gis.study.plan import Plan
 
 VERMA_INPUTS = ("sand", "fines", "pl", "pi", "mdd", "omc")
 DIAZ_INPUTS = ("gravel", "sand", "fines", "ll", "pi", "mdd", "omc")
@@ -40,12 +42,12 @@ Predictor = Callable[[np.ndarray], Forecast]
 Learner = Callable[[np.ndarray, np.ndarray, int], tuple[Predictor, dict[str, object]]]
 
 
-def paper_methods(tests: pd.DataFrame) -> tuple[list[Method], dict[str, str]]:
+def paper_methods(tests: pd.DataFrame, plan: Plan) -> tuple[list[Method], dict[str, str]]:
     """The set-ups that these tests can support, and a remark on each that is left out or cut down."""
     methods, remarks = [], {}
     for paper, wanted, build in (
         ("Verma et al.", VERMA_INPUTS, _verma_methods),
-        ("Díaz and Spagnoli", DIAZ_INPUTS, _diaz_methods),
+        ("Díaz and Spagnoli", DIAZ_INPUTS, partial(_diaz_methods, plan)),
     ):
         inputs = soils.usable_inputs(tests, wanted)
         lacking = soils.named([name for name in wanted if name not in inputs])
@@ -61,18 +63,22 @@ def paper_methods(tests: pd.DataFrame) -> tuple[list[Method], dict[str, str]]:
     return methods, remarks
 
 
-def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting) -> Method:
+def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting, plan: Plan) -> Method:
     return Method(
-        TUNED, "NGBoost as the bee colony tuned it", partial(_fit_screened, partial(_ngboost, settings), inputs)
+        TUNED,
+        "NGBoost as the bee colony tuned it",
+        partial(_fit_screened, partial(_ngboost, settings), inputs, plan.forest_trees),
     )
 
 
-def screen(tests: pd.DataFrame, inputs: Sequence[str], seed: int) -> pd.DataFrame:
+def screen(tests: pd.DataFrame, inputs: Sequence[str], trees: int, seed: int) -> pd.DataFrame:
     """The tests without the 3% whose inputs and CBR an isolation forest finds easiest to set apart."""
+    if not (outliers := int(OUTLIER_SHARE * len(tests))):
+        return tests
     values = soils.inputs_of(tests, [*inputs, "cbr"])
     x = scaler().fit_transform(values)
-    normality = IsolationForest(random_state=seed).fit(x).score_samples(x)
-    return tests.drop(tests.index[np.argsort(normality, kind="stable")[: int(OUTLIER_SHARE * len(tests))]])
+    normality = IsolationForest(n_estimators=trees, random_state=seed).fit(x).score_samples(x)
+    return tests.drop(tests.index[np.argsort(normality, kind="stable")[:outliers]])
 
 
 def scaler() -> Pipeline:
@@ -89,15 +95,20 @@ def _verma_methods(inputs: tuple[str, ...]) -> list[Method]:
     return [Method(name, about, partial(_fit, learner, inputs)) for name, (about, learner) in pairs]
 
 
-def _diaz_methods(inputs: tuple[str, ...]) -> list[Method]:
+def _diaz_methods(plan: Plan, inputs: tuple[str, ...]) -> list[Method]:
     learners: dict[str, Learner] = {
-        "NGBoost with the values of their Tables 2 and 3": partial(_ngboost, boosting.Boosting()),
-        "Quantile regression forest": _qrf,
+        "NGBoost with the values of their Tables 2 and 3": partial(
+            _ngboost, boosting.Boosting().thinned(plan.boosted_trees)
+        ),
+        "Quantile regression forest": partial(_qrf, plan.forest_trees),
         "Bayesian ridge regression": _bayesian_ridge,
         "Gaussian process": _gpr,
     }
     pairs = zip(DIAZ, learners.items(), strict=True)
-    return [Method(name, about, partial(_fit_screened, learner, inputs)) for name, (about, learner) in pairs]
+    return [
+        Method(name, about, partial(_fit_screened, learner, inputs, plan.forest_trees))
+        for name, (about, learner) in pairs
+    ]
 
 
 def _fit(learner: Learner, inputs: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
@@ -111,9 +122,9 @@ def _fit_selected(candidates: tuple[str, ...], training: pd.DataFrame, seed: int
     return _fit(_grid_gpr, soils.select_inputs(training.dropna(subset="cbr"), candidates), training, seed)
 
 
-def _fit_screened(learner: Learner, inputs: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
+def _fit_screened(learner: Learner, inputs: tuple[str, ...], trees: int, training: pd.DataFrame, seed: int) -> Fitted:
     tests = training.dropna(subset="cbr")
-    kept = screen(tests, inputs, seed)
+    kept = screen(tests, inputs, trees, seed)
     return replace(_fit(learner, inputs, kept, seed), screened=tuple(tests.index.difference(kept.index)))
 
 
@@ -121,34 +132,53 @@ def _search_rows(y: np.ndarray, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(len(y))[:SEARCH_ROWS]
 
 
-def _grid_search(model: Any, grid: dict[str, Any], x: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Any]:
-    """Five-fold grid search. Fits `model` with the best values, and returns them."""
+def _grid_search(
+    predict: Callable[..., np.ndarray], grid: dict[str, Any], x: np.ndarray, y: np.ndarray, seed: int
+) -> dict[str, Any]:
+    """The values with the least squared error in five folds. `predict` takes x, y, new rows and the values."""
     rows = _search_rows(y, seed)
-    search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", cv=KFold(min(5, len(y))), refit=False)
-    best = search.fit(x[rows], y[rows]).best_params_
-    model.set_params(**best).fit(x, y)
-    return best
+    folds = [(rows[train], rows[test]) for train, test in KFold(min(5, len(y))).split(rows)]
+
+    def error(values: dict[str, Any]) -> float:
+        return sum(np.mean((predict(x[train], y[train], x[test], **values) - y[test]) ** 2) for train, test in folds)
+
+    return min(ParameterGrid(grid), key=error)
+
+
+def _kernel_ridge(x: np.ndarray, y: np.ndarray, new: np.ndarray, alpha: float, gamma: float) -> np.ndarray:
+    """k(new, x) (K + αI)⁻¹ y. A search makes thousands of small fits, for which an estimator is mostly overhead."""
+    kernel, across = (np.exp(-gamma * cdist(rows, x, "sqeuclidean")) for rows in (x, new))
+    return across @ cho_solve(cho_factor(kernel + alpha * np.eye(len(x))), y)
 
 
 def _grid_krr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
-    model = KernelRidge(kernel="rbf")
-    best = _grid_search(model, {"alpha": (0.001, 0.01, 0.1, 1), "gamma": (0.1, 0.5, 2, 8)}, x, y, seed)
+    best = _grid_search(_kernel_ridge, {"alpha": (0.001, 0.01, 0.1, 1), "gamma": (0.1, 0.5, 2, 8)}, x, y, seed)
+    model = KernelRidge(kernel="rbf", **best).fit(x, y)
     return lambda new: Forecast(model.predict(new)), best
 
 
+def _neighbours(x: np.ndarray, y: np.ndarray, new: np.ndarray, n_neighbors: int) -> np.ndarray:
+    return KNeighborsRegressor(n_neighbors, weights="distance", algorithm="kd_tree").fit(x, y).predict(new)
+
+
 def _grid_knn(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
-    model = KNeighborsRegressor(weights="distance", algorithm="kd_tree")
     choices = [k for k in (1, 3, 5, 8, 12, 20, 30) if k <= len(y) // 2]
-    return lambda new: Forecast(model.predict(new)), _grid_search(model, {"n_neighbors": choices}, x, y, seed)
+    best = _grid_search(_neighbours, {"n_neighbors": choices}, x, y, seed)
+    return lambda new: Forecast(_neighbours(x, y, new, **best)), best
+
+
+def _process_mean(x: np.ndarray, y: np.ndarray, new: np.ndarray, length_scale: float, noise_level: float) -> np.ndarray:
+    return y.mean() + _kernel_ridge(x, y - y.mean(), new, noise_level, 0.5 / length_scale**2)
 
 
 def _grid_gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
-    model = GaussianProcessRegressor(optimizer=None, normalize_y=True)
-    kernels = [RBF(length) + WhiteKernel(noise) for length, noise in product((0.25, 0.5, 1, 2), (0.03, 0.15, 0.5))]
-    kernel = _grid_search(model, {"kernel": kernels}, x, y, seed)["kernel"]
+    best = _grid_search(
+        _process_mean, {"length_scale": (0.25, 0.5, 1, 2), "noise_level": (0.03, 0.15, 0.5)}, x, y, seed
+    )
+    kernel = RBF(best["length_scale"]) + WhiteKernel(best["noise_level"])
+    model = GaussianProcessRegressor(kernel, optimizer=None, normalize_y=True).fit(x, y)
     # The search judges the mean alone, and says nothing of the spread's size. That is set by maximum likelihood.
-    size = np.sqrt(model.y_train_ @ model.alpha_ / len(y))
-    return _normal(model, size), {"length_scale": kernel.k1.length_scale, "noise_level": kernel.k2.noise_level}
+    return _normal(model, np.sqrt(model.y_train_ @ model.alpha_ / len(y))), best
 
 
 def _normal(model: Any, size: float = 1.0) -> Predictor:
@@ -170,8 +200,8 @@ def _bayesian_ridge(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor,
     return _normal(BayesianRidge().fit(x, y)), {}
 
 
-def _qrf(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
-    model = import_extra("quantile_forest", "study").RandomForestQuantileRegressor(random_state=seed).fit(x, y)
+def _qrf(trees: int, x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
+    model = import_extra("quantile_forest", "study").RandomForestQuantileRegressor(trees, random_state=seed).fit(x, y)
     return lambda new: Forecast(model.predict(new, 0.5), model.predict(new, LEVELS.tolist())), {}
 
 

@@ -1,39 +1,38 @@
 """`cbr-gis study`: read the samples, conduct the study and write its four files."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cbr_gis.errors import import_extra
 from cbr_gis.io.csv_output import write_csv
-from cbr_gis.io.publish import publishing
+from cbr_gis.io.publish import check_replaceable, publishing
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import check_samples, input_files
 from cbr_gis.messages import log, progress
-from cbr_gis.result import KIND_LABELS
-from cbr_gis.samples import LOCATION_FIELDS
+from cbr_gis.samples.kinds import KIND_LABELS
+from cbr_gis.samples.schema import LOCATION_FIELDS
 from cbr_gis.settings import Settings
 from cbr_gis.soil.job import choose_kind
-from cbr_gis.soil.kinds import results_of
 from cbr_gis.soil.model import SoilModel, save_model
-from cbr_gis.study.conduct import conduct
+from cbr_gis.soil.training import fit_samples
 from cbr_gis.study.dataset import make_dataset
-from cbr_gis.study.findings import Findings
-from cbr_gis.study.plan import plan_for
-from cbr_gis.study.report import page
-from cbr_gis.study.tuning import import_niapy
-from cbr_gis.study.verdict import verdict
+from cbr_gis.study.plan import chosen_plan, plan_for
+
+if TYPE_CHECKING:
+    from cbr_gis.study.findings import Findings
 
 FILES = {"html": "report.html", "predictions": "predictions.csv", "metrics": "metrics.csv", "model": "best.cbrmodel"}
-_EXTRAS = ("quantile_forest", "shap", "skfuzzy")
+_KINDS = {"html": "page", "predictions": "table", "metrics": "table", "model": "model"}
+_EXTRAS = ("psutil", "quantile_forest", "skfuzzy")
 
 
 @dataclass(frozen=True)
 class Study:
     """A finished study. `outputs` has the paths of html, predictions, metrics and model."""
 
-    findings: Findings
+    findings: "Findings" = field(repr=False)
     sentences: list[str]
     outputs: dict[str, Path]
 
@@ -45,29 +44,62 @@ class Study:
 def run_study(
     samples: Any, out: str | os.PathLike[str], settings: Settings | str | None = None, **options: Any
 ) -> Study:
-    """Compare every method on `samples` (paths or DataFrames), and write the report and the best model to `out`."""
-    settings, out = as_settings(settings, options), Path(out)
-    plan = plan_for(settings)
-    progress(0, "Reading the samples")
-    intake = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS)
-    kind = choose_kind(intake.table, settings)
-    cbr = results_of(intake.table, kind)
-    data = make_dataset(intake.table, cbr, settings.group_by, settings.threshold, plan.most_tests, settings.seed)
-    for note in data.notes:
-        log.info(note)
+    """Compare every soil model on the samples, and write a report and the recommended model.
 
+    Parameters
+    ----------
+    samples : path, DataFrame, or a list of them
+        At least ten must have both a CBR and an index test.
+    out : path
+        The folder for report.html, best.cbrmodel, predictions.csv and metrics.csv.
+    settings : Settings or path, optional
+    **options
+        Settings by name, as in ``quick=True``.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import tempfile, pandas as pd
+    >>> soils = pd.DataFrame({"PI": range(8, 32, 2), "CBR": [25, 19, 17, 12, 11, 8, 7, 6, 4, 4, 3, 2]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     run_study(soils, folder, quick=True).summary()[0]
+    'Use blend, the default method.'
+    """
     # What would stop the study at its end should stop it now.
-    import_niapy()
     for module in _EXTRAS:
         import_extra(module, "study")
-    with publishing(out):
-        pass
+    from cbr_gis.study.conduct import conduct
+    from cbr_gis.study.report import page
+    from cbr_gis.study.tuning import import_niapy
+    from cbr_gis.study.verdict import verdict
+    from cbr_gis.study.workers import sharing
 
-    found = conduct(data, settings, plan, lambda name: SoilModel(name, seed=settings.seed).fit(intake.table, cbr))
+    import_niapy()
+    settings, out = as_settings(settings, options), Path(out)
+    progress(0, "Reading the samples")
+    intake, inputs = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS), input_files(settings, samples)
+    kind = choose_kind(intake.table, settings)
+    most_tests = chosen_plan(settings).most_tests
+    data = make_dataset(intake.table, kind, settings.group_by, settings.threshold, most_tests, settings.seed)
+    plan = plan_for(settings, len(data.tests))
+    for note in data.notes:
+        log.info(note)
+    with publishing(out):
+        for name, file in FILES.items():
+            check_replaceable(out / file, _KINDS[name], inputs)
+
+    def train(method: str) -> SoilModel:
+        return fit_samples(intake.table, settings.updated(method=method, model=None, cbr_kind=kind))
+
     warnings = ["Simulated data: these are not real soils."] * intake.read.simulated
-    sentences = verdict(found, KIND_LABELS[kind])
-    html = page(found, sentences, warnings, [intake.tally, *intake.notes, *data.notes])
-    with publishing(out, input_files(settings, samples)) as staging:
+    with sharing(plan.parallel):
+        found = conduct(data, KIND_LABELS[kind], settings, plan, train)
+        sentences = verdict(found)
+        html = page(found, sentences, warnings, [intake.tally, *intake.notes, *data.notes])
+    with publishing(out, inputs) as staging:
         (staging / FILES["html"]).write_text(html, encoding="utf-8")
         write_csv(found.predictions, staging / FILES["predictions"])
         write_csv(found.metrics, staging / FILES["metrics"])

@@ -73,4 +73,7 @@ def _score_subset(rows: pd.DataFrame) -> dict[str, float]:
         "weak_missed": (weak & ~called_weak).sum(),
         "weak_unflagged": (weak & (rows["prob_low"] < POSSIBLY_WEAK)).sum() if has_intervals else np.nan,
         "false_alarms": (~weak & called_weak).sum(),
+        "sound_flagged": (~weak & (rows["prob_low"] >= POSSIBLY_WEAK)).sum() if has_intervals else np.nan,
+        "weak_overrated": (weak & (predicted > actual)).sum(),
+        "weak_ratio": (rows["predicted"] / rows["actual"])[weak].median(),
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cbr_gis.soil.inputs import INDEX_TESTS
+from cbr_gis.soil.inputs import INDEX_TESTS, short_name
 
 LABELS = {
     "gravel": "Gravel (%)",
@@ -22,11 +22,6 @@ LABELS = {
 USUAL = 0.5  # an input is usable if this share of the CBR tests have it
 FEWEST_PAIRS = 8  # a correlation from fewer rows is mostly chance
 LEAST_R, MOST_SHARED_R = 0.2, 0.9
-
-
-def short_name(name: str) -> str:
-    """A field as an engineer writes it in a sentence."""
-    return name.upper() if len(name) < 4 or name == "p425" else name
 
 
 def listed(names: Sequence[str]) -> str:

@@ -84,7 +84,7 @@ class Tuning:
 
 def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int, stage: Stage) -> Tuning:
     """Search from the paper's values. A stage keeps what it began with unless it finds better."""
-    tests = papers.screen(training.dropna(subset="cbr"), inputs, seed)
+    tests = papers.screen(training.dropna(subset="cbr"), inputs, plan.forest_trees, seed)
     drawn = tests.sample(min(len(tests), MOST_ROWS), random_state=seed)
     x, y = papers.scaler().fit_transform(soils.inputs_of(drawn, inputs)), drawn["cbr"].to_numpy()
     folds = [_Rows(x[train], y[train], x[test], y[test]) for train, test in KFold(plan.tuning_folds).split(x)]
@@ -95,7 +95,10 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int,
             raise TimeoutError
         stage.report(step.begins + (step.ends - step.begins) * done, f"Bee colony. {step.name}: {done:.0%} of trials")
         if step.measure == "RMSE":
-            jobs = [partial(_base_rmse, candidate, rows, seed) for rows in folds]
+            jobs = [
+                partial(_base_rmse, replace(candidate, trees=min(candidate.trees, plan.search_forest)), rows, seed)
+                for rows in folds
+            ]
         else:
             jobs = [
                 partial(_boosting_crps, candidate.thinned(plan.search_trees), rows, seed, deadline) for rows in folds
@@ -107,11 +110,11 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int,
 
     started, best, searches = time.time(), Boosting(), []
     for step in STEPS:
-        trials = math.ceil(step.trials_a_second * plan.tuning_seconds)
+        trials = math.ceil(step.trials_a_second * plan.pace * plan.tuning_seconds)
         searches.append(search(step, best, partial(cross_validate, step), trials, plan.bees, seed))
         best = searches[-1].best
     most_trees = plan.final_tree_rows // max(len(tests), _ROWS_WORTH_OF_A_TREE)
-    return Tuning(searches, best.thinned(max(most_trees, Boosting().all_trees)))
+    return Tuning(searches, best.thinned(max(most_trees, plan.boosted_trees)))
 
 
 def search(

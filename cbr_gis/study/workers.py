@@ -5,11 +5,14 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+import psutil
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from cbr_gis.messages import progress
@@ -34,11 +37,25 @@ class Stage:
             progress(fraction, text)
 
 
+@contextmanager
+def sharing(parallel: bool) -> Iterator[None]:
+    """Within this, jobs use one thread each. Unless `parallel`, they all run in this process."""
+    with threadpool_limits(1), nullcontext() if parallel else parallel_config(backend="sequential"):
+        yield
+
+
 def run_jobs(jobs: Sequence[Callable[[], _Result]], stage: Stage | None = None, text: str = "") -> list[_Result]:
     """The result of each job, in order. Results do not depend on the number of cores."""
     results: list[_Result] = []
     workers = min(cpu_count(), MOST_WORKERS) if len(jobs) > 1 else 1
-    parallel = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, initializer=_start_worker)
+    parallel = Parallel(
+        workers,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+    )
     if stage:
         stage.report(0, text)
     for result in parallel(delayed(_run_quietly)(job) for job in jobs):
@@ -48,14 +65,17 @@ def run_jobs(jobs: Sequence[Callable[[], _Result]], stage: Stage | None = None, 
     return results
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     """Leave Ctrl+C to the main process, which stops the workers, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
+    threadpool_limits(1)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        # On Windows an orphan keeps its parent's id, so the process itself is watched.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -63,5 +83,5 @@ def _start_worker() -> None:
 
 def _run_quietly(job: Callable[[], _Result]) -> _Result:
     # Libraries warn of searches that end at a bound, which the held-out scores judge better than a user could.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
         return job()

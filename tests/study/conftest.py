@@ -1,16 +1,25 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
-from cbr_gis import Settings
+from cbr_gis import Settings, run_study
 from cbr_gis.samples import read_samples
+from cbr_gis.soil.kinds import best_kind
+from cbr_gis.study import plan
 from cbr_gis.study.dataset import make_dataset
+
+SHORT = replace(plan.QUICK, grouped_folds=3, comparison_folds=2, forest_trees=5, tuning_seconds=600, pace=0.008)
+AWKWARD_NAME = "O'Neil <b>$1$</b>"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _one_process():
-    with joblib.parallel_config(backend="sequential"):
+def _short_and_in_one_process():
+    with joblib.parallel_config(backend="sequential"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plan, "FULL", SHORT)
         yield
 
 
@@ -47,6 +56,22 @@ def dataset():
 
     def read(frame, group_by="auto", most_tests=5000):
         table = read_samples(frame, Settings()).table
-        return make_dataset(table, table["cbr"], group_by, threshold=5, most_tests=most_tests, seed=0)
+        return make_dataset(table, best_kind(table), group_by, threshold=5, most_tests=most_tests, seed=0)
 
     return read
+
+
+@pytest.fixture(scope="session")
+def whole(simulate, tmp_path_factory):
+    """A whole study of 60 tests, with its searches cut short."""
+    folder = tmp_path_factory.mktemp("study")
+    frame = simulate(66).assign(
+        mine=lambda soils: soils["cbr"] * 1.1, sample_id=lambda soils: AWKWARD_NAME + soils["sample_id"]
+    )
+    frame.loc[:5, "cbr"] = np.nan
+    frame.to_csv(folder / "soils.csv", index=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plan, "FULL", replace(SHORT, parallel=False))
+        study = run_study(folder / "soils.csv", folder / "out", compare="mine")
+    read = {name: pd.read_csv(study.outputs[name]) for name in ("predictions", "metrics")}
+    return SimpleNamespace(study=study, frame=frame, html=study.outputs["html"].read_text("utf-8"), **read)

@@ -10,8 +10,7 @@ from sklearn.linear_model import BayesianRidge
 
 from cbr_gis import map_corridor
 from cbr_gis.soil.learners import learner
-from cbr_gis.soil.model import SoilModel
-from cbr_gis.soil.storage import load_model, save_model
+from cbr_gis.soil.model import SoilModel, load_model, save_model
 from tests.jobs import small_job
 
 METHODS = ["krr", "knn", "qrf", "bayesian-ridge"]
@@ -100,7 +99,7 @@ def test_qrf_has_the_moments_of_a_quantile_forest():
 
 def test_no_learner_needs_an_extra():
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['quantile_forest', 'shap', 'niapy', 'skfuzzy']))\n"
+        "import sys; sys.modules.update(dict.fromkeys(['quantile_forest', 'psutil', 'niapy', 'skfuzzy']))\n"
         "import pandas as pd; from cbr_gis import SoilModel\n"
         "soils = pd.DataFrame({'pi': [5, 10, 20, 30], 'cbr': [20, 12, 6, 3]})\n"
         f"print([len(SoilModel(method).fit(soils).predict(soils)) for method in {METHODS}])"

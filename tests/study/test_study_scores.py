@@ -19,6 +19,7 @@ def test_weak_samples_and_residuals():
     rows = predictions(actual=[2, 3, 4, 5, 9], predicted=[3, 5, 8, 4, 9], prob_low=[0.9, 0.5, 0.1, 0.6, 0])
     metrics = score(rows).iloc[0]
     assert metrics[["weak", "weak_missed", "weak_unflagged", "false_alarms"]].tolist() == [3, 2, 1, 1]
+    assert metrics[["sound_flagged", "weak_overrated", "weak_ratio"]].tolist() == pytest.approx([1, 3, 5 / 3])
     # Residuals are −1, −2, −4, 1 and 0.
     assert metrics[["residual_mean", "residual_median", "residual_sd"]].tolist() == pytest.approx([-1.2, -1, 3.7**0.5])
     assert np.isnan(metrics["cover_90"])
@@ -64,6 +65,36 @@ def test_standings_tell_a_real_gap_from_chance_and_pick_only_a_contender():
     assert table.loc["close", "behind_low"] < 0 < table.loc["worse", "behind_low"]
 
 
+@pytest.mark.parametrize(
+    ("rival", "winner"),
+    [(0.8, "rival"), (0.99, "default"), (np.resize([0.1, 1.7], 40), "default")],
+    ids=["clearly better", "better by too little to matter", "better by chance"],
+)
+def test_the_default_stands_unless_it_is_clearly_beaten(rival, winner):
+    losses = {"default": np.ones(40), "rival": rival * np.ones(40)}
+    rows = pd.concat(pd.DataFrame({"method": name, "group": range(40), "crps_ln": losses[name]}) for name in losses)
+    assert standings(rows, ("default", "rival"), seed=0)["winner"].idxmax() == winner
+
+
+def test_an_undefined_index_earns_no_rank():
+    rows = [
+        {"method": name, "split": "kfold", "subset": subset, "sp": np.nan, "overfitting_ratio": 1}
+        | dict.fromkeys(INDICES, np.nan)
+        | {"mae": mae}
+        for name, mae in (("good", 1), ("poor", 2), ("undefined", np.nan))
+        for subset in ("train", "test")
+    ]
+    assert rank_models(pd.DataFrame(rows))["score"].tolist() == [4, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("errors", "gains", "clear"),
+    [([0.4, 0.3, 0.27], (0.02, 0.06), True), ([0.3, 0.33, 0.3], (0, 0.01), False), ([0.4, 0.3, 0.27], (0, 0.2), False)],
+)
+def test_a_learning_curve_that_is_noise_is_not_quoted(errors, gains, clear):
+    assert LearningCurve(np.array([20, 50, 100]), np.array(errors), 0.2, 1, gains).clear == clear
+
+
 def test_gain_from_doubling_the_tests():
     curve = LearningCurve(np.empty(0), np.empty(0), floor=0.2, scale=2)
     assert curve.gain_from_doubling(50) == pytest.approx(1 - 0.4 / (0.2 + 2 / 50**0.5))
@@ -73,20 +104,15 @@ def test_gain_from_doubling_the_tests():
     ("name", "by_hand"),
     [
         ("nchrp", 8.68),
-        ("kleyn", 10.6),
-        ("agarwal-ghanekar", 4.6),
         ("kin", 2.5),
         ("yildirim-gunaydin", 12.6),
         ("patel-desai", 4.1),
-        ("katte", 4.8),
         ("uk-table", 4),
         ("lr1132", 3.5),
     ],
 )
 def test_published_correlation(name, by_hand):
     soil = {"gravel": 5, "sand": 25, "fines": 70, "p425": 85, "ll": 35, "pi": 15, "mdd": 1.8, "omc": 15}
-    if name == "kleyn":
-        soil["gravel"] = 8  # 92% passes 2 mm
     (correlation,) = [each for each in CORRELATIONS if each.name == f"published-{name}"]
     known, unknown = correlation.cbr(pd.DataFrame([soil, {}]))
     assert known == pytest.approx(by_hand, abs=0.05)

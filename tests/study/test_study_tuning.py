@@ -7,7 +7,7 @@ import pytest
 
 from cbr_gis.study import boosting, papers, tuning
 from cbr_gis.study.boosting import Boosting
-from cbr_gis.study.plan import QUICK
+from cbr_gis.study.plan import FULL
 from cbr_gis.study.workers import Stage
 
 
@@ -48,7 +48,7 @@ def test_a_search_that_finds_nothing_better_keeps_its_start():
 
 
 def test_with_no_time_the_papers_values_stand(simulate, dataset):
-    plan = replace(QUICK, tuning_seconds=1e-9)
+    plan = replace(FULL, tuning_seconds=1e-9)
     result = tuning.tune(dataset(simulate(30)).tests, papers.DIAZ_INPUTS, plan, 0, Stage(0, 1))
     assert (result.out_of_time, result.used) == (True, Boosting())
 
@@ -67,7 +67,7 @@ def test_screening_removes_a_planted_outlier(simulate, dataset):
     frame = simulate(100)
     frame.loc[17, ["ll", "pl", "pi", "mdd", "omc", "cbr"]] = [110, 40, 70, 1.15, 40, 90]
     tests = dataset(frame).tests
-    removed = tests.index.difference(papers.screen(tests, papers.DIAZ_INPUTS, seed=0).index)
+    removed = tests.index.difference(papers.screen(tests, papers.DIAZ_INPUTS, trees=100, seed=0).index)
     assert len(removed) == 3
     assert 17 in removed
 

@@ -1,47 +1,26 @@
 """Whole studies, with the searches cut short."""
 
+import io
 import re
+import shutil
 import sys
+import unicodedata
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
 from cbr_gis.settings import METHODS
-from cbr_gis.study import boosting, conduct, divisions, papers, run, tuning
+from cbr_gis.study import conduct, divisions, papers
 from cbr_gis.study.method import our_methods
-from cbr_gis.study.plan import QUICK
 from cbr_gis.study.scores import score
 from cbr_gis.study.trials import run_trial
-
-SHORT = replace(QUICK, grouped_folds=3, comparison_folds=2, explained=3, search_trees=20, tuning_seconds=600)
-AWKWARD_NAME = "O'Neil <b>$1$</b>"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _short_searches():
-    fit = boosting.fit
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run, "plan_for", lambda settings: SHORT)
-        patch.setattr(tuning, "STEPS", [replace(step, trials_a_second=0.005) for step in tuning.STEPS])
-        patch.setattr(boosting, "fit", lambda settings, *rest: fit(replace(settings, trees=2, rounds=5), *rest))
-        yield
-
-
-@pytest.fixture(scope="module")
-def whole(simulate, tmp_path_factory, _short_searches):
-    folder = tmp_path_factory.mktemp("study")
-    frame = simulate(66).assign(
-        mine=lambda soils: soils["cbr"] * 1.1, sample_id=lambda soils: AWKWARD_NAME + soils["sample_id"]
-    )
-    frame.loc[:5, "cbr"] = np.nan
-    frame.to_csv(folder / "soils.csv", index=False)
-    study = run_study(folder / "soils.csv", folder / "out", compare="mine")
-    read = {name: pd.read_csv(study.outputs[name]) for name in ("predictions", "metrics")}
-    return SimpleNamespace(study=study, frame=frame, html=study.outputs["html"].read_text("utf-8"), **read)
+from tests.study.conftest import SHORT
 
 
 def test_the_files_have_their_promised_shape(whole):
@@ -69,23 +48,34 @@ def test_no_fold_has_a_sample_on_both_sides_nor_a_grouped_fold_a_report(whole):
     assert not rows.query("subset == 'test'")["screened"].any()
 
 
-def test_the_saved_model_is_the_winner_of_the_grouped_folds_fitted_on_every_test(whole):
-    held_out = whole.metrics.query("split == 'grouped' and subset == 'test'").set_index("method")
-    model = load_model(whole.study.outputs["model"])
-    assert (model.method, model.tests_) == (held_out.loc[list(METHODS), "crps_ln"].idxmin(), 60)
-    assert whole.study.summary()[0].startswith(f"The best method here is {model.method}.")
+def test_the_saved_model_is_the_one_recommended_and_is_fitted_on_every_test(whole):
+    model, (headline, *rest) = load_model(whole.study.outputs["model"]), whole.study.summary()
+    assert (model.method, model.tests_) == (whole.study.findings.standings["winner"].idxmax(), 60)
+    assert {name for name in METHODS if re.search(rf"\b{name}\b", " ".join(rest))} == {model.method}
+    assert model.method in headline
+
+
+def test_the_weak_soils_sentence_follows_from_the_predictions(whole):
+    rows = whole.predictions.query("split == 'grouped' and subset == 'test' and method == @whole.study.findings.winner")
+    weak, sound = rows[rows["actual"] < 5], rows[rows["actual"] >= 5]
+    assert re.findall(r"\d[\d.]*", whole.study.summary()[2]) == [
+        *map(str, (len(weak), 5, (weak["predicted"] > weak["actual"]).sum())),
+        f"{(weak['predicted'] / weak['actual']).median():.1f}",
+        *map(str, ((weak["prob_low"] >= 0.2).sum(), (sound["prob_low"] >= 0.2).sum(), len(sound))),
+    ]
 
 
 def test_the_users_column_is_scored(whole):
     mine = whole.metrics.set_index("method").loc["column-mine"]
     assert mine[["n", "mape", "a20"]].tolist() == pytest.approx([60, 10, 1])
+    assert any(each.startswith("A correlation wins here: Your column") for each in whole.study.summary())
 
 
 def test_the_report_opens_with_the_verdict_needs_no_other_file_and_keeps_text_as_text(whole):
     assert re.search("<h1>(.*)</h1>", whole.html)[1] == whole.study.summary()[0]
     addresses = re.findall(r'(?:src|href)="(.{5})', whole.html)
     assert {address for address in addresses if not address.startswith("#")} == {"data:"}
-    assert addresses.count("data:") == 18
+    assert all(f'alt="{title}' in whole.html for title in ("Calibration", "K-NN, FCM", "Tests ranked", "Forecast"))
     assert "&lt;b&gt;$1$" in whole.html
     assert "<b>$1$" not in whole.html
 
@@ -93,11 +83,37 @@ def test_the_report_opens_with_the_verdict_needs_no_other_file_and_keeps_text_as
 def test_a_dozen_tests_with_only_moisture_and_no_pattern(tmp_path):
     frame = pd.DataFrame({"moisture": np.repeat([10, 14, 18, 22, 26, 30], 2), "cbr": [3, 20, 18, 4, 2, 25] * 2})
     study = run_study(frame, tmp_path)
-    assert "no method is shown to predict" in study.summary()[0]
+    assert study.summary()[0].startswith("Do not predict CBR from these index tests")
+    assert "is not recommended" in study.summary()[1]
     assert "With only 12 tests" in " ".join(study.summary())
     assert "Not run: most CBR tests here lack sand, fines, PL, PI, MDD and OMC." in study.outputs["html"].read_text(
         "utf-8"
     )
+
+
+def test_a_quick_study_of_25_sound_soils_shows_nothing_empty_or_unexplained(simulate, tmp_path):
+    frame = simulate(25)
+    frame["cbr"] = (75 / (1 + 0.728 * frame["pi"] * frame["fines"] / 100)).round(1)
+    study = run_study(frame, tmp_path, quick=True, threshold=1)
+    html = study.outputs["html"].read_text("utf-8")
+    assert study.summary()[0].startswith("Use the NCHRP correlation")
+    assert "No row was screened out" in html
+    assert "Left out as undefined: Adj. R²" in html
+    assert not re.search(r">0 of 0|\bnan\b|<tbody>\s*</tbody>|<ul>\s*</ul>", re.sub('src="[^"]*"', "", html))
+
+
+def test_bounds_are_not_scored_as_values(simulate, dataset):
+    frame = simulate(20).astype({"cbr": str})
+    frame.loc[:2, "cbr"] = "<8"
+    assert dataset(frame).tests["sample_id"].tolist() == frame["sample_id"][3:].tolist()
+
+
+def test_one_hole_under_two_spellings_stays_in_one_fold(simulate, dataset):
+    frame = (
+        simulate(20).drop(columns="report").assign(hole=[f"TP{n}" for n in range(10)] + [f"tp-0{n}" for n in range(10)])
+    )
+    groups = dataset(frame, "hole").tests["group"].tolist()
+    assert groups[:10] == groups[10:]
 
 
 @pytest.mark.parametrize(
@@ -111,14 +127,14 @@ def test_data_that_cannot_be_studied_are_refused_and_nothing_is_written(simulate
 
 
 def test_a_folder_that_cannot_be_made_is_refused_before_any_fitting(simulate, tmp_path, monkeypatch):
-    monkeypatch.delattr(run, "conduct")
+    monkeypatch.setattr(conduct, "conduct", None)
     (tmp_path / "out").touch()
     with pytest.raises(OutputError, match="a file stands"):
         run_study(simulate(20), tmp_path / "out")
 
 
 def test_a_missing_extra_is_named_before_any_fitting(simulate, tmp_path, monkeypatch):
-    monkeypatch.delattr(run, "conduct")
+    monkeypatch.setattr(conduct, "conduct", None)
     monkeypatch.setitem(sys.modules, "skfuzzy", None)
     with pytest.raises(CbrGisError, match=r"needs skfuzzy.*\[study\]"):
         run_study(simulate(20), tmp_path)
@@ -126,15 +142,14 @@ def test_a_missing_extra_is_named_before_any_fitting(simulate, tmp_path, monkeyp
 
 def test_a_real_investigation_with_little_but_moisture(real_data, dataset):
     data = dataset(real_data / "uk" / "a9_samples.csv")
-    methods, remarks = papers.paper_methods(data.tests)
+    methods, remarks = papers.paper_methods(data.tests, SHORT)
     assert (len(data.tests), data.grouped_by) == (87, "stretch")
     assert [method.name for method in methods] == [papers.SELECTED]
     assert [remark[:7] for remark in remarks.values()] == ["Not run"] * 2
 
 
 def test_an_input_is_never_replaced(whole, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "conduct", lambda *_: whole.study.findings)
-    monkeypatch.setattr(run, "page", lambda *_: "")
+    monkeypatch.setattr(conduct, "conduct", None)
     whole.frame.to_csv(tmp_path / "predictions.csv", index=False)
     with pytest.raises(OutputError, match="is an input"):
         run_study(tmp_path / "predictions.csv", tmp_path)
@@ -167,14 +182,55 @@ class TestNoLeak:
 
     @pytest.mark.parametrize("name", [*METHODS, "baseline-average", *papers.VERMA, papers.SELECTED, *papers.DIAZ])
     def test_in_any_method(self, case, name):
-        methods = {each.name: each for each in [*our_methods(), *papers.paper_methods(case.data.tests)[0]]}
+        methods = {each.name: each for each in [*our_methods(), *papers.paper_methods(case.data.tests, SHORT)[0]]}
         assert not self.leaks(methods[name], case)
 
     def test_in_tuning(self, case):
         before, after = (conduct.tune_on(case.fold, data, SHORT, 0) for data in (case.data, case.changed))
         assert before == after
-        assert [len(search.errors) for search in before.searches] == [3, 3, 3]
+        assert [len(search.errors) for search in before.searches] == [3, 3, 2]
 
     def test_and_this_check_sees_one(self, case, monkeypatch):
         monkeypatch.setattr(type(case.data), "training", lambda data, fold: data.table)
-        assert self.leaks(papers.paper_methods(case.data.tests)[0][0], case)
+        assert self.leaks(papers.paper_methods(case.data.tests, SHORT)[0][0], case)
+
+
+class TestInChromium:
+    """The report on paper and on a phone."""
+
+    @pytest.fixture
+    def page(self, whole):
+        if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+            pytest.skip("Chromium is not on the PATH")
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+            page, faults = browser.new_page(viewport={"width": 390, "height": 664}, offline=True), []
+            page.on("console", lambda message: faults.append(message.text))
+            page.goto(whole.study.outputs["html"].as_uri())
+            yield page
+            assert faults == []
+
+    def test_a4_has_the_last_column_and_the_last_row_of_every_table(self, page):
+        rows = page.evaluate(
+            "[...document.querySelectorAll('table')].flatMap(table => [table.rows[0], [...table.rows].at(-1)])"
+            ".map(row => row.textContent)"
+        )
+        sheets = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True))).pages
+        printed = _squeezed("".join(sheet.extract_text() for sheet in sheets))
+        assert float(sheets[0].mediabox.width) == pytest.approx(595, abs=2)
+        assert len(rows) > 30
+        assert [row for row in rows if _squeezed(row) not in printed] == []
+
+    def test_a_phone_shows_the_weak_soils_first_and_nothing_scrolls_sideways(self, page):
+        box = page.locator("#weak").bounding_box()
+        assert box["y"] + box["height"] < 664
+        page.evaluate("document.querySelectorAll('details').forEach(part => { part.open = true; })")
+        assert page.evaluate(
+            "[...document.querySelectorAll('body *')].every(each => each.getBoundingClientRect().right <= 390)"
+        )
+        label = page.locator("#correlations td.n").first.evaluate("cell => getComputedStyle(cell, '::before').content")
+        assert "Tests" in label
+
+
+def _squeezed(text):
+    return "".join(unicodedata.normalize("NFKC", text).split())

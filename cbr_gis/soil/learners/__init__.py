@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 LEARNERS = ("ngboost", "krr", "knn", "qrf", "bayesian-ridge")
-_FOLDS_WHEN_FEW, _FOLDS, _FEW = 6, 4, 60
+_FOLDS = 4
 
 State = dict[str, np.ndarray]
 
@@ -46,7 +46,7 @@ class FoldLearners:
     ) -> "FoldLearners":
         """There are none for a method that is no learner, or if a fold would leave too little to learn from."""
         codes, names = pd.factorize(groups)
-        fold = deal_folds(codes, _FOLDS_WHEN_FEW if len(y) < _FEW else _FOLDS, seed)
+        fold = deal_folds(codes, _FOLDS, seed)
         states = []
         if method in LEARNERS and x.size and len(y) - np.bincount(fold[codes]).max() >= 2:
             y = y - y.mean()

@@ -15,15 +15,12 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict[str, Any], seed: int) -> Stat
     from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
-    from cbr_gis.soil.learners.ngboost_normal import LightNormal
-
     if len(y) < 8 or np.std(y) < 1e-6:
         return {"start": np.array([np.mean(y), np.log(max(np.std(y), 0.1))])}
     tree = ExtraTreeRegressor(
         max_depth=params.get("max_depth", 5), min_samples_leaf=params.get("min_samples_leaf", 5), max_features=None
     )
     model = NGBRegressor(
-        Dist=LightNormal,
         Base=tree,
         n_estimators=params.get("n_estimators", 30),
         learning_rate=params.get("learning_rate", 0.1),

@@ -16,7 +16,7 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict, seed: int) -> dict[str, np.n
     from sklearn.ensemble import RandomForestRegressor
 
     defaults = {
-        "n_estimators": 100,
+        "n_estimators": 25,  # for each of four folds
         "min_samples_leaf": int(np.clip(len(y) // 8, 1, 3)),
         "max_features": 0.7,
         "max_leaf_nodes": MOST_LEAVES,

@@ -1,9 +1,9 @@
-"""What every chart of the report shares: size, colours, axes and embedding."""
+"""What every chart of the report shares. Each is one panel, small enough for a phone, and the page lays them out."""
 
 import base64
 import io
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
@@ -16,8 +16,10 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
 
-WIDTH = 10.0  # inches, shown at about the width of the page
+WIDTH = 4.4  # inches
 FAINT = "#b4bdc6"
+SERIES = ((palette.ACCENT, "-", "o"), ("#d9731a", "--", "s"), ("#2e9d6b", ":", "^"), ("#7a4fa3", "-.", "D"))
+"""Colour, line and marker, for curves that must be told apart, in grey too."""
 _FAMILY_COLOURS = {"verma": "#b86e00", "diaz": "#7a4fa3", "baseline": palette.UNSAMPLED}
 _MOST_VECTOR_DOTS = 400
 _STYLE = {
@@ -33,6 +35,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,
     "axes.axisbelow": True,
     "grid.color": "#e8ecf0",
     "xtick.color": palette.MUTED,
@@ -42,31 +45,38 @@ _STYLE = {
 }
 
 
+@dataclass(frozen=True)
+class Image:
+    """`address` holds the picture itself, so that the page needs no other file."""
+
+    title: str
+    address: str
+
+
 def colour_of(method: str) -> str:
     """Ours are blue, and each paper has its own colour."""
     return _FAMILY_COLOURS.get(method.split("-")[0], palette.ACCENT)
 
 
-def panels(count: int, across: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
-    """A figure with so many panels, each `height` inches tall."""
-    down = math.ceil(count / across)
-    figure = Figure((WIDTH, down * height), layout="constrained")
-    axes = list(figure.subplots(down, across, squeeze=False, **shared).ravel())
-    for spare in axes[count:]:
-        spare.remove()
-    return figure, axes[:count]
+def panel(title: str, x: str = "", y: str = "", height: float = 3.0, left: float = 0.7) -> Axes:
+    """New axes on their own figure. Sizes are inches. Margins are fixed, since working them out doubles the time."""
+    figure = Figure((WIDTH, height))
+    axes = figure.add_axes((left / WIDTH, 0.55 / height, (WIDTH - left - 0.2) / WIDTH, 1 - 0.85 / height))
+    figure.suptitle(title, x=0.01, y=1 - 0.04 / height, ha="left", size=10, weight="bold")
+    axes.set_xlabel(x)
+    axes.set_ylabel(y)
+    axes.xaxis.set_label_coords(0.5, -0.32 / (height - 0.85))
+    axes.yaxis.set_label_coords(-0.5 / (WIDTH - left - 0.2), 0.5)
+    axes.locator_params(nbins=5)
+    return axes
 
 
-def across_for(count: int) -> int:
-    """Three panels across or four, whichever leaves fewer gaps."""
-    return min((3, 4), key=lambda across: -count % across)
-
-
-def label_panels(figure: Figure, x: str = "", y: str = "") -> None:
-    """One label for an axis that all the panels share."""
-    for place, text in ((figure.supxlabel, x), (figure.supylabel, y)):
-        if text:
-            place(text, color=palette.MUTED, size="medium")
+def named_rows(title: str, x: str, names: list[str], row: float = 0.24) -> Axes:
+    """A panel with a labelled row for each name, the first at the top."""
+    axes = panel(title, x, height=max(1.0 + row * len(names), 1.8), left=0.2 + 0.08 * max(map(len, names)))
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    return axes
 
 
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
@@ -83,11 +93,14 @@ def plain_log(axis: Axis) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def embedded(draw: Callable[[], Figure | None]) -> str:
-    """Draw a chart, and give it as the address of an image, so that the page needs no other file. "" if none."""
-    file = io.BytesIO()
+def embedded(draw: Callable[[], Iterable[Axes]]) -> list[Image]:
+    """Draw the panels of one chart."""
+    images = []
     with matplotlib.style.context(["default", _STYLE]):
-        if not (figure := draw()):
-            return ""
-        figure.savefig(file, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+        for axes in draw():
+            file, figure = io.BytesIO(), axes.get_figure(root=True)
+            assert figure is not None
+            figure.savefig(file, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+            address = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+            images.append(Image(figure.get_suptitle(), address))
+    return images

@@ -10,6 +10,7 @@ from cbr_gis.study.boosting import Boosting
 from cbr_gis.study.findings import Findings
 from cbr_gis.study.indices import INDICES, accuracy
 from cbr_gis.study.report.charts_verma import DIVISIONS
+from cbr_gis.study.report.openings import verma_methods
 from cbr_gis.study.scores import cover_by_range
 
 TEXT = "s"
@@ -18,6 +19,18 @@ _METHOD = {"method": ("Method", TEXT)}
 _MODEL = _METHOD | {"split": ("Division", TEXT)}
 _INDICES = {name: (index.label, f".{index.decimals}f") for name, index in INDICES.items()}
 _N = {"n": ("Tests", ",.0f")}
+_UNDEFINED = "That happens when there are too few rows for the number of inputs, or when the values do not vary."
+_OTHER_INDICES = (
+    ("Sp", "Performance strength", "Ip of all rows ÷ the sum, over training and test rows, of adjusted R² ÷ R²", "1"),
+    ("Overfitting ratio", "Overfitting ratio", "RMSE on the test rows ÷ RMSE on the training rows", "1"),
+    (
+        "CRPS",
+        "Continuous ranked probability score",
+        "An average miss that also punishes too narrow or wide a range",
+        "0",
+    ),
+    ("Durbin–Watson", "Durbin–Watson statistic", "Falls when neighbouring rows of the file err alike", "2"),
+)
 
 
 @dataclass(frozen=True)
@@ -28,15 +41,23 @@ class Table:
     numeric: list[bool]
     rows: list[list[str]]
     marked: list[bool]
+    note: str
 
 
-def table(frame: pd.DataFrame, columns: Columns, winner: str = "") -> Table:
+def table(frame: pd.DataFrame, columns: Columns, winner: str = "", why: str = _UNDEFINED) -> Table:
+    """Columns with no value at all are left out. `why` explains them, and any dash."""
+    undefined = frame.reindex(columns=list(columns)).isna()
+    empty = [heading for name, (heading, _) in columns.items() if undefined[name].all()]
+    columns = {name: shown for name, shown in columns.items() if not undefined[name].all()}
+    notes = [f"Left out as undefined: {soils.listed(empty)}."] * bool(empty)
+    notes += ["A dash marks an undefined value."] * bool(undefined[list(columns)].any(axis=None))
     shown = frame.assign(split=frame["split"].replace(DIVISIONS)) if "split" in frame else frame
     return Table(
         [heading for heading, _ in columns.values()],
         [form != TEXT for _, form in columns.values()],
         [[_cell(row[name], form) for name, (_, form) in columns.items()] for row in shown.to_dict("records")],
         [name == winner for name in frame.get("method", [None] * len(frame))],
+        " ".join([*notes, why] if notes else []),
     )
 
 
@@ -60,11 +81,38 @@ def held_out(found: Findings) -> Table:
         "mae": _INDICES["mae"],
         "rmse": _INDICES["rmse"],
         "cover_90": ("In 90% range", ".0%"),
-        "weak_missed": ("Weak, missed", ".0f"),
-        "weak_unflagged": ("Weak, not flagged", ".0f"),
-        "false_alarms": ("False alarms", ".0f"),
     }
-    return table(scores, _METHOD | columns, found.winner)
+    if scores["weak"].any():
+        columns |= {"weak_missed": ("Weak, missed", ".0f"), "weak_unflagged": ("Weak, not flagged", ".0f")}
+    columns["sound_flagged"] = ("Sound, flagged", ".0f")
+    return table(scores, _METHOD | columns, found.winner, "Such a method gives no range.")
+
+
+def three_algorithms(found: Findings) -> Table:
+    names = {name: label for label, name in verma_methods(found).items()}
+    scores = found.scores().loc[list(names)].sort_values("rmse").rename(names).reset_index()
+    columns = {name: _INDICES[name] for name in ("rmse", "r2", "a20")}
+    return table(scores, {"method": ("Held out", TEXT)} | columns, scores["method"][0])
+
+
+def glossary() -> Table:
+    rows = [(each.label, each.name, each.meaning, f"{each.ideal:g}") for each in INDICES.values()]
+    frame = pd.DataFrame([*rows, *_OTHER_INDICES], columns=["Index", "Name", "Meaning", "Ideal"])
+    return table(frame, {name: (name, TEXT) for name in frame})
+
+
+def methods(found: Findings) -> Table:
+    frame = pd.DataFrame(found.descriptions.items(), columns=["method", "about"])
+    return table(frame, _METHOD | {"about": ("Algorithm", TEXT)})
+
+
+def silhouettes(found: Findings) -> Table:
+    frame = pd.DataFrame(found.clusters.silhouettes.items(), columns=["clusters", "silhouette"])
+    return table(frame, {"clusters": ("Clusters", TEXT), "silhouette": ("Silhouette (ideal 1)", ".2f")})
+
+
+def division_scores(ranks: pd.DataFrame) -> pd.Series:
+    return ranks.groupby("split")["score"].sum().rename(DIVISIONS)
 
 
 def correlations(found: Findings) -> Table:
@@ -72,8 +120,8 @@ def correlations(found: Findings) -> Table:
     scores = about.join(found.scores(), on="name").sort_values("r2_ln", ascending=False)
     columns = {"r2_ln": ("R² of ln CBR", ".2f"), "r2": ("R²", ".2f")}
     columns |= {name: _INDICES[name] for name in ("r", "mae", "rmse", "a20")}
-    weak = {"weak": ("Weak", ".0f"), "weak_missed": ("Weak, missed", ".0f")}
-    return table(scores, {"source": ("Correlation", TEXT)} | _N | columns | weak)
+    weak = {"weak": ("Weak", ".0f"), "weak_missed": ("Weak, missed", ".0f")} if scores["weak"].any() else {}
+    return table(scores, {"source": ("Correlation", TEXT)} | _N | columns | weak, why="R needs predictions that vary.")
 
 
 def equations(found: Findings) -> Table:
@@ -92,9 +140,9 @@ def statistics(tests: pd.DataFrame) -> Table:
 
 def division_statistics(found: Findings) -> dict[str, Table]:
     return {
-        f"{label}, {subset}": statistics(found.data.tests.loc[found.rows(found.winner, split, subset).index])
+        f"{label}, {rows} rows": statistics(found.data.tests.loc[found.rows(found.winner, split, subset).index])
         for split, label in DIVISIONS.items()
-        for subset in ("train", "test")
+        for subset, rows in (("train", "training"), ("test", "test"))
     }
 
 
@@ -120,7 +168,7 @@ def accuracies(found: Findings, metrics: pd.DataFrame, subset: str) -> Table:
     rows = metrics[metrics["subset"] == subset]
     rows = rows.assign(**{name: [accuracy(name, value) for value in rows[name]] for name in INDICES})
     columns = {name: (index.label.removesuffix(" %"), ".1f") for name, index in INDICES.items()}
-    return table(rows, _MODEL | columns, found.winner)
+    return table(rows, _MODEL | columns, found.winner, "The reason is given above.")
 
 
 def ranking(found: Findings, ranks: pd.DataFrame) -> Table:
@@ -137,16 +185,18 @@ def ranking(found: Findings, ranks: pd.DataFrame) -> Table:
 
 
 def screened(found: Findings) -> Table:
-    rows = found.rows(papers.DIAZ[0], "kfold", "train")
+    rows = found.rows(papers.DIAZ[-1], "kfold", "train")
     removed = found.data.tests.loc[rows.index[rows["screened"].astype(bool)]]
     names = [*soils.usable_inputs(found.data.tests, papers.DIAZ_INPUTS), "cbr"]
     columns = {"sample_id": ("Sample", TEXT), "row": ("Row", "d")}
-    return table(removed, columns | {name: (soils.LABELS[name], ".4g") for name in names})
+    return table(
+        removed, columns | {name: (soils.LABELS[name], ".4g") for name in names}, why="That test was not made."
+    )
 
 
 def comparison(found: Findings) -> Table:
     by_method = found.comparison.groupby("method", sort=False)
-    frame = by_method.mean().join(by_method.std(), rsuffix="_sd").reset_index()
+    frame = by_method.mean().join(by_method.std().add_suffix("_sd")).reset_index()
     columns = {"r2": ("Mean R²", ".3f"), "r2_sd": ("SD", ".3f"), "mae": ("Mean MAE", ".2f"), "mae_sd": ("SD", ".2f")}
     return table(frame, _METHOD | columns)
 
@@ -182,4 +232,4 @@ def cover(found: Findings, methods: list[str], split: str) -> Table:
         "cover_2sd": ("In ±2 sd", ".0%"),
         "width_2sd": ("Width", ".1f"),
     }
-    return table(frame, _METHOD | {"range": ("Measured CBR", TEXT)} | _N | columns, found.winner)
+    return table(frame[frame["n"] > 0], _METHOD | {"range": ("Measured CBR", TEXT)} | _N | columns, found.winner)
