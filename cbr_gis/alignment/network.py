@@ -43,7 +43,7 @@ def route_key(value: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """What `read_alignment` returns."""
+    """The routes of a job, as `cbr_gis.read_alignment` returns them."""
 
     routes: tuple[Route, ...]
     plane: Plane

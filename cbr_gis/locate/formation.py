@@ -109,12 +109,6 @@ def _extent(formation: Formation, alignment: Alignment) -> str:
     )
 
 
-def below_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.Series:
-    """Which samples are on the road, but deeper than the depth window."""
-    deeper = table["depth"] > settings.depth[1] + formation.dug_out(table)
-    return deeper & table["distance"].notna() & (table["status"] == Status.TRAINING_ONLY)
-
-
 def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.DataFrame:
     """The located samples and their `cut`, with those outside the depth window kept for training only.
 

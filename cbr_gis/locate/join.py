@@ -30,6 +30,7 @@ def locate(samples: Samples, alignment: Alignment, settings: Settings) -> Sample
     """
     require_locations(samples)
     weak = np.asarray(is_weak(samples.table, settings.threshold)) | _is_soft(samples.table)
+    weak &= (samples.table["status"] == Status.USED).to_numpy()
     table, warnings = _locate_samples(samples, alignment, settings, weak)
     holes, strata, notes = _locate_holes(samples, alignment, settings, samples.table["hole_id"][weak])
     areas = samples.borrow_areas
@@ -53,9 +54,8 @@ def _locate_samples(
     warnings = check_plausible(samples, reasons, settings)
     table, _ = _with_places(reasons.noted(samples.table), placement, alignment)
     if (settings.by or "").casefold() == "side":
-        table["strip"] = table["strip"].mask(
-            (table["strip"] == "") & table["side"].isin(["left", "right"]), table["side"]
-        )
+        sided = (table["strip"] == "") & table["side"].isin(["left", "right"])
+        table["strip"] = table["strip"].mask(sided, table["side"])
     return table, warnings
 
 
@@ -68,19 +68,7 @@ def _locate_holes(
     weak = (holes["hole_id"].isin(weak_ids) | (holes["peat_depth"] > 0)).to_numpy()
     placement = _place(holes, samples, alignment, settings, weak)
     placed, origin = _with_places(holes, placement, alignment)
-
-    places = placed[["hole_id", "second_place", *_PLACE]].set_index(holes["hole_id"].to_numpy()[origin])
-    first, second = places[~places["second_place"]], places[places["second_place"]]
-    # Samples know their stratum by its row, so the rows of second places go last.
-    strata = pd.concat(
-        [
-            strata.join(first[_PLACE], on="hole_id").assign(second_place=False),
-            strata.rename(columns={"hole_id": "first_id"})
-            .join(second, on="first_id", how="inner")
-            .drop(columns="first_id"),
-        ],
-        ignore_index=True,
-    ).fillna({"route": "", "side": ""})
+    strata = _at_their_holes(strata, placed, holes["hole_id"].to_numpy()[origin])
 
     # A hole with samples is accounted for by their notes.
     lost = ~placement.placed & ~placement.given.left_out & ~holes["hole_id"].isin(samples.table["hole_id"]).to_numpy()
@@ -95,6 +83,15 @@ def _locate_holes(
     if soft := holes["hole"][lost & weak].tolist():
         note = WarningNote(f"{note} Peat or soft ground was found in {listing(soft, 3)}, and is not mapped.")
     return placed, strata, [note]
+
+
+def _at_their_holes(strata: pd.DataFrame, holes: pd.DataFrame, ids_as_read: np.ndarray) -> pd.DataFrame:
+    """Samples know their stratum by its row, so the strata of second places go last."""
+    places = holes[["hole_id", "second_place", *_PLACE]].set_index(ids_as_read)
+    first, second = places[~places["second_place"]], places[places["second_place"]]
+    once = strata.join(first[_PLACE], on="hole_id").assign(second_place=False)
+    again = strata.set_index("hole_id").join(second, how="inner")
+    return pd.concat([once, again], ignore_index=True).fillna({"route": "", "side": ""})
 
 
 def _is_soft(logged: pd.DataFrame) -> np.ndarray:
@@ -128,9 +125,8 @@ def _with_places(table: pd.DataFrame, placement: Placement, alignment: Alignment
     table = table.assign(**columns, side=np.where(stated == "", side, stated), second_place=False)
 
     parts, origin = [table], [np.arange(len(table))]
-    for route, rows in by_route(
-        alignment, np.where(placement.ended(Outcome.IN_EACH_PLACE), placement.stated.route, -1)
-    ):
+    repeated = placement.ended(Outcome.IN_EACH_PLACE)
+    for route, rows in by_route(alignment, np.where(repeated, placement.stated.route, -1)):
         distances = np.sort(route.stationing.distances_at(columns["chainage"][rows]), axis=1)
         row, turn = np.nonzero(np.isfinite(distances[:, 1:]))
         copies, distance = table.iloc[rows[row]], distances[row, turn + 1]

@@ -153,7 +153,7 @@ def place_columns(placement: Placement, alignment: Alignment) -> dict[str, np.nd
     as_typed = placement.placed & (pegged | placement.agreed)
     route = np.select([pegged, placement.placed], [stated.route, surveyed.route], -1)
     distance = np.select([as_typed, placement.placed], [stated.distance, surveyed.distance], np.nan)
-    measured = np.where(placement.placed, ~placement.offset_agreed, np.isnan(given.offset) & ~placement.mistyped)
+    measured = np.where(placement.placed, ~placement.offset_agreed, np.isnan(given.offset) & ~placement.distant)
     offset = np.select([pegged, measured], [np.nan_to_num(given.offset), surveyed.offset], given.offset)
 
     names, chainage, xy = given.name.copy(), given.chainage.copy(), given.xy.copy()

@@ -190,7 +190,7 @@ def test_holes_far_from_the_road_share_one_note_and_are_not_drawn(road):
     holes = {"hole_id": [f"P{at}" for at in range(50)], "x": 300.0, "y": [-4, 400] + [723_000] * 48}
     placed = with_logs(road, holes, {"hole_id": ["P2", "P0"], "soil": ["peat", "clay"]})
     assert_allclose(placed.holes[["distance", "y"]][:3], [[300, -4], [NAN, 400], [NAN, NAN]])
-    assert_allclose(placed.strata[["distance", "offset"]], [[NAN, -723_000], [300, 4]])
+    assert_allclose(placed.strata[["distance", "offset"]], [[NAN, NAN], [300, 4]])
     (note,) = [note for note in placed.notes if "hole" in note]
     assert isinstance(note, WarningNote) and "49 holes" in note and "723 km" in note and "found in 'P2'" in note
 

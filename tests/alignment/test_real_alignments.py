@@ -85,7 +85,7 @@ def test_web_mercator_does_not_stretch_a_long_road(folder):
 
 def test_one_mistyped_hole_is_set_aside(real_data):
     alignment = read_alignment(real_data / "uk/a9_centreline.geojson")
-    table = locate(read_samples(real_data / "uk/a9_samples.csv"), alignment, Settings())
+    table = locate(read_samples(real_data / "uk/a9_samples.csv"), alignment, Settings()).table
     lost = table[table["distance"].isna()]
     assert len(table) == 701 and set(lost["hole"]) == {"TPKD110"} and set(lost["status"]) == {"set_aside"}
     assert lost["note"].str.contains("723 km").all()

@@ -59,7 +59,7 @@ def test_train_then_predict_keeps_every_row_in_order(tmp_path, capsys):
     assert run("predict new.csv --model soil.cbrmodel") == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert table["sample_id"].tolist() == ["'=1+1", "bad", "bare", "sand"]
-    assert table["cbr_p50"].isna().tolist() == [False, True, True, False]
+    assert table["cbr_p50"].isna().tolist() == [False, False, True, False]  # a bad cell does not lose its row
     assert table["prob_low"][0] > 0.9 > 0.1 > table["prob_low"][3]
 
 

@@ -94,8 +94,8 @@ def test_an_output_that_holds_a_users_work_is_theirs():
 
 
 def test_the_first_releases_files_are_known():
-    kinds = {output_kind(path) for path in STORED.glob("format_1*")}
-    assert kinds >= {"GeoPackage", "model", "settings"}
+    kinds = [output_kind(STORED / f"format_1.{suffix}") for suffix in ("gpkg", "cbrmodel", "toml")]
+    assert kinds == ["GeoPackage", "model", "settings"]
 
 
 def test_a_sign_in_the_output_folders_name_means_nothing():
