@@ -56,7 +56,7 @@ def test_saved_settings_replay_to_the_same_bytes(tmp_path):
 def test_train_then_predict_keeps_every_row_in_order(tmp_path, capsys):
     (tmp_path / "new.csv").write_text("sample,fines,ll,pl\n=1+1,85,60,25\nbad,400,40,20\nbare,,,\nsand,20,24,18\n")
     assert run("train pits.csv --out soil.cbrmodel") == 0
-    assert run("predict new.csv --model soil.cbrmodel") == 0
+    assert run("predict new.csv --model soil.cbrmodel --same-ground") == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert table["sample_id"].tolist() == ["'=1+1", "bad", "bare", "sand"]
     assert table["cbr_p50"].isna().tolist() == [False, False, True, False]  # a bad cell does not lose its row
