@@ -54,7 +54,7 @@ def _layers(table: pd.DataFrame, numbering: Numbering) -> dict[str, Packed]:
         "hole": integers(numbering.hole(table)),
         "depth": floats(table["depth"]),
         "depthTo": floats(table["depth_to"]),
-        "description": texts(table["description"]),
+        "description": texts(table["description"], sort=True),
     }
 
 

@@ -50,9 +50,9 @@ def predictions(cbr: ArrayLike) -> Packed:
     return integers(np.floor(np.nan_to_num(np.asarray(cbr, float)).clip(0, _HIGHEST_CBR) * 100)) | {"unit": 0.01}
 
 
-def texts(values: ArrayLike) -> Packed:
-    """Text. Each different value is stored once."""
-    codes, different = pd.factorize(np.asarray(values, object))
+def texts(values: ArrayLike, sort: bool = False) -> Packed:
+    """Text. Each different value is stored once. Prose compresses better if it is sorted."""
+    codes, different = pd.factorize(np.asarray(values, object), sort=sort)
     return integers(codes) | {"texts": different.tolist()}
 
 

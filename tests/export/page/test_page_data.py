@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def ten_strata_each(holes):
     ]
     words = zip(*(random.choice(each, 10 * len(holes)) for each in phrases), strict=True)
     depths = np.c_[np.zeros(len(holes)), random.uniform(0.2, 0.7, (len(holes), 10)).cumsum(axis=1).round(2)]
-    logs = holes.loc[holes.index.repeat(10), ["hole", "chainage"]]
+    logs = holes.loc[holes.index.repeat(10), holes.columns.intersection(["hole_id", "hole", "chainage"])]
     return logs.assign(
         depth=depths[:, :-1].ravel(), depth_to=depths[:, 1:].ravel(), description=list(map("".join, words))
     )
@@ -86,10 +87,8 @@ def test_a_long_road_with_logs_fits_an_e_mail_and_draws(show, tmp_path, km, most
     chainage = np.arange(50.0, 1000 * km, 100)
     samples = pits(chainage, 0.5 + 0.25 * np.sin(chainage / 300) + 0.2 * np.sin(chainage / 1900), every=5)
     samples = samples.assign(hole=samples["sample_id"], depth=0.5)
-    result = cbr_gis.map_corridor(
-        [samples, ten_strata_each(samples)], straight_road(1000 * km), treatment=["3=600", "5=300"]
-    )
-    page = show(result)
+    result = cbr_gis.map_corridor(samples, straight_road(1000 * km), treatment=["3=600", "5=300"])
+    page = show(replace(result, strata=ten_strata_each(result.holes).assign(soil="clay")))
     assert (tmp_path / "map.html").stat().st_size <= most
     find(page, f"TP{10 * km}")
     expect(page.locator("#holes .stratum")).to_have_count(10)
