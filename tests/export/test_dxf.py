@@ -75,6 +75,7 @@ def test_labels_give_names_results_and_the_design(designed_map, drawn):
     assert "CBR 41" not in texts(entities, "CBR_RESULTS")  # it was rejected
     assert texts(entities, "CBR_SOFT_SPOTS") == ["Soft spot 1+200 to 1+300, 1.50 m deep, 750 m³"]
     assert {"Section 1 (left): 0+000 to 1+500", "Design CBR 6 (adopted)"} <= set(texts(entities, "CBR_SECTION_LABELS"))
+    assert texts(entities, "CBR_SECTION_LABELS").count("Section 1 (left): 0+000 to 1+500") == 2
     assert designed_map.answer in texts(entities, "CBR_NOTES")
 
 

@@ -40,6 +40,7 @@ LAYERS = {
 _TEXT = 2.5
 _CHAINAGES, _SOFT_SPOTS, _BORROW, _SECTIONS = -28.0, 8.0, -52.0, 30.0  # offsets of their labels from the road's edge
 _MOST_MARKS, _MOST_STACKED = 20_000, 10
+_REPEAT = 750.0
 _ENDS = ("distance_from", "distance_to")
 
 
@@ -205,11 +206,14 @@ class Plan:
             yield from zip((every[each] for each in at), np.split(points, np.cumsum(sizes)[:-1]), strict=True)
 
     def _along(self, layer: str, rows: pd.DataFrame, offsets: np.ndarray, texts: list[str]) -> None:
-        """Text beside the middle of each row, lying along the road."""
-        middles = rows[list(_ENDS)].mean(axis=1).to_numpy(float)
-        for route, at in self._by_route(rows):
-            points = self._at(route, middles[at], offsets[at])
-            angles = _angles(points, self._at(route, middles[at], 0)) + 90
+        """Text beside each row, lying along the road. On a long one it is repeated, to be on every plot."""
+        start, length = rows["distance_from"].to_numpy(float), rows["length"].to_numpy(float)
+        times = np.ceil(length / _REPEAT).astype(int)
+        for route, each in self._by_route(rows):
+            at = each.repeat(times[each])
+            middles = start[at] + length[at] * (np.arange(len(at)) - at.searchsorted(at) + 0.5) / times[at]
+            points = self._at(route, middles, offsets[at])
+            angles = _angles(points, self._at(route, middles, 0)) + 90
             for (x, y), angle, row in zip(points.tolist(), angles.tolist(), at, strict=True):
                 self._drawing.text(layer, x, y, texts[row], self._height, angle, CENTRE)
 

@@ -118,7 +118,7 @@ def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
             continue
         modulus = sheet.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
         grade = [each for each in (row.subgrade_class, modulus) if each]
-        fitted(page, cell, box.top + 6, [", ".join(grade), *grade[:1]], PLAIN)
+        fitted(page, cell, box.top + 6, ["; ".join([_limits(sheet, row), *grade]), "; ".join(grade), *grade[:1]], PLAIN)
         tested = [f"tests alone {row.measured_cbr:g} (n = {row.tests})"] if row.measured_cbr >= 0 else []
         tested += [f"n = {row.tests}"] if row.tests else ["no CBR test", "n = 0"]
         if basis:
@@ -211,7 +211,7 @@ def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
         brief = f"D{row.number}{f' ({row.strip})' * bool(row.strip)}. " + _DECISIONS[row.kind].format(
             target=row.target, value=row.value
         )
-        whole = brief + f", in place of {row.replaced}" * bool(row.replaced)
+        whole = brief + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
         places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
         labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))
     for places, texts in labels:

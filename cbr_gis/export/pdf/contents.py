@@ -87,7 +87,7 @@ class Job:
         self._levels = Along(result.levels, "ground formation")
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
-        self._sections = Along(result.design_sections, "strip section length design_cbr model_cbr basis subgrade_class "
+        self._sections = Along(result.design_sections, "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class "
                                "modulus measured_cbr tests caution thickness width volume")  # fmt: skip
         self._decisions = Along(_decisions(result), "strip number kind target value replaced")
         self._tests = Along(result.next_tests.assign(new_pit=result.next_tests["test"] == Test.NEW_PIT), "rank new_pit")

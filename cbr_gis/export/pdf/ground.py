@@ -25,6 +25,7 @@ _NAMED, _CROWDED = 2.7, symbols.LOG_WIDTH + 0.2  # millimetres between the middl
 _BELOW_WINDOW = 1.5  # metres of log that are shown beneath the depth window
 _DEEPEST = 8.0
 _STRAY_LEVEL = 100.0  # metres from the other holes on a sheet: a slip, or a zero that stands for no level
+_NEAR_CENTRELINE = 25.0
 _LONGEST_NAME = 15.0
 _WEAK = PLAIN._replace(colour=palette.THRESHOLD, bold=True)
 
@@ -71,7 +72,14 @@ class Logs:
         axis = _Axis(box, (low + high + box.height * scale / 1000) / 2, 1000 / scale)
         self._grid(page, axis, 1)
         with page.clipped(box):
-            self._soft_spots_at_levels(page, axis, tops)
+            # Soft spots hang from the ground, or from formation in a cutting.
+            distance, datum = levels["distance"], np.fmin(levels["ground"], levels["formation"])
+            if not (known := np.isfinite(datum)).any():
+                distance, datum = self._between_holes(tops)
+                page.line(extent.x(distance), axis(datum), *symbols.BETWEEN_HOLES_PEN)
+            else:
+                distance, datum = distance[known], datum[known]
+            self._soft_spots_at_levels(page, axis, distance, datum)
             self._draw(page, axis, tops, self._levels(self.probes))
             for name, pen in (("ground", symbols.GROUND_PEN), ("formation", symbols.FORMATION_PEN)):
                 for first, after in runs(np.isfinite(levels[name])) if len(levels) else []:
@@ -99,10 +107,15 @@ class Logs:
         page.box(plot._replace(top=axis(-top), bottom=axis(-bottom)), TINT)
         self._grid(page, axis, -1)
         with page.clipped(plot):
-            for spot in spots:
-                left, right = sheet.extent.x([spot.distance_from, spot.distance_to]).tolist()
-                symbols.soft_spot(page, Box(left, plot.top, right, axis(-spot.depth)))
+            ends = [sheet.extent.x([spot.distance_from, spot.distance_to]).tolist() for spot in spots]
+            dug = [
+                Box(left, plot.top, right, axis(-spot.depth)) for (left, right), spot in zip(ends, spots, strict=True)
+            ]
+            for each in dug:
+                symbols.soft_spot(page, each)
             self._draw(page, axis, self.holes["cut"], self.probes["cut"])
+            for each in dug:  # again, where logs hide it
+                symbols.soft_spot(page, each, fill=None)
         self._results(page, axis, sheet.samples, sheet.samples["cut"])
         for x, name, priority in zip(self.x.tolist(), names, self.holes["priority"].tolist(), strict=True):
             style = (PLAIN if priority <= Priority.TESTED else QUIET)._replace(upright=True)
@@ -136,14 +149,14 @@ class Logs:
         for tick, y in zip(ticks.tolist(), levels.tolist(), strict=True):
             page.label([(box.left - 1.5, y, RIGHT)], f"{sign * tick + 0:g}", PLAIN, box.inset(-20, -1.2))
 
-    def _soft_spots_at_levels(self, page: Page, axis: _Axis, tops: np.ndarray) -> None:
-        """Each hangs from the ground line or from formation in a cutting, or else from the holes around it."""
-        line, known = self.sheet.levels, np.isfinite(tops)
-        distance, level = line["distance"], np.fmin(line["ground"], line["formation"])
-        if not np.isfinite(level).any():
-            order = np.argsort(self.holes["distance"][known])
-            distance, level = self.holes["distance"][known][order], tops[known][order]
-        distance, level = distance[np.isfinite(level)], level[np.isfinite(level)]
+    def _between_holes(self, tops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Distances and levels of the ground at the holes that are nearest to the centreline."""
+        offset = np.where(np.isfinite(tops), np.nan_to_num(np.abs(self.holes["offset"])), np.inf)
+        near = np.flatnonzero(offset <= max(_NEAR_CENTRELINE, offset.min()))
+        near = near[np.argsort(self.holes["distance"][near], kind="stable")]
+        return self.holes["distance"][near], tops[near]
+
+    def _soft_spots_at_levels(self, page: Page, axis: _Axis, distance: np.ndarray, level: np.ndarray) -> None:
         for spot in (spot for strip in self.sheet.strips for spot in strip.soft_spots):
             at = np.linspace(spot.distance_from, spot.distance_to, 20)
             x, top = self.sheet.extent.x(at), np.interp(at, distance, level)

@@ -81,6 +81,10 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
             ),
             **where((result.holes["peat_depth"] > 0).any(), {"Peat, by probe": line(symbols.PROBE_PEN)}),
             **where(has_spots, {"Soft spot, to dig out": partial(symbols.soft_spot, page)}),
+            **where(
+                job.has_logs and not len(result.levels) and result.holes["level"].notna().any(),
+                {"Ground, between holes": line(symbols.BETWEEN_HOLES_PEN)},
+            ),
             **where(job.has_logs, {"Depth window": swatch(TINT)}),
             **where(
                 len(result.levels), {"Ground level": line(symbols.GROUND_PEN), "Formation": line(symbols.FORMATION_PEN)}

@@ -23,6 +23,7 @@ MEDIAN_PEN = Pen(palette.ACCENT, 0.3)
 DESIGN_PEN = Pen(palette.DESIGN, 0.6)
 MODEL_PEN = Pen(palette.DESIGN, 0.3, (1.2, 0.8))
 GROUND_PEN = Pen(palette.SOIL_COLOURS["topsoil"], 0.35)
+BETWEEN_HOLES_PEN = GROUND_PEN._replace(width=0.25, dash=(1, 0.7))
 FORMATION_PEN = Pen(palette.INK, 0.45)
 PROBE_PEN = Pen(palette.SOFT_SPOT, 0.25)
 SOFT_TINT = "#e6d5c6"
@@ -77,9 +78,9 @@ def made_ground(page: Page, x: Any, top: Any, bottom: Any) -> None:
         page.strokes(x - side, top, x + side, bottom, palette.INK, 0.1)
 
 
-def soft_spot(page: Page, box: Box) -> None:
+def soft_spot(page: Page, box: Box, fill: str | None = SOFT_TINT) -> None:
     """Ground to dig out, in section."""
-    page.box(box, SOFT_TINT, palette.SOFT_SPOT, 0.3)
+    page.box(box, fill, palette.SOFT_SPOT, 0.3)
 
 
 def decision(page: Page, left: float, right: float, y: float) -> None:
