@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -268,5 +267,5 @@ def set_aside(result: MapResult) -> Schedule:
     """
     rows = result.samples[result.samples["status"] == Status.SET_ASIDE]
     of = Columns(result, rows)
-    columns = [of.text("sample_id", "Sample"), *_origin(of, SCREEN), of.remark("note", "Why")]
-    return Schedule("set_aside", "Set aside", "", rows, [replace(column, detail=PHONE) for column in columns])
+    columns = [of.text("sample_id", "Sample", detail=PHONE), *_origin(of, PHONE), of.remark("note", "Why")]
+    return Schedule("set_aside", "Set aside", "", rows, columns)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _HEADLINE = Style(7.5, bold=True)
 _DECIDED = Style(colour=palette.DECISION, bold=True)
+_MOST_IN_WORDS = 12  # decisions on a sheet: with more, the first would leave no room for the numbers of the rest
 _SOME_CHANCE = 0.05
 _DECISIONS = {
     "reject": "{target} rejected",
@@ -215,7 +216,9 @@ def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
         places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
         labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))
     for places, texts in labels:
-        any(page.label(places, text, _DECIDED, box, gap=1.5) for text in texts[2 * (len(labels) > 12) :])
+        for text in texts if len(labels) <= _MOST_IN_WORDS else texts[-1:]:
+            if page.label(places, text, _DECIDED, box, gap=1.5):
+                break
 
 
 def _soils(sheet: Sheet, page: Page, box: Box) -> None:

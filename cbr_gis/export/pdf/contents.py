@@ -27,6 +27,14 @@ from cbr_gis.samples.schema import Status
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
+_PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour difference"
+_SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
+_HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
+_SECTIONS = (
+    "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class modulus measured_cbr "
+    "tests caution thickness width volume"
+)
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -76,19 +84,14 @@ class Job:
         layered = (results.groupby("hole_id")["depth"].nunique() > 1).any()
         self.has_logs = bool(len(result.strata) or len(result.soft_spots) or layered)
         """Whether there is anything to show against depth."""
-        self._profile = Along(_profile(result, self.classes), "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled "
-                              "earthworks colour difference")  # fmt: skip
-        self._samples = Along(
-            samples, "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
-        )
-        self._holes = Along(_holes(result, holes), "hole_id name east north offset level depth cut water_depth "
-                            "peat_depth priority")  # fmt: skip
+        self._profile = Along(_profile(result, self.classes), _PROFILE)
+        self._samples = Along(samples, _SAMPLES)
+        self._holes = Along(holes.assign(**_on_plane(result, holes)), _HOLES)
         self._strata = Along(result.strata, "hole_id depth depth_to soil made_ground")
         self._levels = Along(result.levels, "ground formation")
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
-        self._sections = Along(result.design_sections, "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class "
-                               "modulus measured_cbr tests caution thickness width volume")  # fmt: skip
+        self._sections = Along(result.design_sections, _SECTIONS)
         self._decisions = Along(_decisions(result), "strip number kind target value replaced")
         self._tests = Along(result.next_tests.assign(new_pit=result.next_tests["test"] == Test.NEW_PIT), "rank new_pit")
 
@@ -139,10 +142,6 @@ def _on_plane(result: MapResult, table: pd.DataFrame) -> dict[str, np.ndarray]:
     return {"east": east, "north": north}
 
 
-def _holes(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
-    return holes.assign(**_on_plane(result, holes))
-
-
 def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
     """The samples in the depth window, and the CBR tests that are outside it or were rejected."""
     table, shown = result.samples, shown_samples(result)
@@ -158,7 +157,9 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
         weak=shown["weak"] | (shown["shown_cbr"] < result.settings.threshold),
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
         caution=soil_cautions(table).any(axis=1) & used,
-        priority=np.select([(used | rejected) & shown["weak"], used | rejected], list(Priority)[:2], Priority.OTHER),
+        priority=np.select(
+            [(used | rejected) & shown["weak"], used | rejected], [Priority.WEAK, Priority.TESTED], Priority.OTHER
+        ),
     )
     return drawn[(used | outside | rejected) & table["distance"].notna()].sort_values("value", kind="stable")
 

@@ -27,6 +27,7 @@ _DEEPEST = 8.0
 _STRAY_LEVEL = 100.0  # metres from the other holes on a sheet: a slip, or a zero that stands for no level
 _NEAR_CENTRELINE = 25.0
 _LONGEST_NAME = 15.0
+_BESIDE = ((1, LEFT), (-1, RIGHT))
 _WEAK = PLAIN._replace(colour=palette.THRESHOLD, bold=True)
 
 
@@ -200,9 +201,6 @@ class Logs:
             places = [(x[at] + 1.2 * side, y[at] + down, align) for down in (0, 1.2, -1.2) for side, align in _BESIDE]
             style = (_WEAK, PLAIN, QUIET, QUIET)[samples["priority"][at]]
             page.label(places, samples["text"][at], style, axis.box, gap=0.3, backing=WHITE)
-
-
-_BESIDE = ((1, LEFT), (-1, RIGHT))
 
 
 def spread_logs(wanted: list[float], apart: float) -> np.ndarray:

@@ -27,6 +27,10 @@ _CARD_WIDTH, _CARD_HEIGHT, _BAND = 27.0, 15.5, 14.0
 _MOST_AREAS = int((_RIGHT - _LEFT) / (_CARD_WIDTH + 1))
 _MOST_STRIPS = 4
 _NAME, _TEXT = Style(7.5, palette.BORROW, bold=True), Style(7)
+_NOTE = (
+    "Each borrow area is drawn at its lead from the road. Below, each section has the area that serves it and its "
+    "effective CBR on that material."
+)
 
 
 class LeadChart(NamedTuple):
@@ -84,12 +88,6 @@ def draw_lead_chart(page: Page, chart: LeadChart, result: MapResult) -> None:
     for number, strip in enumerate(strips):
         band_top = bottom + 4 + number * (_BAND + 1.5)
         _sections(page, Box(_LEFT, band_top, extent.right, band_top + _BAND), extent, strip, result, units)
-
-
-_NOTE = (
-    "Each borrow area is drawn at its lead from the road. Below, each section has the area that serves it and its "
-    "effective CBR on that material."
-)
 
 
 def _spread(x: np.ndarray) -> np.ndarray:

@@ -36,8 +36,12 @@ if TYPE_CHECKING:
 
 ROAD_WIDTH = 2.2
 _NAME_PLACES = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 1.5), (0, -1.5))
+_SOFT_SPOT_WIDTH = 5.6
 _OUTLINE_POINTS = 100
 _SPACING = 1.5  # millimetres between the points of a drawn road
+
+Between = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
+"""The x and y of a drawn strip between two distances."""
 
 
 @dataclass(frozen=True)
@@ -112,12 +116,11 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     return view.scale
 
 
-Between = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
-
-
 def _soft_spots(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
     for row in strip.soft_spots:
-        page.line(*part(row.distance_from, row.distance_to), palette.SOFT_SPOT, ROAD_WIDTH + 4.5)
+        x, y = part(row.distance_from, row.distance_to)
+        page.line(x, y, palette.SOFT_SPOT, _SOFT_SPOT_WIDTH)
+        page.take_line(x, y, reach=_SOFT_SPOT_WIDTH / 2)
 
 
 def _stretches(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
