@@ -65,7 +65,7 @@ def test_everything_lies_where_it_is_on_the_ground(designed_map, drawn):
     holes = {
         (each.dxf.center.x - EAST, each.dxf.center.y - NORTH) for each in entities.query('CIRCLE[layer=="CBR_HOLES"]')
     }
-    assert len(holes) == 40 and (350, 4) in holes
+    assert len(holes) == 39 and (350, 4) in holes and (850, -4) not in holes  # R9 was rejected
 
 
 def test_labels_give_names_results_and_the_design(designed_map, drawn):
