@@ -176,7 +176,18 @@ def _read_as(notation: Notation, written: list[tuple[Written, ...]]) -> np.ndarr
         bare = np.array([bool(ends) and not ends[0].mark and not ends[0].unit for ends in written])
         first = metres[:, 0]
         metres[bare & (first > 0) & (first >= min(wholes) - 1) & (first < max(wholes) + 2)] = np.nan
+        metres[_lacks_a_digit(written)] = np.nan
     return metres
+
+
+def _lacks_a_digit(written: list[tuple[Written, ...]]) -> np.ndarray:
+    """2+45 could be 2+045 or 2+450, unless it is the column's habit to leave out leading zeros."""
+    stations = [end for ends in written for end in ends if end.mark and end.rest]
+    short = [end for end in stations if end.digits < 3]
+    padded = any(end.digits == 3 and end.rest < 100 for end in stations)
+    alone = len(short) == 1 and len(stations) >= 5 and short[0].whole > 0
+    doubtful = set(short) if padded or alone else set()
+    return np.array([not doubtful.isdisjoint(ends) for ends in written])
 
 
 def _on_the_road(readings: dict[str, np.ndarray], alignment: Road) -> list[str]:

@@ -134,6 +134,12 @@ def test_a_letter_for_a_digit_is_never_read_as_another_place(text):
     assert column(["1+350", chainage_in(f"Pit at {text}")])[0] == [1350, np.nan]
 
 
+def test_a_missing_digit_is_told_from_a_habit_of_no_leading_zeros():
+    assert column(["2+050", "2+45", "2+550"])[0] == [2050, np.nan, 2550]
+    assert column(["1+250", "1+750", "2+45", "2+750", "3+250"])[0] == [1250, 1750, np.nan, 2750, 3250]
+    assert column(["0+50", "0+550", "1+000", "1+50", "1+550", "2+00"])[0] == [50, 550, 1000, 1050, 1550, 2000]
+
+
 def test_survey_feet_follow_the_design_file():
     assert notation_named("us-station", 1200 / 3937).parse("39+37") == pytest.approx(1200, abs=1e-9)
 

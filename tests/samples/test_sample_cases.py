@@ -59,7 +59,7 @@ def test_centimetres_with_no_unit_stop_the_run(check):
 
 def test_a_letter_in_a_chainage_is_reported(check):
     table, said = check("letter_in_chainage.csv", "--quiet")
-    assert pd.isna(table.loc["TP15", "chainage"])
+    assert table.index[table["chainage"].isna()].tolist() == ["TP15", "TP25"]
     assert table.loc["TP15", "status"] != "used"
     assert "row 16" in said
 

@@ -61,6 +61,7 @@ def test_headers_that_mislead(text, field):
         ("LL,-200 (%),CBR\n40,60,3", "fines", [60]),
         ("LL,Minus 200,CBR\n40,60,3", "fines", [60]),
         ("Pit,Km,m,CBR\nA,1,200,4\nB,3,50,6", "chainage", [1200, 3050]),
+        ("Km,m,CBR\n1,200,4\n1,700,4\n2,50,6\n2,500,4\n3,100,4", "chainage", [1200, 1700, 2050, 2500, 3100]),
         ("Pit,Chainage,,,CBR\nA,1,+,200,3\nB,3,+,50,5", "chainage", [1200, 3050]),
         ("Pit,Chainage,,CBR\n,Km,m,\nA,1,200,3\nB,3,50,5", "chainage", [1200, 3050]),
         ("Furo;Estaca;;ISC\n;Inteira;Fração;\nST1;10;15,0;8\nST2;30;0;9", "chainage", [215, 600]),

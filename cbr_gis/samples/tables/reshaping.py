@@ -55,13 +55,18 @@ def _with_chainage_joined(sheet: Sheet) -> Sheet:
         # With nothing to say what the second column is, the two must look like kilometres and metres.
         if not (has_plus or label) and (np.ptp(whole[both]) > 10 * both.sum() or rest[both].max() < 10):
             continue
+        digits = 3 if rest[both].max() >= 100 else 1
         joined = [
-            f"{before:.0f}+{after or 0}" if np.isfinite(before) else typed
+            f"{before:.0f}+{_padded(after, digits)}" if np.isfinite(before) else typed
             for before, after, typed in zip(whole, texts(sheet.columns[last]), sheet.columns[at], strict=True)
         ]
         note = f"{sheet.source}: {header.text!r} and the column beside it were read together, as one chainage."
         sheet = _with_columns(sheet, slice(at, last + 1), {header: joined}, note)
     return sheet
+
+
+def _padded(number: str, digits: int) -> str:
+    return re.sub(r"^\d+", lambda whole: whole[0].zfill(digits), number or "0")
 
 
 def _with_angles_joined(sheet: Sheet) -> Sheet:
