@@ -112,6 +112,16 @@ def test_a_written_table_opens_in_excel_with_its_accents(saved, tmp_path):
     assert read_samples(out).table["hole"].tolist() == ["Calicata Nº1"]
 
 
+@pytest.mark.parametrize(
+    "name", ["cbr_with_remark.csv", "less_than_8.csv", "sub_base_in_description.csv", "hidden_sheet.xlsx"]
+)
+def test_a_table_that_was_placed_on_the_road_reads_back_the_same(check, tmp_path, name):
+    first = check(name)[0]
+    first.to_csv(tmp_path / "checked.csv")
+    again = check(tmp_path / "checked.csv")[0]
+    pd.testing.assert_frame_equal(first.drop(columns=["source", "row"]), again.drop(columns=["source", "row"]))
+
+
 def test_sides_and_free_swell():
     table = read_samples(CASES / "sides.csv", Settings(by="side")).table
     assert table.loc[:1, ["side", "strip", "free_swell"]].to_numpy().tolist() == [

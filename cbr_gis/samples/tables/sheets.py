@@ -10,7 +10,7 @@ from pyproj import CRS
 from cbr_gis.io.numerals import is_blank
 from cbr_gis.samples.schema import DESCRIBED, FLAGS, Samples, Status, add_note, new_table
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, match_columns
+from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, columns_headed, match_columns
 from cbr_gis.samples.tables.origins import category, read_origins
 from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
@@ -75,9 +75,18 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
     table["rejected"] &= status == Status.SET_ASIDE
     if matches.is_own_output:
         table["note"] = notes
+        _forget_assumed_offsets(table, matches)
     add_note(table, notes != "", notes)
     add_note(table, table["not_subgrade"], notes, Status.TRAINING_ONLY)
     add_note(table, status == Status.SET_ASIDE, notes.replace("", "marked set_aside in the table"), Status.SET_ASIDE)
+
+
+def _forget_assumed_offsets(table: pd.DataFrame, matches: Matches) -> None:
+    """`check` draws a sample of unknown side on the centreline. Only in a station overlap does that point say more."""
+    for at in columns_headed(matches.sheet, "second_place"):
+        if not each_text(matches.sheet.columns[at], lambda text: words(text) in WORDS["yes"]).any():
+            assumed = (table["side"] == "") & (table["offset"] == 0) & table["chainage"].notna()
+            table.loc[assumed, ["offset", "x", "y"]] = np.nan
 
 
 def says_simulated(text: str) -> bool:
