@@ -39,7 +39,7 @@ function groundLines({ route, steps, stretches }, distance) {
       "aside",
       `Predicted${ground & TESTED ? " near a CBR test" : ""} (${data.cbrLabel}): `,
       `median ${predictedText(steps.p50[step])}, P10 ${predictedText(steps.p10[step])}, ${bandText(steps, step)}. `,
-      `Chance that a new test is below ${data.threshold}%: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%.`,
+      `Chance that a new test is below CBR ${data.threshold}: ${chance < 1 ? "under 1" : Math.min(chance, 99)}%.`,
     ),
   ];
 }
