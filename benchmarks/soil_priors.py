@@ -1,4 +1,4 @@
-"""Estimate the soil model's prior from real sites: python -m benchmarks.soil_priors > cbr_gis/soil/priors.toml"""
+"""Estimate the soil model's prior from real sites: run python -m benchmarks.soil_priors to print priors.toml."""
 
 import logging
 import os
@@ -20,9 +20,8 @@ from cbr_gis.soil.kinds import Results
 from cbr_gis.soil.priors import SitePrior
 
 LABORATORY = (CbrKind.SOAKED, CbrKind.AS_TESTED, CbrKind.UNSOAKED)
-OVERLAPPING = ("forth_a", "forth_b")  # earlier issues of forth_c
 MOST_TESTS = 60  # no site counts for more
-SHRINKAGE_ROWS = 60
+SHRINKAGE_ROWS, LEAST_VARIANCE = 60, 0.5
 
 
 def read_sites() -> dict[str, pd.DataFrame]:
@@ -32,11 +31,7 @@ def read_sites() -> dict[str, pd.DataFrame]:
         archive.extractall(folder)
         paths = {path.stem: path for path in sorted([*data.glob("uk/*.ags"), *Path(folder).glob("*.ags")])}
         paths |= {"kenya": data / "kenya" / "certificates.csv", "togo": data / "togo" / "roads.csv"}
-        tables = {
-            name: cbr_gis.check_samples(path, unneeded=LOCATION_FIELDS).table
-            for name, path in paths.items()
-            if name not in OVERLAPPING
-        }
+        tables = {name: cbr_gis.check_samples(path, unneeded=LOCATION_FIELDS).table for name, path in paths.items()}
     return {name: table for name, table in sorted(tables.items()) if laboratory_results(table)[1].tested.any()}
 
 
@@ -55,21 +50,18 @@ def tested_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 def estimate(sites: list[pd.DataFrame]) -> SitePrior:
     """Pool the `tested_rows` of several sites, each about its own mean, and shrink towards no relation at all."""
-    within = pd.concat([(rows - rows.mean()).loc[:, rows.count() > 2] for rows in sites]).reindex(
-        columns=sites[0].columns
-    )
-    unrelated = np.diag(within.var().fillna(1).clip(lower=0.5))
-    covariance = fit_normal(
-        within.fillna({name: 0 for name in within if within[name].isna().all()}).to_numpy(), unrelated, SHRINKAGE_ROWS
-    )[1]
+    sites = [rows for rows in sites if len(rows) > 2]
+    within = pd.concat([(rows - rows.mean()).where(rows.notna() & (rows.count() > 2)) for rows in sites])
+    unrelated = np.diag(within.var().clip(lower=LEAST_VARIANCE))
+    covariance = fit_normal(within.to_numpy(), unrelated, SHRINKAGE_ROWS)[1]
     return SitePrior(pd.DataFrame([rows.mean() for rows in sites]).mean().to_numpy(), covariance)
 
 
 if __name__ == "__main__":
     logging.getLogger("cbr_gis").setLevel(logging.ERROR)
-    tested = [tested_rows(table) for table in read_sites().values()]
+    tested = [rows for rows in map(tested_rows, read_sites().values()) if len(rows) > 2]
     prior = estimate(tested)
-    print(f"# Written by benchmarks/soil_priors.py from {sum(map(len, tested))} CBR tests on {len(tested)} sites.")
+    print(f"# Written by benchmarks/soil_priors.py from {sum(map(len, tested))} CBR tests in {len(tested)} files.")
     print("# Each input is in its unit of inputs.py. The columns of the covariance are in the order of the rows.")
     print("# docs/soil-model.md credits the sources.")
     for name, mean, row in zip(tested[0].columns, prior.mean, prior.covariance, strict=True):

@@ -24,7 +24,7 @@ _MOST_REASONS = 4
 def reasons(model: Predictor, table: pd.DataFrame) -> pd.DataFrame:
     """For each row, `cbr_base`, a `factor_<test>` for each test, and the largest in words.
 
-    The base times the factors is the predicted CBR (its geometric mean). A test that a row lacks has no factor.
+    The base times the factors is the centre of the prediction. A test that a row lacks has no factor.
     """
     values = findings(table)
     values.loc[text(table, "status") == Status.SET_ASIDE] = np.nan

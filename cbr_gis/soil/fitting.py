@@ -14,7 +14,7 @@ from cbr_gis.soil.kernel import Kernel
 from cbr_gis.soil.kinds import Results
 from cbr_gis.soil.learners import FoldLearners
 from cbr_gis.soil.nchrp import Nchrp
-from cbr_gis.soil.noise import Noise
+from cbr_gis.soil.noise import Noise, fit_skew
 from cbr_gis.soil.novelty import KnownSoils
 from cbr_gis.soil.predictor import FittedModel, Rows, missing_variance, noise_covariates
 from cbr_gis.soil.priors import KernelPrior, NoisePrior, Priors, SitePrior
@@ -70,11 +70,14 @@ class Training:
     groups: np.ndarray
     recipe: Recipe
 
-    def without(self, hidden: np.ndarray) -> SoilValues:
-        """The held-out values had the `hidden` results not been seen. The kernel's hyperparameters are kept."""
-        model, results = self.model, self.results.without(hidden)
+    def without(self, hidden: np.ndarray, among: np.ndarray) -> SoilValues:
+        """The held-out values of the rows `among`, from those rows alone, less the `hidden` results.
+
+        The kernel's hyperparameters are kept, and the rest is fitted again.
+        """
+        model, results = self.model, self.results.without(hidden)[among]
         kernel = None if model.learners else model.kernel
-        return _fit(self.rows, results, self.groups, self.recipe, model.imputer, kernel).held_out
+        return _fit(self.rows[among], results, self.groups[among], self.recipe, model.imputer, kernel).held_out
 
 
 def train(table: pd.DataFrame, results: Results, groups: np.ndarray, recipe: Recipe) -> Training:
@@ -156,6 +159,7 @@ def _fit(
         slopes=slopes,
         noise=noise,
         degrees_of_freedom=prior.degrees_of_freedom,
+        skew=fit_skew(((y - mean) / np.sqrt(variance + spread + left_out))[bound == 0], prior),
         peat_mean=float(peat_mean),
         peat_sd=float(peat_sd),
     )

@@ -45,7 +45,7 @@ class SoilFit:
     """No CBR of a row's own hole informs its value."""
     training: Training
     shift: np.ndarray
-    """What was added to ln CBR to bring each row to `effort`."""
+    """What was added to each row's value to bring it to `effort`."""
     ready: Predictor | None
     """A ready model that is taken as it stands, since no local test is there to correct it."""
 
@@ -57,9 +57,15 @@ class SoilFit:
         """The calibrated distribution that goes with `values`."""
         return self.model.distribution(values)
 
-    def without(self, hidden: np.ndarray) -> SoilValues:
-        """The values of every row, had the CBR of the `hidden` rows not been seen."""
-        return self.values if self.ready else _converted(self.training.without(hidden), self.shift, self.training)
+    def without(self, hidden: np.ndarray, among: np.ndarray | None = None) -> SoilValues:
+        """The values of every row, had the CBR of the `hidden` rows not been seen.
+
+        Given the positions of some rows as `among`, only those are fitted to and returned.
+        """
+        among = np.arange(len(self.cbr)) if among is None else among
+        if self.ready:
+            return self.values[among]
+        return _converted(self.training.without(hidden, among), self.shift[among])
 
 
 def fit_soil(table: pd.DataFrame, settings: Settings, priors: Priors | None = None) -> SoilFit:
@@ -72,7 +78,7 @@ def fit_soil(table: pd.DataFrame, settings: Settings, priors: Priors | None = No
     model = training.model
 
     gain = _effort_gain(training, filled, recipe.priors)
-    shift = gain.shift(filled["compaction"].to_numpy(), effort)
+    shift = gain.shift(filled["compaction"].to_numpy(), effort) * ~training.rows.peat
     ready = None if model.tests else as_it_stands(recipe)
     values = ready.values(filled) if ready else training.held_out
     unproven = recipe.base is not None and not model.tests and not settings.same_ground
@@ -87,7 +93,7 @@ def fit_soil(table: pd.DataFrame, settings: Settings, priors: Priors | None = No
         cbr=results_of(table, kind).to_numpy(float) * np.exp(shift),
         sd=(ready or model).sd,
         bias_sd=max(_BIAS_SD if model.tests else recipe.kernel.level, (ready or model).sd / 2),
-        values=_converted(values, shift, training),
+        values=_converted(values, shift),
         training=training,
         shift=shift,
         ready=ready,
@@ -154,8 +160,8 @@ def _effort_gain(training: Training, table: pd.DataFrame, priors: Priors) -> Eff
     return EffortGain.fit(training.results.log_cbr[tested], modified, soil, priors.effort)
 
 
-def _converted(values: SoilValues, shift: np.ndarray, training: Training) -> SoilValues:
-    return replace(values, mean=values.mean + shift * ~training.rows.peat)
+def _converted(values: SoilValues, shift: np.ndarray) -> SoilValues:
+    return replace(values, mean=values.mean + shift)
 
 
 def _conversion(shifts: np.ndarray, effort: str) -> str:

@@ -38,6 +38,9 @@ class Results:
     def tested(self) -> np.ndarray:
         return ~np.isnan(self.log_cbr)
 
+    def __getitem__(self, rows: np.ndarray) -> "Results":
+        return Results(self.kind, self.log_cbr[rows], self.bound[rows])
+
     def without(self, hidden: np.ndarray) -> "Results":
         return Results(self.kind, np.where(hidden, np.nan, self.log_cbr), self.bound)
 

@@ -3,13 +3,13 @@
     variance = least² + exp(2 c·θ) + κ × missing + the variance of the fitted value
 
 `c` holds a one and the row's covariates (see `predictor.noise_covariates`), and `missing` is the variance that its
-missing inputs leave. The error is Student's t with that variance.
+missing inputs leave. The error is Student's t with that variance, and a skew that is fitted last.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import betaln, ndtri, roots_genlaguerre, stdtr, stdtrit
 
 from cbr_gis.soil.priors import NoisePrior
@@ -39,13 +39,13 @@ class Noise:
         prior: NoisePrior,
     ) -> "Noise":
         """The most probable parameters, given held-out errors. Those of censored results have a `bound` of ±1."""
-        slopes = np.array([0, 0, *prior.follows_own])
+        slopes = np.array([0, *prior.follows_own])
         if not len(error):
-            return cls(prior.least, prior.sd, slopes, np.zeros(4), np.full(4, -2.0), np.full(4, 2.0), 1.0)
+            return cls(prior.least, prior.sd, slopes, np.zeros(3), np.full(3, -2.0), np.full(3, 2.0), 1.0)
         centre = covariates.mean(axis=0)
         design = np.c_[np.ones(len(error)), covariates - centre]
         mean = np.r_[np.log(prior.sd), slopes, 0]
-        sd = np.r_[1, [prior.material_sd] * 2, [prior.follows_own_sd] * 2, prior.missing_log_sd]
+        sd = np.r_[1, prior.material_sd, [prior.follows_own_sd] * 2, prior.missing_log_sd]
 
         def cost(scores: np.ndarray) -> tuple[float, np.ndarray]:
             theta = mean + sd * scores
@@ -88,9 +88,26 @@ def student_misfit(
     return misfit, slope
 
 
-def student_mixture(mean: np.ndarray, sd: np.ndarray, dof: float) -> CbrDistribution:
-    """Student's t as three normals, by Gauss–Laguerre quadrature over the gamma distribution of its precision."""
+def student_mixture(mean: np.ndarray, sd: np.ndarray, dof: float, skew: float = 0.0) -> CbrDistribution:
+    """Student's t as three normals, by Gauss–Laguerre quadrature over the gamma distribution of its precision.
+
+    Each normal is moved by `skew` times its variance beyond the middle one's, which lengthens one tail.
+    """
     precisions, weights = roots_genlaguerre(3, dof / 2 - 2)
     weights = weights * precisions / (weights @ precisions)
     ratios = np.sqrt((dof / 2 - 1) / precisions)
-    return CbrDistribution(np.tile(weights, (len(mean), 1)), np.tile(mean[:, None], 3), sd[:, None] * ratios)
+    shifts = skew * (ratios**2 - ratios[1] ** 2)
+    return CbrDistribution(np.tile(weights, (len(mean), 1)), mean[:, None] + sd[:, None] * shifts, sd[:, None] * ratios)
+
+
+def fit_skew(scores: np.ndarray, prior: NoisePrior) -> float:
+    """The most probable skew of `student_mixture`, given standardised held-out errors."""
+
+    def cost(skew: float) -> float:
+        unit = student_mixture(np.zeros(1), np.ones(1), prior.degrees_of_freedom, skew)
+        density = (unit.weights / unit.sds * np.exp(-(((scores[:, None] - unit.means) / unit.sds) ** 2) / 2)).sum(
+            axis=1
+        )
+        return (skew / prior.skew_sd) ** 2 / 2 - np.log(density + 1e-4).sum()  # no one wild result sets it
+
+    return float(minimize_scalar(cost, bounds=(-1, 1), options={"xatol": 1e-7}).x)

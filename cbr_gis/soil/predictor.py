@@ -91,6 +91,7 @@ class FittedModel:
     """The straight-line part of the whole fit, from which the cost of a missing input is judged."""
     noise: Noise
     degrees_of_freedom: float
+    skew: float
     peat_mean: float
     peat_sd: float
 
@@ -107,7 +108,7 @@ class FittedModel:
         return replace(values, mean=values.mean + shift, sd=np.hypot(values.sd, gain.sd * (shift != 0)))
 
     def distribution(self, values: SoilValues) -> CbrDistribution:
-        return student_mixture(values.mean, values.sd, self.degrees_of_freedom)
+        return student_mixture(values.mean, values.sd, self.degrees_of_freedom, self.skew)
 
     def latent(self, rows: Rows) -> Latent:
         """The fit at each row."""
@@ -146,6 +147,5 @@ def missing_variance(rows: Rows, imputer: Imputer, slopes: np.ndarray) -> np.nda
 
 
 def noise_covariates(mean: np.ndarray, rows: Rows, learner_log_sd: np.ndarray) -> np.ndarray:
-    """The noise may follow the predicted CBR, the coarseness of the soil, and the base's and the learner's errors."""
-    coarseness = (rows.inputs["grain"] - 1).fillna((50 - rows.inputs["fines"]) / 30).fillna(0).clip(-1, 1)
-    return np.c_[mean, coarseness, rows.base_log_sd, learner_log_sd]
+    """The noise may follow the predicted CBR, and the base's and the learner's errors."""
+    return np.c_[mean, rows.base_log_sd, learner_log_sd]

@@ -69,10 +69,11 @@ class NoisePrior:
     """About the repeatability of the CBR test."""
     degrees_of_freedom: float = 8.0
     material_sd: float = 0.2
-    """How far ln sd may change for a unit of predicted ln CBR, or of coarseness."""
+    """How far ln sd may change for a unit of predicted ln CBR, and so from one material to another."""
     follows_own: tuple[float, float] = (1.0, 0.5)
     """The slopes of ln sd on the logs of a ready model's own sd and of a learner's."""
     follows_own_sd: float = 0.25
+    skew_sd: float = 0.25
     missing_log_sd: float = 0.7
     """How far, as a log, the variance left by missing inputs may be from its estimate."""
 

@@ -66,6 +66,7 @@ _KEYS = {
     "learners": "learners",
     "overall_slopes": "slopes",
     "degrees_of_freedom": "degrees_of_freedom",
+    "skew": "skew",
     "peat_mean": "peat_mean",
     "peat_sd": "peat_sd",
 }

@@ -1,16 +1,16 @@
 """The one interface behind which every method is studied, and the methods that cbr-gis itself offers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from cbr_gis.settings import METHODS
 from cbr_gis.soil.model import SoilModel
-from cbr_gis.soil.priors import NoisePrior
+from cbr_gis.soil.values import SoilValues
 from cbr_gis.study.forecast import LEVELS, Forecast
 
 BASELINE = "baseline-average"
@@ -52,12 +52,16 @@ def our_methods(names: Sequence[str] = METHODS) -> list[Method]:
 
 def _fit_soil_model(name: str, training: pd.DataFrame, seed: int) -> Fitted:
     model = SoilModel(name, seed=seed).fit(training, training["cbr"], training["group"])
-    dof = NoisePrior.degrees_of_freedom
-    scores = stdtrit(dof, LEVELS) * np.sqrt((dof - 2) / dof)
+    # Every row's distribution has one shape, so its quantiles are found once, from a table of that shape.
+    grid = np.linspace(-5, 5, 501)
+    unit = model.fitted.distribution(replace(SoilValues.nothing(len(grid)), sd=np.ones(len(grid))))
+    median, *scores = np.interp(ndtri([0.5, *LEVELS]), ndtri(unit.cdf(np.exp(grid))), grid)
 
     def forecast(table: pd.DataFrame) -> Forecast:
         values = model.values(table)
-        return Forecast(np.exp(values.mean), np.exp(values.mean[:, None] + values.sd[:, None] * scores))
+        return Forecast(
+            np.exp(values.mean + values.sd * median), np.exp(values.mean[:, None] + values.sd[:, None] * scores)
+        )
 
     return Fitted(forecast, tuple(model.inputs_))
 

@@ -81,6 +81,21 @@ def test_hiding_results_is_like_never_having_had_them():
     assert (found.without(hidden).mean - found.values.mean)[hidden].mean() == pytest.approx(gap, rel=0.25)
 
 
+def test_hiding_among_some_rows_reads_no_others(job):
+    found, among = job[1], np.arange(0, 200, 4)
+    hidden = np.arange(200) < 40
+    others = ~np.isin(np.arange(200), among)
+    assert found.without(hidden, among).mean == pytest.approx(found.without(hidden | others).mean[among], abs=1e-6)
+
+
+def test_a_long_tail_of_weak_results_is_learned():
+    sheet = soils(CLAY, scatter=0.15)
+    sheet["cbr"] *= np.where(sheet.index % 7 == 0, 0.45, 1)
+    found = fit(sheet)
+    low, median, high = (found.distribution(found.values).quantile(level) for level in (0.05, 0.5, 0.95))
+    assert np.median(np.log(median / low) / np.log(high / median)) > 1.4
+
+
 def test_bounds_are_censored():
     sheet = soils(CLAY[:100], scatter=0.2)
     found = fit(sheet.assign(cbr=sheet["cbr"].astype(str).mask(sheet["cbr"] < 8, "<8")))
