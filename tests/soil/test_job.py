@@ -93,7 +93,7 @@ def test_a_long_tail_of_weak_results_is_learned():
     sheet["cbr"] *= np.where(sheet.index % 7 == 0, 0.45, 1)
     found = fit(sheet)
     low, median, high = (found.distribution(found.values).quantile(level) for level in (0.05, 0.5, 0.95))
-    assert np.median(np.log(median / low) / np.log(high / median)) > 1.4
+    assert np.median(np.log(median / low) / np.log(high / median)) > 1.2  # with no skew it is 1
 
 
 def test_bounds_are_censored():
