@@ -24,7 +24,6 @@ from cbr_gis.stats.distribution import LEVELS
 
 FOLDS, LEAST_TESTS = 8, 10
 SETTINGS = cbr_gis.Settings(crs="EPSG:27700", next_tests=0)
-_OVERLAPPING = ("forth_a", "forth_b")  # earlier issues of forth_c
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -53,7 +52,7 @@ def schemes() -> Iterator[tuple[str, Intake]]:
             table = cbr_gis.check_samples(path, unneeded=LOCATION_FIELDS).table
             tested = table[table[["cbr_soaked", "cbr_as_tested", "cbr_unsoaked"]].notna().any(axis=1)]
             xy = tested[["x", "y"]].dropna().to_numpy()
-            if path.stem not in _OVERLAPPING and len(xy) >= LEAST_TESTS:
+            if len(xy) >= LEAST_TESTS:
                 drawn = data / f"{path.stem}_centreline.geojson"
                 yield path.stem, cbr_gis.check_samples(path, drawn if drawn.exists() else _line_through(xy), SETTINGS)
 

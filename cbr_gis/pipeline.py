@@ -25,7 +25,8 @@ from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.remarks import design_basis, with_remarks
 from cbr_gis.design.sections import Sections
 from cbr_gis.design.site import Site
-from cbr_gis.design.soft_spots import find_soft_spots, with_soft_spots, without_dug_results
+from cbr_gis.design.soft_profile import with_soft_ground
+from cbr_gis.design.soft_spots import find_soft_spots
 from cbr_gis.design.stretches import find_stretches, scatter_note
 from cbr_gis.design.treatment import strip_widths
 from cbr_gis.design.unmapped import weak_unmapped
@@ -238,7 +239,7 @@ def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: flo
     spots = soft_spots(decided)
     if len(decided):
         brief.decisions.record_soft_spots(profile, soft_spots(decided.head(0)))
-    profile = with_soft_spots(without_dug_results(profile, found, spots), spots)
+    profile = with_soft_ground(profile, found, spots, settings)
     stretches = find_stretches(profile, found, spots, settings, notation)
     sections = Sections(profile, spots, ground.used, site.borrow_areas(route), brief)
     schedule = with_remarks(sections.table(width), sections, ground.hazards)

@@ -144,10 +144,12 @@ class Investigation:
         seen = seen[rows[seen.row]]
         return trace_soft_layers(seen, self.priors) if in_window else seen
 
-    def blind(self, seen: Observations, hidden: np.ndarray, values: SoilValues) -> Observations:
-        """`seen` without its `hidden` rows, and with other soil values."""
+    def blind(self, seen: Observations, hidden: np.ndarray, values: SoilValues, among: np.ndarray) -> Observations:
+        """`seen` without its `hidden` rows, and with other soil values, which are for the rows `among`."""
         rest = seen[~hidden]
-        again = Observations.of(rest.places, values[rest.row], self.results[rest.row], rest.scales)
+        again = Observations.of(
+            rest.places, values[np.searchsorted(among, rest.row)], self.results[rest.row], rest.scales
+        )
         return replace(again, row=rest.row[again.row])
 
 

@@ -82,7 +82,8 @@ class HeldOut:
 
 def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut | None:
     """Hide each fold's stretches, index tests and all. None if there are too few tests. A large job is sampled."""
-    seen = seen[sample_of_holes(seen)]
+    sampled = sample_of_holes(seen)
+    among, seen = np.arange(len(job.table)) if sampled.all() else np.sort(seen.row[sampled]), seen[sampled]
     tests = seen.results.direct
     # Folds go by position alone, so that a new or changed test leaves the others where they were.
     doublings = np.round(np.log2(2 * usual_spacing(seen.places.position) / _LEAST_STRETCH)).clip(0)
@@ -94,7 +95,7 @@ def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut |
 
     def fold(hidden_rows: np.ndarray) -> Fold:
         hidden = hidden_rows[seen.row]
-        rest = job.blind(seen, hidden, job.soil.without(hidden_rows))
+        rest = job.blind(seen, hidden, job.soil.without(hidden_rows, among), among)
         model = CorridorModel.of(fit.refit(rest, job.priors), job.priors)
         tested, (nodes, first) = seen[hidden & tests], np.unique(seen.node[hidden], return_index=True)
         own = {factor.name: factor.membership for factor in tested.places.factors}

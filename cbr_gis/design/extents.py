@@ -47,13 +47,13 @@ def extents(
     labels, holes = np.full((3, len(edges) - 1), NONE), layers.drop_duplicates("hole_id")
     if holes.empty:
         return labels
-    places = _in_plan(holes, settings)
+    places = in_plan(holes, settings)
     cells = np.flatnonzero(touched(edges, places[:, 0] - _REACH_BETWEEN, places[:, 0] + _REACH_BETWEEN))
     across = settings.width * (np.array([-1, 0, 1]) / 3 + SIDES.get(strip, 0) / 2)
     points = np.stack(np.broadcast_arrays(middles(edges)[cells], across[:, None]), axis=-1)
     gap, hole = KDTree(places).query(points)
     sound = others[~others["hole_id"].isin(holes["hole_id"])].drop_duplicates("hole_id")
-    nearer = gap <= KDTree(_in_plan(sound, settings)).query(points)[0] + 1e-6
+    nearer = gap <= KDTree(in_plan(sound, settings)).query(points)[0] + 1e-6
     labels[:, cells] = np.where(nearer & (gap <= _REACH_BETWEEN), holes.index.to_numpy()[hole], NONE)
 
     # The longer reach only bridges between holes: each run is cut back to its first and last cell within the shorter.
@@ -74,7 +74,7 @@ def covered(labels: np.ndarray) -> np.ndarray:
     return labels.max(axis=0) > NONE
 
 
-def _in_plan(holes: pd.DataFrame, settings: Settings) -> np.ndarray:
+def in_plan(holes: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Distance and offset. A hole that only states its side is taken to be in the middle of that side."""
     offset, side = holes["offset"].fillna(0).to_numpy(float), holes["side"].map(SIDES).fillna(0).to_numpy(float)
     return np.c_[holes["distance"].to_numpy(float), np.where(offset == 0, side * settings.width / 2, offset)]

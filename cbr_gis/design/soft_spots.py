@@ -1,6 +1,5 @@
 """Soft spots: from/to lengths of peat and other local soft ground, which are dug out and scheduled apart."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,18 +11,13 @@ from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.extents import NONE, covered, extents
 from cbr_gis.design.findings import Source, listed
-from cbr_gis.design.runs import runs, tidy, touched
+from cbr_gis.design.runs import runs, tidy
 from cbr_gis.design.soft_ground import THINNEST, peat_layers, soft_layers, soft_limit
 from cbr_gis.locate.formation import Formation
 from cbr_gis.samples.descriptions import Soil
 from cbr_gis.settings import Settings
-from cbr_gis.stats.distribution import CbrDistribution
 
 _SHORTEST = 20.0
-# Metres. Further from a result that is dug out, weak ground has some other cause.
-_LOWERED_WITHIN = 250.0
-# The CBR that is shown over a spot: its median, and its standard deviation in ln CBR.
-_SOFT_MEDIAN, _SOFT_SD = 1.0, 0.7
 
 
 class _Spot(NamedTuple):
@@ -79,48 +73,6 @@ def find_soft_spots(
     table.insert(2, "length", table["distance_to"] - table["distance_from"])
     table.insert(4, "volume", table["length"] * settings.width * table["depth"])
     return table
-
-
-def with_soft_spots(profile: RouteProfile, spots: pd.DataFrame) -> RouteProfile:
-    """The profile with its `distribution` made weak in every step that a spot touches. `remaining` is kept."""
-    if spots.empty:
-        return profile
-    ground, median = profile.distribution, np.log(_SOFT_MEDIAN)
-    soft = touched(profile.edges, spots["distance_from"].to_numpy(), spots["distance_to"].to_numpy())
-    soft = (soft & (ground.log_mean > median))[:, None]
-    weakened = CbrDistribution(
-        ground.weights, np.where(soft, median, ground.means), np.where(soft, _SOFT_SD, ground.sds)
-    )
-    return replace(profile, distribution=weakened)
-
-
-def without_dug_results(profile: RouteProfile, found: pd.DataFrame, spots: pd.DataFrame) -> RouteProfile:
-    """The profile with the ground `remaining` around a spot no longer lowered by the results that are dug out of it.
-
-    The model leaves out peat, but not other soft ground. Between the tested holes on either side of such a spot, the
-    ground is taken to be like the weaker of the two. That is not done if any weak result between them stays in place.
-    """
-    tests = found[found["in_window"] & found["own"] & found["lowest"].notna() & ~found["peat"]]
-    distance, weak = tests["distance"].to_numpy(float), tests["weak"].to_numpy(bool)
-    starts, ends = distance.searchsorted(spots["distance_from"]), distance.searchsorted(spots["distance_to"], "right")
-    dug = np.zeros(len(tests), bool)
-    below = (tests["depth_to"].fillna(tests["depth"]) - tests["cut"]).to_numpy(float)
-    for start, end, depth in zip(starts, ends, spots["depth"], strict=True):
-        dug[start:end] = ~(below[start:end] > depth + 1e-6)
-    if not (dug & weak).any():
-        return profile
-    # Whole holes are passed over, and not only their rows that are dug out.
-    passed = np.isin(distance, distance[dug])
-    ground, steps = profile.remaining, np.searchsorted(profile.edges[1:-1], distance)
-    level, like, along = ground.log_mean, np.arange(len(ground)), middles(profile.edges)
-    for start, end in runs(passed):
-        beside = [at for at in (start - 1, end) if 0 <= at < len(tests)]
-        if beside and weak[start:end].any() and dug[start:end][weak[start:end]].all():
-            weaker = min(steps[beside], key=level.__getitem__)
-            between = slice(steps[start - 1] if start else 0, steps[end] + 1 if end < len(tests) else len(like))
-            near = np.abs(along[between] - along[between].clip(distance[start], distance[end - 1])) <= _LOWERED_WITHIN
-            like[between] = np.where(near & (level[between] < level[weaker]), weaker, like[between])
-    return replace(profile, remaining=ground[like])
 
 
 def _cells(profile: RouteProfile, decided: pd.DataFrame, units: Units) -> np.ndarray:

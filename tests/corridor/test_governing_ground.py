@@ -148,3 +148,13 @@ def test_the_weakest_layer_meets_its_design_without_waste(kind):
     issued = design_at(sections, road.weakest["chainage"])
     assert 0.82 <= (road.weakest["cbr"] >= issued).mean() <= 0.99
     assert np.median(issued / road.weakest["p10"]) > 0.55
+
+
+def test_peat_that_no_hole_touched_stays_in_the_band():
+    # Holes 1 km apart. Midway between the two in peat is no soft spot, but nor is it sound.
+    samples = pd.DataFrame({"chainage": np.arange(500.0, 8000, 1000), "depth": 0.5, "cbr": scattered(np.full(8, 15))})
+    peat = samples["chainage"].isin([2500, 3500])
+    result = mapped(samples.assign(cbr=samples["cbr"].mask(peat), description=np.where(peat, "PEAT", "GRAVEL")), 8000)
+    assert not ((result.soft_spots["chainage_from"] < 3000) & (result.soft_spots["chainage_to"] > 3000)).any()
+    assert at(result, 3000)["prob_low"] > 0.35
+    assert at(result, 6500)["prob_low"] < 0.05

@@ -10,7 +10,8 @@ from scipy.special import ndtri
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.findings import findings
 from cbr_gis.design.governing import governing
-from cbr_gis.design.soft_spots import find_soft_spots, with_soft_spots, without_dug_results
+from cbr_gis.design.soft_profile import with_soft_ground
+from cbr_gis.design.soft_spots import find_soft_spots
 from cbr_gis.design.stretches import find_stretches
 from cbr_gis.locate.intake import check_samples
 from cbr_gis.settings import Settings
@@ -82,7 +83,7 @@ class LoggedRoad:
         found = findings(intake.table, intake.holes, intake.strata, ground.strip, settings)
         own = pd.DataFrame(list(decided), columns=["distance_from", "distance_to", "depth", "reason"])
         self.spots = find_soft_spots(ground, found, own, intake.formation, settings, intake.notation)
-        self.profile = with_soft_spots(without_dug_results(ground, found, self.spots), self.spots)
+        self.profile = with_soft_ground(ground, found, self.spots, settings)
         self.stretches = find_stretches(self.profile, found, self.spots, settings, intake.notation)
         self.governing = governing(self.profile, found, self.spots, settings)
 
