@@ -9,10 +9,10 @@ from cbr_gis.alignment import Route
 from cbr_gis.corridor.check import HeldOutCheck
 from cbr_gis.corridor.estimation import estimate
 from cbr_gis.corridor.factors import MATERIAL, STRIP
-from cbr_gis.corridor.findings import findings
 from cbr_gis.corridor.investigation import Investigation, with_strata
 from cbr_gis.corridor.line import Line, distance_to_nearest, usual_spacing
 from cbr_gis.corridor.model import CorridorModel, Query
+from cbr_gis.corridor.notes import describe_fit
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import PRIORS, CorridorPriors
 from cbr_gis.corridor.profile import RouteProfile, middles
@@ -109,7 +109,7 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
         )
     job, posterior, held_out, trends, covariate_notes = _choose_covariates(job, covariates)
     model = CorridorModel.of(posterior, priors)
-    notes = [*soil.notes, *findings(job, model), *covariate_notes]
+    notes = [*soil.notes, *describe_fit(job, model), *covariate_notes]
     for note in notes:
         tell(note)
 

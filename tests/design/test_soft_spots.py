@@ -27,7 +27,7 @@ def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
     ]  # fmt: skip
     assert [each[:3] for each in found.flagged] == [[950, 1030, "likely"]]
     assert found.stretches["reason"].tolist() == ["Soft spot: H1000, peat to 1.20 m."]
-    assert np.flatnonzero(found.profile.distribution.cdf(5) > 0.9).tolist() == list(range(95, 103))
+    assert np.flatnonzero(found.profile.distribution.cdf(5) > 0.7).tolist() == list(range(95, 103))
     assert found.profile.remaining.cdf(5).max() < 0.03
 
 

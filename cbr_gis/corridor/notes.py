@@ -12,7 +12,7 @@ _NO_PATTERN = 0.3  # neighbouring pits that are correlated less than this show n
 _WORTH_SAYING = np.log(1.5)
 
 
-def findings(job: Investigation, model: CorridorModel) -> list[str]:
+def describe_fit(job: Investigation, model: CorridorModel) -> list[str]:
     """How other kinds of CBR were read, what was left out, the pattern along the road, and what governs."""
     notes = [relation.sentence() for relation in job.relations]
     if apart := int((job.in_window & ~job.subgrade & ~np.isnan(job.results.value)).sum()):
