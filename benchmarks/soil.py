@@ -16,6 +16,7 @@ from benchmarks.soil_priors import estimate, laboratory_results, read_sites, tes
 from benchmarks.yardstick import simulate
 from cbr_gis.soil.fitting import Recipe, Training, train
 from cbr_gis.soil.holes import borrow_index_tests, hole_numbers, report_numbers
+from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.kinds import Results
 from cbr_gis.soil.priors import Priors, SitePrior
 from cbr_gis.stats.distribution import LEVELS
@@ -66,6 +67,15 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "A Kenyan model elsewhere, with no local test", _elsewhere()
     ablation = [{"Left out": name} | _ablation_row(scores[name], variant) for name, variant in VARIANTS.items()]
     yield "Soil model, ablation", pd.DataFrame(ablation)
+    yield "British tests predicted as planned samples", planned_samples(sites, priors)
+
+
+def planned_samples(sites: dict[str, pd.DataFrame], priors: dict[str, Priors]) -> pd.DataFrame:
+    """Each hidden test loses its own index tests too, and has only the log and the other samples of its hole."""
+    british = {name: table for name, table in sites.items() if name not in (*ABROAD, PEAT_SITE)}
+    names = ("Nothing", "Descriptions", "Borrowing within the hole")
+    ratios = [_ratio(_scores(british, priors, VARIANTS[name], planned=True)) for name in names]
+    return pd.DataFrame({"Left out": names, "Loss ÷ average": ratios})
 
 
 def _project(site: str) -> str:
@@ -73,7 +83,9 @@ def _project(site: str) -> str:
     return site.split("_")[0]
 
 
-def _scores(sites: dict[str, pd.DataFrame], priors: dict[str, Priors], variant: Variant) -> pd.DataFrame:
+def _scores(
+    sites: dict[str, pd.DataFrame], priors: dict[str, Priors], variant: Variant, planned: bool = False
+) -> pd.DataFrame:
     """A row for each exact result, predicted by a model that was fitted without the CBRs of its fold."""
     parts = []
     for name, table in sites.items():
@@ -82,11 +94,15 @@ def _scores(sites: dict[str, pd.DataFrame], priors: dict[str, Priors], variant: 
         tests = np.flatnonzero(results.tested & (results.bound == 0))
         if (holes := len(np.unique(groups[tests]))) < FEWEST_HOLES:
             continue
-        table, recipe = variant.prepare(table), Recipe(priors=variant.priors(priors[name]))
+        prepared, recipe = variant.prepare(table), Recipe(priors=variant.priors(priors[name]))
         for repeat in range(KENYAN_REPEATS if kenya else 1):
             folds = GroupKFold(KENYAN_FOLDS if kenya else min(FOLDS, holes), shuffle=True, random_state=repeat)
             for seen, hidden in folds.split(tests, groups=groups[tests]):
-                training = train(table, results.without(np.isin(groups, groups[tests[hidden]])), groups, recipe)
+                if planned:
+                    blind = np.isin(np.arange(len(table)), tests[hidden])
+                    blanks = {column: table[column].mask(blind) for column in INDEX_TESTS}
+                    prepared = variant.prepare(table.assign(**blanks, non_plastic=table["non_plastic"] & ~blind))
+                training = train(prepared, results.without(np.isin(groups, groups[tests[hidden]])), groups, recipe)
                 cbr, known = np.exp(results.log_cbr[tests[hidden]]), results.log_cbr[tests[seen]]
                 average = np.exp(norm.ppf(list(LEVELS.values()), known.mean(), max(known.std(ddof=1), 1e-3)))
                 baseline = scored(pd.DataFrame([average] * len(cbr), columns=list(LEVELS)), cbr)["loss"]

@@ -1,4 +1,4 @@
-"""The study of the Kenyan certificates: how long it takes, and the table in docs/study.md."""
+"""The study of the Kenyan certificates: how long it takes, and the scores of a quick run."""
 
 import os
 import tempfile
@@ -17,10 +17,14 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     """Correlations that do worse than the average are left out."""
     samples = Path(os.environ["CBR_GIS_DATA"]) / "kenya" / "certificates.csv"
     with tempfile.TemporaryDirectory() as out:
-        runs = {"`--quick`": ["--quick"], "Default": []}
-        seconds = {
-            name: measure(*CBR_GIS, "study", samples, "--out", out, *flags).seconds for name, flags in runs.items()
+        pd.read_csv(samples, nrows=25).to_csv(few := Path(out) / "few.csv", index=False)
+        runs = {
+            "The demo": ["demo", "--out", Path(out) / "demo"],
+            "`--quick`, 25 tests": ["study", few, "--out", out, "--quick"],
+            "Default": ["study", samples, "--out", out],
+            "`--quick`": ["study", samples, "--out", out, "--quick"],
         }
+        seconds = {name: measure(*CBR_GIS, *command).seconds for name, command in runs.items()}
         metrics = pd.read_csv(Path(out) / "metrics.csv").query("split == 'grouped' and subset == 'test'")
     yield "Study time", pd.DataFrame([{name: f"{time:.0f} s" for name, time in seconds.items()}])
 

@@ -8,7 +8,7 @@ from cbr_gis.soil.inputs import INDEX_TESTS, flag, text
 
 SAME_SOIL = 0.5
 """Samples of one hole within this many metres of depth are taken to be of one soil."""
-_FEWEST_REPORTS = 8
+_FEWEST_REPORTS, _FEWEST_HOLES = 8, 3
 
 _BORROWED_TOGETHER = (
     ("gravel", "sand", "fines", "d60"),
@@ -24,10 +24,12 @@ def hole_numbers(table: pd.DataFrame) -> np.ndarray:
 
 
 def report_numbers(table: pd.DataFrame) -> np.ndarray:
-    """A number for each laboratory report, if there are enough to hold out in turn, and otherwise for each hole."""
+    """A number for each laboratory report, if there are enough to hold out in turn; else for each hole, or row."""
     holes = hole_numbers(table)
     reports = _numbers(text(table, "report"), holes)
-    return reports if len(np.unique(reports)) >= _FEWEST_REPORTS else holes
+    if len(np.unique(reports)) >= _FEWEST_REPORTS:
+        return reports
+    return holes if len(np.unique(holes)) >= _FEWEST_HOLES else np.arange(len(table))
 
 
 def _numbers(names: pd.Series, unnamed: np.ndarray) -> np.ndarray:

@@ -135,6 +135,12 @@ def test_a_description_alone_gives_a_value_with_a_wider_spread():
     assert np.sqrt(values.missing[-2:]) == pytest.approx(0.39, rel=0.35)
 
 
+def test_a_relation_that_is_not_straight_is_followed():
+    moisture = np.linspace(8, 24, 60)
+    truth = 3 + 17 * np.exp(-(((moisture - 14) / 3) ** 2))  # strongest near the optimum
+    assert medians(fit({"moisture": moisture, "cbr": truth.round(1)}))[3:-3] == pytest.approx(truth[3:-3], rel=0.15)
+
+
 def test_the_spread_follows_the_material():
     scatter = np.where(CLAY > 0.5, 0.6, 0.15)
     sd = fit(soils(CLAY, scatter=scatter)).values.sd

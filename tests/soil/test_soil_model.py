@@ -67,6 +67,7 @@ def test_a_soil_unlike_the_training_set_is_marked_and_widened():
     like, unlike = model.values(some_soils(100, 1, high=0.4)), model.values(some_soils(100, 1, low=0.9))
     assert like.novel.mean() < 0.1
     assert unlike.novel.all()
+    assert np.median(unlike.unusual) > np.median(like.sd) ** 2
     assert unlike.sd.min() > 2 * np.median(like.sd)
 
 
@@ -135,6 +136,10 @@ def test_it_works_in_scikit_learns_cross_validation(blend):
     )
     with pytest.raises(NotFittedError):
         clone(blend).predict(table)
+
+
+def test_samples_from_one_hole_are_held_out_one_at_a_time():
+    assert SoilModel().fit(some_soils(20, 0).assign(hole="BH1")).sd_ < 0.4
 
 
 def test_kinds_of_cbr_are_never_pooled():
