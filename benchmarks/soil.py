@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ class Variant:
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = borrow_index_tests
 
 
-def _noise(**changes: float) -> Variant:
+def _noise(**changes: Any) -> Variant:
     return Variant(lambda priors: replace(priors, noise=replace(priors.noise, **changes)))
 
 

@@ -168,7 +168,7 @@ def _conversion(shifts: np.ndarray, effort: str) -> str:
     other = next(each for each in Effort if each != effort)
     factor = np.exp(shifts[shifts != 0][0])
     return (
-        f"CBR is mapped at {effort} compaction. The model multiplied {count(np.count_nonzero(shifts), 'test')} at "
+        f"CBR is mapped at {effort} compaction. The model multiplied {count(int((shifts != 0).sum()), 'test')} at "
         f"{other} compaction by {factor:.2f}. The tables show each result as it was measured."
     )
 

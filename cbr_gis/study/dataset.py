@@ -53,7 +53,7 @@ def make_dataset(
     table = table.assign(cbr=cbr, **index_tests(table))
     informed = table[list(INDEX_TESTS)].notna().any(axis=1)
     notes = []
-    if bounds := np.count_nonzero(results.bound):
+    if bounds := int(np.count_nonzero(results.bound)):
         notes.append(f"{count(bounds, 'result')} given as a bound cannot be scored. The saved model learns from them.")
     if blind := int((~informed & cbr.notna()).sum()):
         notes.append(f"{count(blind, 'CBR test')} with no index test cannot be predicted, and took no part.")
