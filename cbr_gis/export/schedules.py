@@ -251,7 +251,7 @@ def _next_tests(result: MapResult) -> Schedule:
         *of.coordinates(rows.geometry.x, rows.geometry.y),
         of.text("test", "Test", detail=PHONE),
         of.text("sample_id", "Sample", detail=PHONE),
-        of.quantity("gain", "Gain", of.units.length),
+        of.quantity("gain", "Expected fall in wrongly classed length", of.units.length, detail=WORKBOOK),
         of.remark("reason", "Why"),
     ]
     return Schedule("next_tests", "Next tests", wording.NEXT_TESTS_NOTE, rows, columns)

@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.chainage.units import job_units
 from cbr_gis.messages import count
-from cbr_gis.samples.kinds import KIND_LABELS
+from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
-NEXT_TESTS_NOTE = (
-    "The tests that are most likely to change the design, best first. Gain is the length of road that a test is "
-    "expected to save from being wrongly classed, once those above it are done."
-)
+NEXT_TESTS_NOTE = "The tests that are most likely to change the design, best first."
 SOFT_SPOTS_NOTE = (
     "Local soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
     "The sections are designed for the ground that remains."
@@ -71,6 +68,7 @@ def method(result: MapResult) -> dict[str, list[str]]:
     """A short account of how the result was reached, under headings."""
     settings, samples = result.settings, result.samples
     used, length = samples[samples["status"] == Status.USED], job_units(result.notation).length
+    tests = (result_text(used, result.cbr_kind) != "").sum()
     found = "penalised change points" if settings.sectioning == "changepoint" else "cumulative differences (AASHTO)"
     sections = (
         f"Boundaries are found by {found} in the predicted ln CBR, at least {length.text(settings.min_section)} apart."
@@ -83,8 +81,7 @@ def method(result: MapResult) -> dict[str, list[str]]:
         "Sectioning": [sections],
         "Prediction": [
             f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "
-            f"{count(used[f'cbr_{result.cbr_kind}'].count(), 'test')} of {KIND_LABELS[result.cbr_kind]}. The soil "
-            f"model ({result.method}) predicts CBR from the soil's properties. A model along the road joins that with "
-            "the tests, to give what a new test in the weakest layer would show."
+            f"{count(tests, 'test')} of {KIND_LABELS[result.cbr_kind]}. The map gives what a new test in the weakest "
+            f"layer would show. Soil model: {result.method}."
         ],
     }
