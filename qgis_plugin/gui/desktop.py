@@ -98,7 +98,8 @@ class Desktop(QObject):
         self.dock.tabs.setCurrentWidget(self.dock.results_tab)
         alerts = wording.alerts(corridor)
         trusted = corridor.run["calibrated"] and not alerts
-        text = " ".join([*wording.headline(corridor), *alerts])
+        *warnings, answer = wording.headline(corridor)
+        text = " ".join([*warnings, *alerts, answer])  # The bar shows only its first line.
         self._say(text, _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
         return True
 

@@ -13,7 +13,7 @@ from .chart_view import ChartView
 from .pick import Pick
 from .widgets import icon_button, list_of, plain_label, refill, row
 
-_HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary in the design band."
+_HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary."
 
 
 class LongSection(QgsDockWidget):
@@ -82,7 +82,8 @@ class LongSection(QgsDockWidget):
         """Draw the chosen route and strip. Another run, or another strip, of the same road keeps the view."""
         corridor, changes, earlier = self._results.corridor, self._results.changes, self.view.chart
         route = refill(self.routes, corridor.routes if corridor else [])
-        strip = refill(self.strips, corridor.strips_of(route) if corridor else [])
+        strips = corridor.strips_of(route) if corridor else []
+        strip = refill(self.strips, strips, _weakest(corridor, route) if corridor else "")
         self.plots.setVisible(corridor is not None and corridor.has_rows("holes"))
         chart = Chart(corridor, route, strip, changes.lengths if changes else ()) if corridor else None
         if chart and earlier and (chart.route, chart.axis.length) == (earlier.route, earlier.axis.length):
@@ -117,6 +118,11 @@ class LongSection(QgsDockWidget):
             self.warned.emit(f"{text} occurs {len(distances)} times, at station equations. Press Enter for the next.")
         self.follow(Pick(place))
         self.picked.emit(Pick(place))
+
+
+def _weakest(corridor: Corridor, route: str) -> str:
+    """The strip to plot until another is chosen."""
+    return min(corridor.strips_of(route), key=lambda strip: -sum(corridor.profile(route, strip).columns["prob_low"]))
 
 
 def _under_pointer(corridor: Corridor, pick: Pick, place: Place, strip: str) -> list[str]:

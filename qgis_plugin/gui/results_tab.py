@@ -170,7 +170,7 @@ class ResultsTab(QWidget):
 def _summary(corridor: Corridor, changes: str) -> str:
     head, alerts, notes = wording.headline(corridor), wording.alerts(corridor), corridor.run["notes"].splitlines()
     rest = [each for each in corridor.run["summary"].splitlines() if each not in (*head, *alerts)]
-    parts = {"To look at": alerts, "Changes": [changes] * bool(changes), "The ground": rest, "Notes": notes}
+    parts = {"Changes": [changes] * bool(changes), "To look at": alerts, "The ground": rest, "Notes": notes}
     return paragraphs(head) + "".join(f"<p><b>{name}</b></p>{paragraphs(text)}" for name, text in parts.items() if text)
 
 

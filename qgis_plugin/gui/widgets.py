@@ -70,13 +70,13 @@ def list_of(tip: str) -> QComboBox:
     return made
 
 
-def refill(box: QComboBox, entries: Sequence[str]) -> str:
+def refill(box: QComboBox, entries: Sequence[str], otherwise: str = "") -> str:
     """Replace a list's entries, keeping the choice if it is still there, and give it. One entry is no choice."""
     chosen = box.currentText()
     box.blockSignals(True)
     box.clear()
     box.addItems(entries)
-    box.setCurrentText(chosen)
+    box.setCurrentText(chosen if chosen in entries else otherwise)
     box.blockSignals(False)
     box.setVisible(len(entries) > 1)
     return box.currentText()

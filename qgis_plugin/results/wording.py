@@ -17,7 +17,7 @@ def headline(corridor: Corridor) -> list[str]:
     """The answer, after any warnings that must go before it."""
     run = corridor.run
     if "answer" in run:
-        return [*run["warnings"].splitlines(), *run["answer"].splitlines()]
+        return [*run["warnings"].splitlines(), run["answer"]]
     return run["summary"].splitlines()[: bool(run["simulated"]) + (not run["calibrated"]) + 1]
 
 

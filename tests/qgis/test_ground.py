@@ -90,6 +90,14 @@ def test_each_strip_has_a_band_with_its_treatment(shown):
     assert (view.chart.bands.strips, left, right) == (["left", "right"], PALETTE["TREATMENT"], "#ffffff")
 
 
+def test_the_weaker_strip_is_plotted_first_and_keeps_its_scale_beside_the_other(shown):
+    assert shown.section.view.chart.strip == "left"
+    shown.section.strips.setCurrentText("right")
+    shown.section.view.grab()
+    plot = shown.section.view.chart.cbr
+    assert plot.y(3.5) < plot.y(3) < plot.area.bottom()
+
+
 def test_a_click_on_the_map_offers_the_section_of_each_strip(shown):
     menu = QMenu()
     shown.deciding.fill_menu(Pick(Place("B1", 300)), menu)

@@ -28,7 +28,7 @@ _LABELS = {
     Marker.REJECTED: "Rejected",
 }
 _MEDIAN = pen(PALETTE["ACCENT"], 1.6)
-_OTHER_STRIP = pen(PALETTE["MUTED"], 1, Qt.PenStyle.DotLine)
+_OTHER_STRIP = pen(PALETTE["MUTED"])
 _THRESHOLD = pen(PALETTE["THRESHOLD"], 1.5, Qt.PenStyle.DashLine)
 _DESIGN = pen(PALETTE["DESIGN"], 2)
 _BEFORE = pen(PALETTE["DECISION"], 2, Qt.PenStyle.DotLine)
@@ -66,6 +66,8 @@ class CbrPlot:
         }
         shown = [self._threshold, min(self._profile.columns["cbr_p05"]), max(self._profile.columns["cbr_p95"])]
         shown += [each["shown_cbr"] or 0 for points in self._samples.values() for each in points]
+        shown += [extreme(each.columns["cbr_p50"]) for each in self._others.values() for extreme in (min, max)]
+        shown += [each["design_cbr_old"] for each in self._before]
         shown += [each["design_cbr"] or 0 for each in self._sections]
         self._low, self._high = max(min(shown), min(_FLOOR, self._threshold)) / 1.2, max(shown) * 1.2
 
