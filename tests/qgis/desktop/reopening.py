@@ -31,4 +31,5 @@ def steps(samples, alignment, times):
         assert iface.addProject(str(FOLDER / "job.qgz"))
         longest = max(longest, time.monotonic() - started)
         assert (project.count(), the_desktop().results.corridor.path.parent) == (layers, FOLDER / "out")
-    report(f"reopened {times} times; the longest took {longest:.1f} s")
+        if turn % 20 == 19 or turn == int(times) - 1:
+            report(f"reopened {turn + 1} times; the longest took {longest:.1f} s")
