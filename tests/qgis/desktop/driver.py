@@ -8,7 +8,7 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 
-from qgis.core import QgsProject
+from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QPoint, QRect, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget
 from qgis.utils import iface, plugins
@@ -65,6 +65,7 @@ class Driver:
         window.setFixedSize(QApplication.primaryScreen().size())
         window.findChild(QDockWidget, "Browser").hide()
         yield from import_module(name).steps(*os.environ["RUN_ARGUMENTS"].splitlines())
+        yield lambda: not QgsApplication.taskManager().countActiveTasks()  # or QGIS would ask before it exits
 
     def watch(self):
         faulthandler.dump_traceback_later(_HANG, file=self.stacks, exit=True)

@@ -30,7 +30,7 @@ def steps(sample_data):
     spot = max(corridor.file.rows("soft_spots"), key=lambda each: each["volume"])
     middle = (spot["distance_from"] + spot["distance_to"]) / 2
     yield pause(0.5)
-    click_map(corridor.point_at(Place(route, middle)).project(120, 20))
+    click_map(corridor.point_at(Place(route, middle)))
     yield from screenshot("qgis")
     section.follow(None)
     section.plots.setCurrentText("Logs by depth")
