@@ -8,15 +8,9 @@ from importlib import import_module
 
 import pandas as pd
 
-PARTS = {
-    "accuracy": ["CBR_GIS_YARDSTICK"],
-    "real": ["CBR_GIS_DATA"],
-    "design": ["CBR_GIS_YARDSTICK"],
-    "speed": ["CBR_GIS_YARDSTICK"],
-    "features": [],
-    "faults": [],
-    "study": ["CBR_GIS_DATA"],
-}
+REAL = ("schemes", "real_soils", "soil", "study")
+"""The parts that need the real files."""
+PARTS = (*REAL, "accuracy", "design", "stability", "ablation", "speed", "features", "faults")
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -33,8 +27,8 @@ if __name__ == "__main__":
     for part in parser.parse_args().parts or PARTS:
         if part not in PARTS:
             parser.error(f"there is no part {part!r}")
-        if unset := [name for name in PARTS[part] if name not in os.environ]:
-            print(f"Skipping {part}: set {unset[0]}.\n")
+        if part in REAL and "CBR_GIS_DATA" not in os.environ:
+            print(f"Skipping {part}: set CBR_GIS_DATA to the folder of real files.\n")
             continue
         for title, table in import_module(f"benchmarks.{part}").tables():
             print(f"### {title}\n\n{markdown(table)}\n", flush=True)

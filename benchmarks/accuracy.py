@@ -1,6 +1,6 @@
-"""The profile against known truth, beside the peer."""
+"""The profile of one-layer roads against known truth, beside the peer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,58 +8,47 @@ import pandas as pd
 import cbr_gis
 from benchmarks import corridors, yardstick
 from benchmarks.corridors import Corridor
-from benchmarks.scoring import THRESHOLD, against
+from benchmarks.scoring import against
 
 LENGTHS = (20, 35, 50, 65, 80)
-FEW_TESTS = (10, 15, 20)
+FEW_TESTS = 15
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     """A row for each kind of corridor, and the reliability of `prob_low` over all of them."""
-    rows, everything = [], []
-    for kind in ("yardstick", *corridors.KINDS):
-        seeds = range(1, 16 if kind == "yardstick" else 6)
-        runs = [_runs(kind, LENGTHS[seed % len(LENGTHS)], seed) for seed in seeds]
-        scores = {case: [run[case] for run in runs] for case in runs[0]}
-        loss = {case: np.mean([each["loss"].mean() for each in found]) for case, found in scores.items()}
-        cover = {case: np.mean([each["held"].mean() for each in found]) for case, found in scores.items()}
-        ours = pd.concat(scores["all"])
-        everything.append(ours)
-        weak = ours[ours["cbr_p50"] < THRESHOLD]
-        rows.append(
-            {
-                "Corridors": f"{kind} ({len(runs)})",
-                "Loss ÷ peer's": f"{loss['all'] / loss['peer']:.3f}",
-                "With half the tests": f"{loss['half'] / loss['peer']:.3f}",
-                "Cover": f"{cover['all']:.1%}",
-                "Half the tests": f"{cover['half']:.1%}",
-                "10 to 20 tests": f"{cover['few']:.1%}",
-                "Where the median is weak": f"{weak['held'].mean():.1%}" if len(weak) > 100 else "",
-                "Peer's cover": f"{cover['peer']:.1%}",
-            }
-        )
+    sets = {"yardstick": (yardstick.corridor(LENGTHS[seed % 5], seed) for seed in range(1, 11))}
+    sets |= {kind: [corridors.simulate(kind, km, km) for km in LENGTHS[:3]] for kind in corridors.KINDS}
+    rows, scores = zip(*(beside_peer(name, jobs) for name, jobs in sets.items()), strict=True)
     yield "Simulated corridors", pd.DataFrame(rows)
 
-    reliability = []
-    for name, scores in (("yardstick", everything[0]), ("the others", pd.concat(everything[1:]))):
-        near = {said: scores["weak"][(scores["prob_low"] - said).abs() < 0.05] for said in (0.1, 0.3, 0.5, 0.7, 0.9)}
-        reliability.append(
-            {"`prob_low` says": name} | {f"{said:.0%}": f"{low.mean():.0%}" for said, low in near.items()}
-        )
-    yield "Share of ground that is truly low", pd.DataFrame(reliability)
+    everything = pd.concat(scores)
+    near = {said: everything["weak"][(everything["prob_low"] - said).abs() < 0.05] for said in np.arange(0.1, 1, 0.2)}
+    row = {"`prob_low` says": "Truly low"} | {f"{said:.0%}": f"{low.mean():.0%}" for said, low in near.items()}
+    yield "Reliability", pd.DataFrame([row])
 
 
-def _runs(kind: str, km: float, seed: int) -> dict[str, pd.DataFrame]:
-    corridor = yardstick.corridor(km, seed) if kind == "yardstick" else corridors.simulate(kind, km, seed)
-    tests = corridor.samples["cbr"].count()
-    kept = {"all": tests, "half": tests // 2, "few": FEW_TESTS[seed % len(FEW_TESTS)]}
-    profiles = {case: _profile(corridor, number, seed) for case, number in kept.items()}
-    return {
-        case: against(profile, corridor.truth)
-        for case, profile in (profiles | {"peer": yardstick.peer_profile(corridor)}).items()
+def beside_peer(name: str, jobs: Iterable[Corridor]) -> tuple[dict[str, str], pd.DataFrame]:
+    """A row of the table, and the scores of every station with all the tests."""
+    runs = [_runs(job) for job in jobs]
+    loss, cover = (
+        {case: np.mean([run[case][column].mean() for run in runs]) for case in runs[0]} for column in ("loss", "held")
+    )
+    row = {
+        "Corridors": f"{name} ({len(runs)})",
+        "Loss ÷ peer's": f"{loss['all'] / loss['peer']:.3f}",
+        "With half the tests": f"{loss['half'] / loss['peer']:.3f}",
+        "Cover": f"{cover['all']:.1%}",
+        "Half the tests": f"{cover['half']:.1%}",
+        f"{FEW_TESTS} tests": f"{cover['few']:.1%}",
+        "Peer's cover": f"{cover['peer']:.1%}",
     }
+    return row, pd.concat(run["all"] for run in runs)
 
 
-def _profile(corridor: Corridor, tests: int, seed: int) -> pd.DataFrame:
-    samples = corridor.samples.assign(cbr=corridor.samples["cbr"].dropna().sample(tests, random_state=seed))
-    return cbr_gis.map_corridor(samples, corridor.alignment, next_tests=0).profile
+def _runs(job: Corridor) -> dict[str, pd.DataFrame]:
+    tests = job.samples["cbr"].dropna()
+    profiles = {"peer": yardstick.peer_profile(job)}
+    for case, kept in {"all": len(tests), "half": len(tests) // 2, "few": FEW_TESTS}.items():
+        samples = job.samples.assign(cbr=tests.sample(kept, random_state=0))
+        profiles[case] = cbr_gis.map_corridor(samples, job.alignment, next_tests=0).profile
+    return {case: against(profile, job.truth) for case, profile in profiles.items()}

@@ -6,28 +6,28 @@ import numpy as np
 import pandas as pd
 
 import cbr_gis
-from benchmarks import corridors, yardstick
+from benchmarks import corridors, layered, yardstick
 from benchmarks.accuracy import LENGTHS
 from benchmarks.corridors import STATION, Corridor
-from benchmarks.scoring import THRESHOLD, against
+from benchmarks.scoring import THRESHOLD, against, design_at
 
 NEW_TESTS = 20
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
-    """Fifty of the yardstick's corridors, and thirty of the other kinds."""
+    """One-layer roads, and then layered ones."""
     sets = {
-        "yardstick": (yardstick.corridor(LENGTHS[seed % 5], seed) for seed in range(1, 51)),
+        "yardstick": (yardstick.corridor(LENGTHS[seed % 5], seed) for seed in range(1, 21)),
         "the others": (corridors.simulate(kind, km, km) for kind in corridors.KINDS for km in LENGTHS),
     }
     rows = []
     for name, each in sets.items():
         found = pd.DataFrame(map(_score, each))
-        mean, met = found.mean(), found["met"]
+        mean = found.mean()
         rows.append(
             {
                 "Corridors": f"{name} ({len(found)})",
-                "Ground at or above design CBR": f"{met.mean():.1%} ({met.min():.0%} to {met.max():.0%})",
+                "Ground at or above design CBR": _with_range(found["met"]),
                 "True weak length in the 80% range": f"{mean['within']:.0%}",
                 "Above it": f"{mean['above']:.0%}",
                 "Wrongly classed": f"{mean['wrong']:,.0f} m",
@@ -35,15 +35,35 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
                 "By 20 evenly spaced": f"{mean['even']:,.0f} m",
             }
         )
-    yield "Design", pd.DataFrame(rows)
+    yield "Design of one-layer roads", pd.DataFrame(rows)
+
+    found = {kind: pd.DataFrame(_layered(kind, seed) for seed in range(1, 6)) for kind in layered.KINDS}
+    rows = [
+        {
+            "Corridors": f"{kind} ({len(each)})",
+            "Weakest layer at or above design CBR": _with_range(each["met"]),
+            "Design CBR ÷ true local P10": f"{each['ratio'].mean():.2f}",
+            "Cover": f"{each['cover'].mean():.0%}",
+        }
+        for kind, each in (found | {"All": pd.concat(found.values())}).items()
+    ]
+    yield "Design of layered roads", pd.DataFrame(rows)
+
+
+def _with_range(shares: pd.Series) -> str:
+    return f"{shares.mean():.1%} ({shares.min():.0%} to {shares.max():.0%})"
+
+
+def _layered(kind: str, seed: int) -> dict[str, float]:
+    road = layered.simulate(kind, 20, seed)
+    result, truth = cbr_gis.map_corridor(road.samples, road.alignment, next_tests=0), road.weakest
+    design, cover = design_at(result.design_sections, truth["chainage"]), against(result.profile, truth)["held"].mean()
+    return {"met": (truth["cbr"] >= design).mean(), "ratio": np.median(design / truth["p10"]), "cover": cover}
 
 
 def _score(corridor: Corridor) -> dict[str, float]:
     ground, result = corridor.ground, cbr_gis.map_corridor(corridor.samples, corridor.alignment, next_tests=NEW_TESTS)
-    sections = result.design_sections
-    design = sections["design_cbr"].to_numpy()[
-        np.searchsorted(sections["chainage_from"], ground["chainage"], "right") - 1
-    ]
+    design = design_at(result.design_sections, ground["chainage"])
     total = result.quantities.iloc[-1]
     weak_length = STATION * (ground["cbr"] < THRESHOLD).sum()
 

@@ -33,6 +33,9 @@ FEATURES = {
     "`predict`": ("predict", "samples.csv", {"model": "soil.cbrmodel"}),
     **{f"`map --only {output}`": ("map", "samples.csv", _MAP | {"only": output}) for output in OUTPUTS},
     "`map --only gpkg`, 200 next tests": ("map", "samples.csv", _MAP | {"only": "gpkg", "next_tests": 200}),
+    "`map --only gpkg`, ten strata a hole": ("map", "logged.csv", _MAP | {"only": "gpkg"}),
+    "`map --only gpkg`, two strips": ("map", "sides.csv", _MAP | {"only": "gpkg", "by": "side"}),
+    "`map --only gpkg`, 500 decisions": ("map", "samples.csv", _MAP | {"only": "gpkg", "decisions": "decisions.toml"}),
     "`study --quick`": ("study", "samples.csv", {"out": "study", "quick": True}),
 }
 
@@ -64,7 +67,7 @@ def _row(feature: str, folders: list[Path], qgis: list[str]) -> dict[str, str]:
     command, samples, given = FEATURES[feature]
     times: dict[str, list[float]] = {"Command line": [], "Python": [], "QGIS": []}
     for folder in folders:
-        files = {name: folder / given[name] for name in ("alignment", "out", "model") if name in given}
+        files = {name: folder / given[name] for name in ("alignment", "out", "model", "decisions") if name in given}
         options = given | files
         flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
         times["Command line"].append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)

@@ -8,6 +8,7 @@ import ezdxf
 import numpy as np
 import pandas as pd
 import shapely
+import tomli_w
 
 from benchmarks.corridors import Corridor
 
@@ -24,6 +25,8 @@ def write_formats(corridor: Corridor, folder: Path) -> None:
     placed.to_csv(folder / "coordinates.csv", index=False)
     _ags(placed, folder / "samples.ags")
 
+    _logs_sides_and_decisions(samples, folder)
+
     corners = [f"{y:.4f} {x:.4f}" for x, y in vertices[::10]]
     lines = "".join(f"<Line><Start>{start}</Start><End>{end}</End></Line>" for start, end in pairwise(corners))
     (folder / "alignment.xml").write_text(
@@ -34,6 +37,27 @@ def write_formats(corridor: Corridor, folder: Path) -> None:
     drawing.modelspace().add_lwpolyline(vertices[::10].tolist())
     drawing.saveas(folder / "alignment.dxf")
     corridor.alignment.to_crs(4326).to_file(folder / "alignment.kml", driver="KML")
+
+
+def _logs_sides_and_decisions(samples: pd.DataFrame, folder: Path) -> None:
+    """The samples with logs, the samples on two sides, and 500 decisions."""
+    pits = samples.rename(columns={"sample_id": "hole"}).assign(depth=0.5)
+    logs = pits[["hole", "chainage"]].loc[pits.index.repeat(10)].assign(depth=np.tile(0.4 * np.arange(10), len(pits)))
+    soils = np.random.default_rng(0).choice(["Firm CLAY", "Stiff sandy CLAY", "Dense SAND", "Dense GRAVEL"], len(logs))
+    pd.concat([pits, logs.assign(depth_to=logs["depth"] + 0.4, description=soils)]).to_csv(
+        folder / "logged.csv", index=False
+    )
+    pits.assign(side=np.resize(["left", "right"], len(pits))).to_csv(folder / "sides.csv", index=False)
+
+    places = np.linspace(0, samples["chainage"].max() - 200, 127)[1:-1].round(-1)
+    decisions = {
+        "reject": [{"sample": name} for name in samples.dropna(subset="cbr")["sample_id"][:125]],
+        "boundary": [{"at": at + 150} for at in places],
+        "adopt": [{"from": at, "to": at + 50, "cbr": 4} for at in places],
+        "soft_spot": [{"from": at + 60, "to": at + 100, "depth": 1} for at in places],
+    }
+    entries = {kind: [each | {"reason": "Simulated"} for each in listed] for kind, listed in decisions.items()}
+    (folder / "decisions.toml").write_text(tomli_w.dumps({"format_version": 1} | entries))
 
 
 def _ags(samples: pd.DataFrame, path: Path) -> None:

@@ -4,8 +4,11 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from unittest import mock
 
 import geopandas as gpd
 import numpy as np
@@ -15,22 +18,32 @@ from scipy.stats import norm
 
 import cbr_gis
 from benchmarks.scoring import against, scored
+from benchmarks.soil import PEAT_SITE
+from benchmarks.soil import _project as project_of
+from benchmarks.soil_priors import estimate, read_sites, tested_rows
 from cbr_gis.design.brief import read_brief
 from cbr_gis.locate.intake import Intake
 from cbr_gis.pipeline import map_intake
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, has_cbr
 from cbr_gis.samples.schema import LOCATION_FIELDS, Status
+from cbr_gis.soil.job import fit_soil
+from cbr_gis.soil.priors import Priors
 from cbr_gis.stats.distribution import LEVELS
 
-FOLDS, LEAST_TESTS = 8, 10
+FOLDS, LEAST_TESTS = 6, 10
 SETTINGS = cbr_gis.Settings(crs="EPSG:27700", next_tests=0)
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     """Each scheme's laboratory tests, predicted in two ways, against its own log-normal average."""
-    found = {name: scores for name, intake in schemes() if len(scores := held_out(intake)) >= LEAST_TESTS}
+    found, whole = {}, {}
+    for name, intake in schemes():
+        with unseen(name):
+            whole[name] = _mapped(intake)
+            found[name] = held_out(intake, whole[name].cbr_kind)
+    mineral = pd.concat(scores for name, scores in found.items() if name != PEAT_SITE)
     rows = []
-    for name, scores in (found | {"All": pd.concat(found.values())}).items():
+    for name, scores in (found | {"All but the peat site": mineral}).items():
         row = {"Scheme": name}
         for case in ("samples", "profile"):
             own = scores.dropna(subset=f"{case} loss")
@@ -39,8 +52,21 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
                 f"Loss ÷ average, {case}": f"{own[f'{case} loss'].mean() / own[f'{case} average'].mean():.2f}",
                 f"Cover, {case}": f"{own[f'{case} held'].mean():.0%}",
             }
+        if result := whole.get(name):
+            row["Flagged"] = f"{(result.lengths['likely'] + result.lengths['possible']) / result.lengths['total']:.0%}"
         rows.append(row)
     yield "British schemes", pd.DataFrame(rows)
+
+
+def unseen(site: str) -> AbstractContextManager:
+    """While this holds, the soil model's prior owes nothing to a site or to the rest of its project."""
+    others = [rows for name, rows in _tested_rows().items() if project_of(name) != project_of(site)]
+    return mock.patch("cbr_gis.corridor.fitting.fit_soil", partial(fit_soil, priors=Priors(sites=estimate(others))))
+
+
+@cache
+def _tested_rows() -> dict[str, pd.DataFrame]:
+    return {name: tested_rows(table) for name, table in read_sites().items()}
 
 
 def schemes() -> Iterator[tuple[str, Intake]]:
@@ -57,9 +83,9 @@ def schemes() -> Iterator[tuple[str, Intake]]:
                 yield path.stem, cbr_gis.check_samples(path, drawn if drawn.exists() else _line_through(xy), SETTINGS)
 
 
-def held_out(intake: Intake) -> pd.DataFrame:
+def held_out(intake: Intake, kind: str) -> pd.DataFrame:
     """A row for each exact test of the mapped kind, scored on its sample and, within the window, on the profile."""
-    kind, table = _mapped(intake).cbr_kind, intake.table
+    table = intake.table
     tests = table[table[f"cbr_{kind}"].notna() & (table[f"cbr_{kind}_bound"] == "") & table["distance"].notna()]
     tests = tests[tests["status"] != Status.SET_ASIDE].assign(cbr=tests[f"cbr_{kind}"])
     holes = np.random.default_rng(0).permutation(tests["hole_id"].unique())

@@ -47,6 +47,10 @@ def _scale(work: Path) -> pd.DataFrame:
             measure(*map_command(large, *PAGE_ONLY)),
             base,
         ),
+        "1,000 km with every output ÷ `--only gpkg,html`": (
+            measure(*map_command(work / "1000"), repeats=3),
+            measure(*map_command(work / "1000", *PAGE_ONLY), repeats=3),
+        ),
         "Demo with every output ÷ `--only gpkg,html`": (
             measure(*demo, repeats=3),
             measure(*demo, *PAGE_ONLY, repeats=3),
