@@ -1,12 +1,13 @@
 """What each mechanism of the corridor model buys: the same roads, with one switched off at a time."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 import cbr_gis
-from benchmarks import corridors, layered, yardstick
+from benchmarks import corridors, layered, real_soils, yardstick
 from benchmarks.scoring import THRESHOLD, against
 from cbr_gis.corridor.fitting import fit_corridor
 from cbr_gis.corridor.priors import PRIORS, CorridorPriors, LogNormal
@@ -32,6 +33,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     sets = {"yardstick": [yardstick.corridor(40, seed) for seed in (1, 2, 3)]}
     kinds = ("contacts", "clustered pits", "wild laboratory")
     sets |= {kind: [corridors.simulate(kind, 40, seed) for seed in (1, 2, 3)] for kind in kinds}
+    if "CBR_GIS_DATA" in os.environ:
+        sets["Kenyan soils"] = real_soils.roads(range(1, 5))
     jobs = {name: [(job, job.truth) for job in each] for name, each in sets.items()}
     for kind in ("three layers", "dipping layer, DCP"):
         jobs[kind] = [(road, road.weakest) for road in (layered.simulate(kind, 15, seed) for seed in (1, 2))]

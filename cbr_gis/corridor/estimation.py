@@ -27,7 +27,7 @@ class Estimate:
         terms = Terms.of(seen, priors)
         near = _robust(Posterior(seen, terms, self.scores), priors)
         step = -self.covariance @ (near.gradient() + self.scores)
-        return Posterior(near.seen, terms, self.scores + step / max(1, np.abs(step).max()))
+        return _robust(Posterior(seen, terms, self.scores + step / max(1, np.abs(step).max())), priors, keep_weak=True)
 
 
 def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None = None) -> tuple[Estimate, Posterior]:
@@ -41,7 +41,7 @@ def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None 
     robust = _robust(Posterior(sample, sample_terms, found.scores), priors).seen
     if robust is not sample:
         found = _search(robust, sample_terms, found)
-    return found, _robust(Posterior(seen, terms, found.scores), priors)
+    return found, _robust(Posterior(seen, terms, found.scores), priors, keep_weak=True)
 
 
 def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
@@ -54,13 +54,17 @@ def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
     return Estimate(found.x.clip(-_LIMIT, _LIMIT), (found.hess_inv + found.hess_inv.T) / 2)
 
 
-def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
-    """Add to the noise of each outlying result until it is no longer one, as Student's t would."""
+def _robust(posterior: Posterior, priors: CorridorPriors, keep_weak: bool = False) -> Posterior:
+    """Add to the noise of each outlying result, as Student's t would.
+
+    No outlier may set the hyperparameters, which hold for the whole job. But a weak one keeps its say where it lies.
+    """
     seen, (mean, variance) = posterior.seen, posterior.left_out()
-    excess = np.nan_to_num(((seen.results.value - mean) / priors.outlier) ** 2 - variance - seen.results.noise).clip(0)
+    errors = np.nan_to_num(seen.results.value - mean).clip(0 if keep_weak else None)
+    excess = ((errors / priors.outlier) ** 2 - variance - seen.results.noise).clip(0)
     if not excess.any():
         return posterior
-    results = replace(seen.results, noise=seen.results.noise + priors.outlier**2 * excess / 3)
+    results = replace(seen.results, noise=seen.results.noise + priors.outlier * excess)
     return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
 
 

@@ -40,7 +40,7 @@ class CorridorPriors(NamedTuple):
     repeatability: float = 0.1
     """No CBR test is surer than this."""
     outlier: float = 3.0
-    """A result further than this many standard deviations from its prediction counts as if it were only this far."""
+    """A result further than this many standard deviations from its prediction is an outlier."""
     distinct: float = 0.5
     """Levels that differ by less than this share of the scatter within one are a single population."""
     jump_shares: tuple[float, ...] = (0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9)
