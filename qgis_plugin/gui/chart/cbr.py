@@ -95,8 +95,7 @@ class CbrPlot:
         near = [
             (QLineF(point, self._centre(each)).length(), each)
             for points in self._samples.values()
-            for each in points
-            if abs(self._axis.x(each["distance"]) - point.x()) <= REACH
+            for each in self._axis.near(points, point.x())
         ]
         return [each for away, each in sorted(near, key=lambda pair: pair[0]) if away <= REACH]
 

@@ -64,6 +64,11 @@ class Axis:
         """Those in view."""
         return [each for each in records if self.start <= each["distance"] <= self.end]
 
+    def near(self, records: Sequence[Record], x: float) -> list[Record]:
+        """The points within reach of a pixel column."""
+        start, end = self.distance(x - REACH), self.distance(x + REACH)
+        return [each for each in records if start <= each["distance"] <= end]
+
     def lengths(self, records: Sequence[Record]) -> list[Record]:
         """Those in view, in whole or in part."""
         return [each for each in records if each["distance_from"] < self.end and each["distance_to"] > self.start]

@@ -14,7 +14,7 @@ from ...description import PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
 from ...results.wording import result_text
-from .drawing import ALIGN, REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen, round_step
+from .drawing import ALIGN, Axis, Entry, Marker, paint_marker, paint_rule, pen, round_step
 
 _DEEPEST = 4.0  # metres drawn below the ground or the formation: a subgrade does not rest on a borehole's foot
 _NARROWEST, _WIDEST = 2, 10  # pixels across a log
@@ -78,9 +78,8 @@ class GroundPlot:
 
     def hole_at(self, point: QPointF) -> Record | None:
         """The hole under the pointer. One with a log or a result comes before a probe beside it."""
-        near = [each for each in self._holes if abs(self._axis.x(each["distance"]) - point.x()) <= REACH]
         return min(
-            near,
+            self._axis.near(self._holes, point.x()),
             key=lambda each: (not self._logged(each), abs(self._axis.x(each["distance"]) - point.x())),
             default=None,
         )
