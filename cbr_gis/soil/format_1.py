@@ -40,8 +40,8 @@ class Format1Model:
 
     @property
     def sd(self) -> float:
-        if committee := self.stored["committee_"]:
-            return committee["spread"]["usual"]
+        if ensemble := self.stored["committee_"]:
+            return ensemble["spread"]["usual"]
         return self.base.sd if self.base else LOG_SD
 
     @property
@@ -71,9 +71,9 @@ class Format1Model:
         stored = self.stored
         imputer = Imputer(*(stored["imputer_"][key] for key in ("names", "centre", "scale", "covariance")))
         known = KnownSoils(*(stored["known_"][key] for key in ("soils", "low", "high", "reach")))
-        committee, slopes, used = stored["committee_"], stored["slopes_"], stored["used_"]
+        ensemble, slopes, used = stored["committee_"], stored["slopes_"], stored["used_"]
         filled = imputer.fill(inputs)
-        mean, sd = _ensemble(committee, known.clip(filled[:, used]))
+        mean, sd = _combined(ensemble, known.clip(filled[:, used]))
         novelty = known.novelty(filled[:, used])
         variance, novel = sd**2 + (0.4 * novelty) ** 2, novelty > 0
         if self.base:
@@ -82,7 +82,7 @@ class Format1Model:
 
         left = imputer.variance(inputs, slopes)
         read = [imputer.names[column] for column in used if imputer.names[column] != "modified"]
-        informed = inputs[read].notna().any(axis=1).to_numpy(bool) & bool(committee["members"])
+        informed = inputs[read].notna().any(axis=1).to_numpy(bool) & bool(ensemble["members"])
         informed |= left < 0.9 * (slopes @ imputer.covariance @ slopes)
         trend = np.minimum(filled @ stored["trend_"]["slopes"], stored["trend_"]["highest"])
         return SoilValues(
@@ -95,18 +95,18 @@ class Format1Model:
         )
 
 
-def _ensemble(committee: dict[str, Any], x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _combined(ensemble: dict[str, Any], x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weighted mean of the learners, and a spread whose log is linear in that mean and in their own spreads."""
-    answers = np.empty((len(committee["members"]), 2, len(x)))
-    for answer, (name, states) in zip(answers, committee["members"].items(), strict=True):
+    answers = np.empty((len(ensemble["members"]), 2, len(x)))
+    for answer, (name, states) in zip(answers, ensemble["members"].items(), strict=True):
         if name not in (*LEARNERS, "gpr"):
             raise ValueError("unknown method")
         predict = _gaussian_process if name == "gpr" else learner(name).predict
         for start in range(0, len(x), _ROWS):
             answer[:, start : start + _ROWS] = np.mean([predict(each, x[start : start + _ROWS]) for each in states], 0)
-    shift, spread = committee["weights"] @ answers[:, 0], committee["spread"]
+    shift, spread = ensemble["weights"] @ answers[:, 0], ensemble["spread"]
     log_ratio = spread["slopes"] @ np.vstack([shift.clip(*spread["shifts"]), np.log(answers[:, 1])]) - spread["middle"]
-    return committee["level"] + shift, (spread["usual"] * np.exp(log_ratio.clip(-1, 1.5))).clip(0.12)
+    return ensemble["level"] + shift, (spread["usual"] * np.exp(log_ratio.clip(-1, 1.5))).clip(0.12)
 
 
 def _gaussian_process(state: State, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

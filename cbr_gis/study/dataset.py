@@ -16,6 +16,7 @@ from cbr_gis.study.divisions import Fold
 from cbr_gis.study.groups import choose_groups
 
 FEWEST_TESTS = 10
+_NAMING_COLUMNS = ["sample_id", "route", "chainage", "source", "row"]
 _MODEL_COLUMNS = [*INDEX_TESTS, "d60", "non_plastic", "compaction", "soil", "consistency", "uscs"]
 
 
@@ -78,4 +79,6 @@ def make_dataset(
     spare = [random.permutation(rows)[most_tests:] for rows in (measured.index, table.index.difference(measured.index))]
     table = table.drop(np.concatenate(spare))
     grouped_by, groups = choose_groups(table, group_by, seed)
+    # The table is sent to a worker with every job, so it keeps only what is read.
+    table = table[[*_MODEL_COLUMNS, *_NAMING_COLUMNS, "cbr", *table.filter(regex="^compare:")]]
     return Dataset(table.assign(group=groups), grouped_by, threshold, len(measured), tuple(notes))

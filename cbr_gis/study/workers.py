@@ -1,5 +1,6 @@
 """Share jobs among the cores, and report progress."""
 
+import gc
 import os
 import signal
 import threading
@@ -69,6 +70,7 @@ def _start_worker(parent: int) -> None:
     """Leave Ctrl+C to the main process, which stops the workers, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
+    gc.set_threshold(200_000, 20, 20)  # jobs make few reference cycles, and looking for them is slow
 
     def watch() -> None:
         # On Windows an orphan keeps its parent's id, so the process itself is watched.

@@ -95,7 +95,7 @@ def test_stored_ngboost_agrees_with_the_library():
     y = x[:, 0] + x[:, 1] * x[:, 2]
     tree = ExtraTreeRegressor(max_depth=5, min_samples_leaf=5, max_features=None)
     library = NGBRegressor(
-        Base=tree, n_estimators=30, learning_rate=0.1, minibatch_frac=0.7, verbose=False, random_state=1
+        Base=tree, n_estimators=15, learning_rate=0.2, minibatch_frac=0.7, verbose=False, random_state=1
     )
     expected = library.fit(x, y).pred_dist(x)
     mean, sd = ngboost.predict(ngboost.fit(x, y, {}, 1), x)

@@ -11,10 +11,11 @@ from cbr_gis.io.settings_file import load_settings
 HERE = Path(__file__).parent
 
 
-def test_a_format_1_model_still_predicts_what_it_did():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_still_predicts_what_it_did(version):
     """A blend with a local correction on top."""
-    then = pd.read_csv(HERE / "format_1_predictions.csv")
-    now = load_model(HERE / "format_1.cbrmodel").predict_distribution(then).table(threshold=5)
+    then = pd.read_csv(HERE / f"format_{version}_predictions.csv")
+    now = load_model(HERE / f"format_{version}.cbrmodel").predict_distribution(then).table(threshold=5)
     assert now.to_numpy() == pytest.approx(then[now.columns].to_numpy(), rel=1e-5)
 
 

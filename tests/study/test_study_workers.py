@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import joblib
 import psutil
@@ -17,6 +18,12 @@ run_jobs([wait, wait])
 """
 
 
+def running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core needs no workers")
 def test_workers_end_when_their_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as parent:
@@ -24,7 +31,7 @@ def test_workers_end_when_their_parent_is_killed():
         parent.kill()
         alive = workers
         for _ in range(60):
-            alive = [each for each in psutil.wait_procs(alive, 0.5)[1] if each.status() != psutil.STATUS_ZOMBIE]
+            alive = [each for each in psutil.wait_procs(alive, 0.5)[1] if running(each)]
             if not alive:
                 break
         for each in alive:

@@ -22,8 +22,8 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict[str, Any], seed: int) -> Stat
     )
     model = NGBRegressor(
         Base=tree,
-        n_estimators=params.get("n_estimators", 30),
-        learning_rate=params.get("learning_rate", 0.1),
+        n_estimators=params.get("n_estimators", 15),
+        learning_rate=params.get("learning_rate", 0.2),
         minibatch_frac=params.get("minibatch_frac", min(0.7, _BATCH_ROWS / len(y))),
         verbose=False,
         random_state=seed,
