@@ -21,5 +21,5 @@ def fit(x: np.ndarray, y: np.ndarray, params: dict, seed: int) -> dict[str, np.n
 
 def predict(state: dict[str, np.ndarray], x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     away = x - state["centre"]
-    doubt = np.einsum("ij,ij->i", away @ state["covariance"], away)
-    return x @ state["slopes"] + state["intercept"], np.sqrt(state["noise"] + doubt.clip(min=0))
+    variance = np.einsum("ij,ij->i", away @ state["covariance"], away)
+    return x @ state["slopes"] + state["intercept"], np.sqrt(state["noise"] + variance.clip(min=0))
