@@ -64,7 +64,7 @@ def _robust(posterior: Posterior, priors: CorridorPriors, keep_weak: bool = Fals
     excess = ((errors / priors.outlier) ** 2 - variance - seen.results.noise).clip(0)
     if not excess.any():
         return posterior
-    results = replace(seen.results, noise=seen.results.noise + priors.outlier * excess)
+    results = replace(seen.results, noise=seen.results.noise + priors.outlier**2 * excess)
     return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
 
 
