@@ -18,8 +18,7 @@ from scipy.stats import norm
 
 import cbr_gis
 from benchmarks.scoring import against, scored
-from benchmarks.soil import PEAT_SITE
-from benchmarks.soil import _project as project_of
+from benchmarks.soil import PEAT_SITE, project_of
 from benchmarks.soil_priors import estimate, read_sites, tested_rows
 from cbr_gis.design.brief import read_brief
 from cbr_gis.locate.intake import Intake

@@ -57,7 +57,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     sites = read_sites()
     rows = {name: tested_rows(table) for name, table in sites.items()}
     priors = {
-        name: Priors(sites=estimate([each for other, each in rows.items() if _project(other) != _project(name)]))
+        name: Priors(sites=estimate([each for other, each in rows.items() if project_of(other) != project_of(name)]))
         for name in sites
     }
     scores = {name: _scores(sites, priors, variant) for name, variant in VARIANTS.items()}
@@ -79,7 +79,7 @@ def planned_samples(sites: dict[str, pd.DataFrame], priors: dict[str, Priors]) -
     return pd.DataFrame({"Left out": names, "Loss ÷ average": ratios})
 
 
-def _project(site: str) -> str:
+def project_of(site: str) -> str:
     """The three forth files are one project."""
     return site.split("_")[0]
 
