@@ -28,6 +28,7 @@ def install(target: str) -> None:
         venv.create(PROGRAMS.parent, with_pip=True)
     print("Installing into .venv. The first time, this takes a few minutes.", flush=True)
     run(PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
+    run(PROGRAMS / "python", "-m", "compileall", "-q", "cbr_gis")  # as pip does for any other install
 
 
 def has_qgis() -> bool:
