@@ -40,7 +40,7 @@ COMMANDS = {
         "Show the samples as understood: columns, units, chainage notation and every row set aside.",
         "optional",
         "csv",
-        _settings(READING, ALIGNMENT),
+        _settings(READING, ALIGNMENT, "by"),
     ),
     "train": Command(
         "Train a soil model",
