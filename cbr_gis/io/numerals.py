@@ -26,7 +26,7 @@ _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{2,3})(?:\1\d{2,3})*(?<=\d{3})(?:(?!\1)[.,]\d+)?")
 _NOTHING = re.compile(r"[-_.?*/x ]*|n[./]? ?[adrt]\.?|s/?[di]|nan|null|none|<na>|nat|not? (tested|data|test)|pending")
 _NON_PLASTIC = re.compile(r"n[./ -]*[pl]\.?|n\.?v\.?|(non?|nao|não|not|sin|sem)[ -]*pl[aá]st\w*\.?|sn?p")
-_SYMBOLS = str.maketrans("−–—‐≤≥‘’“”", "----<>''\"\"", "\u200b")
+_SYMBOLS = str.maketrans("−–—‐≤≥‘’“”·", "----<>''\"\".", "\u200b")
 _BOUND_IN_WORDS = re.compile(
     r"^(?:(less than|below|under|up to|at most|lt|max\.?|menor (?:que|de|a)|menos de|inf[eé]rieur [aà])"
     r"|(?:more|greater) than|above|over|ma[yi]or (?:que|de|a)|m[aá]i?s de|sup[eé]rieur [aà])(?= \d)"

@@ -24,6 +24,7 @@ REMARKED = {
     "(2)": "2", "2?": "2", "2†": "2", "Peat (1.5)": "1.5", "<1 (too soft)": "<1", "too soft (<1)": "<1", "< 2 %": "<2",
     "less than 2 (wet)": "<2", "50+": ">50", "2 [retest]": "2", "2, sample disturbed": "2", "2.5\nsoaked": "2.5",
     "2²": "2", "2.5¹": "2.5", "2±1": "2", "up to 8": "<8", "8 or less": "<8", "max 8": "<8",
+    "8 max": "<8", "&lt;2": "<2", "1·5": "1.5", "12 (retest 1.5)": "1.5", "9, repeat 2": "2", "T 3.4 B 2.1": "2.1",
     "too soft": "too soft", "Too wet to compact": "too soft", "Nil": "too soft", "Nul": "too soft", "0": "too soft",
     "specimen collapsed": "too soft", "not tested - too soft": "too soft", "cone sank": "too soft", "0.0%": "too soft",
     "see note 3": "", "not tested": "", "12/03/2021": "", "1O": "", "l.5": "", "TP3": "", "95% MDD not reached": "",

@@ -2,6 +2,7 @@
 
 import math
 import re
+from html import unescape
 from typing import NamedTuple
 
 from cbr_gis.io.numerals import read_cell, tidy
@@ -14,6 +15,8 @@ _CONDITIONS = re.compile(
     r"|^(?:cbr|approx\w*|about|ca?|circa|say|est\w*)\b[ .:=]*"
 )
 _RESULT = re.compile(r"(?<![\w.,])(?:(?:[<>]=?|less than|more than) ?)?\.?\d+(?:[.,]\d+)?(?![.,]?\w) ?[%+]?")
+_BOUND_AFTER = re.compile(r"^(.*\d ?%?) (?:or (?:less|lower|below)|max(?:imum)?|at most)\b")
+_JOINING = {"and", "or", "cbr", "soft", "t", "b", "test", "re", "retest", "retested", "repeat", "duplicate", "check"}
 _DATE_OR_NEGATIVE = re.compile(r"\d{4}|[/-]0\d|\d:\d|^-\d")
 
 
@@ -32,7 +35,7 @@ def read_cbr_cell(text: str) -> CbrCell:
     >>> read_cbr_cell("2 (swell 4%)").value, read_cbr_cell("Top 5, base 3").value, read_cbr_cell("see note 3").value
     (2.0, 3.0, nan)
     """
-    plain = _CONDITIONS.sub(" ", re.sub(r"^(.*) or (?:less|lower|below)\b", r"<\1", tidy(text[:200]))).strip()
+    plain = _CONDITIONS.sub(" ", _BOUND_AFTER.sub(r"<\1", tidy(unescape(text[:200])))).strip()
     found = [] if _DATE_OR_NEGATIVE.search(plain[:10]) else list(_RESULT.finditer(plain))
     soft = WORDS["too_soft"].found_in(words(text)) or WORDS["no_strength"].found_in(words(text))
     if found and not _only_labels(_RESULT.sub(" ", plain)):
@@ -50,7 +53,7 @@ def _only_labels(text: str) -> bool:
     rest = words(text)
     for phrases in (*KINDS.values(), *(WORDS[name] for name in ("specimen", "too_soft", "fine_soil", "filler"))):
         rest = phrases.removed_from(rest)
-    return set(rest.split()) <= {"and", "or", "cbr", "soft"}
+    return set(rest.split()) <= _JOINING
 
 
 def remark_says_too_soft(text: str) -> bool:
