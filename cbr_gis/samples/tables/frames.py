@@ -1,5 +1,6 @@
 """DataFrames and GIS point layers as sheets."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,11 @@ import pandas as pd
 from cbr_gis.errors import InputError
 from cbr_gis.io.html_tables import html_rows
 from cbr_gis.io.text import as_cell
+from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.tables.header_rows import fields_named
 from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.tables.matching import RESULT_FIELDS
+from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS
 
 LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
 # These come from the program that saved a placemark; the pit is its name.
@@ -97,33 +99,73 @@ def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
             names = [name for name in shapes if not re.search("Line|Polygon", str(shapes[name]))] or list(shapes)[:1]
         if not names:
             raise InputError(f"Its layers are {', '.join(shapes) or 'none'}. Name one that holds samples with --sheet.")
-        frames = {name: read_layer(path, name).rename_axis(index=None) for name in names}
+        frames = {name: read_layer(path, name).reset_index(drop=True) for name in names}
+    notes = _unread_features(path, *frames.values()) if path.suffix.lower() in (".geojson", ".json") else ()
     # One file may hold both the road and its pits.
     drawn = {name: frame.count_coordinates() for name, frame in frames.items() if hasattr(frame, "count_coordinates")}
     if any((corners == 1).any() for corners in drawn.values()):
-        frames |= {name: frames[name][corners <= 1] for name, corners in drawn.items()}
+        frames |= {name: _without_lines(frames[name], corners > 1) for name, corners in drawn.items()}
         frames = {name: frame for name, frame in frames.items() if len(frame)}
     if path.suffix.lower() in (".kml", ".kmz"):
         frames = {name: frame.drop(columns=_KML_OWN, errors="ignore") for name, frame in frames.items()}
     return [
-        _layer_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name) for name, frame in frames.items()
+        replace(_layer_sheet(frame, f"{path.name} [{name}]" if len(shapes) > 1 else path.name), notes=notes)
+        for name, frame in frames.items()
     ]
+
+
+def _unread_features(path: Path, frame: pd.DataFrame) -> tuple[str, ...]:
+    """GDAL passes over a faulty feature or point of a GeoJSON file without a word, so look for them."""
+    try:
+        features = list(json.loads(path.read_bytes())["features"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ()
+    if len(features) > len(frame):
+        faulty = (
+            at for at, each in enumerate(features, 1) if not isinstance(each, dict) or each.get("type") != "Feature"
+        )
+        raise InputError(
+            f"{path.name}: only {len(frame):,} of its {len(features):,} features can be read. "
+            f'Check that feature {next(faulty, 1):,} has "type": "Feature", or export the layer again.'
+        )
+    placed = frame.geometry.notna() if hasattr(frame, "count_coordinates") else [False] * len(frame)
+    lost = [
+        at
+        for at, (each, read) in enumerate(zip(features, placed, strict=False), 1)
+        if each.get("geometry") and not read
+    ]
+    if not lost:
+        return ()
+    return (
+        WarningNote(
+            f"{path.name}: the point of {count(len(lost), 'feature')} could not be read. The first is feature "
+            f"{lost[0]:,}. A point needs the type Point and two numbers, not in quotes."
+        ),
+    )
+
+
+def _without_lines(frame: pd.DataFrame, lines: pd.Series) -> pd.DataFrame:
+    """Among points, a line or outline with a CBR is a trench or a pit. It keeps its row, though not its place."""
+    cbr = [name for name in frame if _field(str(name)) in CBR_FIELDS and not lines.all()]
+    tested = (frame[cbr].notna() & frame[cbr].ne("")).any(axis=1)
+    return frame.set_geometry(frame.geometry.mask(lines))[~lines | tested]
 
 
 def _layer_sheet(frame: pd.DataFrame, source: str) -> Sheet:
     """A layer as a sheet. Where the descriptions of its placemarks hold results, each of their labels is a column."""
+    numbers = frame.index.to_numpy() + 1
     column = next((name for name in frame if str(name).lower() == "description"), None)
     records = [] if column is None else [_balloon(str(text)) for text in frame[column].fillna("")]
     labels = {label for each in records for record in each for label in record}
     own = {_field(str(name)) for name in frame if frame[name].notna().any()}
     if not {_field(label) for label in labels} & set(RESULT_FIELDS) - own:
-        return frame_sheet(frame, source)
+        return replace(frame_sheet(frame, source), rows=numbers)
     features = np.repeat(np.arange(len(frame)), list(map(len, records)))
     found = pd.DataFrame([record for each in records for record in each], dtype=object)
     frame = frame.drop(columns=column).iloc[features].reset_index(drop=True)
     for label in found:
         frame[label] = found[label].fillna(frame[label]) if label in frame else found[label]
-    return replace(frame_sheet(frame, source), rows=features + 1)
+    return replace(frame_sheet(frame, source), rows=numbers[features])
 
 
 def _field(label: str) -> str:
