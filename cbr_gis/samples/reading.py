@@ -202,7 +202,7 @@ def _listed(columns: list[dict[str, Any]]) -> str:
 
 def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputError:
     source = reading.name
-    if not reading.sheets:
+    if not reading.sheets or all(part.table.empty and len(part.strata) for part in reading.parts):
         return InputError(f"{source} holds no CBR or index test. Add the file that has the laboratory's results.")
     if all(part.table.empty for part in reading.parts):
         return InputError(f"{source} has a header but no rows of samples. Give a table with a row for each sample.")

@@ -42,6 +42,7 @@ FIELDS = {
     "level": "Ground level",
     "water_depth": "Depth to water",
     "hole_depth": "Depth of the hole",
+    "peat_depth": "Depth of peat, by probe",
     "layer": "Layer or source",
     "borrow_area": "Borrow area",
     "lead": "Lead of a borrow area",
@@ -110,10 +111,10 @@ BORROW_COLUMNS = ("name", "route", "chainage", "offset", "x", "y", "side", "lead
 # What classification needs from a grading curve.
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
-_OF_THE_HOLE = ("level", "water_depth", "hole_depth")
+OF_THE_HOLE = ("level", "water_depth", "hole_depth", "peat_depth")
 _WHILE_READING = ("from_row_above", "unreadable", "vital_lost")
-_WORKING = (*CURVE, *_OF_THE_HOLE, *_WHILE_READING)
-_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *_OF_THE_HOLE, "peat_depth", "lead", "quantity")
+_WORKING = (*CURVE, *OF_THE_HOLE, *_WHILE_READING)
+_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *OF_THE_HOLE, "lead", "quantity")
 _BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", *_WHILE_READING)
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 

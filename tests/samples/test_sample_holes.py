@@ -218,3 +218,32 @@ def test_a_schedule_of_borrow_areas_joins_their_results(files):
 )
 def test_the_compaction_effort(read, text, effort):
     assert read(text)["compaction"].tolist() == [effort]
+
+
+def test_logs_alone_ask_for_the_results(read):
+    with pytest.raises(InputError, match="Add the file that has the laboratory's results"):
+        read("Hole,Chainage,From,To,Description\nTP1,100,0,1.2,PEAT\nTP2,200,0,1.2,Firm CLAY")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Probe,Chainage,Peat depth (m)\nP1,100,1.5\nP2,150,0\nP3,200,>3",
+        "ID,Ch,Depth of peat (cm)\nP1,100,150\nP2,150,nil\nP3,200,300",
+    ],
+)
+def test_a_table_of_peat_probes_gives_holes_and_no_samples(saved, text):
+    samples = read_samples([saved("Hole,Chainage,CBR\nTP1,50,9"), saved(text, "probes.csv")])
+    assert samples.holes.set_index("hole")["peat_depth"].dropna().to_dict() == {"P1": 1.5, "P2": 0, "P3": 3}
+    assert samples.table["hole"].tolist() == ["TP1"]
+
+
+def test_peat_depths_that_could_be_centimetres_stop_the_run(read):
+    with pytest.raises(InputError, match="150 m or 150 cm"):
+        read("Probe,Chainage,Peat depth\nP1,100,150\nP2,150,40")
+
+
+def test_a_log_whose_strata_all_start_at_ground_level(saved):
+    log = saved("Hole,From,To,Geology\nTP1,0,1.2,PEAT\nTP2,0,2,Firm CLAY", "log.csv")
+    strata = read_samples([saved("Hole,Chainage,CBR\nTP1,50,2\nTP2,150,9"), log]).strata
+    assert strata[["depth", "depth_to", "soil"]].to_numpy().tolist() == [[0, 1.2, "peat"], [0, 2, "clay"]]

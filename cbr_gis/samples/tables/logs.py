@@ -5,22 +5,33 @@ from dataclasses import replace
 import pandas as pd
 
 from cbr_gis.samples.holes import name_keys
-from cbr_gis.samples.schema import HOLE_COLUMNS, PLACE, STRATUM_COLUMNS, Samples, has_place, has_results, typed
+from cbr_gis.samples.schema import (
+    HOLE_COLUMNS,
+    OF_THE_HOLE,
+    PLACE,
+    STRATUM_COLUMNS,
+    Samples,
+    has_place,
+    has_results,
+    typed,
+)
 
 
 def with_logs(part: Samples) -> Samples:
     """Move each row with a depth range and a description, and no result, from the samples to the strata.
 
-    Where a hole has such rows, its tested rows with a range and a description complete its log.
+    Where a hole has such rows, its tested rows with a range and a description complete its log. A row with
+    only a depth of peat is a probe.
     """
     table = part.table
     logged = (table["depth_to"] > table["depth"]) & (table["description"] != "") & (table["borrow_area"] == "")
     # A log may head its column of holes as it would one of samples.
     untested = logged & ~has_results(table) & ~table["unreadable"]
-    if untested.all():
+    probed = table["peat_depth"].notna() & table["depth"].isna() & ~has_results(table) & ~table["unreadable"]
+    if (untested | probed).all():
         table = table.assign(hole=table["hole"].mask(table["hole"] == "", table["sample_id"]))
     untested &= (table["hole"] != "") | has_place(table)
-    holes = table[untested | table[["level", "water_depth", "hole_depth"]].notna().any(axis=1)]
+    holes = table[untested | table[list(OF_THE_HOLE)].notna().any(axis=1)]
     if holes.empty:
         return part
     names = name_keys(table["hole"])
@@ -30,7 +41,7 @@ def with_logs(part: Samples) -> Samples:
     strata = strata[untested[strata.index] | ~_starts_within(strata, hole, untested)]
     return replace(
         part,
-        table=table[~untested].reset_index(drop=True),
+        table=table[~untested & ~probed].reset_index(drop=True),
         holes=typed(holes.assign(depth=holes["hole_depth"]), (*HOLE_COLUMNS, "side")),
         strata=typed(strata, (*STRATUM_COLUMNS, "route", "side", *PLACE)),
     )

@@ -209,7 +209,8 @@ def _fits(meaning: Meaning, header: Header, cells: np.ndarray) -> bool:
     if meaning.field == "mdd" and re.search(r"(?i)%|percent|pct|relative", header.text) and 60 < typical < 110:
         return False
     if meaning.field in ("depth", "depth_to") and meaning.strength == WEAK_MATCH:
-        # "From (m)" may head chainages, and "Top (m)" levels.
+        # "From (m)" may head chainages, and "Top (m)" levels. Every stratum of a log may start at 0.
+        typical = 0 if np.isnan(typical) and (values == 0).any() else typical
         return bool(typical < {"mm": 5000, "cm": 500, "ft": 20}.get(words(header.text).split()[-1], 6))
     if meaning.field in CBR_FIELDS and meaning.strength == PARTIAL_MATCH:
         return 2 * sum(np.isnan(read_cbr_cell(text).value) for text in examples) < len(examples)

@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.chainage import Notation, beside_chainage, chainage_in, read_ranges
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import decimal_mark, read_cell, read_numbers, tidy, upper_end
-from cbr_gis.samples.schema import PLACE, add_note, has_place
+from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place
 from cbr_gis.samples.tables.cells import (
     METRES_IN,
     column_numbers,
@@ -60,15 +60,18 @@ def read_places(
 
 def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
     """The hole's level and depths. Words such as "dry" or "not met" leave them blank."""
-    for name in (name for name in ("level", "water_depth", "hole_depth") if name in matches):
+    for name in (name for name in OF_THE_HOLE if name in matches):
         usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
         unit = matches.units[name] = length_unit(matches.header(name)) or usual
         cells = matches.cells(name)
         read = read_numbers(cells, length_mark(cells, unit) or decimal_mark([cells]))
         metres = read.value * each_text(read.unit, lambda typed: METRES_IN.get(typed, np.nan))
-        table[name] = np.where(
-            read.form == ">", np.nan, np.where(read.unit == "", read.value * METRES_IN[unit], metres)
-        )
+        metres = np.where(read.unit == "", read.value * METRES_IN[unit], metres)
+        # Peat that is deeper than the probe is long is at least that deep.
+        table[name] = np.abs(metres) if name == "peat_depth" else np.where(read.form == ">", np.nan, metres)
+    if (table["peat_depth"] > 0).any() and not length_unit(header := matches.header("peat_depth")):
+        unit = matches.units["peat_depth"]
+        _check_unit(table["peat_depth"].to_numpy() / METRES_IN[unit], unit, f"{matches.sheet.source}: {header!r}")
     if (
         "water_depth" in matches
         and "level" in matches
