@@ -53,7 +53,7 @@ def _source(row: Any, at: int, sections: Sections) -> str:
         start, end = figures.parts[first + cbr.argmin() :][:2]
         ends = sections.profile.route.chainage_at(start), sections.profile.route.chainage_at(end, "back")
         weakest = " to ".join(brief.notation.format(float(each)) for each in ends)
-        return f"Predicted for {weakest}, and joined to ground of up to {cbr.max():g} that is built alike"
+        return f"Predicted for its weakest part, {weakest}; other parts reach {cbr.max():g}"
     return f"Predicted for {brief.rule.percentile:g}% of the ground"
 
 
@@ -61,6 +61,8 @@ def _assumptions(row: Any, tests: SectionTests, dug: float, brief: Brief) -> Ite
     if dug:
         with_tests = f", with {count(tests.left_out, 'test')}" if tests.left_out else ""
         yield f"assumes the removal of {job_units(brief.notation).length.text(dug)} of soft spots{with_tests}"
+    if tests.by_hole:
+        yield "only the lowest test of each hole counts, as most have a weak layer"
     if not np.isnan(row.equilibrium_cbr):
         yield f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}"
 

@@ -126,7 +126,7 @@ def test_neighbours_that_are_built_alike_are_joined_at_the_lower_design_cbr():
     # Pooled, the weak 500 m would be under a tenth of the joined length, and would be given 2.5.
     sections = schedule([1.25, 2.55, 8.2, 14.5, 25.5], [500, 6000, 1000, 1000, 1000], sd=EXACT, treatment=TREATMENT)
     assert limits_and_cbr(sections) == [[6500, 1.2], [8500, 8], [9500, 25]]
-    assert "0+000 to 0+500, and joined to ground of up to 2.5" in sections["reason"][0]
+    assert "0+000 to 0+500; other parts reach 2.5" in sections["reason"][0]
 
 
 def test_far_weaker_ground_never_hands_its_design_cbr_to_a_long_section():

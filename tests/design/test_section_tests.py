@@ -98,3 +98,15 @@ def test_equilibrium_cbr_is_from_the_most_plastic_fine_soil():
     assert "plasticity index of 24" in section.reason
     assert "lower equilibrium CBR, 3" in section.caution
     assert np.isnan(only(6.2, pits).equilibrium_cbr)
+
+
+def test_a_weak_layer_in_every_hole_is_not_outnumbered_by_the_readings_above_and_below_it():
+    """One reading in twelve is weak, so the 90% value of them all is 14. That of the six lowest is 2.05."""
+    pits = [
+        {"hole_id": f"P{hole}", "distance": 100.0 * hole, "cbr_soaked": cbr}
+        for hole in range(6)
+        for cbr in [2 + hole / 10, *[14] * 11]
+    ]
+    section = only(9.2, pits, design_from="tests")
+    assert (section.design_cbr, section.results) == (2, "2, 2.1, 2.2, 2.3, 2.4, 2.5")
+    assert "only the lowest test of each hole counts" in section.reason
