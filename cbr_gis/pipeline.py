@@ -16,7 +16,6 @@ from cbr_gis.corridor.fitting import Corridor, fit_corridor
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.bill import with_bill
 from cbr_gis.design.brief import Brief, read_brief
-from cbr_gis.design.findings import findings
 from cbr_gis.design.geometry import Layers
 from cbr_gis.design.governing import governing
 from cbr_gis.design.limits import cut_to_limits, spots_within, steps_within
@@ -224,8 +223,7 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
 def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: float, brief: Brief) -> _Strip:
     """The profile, then soft spots, then weak stretches, then sections and their treatment."""
     settings, notation = brief.settings.updated(width=width), brief.notation
-    (start, end), ground = brief.limits[route.name], site.on(route, strip)
-    found = findings(ground.samples, ground.holes, ground.strata, strip, settings)
+    (start, end), (found, used, hazards) = brief.limits[route.name], site.on(route, strip)
     profile = around = corridor.profile(route, steps_within(route, settings.step, start, end), strip)
     if end - start < route.length:
         # Long soft ground is a section and not a spot, even where a limit cuts it short.
@@ -241,8 +239,8 @@ def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: flo
         brief.decisions.record_soft_spots(profile, soft_spots(decided.head(0)))
     profile = with_soft_ground(profile, found, spots, settings)
     stretches = find_stretches(profile, found, spots, settings, notation)
-    sections = Sections(profile, spots, ground.used, site.borrow_areas(route), brief)
-    schedule = with_remarks(sections.table(width), sections, ground.hazards)
+    sections = Sections(profile, spots, used, site.borrow_areas(route), brief)
+    schedule = with_remarks(sections.table(width), sections, hazards)
     return _Strip(profile, spots, stretches, governing(profile, found, spots, settings), schedule)
 
 

@@ -13,6 +13,7 @@ from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.limits import SAME_PLACE, Limits, distances_between, extent
+from cbr_gis.design.tables import typed_table
 from cbr_gis.errors import InputError
 from cbr_gis.io.decisions_file import Entry, Kind
 from cbr_gis.locate.intake import Intake
@@ -75,7 +76,7 @@ class Decisions:
             (each.start, each.end, each.entry.depth, each.entry.reason) for each in self.on(profile, Kind.SOFT_SPOT)
         ]
         types = {"distance_from": float, "distance_to": float, "depth": float, "reason": str}
-        return pd.DataFrame(rows, columns=list(types)).astype(types)
+        return typed_table(rows, types)
 
     def record_soft_spots(self, profile: RouteProfile, found: pd.DataFrame) -> None:
         """Note what was `found` without them where the engineer added soft spots."""
@@ -127,7 +128,7 @@ class Decisions:
             replaced, outcome = ("; ".join(dict.fromkeys(filter(None, texts))) for texts in (each.replaced, outcomes))
             said = each.target, each.value, replaced, entry.reason, entry.by, entry.date
             rows.append((entry.kind.value, entry.number, *place, *said, each.applied, outcome))
-        return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+        return typed_table(rows, _COLUMNS)
 
     def _placed(self, entry: Entry) -> Decision:
         low, high = (self._chainage(entry, text) for text in (entry.start or entry.at, entry.end or entry.at))

@@ -20,9 +20,9 @@ _REACH, _REACH_BETWEEN = 100.0, 250.0
 _VERGE = 15.0
 
 
-def under_earthworks(found: pd.DataFrame, settings: Settings) -> pd.Series:
+def under_earthworks(found: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Which findings lie under the strip or its verge."""
-    return found["own"] & ~(found["offset"].abs() > settings.width / 2 + _VERGE)
+    return found["own"].to_numpy() & ~(np.abs(found["offset"].to_numpy()) > settings.width / 2 + _VERGE)
 
 
 def extents(

@@ -19,7 +19,9 @@ STRIPPED = 0.3
 """Metres of topsoil and surface peat that any road loses before earthworks."""
 # How far below its depth a sample speaks for, when no log says.
 _SAMPLE_THICKNESS = 0.5
-_PLACE = ("hole_id", "hole", "chainage", "distance", "offset", "side", "cut")
+NAMED_BY = ("hole_id", "hole", "source", "depth", "base", "result", "predicted", "peat", "soil", "consistency")
+"""The columns that `named` and `listed` read."""
+_PLACE = ("route", "hole_id", "chainage", "distance", "offset", "side", "cut")
 
 
 class Source(StrEnum):
@@ -33,12 +35,12 @@ class Source(StrEnum):
 def findings(
     samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, strip: str, settings: Settings
 ) -> pd.DataFrame:
-    """A row for each sample, stratum and peat probe of one route that bears on a strip, in order of distance.
+    """A row for each sample, stratum and peat probe that bears on a strip, in order of distance.
 
     Parameters
     ----------
     samples, holes, strata : DataFrame
-        The route's rows, placed on it. Those of other strips and those set aside are left out here.
+        The job's rows, placed on its routes. Those of other strips and those set aside are left out here.
     strip : str
         The strip, or "" for the whole road.
     settings : Settings
@@ -69,7 +71,9 @@ def findings(
     rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
     rows["own"] = _in_strip(rows, strip)
     kept = rows["distance"].notna() & (rows["own"] | (strip in SIDES))
-    return rows[kept].sort_values(["distance", "hole_id", "depth"], kind="stable", ignore_index=True)
+    rows = rows[kept].sort_values(["distance", "hole_id", "depth"], kind="stable", ignore_index=True)
+    # Text is held as objects in one block, from which each route's rows are taken many times faster.
+    return rows.astype({name: object for name in rows if rows[name].dtype.kind == "O"}).copy()
 
 
 def _samples(samples: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -> dict[str, np.ndarray]:
@@ -114,7 +118,8 @@ def _probes(holes: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _places(rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {name: rows[name].to_numpy() for name in _PLACE}
+    hole = rows["hole"].mask(rows["hole"] == "", "row " + rows["row"].astype(str))
+    return {name: rows[name].to_numpy() for name in _PLACE} | {"hole": hole.to_numpy(object)}
 
 
 def _described(rows: pd.DataFrame, source: Source) -> dict[str, np.ndarray]:

@@ -70,6 +70,8 @@ def steps_within(route: Route, step: float, start: float, end: float) -> np.ndar
 
 def spots_within(spots: pd.DataFrame, start: float, end: float) -> pd.DataFrame:
     """The parts of soft spots that lie between two distances, with their own lengths and volumes."""
+    if spots.empty:
+        return spots
     ends = spots[["distance_from", "distance_to"]].clip(start, end)
     length = ends["distance_to"] - ends["distance_from"]
     parts = spots.assign(**ends, length=length, volume=spots["volume"] * (length / spots["length"]))

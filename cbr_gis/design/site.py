@@ -9,45 +9,49 @@ from cbr_gis.alignment import Route
 from cbr_gis.corridor.fitting import Corridor
 from cbr_gis.design.borrow import BorrowAreas
 from cbr_gis.design.cautions import hazards
+from cbr_gis.design.findings import findings
+from cbr_gis.design.governing import with_causes
 from cbr_gis.design.section_tests import used_samples
+from cbr_gis.design.soft_ground import with_layers
+from cbr_gis.design.stretches import with_ranks
 from cbr_gis.locate.intake import Intake
 from cbr_gis.settings import Settings
 
 
-class RouteSite(NamedTuple):
-    """The tables of one route. `used` and `hazards` are those of one strip of it."""
+class StripSite(NamedTuple):
+    """The `findings`, `used_samples` and `hazards` of one strip."""
 
-    samples: pd.DataFrame
-    holes: pd.DataFrame
-    strata: pd.DataFrame
+    found: pd.DataFrame
     used: pd.DataFrame
     hazards: pd.DataFrame
 
 
+def strip_findings(samples: pd.DataFrame, intake: Intake, strip: str, settings: Settings) -> pd.DataFrame:
+    """The `findings` of a strip on every route, with all that the later stages ask of each."""
+    found = with_layers(findings(samples, intake.holes, intake.strata, strip, settings), settings)
+    return with_ranks(with_causes(found)).copy()
+
+
 class Site:
-    """The samples, holes, strata and borrow areas of a job."""
+    """The samples, holes, strata and borrow areas of a job. A sample that belongs to no one strip counts for each."""
 
     def __init__(self, corridor: Corridor, intake: Intake, settings: Settings) -> None:
-        samples, holes, strata = corridor.samples, intake.holes, intake.strata
-        used = used_samples(samples, corridor.kind, corridor.effort)
-        self._tables = RouteSite(samples, holes, strata, used, hazards(samples, holes, strata, settings))
-        self._rows = [table.groupby("route").indices for table in self._tables]
-        self._strips, self._borrow_areas = corridor.strips, intake.borrow_areas
-        self.formation = intake.formation
+        samples = corridor.samples
+        shared = (
+            used_samples(samples, corridor.kind, corridor.effort),
+            hazards(samples, intake.holes, intake.strata, settings),
+        )
+        self._tables = {}
+        for strip in corridor.strips:
+            own = [table[~table["strip"].isin(set(corridor.strips) - {strip})] for table in shared]
+            tables = strip_findings(samples, intake, strip, settings), *own
+            self._tables[strip] = [(table, table.groupby("route").indices) for table in tables]
+        self._borrow_areas, self.formation = intake.borrow_areas, intake.formation
 
     def borrow_areas(self, route: Route) -> BorrowAreas:
         """The borrow areas, as seen from a route."""
         return BorrowAreas(self._borrow_areas, route)
 
-    def on(self, route: Route, strip: str) -> RouteSite:
-        """What lies on a route. A sample that belongs to no one strip counts for each."""
-        found = RouteSite(
-            *(
-                table.iloc[rows.get(route.name, np.empty(0, int))]
-                for table, rows in zip(self._tables, self._rows, strict=True)
-            )
-        )
-        if others := [each for each in self._strips if each != strip]:
-            used, hazards = (table[~table["strip"].isin(others)] for table in (found.used, found.hazards))
-            return found._replace(used=used, hazards=hazards)
-        return found
+    def on(self, route: Route, strip: str) -> StripSite:
+        """What lies on one strip of a route."""
+        return StripSite(*(table.iloc[rows.get(route.name, np.empty(0, int))] for table, rows in self._tables[strip]))

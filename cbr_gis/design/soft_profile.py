@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.extents import in_plan
 from cbr_gis.design.runs import runs, touched
-from cbr_gis.design.soft_ground import peat_layers
 from cbr_gis.settings import Settings
 from cbr_gis.soil.experience import peat_level
 from cbr_gis.soil.priors import PeatPrior
@@ -47,9 +46,11 @@ def with_soft_ground(
 
 def _chance_of_peat(profile: RouteProfile, found: pd.DataFrame, settings: Settings) -> np.ndarray:
     """From the nearest hole or probe behind and the nearest ahead, weighted by inverse distance squared."""
-    holes, along = found[found["own"]].drop_duplicates("hole_id"), middles(profile.edges)
-    layers = peat_layers(found, settings)
-    peat = holes["hole_id"].isin(layers["hole_id"][layers["base"] > layers["cut"] + settings.depth[0]]).to_numpy()
+    along = middles(profile.edges)
+    if not found["lasting_peat"].any():
+        return np.zeros(len(along))
+    holes = found[found["own"]].drop_duplicates("hole_id")
+    peat = holes["hole_id"].isin(found["hole_id"][found["lasting_peat"]]).to_numpy()
     if not peat.any():
         return np.zeros(len(along))
     nearest = range(1, min(_NEAREST_HOLES, len(holes)) + 1)

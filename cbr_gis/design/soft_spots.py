@@ -12,7 +12,8 @@ from cbr_gis.corridor.profile import RouteProfile, middles
 from cbr_gis.design.extents import NONE, covered, extents
 from cbr_gis.design.findings import Source, listed
 from cbr_gis.design.runs import runs, tidy
-from cbr_gis.design.soft_ground import THINNEST, peat_layers, soft_layers, soft_limit
+from cbr_gis.design.soft_ground import THINNEST, soft_limit
+from cbr_gis.design.tables import typed_table
 from cbr_gis.locate.formation import Formation
 from cbr_gis.samples.descriptions import Soil
 from cbr_gis.settings import Settings
@@ -59,19 +60,21 @@ def find_soft_spots(
         `distance_from`, `distance_to`, `length`, `depth` (the mean, from the top of the window), `volume`, `soil`,
         `reason`, and whether each was `decided`.
     """
-    layers = pd.concat([peat_layers(found, settings), soft_layers(found, settings)])
-    layers = layers.sort_values(["base", "lowest"], ascending=[False, True], kind="stable", ignore_index=True)
+    dug = found["dig_to"].notna()
     spots: list[_Spot] = []
-    if len(layers) or len(decided):
+    if dug.any() or len(decided):
+        layers = found[dug].assign(base=found["dig_to"][dug])
+        layers = layers.sort_values(["base", "lowest"], ascending=[False, True], kind="stable", ignore_index=True)
         units = job_units(notation)
         edges = _cells(profile, decided, units)
         spots, free = _decided_spots(decided, edges)
         labels = _soft_cells(profile, found, layers, edges, settings)
         top = np.fmax(formation.cut_at(profile.route, middles(edges)), 0) + settings.depth[0]
         spots += _found_spots(layers, labels, edges, top, free, units)
-    table = pd.DataFrame(sorted(spots), columns=list(_Spot._fields)).astype(_Spot.__annotations__)
-    table.insert(2, "length", table["distance_to"] - table["distance_from"])
-    table.insert(4, "volume", table["length"] * settings.width * table["depth"])
+    table = typed_table(sorted(spots), _Spot.__annotations__)
+    length = table["distance_to"].to_numpy() - table["distance_from"].to_numpy()
+    table.insert(2, "length", length)
+    table.insert(4, "volume", length * settings.width * table["depth"].to_numpy())
     return table
 
 

@@ -1,5 +1,6 @@
 """From/to schedules of weak ground, tidied to a length that can be built, each with its reason."""
 
+from collections import namedtuple
 from operator import attrgetter
 from typing import Any
 
@@ -9,8 +10,9 @@ import pandas as pd
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import Evidence, RouteProfile
-from cbr_gis.design.findings import Source, listed, named
+from cbr_gis.design.findings import NAMED_BY, Source, listed, named
 from cbr_gis.design.runs import runs, tidy, too_short, touched
+from cbr_gis.design.tables import typed_table
 from cbr_gis.settings import Settings
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE, Level, is_flagged, least_flagged
 
@@ -20,6 +22,21 @@ _ENOUGH_STEPS = 5000
 _LEVELS = ("", Level.POSSIBLE.value, Level.LIKELY.value)
 _TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
 _TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
+_Row = namedtuple("_Row", (*NAMED_BY, "distance", "lowest", "weak", "suspect", "rank"))  # type: ignore[misc]
+
+
+def with_ranks(found: pd.DataFrame) -> pd.DataFrame:
+    """The findings, with which of them a stretch `counts`, which are `suspect`, and their `rank` from the weakest.
+
+    What is suspect may be weak though no result proves it, and must not be averaged away by firmer ground around it.
+    """
+    untested = found["lowest"].isna() & ~found["stripped"]
+    keys = found["predicted"], ~found["bounded"], found["lowest"], ~found["weak"]
+    return found.assign(
+        counts=found["in_window"] & found["own"] & ((found["source"] == Source.SAMPLE) | found["very_soft"]),
+        suspect=found["bounded"] | (untested & ((found["prob_low"] >= LIKELY) | found["very_soft"])),
+        rank=np.argsort(np.lexsort([each.to_numpy(float) for each in keys])),
+    )
 
 
 def find_stretches(
@@ -42,8 +59,7 @@ def find_stretches(
         For the reasons.
     """
     edges, prob_low = profile.edges, profile.distribution.cdf(settings.threshold)
-    rows = found[found["in_window"] & found["own"] & ((found["source"] == Source.SAMPLE) | found["very_soft"])]
-    rows = rows.assign(rank=_ranks(rows), suspect=_suspect(rows))
+    rows = found[found["counts"]]
     reach = np.nan_to_num(rows["span"].to_numpy(float)) / 2
     distance = rows["distance"].to_numpy(float)
     first, last = distance - reach, distance + reach
@@ -53,7 +69,8 @@ def find_stretches(
     possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
     level = _levels(likely, possible | touched(edges, first[suspect], last[suspect]), edges, settings.min_stretch)
 
-    records, stretches = list(rows.itertuples()), []
+    records = list(map(_Row._make, zip(*(rows[name].tolist() for name in _Row._fields), strict=True)))
+    stretches = []
     reasons, widest = _Reasons(profile, records, spots, notation), reach.max(initial=0) + 1e-6
     for start, end in sorted(runs(level == 1) + runs(level == 2)):
         low, high, worst = edges[start], edges[end], prob_low[start:end].max()
@@ -64,7 +81,7 @@ def find_stretches(
         result = (lowest.lowest or np.nan, lowest.result) if lowest else (np.nan, "")
         reason = reasons(start, end, inside)
         stretches.append((low, high, high - low, _LEVELS[level[start]], basis, worst, *result, reason))
-    return pd.DataFrame(stretches, columns=list(_TYPES)).astype(_TYPES)
+    return typed_table(stretches, _TYPES)
 
 
 def scatter_note(profiles: list[RouteProfile], settings: Settings) -> str:
@@ -96,18 +113,6 @@ def _levels(likely: np.ndarray, possible: np.ndarray, edges: np.ndarray, shortes
         if too_short(edges, start, end, shortest) and likely.any():
             level[start:end] = 2
     return level
-
-
-def _suspect(rows: pd.DataFrame) -> pd.Series:
-    """What may be weak though no result proves it, and must not be averaged away by the firmer ground around it."""
-    untested = rows["lowest"].isna() & ~rows["stripped"]
-    return rows["bounded"] | (untested & ((rows["prob_low"] >= LIKELY) | rows["very_soft"]))
-
-
-def _ranks(rows: pd.DataFrame) -> np.ndarray:
-    """Weak results first, then the lowest results, then the lowest predictions."""
-    keys = rows["predicted"], ~rows["bounded"], rows["lowest"], ~rows["weak"]
-    return np.argsort(np.lexsort([each.to_numpy(float) for each in keys]))
 
 
 class _Reasons:

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.findings import findings
 from cbr_gis.design.governing import governing
+from cbr_gis.design.site import strip_findings
 from cbr_gis.design.soft_profile import with_soft_ground
 from cbr_gis.design.soft_spots import find_soft_spots
 from cbr_gis.design.stretches import find_stretches
@@ -80,7 +80,7 @@ class LoggedRoad:
         settings = Settings(**{"chainage_format": "m"} | options)
         intake = check_samples(folder / "job.ags", straight_road(2000), settings)
         ground = flat_profile(intake.alignment.routes[0], **profile or {})
-        found = findings(intake.table, intake.holes, intake.strata, ground.strip, settings)
+        found = strip_findings(intake.table, intake, ground.strip, settings)
         own = pd.DataFrame(list(decided), columns=["distance_from", "distance_to", "depth", "reason"])
         self.spots = find_soft_spots(ground, found, own, intake.formation, settings, intake.notation)
         self.profile = with_soft_ground(ground, found, self.spots, settings)

@@ -97,12 +97,15 @@ def with_results(values, **others):
         (with_results([12] * 8 + [4] + [12] * 8), []),
         (with_results([12] * 6 + [1.5] * 5 + [12] * 8), []),
         (with_results([3, 6, 12, 4, 2.5, 9, 5, 2, 7, 15, 4, 6]), []),
+        (with_results([12] * 11 + [3.6, 3.4, 3.7, 2.9, 3.5, 3.3, 3.8]), []),
+        (with_results([12] * 11 + [3.6, 3.4, 3.7, 0.8, 3.5, 3.3, 3.8]), [[1350, 1450, 1.5]]),
         ([*sound(0, 100, 300), Hole(200, tests=((0.4, 1), (0.9, 10)))], [[150, 250, 0.9]]),
         ([*sound(0, 100, 300), Hole(200, ((0.8, "Very soft CLAY"), (2, SAND)))], [[150, 250, 0.8]]),
         ([*sound(0, 100, 300), Hole(200, ((0.8, "Soft to firm CLAY"), (2, SAND)))], []),
     ],
     ids=[
         "a pocket", "too soft to test", "weak but not soft", "as long as a section", "ordinary scatter",
+        "scatter in a weak length", "a pocket in a weak length",
         "down to a sound result", "logged as very soft", "only soft to firm",
     ],
 )  # fmt: skip

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.design.stretches import find_stretches, scatter_note
+from cbr_gis.design.stretches import find_stretches, scatter_note, with_ranks
 from cbr_gis.settings import Settings
 from tests.design.logged_road import Hole, LoggedRoad, flat_profile, sound
 from tests.jobs import straight_road
@@ -27,10 +27,10 @@ def schedule(prob_low, tests=NO_TESTS, shortest=30, **profile):
     found = found.assign(
         weak=found["lowest"] < 5, result=[f"{each:g}" * (each > 0) for each in found["lowest"]], hole_id="A", hole="A",
         source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, very_soft=False,
-        stripped=False, peat=False,
+        stripped=False, peat=False, base=1.0,
     )  # fmt: skip
     ground = flat_profile(ROUTE, prob_low, edges=10.0 * np.arange(len(prob_low) + 1), **profile)
-    stretches = find_stretches(ground, found, NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M)
+    stretches = find_stretches(ground, with_ranks(found), NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M)
     return stretches[["distance_from", "distance_to", "level", "basis"]].to_numpy().tolist()
 
 
