@@ -92,16 +92,16 @@ class Decisions:
         wanted = [each for each in self._all if each.entry.kind is Kind.REJECT and not each.outcomes]
         if not wanted:
             return intake
-        tests, holes = _Named(intake.table), _Named(intake.holes.assign(sample_id="", second_place=False))
+        tests, holes = _Named(intake.table), _Named(intake.holes.assign(sample_id="", strip="", second_place=False))
         results = result_text(intake.table).to_numpy()
         reasons, logs = np.full(len(intake.table), "", object), set[str]()
         for each in wanted:
-            whole = not each.entry.sample and math.isnan(each.entry.depth)
+            whole = not each.entry.sample and not each.entry.strip and math.isnan(each.entry.depth)
             rows, pits = tests.rows_of(each), holes.rows_of(each) if whole else np.empty(0, int)
             if not len(rows) + len(pits):
                 each.outcomes.append("no sample or hole fits it now. Check the name, or delete the decision")
             elif len(fitting := tests.holes(rows) | holes.holes(pits)) > 1:
-                each.outcomes.append(f'it fits {count(len(fitting), "hole")}. Add the chainage, as at = "…"')
+                each.outcomes.append(f'it fits {count(len(fitting), "hole")}. Add its route, or chainage as at = "…"')
             else:
                 reasons[rows] = each.entry.reason
                 logs |= fitting if whole else set()
@@ -218,7 +218,7 @@ class _Named:
     """Finds the rows of a table of samples or holes that a rejection names."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        names = ("sample_id", "hole", "hole_id", "route", "chainage", "distance", "depth", "second_place")
+        names = ("sample_id", "hole", "hole_id", "route", "strip", "chainage", "distance", "depth", "second_place")
         self._column = {name: table[name].to_numpy() for name in names}
         self._rows = {name: table.groupby(name_keys(table[name])).indices for name in ("sample_id", "hole")}
 
@@ -234,6 +234,8 @@ class _Named:
         rows = np.arange(len(column["hole"])) if rows is None else rows
         if entry.at:
             rows = rows[np.abs(column["chainage"][rows] - decision.chainages[0]) <= SAME_PLACE]
+        if entry.strip:
+            rows = rows[np.isin(column["strip"][rows], ["", entry.strip.lower()])]
         if math.isfinite(entry.depth):
             rows = rows[np.abs(column["depth"][rows] - entry.depth) <= _SAME_DEPTH]
         return rows[np.isin(column["route"][rows], ["", decision.route])] if decision.route else rows

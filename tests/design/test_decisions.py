@@ -174,6 +174,14 @@ def test_a_rejection_takes_only_what_it_names(file, entry, rejected, words):
     assert words in (decided.replaced if rejected else decided.outcome)
 
 
+def test_a_rejection_on_one_strip_leaves_the_other(file):
+    pits = {"Pit": ["TP1", "TP1"], "Chainage": [100, 100], "Layer": ["Subgrade", "OGL"], "CBR": [9, 2]}
+    intake = check_samples(pits, straight_road(1000), by="layer")
+    entries = file(reject=[{"hole": "TP1", "strip": "Subgrade"}])
+    table = read_brief(intake.alignment, intake.notation, Settings(decisions=entries)).decisions.reject(intake).table
+    assert table.set_index("cbr")["rejected"].to_dict() == {9: True, 2: False}
+
+
 def test_decisions_of_every_kind_outlive_new_data(file):
     samples, road = small_job()
     decisions = file(
