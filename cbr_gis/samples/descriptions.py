@@ -105,6 +105,7 @@ _AFTERWORD = _any_of(
     "with|w|containing|including|occasional|rare|frequent|some|little|over|overlying|on|onto|above|below|under|underlain"
     "|beneath|recovered|con|com|avec|sobre|sur|bajo|sob|sous"
 )
+_OVER = _any_of("over|overlying|onto|underlain by|sobre")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CLAUSE_END = re.compile(r"\.(?<!\b[A-Za-z]\.)(?!\d)|[;()\[\]]")
 _ORGANIC = _any_of("organic[ao]?|organique|peaty|turbos[ao]|turfos[ao]|tourbeu(?:x|se)")
@@ -158,6 +159,11 @@ def _principal(clause: str) -> tuple[Soil | None, str]:
         else:
             soils.append(soil)
         previous = soil.end()
+    # One entry that runs down into peat holds peat.
+    if (over := _OVER.search(clause)) and any(_meaning(each[0]) is Soil.PEAT for each in soils):
+        below = _principal(typed[over.end() :])
+        if below[0] is Soil.PEAT:
+            return below
     if not typed.isupper():
         soils = [each for each in soils if typed[each.start() : each.end()].isupper()] or soils
     start = soils[0].end() if soils else 0
