@@ -38,6 +38,7 @@ from cbr_gis.settings import Settings
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
+MOST_STRIPS = 20
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
 
@@ -110,6 +111,11 @@ def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) 
             f"--by is {by!r}, but no sample has a value for it. The headers are {_listed(columns)}. "
             "Name one of them, or leave out --by.",
             columns,
+        )
+    if len(values := set(table["strip"][~table["not_subgrade"]]) - {""}) > MOST_STRIPS:
+        raise InputError(
+            f"--by {by} has {len(values):,} different values, and a road is split into at most {MOST_STRIPS} strips. "
+            "Name a column of a few sides, lanes or materials."
         )
 
 

@@ -247,3 +247,8 @@ def test_a_log_whose_strata_all_start_at_ground_level(saved):
     log = saved("Hole,From,To,Geology\nTP1,0,1.2,PEAT\nTP2,0,2,Firm CLAY", "log.csv")
     strata = read_samples([saved("Hole,Chainage,CBR\nTP1,50,2\nTP2,150,9"), log]).strata
     assert strata[["depth", "depth_to", "soil"]].to_numpy().tolist() == [[0, 1.2, "peat"], [0, 2, "clay"]]
+
+
+def test_a_column_with_a_value_for_each_pit_makes_no_strips(read):
+    with pytest.raises(InputError, match="21 different values"):
+        read("Pit,Chainage,CBR\n" + "\n".join(f"TP{at},{100 * at},5" for at in range(21)), by="pit")
