@@ -61,8 +61,8 @@ def _assumptions(row: Any, tests: SectionTests, dug: float, brief: Brief) -> Ite
     if dug:
         with_tests = f", with {count(tests.left_out, 'test')}" if tests.left_out else ""
         yield f"assumes the removal of {job_units(brief.notation).length.text(dug)} of soft spots{with_tests}"
-    if tests.by_hole:
-        yield "only the lowest test of each hole counts, as most have a weak layer"
+    if tests.only:
+        yield f"only {tests.only} count, as most are below the figure of all the tests"
     if not np.isnan(row.equilibrium_cbr):
         yield f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}"
 

@@ -32,8 +32,8 @@ class SectionTests(NamedTuple):
     left_out: int
     """Tests that a soft spot digs out."""
     other_effort: int
-    by_hole: bool
-    """Whether only the lowest test of each hole counts."""
+    only: str
+    """Words for the tests that count, if they are not all of them."""
     plasticity: float
     """The plasticity index that the rule's share of the fine samples does not exceed."""
 
@@ -43,7 +43,7 @@ def used_samples(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
     used = samples[(samples["status"] == Status.USED) & samples["distance"].notna()]
     result = result_text(used, kind)
     other_effort = (result != "") & ~used["compaction"].isin(["", effort]) & bool(effort)
-    return used[["route", "strip", "hole_id", "distance"]].assign(
+    return used[["route", "strip", "hole_id", "side", "layer", "distance"]].assign(
         depth=used["depth"] - used["cut"],
         cbr=used[f"cbr_{kind}"].fillna(0),
         below=used[f"cbr_{kind}_bound"] == "<",
@@ -64,10 +64,7 @@ def section_tests(used: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, r
         remaining = rows[~dug[rows]]
         tests = remaining[column["tested"][remaining]]
         tests = tests[np.lexsort((~column["below"][tests], column["cbr"][tests]))]
-        counted, lowest = len(tests), tests[np.sort(np.unique(column["hole_id"][tests], return_index=True)[1])]
-        # Many readings down each hole would outnumber a weak layer that is in most of them.
-        by_hole = np.sum(column["cbr"][lowest] < rule.measured_cbr(column["cbr"][tests])) > max(1, len(lowest) / 2)
-        tests = lowest if by_hole else tests
+        counted, (only, tests) = len(tests), _governing(tests, column, rule)
         cbr, below, pi = column["cbr"][tests], column["below"][tests], column["pi"][remaining]
         at_most, exact = _tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
         certain = exact or (at_most > 0 and at_most == _tenths_down(rule.measured_cbr(np.where(below, 0, cbr))))
@@ -85,11 +82,25 @@ def section_tests(used: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, r
                 bounds=int(below.sum()),
                 left_out=int(column["tested"][rows].sum()) - counted,
                 other_effort=int(column["other_effort"][remaining].sum()),
-                by_hole=bool(by_hole),
+                only=only,
                 plasticity=pi[math.ceil(rule.share * len(pi) - 1e-9) - 1] if len(pi) else math.nan,
             )
         )
     return figures
+
+
+def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:
+    """The sorted tests that count: all, unless they outnumber a layer, side or material that is mostly weaker."""
+    cbr = column["cbr"]
+    pooled = rule.measured_cbr(cbr[tests])
+    if np.sum(cbr[tests] < pooled) < 2:
+        return "", tests
+    parts = {"the lowest tests of the holes": tests[np.sort(np.unique(column["hole_id"][tests], return_index=True)[1])]}
+    for name, label in (("side", "the tests on the {}"), ("layer", "the tests of {}")):
+        values = column[name][tests]
+        parts |= {label.format(each): tests[values == each] for each in sorted(set(values) - {"", "both"})}
+    weak = [part for part in parts.items() if np.sum(cbr[part[1]] < pooled) > max(1, len(part[1]) / 2)]
+    return min(weak, key=lambda part: rule.measured_cbr(cbr[part[1]]), default=("", tests))
 
 
 def _tenths_down(cbr: float) -> float:

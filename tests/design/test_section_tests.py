@@ -109,4 +109,15 @@ def test_a_weak_layer_in_every_hole_is_not_outnumbered_by_the_readings_above_and
     ]
     section = only(9.2, pits, design_from="tests")
     assert (section.design_cbr, section.results) == (2, "2, 2.1, 2.2, 2.3, 2.4, 2.5")
-    assert "only the lowest test of each hole counts" in section.reason
+    assert "only the lowest tests of the holes count" in section.reason
+
+
+@pytest.mark.parametrize(
+    ("column", "weak", "sound"), [("side", "left", "right"), ("layer", "natural ground", "subgrade")]
+)
+def test_a_weak_strip_is_not_outnumbered_by_a_sound_one(column, weak, sound):
+    pits = [each | {column: weak} for each in results(3, 3.5, 4)]
+    pits += [each | {column: sound} for each in results(*[12] * 40, start=100)]
+    section = only(9.2, pits, design_from="tests")
+    assert (section.design_cbr, section.results) == (3, "3, 3.5, 4")
+    assert f"{weak} count" in section.reason
