@@ -57,14 +57,16 @@ def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
 def _robust(posterior: Posterior, priors: CorridorPriors, keep_weak: bool = False) -> Posterior:
     """Add to the noise of each outlying result, as Student's t would.
 
-    No outlier may set the hyperparameters, which hold for the whole job. But a weak one keeps its say where it lies.
+    An outlier has next to no say in the hyperparameters, which hold for the whole job. With `keep_weak`, a weak one
+    only has its pull limited, by Huber's weights, so that it still lowers the map where it lies.
     """
     seen, (mean, variance) = posterior.seen, posterior.left_out()
-    errors = np.nan_to_num(seen.results.value - mean).clip(0 if keep_weak else None)
-    excess = ((errors / priors.outlier) ** 2 - variance - seen.results.noise).clip(0)
+    variance = variance + seen.results.noise
+    scores = np.nan_to_num(seen.results.value - mean) / np.sqrt(variance) / priors.outlier
+    excess = variance * np.where(keep_weak & (scores < 0), -scores - 1, priors.outlier**2 * (scores**2 - 1)).clip(0)
     if not excess.any():
         return posterior
-    results = replace(seen.results, noise=seen.results.noise + priors.outlier**2 * excess)
+    results = replace(seen.results, noise=seen.results.noise + excess)
     return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
 
 

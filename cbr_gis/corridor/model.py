@@ -149,12 +149,11 @@ class CorridorModel:
             return np.einsum("pi,pi->p", np.einsum("pij,pj->pi", covariance, weights), weights)
 
         mean = np.einsum("pi,pi->p", weights, at.mean) + shift
-        scatter = np.interp(query.position, seen.nodes, seen.node_scatter)
         return Prediction(
             query.position,
             seen.scales.level + mean,
             mean / seen.scales.sd,
-            posterior.nugget + scatter * posterior.value("residual sample") ** 2,
+            np.interp(query.position, seen.nodes, posterior.nuggets),
             variance(between),
             variance(at.holes) + extra,
             variance(at.effects),

@@ -143,11 +143,6 @@ class Observations:
         positions = np.maximum.accumulate(self.node_mean(self.places.position)[1:-1])
         return np.r_[-APART, positions, positions.max(initial=0) + 1e6 * APART]
 
-    @cached_property
-    def node_scatter(self) -> np.ndarray:
-        """How much more than usual the soils at each node scatter."""
-        return self.node_mean(self.scatter - 1)
-
     def node_mean(self, values: np.ndarray) -> np.ndarray:
         """The mean of a row value at each node; zero at the two empty ones."""
         size = self.node.max(initial=0) + 2

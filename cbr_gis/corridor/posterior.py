@@ -81,6 +81,14 @@ class Posterior:
         return float(np.dot(own, own)) + self.terms.repeatability**2
 
     @cached_property
+    def nuggets(self) -> np.ndarray:
+        """The same at each node, where it follows the soils and any bounds that were found there."""
+        seen = self.seen
+        return self.nugget + seen.node_mean(
+            (seen.scatter - 1) * self.value("residual sample") ** 2 + seen.results.spread
+        )
+
+    @cached_property
     def means(self) -> np.ndarray:
         """(nodes, states, factor)."""
         smoothed = lapack.dtbtrs(self._root, self._half @ self._remainder, uplo="L", trans="T")[0]

@@ -55,6 +55,8 @@ class CorridorPriors(NamedTuple):
     """Added there, since gaps are often left for a reason, such as a marsh."""
     soft_layer: float = 2.0
     """A result this many times weaker than the rest of its hole may be of a soft layer."""
+    most_widening: float = 1.15
+    """A sample's spread is widened towards the soil model's by up to this factor."""
     leverage: float = 3.0
     """Weak soils lie at the edge of those tested, where the soil model is this much less sure than at their middle."""
     shape: ShapePriors = ShapePriors()

@@ -1,6 +1,6 @@
 """CBR results of every kind, as evidence of the kind that is mapped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,9 @@ class Results:
 
     value: np.ndarray
     noise: np.ndarray
-    """The variance added by a bound, or by converting another kind of test."""
+    """The variance added by converting another kind of test."""
+    spread: np.ndarray
+    """The variance of a result that is only known to be below a bound. Bounds side by side do not average it away."""
     direct: np.ndarray
     """Whether it is an exact result of the mapped kind."""
     shared: np.ndarray
@@ -53,7 +55,9 @@ class Results:
     """For each kind, the lowest that this common error may be taken to be, in those standard deviations."""
 
     def __getitem__(self, rows: np.ndarray) -> "Results":
-        return Results(self.value[rows], self.noise[rows], self.direct[rows], self.shared[rows], self.least_error)
+        return replace(
+            self, **{name: getattr(self, name)[rows] for name in ("value", "noise", "spread", "direct", "shared")}
+        )
 
 
 @dataclass(frozen=True)
@@ -137,9 +141,9 @@ def read_results(
         shared[surer, column] = relations[-1].level_sd / relations[-1].slope
 
     value[bounded] = np.fmin(value - _PRIORS.below_bound, _around(position, value, ~bounded))[bounded]
-    noise = np.where(np.isinf(noise), 0, noise) + bounded * _PRIORS.bound_sd**2
+    noise = np.where(np.isinf(noise), 0, noise)
     least = np.array([-min(1, _PRIORS.least_excess / relation.level_sd) for relation in relations])
-    return Results(value, noise, direct, shared, least), relations
+    return Results(value, noise, bounded * _PRIORS.bound_sd**2, direct, shared, least), relations
 
 
 def _logs(table: pd.DataFrame, kind: str, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,6 +35,8 @@ def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
     seen = replace(seen, results=replace(seen.results, noise=noise))
     mean, variance = Posterior(seen, Terms.of(seen, job.priors), posterior.scores).left_out()
     sd, strength, tests = np.sqrt(variance), mean / seen.scales.sd, seen.results.direct
+    # With few tests the hyperparameters are uncertain, which the soil model's spread allows for and this one does not.
+    sd = soil.values.sd[seen.row].clip(sd, job.priors.most_widening * sd)
     errors = (seen.results.value - mean) / sd
     shape = ErrorShape.fit(errors[tests], strength[tests], len(np.unique(seen.node[tests])), job.priors.shape)
     table.iloc[seen.row] = shape.apply(mean + seen.scales.level, sd, strength).table(threshold).to_numpy()

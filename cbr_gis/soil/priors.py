@@ -67,7 +67,7 @@ class NoisePrior:
     tests: float = 1.5
     least: float = 0.12
     """About the repeatability of the CBR test."""
-    degrees_of_freedom: float = 5.0
+    degrees_of_freedom: float = 6.0
     material_sd: float = 0.2
     """How far ln sd may change for a unit of predicted ln CBR, and so from one material to another."""
     follows_own: tuple[float, float] = (1.0, 0.5)

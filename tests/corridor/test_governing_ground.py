@@ -107,11 +107,13 @@ def test_one_compaction_effort_is_mapped():
     assert result.design_sections["design_cbr"].max() < 5
 
 
-def test_a_bound_may_lie_anywhere_below():
-    cbr = np.where((CHAINAGE > 1000) & (CHAINAGE < 2000), "<8", scattered(np.full(30, 20)).astype(str))
+@pytest.mark.parametrize(("bound", "beside"), [("<8", 20), ("<8", 10), ("<10", 14), ("too soft", 11)])
+def test_a_bound_may_lie_anywhere_below_and_says_nothing_of_the_ground_beside_it(bound, beside):
+    cbr = np.where((CHAINAGE > 1000) & (CHAINAGE < 2000), bound, scattered(np.full(30, beside)).astype(str))
     result = mapped(pd.DataFrame({"chainage": CHAINAGE, "cbr": cbr}))
-    assert design(result, 1500) < 5
+    assert design(result, 1500) < 4
     assert at(result, 1500)["prob_low"] > 0.3
+    assert design(result, 300) > 0.6 * beside
 
 
 def test_a_high_bound_does_not_strengthen_weak_ground():

@@ -30,7 +30,7 @@ def random_posterior(seed):
     places = Places(position, hole, random.uniform(0, 80, ROWS), (layer,), random.normal(0, 0.3, (ROWS, 1)), True)
     soil, value = np.where(random.random((2, ROWS)) < 0.7, random.normal(size=(2, ROWS)), np.nan)
     converted = random.random(ROWS) < 0.3
-    results = Results(value, 0.2 * converted, ~converted, 0.5 * converted[:, None], np.array([-np.inf]))
+    results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], np.array([-np.inf]))
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
     seen = Observations(
         np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, Scales(0, 0.8, 0.4, 0.45)
