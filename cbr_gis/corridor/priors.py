@@ -30,6 +30,8 @@ class CorridorPriors(NamedTuple):
     residual: PartPriors = PartPriors(
         LogNormal(0.32, 0.7), LogNormal(0.35, 0.7), LogNormal(0.55, 0.6), LogNormal(0.6, 0.6)
     )
+    whole: PartPriors = PartPriors(LogNormal(0.4, 0.9), LogNormal(0.5, 0.8), LogNormal(0.45, 1.1), LogNormal(0.5, 1.1))
+    """For a job with CBR tests alone, whose spread may be all scatter or all pattern."""
     short_range: LogNormal = LogNormal(200, 0.7)
     long_range: LogNormal = LogNormal(2500, 0.7)
     factor_range: LogNormal = LogNormal(1200, 0.8)

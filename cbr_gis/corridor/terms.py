@@ -67,8 +67,8 @@ class Terms:
         near, far = index("short range", priors.short_range), index("long range", priors.long_range)
         spans = [index(f"{factor.name} range", priors.factor_range) for factor in places.factors]
         states, effects = [], [(places.trend, np.zeros((len(outputs), places.trend.shape[1])), True, FIXED, FIXED)]
-        parts = (("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd))
-        for part, prior, sd in parts[not scales.soil_sd :]:
+        parts = [("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd)]
+        for part, prior, sd in parts if scales.soil_sd else [("residual", priors.whole, scales.residual_sd)]:
             soil = part == "soil"
             index(f"{part} sample", prior.sample, sd)
             states.append((ones, short, soil, index(f"{part} short", prior.short, sd), near))

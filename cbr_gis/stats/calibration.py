@@ -1,5 +1,6 @@
 """The width, tail and skew of a prediction's errors, fitted to results that were held out."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class ErrorShape:
         """The shape at some scores, which are standard normals before the data."""
         spreads = np.array([priors.width_spread, priors.tail_spread, priors.skew_spread, priors.width_slope_spread])
         width, tail, skew, width_slope = (spreads * (0 if scores is None else scores)).tolist()
-        return cls(np.exp(width), 1 + (priors.tail - 1) * np.exp(tail), skew, width_slope)
+        return cls(math.exp(width), 1 + (priors.tail - 1) * math.exp(tail), skew, width_slope)
 
     @classmethod
     def fit(cls, errors: np.ndarray, strength: np.ndarray, holes: int, priors: ShapePriors) -> "ErrorShape":

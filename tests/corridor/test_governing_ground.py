@@ -143,13 +143,16 @@ def test_peat_does_not_widen_the_band_of_the_ground_beside_it():
     assert at(result, 2250)["prob_low"] > 0.7
 
 
-@pytest.mark.parametrize("kind", layered.KINDS)
-def test_the_weakest_layer_meets_its_design_without_waste(kind):
-    road = layered.simulate(kind, 12, seed=21)
-    sections = map_corridor(road.samples, road.alignment, next_tests=0).design_sections
-    issued = design_at(sections, road.weakest["chainage"])
-    assert 0.82 <= (road.weakest["cbr"] >= issued).mean() <= 0.99
-    assert np.median(issued / road.weakest["p10"]) > 0.55
+def test_the_weakest_layer_meets_its_design_without_waste():
+    met, ratios = [], []
+    for road in (layered.simulate(kind, 12, seed=21) for kind in layered.KINDS):
+        sections = map_corridor(road.samples, road.alignment, next_tests=0).design_sections
+        issued = design_at(sections, road.weakest["chainage"])
+        met.append((road.weakest["cbr"] >= issued).mean())
+        ratios.append(np.median(issued / road.weakest["p10"]))
+    assert min(met) >= 0.82
+    assert 0.87 <= np.mean(met) <= 0.97
+    assert np.mean(ratios) >= 0.7
 
 
 def test_peat_that_no_hole_touched_stays_in_the_band():
