@@ -138,7 +138,7 @@ class CorridorModel:
                 weights[:, levels] = query.levels[factor.name]
                 continue
             mean = at.mean[:, levels] + query.absence.get(factor.name, 0)
-            covariance = sum(each[:, levels, levels] for each in (at.holes, between, at.effects))
+            covariance = at.holes[:, levels, levels] + between[:, levels, levels] + at.effects[:, levels, levels]
             chances, lower, wider = governing_weights(mean, covariance, self.priors.distinct**2 * posterior.nugget)
             weights[:, levels], shift, extra = chances, shift + lower, extra + wider
             if factor.name == LAYER:

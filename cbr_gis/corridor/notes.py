@@ -39,7 +39,7 @@ def _pattern(model: CorridorModel) -> str:
 def _differences(model: CorridorModel) -> list[str]:
     """For each factor whose levels differ somewhere, the one that is most often the weakest."""
     seen, notes = model.posterior.seen, []
-    some = seen.places[:: 1 + len(seen) // 500]
+    some = seen.places[np.arange(0, len(seen), 1 + len(seen) // 500)]
     means = model.kriging.at(some.position, some.trend).mean
     for factor, outputs in model.posterior.terms.outputs_of(seen):
         levels = means[:, outputs]

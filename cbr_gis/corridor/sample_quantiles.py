@@ -30,10 +30,12 @@ def sample_quantiles(job: Investigation, profile: Posterior) -> pd.DataFrame:
         return table
 
     posterior = profile if _alike(fitted, profile.seen) else estimate(fitted, job.priors, profile)[1]
-    noise = seen.results.noise.copy()
-    noise[seen.informative] = posterior.seen.results.noise
-    seen = replace(seen, results=replace(seen.results, noise=noise))
-    mean, variance = Posterior(seen, Terms.of(seen, job.priors), posterior.scores).left_out()
+    if len(seen) > len(fitted):  # some rows say nothing, and were not in the fit
+        noise = seen.results.noise.copy()
+        noise[seen.informative] = posterior.seen.results.noise
+        seen = replace(seen, results=replace(seen.results, noise=noise))
+        posterior = Posterior(seen, Terms.of(seen, job.priors), posterior.scores)
+    mean, variance = posterior.left_out()
     sd, strength, tests = np.sqrt(variance), mean / seen.scales.sd, seen.results.direct
     # With few tests the hyperparameters are uncertain, which the soil model's spread allows for and this one does not.
     sd = soil.values.sd[seen.row].clip(sd, job.priors.most_widening * sd)

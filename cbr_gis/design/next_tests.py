@@ -79,7 +79,8 @@ def recommend_tests(
         for number, (profile, spots) in enumerate(zip(profiles, soft_spots, strict=True))
     ]
     cells = _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
-    search, chosen = _Search(cells, profiles[0].errors.spacing, profiles[0].errors.residual_nugget), []
+    search = _Search(cells, profiles[0].errors.spacing, profiles[0].errors.residual_nugget)
+    chosen: list[_Choice] = []
     best = {tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * settings.next_tests)}
     while best and len(chosen) < settings.next_tests:
         tile = max(best, key=lambda each: best[each].worth)

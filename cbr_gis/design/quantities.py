@@ -19,7 +19,7 @@ from cbr_gis.stats.flagging import LIKELY
 
 RANGE = (0.1, 0.9)
 _CERTAIN = 0.003  # a step nearer than this to certain adds its expected share to every simulation
-_DRAWS = (80, 1000)
+_DRAWS = (40, 1000)
 _EFFORT = 1_000_000  # steps × draws; a long road needs few draws, since its totals vary little
 _CELLS = 1_000_000  # simulated together, to bound memory
 

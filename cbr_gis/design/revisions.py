@@ -210,7 +210,7 @@ def _volume_design(result: StoredResult) -> float:
     """Format 1 holds no volume for the bill, but it can be worked out if the treatment was typed into the settings."""
     if result.format_version > 1:
         return result.volume_design
-    settings = Settings(**{name: result.settings.get(name) for name in ("treatment", "width")})
+    settings = Settings().updated(**{name: result.settings.get(name) for name in ("treatment", "width")})
     treatment = None if settings.files() else read_treatment(settings)
     if treatment is None:
         return math.nan

@@ -90,7 +90,7 @@ class Sections:
     def table(self, width: float) -> pd.DataFrame:
         """A row for each section, for a treated width in metres. docs/design.md lists the columns."""
         rule, figures, length = self.brief.rule, self.figures, np.diff(self.bounds)
-        thickness, tests = self.brief.thickness(figures.design), SectionTests(*zip(*self.tests, strict=True))
+        thickness, tests = self.brief.thickness(figures.design), SectionTests._make(zip(*self.tests, strict=True))
         measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results")
         return pd.DataFrame(
             {

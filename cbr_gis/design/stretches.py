@@ -22,7 +22,8 @@ _ENOUGH_STEPS = 5000
 _LEVELS = ("", Level.POSSIBLE.value, Level.LIKELY.value)
 _TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
 _TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
-_Row = namedtuple("_Row", (*NAMED_BY, "distance", "lowest", "weak", "suspect", "rank"))  # type: ignore[misc]
+_FIELDS = (*NAMED_BY, "distance", "lowest", "weak", "suspect", "rank")
+_Row = namedtuple("_Row", _FIELDS)  # type: ignore[misc]
 
 
 def with_ranks(found: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +70,7 @@ def find_stretches(
     possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
     level = _levels(likely, possible | touched(edges, first[suspect], last[suspect]), edges, settings.min_stretch)
 
-    records = list(map(_Row._make, zip(*(rows[name].tolist() for name in _Row._fields), strict=True)))
+    records: list[Any] = list(map(_Row._make, zip(*(rows[name].tolist() for name in _FIELDS), strict=True)))
     stretches = []
     reasons, widest = _Reasons(profile, records, spots, notation), reach.max(initial=0) + 1e-6
     for start, end in sorted(runs(level == 1) + runs(level == 2)):

@@ -72,20 +72,25 @@ class CbrDistribution:
 
     def quantile(self, level: float) -> np.ndarray:
         """The CBR that a share `level` of results would fall below."""
-        blocks = [self[start : start + _BLOCK]._log_quantile(level) for start in range(0, len(self), _BLOCK)]
-        return np.exp(np.concatenate([np.empty(0), *blocks]))
+        if not len(self):
+            return np.empty(0)
+        # Most rows have one shape, so the first row's answer in standard units is a close start for the rest.
+        first = self[:1]
+        guess = float(((first._log_quantile(level, ndtri(level)) - first.log_mean) / first.log_sd)[0])
+        blocks = [self[start : start + _BLOCK]._log_quantile(level, guess) for start in range(0, len(self), _BLOCK)]
+        return np.exp(np.concatenate(blocks))
 
     def table(self, threshold: float) -> pd.DataFrame:
         """The quantile columns of every output."""
         columns = {name: self.quantile(level) for name, level in LEVELS.items()}
         return pd.DataFrame(columns | {"prob_low": self.cdf(threshold)})
 
-    def _log_quantile(self, level: float) -> np.ndarray:
+    def _log_quantile(self, level: float, guess: float) -> np.ndarray:
         """Newton's method on the probit scale, where a mixture is nearly straight, kept inside a bracket."""
         target = ndtri(level)
         ends = self.means + target * self.sds
         low, high = ends.min(axis=1), ends.max(axis=1)
-        value = (self.log_mean + target * self.log_sd).clip(low, high)
+        value = (self.log_mean + guess * self.log_sd).clip(low, high)
         rows = np.flatnonzero(high > low)
         for attempt in range(60):
             if not len(rows):

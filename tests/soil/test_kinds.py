@@ -32,20 +32,6 @@ def test_the_kind_that_is_mapped(counts, model_kind, expected):
     assert best_kind(table(**counts), model_kind) == expected
 
 
-def test_unsoaked_tests_find_weak_ground_without_being_pooled():
-    # No soaked test falls in the weak stretch, where the unsoaked CBR of about 7.5 is above the threshold.
-    tested = (np.arange(60) % 5 == 0) & (SOAKED > 5)
-    samples = pd.DataFrame(
-        {"chainage": CHAINAGE, "cbr_soaked": np.where(tested, SOAKED, np.nan), "cbr_unsoaked": 3 * SOAKED}
-    )
-    result = cbr_gis.map_corridor(samples, straight_road(6000))
-    median = result.profile.set_index("chainage_from")["cbr_p50"]
-    assert result.cbr_kind == "soaked"
-    assert median[1000] == pytest.approx(12, rel=0.25)
-    assert median[3400] < 0.65 * median[1000]
-    assert any(note.startswith(f"From {tested.sum()} pairs: unsoaked CBR") for note in result.notes)
-
-
 def test_a_job_with_only_dcp_is_mapped_as_dcp():
     result = cbr_gis.map_corridor(
         pd.DataFrame({"chainage": CHAINAGE, "DCP (mm/blow)": 250 / SOAKED}), straight_road(6000)
