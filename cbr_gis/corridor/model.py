@@ -111,11 +111,11 @@ class CorridorModel:
     def errors(self, found: Prediction, spacing: float) -> Errors:
         """How the errors at positions in order along one route go together."""
         posterior, position = self.posterior, found.position
-        seen, ranges = posterior.seen, self.kriging.ranges
+        seen, ranges, sills = posterior.seen, self.kriging.ranges, self.kriging.sills.diagonal()
         step, gap = np.abs(np.diff(position, prepend=position[0])), np.searchsorted(seen.nodes, position, "right")
         # Near a hole the ground is tied to it, as a Brownian bridge is, and its errors soon part.
         tied = (1 / (position - seen.nodes[gap - 1]).clip(1) + 1 / (seen.nodes[gap] - position).clip(1)) / 2
-        shares = self.kriging.sills.diagonal() * -np.expm1(-1 / tied[:, None] / ranges)
+        shares = sills * -np.expm1(-1 / tied[:, None] / ranges)
         between = step * np.maximum(tied, shares @ (1 / ranges) / shares.sum(axis=1))
         between += _UNRELATED * (np.diff(gap, prepend=0) != 0)
         tests = seen.places.position[seen.results.direct]
@@ -126,6 +126,7 @@ class CorridorModel:
             np.cumsum([np.full(len(step), _UNRELATED), between, holes, 0 * step], axis=1),
             spacing,
             posterior.nugget - posterior.value("soil hole") ** 2 - posterior.value("soil sample") ** 2,
+            (posterior.value("residual short") ** 2 + posterior.value("residual long") ** 2) / sills[:2].sum(),
         )
 
     def _predict(self, query: Query) -> Prediction:

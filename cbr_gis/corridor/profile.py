@@ -36,6 +36,8 @@ class Errors:
     """Of the pits, in metres."""
     residual_nugget: float
     """What is left of the first part for a sample whose index tests are known."""
+    residual_share: float
+    """The share of the third part that such a sample's CBR would show, since its index tests have shown the rest."""
 
 
 @dataclass(frozen=True)

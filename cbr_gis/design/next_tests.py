@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri, owens_t
 
 from cbr_gis.corridor.fitting import Corridor
 from cbr_gis.corridor.line import distance_to_nearest
-from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
+from cbr_gis.corridor.profile import Errors, Evidence, RouteProfile, middles
 from cbr_gis.design.treatment import Treatment
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.samples.schema import Status, has_results
@@ -79,7 +79,7 @@ def recommend_tests(
         for number, (profile, spots) in enumerate(zip(profiles, soft_spots, strict=True))
     ]
     cells = _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
-    search = _Search(cells, profiles[0].errors.spacing, profiles[0].errors.residual_nugget)
+    search = _Search(cells, profiles[0].errors)
     chosen: list[_Choice] = []
     best = {tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * settings.next_tests)}
     while best and len(chosen) < settings.next_tests:
@@ -121,10 +121,10 @@ def _design_change(margin: np.ndarray, explained: np.ndarray) -> np.ndarray:
 class _Search:
     """Finds the best test in one tile. A test's reach is short, so tiles further apart are independent."""
 
-    def __init__(self, cells: _Cells, spacing: float, residual_nugget: float) -> None:
-        self.cells, self.residual_nugget = cells, residual_nugget
+    def __init__(self, cells: _Cells, errors: Errors) -> None:
+        self.cells, self.errors = cells, errors
         self.position = cells.distance + _BETWEEN_PROFILES * cells.profile
-        self.apart = _LEAST_APART * min(spacing, _CELLS_TO_A_GAP * _CELL_LIMITS[1])
+        self.apart = _LEAST_APART * min(errors.spacing, _CELLS_TO_A_GAP * _CELL_LIMITS[1])
         self.score = ndtri(cells.prob_low.clip(1e-9, 1 - 1e-9))
 
     def promising_tiles(self, number: int) -> list[int]:
@@ -153,10 +153,10 @@ class _Search:
         at = np.r_[near, [each.cell for each in earlier + candidates]]
         stored = np.r_[np.zeros(len(near), bool), [each.test == Test.STORED for each in earlier + candidates]]
         sds, lags = np.sqrt(cells.variance[1:, at]), cells.lag[1:, at]
-        sds[0, stored] = 0
+        sds[:2, stored] *= [[0], [np.sqrt(self.errors.residual_share)]]
         correlation = np.exp(-np.abs(lags[:, :, None] - lags[:, None])) * (cells.profile[at, None] == cells.profile[at])
         covariance = (sds[:, :, None] * correlation * sds[:, None]).sum(axis=0)
-        noise = np.where(stored, self.residual_nugget, cells.variance[0, at])
+        noise = np.where(stored, self.errors.residual_nugget, cells.variance[0, at])
         before, variance = covariance.diagonal()[: len(near)].copy(), cells.variance[:, near].sum(axis=0)
         for test in range(len(near), len(near) + len(earlier)):
             covariance -= np.outer(covariance[test], covariance[test]) / (covariance[test, test] + noise[test])
