@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
 from cbr_gis.corridor.observations import Observations
@@ -11,6 +12,7 @@ from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.terms import Terms
 
 _ROWS, _BLOCKS = 1200, 8  # the search reads about this many rows at most, in blocks from all along the road
+_NEIGHBOURS = 21  # rows
 _FACTOR_START = 1.6  # a search that starts from like layers can stay there, so it starts from unlike ones
 _LIMIT = 6.0
 
@@ -32,7 +34,7 @@ class Estimate:
 
 def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None = None) -> tuple[Estimate, Posterior]:
     """Fit the hyperparameters, and give the posterior that goes with them. The search starts `near` another."""
-    terms, sample = Terms.of(seen, priors), seen[sample_of_holes(seen)]
+    terms, sample = Terms.of(seen, priors), seen[sample_of_holes(seen) | _sharpest_contrasts(seen, priors)]
     names = {f"{part} {factor.name}" for part in ("soil", "residual") for factor in seen.places.factors}
     earlier = dict(zip(near.terms.names, near.scores, strict=True)) if near else {}
     start = np.array([earlier.get(name, _FACTOR_START * (name.removesuffix(" mean") in names)) for name in terms.names])
@@ -64,10 +66,20 @@ def _robust(posterior: Posterior, priors: CorridorPriors, keep_weak: bool = Fals
     variance = variance + seen.results.noise
     scores = np.nan_to_num(seen.results.value - mean) / np.sqrt(variance) / priors.outlier
     excess = variance * np.where(keep_weak & (scores < 0), -scores - 1, priors.outlier**2 * (scores**2 - 1)).clip(0)
+    if excess.any():
+        excess[_borne_out(seen, mean, np.sqrt(variance) * priors.outlier)] = 0
     if not excess.any():
         return posterior
     results = replace(seen.results, noise=seen.results.noise + excess)
     return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
+
+
+def _borne_out(seen: Observations, expected: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """Weak results that the next one along, in the same layer and strip, agrees with. They are ground, not error."""
+    value = pd.Series(seen.results.value).dropna()
+    alike = value.groupby([np.zeros(len(value)), *(factor.codes[value.index] for factor in seen.places.factors)])
+    lower = np.fmin(alike.shift(1), alike.shift(-1)).reindex(range(len(seen))).to_numpy()
+    return (seen.results.value < expected) & (lower < seen.results.value + margin / 2)
 
 
 def sample_of_holes(seen: Observations) -> np.ndarray:
@@ -75,3 +87,14 @@ def sample_of_holes(seen: Observations) -> np.ndarray:
     holes, tested = seen.node.max(initial=0), seen.results.direct
     in_blocks = seen.node / holes * _BLOCKS % 1 < _ROWS / len(seen)
     return in_blocks | (tested & (tested.sum() <= _ROWS / 4))
+
+
+def _sharpest_contrasts(seen: Observations, priors: CorridorPriors) -> np.ndarray:
+    """The rows around those far weaker than their neighbours. Blocks could miss a short soft layer or weak side."""
+    if not seen.places.factors or len(seen) <= _ROWS:
+        return np.zeros(len(seen), bool)
+    value = pd.Series(np.where(np.isnan(seen.results.value), seen.soil, seen.results.value))
+    below = value.rolling(_NEIGHBOURS, center=True, min_periods=1).quantile(0.75) - value
+    stands_out = below[below > max(np.log(priors.soft_layer), 4 * below.abs().quantile(0.75))]
+    chosen = np.isin(np.arange(len(seen)), stands_out.nlargest(_ROWS // 2 // _NEIGHBOURS).index)
+    return np.convolve(chosen, np.ones(_NEIGHBOURS), "same") > 0

@@ -1,4 +1,4 @@
-"""What is assumed of the ground before a job's samples are seen. docs/method.md gives the reason for each figure."""
+"""What is assumed of the ground before a job's samples are seen. The figures are judgement."""
 
 from typing import NamedTuple
 

@@ -163,3 +163,15 @@ def test_peat_that_no_hole_touched_stays_in_the_band():
     assert not ((result.soft_spots["chainage_from"] < 3000) & (result.soft_spots["chainage_to"] > 3000)).any()
     assert at(result, 3000)["prob_low"] > 0.35
     assert at(result, 6500)["prob_low"] < 0.05
+
+
+@pytest.mark.parametrize("start", [2000, 13_400])
+@pytest.mark.parametrize("readings", [3, 10])
+def test_a_short_soft_layer_in_a_long_job(start, readings):
+    # Too many samples for all of them to be read in the search for hyperparameters.
+    chainage, depth = np.arange(50.0, 300_000 / readings, 100)[:, None], np.linspace(0.2, 1.3, readings)
+    soft = (chainage > start) & (chainage < start + 1000) & (np.arange(readings) == 1)
+    samples = {"chainage": chainage.repeat(readings), "depth": np.tile(depth, len(chainage))}
+    result = mapped(pd.DataFrame(samples | {"cbr": scattered(np.where(soft, 2, 15)).ravel()}), 300_000 / readings)
+    assert design(result, start + 500) < 2.6
+    assert design(result, start + 6000) > 10
