@@ -18,7 +18,7 @@ _ALIKE = LogNormal(1e-4, 0.01)
 WITHOUT = {
     "Nothing": PRIORS,
     "Layers and strips": PRIORS._replace(
-        soil=PRIORS.soil._replace(factor=_ALIKE), residual=PRIORS.residual._replace(factor=_ALIKE)
+        **{part: getattr(PRIORS, part)._replace(factor=_ALIKE) for part in ("soil", "residual", "whole")}
     ),
     "Tracing soft layers": PRIORS._replace(soft_layer=1e6),
     "Contacts": PRIORS._replace(jump_shares=(0.0,)),
