@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
@@ -202,6 +201,8 @@ class TestInChromium:
     def page(self, whole):
         if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
             pytest.skip("Chromium is not on the PATH")
+        from playwright.sync_api import sync_playwright
+
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
             page, faults = browser.new_page(viewport={"width": 390, "height": 664}, offline=True), []
