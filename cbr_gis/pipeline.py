@@ -188,6 +188,7 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
     layers = Layers(road, profiles, brief.limits)
     soft_spots, design_sections = layers.lines(spots), layers.lines(sections)
     unmapped = weak_unmapped(corridor.samples, layers.joined(stretches), settings)
+    notes = (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)]))
     return CorridorMap(
         settings=settings,
         alignment=cut_to_limits(road, brief.limits),
@@ -216,7 +217,7 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
         governing=layers.table(layers.joined(causes)),
         weak_unmapped=unmapped,
         check=corridor.check,
-        notes=(*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)])),
+        notes=notes,
     )
 
 

@@ -108,6 +108,7 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
             "Run `cbr-gis check` to see each row's status, or widen --depth."
         )
     job, posterior, held_out, trends, covariate_notes = _choose_covariates(job, covariates)
+    quantiles = sample_quantiles(job, posterior)
     model = CorridorModel.of(posterior, priors)
     notes = [*soil.notes, *describe_fit(job, model), *covariate_notes]
     for note in notes:
@@ -117,7 +118,7 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
     shown = {"cbr": table[f"cbr_{soil.kind}"], "cbr_kind": str(soil.kind), "cbr_bound": table[f"cbr_{soil.kind}_bound"]}
     samples = with_predictions(table, soil.model, soil.values, settings.threshold)
     samples = samples.assign(**{name: table[name].mask(mapped, value) for name, value in shown.items()})
-    samples = samples.assign(**sample_quantiles(job, posterior)).iloc[: len(intake.table)]
+    samples = samples.assign(**quantiles).iloc[: len(intake.table)]
     return Corridor(
         soil.kind,
         soil.effort,

@@ -38,6 +38,7 @@ class Kriging:
         """The covariance of the outputs before the data."""
         self.means = self._states @ posterior.means
         self.own, self.cross = (self._states @ each @ self._states.T for each in posterior.covariances)
+        posterior.forget()
 
     def at(self, positions: np.ndarray, trend: np.ndarray) -> Moments:
         """`trend` has the covariates of each position."""

@@ -122,7 +122,7 @@ class CorridorModel:
         holes = step / np.clip(usual_spacing(tests) if len(tests) > 1 else np.inf, spacing, max(spacing, ranges[1]))
         job = found.job + min(self.priors.leverage / max(len(tests), 1), 1) * seen.scales.residual_sd**2
         return Errors(
-            np.array([found.nugget, found.between, found.holes, job]),
+            np.array([found.nugget, found.between, found.holes, job], np.float32),
             np.cumsum([np.full(len(step), _UNRELATED), between, holes, 0 * step], axis=1),
             spacing,
             posterior.nugget - posterior.value("soil hole") ** 2 - posterior.value("soil sample") ** 2,

@@ -110,6 +110,11 @@ class Posterior:
             here += follows.dot(after, across).dot(follows.T)
         return covariance, cross
 
+    def forget(self) -> None:
+        """Drop what has been worked out, which on a network takes hundreds of megabytes. It can be worked out again."""
+        for name in ("means", "covariances", "_readings", "_fitted"):
+            vars(self).pop(name, None)
+
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of each row's ln CBR, from everything but its own result."""
         weight, (mean, covariance) = self._readings[0][1], self._fitted

@@ -30,19 +30,14 @@ class Layers:
 
     def lines(self, tables: list[pd.DataFrame]) -> gpd.GeoDataFrame:
         """A table for each profile, with `distance_from` and `distance_to`, as lines along the road."""
-        parts = []
-        for profile, table in zip(self._profiles, tables, strict=True):
-            route, start, end = (
-                profile.route,
-                table["distance_from"].to_numpy(float),
-                table["distance_to"].to_numpy(float),
-            )
-            parts.append((route.chainage_at(start), route.chainage_at(end, "back"), route.cut(start, end)))
-        chainage_from, chainage_to, lines = map(np.concatenate, zip(*parts, strict=True))
+        ends = [table[["distance_from", "distance_to"]].to_numpy(float).T for table in tables]
+        spans = [(profile.route, start, end) for profile, (start, end) in zip(self._profiles, ends, strict=True)]
         joined = self.table(self.joined(tables))
-        joined.insert(2, "chainage_from", chainage_from)
-        joined.insert(3, "chainage_to", chainage_to)
-        return gpd.GeoDataFrame(joined, geometry=lines, crs=self._road.crs)
+        del tables  # on a network, these and the lines each take hundreds of megabytes
+        joined.insert(2, "chainage_from", np.concatenate([route.chainage_at(start) for route, start, _ in spans]))
+        joined.insert(3, "chainage_to", np.concatenate([route.chainage_at(end, "back") for route, _, end in spans]))
+        lines = np.concatenate([route.cut(start, end) for route, start, end in spans])
+        return gpd.GeoDataFrame(joined, geometry=lines, crs=self._road.crs, copy=False)
 
     def steps(self, threshold: float) -> gpd.GeoDataFrame:
         """A line for each step of each profile."""

@@ -193,7 +193,10 @@ def _cells(
     own = own[own["strip"].isin([profile.strip, ""]) & own["distance"].between(edges[0], edges[-1])]
     sample = np.full(len(steps), -1)
     sample[np.searchsorted(edges[starts[1:]], own["distance"], side="right")] = own["row"]
-    unsampled, parts = profile.evidence[steps] == Evidence.UNSAMPLED, (errors.variance[:, steps], errors.lag[:, steps])
+    unsampled, parts = (
+        profile.evidence[steps] == Evidence.UNSAMPLED,
+        (errors.variance[:, steps].astype(float), errors.lag[:, steps]),
+    )
     return _Cells(np.full(len(steps), number), distance, length, chances[0], margin, unsampled, *parts, sample)
 
 
