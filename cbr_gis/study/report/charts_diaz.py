@@ -31,8 +31,10 @@ def rainclouds(found: Findings) -> Iterator[Axes]:
                     values, [place], orientation="horizontal", side="low", showextrema=False, widths=0.9
                 )
                 cloud["bodies"][0].set(color=colour, alpha=0.3, lw=0)  # type: ignore[index]
-            axes.boxplot(values, positions=[place + 0.1], orientation="horizontal", widths=0.12, whis=(0, 100),
-                         manage_ticks=False, medianprops={"color": colour})  # fmt: skip
+            # Not `boxplot`, which makes Matplotlib load a window toolkit.
+            least, lower, median, upper, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+            axes.hlines([place + 0.1] * 2, [least, lower], [most, upper], color=palette.INK, lw=[1, 5])
+            axes.plot(median, place + 0.1, "|", color=colour, ms=10, mew=2)
             dots(axes, values, place + random.uniform(0.24, 0.36, len(values)), color=colour)
             axes.plot(values.mean(), place + 0.1, "D", color=palette.INK, ms=4)
         axes.grid(axis="x")
