@@ -1,7 +1,7 @@
 """Files to routes, and between chainage and coordinates."""
 
-from cbr_gis.alignment.network import Alignment
+from cbr_gis.alignment.network import Alignment, Origin
 from cbr_gis.alignment.reading import read_routes
 from cbr_gis.alignment.route import Route
 
-__all__ = ["Alignment", "Route", "read_routes"]
+__all__ = ["Alignment", "Origin", "Route", "read_routes"]

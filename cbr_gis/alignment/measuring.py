@@ -24,20 +24,20 @@ def measure(name: str, line: Line, plane: Plane, reverse: bool) -> Route:
     measured = np.isfinite(line.m).all() and not reverse
     if measured and line.m[-1] < line.m[0] and _from_m_values(line.reversed(), plane):
         line = line.reversed()
-    origin = "the design stations" if line.stationing else "its length"
+    follows = "the design stations" if line.stationing else "its length"
     if reverse:
-        line, origin = line.reversed(), "its length, reversed"
+        line, follows = line.reversed(), "its length, reversed"
     elif measured and (found := _from_m_values(line, plane)):
-        line, origin = replace(line, stationing=found[0]), f"its M values, in {found[1]}"
+        line, follows = replace(line, stationing=found[0]), f"its M values, in {found[1]}"
     elif np.nan_to_num(line.m).any():
-        origin = "its length, as its M values are incomplete, restart or do not match that length"
+        follows = "its length, as its M values are incomplete, restart or do not match that length"
     steps = _steps(line, plane)
     kept = np.concatenate([[True], steps > 1e-6])
     distance = np.concatenate([[0], np.cumsum(steps[kept[1:]])])
     stationing = line.stationing or Stationing.with_equations(0, distance[-1], [])
     if len(distance) > 1:
         stationing = Stationing(stationing.distance / stationing.distance[-1] * distance[-1], stationing.chainage)
-    return Route(name, line.xy[kept], distance, line.turn[kept[1:]], stationing, plane, origin)
+    return Route(name, line.xy[kept], distance, line.turn[kept[1:]], stationing, plane, follows)
 
 
 def _steps(line: Line, plane: Plane) -> np.ndarray:

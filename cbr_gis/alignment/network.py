@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from functools import cache, cached_property, lru_cache
 
 import geopandas as gpd
@@ -41,6 +42,17 @@ def route_key(value: object) -> str:
     return " ".join(word.lstrip("0") or "0" for word in words)
 
 
+class Origin(StrEnum):
+    """Where the lines of an alignment came from."""
+
+    drawn = auto()
+    """A file or a layer."""
+    pits = auto()
+    """The pits' coordinates, joined in order of chainage. It is not the design line."""
+    chainage = auto()
+    """Chainage alone. Each route is a straight line with no CRS, whose position and direction mean nothing."""
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """The routes of a job, as `cbr_gis.read_alignment` returns them."""
@@ -54,6 +66,7 @@ class Alignment:
     """Routes of the file that the job does not use."""
     unreadable: tuple[str, ...] = ()
     """Those of them that could not be read."""
+    origin: Origin = Origin.drawn
 
     @property
     def crs(self) -> CRS | None:

@@ -35,7 +35,7 @@ def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> A
 
 
 def _calibrated(route: Route, chainage: np.ndarray, distance: np.ndarray) -> Route:
-    origin = count(len(chainage), "kilometre post")
+    follows = count(len(chainage), "kilometre post")
     if route.is_ring:
         distance = _round_the_ring(route.length, chainage, distance)
     distances = pd.Series(distance).groupby(chainage)
@@ -54,7 +54,7 @@ def _calibrated(route: Route, chainage: np.ndarray, distance: np.ndarray) -> Rou
         )
     knots = np.concatenate([[0], distance[(distance > 0.001) & (distance < route.length - 0.001)], [route.length]])
     stationing = Stationing(knots, knots + np.interp(knots, distance, chainage - distance))
-    return replace(route, stationing=stationing, origin=origin)
+    return replace(route, stationing=stationing, follows=follows)
 
 
 def _round_the_ring(length: float, chainage: np.ndarray, distance: np.ndarray) -> np.ndarray:

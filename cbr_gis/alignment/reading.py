@@ -141,7 +141,7 @@ def describe_routes(alignment: Alignment) -> list[str]:
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
         notes.append(
             f"Route {route.name} is {route.length:,.1f} m long. Chainage is {start} at "
-            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {route.origin}"
+            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {route.follows}"
             f"{equations}."
         )
     if rest := alignment.routes[_ROUTES_DESCRIBED:]:

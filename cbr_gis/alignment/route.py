@@ -32,7 +32,7 @@ class Route:
     """For each segment, the angle through which the true curve turns left along it. Zero on a plain line."""
     stationing: Stationing = field(repr=False)
     plane: Plane = field(repr=False)
-    origin: str = field(default="its length", repr=False)
+    follows: str = field(default="its length", repr=False)
     """Words for what its chainage follows."""
 
     @property
