@@ -4,7 +4,7 @@ import pandas as pd
 
 from cbr_gis.samples.holes import name_keys
 from cbr_gis.samples.kinds import CbrKind
-from cbr_gis.samples.schema import BORROW_COLUMNS, Status, typed
+from cbr_gis.samples.schema import BORROW_COLUMNS, BORROW_SOIL, Status, typed
 
 
 def borrow_areas(table: pd.DataFrame) -> pd.DataFrame:
@@ -17,5 +17,6 @@ def borrow_areas(table: pd.DataFrame) -> pd.DataFrame:
         side=rows["side"].mask(rows["side"] == ""),
     )
     area = rows.groupby([rows["route"], name_keys(rows["name"])], sort=False).ngroup()
-    areas = rows.sort_values(["kind", "cbr"], kind="stable").groupby(area).first().reset_index(drop=True)
-    return typed(areas, BORROW_COLUMNS)
+    areas = rows.sort_values(["kind", "cbr"], kind="stable").groupby(area).first()
+    areas[list(BORROW_SOIL)] = rows[list(BORROW_SOIL)].groupby(area).max()
+    return typed(areas.reset_index(drop=True), BORROW_COLUMNS)

@@ -50,6 +50,7 @@ class Ground(NamedTuple):
     consistency: str
     organic_soil: bool
     made_ground: bool
+    expansive: bool
 
 
 def _any_of(pattern: str) -> re.Pattern[str]:
@@ -112,6 +113,7 @@ _ORGANIC = _any_of("organic[ao]?|organique|peaty|turbos[ao]|turfos[ao]|tourbeu(?
 _HARDLY = _any_of(r"(?:slightly|low|no|non|not|rare|occasional|traces?(?: of)?|sin|sem|sans|peu) (?:mati?er\w+ )?\w+")
 _MADE_GROUND = re.compile(r"made[ -]?(?:up )?ground|\((?:back)?fill\)")
 _FILL = _any_of(r"(?:back)?fill|tarmac\w*|asphalt|concrete|hardcore|rellenos?|aterros?|remblais?")
+_EXPANSIVE = re.compile(r"(?<!no )(?<!not )(?<!non[ -])(?<!slightly )\b(?:expansive|swelling|black.cotton|b ?c soil)")
 _LONGEST = 600
 
 
@@ -120,9 +122,9 @@ def read_description(text: str) -> Ground:
     """The meaning of a description.
 
     >>> read_description("Soft to firm grey peaty CLAY with pockets of PEAT")
-    Ground(soil='clay', consistency='soft', organic_soil=True, made_ground=False)
+    Ground(soil='clay', consistency='soft', organic_soil=True, made_ground=False, expansive=False)
     >>> read_description("MADE GROUND (loose sand and gravel)")
-    Ground(soil='sand', consistency='loose', organic_soil=False, made_ground=True)
+    Ground(soil='sand', consistency='loose', organic_soil=False, made_ground=True, expansive=False)
     """
     plain = text[:_LONGEST]
     if not plain.isascii():
@@ -144,6 +146,7 @@ def read_description(text: str) -> Ground:
         consistency=next((each.value for each in _CONSISTENCY_WORDS if each in said), ""),
         organic_soil=soil in (Soil.PEAT, Soil.TOPSOIL) or bool(organic),
         made_ground=bool(_MADE_GROUND.search(lower) or _FILL.search(leading)),
+        expansive=bool(_EXPANSIVE.search(lower)),
     )
 
 
@@ -184,5 +187,5 @@ def read_descriptions(texts: pd.Series) -> pd.DataFrame:
     """The fields of `Ground` as columns, with a row for each description."""
     codes, distinct = pd.factorize(texts.fillna(""))
     meanings = pd.DataFrame([read_description(text) for text in distinct.tolist()], columns=list(Ground._fields))
-    types = {"soil": str, "consistency": str, "organic_soil": bool, "made_ground": bool}
+    types = {"soil": str, "consistency": str, "organic_soil": bool, "made_ground": bool, "expansive": bool}
     return meanings.astype(types).iloc[codes].set_axis(texts.index)

@@ -31,6 +31,7 @@ def describe(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
         consistency=own["consistency"].mask(own["consistency"] == "", logged["consistency"]),
         organic_soil=own["organic_soil"] | logged["organic_soil"],
         made_ground=own["made_ground"] | logged["made_ground"],
+        expansive=own["expansive"] | logged["expansive"],
         stratum=stratum,
     )
 

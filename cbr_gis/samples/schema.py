@@ -92,7 +92,7 @@ INDEX_TESTS = (
     *("swell", "free_swell", "organic"),
 )
 RESULTS = (*INDEX_TESTS, *CBR_COLUMNS)
-DESCRIBED = ("soil", "consistency", "organic_soil", "made_ground")
+DESCRIBED = ("soil", "consistency", "organic_soil", "made_ground", "expansive")
 # What later steps need to know of a row, besides its values.
 FLAGS = ("back_station", "ahead_station", "not_subgrade", "rejected")
 COLUMNS = (
@@ -106,16 +106,24 @@ HOLE_COLUMNS = (
     *("hole_id", "hole", "route", "chainage", "offset", "x", "y", "level", "depth", "type"),
     *("water_depth", "peat_depth", "back_station", "ahead_station", "source", "row"),
 )
-STRATUM_COLUMNS = ("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "source", "row")
-BORROW_COLUMNS = ("name", "route", "chainage", "offset", "x", "y", "side", "lead", "quantity", "cbr", "source", "row")
+STRATUM_COLUMNS = (
+    *("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "geology", "undrained_strength"),
+    *("source", "row"),
+)
+# A borrow area has the worst of these among its samples.
+BORROW_SOIL = ("ll", "pi", "swell", "free_swell", "organic", "expansive", "organic_soil")
+BORROW_COLUMNS = (
+    *("name", "route", "chainage", "offset", "x", "y", "side", "lead", "quantity", "cbr", *BORROW_SOIL),
+    *("source", "row"),
+)
 # What classification needs from a grading curve.
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
 OF_THE_HOLE = ("level", "water_depth", "hole_depth", "peat_depth")
 _WHILE_READING = ("from_row_above", "unreadable", "vital_lost")
 _WORKING = (*CURVE, *OF_THE_HOLE, *_WHILE_READING)
-_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *OF_THE_HOLE, "lead", "quantity")
-_BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", *_WHILE_READING)
+_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *OF_THE_HOLE, "lead", "quantity", "undrained_strength")
+_BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "expansive", *_WHILE_READING)
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 
 # Fields that a caller of `read_samples` may not need.

@@ -86,7 +86,7 @@ def test_consistency_is_the_weakest_said_of_the_principal_soil(text, consistency
     ],
 )
 def test_organic_and_made_ground(text, organic, made):
-    assert read_description(text)[2:] == (organic, made)
+    assert read_description(text)[2:4] == (organic, made)
 
 
 def test_a_sample_takes_what_it_lacks_from_its_own_holes_log():
