@@ -14,13 +14,14 @@ from typing import Any
 from cbr_gis.errors import InputError
 
 METHODS = ("blend", "gpr", "ngboost", "krr", "knn", "qrf", "bayesian-ridge")
-OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx", "dxf")
+OUTPUTS = ("gpkg", "html", "tif", "pdf", "xlsx", "dxf", "docx")
+PAVEMENTS = ("irc37", "aashto93", "austroads")
 PRESETS = ("default", "irc37", "orn31", "asphalt-institute", "austroads", "uk")
 CBR_KINDS = ("soaked", "as_tested", "unsoaked", "in_situ", "dcp")
 CHAINAGE_FORMATS = ("auto", "km+m", "m", "km", "hm+m", "estaca", "us-station", "ft")
 
-READING, ALIGNMENT, SOIL, MAP, DESIGN, SHEETS, STUDY = (
-    "Reading samples", "Alignment", "Soil model", "Map", "Design", "Outputs", "Study",
+READING, ALIGNMENT, SOIL, MAP, DESIGN, WORKS, SHEETS, STUDY = (
+    "Reading samples", "Alignment", "Soil model", "Map", "Design", "Pavement and cost", "Outputs", "Study",
 )  # fmt: skip
 
 
@@ -72,6 +73,12 @@ class Settings:
     decimal: str = _option(
         "auto", READING, "choice", "Decimal mark",
         "The decimal mark, for a table in which 1,234 could be read either way.", choices=("auto", "point", "comma"))
+    depth_unit: str = _option(
+        "auto", READING, "choice", "Unit of depth",
+        "The unit of depths whose header states none.", choices=("auto", "m", "ft"))
+    soil_terms: str | None = _option(
+        None, READING, "file", "Own soil terms",
+        "A table of your office's own words and codes for soils, each with its meaning.", "FILE")
     samples_crs: str | None = _option(
         None, READING, "crs", "CRS of the samples",
         "Default: the alignment's for easting and northing, WGS 84 for latitude and longitude.", "CRS")
@@ -174,7 +181,12 @@ class Settings:
         choices=("model", "tests", "lower"))
     decisions: str | None = _option(
         None, DESIGN, "file", "Decisions",
-        "A TOML file of rejected tests, boundaries, adopted design CBRs and soft spots, each with its reason.", "FILE")
+        "A TOML file of the engineer's decisions, such as rejected tests and adopted CBRs, each with its reason.",
+        "FILE")
+    previous: str | None = _option(
+        None, DESIGN, "file", "Previous issue",
+        "The corridor.gpkg that was last issued. Sections that nothing new touches keep their limits and figures.",
+        "FILE")
     sectioning: str = _option(
         "changepoint", DESIGN, "choice", "Sectioning",
         "How design sections are found: penalised change points, or AASHTO cumulative differences.",
@@ -202,6 +214,40 @@ class Settings:
     next_tests: int = _option(
         20, DESIGN, "integer", "Next tests", "How many further tests to recommend.", "N", limits=(0, 1000))
 
+    target_cbr: float | None = _option(
+        None, WORKS, "number", "Target CBR (%)",
+        "Thicken each section's treatment until its effective CBR reaches this.", "CBR", limits=(1, 100))
+    proof_tested: bool = _option(
+        False, WORKS, "flag", "Proof-tested",
+        "The formation will be tested, and weak patches treated as found. Each section then takes the thickness of "
+        "least expected cost.", advanced=False)
+    remedy_factor: float = _option(
+        2.0, WORKS, "number", "Remedy factor", "What work found on site costs, against planned work.", "X",
+        limits=(1, 100))
+    traffic: str | None = _option(
+        None, WORKS, "text", "Design traffic", "Standard axles in the design lane, as 20000000 or 20msa.", "N",
+        advanced=False)
+    commercial_vehicles: float | None = _option(
+        None, WORKS, "number", "Commercial vehicles a day", "At opening. In place of --traffic.", "N",
+        limits=(1, 1e6))
+    growth: float | None = _option(
+        None, WORKS, "number", "Growth (% a year)", "Of the commercial vehicles.", "PERCENT", limits=(-10, 30))
+    design_life: float | None = _option(
+        None, WORKS, "number", "Design life (years)", "Of the pavement.", "YEARS", limits=(1, 100))
+    damage_factor: float | None = _option(
+        None, WORKS, "number", "Damage factor", "Standard axles for each commercial vehicle.", "X", limits=(0.01, 50))
+    lane_share: float | None = _option(
+        None, WORKS, "number", "Lane share", "The part of the commercial vehicles that use the design lane.", "X",
+        limits=(0.01, 1))
+    pavement: str | None = _option(
+        None, WORKS, "text", "Pavement method",
+        f"{', '.join(PAVEMENTS)}, or a table file of your office's catalogue.", "METHOD", suggestions=PAVEMENTS,
+        advanced=False)
+    rates: str | None = _option(
+        None, WORKS, "file", "Rates", "A table with the columns item and rate, which prices the bill.", "FILE",
+        advanced=False)
+    currency: str | None = _option(None, WORKS, "text", "Currency", "Of the rates, printed as typed.", "TEXT")
+
     only: tuple[str, ...] = _option(
         (), SHEETS, "choice", "Outputs", "Write only these outputs, as in gpkg,html. Default: all.", choices=OUTPUTS)
     title: str | None = _option(
@@ -213,7 +259,18 @@ class Settings:
     drawing_number: str | None = _option(None, SHEETS, "text", "Drawing number", "For the title block.", "TEXT")
     revision: str | None = _option(None, SHEETS, "text", "Revision", "For the title block.", "TEXT")
     drawn_by: str | None = _option(None, SHEETS, "text", "Drawn by", "For the title block.", "TEXT")
+    checked_by: str | None = _option(None, SHEETS, "text", "Checked by", "For the title block.", "TEXT")
+    approved_by: str | None = _option(None, SHEETS, "text", "Approved by", "For the title block.", "TEXT")
+    status: str | None = _option(
+        None, SHEETS, "text", "Issue status", "For the title block, as in 'For construction'.", "TEXT")
     date: str | None = _option(None, SHEETS, "text", "Date", "For the title block, printed as typed.", "TEXT")
+    template: str | None = _option(
+        None, SHEETS, "file", "Report template", "A Word document whose styles, header and logo the report takes.",
+        "FILE")
+    sheet_extras: tuple[str, ...] = _option(
+        (), SHEETS, "choice", "Extras on the sheets",
+        "Also draw the chance of weak ground, the next tests or the predicted samples.",
+        choices=("chance", "next-tests", "predicted"))
     tiles: str | None = _option(
         None, SHEETS, "text", "Own base map",
         "The address of your office's map tiles, with {z}, {x} and {y}, to offer on the page.", "URL")
@@ -291,6 +348,8 @@ def flag(name: str) -> str:
 
 
 def _is_file(name: str, value: Any) -> bool:
+    if value and name == "pavement":
+        return value.lower() not in PAVEMENTS
     return bool(value) and (OPTIONS[name].kind == "file" or (name == "treatment" and "=" not in value))
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cbr_gis import __version__
-from cbr_gis.settings import ALIGNMENT, DEFAULTS, DESIGN, MAP, OPTIONS, READING, SHEETS, STUDY, flag
+from cbr_gis.settings import ALIGNMENT, DEFAULTS, DESIGN, MAP, OPTIONS, READING, SHEETS, STUDY, WORKS, flag
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ COMMANDS = {
         "stretches, design sections and next tests.",
         "required",
         "folder",
-        _settings(READING, ALIGNMENT, "method", "model", "same_ground", "seed", MAP, DESIGN, SHEETS),
+        _settings(READING, ALIGNMENT, "method", "model", "same_ground", "seed", MAP, DESIGN, WORKS, SHEETS),
     ),
     "check": Command(
         "Check samples",
