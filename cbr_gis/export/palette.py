@@ -41,6 +41,20 @@ SOIL_COLOURS = {
 }
 """For logs, by principal soil. The last is for a stratum whose description names none."""
 SOIL_LABELS = {soil: soil.capitalize() or "Not named" for soil in SOIL_COLOURS}
+UNIT_COLOURS = {
+    "peat": SOFT_SPOT,
+    "very_soft": "#5e3c6e",
+    "soft": "#9a74a6",
+    "expansive": "#b8688a",
+    "made_ground": "#b3b3ab",
+    "fine": "#d3dfcb",
+    "coarse": SOIL_COLOURS["sand"],
+    "rock": SOIL_COLOURS["rock"],
+    "unknown": "#ffffff",
+}
+"""For ground units. The weakest are darkest, and take white text."""
+RANK_COLOURS = {1: THRESHOLD, 2: INK, 3: MUTED}
+"""For the text of cautions. Only those that must be acted on are red, and they are bold too."""
 
 _WEAK_TO_STRONG = ("#650a2a", THRESHOLD, "#e38d27", "#8bc6e5", "#bfdeef", "#eef6fb")
 _ROUND_CBRS = (0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 8, 15, 30, 50, 80, 150, 300, 500, 800)

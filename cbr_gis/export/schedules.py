@@ -57,7 +57,6 @@ def _quantities(result: MapResult) -> Schedule:
             of.quantity("volume_sections", "Sections' treatment", volume),
             of.quantity("volume_soft_spots", "Soft spots", volume),
         ),
-        *_ranges(of, SCREEN, SHEET),
     ]
     rows = rows.assign(route=[*rows["route"].iloc[:-1], ""], distance_from=0.0, distance_to=rows["length"])
     rows.loc[rows.index[-1], ["distance_from", "distance_to"]] = np.nan
@@ -69,17 +68,6 @@ def _volumes(layer: pd.DataFrame, totals: pd.DataFrame) -> np.ndarray:
     sums = layer["volume"].groupby([layer["route"], layer["strip"]]).sum().to_dict()
     each = [sums.get(key, 0.0) for key in zip(totals["route"].iloc[:-1], totals["strip"].iloc[:-1], strict=True)]
     return np.array([*each, sum(each)]) * (1 if layer["volume"].notna().any() else np.nan)
-
-
-def _ranges(of: Columns, expected: Detail, ends: Detail) -> list[Column]:
-    """The simulated amounts, which count only the ground that is weak."""
-    amounts = [("weak_length", "Weak length", of.units.length)]
-    amounts += [("volume", "Weak patches only", of.units.volume)] * bool(of.result.treatment)
-    return [
-        of.quantity(f"{name}_{case}", f"{label}, {case}", unit, detail=detail, predicted=True)
-        for name, label, unit in amounts
-        for case, detail in (("low", ends), ("expected", expected), ("high", ends))
-    ]
 
 
 def _sections(result: MapResult) -> Schedule:
@@ -191,8 +179,6 @@ def _stretches(result: MapResult) -> Schedule:
         of.text("basis", "Basis", detail=SHEET),
         of.number("max_prob_low", "Highest chance", ".0%", predicted=True),
         of.test_result("min_cbr", "Lowest test (%)", rows["min_result"], detail=PHONE),
-        *_ranges(of, WORKBOOK, WORKBOOK),
-        *filled(of.quantity("volume_whole", "Stretch treated whole", of.units.volume, detail=WORKBOOK)),
         of.remark("reason", "Reason"),
     ]
     return Schedule("low_stretches", "Stretches", wording.stretches_note(result), rows, columns)

@@ -8,6 +8,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.messages import count
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
+from cbr_gis.settings import OPTIONS, Settings
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult
@@ -44,16 +45,18 @@ def unmapped_note(result: MapResult) -> str:
 
 
 def quantities_note(result: MapResult) -> str:
-    """What the volumes and the weak length are."""
-    patches = (
-        " Weak patches only is the volume if each patch were found on site and nothing else treated; it is not a "
-        "figure for the bill."
-    )
-    return (
-        "The volume for the bill is the sections' treatment and the soft spots. Weak length is the "
-        f"length below CBR {result.settings.threshold:g}, flagged or not.{patches * bool(result.treatment)} Low and "
-        "high are the ends of an 80% range, and do not add up."
-    )
+    """What the volumes are."""
+    return "The volume for the bill is the sections' treatment and the soft spots."
+
+
+def title_block(settings: Settings) -> dict[str, str]:
+    """The fields of the title block that were given, by their labels.
+
+    >>> title_block(Settings(drawing_number="G-101", revision="B"))
+    {'Drawing number': 'G-101', 'Revision': 'B'}
+    """
+    names = ("firm", "client", "drawing_number", "revision", "status", "drawn_by", "checked_by", "approved_by", "date")
+    return {OPTIONS[name].label: value for name in names if (value := getattr(settings, name))}
 
 
 def depth_window(result: MapResult) -> str:
@@ -64,8 +67,8 @@ def depth_window(result: MapResult) -> str:
     return f"{top:.3g} to {bottom:.3g} {unit.symbol} {below}"
 
 
-def method(result: MapResult) -> dict[str, list[str]]:
-    """A short account of how the result was reached, under headings."""
+def calculation_record(result: MapResult) -> dict[str, list[str]]:
+    """What a checker needs and an issued sheet leaves out, under headings: method, sources, self-check and inputs."""
     settings, samples = result.settings, result.samples
     used, length = samples[samples["status"] == Status.USED], job_units(result.notation).length
     tests = (result_text(used, result.cbr_kind) != "").sum()
@@ -76,12 +79,16 @@ def method(result: MapResult) -> dict[str, list[str]]:
     if settings.boundary:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
-    return {
-        "Basis of design": list(result.design_basis),
+    parts = {
+        "Sources and their standing": [result.rule.source],
         "Sectioning": [sections],
         "Prediction": [
             f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "
             f"{count(tests, 'test')} of {KIND_LABELS[result.cbr_kind]}. The map gives what a new test in the weakest "
             f"layer would show. Soil model: {result.method}."
         ],
+        "Held-out check": [" ".join(result.check.sentences())],
+        "Notes": list(result.notes),
+        "Inputs": [f"{name}, SHA-256 {checksum}" for name, checksum in result.inputs],
     }
+    return {heading: texts for heading, texts in parts.items() if texts}

@@ -33,8 +33,7 @@ def test_schedules_hold_the_results_as_numbers(demo_map, demo_book):
         ("Sections", "Chainage to (m)", demo_map.design_sections["chainage_to"]),
         ("Sections", "Design CBR (%)", demo_map.design_sections["design_cbr"]),
         ("Sections", "Tests alone (%)", demo_map.design_sections["measured_cbr"]),
-        ("Stretches", "Weak length, high (m)", demo_map.low_stretches["weak_length_high"]),
-        ("Quantities", "Weak length, expected (m)", demo_map.quantities["weak_length_expected"]),
+        ("Stretches", "Highest chance", demo_map.low_stretches["max_prob_low"]),
         ("Next tests", "Chainage (m)", demo_map.next_tests["chainage"]),
         ("Samples", "MDD (Mg/m³)", demo_map.samples["mdd"]),
     ]:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
+from cbr_gis.export.long_section import CBR_TICKS
 from cbr_gis.export.pdf.page import GRID, HAIR, PLAIN, RIGHT, STRONG, Box, Page
 from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
 
-_ENDS = np.array([0.3, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
-_TICKS = np.array([1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15])  # labelled in this order
+_TICKS = np.array(CBR_TICKS)
 _THRESHOLD = STRONG._replace(colour=palette.THRESHOLD)
 
 
@@ -37,16 +37,6 @@ class CbrAxis(NamedTuple):
             page.label([(box.left - 1.5, y, RIGHT)], f"{tick:g}", PLAIN, room)
         page.take(Box(box.left, level, box.right, level))
         page.box(box, edge=palette.CASING)
-
-
-def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
-    """Round ends for an axis that holds these values. It stops at CBR 0.3, below which all ground is equally useless.
-
-    >>> [float(end) for end in round_range(np.array([0.01, 12]), 5)]
-    [0.3, 20.0]
-    """
-    low, high = np.searchsorted(_ENDS, [min(cbr.min(), threshold) / 1.1, max(cbr.max(), threshold) * 1.05])
-    return min(_ENDS[max(low - 1, 0)], threshold), _ENDS[np.clip(high, 1, len(_ENDS) - 1)]
 
 
 def draw_difference(page: Page, box: Box, x: np.ndarray, difference: np.ndarray, boundaries: np.ndarray) -> None:

@@ -17,11 +17,10 @@ from cbr_gis.design.changes import cumulative_difference
 from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
-from cbr_gis.export.pdf.axes import round_range
+from cbr_gis.export.long_section import cbr_range, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, STRIPS_ON_A_SHEET, Extent
 from cbr_gis.export.pdf.rows import Along, Rows
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.export.strips import left_to_right
 from cbr_gis.samples.schema import Status
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ class Job:
         self.strip_groups = [strips[at : at + STRIPS_ON_A_SHEET] for at in range(0, len(strips), STRIPS_ON_A_SHEET)]
         holes = labelled_holes(result)
         samples = _drawn_samples(result, holes)
-        self.cbr_range = _cbr_range(result, samples)
+        self.cbr_range = cbr_range(result)
         self.sample_kinds = set(samples["shown_as"])
         results = samples[(samples["text"] != "") & samples["depth"].notna()]
         layered = (results.groupby("hole_id")["depth"].nunique() > 1).any()
@@ -170,10 +169,3 @@ def _decisions(result: MapResult) -> pd.DataFrame:
     end = rows["distance_to"].fillna(rows["distance_from"])
     reach = 2 * SLACK * (end == rows["distance_from"])
     return rows.assign(distance_from=rows["distance_from"] - reach, distance_to=end + reach)[rows["applied"]]
-
-
-def _cbr_range(result: MapResult, samples: pd.DataFrame) -> tuple[float, float]:
-    """The samples in the window, each design CBR, the threshold, and the band but for its rare extremes."""
-    band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
-    values = samples.loc[samples["shown_as"] != "outside", "value"].dropna()
-    return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)

@@ -12,12 +12,12 @@ from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.design.boundaries import round_interval
 from cbr_gis.export import palette
 from cbr_gis.export.columns import figure
+from cbr_gis.export.long_section import left_to_right
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.bands import fitted
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.layout import Extent
 from cbr_gis.export.pdf.page import CENTRE, LEFT, PLAIN, QUIET, STRONG, TINT, WHITE, Box, Page, Style
-from cbr_gis.export.strips import left_to_right
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult

@@ -14,7 +14,6 @@ from cbr_gis.export.pdf.layout import Extent
 from cbr_gis.export.pdf.overview import draw_overview
 from cbr_gis.export.pdf.page import BODY, TINT, WHITE, Box, Page, Style
 from cbr_gis.export.pdf.whole_road import draw_whole_road
-from cbr_gis.export.wording import method
 from cbr_gis.messages import WarningNote
 
 if TYPE_CHECKING:
@@ -74,11 +73,8 @@ def _account(result: MapResult, contents: dict[str, int]) -> Iterator[tuple[floa
     parts = {
         "Check before use": ([*alerts, *warned[:_MOST_ALERTS]], _ALERT),
         "Sheets": (["; ".join(f"{name}, {number}" for name, number in contents.items()) + "."], _BODY),
-        "Weak ground": ([f"{result.weak_extent} {result.patch_volume}"], _BODY),
-        "How far to trust it": ([" ".join(result.check.sentences())], _BODY),
-        **{name: (texts, _BODY) for name, texts in method(result).items()},
-        "Inputs": ([f"{name}, SHA-256 {checksum[:16]}…" for name, checksum in result.inputs], _BODY),
-        "Notes": ([note for note in result.notes if note not in warned[:_MOST_ALERTS]], _BODY),
+        "Weak ground": ([result.weak_extent], _BODY),
+        "Basis of design": (list(result.design_basis), _BODY),
     }
     for heading, (paragraphs, style) in parts.items():
         if paragraphs:

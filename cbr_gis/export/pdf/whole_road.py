@@ -12,13 +12,13 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import Evidence
 from cbr_gis.design.boundaries import round_interval
 from cbr_gis.export import palette
+from cbr_gis.export.long_section import left_to_right, round_range
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.axes import CbrAxis, draw_difference, round_range
+from cbr_gis.export.pdf.axes import CbrAxis, draw_difference
 from cbr_gis.export.pdf.bands import fitted
 from cbr_gis.export.pdf.contents import differences
 from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.page import CENTRE, HEADING, PLAIN, RIGHT, SMALL, Box, Page
-from cbr_gis.export.strips import left_to_right
 
 if TYPE_CHECKING:
     from cbr_gis.result import MapResult

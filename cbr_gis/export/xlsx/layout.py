@@ -9,8 +9,7 @@ from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.columns import NO_NUMBER, Column, Schedule
 from cbr_gis.export.schedules import schedules
-from cbr_gis.export.title_block import title_block
-from cbr_gis.export.wording import method
+from cbr_gis.export.wording import calculation_record, title_block
 from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
 from cbr_gis.export.xlsx.writer import Book, Sheet, Style
 from cbr_gis.messages import WarningNote
@@ -44,9 +43,9 @@ def _summary(result: MapResult, listed: list[Schedule]) -> Sheet:
         *title_block(result.settings).items(),
         ("Result", result.answer),
         *(("Warning", alert) for alert in result.alerts),
-        ("Weak ground", f"{result.weak_extent} {result.patch_volume}".strip()),
+        ("Weak ground", result.weak_extent),
         ("How far to trust it", " ".join(result.check.sentences())),
-        *((name, text) for name, texts in method(result).items() for text in texts),
+        *((name, text) for name, texts in calculation_record(result).items() for text in texts),
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         *((each.title, each.note) for each in listed),
         *(("Warning" if isinstance(note, WarningNote) else "Note", note) for note in result.notes),

@@ -1,0 +1,71 @@
+"""What the four drawings of the long section share: the sheets', the page's, the notebook's and the plugin's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cbr_gis.export import palette
+from cbr_gis.export.sample_kinds import shown_samples
+
+if TYPE_CHECKING:
+    from cbr_gis.result import MapResult
+
+CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200)
+"""Labelled in this order, after the threshold, for as long as there is room."""
+MARKERS = {kind: palette.SAMPLE_MARKERS[kind] for kind in ("predicted", "other_kind", "measured")}
+"""The kinds of sample that are drawn, from the bottom up. A rejected result is a cross."""
+_AXIS_ENDS = np.array([0.3, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
+_SIDES = {"left": -1, "right": 1}
+
+
+def labels(result: MapResult) -> dict[str, str]:
+    """The words for the axis and the key."""
+    return {
+        "axis": f"{result.cbr_label[0].upper()}{result.cbr_label[1:]} (%)",
+        "band": "90% band",
+        "median": "Median",
+        "design": "Design CBR",
+        "model": "Model's design CBR",
+        "threshold": f"Threshold {result.settings.threshold:g}%",
+        "units": "Ground unit",
+        "unsampled": palette.UNSAMPLED_LABEL,
+        "soft_spot": palette.SOFT_SPOT_LABEL,
+        "rejected": "Rejected",
+        **{kind: palette.SAMPLE_LABELS[kind] for kind in MARKERS},
+    }
+
+
+def cbr_range(result: MapResult) -> tuple[float, float]:
+    """The ends of the job's CBR axis. It holds the samples, the design, and the band but for its rare extremes."""
+    band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
+    samples = shown_samples(result)
+    values = samples["shown_cbr"][samples["shown_as"].isin(MARKERS)].dropna()
+    return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)
+
+
+def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
+    """Round ends for an axis that holds these values. It stops at CBR 0.3, and anything weaker is drawn at its foot.
+
+    >>> round_range(np.array([0.01, 12]), 5)
+    (0.3, 20.0)
+    """
+    low, high = np.searchsorted(_AXIS_ENDS, [min(cbr.min(), threshold) / 1.1, max(cbr.max(), threshold) * 1.05])
+    return float(min(_AXIS_ENDS[max(low - 1, 0)], threshold)), float(_AXIS_ENDS[np.clip(high, 1, len(_AXIS_ENDS) - 1)])
+
+
+def described(result: MapResult) -> dict[str, Any]:
+    """The range, ticks, markers and labels as plain data, for the page and the plugin."""
+    low, high = cbr_range(result)
+    ticks = [tick for tick in CBR_TICKS if low <= tick <= high]
+    return {"low": low, "high": high, "ticks": ticks, "markers": MARKERS, "labels": labels(result)}
+
+
+def left_to_right(strips: list[str]) -> list[str]:
+    """The order in which strips are drawn. Sides take their own places, and other strips lie between them.
+
+    >>> left_to_right(["centre", "left", "right"])
+    ['left', 'centre', 'right']
+    """
+    return sorted(strips, key=lambda strip: _SIDES.get(strip, 0))
