@@ -67,7 +67,7 @@ def choose_plane(drawing: Drawing, given: str | None) -> Plane:
     if drawing.unit is not None and crs.is_geographic:
         raise InputError(f"A design file is drawn on a grid, but {crs_name(crs)} is in degrees. Give --crs its grid.")
     lines = _in_units_of(crs, drawing)
-    if not _possible(lines, crs):
+    if not could_be_in(lines, crs):
         raise InputError(f"Its coordinates, such as {_example(lines)}, cannot be in {crs_name(crs)}. Check --crs.")
     if not _within_area(lines, crs):
         drawing.notes.append(
@@ -95,7 +95,7 @@ def _settle(drawing: Drawing, given: str | None) -> CRS | None:
     if stated is not None and drawing.unit is not None and stated.is_geographic:
         stated = None
     lines = _in_units_of(stated, drawing)
-    possible = stated is not None and _possible(lines, stated)
+    possible = stated is not None and could_be_in(lines, stated)
     if given is not None:
         wanted = None if given.strip().lower() == "local" else parse_crs(given, "--crs")
         if stated is None or not possible or not _within_area(lines, stated):
@@ -111,7 +111,7 @@ def _settle(drawing: Drawing, given: str | None) -> CRS | None:
     remedy = "Give its CRS with --crs, as in --crs EPSG:27700, or --crs local for a site grid in metres."
     if stated is None:
         raise InputError(f"It states no CRS. {remedy}")
-    if stated.is_geographic and _possible([line[:, ::-1] for line in lines], stated):
+    if stated.is_geographic and could_be_in([line[:, ::-1] for line in lines], stated):
         raise InputError("Its latitude and longitude look swapped. Save it with longitude first.")
     claim = "degrees, which is what it implies" if stated.is_geographic else crs_name(stated)
     raise InputError(f"Its coordinates, such as {_example(lines)}, cannot be in {claim}. {remedy}")
@@ -132,7 +132,8 @@ def _corners(lines: list[np.ndarray]) -> np.ndarray:
     return xy[np.concatenate([xy.argmin(axis=0), xy.argmax(axis=0)])]
 
 
-def _possible(lines: list[np.ndarray], crs: CRS) -> bool:
+def could_be_in(lines: list[np.ndarray], crs: CRS) -> bool:
+    """Whether the lines would be on the earth, and of a road's size, in this CRS."""
     try:
         longitude, latitude = to_degrees(_corners(lines), crs).T
     except ProjError:

@@ -55,16 +55,15 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, command in COMMANDS.items():
         metavar, out_help = _OUT[command.output]
-        needs = " --alignment FILE" * (command.alignment == "required") + f" --out {metavar}" * (
-            command.output != "csv"
-        )
+        needs = " [--alignment FILE]" * (command.alignment != "none") + f" --out {metavar}" * (command.output != "csv")
         each = commands.add_parser(
             name, help=command.help, description=command.help, usage=f"%(prog)s SAMPLES...{needs} [options]"
         )
         each.add_argument("samples", nargs="+", metavar="SAMPLES", help="CSV, Excel, ODS, AGS or GIS point files.")
         if command.alignment != "none":
             about = "The road's centreline: a GIS line layer, LandXML, IFC, DXF, KML or KMZ."
-            each.add_argument("--alignment", required=command.alignment == "required", metavar="FILE", help=about)
+            about += " Without it, the road follows the samples' chainages." * (name == "map")
+            each.add_argument("--alignment", metavar="FILE", help=about)
         each.add_argument("--out", type=Path, required=command.output != "csv", metavar=metavar, help=out_help)
         _add_settings(each, command)
 

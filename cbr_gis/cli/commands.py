@@ -12,7 +12,7 @@ from cbr_gis.settings import ALIGNMENT, DEFAULTS, DESIGN, MAP, OPTIONS, READING,
 class Command:
     """A command that reads samples.
 
-    `alignment` is required, optional or none. `output` is folder or model (both `--out`), or csv (standard output).
+    `alignment` is optional or none. `output` is folder or model (both `--out`), or csv (standard output).
     """
 
     label: str
@@ -31,7 +31,7 @@ COMMANDS = {
         "Map CBR along a road",
         "Join samples to an alignment, predict CBR with its uncertainty along the road, and schedule the weak "
         "stretches, design sections and next tests.",
-        "required",
+        "optional",
         "folder",
         _settings(READING, ALIGNMENT, "method", "model", "same_ground", "seed", MAP, DESIGN, WORKS, SHEETS),
     ),

@@ -17,7 +17,7 @@ from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notati
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.formation import Formation, apply_depth_window, read_formation
 from cbr_gis.locate.join import locate
-from cbr_gis.locate.road import read_alignment
+from cbr_gis.locate.road import locate_without_alignment, read_alignment
 from cbr_gis.messages import count, listing, log, tell
 from cbr_gis.samples import FIELDS, Samples, read_samples
 from cbr_gis.samples.reading import Source
@@ -106,6 +106,7 @@ def check_samples(
     settings: Settings | str | os.PathLike[str] | None = None,
     *,
     unneeded: frozenset[str] = frozenset(),
+    own_line: bool = False,
     **options: Any,
 ) -> Intake:
     """Read samples as every other command would, and log what was understood and what was set aside.
@@ -120,6 +121,8 @@ def check_samples(
         The settings, or a settings file.
     unneeded : frozenset of str, optional
         Fields that are left blank, with a note, if they cannot be read.
+    own_line : bool, optional
+        With no alignment, place the samples on a line made from their own chainages, as `map_corridor` does.
     **options
         Settings by name, as in ``depth="0:2"``. They win over `settings`.
 
@@ -142,8 +145,13 @@ def check_samples(
         log.info(line)
     placed, formation = read, Formation()
     if road is not None:
+        placed = locate(read, road, settings)
+    elif own_line:
+        name = next((path.stem for path in input_files(Settings(), samples)), "route")
+        road, placed = locate_without_alignment(read, name, settings)
+    if road is not None:
         formation = read_formation(road, settings)
-        placed = _on_formation(locate(read, road, settings), formation, settings)
+        placed = _on_formation(placed, formation, settings)
     notes = [*ignored, *placed.notes, *(road.notes if road else ()), *formation.notes]
     table = placed.table[_LEADING + [column for column in placed.table if column not in _LEADING]]
     notation = read.notation or _notation(road, settings)

@@ -1,21 +1,29 @@
-"""The road of a job: the routes of its alignment, with chainage set by any kilometre posts."""
+"""The road of a job: the routes of its alignment and any kilometre posts, or else a line made from its samples."""
 
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+from pyproj import CRS
 
-from cbr_gis.alignment import Alignment
+from cbr_gis.alignment import Alignment, Origin
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.posts import calibrate
 from cbr_gis.alignment.reading import AlignmentSource, describe_routes, read_routes
-from cbr_gis.alignment.reference import stated_crs
+from cbr_gis.alignment.reference import parse_crs, stated_crs
+from cbr_gis.alignment.undrawn import line_of_pits
+from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import layers_holding, local_file, naming, read_layer
+from cbr_gis.locate.join import locate
+from cbr_gis.messages import WarningNote, count, listing
+from cbr_gis.samples import Samples
+from cbr_gis.samples.schema import Status
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet
 from cbr_gis.samples.tables.sheets import read_sheet
 from cbr_gis.samples.tables.small import read_table
-from cbr_gis.settings import Settings
+from cbr_gis.settings import Settings, flag
 
 _POST_HEADER = re.compile(r"km|post|stone|marker|hito|borne|marco|^name$", re.I)
 
@@ -69,3 +77,66 @@ def _read_posts(alignment: Alignment, settings: Settings) -> pd.DataFrame:
             x, y = transform(table[["x", "y"]], posts.crs or stated_crs(settings.samples_crs), alignment.crs).T
             return table[["route", "chainage"]].assign(x=x, y=y)
     raise InputError("It has no post with a chainage and a position. Give columns km, easting and northing.")
+
+
+def locate_without_alignment(samples: Samples, name: str, settings: Settings) -> tuple[Alignment, Samples]:
+    """A line made from the samples, and the samples placed on it by their chainages. `name` is for an unnamed road."""
+    table, holes = samples.table, samples.holes
+    off_road = table["status"] == Status.TRAINING_ONLY
+    only_off_road = holes["hole_id"].isin(table["hole_id"]) & ~holes["hole_id"].isin(table["hole_id"][~off_road])
+    columns = ["hole", "route", "chainage", "offset", "x", "y"]
+    pits = pd.concat([holes.loc[~only_off_road, columns], table.loc[table["status"] == Status.USED, columns]])
+    pits = pits.dropna(subset="chainage").drop_duplicates(columns[1:], ignore_index=True)
+    if pits.empty:
+        raise InputError(
+            "No sample of the subgrade has a chainage, so the road's centreline is needed. Give it with --alignment, "
+            'or name the column of chainage, as in --column "chainage=HEADER".'
+        )
+    crs = samples.crs or (
+        None if (settings.crs or "local").lower() == "local" else parse_crs(str(settings.crs), "--crs")
+    )
+    road = line_of_pits(pits, crs, samples.notation or KM_PLUS_M, name, settings)
+    for option in ("covariate", "terrain") if road.origin is Origin.chainage else ():
+        if getattr(settings, option):
+            raise InputError(f"{flag(option)} needs to know where the road lies. Give --alignment, or leave it out.")
+
+    def by_chainage(rows: pd.DataFrame) -> pd.DataFrame:
+        hidden = rows["chainage"].notna() | (road.origin is Origin.chainage)
+        return rows.assign(x=rows["x"].mask(hidden), y=rows["y"].mask(hidden))
+
+    given = {part: getattr(samples, part) for part in ("table", "holes", "borrow_areas")}
+    placed = locate(
+        replace(samples, crs=crs, **{part: by_chainage(rows) for part, rows in given.items()}), road, settings
+    )
+    unused = [flag(option) for option in ("layer", "route_field", "reverse", "km_posts") if getattr(settings, option)]
+    notes = [WarningNote(f"{option} was not used, since there is no --alignment.") for option in unused]
+    placed = replace(placed, notes=(*placed.notes, *notes))
+    return road, placed if road.origin is Origin.chainage else _at_own_coordinates(placed, samples, crs, road, settings)
+
+
+def _at_own_coordinates(
+    placed: Samples, read: Samples, crs: CRS | None, road: Alignment, settings: Settings
+) -> Samples:
+    """Show each pit where it was surveyed, unless that is too far from where its chainage puts it."""
+
+    def moved(part: str, reach: float) -> tuple[pd.DataFrame, np.ndarray]:
+        rows, own = getattr(placed, part), transform(getattr(read, part)[["x", "y"]], crs, road.crs)
+        pegged = rows[["x", "y"]].to_numpy(float)
+        far = np.hypot(*(road.to_plane(own) - road.to_plane(pegged)).T) > reach
+        x, y = np.where((far | ~np.isfinite(own).all(axis=1))[:, None], pegged, own).T
+        return rows.assign(x=x, y=y), far
+
+    (table, _), (holes, far) = (moved(part, max(settings.max_offset, 1)) for part in ("table", "holes"))
+    places = holes.drop_duplicates("hole_id").set_index("hole_id")
+    strata = placed.strata.assign(**{axis: placed.strata["hole_id"].map(places[axis]) for axis in "xy"})
+    notes = placed.notes
+    if far.any():
+        names = holes["hole"].mask(holes["hole"] == "", holes["hole_id"])[far].tolist()
+        notes += (
+            WarningNote(
+                f"The coordinates of {count(len(names), 'hole')} do not fit the chainage, which was used: "
+                f"{listing(names)}. Check both."
+            ),
+        )
+    areas = moved("borrow_areas", np.inf)[0]
+    return replace(placed, table=table, holes=holes, strata=strata, borrow_areas=areas, notes=notes)
