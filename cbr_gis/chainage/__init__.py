@@ -1,7 +1,7 @@
 """Chainage as people write it."""
 
 from cbr_gis.chainage.columns import AmbiguousChainageError, read_chainages, read_ranges
-from cbr_gis.chainage.notation import FOOT, KM_PLUS_M, Notation, notation_named
+from cbr_gis.chainage.notation import FOOT, KM_PLUS_M, Notation, notation_named, round_interval
 from cbr_gis.chainage.written import beside_chainage, chainage_in
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "notation_named",
     "read_chainages",
     "read_ranges",
+    "round_interval",
 ]

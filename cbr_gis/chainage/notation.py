@@ -94,3 +94,14 @@ def notation_named(name: str, metres_per_unit: float | None = None) -> Notation:
     if metres_per_unit and in_feet and name in ("us-station", "ft"):
         return replace(_NOTATIONS[name], metres_per_unit=metres_per_unit)
     return _NOTATIONS[name]
+
+
+def round_interval(metres: float, notation: Notation) -> float:
+    """The longest interval up to `metres` that is 1, 2 or 5 times a power of ten in the notation's unit.
+
+    >>> round_interval(480, KM_PLUS_M)
+    200.0
+    """
+    unit = notation.metres_per_unit
+    decade = unit * 10.0 ** math.floor(math.log10(metres / unit) + 1e-9)
+    return float(max(factor * decade for factor in (1, 2, 5) if factor * decade <= metres * (1 + 1e-6)))

@@ -10,8 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cbr_gis.io.authorship import fingerprint
 from cbr_gis.io.publish import publishing
-from cbr_gis.messages import log, progress
+from cbr_gis.messages import progress
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
@@ -46,7 +47,7 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
     """
     wanted = {kind: name for kind, name in FILE_NAMES.items() if kind in (result.settings.only or FILE_NAMES)}
     writers = {kind: import_module(f"{__name__}.{kind}").write for kind in wanted}
-    with publishing(out, inputs) as staging, ExitStack() as ending:
+    with publishing(out, inputs, fingerprint(result), FILE_NAMES.values()) as staging, ExitStack() as ending:
         thread = ThreadPoolExecutor(1)
         ending.callback(thread.shutdown, cancel_futures=True)
         jobs: dict[str, Callable[[], object]] = {
@@ -58,9 +59,4 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
             progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {wanted[kind]}")
             finish()
 
-    if older := [name for kind, name in FILE_NAMES.items() if kind not in wanted and (out / name).exists()]:
-        log.warning(
-            f"{out} still holds {', '.join(older)} from an earlier run, which may not match the new outputs. "
-            "Run without --only to renew everything."
-        )
     return {kind: out / name for kind, name in wanted.items()}

@@ -1,9 +1,12 @@
-"""Whether a file is one of this program's outputs, told by its contents. No other file is ever replaced.
+"""Whether a file is one of this program's outputs, and still as it was written. No other file is ever replaced.
 
-The marks are those that every release has written, so they must not be dropped from the writers.
+Its kind is told by marks that every release has written, so they must not be dropped from the writers. An edit that
+leaves the marks in place is told by the checksum in the folder's `RECORD`.
 """
 
 import codecs
+import hashlib
+import json
 import re
 import sqlite3
 import tomllib
@@ -11,20 +14,86 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from contextlib import closing
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import tomli_w
 
 GEOPACKAGE_DATE = "2000-01-01T00:00:00.000Z"
 """When every layer says that it last changed. The same input then gives the same bytes, and an edit shows."""
+RECORD = ".cbr-gis-outputs.json"
+CHECKSUMMED = ("page", "table", "report", "drawing", "PDF", "workbook")
+"""The kinds whose bytes change only by an edit. A GIS rewrites a GeoPackage or a raster merely to show it."""
 _HEAD = 1 << 16
 _DAMAGE = (OSError, ValueError, LookupError, RuntimeError, EOFError, sqlite3.Error, zipfile.BadZipFile, zlib.error)
 _OTHER_HEADERS = (b"method,split,subset,", b"route,strip,chainage_from,chainage_to,design_cbr_old,")
 _SAMPLE_COLUMNS = {b"sample_id", b"cbr_kind", b"cbr_bound", b"status", b"note", b"source", b"row"}
 
 
+class Written(NamedTuple):
+    """What a folder's record says of one output."""
+
+    sha256: str
+    design: str
+    """The `fingerprint` of the result that it shows, if any."""
+
+
+class Owner(Enum):
+    """Whose work a file holds."""
+
+    PROGRAM = auto()
+    USER = auto()
+    UNKNOWN = auto()
+    """It began as an output, but the record lacks it, and an edit would not show."""
+
+
+def owner(path: Path, kind: str | None, record: dict[str, Written]) -> Owner:
+    """Whose a file is, given the `output_kind` that is expected under its name."""
+    if not path.stat().st_size:
+        return Owner.PROGRAM
+    if kind is None or output_kind(path) != kind:
+        return Owner.USER
+    if kind in CHECKSUMMED and path.name in record:
+        return Owner.PROGRAM if checksum(path) == record[path.name].sha256 else Owner.USER
+    return {"page": Owner.UNKNOWN, "table": Owner.UNKNOWN, "report": Owner.USER}.get(kind, Owner.PROGRAM)
+
+
+def read_record(folder: Path) -> dict[str, Written]:
+    """The outputs that were written to a folder, by name. A record that is missing or damaged vouches for none."""
+    try:
+        return {name: Written(**entry) for name, entry in json.loads((folder / RECORD).read_bytes()).items()}
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def write_record(folder: Path, record: dict[str, Written]) -> None:
+    """The counterpart of `read_record`."""
+    entries = {name: entry._asdict() for name, entry in sorted(record.items())}
+    (folder / RECORD).write_bytes(json.dumps(entries, indent=1).encode())
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(result: Any) -> str:
+    """A checksum of a result's tables. It follows the design, and not the title block or the choice of outputs."""
+    import pandas as pd
+
+    digest = hashlib.sha256()
+    for table in vars(result).values():
+        if isinstance(table, pd.DataFrame):
+            for _, column in pd.DataFrame(table).drop(columns="geometry", errors="ignore").items():
+                cells = column.to_numpy()
+                digest.update("\0".join(map(str, cells)).encode() if cells.dtype == object else cells.tobytes())
+    return digest.hexdigest()
+
+
 def output_kind(path: Path) -> str | None:
-    """Which kind of output a file is, whatever its name. None if it is not one, or holds a user's additions."""
+    """Which kind of output a file is, whatever its name. None if it is not one, or its marks show an edit."""
     with path.open("rb") as file:
         head = file.read(_HEAD)
     try:
@@ -101,6 +170,7 @@ _KINDS: dict[str, Callable[[Path, bytes], bool]] = {
     "PDF": _is_pdf,
     "workbook": _is_workbook,
     "drawing": lambda _, head: bool(re.search(rb"\$LASTSAVEDBY\s+1\s+cbr-gis", head)),
+    "report": lambda path, head: bool(_member(path, head, "word/document.xml")),
     "table": _is_table,
     "settings": _is_settings,
     "model": lambda path, head: b'{"format_version": ' in _member(path, head, "header.npy"),

@@ -1,6 +1,5 @@
 """Read a job's samples, and place them on its alignment if it has one. No learning library is loaded."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike
 from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.reading import AlignmentSource
 from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
+from cbr_gis.io.authorship import checksum
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.formation import Formation, apply_depth_window, read_formation
 from cbr_gis.locate.join import locate
@@ -223,11 +223,7 @@ def input_files(settings: Settings, *sources: Any) -> list[Path]:
 
 def checksums(files: list[Path]) -> tuple[tuple[str, str], ...]:
     """The name and SHA-256 of each file. Folders are left out of the name, since the outputs are passed around."""
-    found = []
-    for path in filter(Path.is_file, files):
-        with path.open("rb") as file:
-            found.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
-    return tuple(found)
+    return tuple((path.name, checksum(path)) for path in files if path.is_file())
 
 
 def _notation(alignment: Alignment | None, settings: Settings) -> Notation:

@@ -34,7 +34,7 @@ def run(command):
 
 def test_demo_writes_every_output_and_says_it_is_simulated(tmp_path, capsys):
     assert run("demo --out out") == 0
-    assert {path.name for path in (tmp_path / "out").iterdir()} == set(FILE_NAMES.values())
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == set(FILE_NAMES.values())
     printed = capsys.readouterr()
     assert printed.out == ""
     assert "Simulated data" in printed.err

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cbr_gis.errors import InputError, OutputError
-from cbr_gis.io import publish
+from cbr_gis.io import authorship, publish
 from cbr_gis.io.publish import publishing
 
 NAMES = ("a.txt", "b.txt", "c.txt")
@@ -30,7 +30,7 @@ def contents(folder):
 def in_child(folder, setup):
     script = (
         "import os, sys; from pathlib import Path; from cbr_gis.io.publish import publishing\n"
-        "import cbr_gis.io.publish; cbr_gis.io.publish.output_kind = lambda _: 'text'\n"
+        "from cbr_gis.io import authorship; authorship._KINDS['text'] = lambda *_: True\n"
         f"{setup}\n"
         "with publishing(Path(sys.argv[1])) as staging:\n"
         f"    for name in {NAMES}: (staging / name).write_text('new' * 1000)\n"
@@ -40,7 +40,7 @@ def in_child(folder, setup):
 
 @pytest.fixture(autouse=True)
 def any_file_is_an_output(monkeypatch):
-    monkeypatch.setattr(publish, "output_kind", lambda _: "text")
+    monkeypatch.setattr(authorship, "_KINDS", {"text": lambda *_: True})
 
 
 @pytest.fixture

@@ -6,13 +6,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import docx
 import geopandas as gpd
 import openpyxl
 import pytest
 
 from cbr_gis.cli.main import main
+from cbr_gis.errors import OutputError
 from cbr_gis.export import FILE_NAMES
-from cbr_gis.io.authorship import output_kind
+from cbr_gis.io.authorship import RECORD, output_kind
+from cbr_gis.io.publish import SUPERSEDED, publishing
 from tests.jobs import small_job
 
 MAP = "map pits.csv --alignment road.gpkg --out out"
@@ -51,7 +54,7 @@ def test_a_second_run_replaces_every_output_though_a_gis_has_opened_one():
     before = contents()
     assert run(f"{MAP} --config saved.toml --threshold 7 --save-config saved.toml") == 0
     changed = {path.name for path, content in contents().items() if content != before[path]}
-    assert changed == {*FILE_NAMES.values(), "saved.toml"}
+    assert changed == {*FILE_NAMES.values(), "saved.toml", RECORD}
 
 
 @pytest.mark.parametrize(
@@ -108,3 +111,66 @@ def test_a_partial_run_names_the_earlier_outputs_that_it_left(capsys):
     Path("out/map.html").write_text("<p>Mine")
     assert run(f"{MAP} --only gpkg --json") == 0
     assert set(json.loads(capsys.readouterr().err.splitlines()[-1])["left_over"]) == set(FILE_NAMES) - {"gpkg", "html"}
+
+
+def edit(path):
+    path = Path(path)
+    path.write_bytes(path.read_bytes().replace(b"used", b"USED", 1))
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("check pits.csv --out a.csv", "a.csv"), (f"{MAP} --only html", "out/map.html")]
+)
+def test_an_edited_table_or_page_is_never_overwritten(command, name, capsys):
+    assert run(command) == 0
+    edit(name)
+    before = contents()
+    assert run(command) == 2
+    assert "has been edited" in capsys.readouterr().err and contents() == before
+
+
+def test_a_page_that_the_record_lacks_is_replaced_but_kept():
+    """As one of 0.2.0 is, which kept no record."""
+    Path("out", RECORD).write_text("[damaged")
+    edit("out/map.html")
+    edited = Path("out/map.html").read_bytes()
+    assert run(f"{MAP} --only html") == 0
+    assert [path.read_bytes() for path in Path("out", SUPERSEDED).rglob("map.html")] == [edited]
+    assert Path("out/map.html").read_bytes() != edited
+
+
+def test_a_word_document_is_replaced_only_as_it_was_written():
+    def publish(text):
+        with publishing(Path("word")) as staging:
+            document = docx.Document()
+            document.add_paragraph(text)
+            document.save(staging / "report.docx")
+
+    publish("first")
+    publish("second")
+    document = docx.Document("word/report.docx")
+    document.add_paragraph("The site is a flood plain.")
+    document.save("word/report.docx")
+    for _ in ("with the record", "without it"):
+        with pytest.raises(OutputError, match="has been edited"):
+            publish("third")
+        Path("word", RECORD).unlink(missing_ok=True)
+
+
+def test_a_partial_run_of_the_same_design_leaves_the_rest():
+    assert run(f"{MAP} --only gpkg --revision B") == 0
+    assert {path.name for path in Path("out").iterdir()} == {*FILE_NAMES.values(), RECORD}
+
+
+def test_a_partial_run_of_another_design_moves_the_rest_aside_but_for_a_users_work(capsys):
+    edit("out/map.html")
+    before = {path.name: content for path, content in contents().items()}
+    assert run(f"{MAP} --only gpkg --treatment 50=300") == 0
+    assert {path.name for path in Path("out").iterdir()} == {"corridor.gpkg", "map.html", RECORD, SUPERSEDED}
+    kept = {path.name: path.read_bytes() for path in Path("out", SUPERSEDED).glob("*/*")}
+    assert kept == {name: before[name] for name in set(FILE_NAMES.values()) - {"corridor.gpkg", "map.html"}}
+    assert "still holds map.html" in capsys.readouterr().err
+
+    assert run(f"{MAP} --only dxf --treatment 50=300") == 0 and Path("out/corridor.gpkg").exists()
+    assert run(f"{MAP} --only gpkg --treatment 50=400") == 0
+    assert len(list(Path("out", SUPERSEDED).glob("*/corridor.dxf"))) == 2

@@ -184,7 +184,7 @@ def test_a_second_run_gives_the_same_bytes(small_map, tmp_path):
         }
 
     assert run() == run()
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["corridor.gpkg", "map.html"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["corridor.gpkg", "map.html"]
 
 
 @pytest.mark.parametrize("failing", [html, xlsx], ids=["in turn", "alongside"])
@@ -203,7 +203,7 @@ def test_outputs_left_from_an_earlier_run_are_named(small_map, tmp_path, caplog)
     (tmp_path / "strip_plan.pdf").write_text("earlier")
     with caplog.at_level(logging.WARNING, "cbr_gis"):
         write_outputs(only(small_map, "html"), tmp_path)
-    assert "still holds strip_plan.pdf from an earlier run" in caplog.text
+    assert "still holds strip_plan.pdf, which may show an earlier design" in caplog.text
 
 
 def test_a_transaction_that_fails_is_a_clear_error(small_map, tmp_path, monkeypatch):
