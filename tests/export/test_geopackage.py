@@ -16,6 +16,7 @@ import pytest
 from cbr_gis.errors import OutputError
 from cbr_gis.export import gpkg, html, write_outputs, xlsx
 from cbr_gis.export.schedules import Detail, schedules
+from cbr_gis.io.authorship import output_kind
 from tests.export.awkward_job import NAMES
 
 QUANTILES = "cbr_p05 cbr_p10 cbr_p50 cbr_p90 cbr_p95 prob_low"
@@ -128,12 +129,31 @@ def test_a_folder_may_have_any_name(small_map, tmp_path):
     assert query(path, "select count(*) from profile") == [(400,)]
 
 
-def test_a_format_1_file_has_nothing_that_a_new_one_lacks(small):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_new_file_lacks_only_the_weak_patches_of_an_earlier_format(small, version):
     """So a script that was written for it still finds its layers and columns."""
-    old = Path(__file__).parents[1] / "stored" / "format_1.gpkg"
+    old = Path(__file__).parents[1] / "stored" / f"format_{version}.gpkg"
+    patches = ("weak_length_", "volume_low", "volume_expected", "volume_high", "volume_whole")
     for layer, _ in pyogrio.list_layers(old):
         then, now = ({row[1:3] for row in query(path, f"pragma table_info({layer})")} for path in (old, small))
-        assert then <= now, layer
+        assert {column for column in then if not column[0].startswith(patches)} <= now, layer
+
+
+@pytest.mark.parametrize("change", ["sections", "threshold"])
+def test_an_updated_file_holds_what_a_new_one_would(small, small_map, tmp_path, change):
+    sections, settings = small_map.design_sections, small_map.settings
+    if change == "sections":
+        result = replace(small_map, design_sections=sections.assign(design_cbr=sections["design_cbr"] + 1))
+    else:
+        result = replace(small_map, settings=settings.updated(threshold=12))
+    updated = tmp_path / "updated! #1.gpkg"
+    gpkg.write(result, updated, (small_map, small.read_bytes()))
+    updated = updated.rename(tmp_path / "updated.gpkg")
+    new = written(result, tmp_path)
+    assert sorted(map(tuple, pyogrio.list_layers(updated))) == sorted(map(tuple, pyogrio.list_layers(new)))
+    for layer, _ in pyogrio.list_layers(new):
+        assert query(updated, f"select * from {layer}") == query(new, f"select * from {layer}"), layer
+    assert output_kind(updated) == "GeoPackage"
 
 
 def test_chainage_marks_follow_an_equation(awkward):

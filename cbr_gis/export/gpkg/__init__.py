@@ -12,7 +12,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from cbr_gis.export.gpkg.arrow import GEOMETRY, as_arrow
-from cbr_gis.export.gpkg.contents import GEOMETRY_TYPES, layers
+from cbr_gis.export.gpkg.contents import geometry_type, layers
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.io.authorship import GEOPACKAGE_DATE
 from cbr_gis.io.gdal import writable_name
@@ -23,28 +23,32 @@ _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
 _OPTIONS = {"OGR_CURRENT_DATE": GEOPACKAGE_DATE, "OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
 
 
-def write(result: MapResult, path: Path) -> None:
-    """Write a new GeoPackage."""
+def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None = None) -> None:
+    """Write a new GeoPackage. Given an `earlier` result with its file's bytes, only the layers that differ are made."""
     path.unlink(missing_ok=True)
-    crs = _crs_name(result.alignment.crs)
+    crs, drawn = _crs_name(result.alignment.crs), []
     with writable_name(path) as path, _configured(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
-        for name, layer in layers(result):
+        if earlier:
+            path.write_bytes(earlier[1])
+        for name, layer in layers(result, earlier[0] if earlier else None):
             _write_layer(layer, name, path, crs)
+            drawn += [name] * ("geometry" in layer)
         _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(GEOPACKAGE_DATE)), "layer_styles", path)
-        _check_indexes(path)
+        _check_indexes(path, drawn)
 
 
 def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = None) -> None:
+    kind = geometry_type(layer)
     try:
         pyogrio.write_arrow(
             as_arrow(layer),
             path,
             layer=name,
             driver="GPKG",
-            geometry_name=GEOMETRY if name in GEOMETRY_TYPES else None,
-            geometry_type=GEOMETRY_TYPES.get(name),
-            crs=crs if name in GEOMETRY_TYPES else None,
+            geometry_name=GEOMETRY if kind else None,
+            geometry_type=kind,
+            crs=crs if kind else None,
             dataset_options={"VERSION": _VERSION},
         )
     except (DataSourceError, DataLayerError) as error:
@@ -52,11 +56,11 @@ def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = N
         raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
 
 
-def _check_indexes(path: Path) -> None:
+def _check_indexes(path: Path, drawn: list[str]) -> None:
     """GDAL builds a layer's index as it closes the file, and does not report a failure then."""
     with closing(sqlite3.connect(path)) as database:
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-    for name in GEOMETRY_TYPES:
+    for name in drawn:
         if f"rtree_{name}_{GEOMETRY}" not in tables:
             raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import geopandas as gpd
 import numpy as np
@@ -21,31 +21,45 @@ from cbr_gis.result import MapResult
 FORMAT_VERSION = 2
 """Raised when a layer or column is removed or changes its meaning, but not when one is added."""
 
-GEOMETRY_TYPES = {
-    **dict.fromkeys(("alignment", "profile", "low_stretches", "soft_spots", "design_sections"), "LineString"),
-    **dict.fromkeys(("samples", "holes", "borrow_areas", "next_tests", "chainage_marks"), "Point"),
-}
 _MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000])  # metres, or feet
 _MOST_MARKS = 20_000
 
 
-def layers(result: MapResult) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each layer with its name."""
-    notation = result.notation
-    yield "alignment", result.alignment.layer()
-    yield "samples", _label_points(result.samples.assign(**shown_samples(result)), result)
-    yield "holes", _label_points(result.holes, result)
-    yield "profile", result.profile
-    yield "soft_spots", _label_lengths(result.soft_spots, notation)
-    yield "low_stretches", _label_lengths(result.low_stretches, notation)
-    yield "design_sections", _label_lengths(result.design_sections, notation)
-    yield "borrow_areas", _label_points(result.borrow_areas, result)
-    yield "next_tests", _label_points(result.next_tests, result)
-    yield "chainage_marks", _label_points(_chainage_marks(result), result)
-    for name in ("quantities", "strata", "levels", "decisions", "governing", "weak_unmapped"):
-        yield name, getattr(result, name)
+def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each layer with its name. Those that are as in `since`, an earlier result, are left out."""
+    if since is not None and not _drawn_alike(result, since):
+        since = None
+    if since is None:
+        yield "alignment", result.alignment.layer()
+        yield "chainage_marks", _labelled(_chainage_marks(result), result)
+    for name in (each.name for each in fields(result)):
+        table = getattr(result, name)
+        if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name))):
+            if name == "samples":
+                table = table.assign(**shown_samples(result))
+            yield name, table if name == "profile" or "geometry" not in table else _labelled(table, result)
     yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
     yield "run", pd.DataFrame([_run(result)])
+
+
+def geometry_type(layer: pd.DataFrame) -> str | None:
+    """Told by the columns, so that an empty layer has one too."""
+    if "geometry" not in layer:
+        return None
+    return "Point" if "distance" in layer else "LineString"
+
+
+def _drawn_alike(result: MapResult, other: MapResult) -> bool:
+    """Whether all is equal that a layer takes from outside its own table."""
+    one, two = (
+        (each.notation, each.cbr_kind, each.settings.threshold, each.settings.depth, each.alignment.crs)
+        for each in (result, other)
+    )
+    return one == two and _same(result.alignment.layer(), other.alignment.layer())
+
+
+def _same(table: pd.DataFrame, other: object) -> bool:
+    return table is other or table.equals(other)
 
 
 def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
@@ -53,13 +67,12 @@ def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
     return pd.Series(texts, index=chainages.index, dtype=object)
 
 
-def _label_points(layer: pd.DataFrame, result: MapResult) -> pd.DataFrame:
+def _labelled(layer: pd.DataFrame, result: MapResult) -> pd.DataFrame:
     layer = pd.DataFrame(layer)  # a GeoDataFrame is several times slower to take columns from
-    return layer.assign(label=_labels(layer["chainage"], result.notation), across=_across(layer, result.alignment))
-
-
-def _label_lengths(layer: pd.DataFrame, notation: Notation) -> pd.DataFrame:
-    start, end = (_labels(layer[column], notation) for column in ("chainage_from", "chainage_to"))
+    if geometry_type(layer) == "Point":
+        label = _labels(layer["chainage"], result.notation)
+        return layer.assign(label=label, across=_across(layer, result.alignment))
+    start, end = (_labels(layer[column], result.notation) for column in ("chainage_from", "chainage_to"))
     return layer.assign(label=start + " to " + end)
 
 
@@ -95,11 +108,14 @@ def _across(layer: pd.DataFrame, alignment: Alignment) -> np.ndarray:
 
 
 def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
-    """A schedule as text, so that the plugin shows what the other outputs do. `fid` is a row's number in its layer."""
+    """A schedule as text, so that the plugin shows what the other outputs do.
+
+    `fid` is a row's number in its layer, or 0 if it is in none.
+    """
     columns = schedule.shown(Detail.SCREEN)
-    layer = result.samples if schedule.layer == "weak_results" else getattr(result, schedule.layer)
+    layer = result.samples if schedule.layer == "weak_results" else getattr(result, schedule.layer, None)
     rows = schedule.places.assign(
-        fid=layer.index.get_indexer(schedule.rows.index) + 1,
+        fid=layer.index.get_indexer(schedule.rows.index) + 1 if isinstance(layer, pd.DataFrame) else 0,
         cells=list(zip(*(column.cells for column in columns), strict=True)),
         values=list(zip(*(column.values for column in columns), strict=True)),
     )
