@@ -26,6 +26,8 @@ class Kind(StrEnum):
     BOUNDARY = "boundary"
     ADOPT = "adopt"
     SOFT_SPOT = "soft_spot"
+    TREAT = "treat"
+    ACCEPT = "accept"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class Entry:
     end: str = ""
     cbr: float = math.nan
     depth: float = math.nan
+    depth_unit: str = ""
+    treatment: str = ""
+    thickness: float = math.nan
+    """In millimetres."""
+    source: str = ""
 
 
 _ANY_KIND = ("reason", "route", "strip", "by", "date")
@@ -59,16 +66,29 @@ _REQUIRED = {
     Kind.BOUNDARY: ("at",),
     Kind.ADOPT: ("from", "to", "cbr"),
     Kind.SOFT_SPOT: ("from", "to", "depth"),
+    Kind.TREAT: ("from", "to", "kind"),
+    Kind.ACCEPT: (),
 }
-_OPTIONAL = {Kind.REJECT: ("sample", "hole", "at", "depth"), Kind.BOUNDARY: ("replaces",)}
-_FIELDS = {"from": "start", "to": "end"}
+_OPTIONAL = {
+    Kind.REJECT: ("sample", "hole", "at", "depth"),
+    Kind.BOUNDARY: ("replaces",),
+    Kind.TREAT: ("thickness", "source"),
+    Kind.ACCEPT: ("sample", "hole", "from", "to"),
+}
+_FIELDS = {"from": "start", "to": "end", "kind": "treatment"}
+_TREATMENTS = {
+    **{name: name for name in ("none", "cap", "replace", "stabilise", "geogrid")},
+    **{"capping": "cap", "replacement": "replace", "stabilize": "stabilise", "stabilisation": "stabilise"},
+}
 _UNITS: dict[str, dict[str, float]] = {
     "cbr": {"": 1, "%": 1},
     "depth": {"": 1, "m": 1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254},
+    "thickness": {"": 1, "m": 1000, "cm": 10, "mm": 1, "ft": 304.8, "in": 25.4},
 }
 _LIMITS = {
     (Kind.ADOPT, "cbr"): (0.05, 100, "a CBR from 0.05 to 100"),
-    (Kind.SOFT_SPOT, "depth"): (0.05, 30, 'from 0.05 to 30 metres, as in 1.5 or "5 ft"'),
+    (Kind.SOFT_SPOT, "depth"): (0.05, 30, 'from 0.05 to 30 metres, as in 1.5 or "5 ft", or 0 for no soft spot'),
+    (Kind.TREAT, "thickness"): (20, 10_000, 'from 20 to 10,000 millimetres, as in 350 or "14 in"'),
     (Kind.REJECT, "depth"): (0, 1000, 'a depth in metres, as in 1.5 or "5 ft"'),
 }
 
@@ -126,32 +146,41 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
 
 def _entry(kind: Kind, number: int, where: str, typed: dict[str, Any]) -> Entry:
     _refuse_repeats(typed, where)
-    known, values = (*_REQUIRED[kind], *_OPTIONAL.get(kind, ()), *_ANY_KIND), dict[str, Any]()
+    keys, values = (*_REQUIRED[kind], *_OPTIONAL.get(kind, ()), *_ANY_KIND), dict[str, Any]()
     for name, value in typed.items():
         key = name.lower()
-        if key not in known:
+        if key not in keys:
             raise InputError(
-                f"{where} has the unknown key {name!r}.{_nearest(key, known)} Its keys are {', '.join(known)}."
+                f"{where} has the unknown key {name!r}.{_nearest(key, keys)} Its keys are {', '.join(keys)}."
             )
         if isinstance(value, bool) or not isinstance(value, str | int | float | datetime.date):
             raise InputError(f"{where}: {key} must be one text or number. Write a separate [[{kind}]] for each.")
         if key in _UNITS:
-            values[key] = _number(value, key, where, *_LIMITS[kind, key])
+            values[key], unit = _number(value, key, where, *_LIMITS[kind, key])
+            values |= {"depth_unit": unit} if key == "depth" else {}
         elif text := " ".join(str(value).split()):
             values[key] = text
     if missing := [key for key in (*_REQUIRED[kind], "reason") if key not in values]:
         raise InputError(f"{where} has no {' or '.join(missing)}. Add a line for each, as in {missing[0]} = ….")
     if kind is Kind.REJECT and not values.keys() & {"sample", "hole", "at"}:
         raise InputError(f'{where} names no test. Add sample = "TP16/A", hole = "TP16" or at = "2+350".')
+    if kind is Kind.ACCEPT and (("from" in values) != ("to" in values) or values.keys() <= set(_ANY_KIND)):
+        raise InputError(f'{where} names no warning. Add sample = "TP16/A", hole = "TP16", or both from and to.')
+    if kind is Kind.TREAT:
+        if values["kind"].lower() not in _TREATMENTS:
+            known = ", ".join(dict.fromkeys(_TREATMENTS.values()))
+            raise InputError(f"{where}: kind is {values['kind']!r}, but must be one of {known}.")
+        values["kind"] = _TREATMENTS[values["kind"].lower()]
     return Entry(kind, number, where, **{_FIELDS.get(key, key): value for key, value in values.items()})
 
 
-def _number(value: Any, key: str, where: str, low: float, high: float, wanted: str) -> float:
+def _number(value: Any, key: str, where: str, low: float, high: float, wanted: str) -> tuple[float, str]:
+    """The value in the key's own unit, and the unit as typed."""
     match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d*|,\d\d?)?)\s*(\S*)\s*", str(value))
     number = float(match[1].replace(",", ".")) * _UNITS[key].get(match[2].lower(), math.nan) if match else math.nan
-    if not low <= number <= high:
+    if not match or not (low <= number <= high or (number == 0 and key != "cbr")):
         raise InputError(f"{where}: {key} is {value!r}, but must be {wanted}.")
-    return number
+    return number, match[2]
 
 
 def _refuse_repeats(table: dict[str, Any], where: str) -> None:
