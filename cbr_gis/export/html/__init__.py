@@ -17,6 +17,7 @@ from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.tables import page_tables
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.templates import render
+from cbr_gis.messages import WarningNote
 from cbr_gis.result import MapResult
 
 _HERE = Path(__file__).parent
@@ -44,6 +45,7 @@ def write(result: MapResult, path: Path) -> None:
         units=job_units(result.notation),
         views=palette.views(result.settings.threshold, result.cbr_label),
         palette=palette,
+        alerts=_alerts(result),
         strips=data["strips"],
         present=_present(result, samples, data),
         tables=tables,
@@ -56,6 +58,11 @@ def write(result: MapResult, path: Path) -> None:
         version=__version__,
     )
     path.write_bytes(page.encode())
+
+
+def _alerts(result: MapResult) -> list[str]:
+    """The warnings that do not head every output. Those on the inputs come first, as any may hide weak ground."""
+    return list(dict.fromkeys([*(note for note in result.notes if isinstance(note, WarningNote)), *result.alerts]))
 
 
 def _present(result: MapResult, samples: pd.DataFrame, data: dict) -> set[str]:

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import cbr_gis
 from cbr_gis.export import palette
 from cbr_gis.export.html import tables
+from cbr_gis.messages import WarningNote
 from tests.export.awkward_job import NAMES, SPUR
 from tests.export.page.browsing import PHONE, colours_on_map, column, find, in_section, on_map, on_section, open_tab
 from tests.jobs import pits, small_job
@@ -142,7 +143,10 @@ def test_a_typed_chainage_is_read_beyond_an_equation(show, awkward_map):
     expect(page.locator("#holes")).to_contain_text("High fill")
     assert np.mean(in_section(page)) == pytest.approx(2550)
     find(page, "3+000")
-    expect(page.locator("#find-fault")).to_contain_text("3+000 is not on the mapped road")
+    expect(page.locator("#find-fault")).to_contain_text("no 3+000: chainage jumps at the equation 2+000 = 5+000")
+    assert np.mean(in_section(page)) == pytest.approx(2000)
+    find(page, "12+000")
+    expect(page.locator("#find-fault")).to_contain_text("12+000 is not on the mapped road")
     find(page, "by the bridge")
     expect(page.locator("#find-fault")).to_contain_text("not a chainage")
 
@@ -152,6 +156,47 @@ def test_a_chainage_on_several_routes_goes_to_each_in_turn(show, network_map):
     for name in ("North", "Middle", "South", "North"):
         find(page, "1+500")
         expect(page.locator("#holes h2")).to_have_text(f"{name}, 1+500")
+
+
+def test_a_hole_name_that_routes_share_means_the_chosen_route_or_else_each_in_turn(show, network_map):
+    holes = network_map.holes
+    names = (
+        holes.groupby("route").cumcount().map("TP{}".format).mask(holes["route"] == "South", lambda name: name + " ")
+    )
+    page = show(replace(network_map, holes=holes.assign(hole=names)))
+    for name in ("North", "Middle", "North"):
+        find(page, "TP4")
+        expect(page.locator("#holes .aside").first).to_contain_text(f"{name} · 0+850")
+    for name in ("Middle", "South"):  # South's is spelt a little differently, and is still the one that is meant
+        page.get_by_label("Route", exact=True).select_option(label=name)
+        for _ in range(2):
+            find(page, "TP4")
+            expect(page.locator("#holes .aside").first).to_contain_text(f"{name} · 0+850")
+
+
+def test_a_row_that_is_clicked_stays_in_view_when_the_holes_open_below_it(show, network_map):
+    page = show(network_map, {"viewport": {"width": 1280, "height": 800}})
+    row = open_tab(page, "Stretches").nth(40)
+    row.evaluate("row => row.scrollIntoView({block: 'end'})")
+    row.click()
+    expect(page.locator("#holes")).to_be_in_viewport()
+    expect(row).to_be_in_viewport(ratio=0.98)
+    expect(page.locator("#answer")).to_be_in_viewport(ratio=1)
+
+
+def test_the_design_stays_on_the_map_whichever_tab_is_open(show, small_map):
+    page = show(small_map)
+    for tab in page.get_by_role("tab").all():
+        tab.click()
+        assert palette.TREATMENT in colours_on_map(page, 1700, 1900, down=33), tab.text_content()
+
+
+def test_a_warning_about_the_inputs_is_at_the_top(show, small_map):
+    warning = WarningNote("Peat was found in 'PP7', and is not mapped.")
+    page = show(replace(small_map, notes=("The grid is UTM.", warning)))
+    expect(page.locator("#alerts")).to_contain_text(warning)
+    expect(page.locator("#alerts")).to_be_in_viewport()
+    expect(page.locator("#alerts")).not_to_contain_text("UTM")
 
 
 def test_names_are_shown_as_typed(show, awkward_map):
@@ -171,7 +216,7 @@ def test_names_are_shown_as_typed(show, awkward_map):
 def test_routes_and_equations_on_a_local_grid(show, awkward_map):
     page = show(awkward_map)
     expect(page.locator("#base-map")).to_have_count(0)
-    assert page.evaluate("equations(routes[0], 0, 8000)") == [{"distance": 2000, "text": "2+000 = 5+000"}]
+    assert "2+000 = 5+000" in page.evaluate("section.labels.taken.map(label => label.text)")
     page.get_by_label("Route", exact=True).select_option(label=SPUR)
     assert in_section(page) == pytest.approx([0, 1000])
 

@@ -46,7 +46,10 @@ def two_sided_map():
     sides = [pits(chainage, np.full(40, clay)).assign(side=side) for side, clay in (("right", 1.0), ("left", 0.0))]
     samples = pd.concat(sides, ignore_index=True)
     return cbr_gis.map_corridor(
-        samples.assign(sample_id=samples["side"] + samples["sample_id"]), straight_road(4000), by="side"
+        samples.assign(sample_id=samples["side"] + samples["sample_id"]),
+        straight_road(4000),
+        by="side",
+        treatment="5=300",
     )
 
 
@@ -148,6 +151,20 @@ def test_strips_lie_side_by_side_and_the_weaker_is_in_the_long_section(show, two
     open_tab(page, "Sections").nth(column(page, "Strip").index("left")).click()
     assert page.evaluate("section.strip.name") == "left"
     expect(page.locator("#holes .link").first).to_contain_text("leftTP")
+
+
+def test_each_strip_has_its_design_and_its_flags_on_its_own_side_and_is_named(show, two_sided_map):
+    page = show(two_sided_map)
+    for colour, offset in ((palette.TREATMENT, 46), (palette.LEVEL_COLOURS["likely"], 11.5)):
+        assert colour in colours_on_map(page, 200, 900, offset)
+        assert colour not in colours_on_map(page, 200, 900, -offset)
+    middle = page.evaluate("plan.picture.frame.pixel(routes[0].pointAt(2000))[1]")
+    labels = page.evaluate("plan.picture.labels.taken")
+    below = {label["text"]: label["y"] > middle for label in labels if "Design" in label["text"]}
+    sections = two_sided_map.design_sections
+    assert below == {
+        f"{row.strip}: Design CBR {row.design_cbr:g}": row.strip == "right" for row in sections.itertuples()
+    }
 
 
 def test_only_the_road_within_the_limits_is_drawn(show):

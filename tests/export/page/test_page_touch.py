@@ -10,7 +10,10 @@ BOTH_WAYS_UP = pytest.mark.parametrize("device", [PHONE, PHONE_ON_ITS_SIDE], ids
 
 def tap(page, part, where, distance):
     page.locator(part).evaluate("part => part.scrollIntoView({block: 'center'})")
-    page.touchscreen.tap(*where(page, distance))
+    place = where(page, distance)
+    if page.evaluate("([x, y]) => Boolean(document.elementFromPoint(x, y).closest('#readout'))", place):
+        page.locator("#readout .close").dispatch_event("click")  # the last reading is in the way
+    page.touchscreen.tap(*place)
 
 
 def slide(page, *fingers):
@@ -35,6 +38,20 @@ def test_taps_that_alternate_between_the_map_and_the_long_section_each_give_a_re
         expect(readout).to_be_in_viewport(ratio=1)
     readout.get_by_label("Close").tap()
     expect(readout).to_be_hidden()
+
+
+def test_a_tap_on_a_reading_does_not_reach_what_lies_beneath_it(show, small_map):
+    page = show(small_map, PHONE_ON_ITS_SIDE)
+    page.locator("#long-section").evaluate("part => part.scrollIntoView()")
+    page.touchscreen.tap(*on_section(page, 1800))
+    readout = page.locator("#readout")
+    expect(readout).to_be_visible()
+    text, box = readout.text_content(), readout.bounding_box()
+    for share in (0.3, 0.6, 0.95):
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] * share)
+        page.wait_for_timeout(100)
+        assert readout.is_visible() and readout.text_content() == text
+    expect(page.locator("tbody.chosen")).to_have_count(0)
 
 
 @BOTH_WAYS_UP

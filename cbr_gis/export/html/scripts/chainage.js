@@ -65,14 +65,14 @@ function distancesAt({ pieces }, chainage) {
     .filter((distance, n, found) => !n || distance - found[n - 1] > 2 * ROUNDING);
 }
 
-/** Where chainage jumps between two distances, written as "back = ahead". */
+/** Where chainage jumps between two distances. The text is "back = ahead". */
 function equations({ pieces }, from, to) {
   const found = [];
   eachLength(pieces, from, to, (start, _end, i) => {
     const back = pieces.chainageTo[i - 1],
       ahead = pieces.chainageFrom[i];
     if (start === pieces.from[i] && Math.abs(ahead - back) > SMALLEST_JUMP) {
-      found.push({ distance: start, text: `${formatChainage(back)} = ${formatChainage(ahead)}` });
+      found.push({ distance: start, back, ahead, text: `${formatChainage(back)} = ${formatChainage(ahead)}` });
     }
   });
   return found;

@@ -58,7 +58,6 @@ function linkControls() {
   onChange("strip", (number) => {
     state.strip = Number(number);
     showSection(section.route, section.from, section.to);
-    plan.layer.repaint();
   });
   onChange("views", (number) => {
     state.view = data.views[number];

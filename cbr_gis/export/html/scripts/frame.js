@@ -26,9 +26,9 @@ class Frame {
     return [west, south, east, north];
   }
 
-  /** The unit vector to the right of a route, smoothed over a few pixels. */
-  rightOf(route, distance) {
-    const reach = 14 * this.metresPerPixel;
+  /** The unit vector to the right of a route, smoothed so that a line `offset` pixels away makes no loops. */
+  rightOf(route, distance, offset = 0) {
+    const reach = Math.max(14, Math.abs(offset)) * this.metresPerPixel;
     const [x0, y0] = route.pointAt(distance - reach),
       [x1, y1] = route.pointAt(distance + reach);
     const length = Math.hypot(x1 - x0, y1 - y0) || 1;
@@ -37,7 +37,7 @@ class Frame {
 
   beside(route, distance, offset) {
     const [x, y] = this.pixel(route.pointAt(distance)),
-      [dx, dy] = this.rightOf(route, distance);
+      [dx, dy] = this.rightOf(route, distance, offset);
     return [x + dx * offset, y + dy * offset];
   }
 

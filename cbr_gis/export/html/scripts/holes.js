@@ -36,13 +36,16 @@ function governingHoles({ route, strip, from, to }) {
   return [...ofHole.values()].map((layers) => [...layers.values()]);
 }
 
-/** The hole with this name, however it is spaced or numbered, or -1. An exact match wins. */
-function holeNamed(typed) {
+/** The holes with this name, however it is spaced or numbered. Those on `route` win, and then exact matches. */
+function holesNamed(typed, route) {
   const plain = (name) =>
     (name.toUpperCase().match(/\d+|\p{L}+/gu) ?? []).map((part) => part.replace(/^0+(?=\d)/, "")).join(" ");
-  const { name } = details.holes,
+  const { holes } = details,
     wanted = plain(typed);
-  return name.includes(typed) ? name.indexOf(typed) : name.findIndex((each) => wanted && plain(each) === wanted);
+  const preferring = (rows, passes) => (rows.some(passes) ? rows.filter(passes) : rows);
+  const alike = rowsWhere(holes, (i) => holes.name[i] === typed || (wanted && plain(holes.name[i]) === wanted));
+  const here = preferring(alike, (i) => holes.route[i] === route?.number);
+  return preferring(here, (i) => holes.name[i] === typed);
 }
 
 function holePlace(hole) {

@@ -12,6 +12,7 @@ const state = {
   route: null,
   strip: data.weakestStrip,
   selection: null,
+  hole: -1,
   pointer: "mouse",
 };
 const plan = new Plan(element("map"), element("map-note"), state),
@@ -86,11 +87,12 @@ async function read(place, pointer, actions) {
 
 /** Highlight a place or a length, and list its holes or show the log of one. */
 async function select(extent, hole = -1) {
-  state.selection = extent;
+  Object.assign(state, { selection: extent, hole });
   if (!extent && hole < 0) schedules.mark(null);
   await detailsRead;
   plan.layer.repaint();
   holePanel.show(extent, hole);
+  if (isWide()) schedules.marked?.scrollIntoView({ block: "nearest" }); // the panel has taken room from the rows
 }
 
 /** A click or a tap on the map or the long section. */
@@ -135,35 +137,45 @@ function chooseRow({ route, strip, from, to, hole }, remarks) {
   if (extent || hole >= 0) goTo(extent && { ...extent, remarks: !isWide() && remarks }, hole);
 }
 
-/** Go to a hole or a chainage. The same chainage, asked for again, goes to the next place that has it. */
+/** Go to one of some places, each with an `extent` and perhaps a `hole`. Asked for again, it goes to the next. */
+function goToNext(places) {
+  const { selection, hole: shown } = state;
+  const current = places.findIndex(
+    ({ extent, hole = -1 }) => hole === shown && extent?.route === selection?.route && extent?.from === selection?.from,
+  );
+  const first = places.findIndex(({ extent }) => extent?.route === section.route);
+  const { extent, hole } = places[current < 0 ? Math.max(first, 0) : (current + 1) % places.length];
+  schedules.mark(null);
+  goTo(extent, hole);
+  read(null).then(() => showCursors(extent && { route: extent.route, distance: extent.from }));
+}
+
+/** Go to a hole or a chainage, on the chosen route if there is one. Returns what the reader must be told. */
 async function search(typed) {
   await detailsRead;
   const chainage = parseChainage(typed),
-    hole = holeNamed(typed),
-    { holes } = details;
-  const places = (state.route ? [state.route] : routes).flatMap((route) =>
-    distancesAt(route, chainage).map((distance) => extentOf(route, distance)),
+    { name, route, distance } = details.holes,
+    searched = state.route ? [state.route] : routes;
+  const holes = holesNamed(typed, state.route).map((hole) => ({
+    hole,
+    extent: extentOf(routes[route[hole]], distance[hole]),
+  }));
+  const places = searched.flatMap((each) => distancesAt(each, chainage).map((at) => ({ extent: extentOf(each, at) })));
+  const gaps = searched.flatMap((each) =>
+    equations(each, 0, each.length)
+      .filter(({ back, ahead }) => back < chainage && chainage < ahead)
+      .map(({ distance, text }) => ({ extent: extentOf(each, distance), text })),
   );
   // A bare number may be either. A hole of exactly that name is the likelier meaning.
-  if (hole >= 0 && (Number.isNaN(chainage) || holes.name[hole] === typed)) {
-    goTo(extentOf(routes[holes.route[hole]], holes.distance[hole]), hole);
-  } else if (places.length) {
-    const current = places.findIndex(
-      ({ route, from }) => route === state.selection?.route && from === state.selection.from,
-    );
-    const place =
-      current < 0
-        ? (places.find(({ route }) => route === section.route) ?? places[0])
-        : places[(current + 1) % places.length];
-    goTo(place);
-    read(null).then(() => showCursors({ route: place.route, distance: place.from }));
-  } else {
-    const { route } = section,
-      example = chainageText(route, route.length / 2);
-    if (Number.isNaN(chainage)) return `No hole has that name, and it is not a chainage such as ${example}.`;
-    return `${formatChainage(chainage)} is not on the mapped road (${placeText(route, 0, route.length)}).`;
-  }
-  return "";
+  const named = holes.filter(({ hole }) => Number.isNaN(chainage) || name[hole] === typed);
+  const found = [named, places, gaps].find((each) => each.length);
+  if (found) goToNext(found);
+  if (found === gaps) return `There is no ${formatChainage(chainage)}: chainage jumps at the equation ${gaps[0].text}.`;
+  if (found) return "";
+  const shown = section.route;
+  if (Number.isNaN(chainage))
+    return `No hole has that name, and it is not a chainage such as ${chainageText(shown, shown.length / 2)}.`;
+  return `${formatChainage(chainage)} is not on the mapped road (${placeText(shown, 0, shown.length)}).`;
 }
 
 function resize() {

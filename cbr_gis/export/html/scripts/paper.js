@@ -31,6 +31,7 @@ function printedSections(state) {
 function linkPrinting(state, resize) {
   const prepare = (printing) => {
     document.documentElement.classList.toggle("printing", printing);
+    for (const each of document.querySelectorAll("details")) each.open = printing;
     element("printed-sections").replaceChildren(...(printing ? printedSections(state) : []));
     resize();
   };

@@ -2,14 +2,19 @@
 
 // Sizes are in pixels. Offsets are from the edge of the road, and negative to the left.
 const SHORTEST_RUN = 1.5;
-const STRETCH_OFFSET = -7;
-const SOFT_SPOT_OFFSET = -14;
-const SAMPLE_ROWS = { measured: 9, other_kind: 9, predicted: 18, not_mapped: 18 }; // when zoomed out
-const HOLE_ROW = 25;
-const PIN_OFFSETS = [38, 57, 76, 95, 114]; // a pin takes the first that is free
+// With several strips, all that belongs to one lies on the side that it is drawn on.
+const OFFSETS =
+  data.strips.length > 1
+    ? { stretch: 5, soft: 11, tested: 20, untested: 28, hole: 35, section: 42, chainage: -64 }
+    : { stretch: -7, soft: -14, tested: 9, untested: 18, hole: 25, section: 32, chainage: -19 };
+const BETWEEN_STRIPS = 24; // where the sections of two lie on one side
 const TRUE_POSITIONS = 2.5; // metres to a pixel, below which samples are drawn where they were taken
 const NAMED_HOLES = 1.2;
 const MOST_POINTS = 4000; // samples or holes on the canvas at once, when zoomed out
+
+/** How many strips right of the middle of the road a strip is drawn. */
+const across = (strip) => strip - (data.strips.length - 1) / 2;
+const sideOf = (strip) => (strip >= 0 && across(strip) < 0 ? -1 : 1);
 
 class Picture {
   constructor(frame, bounds, state) {
@@ -28,7 +33,8 @@ class Picture {
 
   /** What the reader should know about the picture at this scale. */
   get note() {
-    if (!this.inRows && !this.crowded) return "";
+    if (this.crowded) return "Weakest ground shown; zoom in for the design and samples";
+    if (!this.inRows) return "";
     return `Weakest ground shown; ${this.samples.length ? "samples beside the road" : "zoom in for samples"}`;
   }
 
@@ -41,7 +47,7 @@ class Picture {
       this.paintFlags();
       this.paintHoles();
       this.paintSamples();
-      if (this.state.tab === "design_sections") this.paintSections();
+      for (const part of this.stripParts) this.paintSections(...part);
       this.paintChainage();
       this.paintBorrowAreas();
       if (this.frame.metresPerPixel < NAMED_HOLES && details.holes) this.paintHoleNames();
@@ -83,7 +89,7 @@ class Picture {
       ofGrade = view.colours.map(() => []),
       onFill = [];
     for (const [strip, from, to] of this.stripParts) {
-      const offset = (strip.number - (data.strips.length - 1) / 2) * (width + 1);
+      const offset = across(strip.number) * (width + 1);
       const line = (start, end) => frame.line(strip.route, start, end, offset);
       for (const run of strip.runs(view, from, to, SHORTEST_RUN * frame.metresPerPixel)) {
         if (run.grade !== NOT_KNOWN) ofGrade[run.grade].push(line(run.from, run.to));
@@ -107,13 +113,13 @@ class Picture {
   paintFlags() {
     const { pen, frame } = this,
       lines = { possible: [], likely: [], soft: [] };
-    for (const [{ route, stretches, softSpots }, from, to] of this.stripParts) {
-      const bar = (start, end, offset) =>
-        frame.line(route, start, Math.max(end, start + 2 * frame.metresPerPixel), this.fromCentre(offset));
-      eachLength(stretches, from, to, (start, end, i) =>
-        lines[stretches.level[i]].push(bar(start, end, STRETCH_OFFSET)),
-      );
-      eachLength(softSpots, from, to, (start, end) => lines.soft.push(bar(start, end, SOFT_SPOT_OFFSET)));
+    for (const [{ route, number, stretches, softSpots }, from, to] of this.stripParts) {
+      const bar = (kind, offset, start, end) => {
+        const visible = Math.max(end, start + 2 * frame.metresPerPixel);
+        lines[kind].push(frame.line(route, start, visible, this.fromCentre(offset * sideOf(number))));
+      };
+      eachLength(stretches, from, to, (start, end, i) => bar(stretches.level[i], OFFSETS.stretch, start, end));
+      eachLength(softSpots, from, to, (start, end) => bar("soft", OFFSETS.soft, start, end));
     }
     strokeLines(pen, lines.possible, colours.possible, 2.5);
     strokeLines(pen, lines.likely, colours.likely, 4.5);
@@ -125,7 +131,7 @@ class Picture {
     const { pen, inRows } = this;
     this.holes = this.points("holes").map(({ route, i }) => {
       const { x, y, distance, peat } = route.holes,
-        at = inRows ? this.beside(route, distance[i], HOLE_ROW) : this.frame.pixel([x[i], y[i]]);
+        at = inRows ? this.beside(route, distance[i], OFFSETS.hole) : this.frame.pixel([x[i], y[i]]);
       return { route, i, x: at[0], y: at[1], peat: peat[i] };
     });
     for (const { x, y, peat } of this.holes.sort((a, b) => a.peat - b.peat)) {
@@ -138,8 +144,9 @@ class Picture {
   paintSamples() {
     const { inRows } = this;
     const marks = this.points("samples").map(({ route, i }) => {
-      const { x, y, distance, shownAs } = route.samples;
-      const at = inRows ? this.beside(route, distance[i], SAMPLE_ROWS[shownAs[i]]) : this.frame.pixel([x[i], y[i]]);
+      const { x, y, distance, shownAs, strip } = route.samples,
+        row = ["measured", "other_kind"].includes(shownAs[i]) ? OFFSETS.tested : OFFSETS.untested;
+      const at = inRows ? this.beside(route, distance[i], row * sideOf(strip[i])) : this.frame.pixel([x[i], y[i]]);
       return { route, i, x: at[0], y: at[1] };
     });
     this.samples = weakestOfEachSpot(marks, inRows ? 6 : 2);
@@ -165,8 +172,8 @@ class Picture {
   /** A tick across the road from one offset to another, with a label beyond its far end. */
   tick(route, distance, [near, far], text, colour, bold) {
     const end = this.beside(route, distance, far),
-      outwards = this.frame.rightOf(route, distance).map((part) => part * Math.sign(far));
-    if (near !== far) strokeLine(this.pen, this.beside(route, distance, near), end, colour, 1);
+      outwards = this.frame.rightOf(route, distance, far).map((part) => part * Math.sign(far));
+    if (near !== far) strokeLine(this.pen, this.beside(route, distance, near), end, colour, bold ? 1 : 0.5);
     if (text) this.labels.add(text, end, outwards, colour, bold);
   }
 
@@ -174,50 +181,53 @@ class Picture {
     const { metresPerPixel } = this.frame;
     for (const [route, from, to] of this.parts) {
       const jumps = equations(route, from, to);
-      for (const { distance, text } of jumps) this.tick(route, distance, [4, -34], text, colours.ink, true);
+      for (const { distance, text } of jumps) this.tick(route, distance, [4, OFFSETS.chainage - 15], text, colours.ink, true);
       if (route.length < 40 * metresPerPixel) continue;
       const ends = [0, route.length].filter((end) => end >= from - 0.01 && end <= to + 0.01);
       const marks = ends.map((distance) => ({ distance, text: chainageText(route, distance) }));
       for (const { distance, text } of [...marks, ...roundChainages(route, from, to, 80 * metresPerPixel)]) {
         if (jumps.some((jump) => Math.abs(jump.distance - distance) < 30 * metresPerPixel)) continue;
-        this.tick(route, distance, [-1, -19], text, colours.muted);
+        this.tick(route, distance, [-1, OFFSETS.chainage], text, colours.muted);
       }
     }
   }
 
   paintNames() {
-    const [shortest, offset] = this.crowded ? [80, 3] : [0, -36];
+    const [shortest, offset] = this.crowded ? [80, 3] : [0, OFFSETS.chainage - 17];
     for (const [route, from, to] of this.parts) {
       if (to - from < shortest * this.frame.metresPerPixel) continue;
       this.tick(route, (from + to) / 2, [offset, offset], route.name, colours.accent, true);
     }
   }
 
-  /** The sections of the strip that the long section shows. */
-  paintSections() {
-    const { frame } = this;
-    for (const [route, from, to] of this.parts) {
-      const { sections } = route.strip(this.state.strip);
-      eachLength(sections, from, to, (start, end, i) => {
-        const pixels = (end - start) / frame.metresPerPixel;
-        const bracket = [frame.line(route, start, end, this.fromCentre(32))];
-        if (sections.thickness[i] > 0) strokeLines(this.pen, bracket, colours.treatment, 8);
-        strokeLines(this.pen, bracket, colours.design, 1);
-        if (pixels < 4) return;
-        for (const limit of [start, end]) this.tick(route, limit, [28, 36], "", colours.design);
-        const text = (pixels > 90 ? "Design CBR " : "") + sections.cbr[i];
-        this.tick(route, (start + end) / 2, [35, 35], text, colours.design, true);
-      });
+  /** A bracket for each section. The longest is labelled first and in full, so that every strip is named. */
+  paintSections({ route, number, name, sections }, from, to) {
+    const { pen, frame } = this,
+      out = OFFSETS.section + BETWEEN_STRIPS * Math.floor(Math.abs(across(number))),
+      at = (...offsets) => offsets.map((offset) => (out + offset) * sideOf(number)),
+      seen = [];
+    eachLength(sections, from, to, (start, end, i) => {
+      const bracket = [frame.line(route, start, end, this.fromCentre(...at(0)))];
+      if (sections.thickness[i] > 0) strokeLines(pen, bracket, colours.treatment, 8);
+      strokeLines(pen, bracket, colours.design, 1);
+      seen.push({ start, end, i, pixels: (end - start) / frame.metresPerPixel });
+    });
+    for (const [n, { start, end, i, pixels }] of seen.sort((a, b) => b.pixels - a.pixels).entries()) {
+      if (n && pixels < 4) break;
+      for (const limit of [start, end]) this.tick(route, limit, at(-4, 4), "", colours.design, true);
+      const full = `${name && `${name}: `}Design CBR ${sections.cbr[i]}`;
+      const text = !n || pixels > 7 * full.length ? full : `${sections.cbr[i]}`;
+      this.tick(route, (start + end) / 2, at(3, 3), text, colours.design, true);
     }
   }
 
   paintBorrowAreas() {
     for (const { route, i } of this.points("borrowAreas")) {
       const { distance, side, name } = route.borrowAreas,
-        chosen = this.state.tab === "borrow_areas";
-      polygon(this.pen, ...this.beside(route, distance[i], side[i] * 52), 6, 3);
+        [mark, label] = [20, 27].map((beyond) => side[i] * (OFFSETS.section + beyond));
+      polygon(this.pen, ...this.beside(route, distance[i], mark), 6, 3);
       fill(this.pen, colours.borrow);
-      if (chosen) this.tick(route, distance[i], [side[i] * 59, side[i] * 59], name[i], colours.borrow, true);
+      if (this.state.tab === "borrow_areas") this.tick(route, distance[i], [label, label], name[i], colours.borrow, true);
     }
   }
 
@@ -228,7 +238,7 @@ class Picture {
     const rankOf = ({ route, i }) => route.nextTests.rank[i];
     for (const test of this.points("nextTests").sort((a, b) => rankOf(a) - rankOf(b))) {
       const at = (offset) => this.beside(test.route, test.route.nextTests.distance[test.i], offset),
-        heads = PIN_OFFSETS.map(at);
+        heads = [0, 1, 2, 3, 4].map((row) => at(OFFSETS.chainage - 10 - 19 * row));
       pins.push({ rank: rankOf(test), foot: at(0), head: heads.find(isFree) ?? heads[0] });
     }
     for (const { foot, head } of pins) strokeLine(pen, foot, head, colours.next_test, 1);

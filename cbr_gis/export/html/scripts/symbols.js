@@ -110,7 +110,7 @@ class Labels {
     x += clamp(dx * 2, -1, 1) * half;
     y += clamp(dy * 2, -1, 1) * 7;
     if (this.taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) return;
-    this.taken.push({ x, y, half });
+    this.taken.push({ text, x, y, half });
     pen.setLineDash([]);
     Object.assign(pen, { strokeStyle: "#ffffffd9", lineWidth: 3, fillStyle: colour });
     pen.strokeText(text, x, y);
