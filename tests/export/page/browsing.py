@@ -34,6 +34,7 @@ def in_section(page):
 
 def colours_on_map(page, start, end, down=0):
     """The colours of the screen's pixels along a road that runs east, `down` pixels to the right of its middle."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")  # after any resize
     (left, y), (right, _) = on_map(page, start), on_map(page, end)
     screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     return {"#" + bytes(screen.getpixel((x, int(y + down)))).hex() for x in range(int(left), int(right) + 1)}
