@@ -1,19 +1,37 @@
-"""Set up cbr-gis in .venv beside this file, then run the demo or the tests. Needs only Python 3.11 or later.
+"""Set up cbr-gis in .venv beside this file, then run the demo or the tests. Needs only Python 3.11 to 3.14.
 
 python start.py demo [--out DIR]
 python start.py test [PYTEST OPTIONS]
 """
 
+from __future__ import annotations  # so that an old Python gets as far as the message
+
 import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent
 PROGRAMS = PROJECT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 QGIS_PYTHON = "/usr/bin/python3"
+OLDEST, NEWEST = (3, 11), (3, 14)
+
+
+def unsupported(version: tuple[int, int], platform: str) -> str:
+    """Why the tested libraries cannot be installed in such a Python, or nothing. pip's own error does not say."""
+    supported, this = "{}.{} to {}.{}".format(*OLDEST, *NEWEST), "{}.{}".format(*version)
+    if version < OLDEST:
+        cause = f"this is Python {this}"
+    elif version > NEWEST:
+        cause = f"the tested versions of its libraries have no builds for Python {this}"
+    elif platform in ("win32", "win-arm64"):
+        cause = "its libraries have only x64 builds for Windows, and this Python is not x64"
+    else:
+        return ""
+    return f"cbr-gis needs a 64-bit Python {supported}: {cause}. Install one from python.org, and run start.py with it."
 
 
 def run(*command: object, folder: Path | None = PROJECT) -> None:
@@ -24,8 +42,10 @@ def run(*command: object, folder: Path | None = PROJECT) -> None:
 
 def install(target: str) -> None:
     """Install the checkout, with the tested version of each library."""
-    if not shutil.which("pip", path=PROGRAMS):
-        venv.create(PROGRAMS.parent, with_pip=True)
+    # An environment that an unsupported Python made is made again.
+    probe = [str(PROGRAMS / "python"), "-c", f"import sys; sys.exit(not {OLDEST} <= sys.version_info[:2] <= {NEWEST})"]
+    if not shutil.which("pip", path=PROGRAMS) or subprocess.run(probe).returncode:
+        venv.create(PROGRAMS.parent, clear=True, with_pip=True)
     print("Installing into .venv. The first time, this takes a few minutes.", flush=True)
     run(PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", target)
     run(PROGRAMS / "python", "-m", "compileall", "-q", "cbr_gis")  # as pip does for any other install
@@ -39,8 +59,10 @@ def has_qgis() -> bool:
 
 if __name__ == "__main__":
     action, options = sys.argv[1:2], sys.argv[2:]
-    if sys.version_info[:2] < (3, 11) or action not in (["demo"], ["test"]):
+    if action not in (["demo"], ["test"]):
         sys.exit(__doc__)
+    if cause := unsupported(sys.version_info[:2], sysconfig.get_platform()):
+        sys.exit(cause)
     if action == ["demo"]:
         install(".")
         run(PROGRAMS / "cbr-gis", "demo", *options, folder=None)
