@@ -70,6 +70,8 @@ class Drawing:
     """The names of a design file's alignments, including those that were not asked for and so not drawn."""
     unreadable: list[str] = field(default_factory=list)
     """Those of them that could not be drawn."""
+    named: bool = False
+    """Whether the labels are names that a person gave, and not ids or layers."""
 
     @property
     def station_unit(self) -> float:

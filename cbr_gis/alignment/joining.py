@@ -1,17 +1,28 @@
-"""Parts that are out of order, reversed or not quite touching, joined into unbroken lines. All in metres."""
+"""Which lines make up which route, joined though they be out of order, reversed or not quite touching. In metres."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from cbr_gis.alignment.drawing import Line
+from cbr_gis.alignment.network import route_key
 from cbr_gis.alignment.plane import Plane
+from cbr_gis.chainage.units import Unit
 from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote, count
 
 TOUCH = 0.05
 LARGEST_GAP = 25.0
 _MOST_ENDS_AT_A_PLACE = 64
+# What tells one part of a road from the next, in a name: "part 2", "km 4 to 9", "0+000-2+500", "(3)" or a bare number.
+_PART = re.compile(
+    r"(?<![a-z])(part|pt|sec(tion)?|seg(ment)?|piece|leg|stage|phase|lot|package|sheet|(poly)?line|path|track|feature"
+    r"|tramo|trecho|tron[cç]on|km|ch)[\W_]*(\d.*|(?<![a-z])([a-z]|[ivx]+)$)|\d+\+\d.*|\(\d+\)$|^\d+$",
+    re.I,
+)
 
 
 class BranchError(InputError):
@@ -28,7 +39,82 @@ class Chain:
     """The length of each gap that was closed."""
 
 
-def join(parts: list[Line], plane: Plane) -> list[Chain]:
+def split_by_label(lines: list[Line]) -> list[Line]:
+    """Take each label as the name of a route."""
+    return [replace(line, route=line.route or line.label) for line in lines]
+
+
+def route_lines(
+    lines: list[Line], plane: Plane, fallback: str, by_name: bool, length: Unit, notes: list[str]
+) -> dict[str, Line]:
+    """An unbroken line for each route, by a name that no other has. Adds to `notes`.
+
+    With `by_name`, lines that are named as different roads stay apart though they touch.
+    """
+    try:
+        chains = _named_chains(lines, plane) if by_name else _chains(lines, plane)
+    except BranchError:
+        chains = _chains(split_by_label(lines), plane)
+    names = [chain.line.route or chain.line.label or fallback for chain in chains]
+    repeats: Counter[str] = Counter(names)
+    named: dict[str, Line] = {}
+    number: Counter[str] = Counter()
+    for stem, chain in zip(names, chains, strict=True):
+        name = stem
+        while name in named or (name == stem and repeats[stem] > 1) or (name != stem and name in repeats):
+            number[stem] += 1
+            name = f"{stem} ({number[stem]})"
+        named[name] = chain.line
+        if chain.parts > 1:
+            widest = f"{length.convert(max(chain.gaps, default=0)):.2f} {length.symbol}"
+            gaps = f", closing {count(len(chain.gaps), 'gap')} of up to {widest}" if chain.gaps else ""
+            notes.append(f"Route {name} was joined from {chain.parts:,} parts{gaps}.")
+    for stem in [stem for stem, times in repeats.items() if times > 1]:
+        pieces = [chain.line for name, chain in zip(names, chains, strict=True) if name == stem]
+        notes.append(_broken(stem, pieces, plane, length))
+    return named
+
+
+def _named_chains(lines: list[Line], plane: Plane) -> list[Chain]:
+    """Names that only number the parts of a road leave it whole, if those parts do make one line."""
+    roads: dict[str, list[Line]] = {}
+    for line in lines:
+        roads.setdefault(route_key(line.route or _road_in(line.label)), []).append(line)
+    chains = []
+    for parts in roads.values() if len(roads.keys() - {""}) > 1 else [lines]:
+        joined = _chains(parts, plane)
+        if len(joined) > 1 and len({part.label for part in parts} - {""}) == len(parts):
+            joined = _chains(split_by_label(parts), plane)
+        elif len(joined) == 1 and parts is not lines and not joined[0].line.label:
+            joined = [replace(joined[0], line=replace(joined[0].line, label=_road_in(parts[0].label)))]
+        chains += joined
+    return chains
+
+
+def _road_in(name: str) -> str:
+    return _PART.sub("", name).strip(" ,:;_-–(")
+
+
+def _chains(lines: list[Line], plane: Plane) -> list[Chain]:
+    groups: dict[str | int, list[Line]] = {}
+    for number, line in enumerate(lines):
+        groups.setdefault(number if line.stationing else route_key(line.route), []).append(line)
+    return [chain for parts in groups.values() for chain in _join(parts, plane)]
+
+
+def _broken(name: str, pieces: list[Line], plane: Plane, length: Unit) -> str:
+    """Say where the pieces of one road come closest to meeting."""
+    ends = np.concatenate([piece.xy[[0, -1]] for piece in pieces[1:]])
+    gaps = shapely.distance(shapely.LineString(pieces[0].xy), shapely.points(ends))
+    place = plane.place(plane.back(ends[gaps.argmin()])[0])
+    fault = f"a gap of {length.text(gaps.min())}" if gaps.min() > LARGEST_GAP else "a branch or a line alongside"
+    return WarningNote(
+        f"{name} is {len(pieces):,} separate lines, with {fault} at {place}. Each is taken as a route with "
+        f"its own chainage, from '{name} (1)'. If they are one road, join them in a GIS."
+    )
+
+
+def _join(parts: list[Line], plane: Plane) -> list[Chain]:
     """Join whatever meets end to end. Each chain runs the way that most of its length was drawn."""
     if len(parts) == 1:
         return [Chain(parts[0])]

@@ -12,9 +12,8 @@ import shapely
 from numpy.typing import ArrayLike
 from pyproj import CRS
 
-from cbr_gis.alignment.nearest import SegmentIndex
 from cbr_gis.alignment.plane import Plane
-from cbr_gis.alignment.route import Route, on_the_map
+from cbr_gis.alignment.route import Route, SegmentIndex, on_the_map
 from cbr_gis.errors import InputError
 from cbr_gis.messages import listing
 

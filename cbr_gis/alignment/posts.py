@@ -9,6 +9,8 @@ from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.placing import by_route, from_coordinates
 from cbr_gis.alignment.route import Route
 from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError
 from cbr_gis.messages import WarningNote, count
 
@@ -16,7 +18,7 @@ _STRETCH = 1.5  # a greater ratio between chainage and length, from one post to 
 _SAME_POST = 100.0  # metres along the road within which posts on its two sides mark one place
 
 
-def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> Alignment:
+def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float, notation: Notation) -> Alignment:
     """The alignment with the chainage of `posts`, which have `route`, `chainage`, and `x` and `y` in its CRS."""
     named = alignment.positions(posts["route"])
     places = from_coordinates(alignment, named, posts[["x", "y"]].to_numpy())
@@ -28,29 +30,29 @@ def calibrate(alignment: Alignment, posts: pd.DataFrame, max_offset: float) -> A
     chainage, distance = posts["chainage"].to_numpy(float), places.distance + places.beyond
     routes = {route.name: route for route in alignment.routes}
     for route, rows in by_route(alignment, np.where(near, places.route, -1)):
-        routes[route.name] = _calibrated(route, chainage[rows], distance[rows])
+        routes[route.name] = _calibrated(route, chainage[rows], distance[rows], notation)
     unused = f"{count((~near).sum(), 'kilometre post')} with no chainage, or no place on the road, had no effect."
     notes = [] if near.all() else [WarningNote(unused)]
     return replace(alignment, routes=tuple(routes.values()), notes=(*alignment.notes, *notes))
 
 
-def _calibrated(route: Route, chainage: np.ndarray, distance: np.ndarray) -> Route:
-    follows = count(len(chainage), "kilometre post")
+def _calibrated(route: Route, chainage: np.ndarray, distance: np.ndarray, notation: Notation) -> Route:
+    follows, at_post, length = count(len(chainage), "kilometre post"), notation.format, job_units(notation).length.text
     if route.is_ring:
         distance = _round_the_ring(route.length, chainage, distance)
     distances = pd.Series(distance).groupby(chainage)
     chainage, distance = distances.mean().index.to_numpy(float), distances.mean().to_numpy()
     if (spread := distances.max() - distances.min()).max() > _SAME_POST:
         raise InputError(
-            f"Two posts at {spread.idxmax():,.0f} m on {route.name} are {spread.max():,.0f} m apart. Mend one."
+            f"Two posts at {at_post(spread.idxmax())} on {route.name} are {length(spread.max())} apart. Mend one."
         )
     if distance[-1] < distance[0]:
         route, distance = route.reversed(), route.length - distance
     rate = np.diff(distance) / np.diff(chainage)
     for at in np.flatnonzero((rate < 1 / _STRETCH) | (rate > _STRETCH)):
         raise InputError(
-            f"The posts at chainages {chainage[at]:,.0f} m and {chainage[at + 1]:,.0f} m are "
-            f"{distance[at + 1] - distance[at]:,.0f} m apart along {route.name}. Mend or remove the wrong one."
+            f"The posts at {at_post(chainage[at])} and {at_post(chainage[at + 1])} are "
+            f"{length(distance[at + 1] - distance[at])} apart along {route.name}. Mend or remove the wrong one."
         )
     knots = np.concatenate([[0], distance[(distance > 0.001) & (distance < route.length - 0.001)], [route.length]])
     stationing = Stationing(knots, knots + np.interp(knots, distance, chainage - distance))

@@ -13,13 +13,14 @@ import pandas as pd
 
 from cbr_gis.alignment.drawing import Drawing, Line, chosen
 from cbr_gis.alignment.formats.gis import read_frame, read_gis
-from cbr_gis.alignment.grouping import route_lines, split_by_label
+from cbr_gis.alignment.joining import route_lines, split_by_label
 from cbr_gis.alignment.measuring import measure
 from cbr_gis.alignment.network import Alignment, route_key
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import choose_plane, unit_ratio
 from cbr_gis.alignment.route import Route
-from cbr_gis.chainage import notation_named, read_chainages
+from cbr_gis.chainage import Notation, notation_named, read_chainages
+from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
 from cbr_gis.messages import count, listing
@@ -36,18 +37,21 @@ _CLOSED_FORMATS = (".dwg", ".alg", ".12da", ".rvt")
 AlignmentSource: TypeAlias = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries
 
 
-def read_routes(source: AlignmentSource, settings: Settings | None = None) -> Alignment:
-    """The routes of a LandXML, IFC, DXF, KML or GIS file, or of a layer in memory, before any calibration to posts."""
+def read_routes(source: AlignmentSource, settings: Settings | None = None, as_one: bool = False) -> Alignment:
+    """The routes of a LandXML, IFC, DXF, KML or GIS file, or of a layer in memory, before any calibration to posts.
+
+    With `as_one`, lines that meet end to end are joined whatever their names.
+    """
     settings = settings or Settings()
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
     if isinstance(source, gpd.GeoDataFrame):
         with naming("The alignment"):
-            alignment = _assemble(read_frame(source, settings), "route", settings)
+            alignment = _assemble(read_frame(source, settings), "route", settings, as_one)
     elif isinstance(source, str | PathLike):
         with naming(str(source)):
             path = local_file(Path(source))
-            alignment = _assemble(_read_file(path, settings), path.stem, settings)
+            alignment = _assemble(_read_file(path, settings), path.stem, settings, as_one)
     else:
         raise InputError(f"The alignment must be a path or a GeoDataFrame of lines, not a {type(source).__name__}.")
     if settings.start_chainage is None:
@@ -66,19 +70,26 @@ def _read_file(path: Path, settings: Settings) -> Drawing:
     return read_gis(path, settings)
 
 
-def _assemble(drawing: Drawing, fallback_name: str, settings: Settings) -> Alignment:
+def _assemble(drawing: Drawing, fallback_name: str, settings: Settings, as_one: bool) -> Alignment:
     plane = choose_plane(drawing, settings.crs)
-    named, left_out = _wanted(_on_plane(drawing, plane), plane, fallback_name, settings.route, drawing.notes)
+    unit = _station_unit(drawing, plane)
+    units = job_units(notation_named(settings.chainage_format, unit))
+    lines, left_out = _wanted(_on_plane(drawing, plane, units.road), settings.route)
+    named = route_lines(lines, plane, fallback_name, drawing.named and not as_one, units.length, drawing.notes)
+    if not {route_key(name) for name in settings.route} <= {route_key(line.route) for line in lines}:
+        taken = dict(compress(named.items(), chosen(list(named), settings.route)))
+        named, left_out = taken, [name for name in named if name not in taken]
     left_out += [name for name in drawing.every_route if name not in named]
     if len(named) > MOST_ROUTES:
         raise InputError(f"It has over {MOST_ROUTES:,} routes. Choose some with --route, --route-field or --layer.")
     short = [name for name, line in named.items() if line.length < SHORTEST_ROUTE]
     if len(short) == len(named):
-        raise InputError(f"Its lines are under {SHORTEST_ROUTE:g} m long. If they are in degrees, give --crs 4326.")
+        raise InputError(
+            f"Its lines are under {units.length.text(SHORTEST_ROUTE)} long. If they are in degrees, give --crs 4326."
+        )
     if short:
-        drawing.notes.append(f"Lines under {SHORTEST_ROUTE:g} m long were left out: {listing(short)}.")
+        drawing.notes.append(f"Lines under {units.length.text(SHORTEST_ROUTE)} long were left out: {listing(short)}.")
     routes = tuple(measure(name, line, plane, settings.reverse) for name, line in named.items() if name not in short)
-    unit = _station_unit(drawing, plane)
     return Alignment(routes, plane, unit, tuple(drawing.notes), tuple(left_out), tuple(drawing.unreadable))
 
 
@@ -90,33 +101,30 @@ def _station_unit(drawing: Drawing, plane: Plane) -> float:
     )
 
 
-def _on_plane(drawing: Drawing, plane: Plane) -> list[Line]:
+def _on_plane(drawing: Drawing, plane: Plane, road: Unit) -> list[Line]:
     points = plane.forward(np.concatenate([line.xy for line in drawing.lines]) * unit_ratio(drawing, plane.crs))
     breaks = np.cumsum([len(line.xy) for line in drawing.lines])[:-1]
     lines = [replace(line, xy=xy) for line, xy in zip(drawing.lines, np.split(points, breaks), strict=True)]
     if not sum(line.length for line in lines) <= LONGEST_JOB:
         raise InputError(
-            f"Its lines are over {LONGEST_JOB / 1000:,.0f} km long, which is more than one job can hold. "
+            f"Its lines are over {road.convert(LONGEST_JOB):,.0f} {road.symbol} long, more than one job can hold. "
             "Look for a stray vertex or a wrong CRS, or split the network."
         )
     return lines
 
 
-def _wanted(
-    lines: list[Line], plane: Plane, fallback_name: str, wanted: tuple[str, ...], notes: list[str]
-) -> tuple[dict[str, Line], list[str]]:
-    """An unbroken line for each route that `--route` asks for, and the names of the others."""
+def _wanted(lines: list[Line], wanted: tuple[str, ...]) -> tuple[list[Line], list[str]]:
+    """The lines of the routes that `--route` asks for, and the other routes' names, if they can be told before joining.
+
+    A branch in a route that is not wanted then does not matter.
+    """
     asked = {route_key(name) for name in wanted}
     if any(route_key(line.label) in asked for line in lines):
         lines = split_by_label(lines)
-    if asked and asked <= {route_key(line.route) for line in lines}:
-        # Choosing before joining means that a branch in a route that is not wanted does not matter.
-        kept = [line for line in lines if route_key(line.route) in asked]
-        others = {line.route for line in lines if route_key(line.route) not in asked}
-        return route_lines(kept, plane, fallback_name, notes), sorted(others)
-    named = route_lines(lines, plane, fallback_name, notes)
-    taken = dict(compress(named.items(), chosen(list(named), wanted)))
-    return taken, [name for name in named if name not in taken]
+    if not asked or not asked <= {route_key(line.route) for line in lines}:
+        return lines, []
+    others = {line.route for line in lines if route_key(line.route) not in asked}
+    return [line for line in lines if route_key(line.route) in asked], sorted(others)
 
 
 def _start_chainage(alignment: Alignment, settings: Settings) -> float:
@@ -132,20 +140,20 @@ def _start_chainage(alignment: Alignment, settings: Settings) -> float:
     return float(start)
 
 
-def describe_routes(alignment: Alignment) -> list[str]:
+def describe_routes(alignment: Alignment, notation: Notation) -> list[str]:
     """Say how each route is measured, and which end chainage starts from."""
-    notes = []
+    notes, units = [], job_units(notation)
     for route in alignment.routes[:_ROUTES_DESCRIBED]:
         first = float(route.chainage_at(0))
-        start = notation_named("auto", alignment.metres_per_unit).format(first, 2) if first else "zero"
+        start = notation.format(first, 2) if first else "zero"
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
         notes.append(
-            f"Route {route.name} is {route.length:,.1f} m long. Chainage is {start} at "
-            f"its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) and follows {route.follows}"
-            f"{equations}."
+            f"Route {route.name} is {units.length.convert(route.length):,.1f} {units.length.symbol} long. "
+            f"Chainage is {start} at its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) "
+            f"and follows {route.follows}{equations}."
         )
     if rest := alignment.routes[_ROUTES_DESCRIBED:]:
-        notes.append(f"The other {count(len(rest), 'route')} come to {sum(r.length for r in rest) / 1000:,.1f} km.")
+        notes.append(f"The other {count(len(rest), 'route')} come to {units.road.text(sum(r.length for r in rest))}.")
     return notes
 
 

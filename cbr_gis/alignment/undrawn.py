@@ -43,7 +43,7 @@ def line_of_pits(pits: pd.DataFrame, crs: CRS | None, notation: Notation, name: 
     unit = job_units(notation).length.size
     ends = {name: _ends(name, own["chainage"], notation, settings) for name, own in routes.items()}
     if sum(last - first for first, last in ends.values()) > LONGEST_JOB:
-        raise InputError(f"The chainages span over {LONGEST_JOB / 1000:,.0f} km. Look for a mistyped one.")
+        raise InputError(f"The chainages span over {job_units(notation).road.text(LONGEST_JOB)}. Mend the wrong one.")
 
     notes = [warning for name, own in routes.items() for warning in _stray_ends(name, own, notation)]
     left_out = tuple(name for name in every if name not in routes)

@@ -10,8 +10,7 @@ import numpy as np
 from pyproj import CRS
 
 from cbr_gis.alignment.drawing import Drawing, Line
-from cbr_gis.alignment.formats.landxml import Document, centreline, read_document, start_station
-from cbr_gis.alignment.formats.landxml_elements import number, numbers
+from cbr_gis.alignment.formats.landxml import Document, centreline, number, numbers, read_document, start_station
 from cbr_gis.alignment.network import Alignment, route_key
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import unit_ratio

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.reading import AlignmentSource
-from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
+from cbr_gis.chainage import Notation, notation_named
 from cbr_gis.io.authorship import checksum
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.formation import Formation, apply_depth_window, read_formation
 from cbr_gis.locate.join import locate
-from cbr_gis.locate.road import locate_without_alignment, read_alignment
+from cbr_gis.locate.road import locate_without_alignment, read_together
 from cbr_gis.messages import count, listing, log, tell
 from cbr_gis.samples import FIELDS, Samples, read_samples
 from cbr_gis.samples.reading import Source
@@ -138,8 +138,11 @@ def check_samples(
     [[100.0, 3.5, 'used'], [1250.0, 12.0, 'used']]
     """
     settings = as_settings(settings, options)
-    road = None if alignment is None else _read_road(alignment, samples, settings)
-    read = read_samples(samples, settings, road, unneeded)
+    road: Alignment | None = None
+    if alignment is None:
+        read = read_samples(samples, settings, None, unneeded)
+    else:
+        road, read = read_together(samples, alignment, settings, unneeded)
     matched, ignored = _column_notes(read.columns)
     for line in matched:
         log.info(line)
@@ -154,7 +157,7 @@ def check_samples(
         placed = _on_formation(placed, formation, settings)
     notes = [*ignored, *placed.notes, *(road.notes if road else ()), *formation.notes]
     table = placed.table[_LEADING + [column for column in placed.table if column not in _LEADING]]
-    notation = read.notation or _notation(road, settings)
+    notation = read.notation or notation_named(settings.chainage_format, road.metres_per_unit if road else None)
     intake = Intake(table, placed.holes, placed.strata, placed.borrow_areas, read, road, formation, notation, notes)
 
     for note in notes:
@@ -174,17 +177,6 @@ def _on_formation(placed: Samples, formation: Formation, settings: Settings) -> 
         holes=placed.holes.assign(cut=formation.dug_out),
         strata=placed.strata.assign(cut=formation.dug_out),
     )
-
-
-def _read_road(alignment: Any, samples: Any, settings: Settings) -> Alignment:
-    """A --start-chainage such as 5+10 could be in several notations, and is then in that of the samples."""
-    try:
-        return read_alignment(alignment, settings)
-    except AmbiguousChainageError:
-        notation = read_samples(samples, settings).notation
-        if notation is None or not notation.station:
-            raise
-        return read_alignment(alignment, settings.updated(chainage_format=notation.name))
 
 
 def _column_notes(columns: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
@@ -224,12 +216,3 @@ def input_files(settings: Settings, *sources: Any) -> list[Path]:
 def checksums(files: list[Path]) -> tuple[tuple[str, str], ...]:
     """The name and SHA-256 of each file. Folders are left out of the name, since the outputs are passed around."""
     return tuple((path.name, checksum(path)) for path in files if path.is_file())
-
-
-def _notation(alignment: Alignment | None, settings: Settings) -> Notation:
-    """How to show chainage when the samples have none."""
-    in_feet = alignment is not None and alignment.metres_per_unit != 1
-    unit = alignment.metres_per_unit if alignment is not None and in_feet else None
-    if settings.chainage_format != "auto":
-        return notation_named(settings.chainage_format, unit)
-    return notation_named("us-station", unit) if in_feet else KM_PLUS_M

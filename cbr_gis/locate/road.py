@@ -1,6 +1,8 @@
 """The road of a job: the routes of its alignment and any kilometre posts, or else a line made from its samples."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +15,14 @@ from cbr_gis.alignment.posts import calibrate
 from cbr_gis.alignment.reading import AlignmentSource, describe_routes, read_routes
 from cbr_gis.alignment.reference import parse_crs, stated_crs
 from cbr_gis.alignment.undrawn import line_of_pits
-from cbr_gis.chainage import KM_PLUS_M
+from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
+from cbr_gis.chainage.units import METRIC, job_units
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import layers_holding, local_file, naming, read_layer
 from cbr_gis.locate.join import locate
 from cbr_gis.messages import WarningNote, count, listing
-from cbr_gis.samples import Samples
+from cbr_gis.samples import Samples, read_samples
+from cbr_gis.samples.reading import Source
 from cbr_gis.samples.schema import Status
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet
 from cbr_gis.samples.tables.sheets import read_sheet
@@ -51,14 +55,48 @@ def read_alignment(source: AlignmentSource | Alignment, settings: Settings | Non
     >>> route.length, route.point_at(500, offset=10).round(3).tolist()
     (1000.0, [[400308.0, 300394.0]])
     """
+    return source if isinstance(source, Alignment) else _read_road(source, settings or Settings())
+
+
+def read_together(
+    samples: Source | Sequence[Source],
+    source: AlignmentSource | Alignment,
+    settings: Settings,
+    unneeded: frozenset[str],
+) -> tuple[Alignment, Samples]:
+    """The alignment and the samples. Each helps to settle what the other means."""
     if isinstance(source, Alignment):
-        return source
-    settings = settings or Settings()
-    alignment = read_routes(source, settings)
+        return source, read_samples(samples, settings, source, unneeded)
+    own = settings
+    try:
+        road = _read_road(source, own)
+    except AmbiguousChainageError:  # a --start-chainage such as 5+10 is in the notation of the samples
+        notation = read_samples(samples, settings).notation
+        if notation is None or not notation.station:
+            raise
+        road = _read_road(source, own := settings.updated(chainage_format=notation.name))
+    read = read_samples(samples, settings, road, unneeded)
+    if read.notation and job_units(read.notation) != METRIC == job_units(_notation(road, own)):
+        road = _read_road(source, own := settings.updated(chainage_format=read.notation.name))  # for its notes, in feet
+    # One run of chainage along streets of several names is one road.
+    if len(road.routes) > 1 and read.table["chainage"].notna().any() and (read.table["route"] == "").all():
+        with suppress(InputError):
+            if len((whole := _read_road(source, own, as_one=True)).routes) == 1:
+                return whole, read_samples(samples, settings, whole, unneeded)
+    return road, read
+
+
+def _read_road(source: AlignmentSource, settings: Settings, as_one: bool = False) -> Alignment:
+    road = read_routes(source, settings, as_one)
+    notation = _notation(road, settings)
     if settings.km_posts:
         with naming(settings.km_posts):
-            alignment = calibrate(alignment, _read_posts(alignment, settings), settings.max_offset)
-    return replace(alignment, notes=(*alignment.notes, *describe_routes(alignment)))
+            road = calibrate(road, _read_posts(road, settings), settings.max_offset, notation)
+    return replace(road, notes=(*road.notes, *describe_routes(road, notation)))
+
+
+def _notation(road: Alignment, settings: Settings) -> Notation:
+    return notation_named(settings.chainage_format, road.metres_per_unit)
 
 
 def _read_posts(alignment: Alignment, settings: Settings) -> pd.DataFrame:

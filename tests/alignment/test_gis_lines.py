@@ -92,7 +92,35 @@ def test_a_wide_gap_splits_a_route_and_says_where(lines):
     assert any("a gap of 300 m at E 400.0" in note for note in alignment.notes)
 
 
-def test_a_route_attribute_splits_lines_that_touch_but_a_name_does_not(lines):
+IN_A_ROW = "LINESTRING(0 0,100 0)", "LINESTRING(100 0,300 0)", "LINESTRING(300 0,700 0)"
+TEE = *IN_A_ROW[:2], "LINESTRING(200 0,200 400)"
+FORK = *IN_A_ROW[:2], "LINESTRING(100 0,100 400)"
+
+
+@pytest.mark.parametrize("parts", [IN_A_ROW, TEE, FORK])
+@pytest.mark.parametrize(
+    "names", [["A9", "A1", "B851"], ["Mill Lane", "Link", "Ramp 2"], ["Road 1", "Road 2", "Road 3"]]
+)
+def test_touching_lines_with_their_own_names_are_each_a_route(lines, parts, names):
+    routes = lines(*parts, attributes={"name": names}).routes
+    assert {route.name: route.length for route in routes} == dict(zip(names, [100, 200, 400], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("parts", "attributes", "lengths"),
+    [
+        (IN_A_ROW, {"name": ["A9 part 1", "A9 (2)", "A9 km 0.3 to 0.7"]}, {"route": 700}),
+        (IN_A_ROW, {"name": ["A9", "", "A9"]}, {"A9": 700}),
+        (IN_A_ROW, {"id": ["L1", "L2", "L3"]}, {"route": 700}),
+        (IN_A_ROW, {"name": ["A9, section A", "A9, section B", "B851"]}, {"A9": 300, "B851": 400}),
+        (TEE, {"name": ["Line 1", "Line 2", "Line 3"]}, {"Line 1": 100, "Line 2": 200, "Line 3": 400}),
+    ],
+)
+def test_names_that_number_the_parts_of_a_line_do_not_split_it(lines, parts, attributes, lengths):
+    assert {route.name: route.length for route in lines(*parts, attributes=attributes).routes} == lengths
+
+
+def test_a_route_attribute_splits_lines_that_touch(lines):
     parts = "LINESTRING(0 0,100 0)", "LINESTRING(100 0,300 0)"
     assert len(lines(*parts, attributes={"ROUTE_ID": [7, 8]}).routes) == 2
     assert len(lines(*parts, attributes={"name": ["Part 1", "Part 2"]}).routes) == 1

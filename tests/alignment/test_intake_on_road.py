@@ -1,5 +1,7 @@
 """What the alignment and the samples tell each other."""
 
+import re
+
 import geopandas as gpd
 import pandas as pd
 import pytest
@@ -71,3 +73,20 @@ def test_a_rejected_row_is_set_aside_with_its_reason(road):
     table = intake.rejecting([True, False], "Specimen disturbed").table
     assert table[["status", "rejected"]].to_numpy().tolist() == [["set_aside", True], ["used", False]]
     assert table["note"][0] == "rejected: Specimen disturbed" and not intake.table["rejected"].any()
+
+
+def test_one_run_of_chainage_along_streets_of_two_names_is_one_road():
+    shapes = shapely.from_wkt(["LINESTRING(0 0,1000 0)", "LINESTRING(1000 0,2000 0)"])
+    streets = gpd.GeoDataFrame({"name": ["High Street", "Mill Lane"]}, geometry=shapes)
+    pits = {"chainage": [200, 1500], "cbr": 5}
+    assert check_samples(pits, streets, crs="local").table["x"].tolist() == [200, 1500]
+    named = check_samples({"route": "Mill Lane", "chainage": [200], "cbr": 5}, streets, crs="local")
+    assert named.table["x"].tolist() == [1200]
+
+
+@pytest.mark.parametrize(("crs", "header"), [(2229, "Station"), (32611, "Station (ft)")])
+def test_the_road_of_a_job_in_feet_is_described_in_feet(crs, header):
+    parts = ["LINESTRING (6500000 1800000, 6505000 1800000)", "LINESTRING (6505010 1800000, 6510000 1800000)"]
+    road = gpd.GeoSeries.from_wkt(parts, crs=2229).to_crs(crs)
+    notes = " ".join(check_samples({header: ["12+50"], "CBR": 3}, road).alignment.notes)
+    assert re.search(r"up to 10\.0\d ft.* is (10,00\d|9,99\d)\.\d ft long", notes) and not re.search(r"\d k?m\b", notes)

@@ -45,7 +45,7 @@ def test_posts_may_be_a_layer_in_another_crs(lines, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("km,x,y\n1,100,0\n3,1100,0\n2,2100,0\n", "1,000 m and 2,000 m are 2,000 m apart"),
+        ("km,x,y\n1,100,0\n3,1100,0\n2,2100,0\n", "1.000 and 2.000 are 2,000 m apart"),
         ("km,x,y\n1,100,9000\n2,1100,9000\n", "No post lies on the road"),
         ("km,height\n1,100\n2,110\n", "no post with a chainage and a position"),
     ],

@@ -1,21 +1,24 @@
-"""Straights, arcs and clothoids, drawn as chords that stay within a millimetre of the true curve.
+"""The alignments of design files: straights, arcs and clothoids, drawn as chords within a millimetre of the curve.
 
 Points here are complex numbers, easting + i × northing. Curvature is positive to the left.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import shapely
 
-from cbr_gis.alignment.drawing import Line
+from cbr_gis.alignment.drawing import Drawing, Line, chosen
 from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote, listing
 
 SAGITTA = 0.001
 LARGEST_MISFIT = 0.25  # in the file's unit: more than rounding can explain between the ends of two elements
 _MOST_CHORDS = 20_000
 MOST_VERTICES = 10_000_000
+_REMEDY = "Export it again with only straights, arcs and clothoids, or as a DXF polyline"
 
 
 def through(points: np.ndarray | list[complex], turn: np.ndarray | None = None) -> Line:
@@ -107,3 +110,26 @@ def end_to_end(elements: list[Line]) -> Line:
         share = np.linspace(0, 1, len(element.xy))[:, None]
         closed.append(replace(element, xy=element.xy + share * (end - element.xy[-1])))
     return Line.linking(closed)
+
+
+def draw_alignments(names: list[str], draw: Callable[[int], Line], wanted: tuple[str, ...]) -> Drawing:
+    """Draw each wanted alignment by its position. One that cannot be is left out, unless it was asked for by name."""
+    faults: dict[str, InputError] = {}
+
+    def lines() -> Iterator[Line]:
+        for position, name in compress(enumerate(names), chosen(names, wanted)):
+            try:
+                yield replace(draw(position), route=name)
+            except InputError as error:
+                faults[name] = error
+
+    drawing = Drawing(limited(lines()), every_route=names, unreadable=list(faults))
+    if faults:
+        (name, error), *others = faults.items()
+        if wanted or not drawing.lines:
+            raise InputError(
+                f"Alignment {name!r} cannot be used, as {error}. {_REMEDY}; or choose other alignments with --route."
+            ) from error
+        more = f" Also left out: {listing([other for other, _ in others])}." if others else ""
+        drawing.notes.append(WarningNote(f"Alignment {name!r} is left out, as {error}. {_REMEDY}.{more}"))
+    return drawing

@@ -21,8 +21,7 @@ _ROUTE_FIELDS = (
     "route", "routeid", "routename", "routeno", "routenumber", "rid", "road", "roadid", "roadno", "roadnumber",
     "roadname", "alignment", "alignmentname", "ruta", "carretera", "eje", "rodovia", "eixo", "axe",
 )  # fmt: skip
-# Attributes that may only name a part, and so do not split a line that is unbroken.
-_LABEL_FIELDS = ("name", "ref", "nombre", "nome", "nom", "label", "title", "id")
+_NAME_FIELDS = ("name", "ref", "nombre", "nome", "nom", "label", "title")  # of a road, or of a part of one
 _CENTRELINE = re.compile(r"align|cent(re|er)[ _-]?line|(?<![a-z])(cl|cntr|axis|axe|eje|eixo|asse|achse)(?![a-z])", re.I)
 _DRAFTING = re.compile(r"constr|anno|label|te?xt|tick|hatch|(?<![a-z])(dims?|stan|stations?)(?![a-z])", re.I)
 _FORMATS_WITHOUT_M = (".geojson", ".json", ".gpx", ".osm", ".pbf")
@@ -78,7 +77,14 @@ def read_frame(frame: gpd.GeoDataFrame, settings: Settings) -> Drawing:
         found = {0: "points", 2: "polygons"}.get(int(shapely.get_dimensions(shapes).max(initial=-1)), "nothing")
         raise InputError(f"It holds {found}, but an alignment must be a line. Give the road's centreline.")
     attributes = frame.drop(columns=frame.active_geometry_name).iloc[rows[is_line]]
-    routes, labels = _names(attributes, settings)
+    routes = _first_filled(attributes, (settings.route_field,) if settings.route_field else _ROUTE_FIELDS)
+    if settings.route_field and not any(routes):
+        raise InputError(
+            f"No attribute {settings.route_field!r} holds a name. "
+            f"Give --route-field one of its attributes: {listing(list(map(str, attributes.columns)), 30) or 'none'}."
+        )
+    names = _first_filled(attributes, _NAME_FIELDS)
+    labels = names if any(names) else _first_filled(attributes, ("id",))
     lines = []
     for shape, route, label in zip(shapes[is_line], routes, labels, strict=True):
         vertices = shapely.get_coordinates(shape, include_m=True)
@@ -86,27 +92,18 @@ def read_frame(frame: gpd.GeoDataFrame, settings: Settings) -> Drawing:
     warning = WarningNote(
         f"The alignment has {count(blank, 'feature')} with no readable line. Check that no part is missing."
     )
-    return Drawing(lines, frame.crs, notes=[warning] if blank else [])
+    return Drawing(lines, frame.crs, notes=[warning] if blank else [], named=any(names))
 
 
-def _names(attributes: gpd.GeoDataFrame, settings: Settings) -> tuple[list[str], list[str]]:
-    """The route and the label of each line."""
+def _first_filled(attributes: gpd.GeoDataFrame, fields: tuple[str, ...]) -> list[str]:
+    """Each line's value in the first of these attributes that holds any."""
     columns = {route_key(column).replace(" ", ""): column for column in reversed(attributes.columns)}
-
-    def first_filled(fields: tuple[str, ...]) -> list[str]:
-        for field in fields:
-            column = columns.get(route_key(field).replace(" ", ""))
-            values = [] if column is None else [route_label(value) for value in attributes[column]]
-            if set(values) - {"", "road"}:  # OpenStreetMap tags every road as route=road
-                return values
-        return [""] * len(attributes)
-
-    if settings.route_field and not any(first_filled((settings.route_field,))):
-        raise InputError(
-            f"No attribute {settings.route_field!r} holds a name. "
-            f"Give --route-field one of its attributes: {listing(list(map(str, attributes.columns)), 30) or 'none'}."
-        )
-    return first_filled((settings.route_field,) if settings.route_field else _ROUTE_FIELDS), first_filled(_LABEL_FIELDS)
+    for field in fields:
+        column = columns.get(route_key(field).replace(" ", ""))
+        values = [] if column is None else [route_label(value) for value in attributes[column]]
+        if set(values) - {"", "road"}:  # OpenStreetMap tags every road as route=road
+            return values
+    return [""] * len(attributes)
 
 
 def _with_m_values(path: Path, layer: str) -> np.ndarray:

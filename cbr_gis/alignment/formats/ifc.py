@@ -11,7 +11,6 @@ from pyproj import CRS
 
 from cbr_gis.alignment.drawing import Drawing, Line
 from cbr_gis.alignment.formats import curves
-from cbr_gis.alignment.formats.designs import draw_alignments
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.stationing import Stationing
@@ -82,7 +81,7 @@ def _read_model(model: Any, starts: dict[int, float], fallback_name: str, settin
         mapped = origin + rotation * _placed(line.xy / unit, alignment)
         return replace(curves.through(mapped, line.turn), stationing=stationing)
 
-    return replace(draw_alignments(names, draw, settings.route), crs=crs, unit=unit)
+    return replace(curves.draw_alignments(names, draw, settings.route), crs=crs, unit=unit)
 
 
 def _nested(parent: Any, kind: str) -> list[Any]:
