@@ -23,6 +23,7 @@ from cbr_gis.cli.commands import describe
 from cbr_gis.errors import InputError, OutputError
 from cbr_gis.export import FILE_NAMES, palette
 from cbr_gis.io.publish import publishing
+from cbr_gis.messages import log
 
 PLUGIN = "cbr_corridor"
 _SOURCE = "engine/source"
@@ -46,7 +47,13 @@ def install(folder: Path | None = None) -> list[Path]:
     By default that is the usual profile of each major release of QGIS that has been run here.
     """
     folders = [folder] if folder else _qgis_folders(sys.platform, os.environ)
-    return [_install_in(_profile_folder(each)) for each in folders]
+    installed = [_install_in(_profile_folder(each)) for each in folders]
+    if [each.parent.name for each in folders] == ["QGIS3"] and not folder:
+        log.warning(
+            "The plugin is installed for QGIS 3 only, since QGIS 4 has not been opened here, and it takes over no "
+            "plugins. For QGIS 4, open it once, and run `cbr-gis qgis install` again."
+        )
+    return installed
 
 
 def _install_in(profile: Path) -> Path:
@@ -103,7 +110,7 @@ def _read_folder(folder: Path, prefix: str) -> Iterator[tuple[str, bytes]]:
 
 
 def _qgis_folders(platform: str, environment: Mapping[str, str]) -> list[Path]:
-    """The `profiles` of each release that has any, or else of QGIS 3, which QGIS 4 copies when it first runs."""
+    """The `profiles` of each release that has any, or else of QGIS 3."""
     if "QGIS_CUSTOM_CONFIG_PATH" in environment:
         return [Path(environment["QGIS_CUSTOM_CONFIG_PATH"], "profiles")]
     if platform == "win32":

@@ -1,0 +1,114 @@
+"""`cbr-gis serve`: an engine that stays alive for the QGIS plugin, so that a change of design needs no new fit.
+
+Each line of standard input is a request in JSON: `arguments`, the command line of `map` or `compare`, and `trial`,
+which asks for the design's figures and writes nothing. The events of `--json` follow on standard output, and end with
+a result or an error. It stops when its input closes.
+"""
+
+import json
+import logging
+import sys
+from argparse import Namespace
+from contextlib import redirect_stderr
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cbr_gis.cli.arguments import parse
+from cbr_gis.cli.compare import compare
+from cbr_gis.cli.console import Console
+from cbr_gis.errors import CbrGisError
+from cbr_gis.export import FILE_NAMES, gpkg
+from cbr_gis.io.authorship import fingerprint, read_record
+from cbr_gis.io.publish import publishing
+from cbr_gis.io.settings_file import as_settings
+from cbr_gis.locate.intake import input_files
+from cbr_gis.messages import log
+from cbr_gis.pipeline import CorridorMap, map_corridor
+from cbr_gis.settings import OPTIONS, Settings
+
+
+def serve() -> int:
+    """Answer requests until there are no more, and give the exit status."""
+    console, job = Console(as_json=True, quiet=False), KeptJob()
+    log.addHandler(console)
+    log.setLevel(logging.INFO)
+    try:
+        with redirect_stderr(sys.stdout):
+            for line in sys.stdin:
+                try:
+                    console.result(**job.answer(**json.loads(line)))
+                except CbrGisError as error:
+                    console.error(str(error), **getattr(error, "details", {}))
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(console)
+    return 0
+
+
+class KeptJob:
+    """The last job that was mapped. It is fitted again only if its samples, alignment or settings call for that."""
+
+    def __init__(self) -> None:
+        self._result: CorridorMap | None = None
+        self._sources: tuple[list[str], str | None] = ([], None)
+        self._stamps: dict[Path, object] = {}
+        self._written: tuple[CorridorMap, bytes] | None = None
+
+    def answer(self, arguments: list[str], trial: bool = False) -> dict[str, Any]:
+        """Carry out one request."""
+        args = parse(arguments)
+        if args.command == "compare":
+            return compare(args)
+        result = self._mapped(args)
+        if trial:
+            return {"summary": [], "outputs": {}, **_figures(result)}
+        design = fingerprint(result)
+        draft = result.settings.only == ("gpkg",)
+        outputs = self._write_geopackage(result, args.out, design) if draft else result.write(args.out)
+        current = [name for name, entry in read_record(args.out).items() if entry.design == design]
+        stale = [name for name in FILE_NAMES.values() if name not in current and (args.out / name).exists()]
+        return {"summary": result.summary(), "outputs": outputs, "stale": stale}
+
+    def _mapped(self, args: Namespace) -> CorridorMap:
+        settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
+        sources, stamps = (args.samples, args.alignment), _stamps(settings, args.samples, args.alignment)
+        edited = any(self._stamps.get(path, stamp) != stamp for path, stamp in stamps.items())
+        if self._result is None or edited or sources != self._sources:
+            self._result = self._written = None  # so that two jobs are never in memory
+            self._result = map_corridor(*sources, None, settings)
+        else:
+            self._result = map_corridor(*sources, None, settings)
+        self._sources, self._stamps = sources, stamps
+        return self._result
+
+    def _write_geopackage(self, result: CorridorMap, out: Path, design: str) -> dict[str, Path]:
+        """Only the layers that changed are written, into a copy, which then takes the file's place in one move."""
+        name = FILE_NAMES["gpkg"]
+        with publishing(out, result.sources, design, FILE_NAMES.values()) as staging:
+            gpkg.write(result, staging / name, self._written)
+            self._written = result, (staging / name).read_bytes()
+        return {"gpkg": out / name}
+
+
+def _stamps(settings: Settings, *sources: Any) -> dict[Path, object]:
+    """What shows an edit to each file that `redesign` does not read again, or to its parts, such as a .dbf."""
+    stamps: dict[Path, object] = {}
+    for path in input_files(settings.updated(decisions=None, rates=None), *sources):
+        parts = {part: part.stat() for part in path.parent.glob(f"{escape(path.stem)}.*") if part.is_file()}
+        stamps[path] = {part: (stat.st_mtime_ns, stat.st_size) for part, stat in parts.items()} or object()
+    return stamps
+
+
+def _figures(result: CorridorMap) -> dict[str, Any]:
+    def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+        return json.loads(pd.DataFrame(table).drop(columns="geometry", errors="ignore").to_json(orient="records"))
+
+    return {
+        "totals": records(result.quantities)[-1],
+        "design_sections": records(result.design_sections),
+        "decisions": records(result.decisions),
+    }
