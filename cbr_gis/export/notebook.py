@@ -10,13 +10,13 @@ import pandas as pd
 import shapely
 
 from cbr_gis.chainage.units import job_units
-from cbr_gis.corridor.profile import Evidence
 from cbr_gis.errors import InputError
-from cbr_gis.export import palette
+from cbr_gis.export import long_section, palette
 from cbr_gis.export.columns import Detail
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import schedules
 from cbr_gis.messages import listing
+from cbr_gis.result import Evidence
 
 if TYPE_CHECKING:
     import folium
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 
 _STYLE = ("color", "fillColor", "weight", "dashArray", "radius")
 _LIVE_TEXT = "{%#"  # folium renders a map's own output as a template, so "{" before one of these would run
-_MARKERS = {"predicted": ("D", 10), "other_kind": ("s", 22), "measured": ("o", 30)}
-_LOWEST_CBR = 0.3  # anything weaker is drawn at the foot of the plot
+_SHAPES = {"diamond": ("D", 10), "square": ("s", 22), "circle": ("o", 30)}  # Matplotlib's marker, and its area
 
 
 def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None) -> folium.Map:
@@ -121,7 +120,7 @@ def _road(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDataF
 
 def _samples(result: MapResult) -> gpd.GeoDataFrame:
     samples = result.samples.assign(**shown_samples(result))
-    samples = samples[samples["shown_as"].isin(_MARKERS)].sort_values("shown_cbr", ascending=False)
+    samples = samples[samples["shown_as"].isin(long_section.MARKERS)].sort_values("shown_cbr", ascending=False)
     predicted, depth = samples["shown_as"] == "predicted", job_units(result.notation).depth
     table = {
         "Sample": samples["sample_id"],
@@ -211,9 +210,12 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
     def own(layer: pd.DataFrame) -> pd.DataFrame:
         return layer[(layer["route"] == road.name) & (layer["strip"] == strip)]
 
+    labels, (low, high) = long_section.labels(result), long_section.cbr_range(result)
     _plot_lengths(ax, own(result.profile), own(result.low_stretches), own(result.soft_spots))
-    _plot_profile(ax, own(result.profile), own(result.design_sections), result.settings.threshold)
-    _plot_samples(ax, result, road, strip)
+    _plot_profile(ax, own(result.profile), own(result.design_sections), low, labels)
+    ax.axhline(result.settings.threshold, color=palette.THRESHOLD, linestyle="--", lw=1, label=labels["threshold"])
+    _plot_samples(ax, result, road, strip, low)
+    ax.set(xlim=(0, road.length), xlabel="Chainage", yscale="log", ylim=(low, high), ylabel=labels["axis"])
     _label_axes(ax, result, road)
     ax.set_title(
         "\n".join([", ".join(filter(None, [road.name, strip])), *result.warnings]), size="medium", parse_math=False
@@ -235,37 +237,37 @@ def _plot_lengths(ax: Axes, steps: pd.DataFrame, stretches: pd.DataFrame, spots:
     bars(spots, (0, 0.04), palette.SOFT_SPOT_LABEL, facecolor=palette.SOFT_SPOT)
 
 
-def _plot_profile(ax: Axes, steps: pd.DataFrame, sections: pd.DataFrame, threshold: float) -> None:
+def _plot_profile(ax: Axes, steps: pd.DataFrame, sections: pd.DataFrame, foot: float, labels: dict[str, str]) -> None:
     def line(rows: pd.DataFrame, cbr: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        return rows[["distance_from", "distance_to"]].to_numpy().ravel(), cbr.clip(_LOWEST_CBR).to_numpy().repeat(2)
+        return rows[["distance_from", "distance_to"]].to_numpy().ravel(), cbr.clip(foot).to_numpy().repeat(2)
 
     (distance, low), (_, high) = line(steps, steps["cbr_p05"]), line(steps, steps["cbr_p95"])
     median = steps["cbr_p50"].mask(steps["evidence"] == Evidence.UNSAMPLED)
-    ax.fill_between(distance, low, high, color=palette.BAND, alpha=0.8, linewidth=0, label="90% band")
-    ax.plot(*line(steps, median), color=palette.ACCENT, linewidth=1, label="Median")
-    ax.plot(*line(sections, sections["design_cbr"]), color=palette.DESIGN, linewidth=1.8, label="Design CBR")
-    ax.axhline(threshold, color=palette.THRESHOLD, linestyle="--", linewidth=1, label=f"Threshold {threshold:g}%")
+    ax.fill_between(distance, low, high, color=palette.BAND, alpha=0.8, linewidth=0, label=labels["band"])
+    ax.plot(*line(steps, median), color=palette.ACCENT, linewidth=1, label=labels["median"])
+    ax.plot(*line(sections, sections["design_cbr"]), color=palette.DESIGN, linewidth=1.8, label=labels["design"])
 
 
-def _plot_samples(ax: Axes, result: MapResult, road: Route, strip: str) -> None:
+def _plot_samples(ax: Axes, result: MapResult, road: Route, strip: str, foot: float) -> None:
     samples = result.samples.assign(**shown_samples(result))
     in_other_strip = samples["strip"].isin(result.strips) & (samples["strip"] != strip)
     samples = samples[(samples["route"] == road.name) & samples["distance"].notna() & ~in_other_strip]
-    samples = samples.assign(height=samples["shown_cbr"].clip(_LOWEST_CBR))
-    for kind, (marker, size) in _MARKERS.items():
+    samples = samples.assign(height=samples["shown_cbr"].clip(foot))
+    for kind, shape in long_section.MARKERS.items():
+        marker, size = _SHAPES[shape]
         if len(rows := samples[samples["shown_as"] == kind]):
             colours, label = _sample_colours(rows, result.settings.threshold), palette.SAMPLE_LABELS[kind]
             style = {"marker": marker, "edgecolors": palette.INK, "linewidths": size / 30, "zorder": 3}
             ax.scatter(rows["distance"], rows["height"], size, colours, label=label, **style)  # type: ignore[arg-type]
     # A bound, or "too soft", is more than its position says.
-    drawn = samples[samples["shown_as"].isin(_MARKERS) & (samples["shown_text"] != "")]
+    drawn = samples[samples["shown_as"].isin(long_section.MARKERS) & (samples["shown_text"] != "")]
     for row in drawn[pd.to_numeric(drawn["shown_text"], errors="coerce").isna()].itertuples():
         ax.annotate(row.shown_text, (row.distance, row.height), (4, 2), textcoords="offset points", fontsize="x-small")
 
 
 def _label_axes(ax: Axes, result: MapResult, road: Route) -> None:
     """The ticks at round chainages follow a change of the limits."""
-    from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
+    from matplotlib.ticker import FixedLocator, Locator, MaxNLocator, NullFormatter
 
     unit = min(result.notation.metres_per_unit, 1)
 
@@ -276,8 +278,7 @@ def _label_axes(ax: Axes, result: MapResult, road: Route) -> None:
             distances = road.marks(max(second - first, 1) * unit)[0]
             return distances[(distances >= start) & (distances <= end)].tolist()
 
-    ax.set(xlim=(0, road.length), xlabel="Chainage", yscale="log", ylabel=f"{result.cbr_label} (%)")
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_locator(FixedLocator(sorted(long_section.CBR_TICKS)))
     ax.yaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_minor_formatter(NullFormatter())
     ax.xaxis.set_major_locator(RoundChainages())

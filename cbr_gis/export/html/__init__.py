@@ -8,7 +8,7 @@ from xstatic.pkg import leaflet
 
 from cbr_gis import __version__
 from cbr_gis.chainage.units import job_units
-from cbr_gis.export import palette
+from cbr_gis.export import palette, wording
 from cbr_gis.export.html import packing
 from cbr_gis.export.html.base_maps import offered_maps
 from cbr_gis.export.html.details import detail_data
@@ -25,9 +25,13 @@ _LEAFLET = Path(leaflet.BASE_DIR)
 SCRIPTS = _HERE / "scripts"
 # The last two start the page, so they follow all that they use.
 _SCRIPT_ORDER = (
-    "packed", "road", "chainage", "text", "symbols", "frame", "picture", "plan", "section", "gestures", "holes",
-    "readout", "schedules", "paper", "page", "controls",
+    "packed", "road", "chainage", "text", "symbols", "picture", "plan", "section", "gestures", "holes", "readout",
+    "schedules", "paper", "page", "controls",
 )  # fmt: skip
+_LINE_NOTES = {
+    "pits": "Line through the pits: not the design line.",
+    "chainage": "Straight-line diagram: the job has chainages and no plan.",
+}
 _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper")
 
 
@@ -45,6 +49,9 @@ def write(result: MapResult, path: Path) -> None:
         units=job_units(result.notation),
         views=palette.views(result.settings.threshold, result.cbr_label),
         palette=palette,
+        line_note=_LINE_NOTES.get(result.alignment.origin),
+        labels=data["longSection"]["labels"],
+        record={"Basis of the design": result.design_basis, **wording.calculation_record(result)},
         alerts=_alerts(result),
         strips=data["strips"],
         present=_present(result, samples, data),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.export.holes import labelled_holes
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
 from cbr_gis.result import MapResult
@@ -11,7 +12,7 @@ from cbr_gis.samples.kinds import KIND_LABELS, result_text
 
 def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) -> dict[str, dict[str, Packed]]:
     """Tables for `readout.js` and `holes.js`. `samples` has the columns of `shown_samples` too."""
-    holes, strata, governing = result.holes, result.strata, result.governing
+    holes, strata, governing = labelled_holes(result), result.strata, result.governing
     return {
         "samples": {
             "name": texts(samples["sample_id"]),
@@ -25,9 +26,7 @@ def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) 
             "note": texts(samples["note"]),
         },
         "holes": {
-            "name": texts(
-                holes["hole"].mask(holes["hole"] == "", holes["hole_id"].map(_first_samples(samples))).fillna("")
-            ),
+            "name": texts(holes["name"]),
             "route": integers(numbering.route(holes)),
             **{name: floats(holes[name], "f8") for name in ("distance", "chainage")},
             **{name: floats(holes[name]) for name in ("offset", "level", "depth")},
@@ -70,8 +69,3 @@ def _measured(samples: pd.DataFrame) -> np.ndarray:
             f"{others}{others and '; '}{label}: {text}" for others, text in zip(measured[rows], results, strict=True)
         ]
     return measured
-
-
-def _first_samples(samples: pd.DataFrame) -> pd.Series:
-    """A hole with no name goes by that of its first sample."""
-    return samples[["hole_id", "sample_id"]].drop_duplicates("hole_id").set_index("hole_id")["sample_id"]

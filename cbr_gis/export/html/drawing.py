@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 import pyproj
 
-from cbr_gis.alignment import Alignment
+from cbr_gis.alignment import Alignment, Origin
 from cbr_gis.chainage.units import job_units
-from cbr_gis.export import palette
+from cbr_gis.export import long_section, palette
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, differences, floats, integers, predictions, texts
-from cbr_gis.export.html.steps import page_steps
-from cbr_gis.result import MapResult
+from cbr_gis.result import Evidence, MapResult
 
+MOST_STEPS = 120_000
+_WORST = {"cbr_p05": np.minimum, "cbr_p10": np.minimum, "cbr_p50": np.minimum, "cbr_p95": np.maximum}
 _MOST_VERTICES = 60_000
 _CLOSEST_VERTICES = 4.0  # metres
 _MERCATOR_WIDTH = 2 * np.pi * 6_378_137
@@ -38,6 +39,7 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
         },
         "colours": {name.lower(): getattr(palette, name) for name in _COLOURS} | palette.LEVEL_COLOURS,
         "labels": {"unsampled": palette.UNSAMPLED_LABEL, "highFill": palette.HIGH_FILL_LABEL} | palette.LEVEL_LABELS,
+        "longSection": long_section.described(result),
         "cbrColours": views[0].classes.colours,
         "soilColours": palette.SOIL_COLOURS,
         "views": [
@@ -47,6 +49,7 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
         ],
         "treated": result.treatment is not None,
         "onEarth": result.alignment.crs is not None,
+        "straight": result.alignment.origin == Origin.chainage,
         "origin": canvas.origin.tolist(),
         "routes": [{"name": route.name, "length": route.length} for route in result.alignment.routes],
         "strips": numbering.strips.tolist(),
@@ -67,6 +70,12 @@ class _Canvas:
         self.alignment = alignment
         self.mercator = alignment.crs and pyproj.Transformer.from_crs(alignment.crs, 3857, always_xy=True)
         self.origin = self._metres(alignment.routes[0].point_at(np.zeros(1)))[0]
+        self.spread = 1.0
+        if alignment.origin == Origin.chainage and len(alignment.routes) > 1:
+            # The gaps between straight lines mean nothing, so they are stretched to fill a wide frame.
+            ends = np.concatenate([route.point_at(np.array([0, route.length])) for route in alignment.routes])
+            width, height = np.ptp(ends, axis=0)
+            self.spread = 0.3 * width / height
 
     def _metres(self, xy: np.ndarray) -> np.ndarray:
         return np.column_stack(self.mercator.transform(*xy.T)) if self.mercator else self.alignment.to_plane(xy)
@@ -75,7 +84,7 @@ class _Canvas:
         x, y = (self._metres(xy) - self.origin).T
         if self.mercator:
             x = (x + _MERCATOR_WIDTH / 2) % _MERCATOR_WIDTH - _MERCATOR_WIDTH / 2  # a road may cross 180°
-        return {"x": differences(x, 0.1), "y": differences(y, 0.1)}
+        return {"x": differences(x, 0.1), "y": differences(y * self.spread, 0.1)}
 
     def vertices(self) -> dict[str, Any]:
         """Evenly spaced points on each route, so that a script finds any distance without a search."""
@@ -167,3 +176,30 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
             adopted=integers(sections["basis"] == "adopted"),
         ),
     }
+
+
+def page_steps(profile: pd.DataFrame, most: int = MOST_STEPS) -> pd.DataFrame:
+    """Join steps until about `most` are left. A joined step has the lowest CBR and the highest chance of its parts.
+
+    Steps of different `group` are never joined, nor are unsampled ground and high fill to other ground.
+    """
+    group, evidence = profile["group"].to_numpy(), np.asarray(profile["evidence"])
+    unsampled, high_fill = evidence == Evidence.UNSAMPLED.value, np.asarray(profile["earthworks"]) == "high_fill"
+    differs = np.diff(group * 4 + unsampled * 2 + high_fill, prepend=-1) != 0
+    together = -(-len(profile) // most)
+    first = np.flatnonzero(differs | (np.arange(len(profile)) % together == 0))
+
+    def joined(column: str, worst: np.ufunc) -> np.ndarray:
+        return worst.reduceat(profile[column].to_numpy(), first)
+
+    return pd.DataFrame(
+        {
+            "group": group[first],
+            "distance_to": joined("distance_to", np.maximum),
+            **{column: joined(column, worst) for column, worst in _WORST.items()},
+            "prob_low": joined("prob_low", np.maximum),
+            "unsampled": unsampled[first],
+            "high_fill": high_fill[first],
+            "tested": np.logical_and.reduceat(evidence == Evidence.TESTED.value, first),
+        }
+    )

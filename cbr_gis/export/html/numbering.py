@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.export.long_section import left_to_right
 from cbr_gis.result import MapResult
-
-_ACROSS = {"left": -1, "right": 1}
 
 
 class Numbering:
@@ -13,7 +12,7 @@ class Numbering:
 
     def __init__(self, result: MapResult) -> None:
         self.routes = pd.Index([route.name for route in result.alignment.routes])
-        self.strips = pd.Index(sorted(result.strips, key=lambda strip: _ACROSS.get(strip, 0)))
+        self.strips = pd.Index(left_to_right(result.strips))
         """In the order in which they are drawn, from left to right."""
         self.holes = pd.Index(result.holes["hole_id"])
 

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 import cbr_gis
 from cbr_gis.export import html
 from cbr_gis.export.html import packing
-from cbr_gis.export.html.steps import page_steps
+from cbr_gis.export.html.drawing import page_steps
 from tests.export.page.browsing import find
 from tests.jobs import pits, straight_road
 

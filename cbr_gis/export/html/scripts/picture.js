@@ -20,12 +20,14 @@ class Picture {
   constructor(frame, bounds, state) {
     const box = frame.box(bounds.min, bounds.max),
       size = bounds.getSize();
-    const parts = routes.flatMap((route) => route.inside(box).map((part) => [route, ...part]));
+    // On a straight-line diagram, other routes are not really near the chosen one.
+    const drawn = data.straight && state.route ? [state.route] : routes;
+    const parts = drawn.flatMap((route) => route.inside(box).map((part) => [route, ...part]));
     const pixels = parts.reduce((sum, [, from, to]) => sum + (to - from) / frame.metresPerPixel, 0);
     // A network seen whole is too crowded for anything but the roads.
-    const crowded = parts.length > 3 && pixels > (size.x * size.y) / 400;
+    const crowded = parts.length > 3 && (data.straight || pixels > (size.x * size.y) / 400);
     const stripWidth = crowded ? 3 : data.strips.length > 1 ? 6 : 8;
-    const inRows = frame.metresPerPixel > TRUE_POSITIONS;
+    const inRows = data.straight || frame.metresPerPixel > TRUE_POSITIONS;
     Object.assign(this, { frame, state, parts, crowded, stripWidth, inRows, samples: [], holes: [] });
     this.edge = (data.strips.length * (stripWidth + 1) - 1) / 2;
     this.stripParts = parts.flatMap(([route, from, to]) => route.strips.map((strip) => [strip, from, to]));

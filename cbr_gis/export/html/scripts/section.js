@@ -4,8 +4,6 @@ const MARGIN = { left: 46, right: 16, top: 6 };
 const RIBBON = 10,
   TREATMENT_BAND = 16,
   CHAINAGE_LABELS = 22; // heights, from the foot of the plot down
-const CBR_TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500];
-const LOWEST_CBR = 0.3; // anything weaker is drawn at the foot of the plot
 const GRID = "#0000000f";
 
 class LongSection {
@@ -23,8 +21,8 @@ class LongSection {
   }
 
   y(cbr) {
-    const share = Math.log(clamp(cbr, this.low, this.high) / this.low) / Math.log(this.high / this.low);
-    return this.bottom - share * (this.bottom - MARGIN.top);
+    const { low, high } = data.longSection;
+    return this.bottom - (Math.log(clamp(cbr, low, high) / low) / Math.log(high / low)) * (this.bottom - MARGIN.top);
   }
 
   /** How far across the plot a pixel is, from 0 to 1. */
@@ -52,10 +50,9 @@ class LongSection {
       [width, height, sharpness] = this.size;
     if (width <= MARGIN.left + MARGIN.right) return; // in a hidden frame
     const pen = penFor(this.canvas, width, height, sharpness),
-      { shownAs, cbr, strip: ownStrip } = route.samples;
-    const plotted = (i) => shownAs[i] !== "not_mapped" && (ownStrip[i] < 0 || ownStrip[i] === strip.number);
-    const results = cbr.filter((_, i) => plotted(i)),
-      foot = height - CHAINAGE_LABELS;
+      { shownAs, strip: ownStrip } = route.samples;
+    const plotted = (i) => shownAs[i] in data.longSection.markers && [-1, strip.number].includes(ownStrip[i]);
+    const foot = height - CHAINAGE_LABELS;
     Object.assign(this, {
       pen,
       labels: new Labels(pen),
@@ -63,11 +60,6 @@ class LongSection {
       right: width - MARGIN.right,
       bottom: foot - RIBBON - (data.treated ? TREATMENT_BAND : 0),
       foot,
-      low: Math.min(
-        Math.max(LOWEST_CBR, Math.min(lowest(strip.steps.p05), lowest(results)) / 1.2),
-        data.threshold / 1.8,
-      ),
-      high: Math.max(highest(strip.steps.p95), highest(results), data.threshold * 2) * 1.2,
     });
     this.metresPerPixel = (this.to - this.from) / (this.right - this.left);
 
@@ -127,11 +119,11 @@ class LongSection {
 
   paintAxes() {
     const { pen, labels, foot } = this;
-    for (const cbr of [data.threshold, ...CBR_TICKS].filter((each) => each > this.low && each < this.high)) {
+    for (const cbr of new Set([data.threshold, ...data.longSection.ticks])) {
       const y = Math.round(this.y(cbr)) + 0.5,
         isThreshold = cbr === data.threshold;
-      strokeLine(pen, [this.left, y], [this.right, y], GRID, 1);
-      labels.add(`${cbr}`, [this.left - 3, y], [-1, 0], isThreshold ? colours.threshold : colours.muted, isThreshold);
+      if (labels.add(`${cbr}`, [this.left - 3, y], [-1, 0], colours[isThreshold ? "threshold" : "muted"], isThreshold))
+        strokeLine(pen, [this.left, y], [this.right, y], GRID, 1);
     }
     for (const { distance, text } of roundChainages(this.route, this.from, this.to, 64 * this.metresPerPixel)) {
       const x = Math.round(this.x(distance)) + 0.5;

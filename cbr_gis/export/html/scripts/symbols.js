@@ -102,18 +102,19 @@ class Labels {
     Object.assign(this, { pen, taken: [] });
   }
 
-  /** The label lies against its point, on the side that [dx, dy] points to. */
+  /** The label lies against its point, on the side that [dx, dy] points to. Returns whether it was drawn. */
   add(text, [x, y], [dx, dy], colour, bold = false) {
     const { pen } = this;
     Object.assign(pen, { font: (bold ? "600 " : "") + FONT, textAlign: "center", textBaseline: "middle" });
     const half = pen.measureText(text).width / 2 + 2;
     x += clamp(dx * 2, -1, 1) * half;
     y += clamp(dy * 2, -1, 1) * 7;
-    if (this.taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) return;
+    if (this.taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) return false;
     this.taken.push({ text, x, y, half });
     pen.setLineDash([]);
     Object.assign(pen, { strokeStyle: "#ffffffd9", lineWidth: 3, fillStyle: colour });
     pen.strokeText(text, x, y);
     pen.fillText(text, x, y);
+    return true;
   }
 }
