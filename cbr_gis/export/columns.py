@@ -7,15 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Unit, job_units
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 NO_NUMBER = "–"
 
@@ -46,6 +45,8 @@ class Column:
     """A figure that is built or paid for, which the sheets print in bold."""
     remark: bool = False
     """Prose, which needs a line of its own in a narrow table."""
+    record: bool = False
+    """For the calculation record, and so left off the issued sheets."""
 
     @property
     def numeric(self) -> bool:
@@ -161,8 +162,10 @@ class Columns:
         ]
 
     def coordinates(self, x: Iterable[float], y: Iterable[float]) -> list[Column]:
-        """A position in the alignment's CRS."""
+        """A position in the alignment's CRS. A job by chainage alone has none."""
         alignment = self.result.alignment
+        if alignment.origin == Origin.chainage:
+            return []
         if alignment.crs is not None and alignment.crs.is_geographic:
             headings, pattern = ("Longitude (°)", "Latitude (°)"), ".6f"
         else:

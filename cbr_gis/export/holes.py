@@ -1,18 +1,13 @@
 """What each hole is called on a drawing, and which are named first where there is not room for all."""
 
-from __future__ import annotations
-
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import has_cbr
 from cbr_gis.samples.schema import Status
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
 
 
 class Priority(IntEnum):

@@ -1,16 +1,13 @@
 """What the four drawings of the long section share: the sheets', the page's, the notebook's and the plugin's."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cbr_gis.export import palette
 from cbr_gis.export.sample_kinds import shown_samples
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200)
 """Labelled in this order, after the threshold, for as long as there is room."""
@@ -37,10 +34,10 @@ def labels(result: MapResult) -> dict[str, str]:
     }
 
 
-def cbr_range(result: MapResult) -> tuple[float, float]:
+def cbr_range(result: MapResult, shown: pd.DataFrame | None = None) -> tuple[float, float]:
     """The ends of the job's CBR axis. It holds the samples, the design, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
-    samples = shown_samples(result)
+    samples = shown_samples(result) if shown is None else shown
     values = samples["shown_cbr"][samples["shown_as"].isin(MARKERS)].dropna()
     return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)
 
@@ -55,9 +52,9 @@ def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
     return float(min(_AXIS_ENDS[max(low - 1, 0)], threshold)), float(_AXIS_ENDS[np.clip(high, 1, len(_AXIS_ENDS) - 1)])
 
 
-def described(result: MapResult) -> dict[str, Any]:
-    """The range, ticks, markers and labels as plain data, for the page and the plugin."""
-    low, high = cbr_range(result)
+def described(result: MapResult, shown: pd.DataFrame | None = None) -> dict[str, Any]:
+    """The range, ticks, markers and labels as plain data, for the page and the plugin. `shown` is `shown_samples`."""
+    low, high = cbr_range(result, shown)
     ticks = [tick for tick in CBR_TICKS if low <= tick <= high]
     return {"low": low, "high": high, "ticks": ticks, "markers": MARKERS, "labels": labels(result)}
 

@@ -1,21 +1,18 @@
 """Every schedule, defined once. The workbook, the sheets, the page and the QGIS plugin all show these."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.export import palette, wording
 from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled
+from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
-
-__all__ = ["Column", "Detail", "Schedule", "schedules", "set_aside"]
+__all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
 
@@ -28,18 +25,25 @@ def schedules(result: MapResult) -> list[Schedule]:
     result : MapResult
         What `map_corridor` returned.
     """
-    makers = (
-        _quantities,
-        _sections,
-        _soft_spots,
-        _decisions,
-        _weak_unmapped,
-        _stretches,
-        _borrow_areas,
-        _weak_results,
-        _next_tests,
-    )
-    return [make(result) for make in makers]
+    return [each for layer in _MAKERS if (each := schedule(result, layer))]
+
+
+def schedule(result: MapResult, layer: str) -> Schedule | None:
+    """The schedule with this `layer`, or None if it does not apply to the job."""
+    return _MAKERS[layer](result)
+
+
+def issued_schedules(result: MapResult) -> list[Schedule]:
+    """What the sheets list: nothing that is empty or belongs to the calculation record."""
+    extras = result.settings.sheet_extras
+    left_out = {"weak_results", *["next_tests"] * ("next-tests" not in extras)}
+    issued = []
+    for each in filter(None, (schedule(result, layer) for layer in _MAKERS if layer not in left_out)):
+        if "accepted" in each.rows:
+            each = each.take(np.flatnonzero(each.rows["accepted"] == ""))
+        columns = filled(*(column for column in each.shown(SHEET) if not column.record))
+        issued += [replace(each, columns=columns)] * bool(len(each.rows))
+    return issued
 
 
 def _quantities(result: MapResult) -> Schedule:
@@ -165,11 +169,14 @@ def _weak_unmapped(result: MapResult) -> Schedule:
 
 
 def _origin(of: Columns, detail: Detail) -> list[Column]:
-    return [of.text("source", "File", detail=detail), of.number("row", "Row", ".0f", detail=detail)]
+    return [
+        of.text("source", "File", detail=detail, record=True),
+        of.number("row", "Row", ".0f", detail=detail, record=True),
+    ]
 
 
 def _stretches(result: MapResult) -> Schedule:
-    rows = result.low_stretches
+    rows, extras = result.low_stretches, result.settings.sheet_extras
     of = Columns(result, rows.assign(level=rows["level"].map(palette.LEVEL_LABELS)))
     columns = [
         of.route(),
@@ -177,7 +184,7 @@ def _stretches(result: MapResult) -> Schedule:
         *of.limits(),
         of.text("level", "Level", detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=SHEET),
-        of.number("max_prob_low", "Highest chance", ".0%", predicted=True),
+        of.number("max_prob_low", "Highest chance", ".0%", predicted=True, record="chance" not in extras),
         of.test_result("min_cbr", "Lowest test (%)", rows["min_result"], detail=PHONE),
         of.remark("reason", "Reason"),
     ]
@@ -255,3 +262,16 @@ def set_aside(result: MapResult) -> Schedule:
     of = Columns(result, rows)
     columns = [of.text("sample_id", "Sample", detail=PHONE), *_origin(of, PHONE), of.remark("note", "Why")]
     return Schedule("set_aside", "Set aside", "", rows, columns)
+
+
+_MAKERS: dict[str, Callable[[MapResult], Schedule | None]] = {
+    "quantities": _quantities,
+    "design_sections": _sections,
+    "soft_spots": _soft_spots,
+    "decisions": _decisions,
+    "weak_unmapped": _weak_unmapped,
+    "low_stretches": _stretches,
+    "borrow_areas": _borrow_areas,
+    "weak_results": _weak_results,
+    "next_tests": _next_tests,
+}

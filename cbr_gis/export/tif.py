@@ -6,18 +6,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis import __version__
+from cbr_gis.alignment import Alignment
 from cbr_gis.errors import InputError
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-    from cbr_gis.result import MapResult
-    from cbr_gis.settings import Settings
+from cbr_gis.result import MapResult
+from cbr_gis.settings import Settings
 
 BANDS = ("cbr_p50", "cbr_p10", "prob_low")
 NO_DATA = -9999.0

@@ -1,17 +1,12 @@
 """How the schedules and the method are explained, so that every output says the same."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import job_units
 from cbr_gis.messages import count
+from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
 
 NEXT_TESTS_NOTE = "The tests that are most likely to change the design, best first."
 SOFT_SPOTS_NOTE = (
@@ -19,6 +14,7 @@ SOFT_SPOTS_NOTE = (
     "The sections are designed for the ground that remains."
 )
 DECISIONS_NOTE = "The engineer's decisions, each beside the figure that it replaced."
+RECORD_NOTE = "The calculation record, in the report and the workbook, has the sources, the method and its checks."
 BORROW_NOTE = "Lead is the haul from the borrow area to the road, which it joins at this chainage."
 
 
@@ -47,6 +43,24 @@ def unmapped_note(result: MapResult) -> str:
 def quantities_note(result: MapResult) -> str:
     """What the volumes are."""
     return "The volume for the bill is the sections' treatment and the soft spots."
+
+
+def open_points(result: MapResult) -> dict[str, str]:
+    """What is unresolved, in words fit for a drawing, by the title of the schedule that lists it."""
+    weak, stale = len(result.weak_unmapped), (result.decisions["outcome"] != "").sum()
+    points = {
+        "Unmapped weak results": weak and f"The design does not allow for {count(weak, 'weak result')}.",
+        "Decisions": stale and f"{count(stale, 'decision needs', 'decisions need')} attention.",
+    }
+    return {title: text for title, text in points.items() if text}
+
+
+def line_note(result: MapResult) -> str:
+    """What the road's line is, where it is not the designer's."""
+    return {
+        Origin.pits: "The road is drawn as a line through the pits. It is not the design line.",
+        Origin.chainage: "Straight-line diagram: the job has chainages and no plan.",
+    }.get(result.alignment.origin, "")
 
 
 def title_block(settings: Settings) -> dict[str, str]:

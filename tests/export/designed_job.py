@@ -16,6 +16,9 @@ TITLE_BLOCK = {
     "drawing_number": "HE551234-ACM-HGT-A9_ML-DR-CE-0001",
     "revision": "P02",
     "drawn_by": "=A1",
+    "checked_by": "C. Decker",
+    "approved_by": "E. Fofana",
+    "status": "For construction",
     "date": "1 March",
 }
 DECISIONS = """format_version = 1

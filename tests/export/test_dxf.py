@@ -1,8 +1,10 @@
 """corridor.dxf, read back by ezdxf."""
 
 import os
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import ezdxf
 import geopandas as gpd
@@ -16,7 +18,7 @@ from numpy.testing import assert_allclose
 
 from cbr_gis import map_corridor
 from cbr_gis.export import dxf
-from cbr_gis.export.dxf.drawing import literal
+from cbr_gis.export.dxf import drawing
 from tests.export.awkward_job import NAMES
 from tests.jobs import EAST, NORTH
 
@@ -59,7 +61,8 @@ def test_everything_lies_where_it_is_on_the_ground(designed_map, drawn):
     assert_allclose(lines(entities, "CBR_CENTRELINE")[0] - origin, [[0, 0], [2000, 0]])
     [spot] = lines(entities, "CBR_SOFT_SPOTS")
     assert shapely.Polygon(spot - origin).equals(shapely.box(1200, 0, 1300, 5))  # the left is to the north
-    assert {y for line in lines(entities, "CBR_STRETCHES_LIKELY") for y in line[:, 1]} == {NORTH + 2.5}
+    assert {y for line in lines(entities, "CBR_STRETCHES_LIKELY") for y in line[:, 1]} == {NORTH + 1, NORTH + 4}
+    assert all(each.closed for each in entities.query('LWPOLYLINE[layer ? "CBR_(STRETCHES|SOFT).*"]'))
     ends = [(line[0, 0] - EAST, line[-1, 0] - EAST) for line in lines(entities, "CBR_SECTIONS")]
     assert ends == [(0, 1500), (1500, 2000), (0, 600), (600, 2000)]
     holes = {
@@ -73,10 +76,10 @@ def test_labels_give_names_results_and_the_design(designed_map, drawn):
     assert {"L4", "R20"} <= set(texts(entities, "CBR_HOLE_LABELS"))
     assert "CBR <8" in texts(entities, "CBR_RESULTS") and "CBR 1.8" in texts(entities, "CBR_RESULTS_WEAK")
     assert "CBR 41" not in texts(entities, "CBR_RESULTS")  # it was rejected
-    assert texts(entities, "CBR_SOFT_SPOTS") == ["Soft spot 1+200 to 1+300, 1.50 m deep, 750 m³"]
+    assert texts(entities, "CBR_SOFT_SPOTS") == ["Soft spot 1+200 to 1+300, 1.50 m deep, 750 m3"]
     assert {"Section 1 (left): 0+000 to 1+500", "Design CBR 6 (adopted)"} <= set(texts(entities, "CBR_SECTION_LABELS"))
     assert texts(entities, "CBR_SECTION_LABELS").count("Section 1 (left): 0+000 to 1+500") == 2
-    assert designed_map.answer in texts(entities, "CBR_NOTES")
+    assert designed_map.answer.replace("³", "3") in " ".join(texts(entities, "CBR_NOTES"))
 
 
 def test_routes_on_a_site_grid_keep_their_equations_and_names(awkward_map, drawn):
@@ -105,9 +108,18 @@ def test_a_road_in_degrees_is_drawn_on_its_utm_zone(drawn):
 
 @given(st.text(st.sampled_from("%^\\U+0dJ\n\r\x00\u2028é ") | st.characters(), max_size=400))
 def test_no_text_can_break_a_line_or_act_as_a_code(text):
-    written = literal(text)
+    text = drawing._one_line(text)
+    written = drawing.literal(text)
     assert written.isprintable() and "^" not in written.replace("^ ", "")
     assert "%%" not in written.replace("%%%", "") and "\\U+" not in written.replace("\\U+005C", "")
+    assert re.fullmatch(r"(\\U\+[0-9A-F]{4}|(?![\\{}%^])[ -~])*", drawing.spelled(text))
+
+
+def test_gdal_reads_every_letter_as_it_was_typed(designed_map, drawn, tmp_path):
+    title = "Łęka – {Дорога} \\P 5%%d, " * 4 + "Lomé"
+    drawn(replace(designed_map, settings=designed_map.settings.updated(title=title)))
+    read = set(gpd.read_file(tmp_path / "corridor.dxf")["Text"])
+    assert {title, "Soft spot 1+200 to 1+300, 1.50 m deep, 750 m3"} <= read
 
 
 def test_every_run_gives_the_same_bytes(tmp_path):

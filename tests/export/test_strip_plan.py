@@ -18,7 +18,9 @@ from PIL import Image
 from pypdf import PdfReader
 
 from cbr_gis import map_corridor, read_alignment
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage import KM_PLUS_M
+from cbr_gis.chainage.units import METRIC
 from cbr_gis.errors import InputError
 from cbr_gis.export import pdf
 from cbr_gis.export.pdf import lettering
@@ -70,7 +72,7 @@ def drawn(tmp_path, monkeypatch):
         written.clear()
         pdf.write(result, tmp_path / "strip_plan.pdf")
         frame, key, *own = written.values()
-        pages = [[*lines, *frame, *key * any(text == "Plan" for text, _ in lines)] for lines in own]
+        pages = [[*lines, *frame, *key * any(text in ("Plan", "Straight line") for text, _ in lines)] for lines in own]
         for lines in pages:
             texts, boxes = zip(*lines, strict=True)
             assert [text for text, box in lines if not BORDER.holds(box)] == []
@@ -167,13 +169,13 @@ def test_decisions_stand_beside_the_figures_that_they_replaced(designed_map, dra
     assert f"CBR 6 adopted, in place of CBR {model:g}" in pages[-1]
     assert "design CBR 6, adopted" in pages[-1] and f"model {model:g};" in pages[-1]
     assert all(reason in pages[1] + pages[2] for reason in designed_map.decisions["reason"])
-    assert "Gone" in pages[0] and "Gone" not in pages[-1]
+    assert "1 decision needs attention. See sheet 2." in pages[0] and "Gone" in pages[1] and "Gone" not in pages[-1]
 
 
 def test_an_unmapped_weak_result_is_named(designed_map, drawn):
     summary, *rest = drawn(designed_map)
-    assert "Beyond" in summary
-    assert re.search(r"Beyond too soft tests\.csv 42", " ".join(rest))
+    assert "The design does not allow for 1 weak result." in summary
+    assert re.search("Beyond too soft", " ".join(rest))
 
 
 def test_the_lead_chart_has_every_borrow_area(designed_map, drawn):
@@ -192,9 +194,41 @@ def test_a_job_in_feet_is_drawn_in_feet(map_in_feet, drawn):
 
 
 def test_bands_with_nothing_to_show_are_left_out(small_map, drawn):
-    plain = drawn(replace(small_map, next_tests=small_map.next_tests[:0]))[-1]
+    plain = drawn(small_map)[-1]
     assert not re.search("Cumulative|Next tests|Soft spots|Decisions|Cut and fill|Ground section", plain)
-    assert "Cumulative difference" in drawn(with_settings(small_map, sectioning="cumulative"))[-1]
+
+
+def test_the_cumulative_difference_is_the_results_own(small_map, drawn):
+    curve = np.linspace(-777, 4321, len(small_map.profile))
+    result = replace(small_map, profile=small_map.profile.assign(cumulative_difference=curve))
+    summary, *_, sheet = drawn(with_settings(result, sectioning="cumulative", sheet_km=100))
+    assert "4,321 −777" in summary and "4,321 −777" in sheet
+
+
+def test_chance_next_tests_and_predictions_are_drawn_only_when_asked_for(demo_map, drawn):
+    extras = {"chance": "Chance below|Highest chance", "next-tests": "Next test", "predicted": "Predicted from index"}
+    for asked in (None, *extras):
+        text = " ".join(drawn(with_settings(demo_map, sheet_extras=asked, sheet_km=100)))
+        assert [name for name, words in extras.items() if re.search(words, text)] == [asked] * bool(asked)
+
+
+def test_what_belongs_to_the_calculation_record_is_on_no_sheet(designed_map, drawn):
+    text = " ".join(drawn(designed_map))
+    assert not re.search(r"--[a-z]|\[\[|tests\.csv|\b[Rr]ow \d|SHA-256|would have missed|for the bill\.", text)
+
+
+def test_a_job_by_chainage_alone_has_no_geography(small_map, drawn):
+    geography = "north|Key plan|Plan 1:"
+    straight = replace(small_map, alignment=replace(small_map.alignment, origin=Origin.chainage))
+    assert re.search(geography, " ".join(drawn(small_map)))
+    pages = drawn(straight)
+    assert "Straight line" in pages[-1] and not re.search(geography, " ".join(pages))
+
+
+@pytest.mark.parametrize(("sheet_km", "scale", "first_join"), [(1.5, 5000, 1500), (4, 12_500, 4000), (1, 4000, 1000)])
+def test_scales_are_round_and_sheets_hold_what_was_asked(sheet_km, scale, first_join):
+    first = extents(straight(9000).routes[0], Settings(sheet_km=sheet_km), KM_PLUS_M)[0]
+    assert (first.scale, first.end) == (scale, first_join)
 
 
 def test_where_holes_crowd_the_one_that_governs_is_named(drawn):
@@ -252,12 +286,12 @@ def test_letters_that_no_font_has_are_boxes_with_a_warning(caplog, monkeypatch):
 
 
 def test_many_notes_are_cut_short_with_a_pointer(small_map, drawn):
-    assert "The rest is on the Summary sheet" in drawn(replace(small_map, notes=("A note.",) * 500))[0]
+    assert "The rest is on the Summary sheet" in drawn(replace(small_map, design_basis=("A note.",) * 500))[0]
 
 
 def test_long_schedules_run_on_and_lose_no_row(small_map, drawn):
     tests = small_map.next_tests.iloc[[0] * 120].assign(rank=range(1, 121), reason=[f"why-{n}." for n in range(120)])
-    text = " ".join(drawn(replace(small_map, next_tests=tests)))
+    text = " ".join(drawn(with_settings(replace(small_map, next_tests=tests), sheet_extras="next-tests")))
     assert "Next tests, continued" in text
     assert all(text.count(f"why-{n}.") == 1 for n in range(120))
 
@@ -303,8 +337,8 @@ def test_a_long_road_is_numbered_in_us_stations_on_round_joins(drawn):
     samples = pits([f"{station}+00" for station in range(5, 7400, 25)])
     lines = local_lines(A=[(0, 0), (100_000, 90_000), (190_000, 70_000)])
     text = " ".join(drawn(map_corridor(samples, lines, crs="local", chainage_format="us-station", sheet_km=8, step=50)))
-    assert "A, 0+00 to 260+00" in text
-    assert "A, 260+00 to 520+00" in text
+    assert "A, 0+00 to 250+00" in text
+    assert "A, 250+00 to 500+00" in text and "1 in = 2,000 ft" in text
 
 
 def test_own_rule_boundaries_and_formation_reach_the_sheets(drawn, tmp_path):
@@ -312,9 +346,8 @@ def test_own_rule_boundaries_and_formation_reach_the_sheets(drawn, tmp_path):
     (tmp_path / "cut.csv").write_text("chainage,cut\n0,0.5\n500,-4\n1000,-4\n")
     options = {"rules": tmp_path / "rules.toml", "formation": tmp_path / "cut.csv", "boundary": ["0+420"]}
     result = map_corridor(pits(np.arange(50, 1000, 100)), local_lines(A=[(0, 0), (1000, 0)]), crs="local", **options)
-    summary, schedules, sheet = drawn(result)
+    _, schedules, sheet = drawn(result)
     assert result.design_sections["effective_cbr"].tolist() == [17, 17]  # the top metre is all capping
-    assert "Boundaries are the engineer's own." in summary
     assert "Effective CBR" in schedules
     assert "high fill" in schedules.lower()
     assert "Cut and fill" in sheet
@@ -331,7 +364,7 @@ def test_sheets_cover_the_route_and_fit_the_paper(length, sheet_km, start):
 
 def test_the_plan_is_to_scale_and_not_mirrored():
     road = np.array([[0.0, 0], [0, 1000]])  # running north, so east is on its right, which is down the page
-    view = View.fitting(road, Box(0, 0, 320, 60), along=road[1], scale=12_500)
+    view = View.fitting(road, Box(0, 0, 320, 60), METRIC, along=road[1], scale=12_500)
     assert view(np.array([[0, 0], [0, 1000], [125, 500]])).round(6).tolist() == [[120, 30], [200, 30], [160, 40]]
 
 

@@ -7,6 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from cbr_gis.alignment import Origin
 from cbr_gis.export import xlsx
 
 
@@ -50,8 +51,8 @@ def test_measured_and_predicted_cbr_never_share_a_column(demo_map, demo_book):
 
 
 def test_warnings_stand_on_top_of_every_sheet(small_map, written):
-    summary, *tables = written(replace(small_map, calibrated=False, simulated=False))
-    assert summary["B1"].value.startswith("Uncalibrated")
+    summary, *tables, record = written(replace(small_map, calibrated=False, simulated=False))
+    assert summary["B1"].value.startswith("Uncalibrated") and record["B1"].value == summary["B1"].value
     assert all(sheet["A1"].value.startswith("Uncalibrated") and sheet.freeze_panes == "B3" for sheet in tables)
 
 
@@ -83,6 +84,20 @@ def test_the_summary_has_the_title_block_and_names_what_is_left_out(designed_map
     assert {("Drawn by", "=A1"), ("Revision", "P02"), ("Result", designed_map.answer)} <= set(rows)
     warnings = " ".join(text for name, text in rows if name == "Warning")
     assert "Beyond" in warnings and "Gone" in warnings
+
+
+def test_the_calculation_record_has_what_the_sheets_leave_out(designed_map, written):
+    record = " ".join(text for _, text in written(designed_map)["Calculation record"].values)
+    wanted = [designed_map.rule.source, *designed_map.check.sentences(), *designed_map.notes, designed_map.inputs[0][1]]
+    assert [text for text in wanted if text not in record] == []
+
+
+def test_a_job_by_chainage_alone_is_given_no_coordinates(small_map, written):
+    def headings(result):
+        return {cell.value for sheet in written(replace(result, simulated=False)) for cell in sheet[1]}
+
+    straight = replace(small_map, alignment=replace(small_map.alignment, origin=Origin.chainage))
+    assert "Easting (m)" in headings(small_map) - headings(straight)
 
 
 def test_a_bound_is_text_among_numbers(designed_map, written):

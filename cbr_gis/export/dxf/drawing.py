@@ -31,7 +31,7 @@ class Drawing:
     def __init__(self, layers: dict[str, str | None]) -> None:
         with _fixed_dates():
             self._document = new("R2010")
-        self._document.styles.get("Standard").dxf.font = "arial.ttf"  # the default has no ³, × or accents
+        self._document.styles.get("Standard").dxf.font = "arial.ttf"  # the default has no × or accents
         for name, colour in layers.items():
             layer = self._document.layers.add(name)
             if colour:
@@ -40,10 +40,10 @@ class Drawing:
         self._entities: list[str] = []
         self._corners: list[np.ndarray] = []
 
-    def polyline(self, layer: str, points: np.ndarray, width: float = 0.0, closed: bool = False) -> None:
+    def polyline(self, layer: str, points: np.ndarray, closed: bool = False) -> None:
         """A line through rows of x and y."""
         vertices = "10\n%.3f\n20\n%.3f\n" * len(points) % tuple(points.ravel().tolist())
-        self._add("LWPOLYLINE", layer, f"AcDbPolyline\n90\n{len(points)}\n70\n{closed:d}\n43\n{width:.3f}\n{vertices}")
+        self._add("LWPOLYLINE", layer, f"AcDbPolyline\n90\n{len(points)}\n70\n{closed:d}\n{vertices}")
         self._corners += [points.min(axis=0), points.max(axis=0)]
 
     def line(self, layer: str, x1: float, y1: float, x2: float, y2: float) -> None:
@@ -60,12 +60,14 @@ class Drawing:
         """One line, placed by the middle of its height. It is turned about if it would be upside down."""
         if 90 < angle % 360 <= 270:
             angle, align = angle + 180, RIGHT - align
-        self._add(
-            "TEXT",
-            layer,
-            f"AcDbText\n10\n{x:.3f}\n20\n{y:.3f}\n40\n{height:.3f}\n1\n{literal(text)}\n50\n{angle % 360:.1f}\n"
-            f"72\n{align}\n11\n{x:.3f}\n21\n{y:.3f}\n100\nAcDbText\n73\n2\n",
-        )
+        place = f"10\n{x:.3f}\n20\n{y:.3f}\n40\n{height:.3f}\n50\n{angle % 360:.1f}\n"
+        if (text := _one_line(text)).isascii():
+            aligned = f"72\n{align}\n11\n{x:.3f}\n21\n{y:.3f}\n100\nAcDbText\n73\n2\n"
+            self._add("TEXT", layer, f"AcDbText\n{place}1\n{literal(text)}\n{aligned}")
+        else:
+            *first, last = re.findall(r"(?:\\U\+....|.){1,35}", spelled(text))  # a tag holds 250 letters
+            parts = "".join(f"3\n{part}\n" for part in first)
+            self._add("MTEXT", layer, f"AcDbMText\n{place}71\n{4 + align}\n{parts}1\n{last}\n")
 
     def save(self, path: Path, metres_per_unit: float) -> None:
         """The drawing opens on the whole of its lines."""
@@ -84,7 +86,7 @@ class Drawing:
         with _fixed_dates():
             document.write(stream)
         head, section, tail = stream.getvalue().partition(_ENTITIES)
-        with path.open("w", encoding="utf-8", errors="replace", newline="\r\n") as file:
+        with path.open("w", encoding="ascii", newline="\r\n") as file:
             file.writelines([head, section, *self._entities, tail])
 
     def _add(self, kind: str, layer: str, tags: str) -> None:
@@ -101,13 +103,24 @@ def _fixed_dates() -> Iterator[None]:
         ezdxf.options.write_fixed_meta_data_for_testing = before
 
 
-def literal(text: str) -> str:
-    r"""Text that CAD shows as it is typed, on one line.
+def _one_line(text: str) -> str:
+    text = text[:_LONGEST_TEXT].replace("³", "3").replace("²", "2")
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
-    >>> print(literal("5%%d ^J\nTP\\U+0041"))
+
+def literal(text: str) -> str:
+    r"""ASCII for a TEXT, which CAD shows as it is typed.
+
+    >>> print(literal("5%%d ^J TP\\U+0041"))
     5%%%%%%d ^ J TP\U+005CU+0041
     """
-    text = text[:_LONGEST_TEXT]
-    if not text.isprintable():
-        text = "".join(letter if letter.isprintable() else " " for letter in text)
     return _CODES.sub(lambda code: _ESCAPED[code[0][0]] * len(code[0]), text)
+
+
+def spelled(text: str) -> str:
+    r"""Other letters by their numbers, for an MTEXT. GDAL takes UTF-8 for Latin-1, and reads numbers only there.
+
+    >>> print(spelled("Lomé {1}"))
+    Lom\U+00E9 \U+007B1\U+007D
+    """
+    return re.sub(r"[^ -~]|[\\{}%^]", lambda letter: f"\\U+{min(ord(letter[0]), 0xFFFD):04X}", text)

@@ -1,25 +1,22 @@
 """What corridor.dxf shows, layer by layer. Sizes are metres on the ground, and suit a plot at 1:1,000."""
 
-from __future__ import annotations
-
+import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from cbr_gis.alignment import Origin, Route
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.dxf.drawing import CENTRE, LEFT, Drawing
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.export.wording import title_block
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Route
-    from cbr_gis.result import MapResult
+from cbr_gis.export.wording import line_note, open_points, title_block
+from cbr_gis.result import MapResult
 
 LAYERS = {
     "CBR_CENTRELINE": None,
@@ -60,7 +57,7 @@ class Plan:
         self._strips["number"] = np.arange(len(widths))
 
     def draw(self) -> None:
-        """Every layer, with the filled ones underneath."""
+        """Every layer."""
         self._stretches()
         self._soft_spots()
         self._centreline()
@@ -70,23 +67,21 @@ class Plan:
         self._notes()
 
     def _stretches(self) -> None:
-        rows = self._result.low_stretches
-        for row, line in self._lines(rows, self._of_strip(rows, "middle")):
-            width = self._strips["width"][row.strip] / 2 / self.metres_per_unit
-            self._drawing.polyline(f"CBR_STRETCHES_{row.level.upper()}", line, width)
+        for row, outline in self._outlines(self._result.low_stretches, share=0.6):
+            self._drawing.polyline(f"CBR_STRETCHES_{row.level.upper()}", outline, closed=True)
 
     def _soft_spots(self) -> None:
         rows, units = self._result.soft_spots, self._units
-        middle, half = self._of_strip(rows, "middle"), self._of_strip(rows, "width") / 2
-        for (_, left), (_, right) in zip(
-            self._lines(rows, middle - half), self._lines(rows, middle + half), strict=True
-        ):
-            self._drawing.polyline("CBR_SOFT_SPOTS", np.vstack([left, right[::-1]]), self._height / 4, closed=True)
+        for _, outline in self._outlines(rows, share=1):
+            self._drawing.polyline("CBR_SOFT_SPOTS", outline, closed=True)
         texts = [
             f"Soft spot {self._limits(row)}, {units.depth.text(row.depth)} deep, {units.volume.text(row.volume)}"
             for row in rows.itertuples()
         ]
-        middles, sides = rows[list(_ENDS)].mean(axis=1).to_numpy(float), np.where(middle > 0, 1, -1)
+        middles, sides = (
+            rows[list(_ENDS)].mean(axis=1).to_numpy(float),
+            np.where(self._of_strip(rows, "middle") > 0, 1, -1),
+        )
         for route, at in self._by_route(rows):
             offsets = sides[at] * (self._half + _SOFT_SPOTS)
             self._across("CBR_SOFT_SPOTS", route, middles[at], offsets, [texts[each] for each in at])
@@ -164,18 +159,20 @@ class Plan:
     def _notes(self) -> None:
         """What the drawing is, under the south-west corner of the road."""
         result = self._result
+        has_plan = result.alignment.origin != Origin.chainage
         grid = "a local grid" if self._crs is None else self._crs.name
-        lines = [
+        notes = [
             result.title,
             *result.warnings,
             *(f"{name}: {text}" for name, text in title_block(result.settings).items()),
             result.answer,
             result.weak_extent,
-            *result.alerts,
-            f"Coordinates are in {grid}, in units of {self.metres_per_unit:.10g} m.",
+            *open_points(result).values(),
+            line_note(result),
+            f"Coordinates are in {grid}, in units of {self.metres_per_unit:.10g} m." * has_plan,
         ]
         x, y = self._grid(np.vstack([route.xy for route in result.alignment.routes])).min(axis=0).tolist()
-        for number, line in enumerate(lines):
+        for number, line in enumerate(part for note in notes for part in textwrap.wrap(note, 200)):
             self._drawing.text("CBR_NOTES", x, y - (40 + 2 * number) * self._height, line, self._height)
 
     def _grid(self, xy: np.ndarray) -> np.ndarray:
@@ -204,6 +201,14 @@ class Plan:
             sizes = list(map(len, parts))
             points = self._at(route, np.concatenate(parts), offsets[at].repeat(sizes))
             yield from zip((every[each] for each in at), np.split(points, np.cumsum(sizes)[:-1]), strict=True)
+
+    def _outlines(self, rows: pd.DataFrame, share: float) -> Iterator[tuple[Any, np.ndarray]]:
+        """Each row, with the outline of this share of its strip's width. Some programs draw no width of line."""
+        middle, half = self._of_strip(rows, "middle"), share * self._of_strip(rows, "width") / 2
+        for (row, left), (_, right) in zip(
+            self._lines(rows, middle - half), self._lines(rows, middle + half), strict=True
+        ):
+            yield row, np.vstack([left, right[::-1]])
 
     def _along(self, layer: str, rows: pd.DataFrame, offsets: np.ndarray, texts: list[str]) -> None:
         """Text beside each row, lying along the road. On a long one it is repeated, to be on every plot."""

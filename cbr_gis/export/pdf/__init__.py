@@ -1,17 +1,12 @@
 """strip_plan.pdf: a summary, the schedules and the strip plan, on A3 sheets."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.export.pdf.layout import check_size
 from cbr_gis.export.pdf.logo import read_logo
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-    from cbr_gis.result import MapResult
-    from cbr_gis.settings import Settings
+from cbr_gis.result import MapResult
+from cbr_gis.settings import Settings
 
 __all__ = ["check", "write"]
 

@@ -1,18 +1,16 @@
 """The bands under the long section, each one fact along the road. A band with nothing in it is left out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.axes import draw_difference
+from cbr_gis.export.pdf.contents import Sheet, Strip
 from cbr_gis.export.pdf.layout import runs
-from cbr_gis.export.pdf.long_section import step_points, to_ends
+from cbr_gis.export.pdf.long_section import draw_difference, step_points, to_ends
 from cbr_gis.export.pdf.page import (
     CENTRE,
     HAIR,
@@ -31,13 +29,9 @@ from cbr_gis.export.pdf.page import (
     text_box,
 )
 
-if TYPE_CHECKING:
-    from cbr_gis.export.pdf.contents import Sheet, Strip
-
 _HEADLINE = Style(7.5, bold=True)
 _DECIDED = Style(colour=palette.DECISION, bold=True)
 _MOST_IN_WORDS = 12  # decisions on a sheet: with more, the first would leave no room for the numbers of the rest
-_SOME_CHANCE = 0.05
 _DECISIONS = {
     "reject": "{target} rejected",
     "boundary": "Boundary at {target}",
@@ -61,15 +55,20 @@ class Band(NamedTuple):
 
 def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
     """The bands of one strip, from the top."""
-    result, profile = sheet.job.result, strip.profile
-    has_chance = len(sheet.strips) == 1 and (profile["prob_low"][~profile["unsampled"]] >= _SOME_CHANCE).any()
+    result = sheet.job.result
     bands = (
         (True, "Design section", "", 11, _sections),
         (result.treatment, "Treatment", "", 7.5, _treatment),
         (len(strip.soft_spots), "Soft spots", "", 6.5, _soft_spots),
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),
-        (has_chance, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
-        (np.isfinite(profile["difference"]).any(), "Cumulative difference", "", 12, _difference),
+        ("chance" in sheet.job.extras, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
+        (
+            result.settings.sectioning == "cumulative" and "cumulative_difference" in result.profile,
+            "Cumulative difference",
+            "",
+            12,
+            _difference,
+        ),
     )
     return [
         Band(title, note, height, partial(draw, sheet, strip)) for wanted, title, note, height, draw in bands if wanted
@@ -198,7 +197,7 @@ def _chance(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
 
 
 def _difference(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    x, boundaries = (sheet.extent.x(rows["distance_from"]) for rows in (strip.profile, strip.sections))
+    x, boundaries = sheet.extent.x(strip.profile["distance_to"]), sheet.extent.x(strip.sections["distance_from"])
     draw_difference(page, box, x, strip.profile["difference"], boundaries[1:])
 
 

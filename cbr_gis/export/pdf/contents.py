@@ -1,30 +1,79 @@
-"""The rows of a result that each strip plan sheet draws, with what the drawing needs worked out once."""
+"""The rows of a result that each strip plan sheet draws. They are plain arrays: pandas would cost more than drawing."""
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.corridor.profile import Evidence
-from cbr_gis.design.boundaries import response
 from cbr_gis.design.cautions import soil_cautions
-from cbr_gis.design.changes import cumulative_difference
 from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
-from cbr_gis.export.long_section import cbr_range, left_to_right
-from cbr_gis.export.pdf.layout import SLACK, STRIPS_ON_A_SHEET, Extent
-from cbr_gis.export.pdf.rows import Along, Rows
+from cbr_gis.export.long_section import cbr_range, labels, left_to_right
+from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.result import MapResult
 from cbr_gis.samples.schema import Status
 
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+
+class Rows:
+    """Indexed by a name it gives a column, and by a mask, slice or positions it gives some of the rows."""
+
+    def __init__(self, columns: dict[str, np.ndarray]) -> None:
+        self._columns = columns
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self._columns[key]
+        return Rows({name: values[key] for name, values in self._columns.items()})
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values())))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_row_type(*self._columns), *(values.tolist() for values in self._columns.values()))
+
+
+@cache
+def _row_type(*names: str) -> Any:
+    return namedtuple("Row", names)
+
+
+class Along:
+    """A table's rows in order along each route. They are points at `distance`, or lengths between two distances."""
+
+    def __init__(self, table: pd.DataFrame, columns: str) -> None:
+        points = "distance_from" not in table
+        ends = ["distance"] if points else ["distance_from", "distance_to"]
+        arrays = {name: table[name].to_numpy(float) for name in ends}
+        rows = Rows(arrays | {name: table[name].to_numpy() for name in columns.split()})
+        start, self._end = arrays[ends[0]], ends[-1]
+        self._none, self._routes = rows[:0], {}
+        # A point on a join is on both sheets, but a length that ends there is on one.
+        self._slack = SLACK if points else -SLACK
+        for route, at in table.groupby("route").indices.items():
+            at = at[np.isfinite(start[at])]
+            at = at[np.argsort(start[at], kind="stable")]
+            self._routes[route] = rows[at], start[at], np.maximum.accumulate(arrays[self._end][at])
+
+    def on(self, extent: Extent) -> Rows:
+        """The rows that are on a sheet, wholly or in part."""
+        if extent.route.name not in self._routes:
+            return self._none
+        rows, starts, reached = self._routes[extent.route.name]
+        rows = rows[reached.searchsorted(extent.start - self._slack) : starts.searchsorted(extent.end + self._slack)]
+        within = rows[self._end] >= extent.start - self._slack
+        return rows if within.all() else rows[within]
+
 
 _PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
@@ -73,8 +122,8 @@ class Job:
         self.result = result
         self.units: Units = job_units(result.notation)
         self.classes = palette.cbr_classes(result.settings.threshold)
-        strips = left_to_right(result.strips)
-        self.strip_groups = [strips[at : at + STRIPS_ON_A_SHEET] for at in range(0, len(strips), STRIPS_ON_A_SHEET)]
+        self.has_plan = result.alignment.origin != Origin.chainage
+        self.extras, self.labels = result.settings.sheet_extras, labels(result)
         holes = labelled_holes(result)
         samples = _drawn_samples(result, holes)
         self.cbr_range = cbr_range(result)
@@ -92,18 +141,20 @@ class Job:
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
         self._sections = Along(result.design_sections, _SECTIONS)
         self._decisions = Along(_decisions(result), "strip number kind target value replaced")
-        self._tests = Along(result.next_tests.assign(new_pit=result.next_tests["test"] == Test.NEW_PIT), "rank new_pit")
+        tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
+        self._tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")
 
-    def sheets(self, extents: list[Extent]) -> Iterator[Sheet]:
-        """A sheet for each extent and each group of strips."""
+    def sheets(self, extents: list[Extent], together: int) -> Iterator[Sheet]:
+        """A sheet for each extent, and for each `together` of its strips."""
+        strips = left_to_right(self.result.strips)
         for extent in extents:
-            labels = map(self.result.notation.format, extent.route.chainage_at(extent.marks).tolist())
-            marks = list(zip(extent.x(extent.marks).tolist(), labels, strict=True))
+            texts = map(self.result.notation.format, extent.route.chainage_at(extent.marks).tolist())
+            marks = list(zip(extent.x(extent.marks).tolist(), texts, strict=True))
             samples = self._samples.on(extent)
             others = [
                 each.on(extent) for each in (self._holes, self._strata, self._levels, self._decisions, self._tests)
             ]
-            for group in self.strip_groups:
+            for group in (strips[at : at + together] for at in range(0, len(strips), together)):
                 yield Sheet(
                     self, extent, [self._strip(each, extent, samples) for each in group], marks, samples, *others
                 )
@@ -123,17 +174,7 @@ def _profile(result: MapResult, classes: palette.Classes) -> pd.DataFrame:
     profile = pd.DataFrame(result.profile.drop(columns="geometry"))
     unsampled = profile["evidence"] == Evidence.UNSAMPLED
     colour = np.where(unsampled, -1, classes.index(profile["cbr_p50"]))
-    return profile.assign(unsampled=unsampled, colour=colour, difference=differences(result))
-
-
-def differences(result: MapResult) -> np.ndarray:
-    """The cumulative difference of ln CBR at the start of each step; NaN unless it set the sections."""
-    profile, values = result.profile, np.full(len(result.profile), np.nan)
-    if result.settings.sectioning == "cumulative":
-        start, end, median = profile[["distance_from", "distance_to", "cbr_p50"]].to_numpy().T
-        for at in profile.groupby(["route", "strip"]).indices.values():
-            values[at] = cumulative_difference(np.append(start[at], end[at[-1]]), response(np.log(median[at])))[:-1]
-    return values
+    return profile.assign(unsampled=unsampled, colour=colour, difference=profile.get("cumulative_difference", np.nan))
 
 
 def _on_plane(result: MapResult, table: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -146,14 +187,15 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
     table, shown = result.samples, shown_samples(result)
     used, tested = table["status"] == Status.USED, shown["shown_text"] != ""
     outside, rejected = (table["status"] == Status.TRAINING_ONLY) & tested, table["rejected"] & tested
+    hidden = (shown["shown_as"] == "predicted") & ("predicted" not in result.settings.sheet_extras)
     drawn = pd.DataFrame(table[["route", "strip", "distance", "hole_id", "cut"]]).assign(
         **_on_plane(result, table),
         depth=table[["depth", "depth_to"]].mean(axis=1),
         level=table["hole_id"].map(holes.drop_duplicates("hole_id").set_index("hole_id")["level"]),
-        shown_as=shown["shown_as"].mask(outside, "outside").mask(rejected, "rejected"),
-        value=shown["shown_cbr"],
+        shown_as=shown["shown_as"].mask(hidden, "not_mapped").mask(outside, "outside").mask(rejected, "rejected"),
+        value=shown["shown_cbr"].mask(hidden),
         text=shown["shown_text"],
-        weak=shown["weak"] | (shown["shown_cbr"] < result.settings.threshold),
+        weak=shown["weak"] | ((shown["shown_cbr"] < result.settings.threshold) & ~hidden),
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
         caution=soil_cautions(table).any(axis=1) & used,
         priority=np.select(

@@ -1,11 +1,8 @@
 """The pages of strip_plan.pdf, in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reportlab import rl_config
 from reportlab.lib.utils import ImageReader
@@ -22,13 +19,11 @@ from cbr_gis.export.pdf.logo import read_logo
 from cbr_gis.export.pdf.operators import Typesetter
 from cbr_gis.export.pdf.page import HEIGHT, WIDTH, Page
 from cbr_gis.export.pdf.plan import KeyPlan
-from cbr_gis.export.pdf.strip_sheet import draw_strip_sheet
+from cbr_gis.export.pdf.strip_sheet import draw_strip_sheet, fits
 from cbr_gis.export.pdf.summary import draw_summary
 from cbr_gis.export.pdf.tables import draw_part, paginate
-from cbr_gis.export.schedules import schedules
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.export.schedules import issued_schedules
+from cbr_gis.result import MapResult
 
 rl_config.useA85 = 0  # the default codes each page as ASCII, in Python, which is slow and makes the file larger
 _FRAME, _KEY = "frame", "key"
@@ -38,11 +33,13 @@ def write_document(result: MapResult, path: Path) -> None:
     """Draw every page, with a bookmark for each."""
     job = Job(result)
     lengths = [each for route in result.alignment.routes for each in extents(route, result.settings, result.notation)]
-    # The weak results are each on their own sheet, and in the reasons for the stretches.
-    tables = paginate([each for each in schedules(result) if len(each.rows) and each.layer != "weak_results"])
+    sheets = list(job.sheets(lengths, together=2))
+    if len(result.strips) > 1 and not all(map(fits, sheets)):
+        sheets = list(job.sheets(lengths, together=1))
+    tables = paginate(issued_schedules(result))
     charts = lead_charts(result)
-    first, each = 2 + len(tables) + len(charts), len(job.strip_groups)
-    numbers = range(first, first + len(lengths) * each, each)
+    first, each = 2 + len(tables) + len(charts), len(sheets) // len(lengths)
+    numbers = range(first, first + len(sheets), each)
     contents: dict[str, int] = {}
     for number, parts in enumerate(tables, 2):
         contents |= {part.table.title: number for part in parts if part.table.title not in contents}
@@ -51,7 +48,7 @@ def write_document(result: MapResult, path: Path) -> None:
     document = _Document(result, path, pages=numbers.stop - 1)
     document.share(_KEY, partial(draw_key, job=job))
     page = document.page()
-    document.add(page, "Summary and method", draw_summary(page, result, contents, lengths, numbers))
+    document.add(page, "Summary and notes", draw_summary(page, result, contents, lengths, numbers))
     for parts in tables:
         page = document.page()
         for part in parts:
@@ -62,11 +59,12 @@ def write_document(result: MapResult, path: Path) -> None:
         draw_lead_chart(page, chart, result)
         document.add(page, f"Lead chart, {_limits(chart.extent, result)}", "Not to scale")
     key_plan = None
-    for sheet in job.sheets(lengths):
-        if key_plan is None or key_plan.route is not sheet.extent.route:
-            key_plan = KeyPlan(KEY_PLAN, sheet.extent.route, result)
+    for sheet in sheets:
         page = document.page()
-        key_plan.draw(page, sheet.extent)
+        if job.has_plan:
+            if key_plan is None or key_plan.route is not sheet.extent.route:
+                key_plan = KeyPlan(KEY_PLAN, sheet.extent.route, result)
+            key_plan.draw(page, sheet.extent)
         strips = ": " + " and ".join(strip.name for strip in sheet.strips) if sheet.strips[0].name else ""
         document.add(page, _limits(sheet.extent, result) + strips, draw_strip_sheet(page, sheet), _KEY)
     document.save()

@@ -1,33 +1,36 @@
 """The border, heading and title block that every page has."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from cbr_gis import __version__
+from cbr_gis.alignment import Origin
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.page import QUIET, RIGHT, SMALL, Box, Page, Style
-from cbr_gis.export.wording import depth_window
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.export.pdf.page import QUIET, SMALL, Box, Page, Style
+from cbr_gis.export.wording import depth_window, line_note
+from cbr_gis.result import MapResult
 
 BORDER = Box(10, 10, 410, 287)
 TITLE_BLOCK = BORDER._replace(top=265)
-BODY_AREA = Box(15, 24, 405, TITLE_BLOCK.top - 2)
-_WARNING = Style(7.5, palette.THRESHOLD, bold=True)
+NOTES = TITLE_BLOCK._replace(top=TITLE_BLOCK.top - 6.5, bottom=TITLE_BLOCK.top)
+BODY_AREA = Box(15, 24, 405, NOTES.top - 1.5)
 _LABEL = QUIET._replace(size=5.5)
 _UPPER = {
-    "Project": 92,
-    "Drawing": 92,
+    "Project": 78,
+    "Drawing": 80,
     "Drawn by": 32,
-    "Date": 28,
-    "Checked, date": 31,
-    "Approved, date": 31,
+    "Checked by": 46,
+    "Approved by": 46,
+    "Date": 32,
     "Made with": 22,
 }
-_LOWER = {"Client": 92, "Shows": 92, "Scales at A3": 44, "Drawing number": 62, "Revision": 16, "Sheet": 22}
+_LOWER = {
+    "Client": 78,
+    "Shows": 60,
+    "Scales at A3": 52,
+    "Status": 46,
+    "Drawing number": 62,
+    "Revision": 16,
+    "Sheet": 22,
+}
 _FIRM = TITLE_BLOCK._replace(right=TITLE_BLOCK.right - sum(_UPPER.values()))
 _LOGO_WIDTH = 28.0
 
@@ -50,27 +53,36 @@ def logo_box(result: MapResult) -> Box:
 
 
 def draw_frame(page: Page, result: MapResult) -> None:
-    """What is the same on every page. The boxes for checking and approval are left for a signature."""
+    """What is the same on every page. The boxes for checking and approval have room for a signature."""
     settings = result.settings
     page.box(BORDER, edge=palette.INK, width=0.5)
     page.box(TITLE_BLOCK, edge=palette.INK, width=0.5)
-    warnings = [lettering.shortened(each, 190, _WARNING.size, True) for each in result.warnings]
-    page.lines(BODY_AREA.right, 15.5 - len(warnings) * _WARNING.leading / 2, warnings, _WARNING, RIGHT)
+    page.box(NOTES, edge=palette.INK, width=0.25)
+    if warnings := " ".join([*result.warnings, line_note(result) * (result.alignment.origin == Origin.pits)]).strip():
+        _fill(page, NOTES.inset(3, 0), warnings, Style(8, palette.THRESHOLD, bold=True))
+    else:
+        _fill(
+            page, NOTES.inset(3, 0), "Read with the notes on sheet 1. Use figured dimensions.", QUIET._replace(size=7)
+        )
     for name, cell in _CELLS.items():
         page.box(cell, edge=palette.INK, width=0.25)
         page.text(cell.left + 1.5, cell.top + 1.9, name, _LABEL)
     if not (settings.firm or settings.logo):
         page.text(_FIRM.left + 1.5, _FIRM.top + 1.9, "Firm", _LABEL)
     firm = _FIRM.inset(2, 2)
-    _fill(page, firm._replace(left=logo_box(result).right + 2) if settings.logo else firm, settings.firm, 11, True)
+    _fill(
+        page,
+        firm._replace(left=logo_box(result).right + 2) if settings.logo else firm,
+        settings.firm,
+        Style(11, bold=True),
+    )
     for name, text, bold in (
         ("Project", result.title, True),
         ("Client", settings.client, False),
-        (
-            "Shows",
-            f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}. Rule: {result.rule.title}",
-            False,
-        ),
+        ("Shows", f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}", False),
+        ("Status", settings.status, True),
+        ("Checked by", settings.checked_by, False),
+        ("Approved by", settings.approved_by, False),
         ("Drawn by", settings.drawn_by, False),
         ("Date", settings.date, False),
         ("Made with", f"cbr-gis {__version__}", False),
@@ -82,7 +94,12 @@ def draw_frame(page: Page, result: MapResult) -> None:
 
 def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int) -> None:
     """What changes from page to page."""
-    page.text(BODY_AREA.left, 15.5, lettering.shortened(heading, 195, 12, True), Style(12, palette.ACCENT, bold=True))
+    page.text(
+        BODY_AREA.left,
+        15.5,
+        lettering.shortened(heading, BODY_AREA.width, 12, True),
+        Style(12, palette.ACCENT, bold=True),
+    )
     _enter(page, "Drawing", f"Subgrade design. {heading}", False)
     _enter(page, "Scales at A3", scales, False)
     _enter(page, "Sheet", f"{number} of {pages}", True)
@@ -90,16 +107,16 @@ def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int)
 
 def _enter(page: Page, name: str, text: str | None, bold: bool) -> None:
     cell = _CELLS[name].inset(1.5, 0.4)
-    _fill(page, cell._replace(top=cell.top + 3), text, 10 if bold else 8, bold)
+    _fill(page, cell._replace(top=cell.top + 3), text, Style(10 if bold else 8, bold=bold))
 
 
-def _fill(page: Page, box: Box, text: str | None, largest: float, bold: bool) -> None:
+def _fill(page: Page, box: Box, text: str | None, largest: Style) -> None:
     """Text as large as will fit, in the middle of the box's height. No word is broken while a smaller size helps."""
     if not text:
         return
-    for size in range(int(largest), int(SMALL) - 1, -1):
-        style = Style(size, bold=bold)
-        lines = lettering.wrapped(text, box.width, size, bold, most=int(box.height / style.leading))
+    for size in range(int(largest.size), int(SMALL) - 1, -1):
+        style = largest._replace(size=size)
+        lines = lettering.wrapped(text, box.width, size, style.bold, most=int(box.height / style.leading))
         if " ".join(lines) == lettering.one_line(text):
             break
     page.lines(box.left, box.centre[1] - len(lines) * style.leading / 2, lines, style)

@@ -3,27 +3,23 @@
 A road rises and falls by far more than its pits are deep, so no one scale can show both its levels and its logs.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect, insort
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
+from cbr_gis.export.pdf.contents import Rows, Sheet
 from cbr_gis.export.pdf.layout import round_scale, round_step, runs
 from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, PLAIN, QUIET, RIGHT, SMALL, TINT, WHITE, Box, Page
-
-if TYPE_CHECKING:
-    from cbr_gis.export.pdf.contents import Sheet
-    from cbr_gis.export.pdf.rows import Rows
 
 _NAMED, _CROWDED = 2.7, symbols.LOG_WIDTH + 0.2  # millimetres between the middles of two logs
 _BELOW_WINDOW = 1.5  # metres of log that are shown beneath the depth window
 _DEEPEST = 8.0
+_OPEN_STRATUM = 0.3  # metres that are drawn, at least, of a stratum whose base was not reached
 _STRAY_LEVEL = 100.0  # metres from the other holes on a sheet: a slip, or a zero that stands for no level
 _NEAR_CENTRELINE = 25.0
 _LONGEST_NAME = 15.0
@@ -69,7 +65,7 @@ class Logs:
             [tops, tops - np.minimum(self.holes["depth"], 4), levels["ground"], levels["formation"]]
         )
         low, high = np.nanmin(heights), np.nanmax(heights)
-        scale = round_scale(1000 * max(high - low, 3) / (box.height - 3))
+        scale = round_scale(1000 * max(high - low, 3) / (box.height - 3), self.sheet.job.units)
         axis = _Axis(box, (low + high + box.height * scale / 1000) / 2, 1000 / scale)
         self._grid(page, axis, 1)
         with page.clipped(box):
@@ -177,9 +173,11 @@ class Logs:
         position = {hole_id: at for at, hole_id in enumerate(holes["hole_id"])}
         strata = self.sheet.strata
         hole = np.array([position.get(hole_id, -1) for hole_id in strata["hole_id"]], int)
-        drawn = (hole >= 0) & np.isfinite(strata["depth"] + strata["depth_to"])
+        drawn = (hole >= 0) & np.isfinite(strata["depth"])
         strata, hole = strata[drawn], hole[drawn]
-        middle, upper, lower = x[hole], axis(tops[hole] - strata["depth"]), axis(tops[hole] - strata["depth_to"])
+        open_base = np.fmax(holes["depth"][hole], strata["depth"] + _OPEN_STRATUM)
+        base = np.where(np.isnan(strata["depth_to"]), open_base, strata["depth_to"])
+        middle, upper, lower = x[hole], axis(tops[hole] - strata["depth"]), axis(tops[hole] - base)
         edge = palette.CASING if axis.millimetres >= 3 else None  # at a small scale, edges would hide the colours
         for soil, colour in palette.SOIL_COLOURS.items():
             if (these := strata["soil"] == soil).any():

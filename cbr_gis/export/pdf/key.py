@@ -1,29 +1,17 @@
 """The column at the side of a strip plan sheet: a place for the key plan, and the key to the job's marks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.frame import BORDER, TITLE_BLOCK
+from cbr_gis.export.pdf.contents import Job
+from cbr_gis.export.pdf.frame import BORDER, NOTES
 from cbr_gis.export.pdf.page import CENTRE, HAIR, HEADING, PLAIN, RULE, SMALL, STRONG, TINT, Box, Page
 
-if TYPE_CHECKING:
-    from cbr_gis.export.pdf.contents import Job
-
 Draw = Callable[[Box], object]
-_SIDE = Box(372.5, 22, 409, TITLE_BLOCK.top)
+_SIDE = Box(372.5, 22, 409, NOTES.top)
 KEY_PLAN = Box(_SIDE.left + 1, _SIDE.top + 5, _SIDE.right - 2, _SIDE.top + 25)
-_SAMPLES = {
-    "measured": "Measured CBR",
-    "other_kind": "Another kind of CBR",
-    "predicted": "Predicted from soil",
-    "outside": "Outside the window",
-    "rejected": "Rejected",
-}
 _EARTHWORKS = {"cut": "Cut", "fill": "Fill", "high_fill": "High fill"}
 
 
@@ -31,8 +19,8 @@ def draw_key(page: Page, job: Job) -> None:
     """Every mark that the job's sheets can have."""
     page.line([BORDER.left, BORDER.right], _SIDE.top - 1.3, RULE)
     page.line(_SIDE.left - 2, [_SIDE.top - 1.3, _SIDE.bottom], RULE)
-    page.lines(_SIDE.left, _SIDE.top, ["Key plan, north up"], HEADING)
-    top = KEY_PLAN.bottom + 2
+    page.lines(_SIDE.left, _SIDE.top, ["Key plan, north up"] * job.has_plan, HEADING)
+    top = KEY_PLAN.bottom + 2 if job.has_plan else _SIDE.top
     for heading, entries in _entries(page, job).items():
         top = page.paragraph(_SIDE._replace(top=top), heading, HEADING) + 0.6
         for text, draw in entries.items():
@@ -58,17 +46,17 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
     def where(wanted: object, entries: dict[str, Draw]) -> dict[str, Draw]:
         return entries if wanted else {}
 
-    result, classes = job.result, job.classes
+    result, classes, labels = job.result, job.classes, job.labels | {"outside": "Outside the window"}
     soils, has_spots = set(result.strata["soil"]), len(result.soft_spots)
     entries: dict[str, dict[str, Draw]] = {
-        "Plan: median CBR (%)": {
+        "Road: median CBR (%)": {
             **{label: swatch(colour) for label, colour in zip(classes.labels, classes.colours, strict=True)},
             "Unsampled": line(symbols.UNSAMPLED_PEN),
             "Likely weak stretch": lambda box: symbols.beside_stretch(page, [box.left, box.right], box.centre[1], 0.4),
             **where(has_spots, {"Soft spot": swatch(palette.SOFT_SPOT)}),
         },
         "Samples": {
-            **{label: sample(kind) for kind, label in _SAMPLES.items() if kind in job.sample_kinds},
+            **{label: sample(kind) for kind, label in labels.items() if kind in job.sample_kinds},
             f"Red: below CBR {result.settings.threshold:g}": sample("measured", weak=True),
             "Hole, with no result": sample("not_mapped"),
         },
@@ -91,14 +79,12 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
             ),
         },
         "Long section": {
-            "9 in 10 new tests": swatch(palette.BAND, palette.ACCENT),
-            "Predicted median": line(symbols.MEDIAN_PEN),
-            "Design CBR": line(symbols.DESIGN_PEN),
-            **where(
-                (result.design_sections["basis"] != "model").any(), {"Model's design CBR": line(symbols.MODEL_PEN)}
-            ),
-            f"Threshold, CBR {result.settings.threshold:g}": line(symbols.THRESHOLD_PEN),
-            "Unsampled": partial(symbols.unsampled, page),
+            labels["band"]: swatch(palette.BAND, palette.ACCENT),
+            labels["median"]: line(symbols.MEDIAN_PEN),
+            labels["design"]: line(symbols.DESIGN_PEN),
+            **where((result.design_sections["basis"] != "model").any(), {labels["model"]: line(symbols.MODEL_PEN)}),
+            labels["threshold"]: line(symbols.THRESHOLD_PEN),
+            labels["unsampled"]: partial(symbols.unsampled, page),
         },
         "Bands": {
             "Caution: see schedule": lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE),
@@ -110,7 +96,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
                 {label: partial(symbols.earthworks, page, kind=kind) for kind, label in _EARTHWORKS.items()},
             ),
             **where(
-                len(result.next_tests),
+                "next-tests" in job.extras,
                 {
                     "Next test: new hole": lambda box: symbols.next_test(page, *box.centre, 1, True),
                     "On a stored sample": lambda box: symbols.next_test(page, *box.centre, 2, False),

@@ -1,30 +1,25 @@
 """Which length of which route goes on each strip plan sheet."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cbr_gis.design.boundaries import round_interval
+from cbr_gis.alignment import Alignment, Route
+from cbr_gis.chainage import Notation, round_interval
+from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment, Route
-    from cbr_gis.chainage import Notation
-    from cbr_gis.settings import Settings
+from cbr_gis.settings import Settings
 
 MOST_SHEETS = 5000
 ROAD_LEFT, ROAD_RIGHT = 42.0, 362.0
 """320 mm, so that 4 km is drawn at 1:12,500."""
 SLACK = 1e-3
 """Metres within which two distances are the same place."""
-STRIPS_ON_A_SHEET = 2
-_SCALES = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 7.5, 10)
+_SCALES = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10)
+_FEET_TO_AN_INCH = (1, 2, 3, 4, 5, 6, 10)
 _LABELS = 14  # of chainage across a sheet, at least
 
 
@@ -74,8 +69,11 @@ def check_size(alignment: Alignment, settings: Settings) -> None:
 def extents(route: Route, settings: Settings, notation: Notation) -> list[Extent]:
     """The sheets of a route. They join at chainage marks, and a short route is drawn larger to fill its one sheet."""
     metres_per_scale = (ROAD_RIGHT - ROAD_LEFT) / 1000
-    scale = min(1000 * settings.sheet_km / metres_per_scale, round_scale(route.length / metres_per_scale))
-    span = scale * metres_per_scale
+    units, span = job_units(notation), min(1000 * settings.sheet_km, route.length)
+    # In feet, a sheet may hold a little less than was asked: 4 km is then 1 in = 1,000 ft, and not 2,000.
+    leeway = 0.95 if span < route.length and units is not METRIC else 1
+    scale = round_scale(leeway * span / metres_per_scale, units)
+    span = min(1000 * settings.sheet_km, scale * metres_per_scale)
     interval = round_interval(max(span / _LABELS, 1.0), notation)
     marks = route.marks(interval)[0]
     joins = [0.0]
@@ -92,10 +90,20 @@ def _between(rising: np.ndarray, start: float, end: float) -> np.ndarray:
     return rising[rising.searchsorted(start - SLACK) : rising.searchsorted(end + SLACK)]
 
 
-def round_scale(scale: float) -> float:
-    """The first drawing scale that is no larger than 1:`scale`."""
-    decade = 10.0 ** math.floor(math.log10(max(scale, 10)))
-    return next(factor * decade for factor in _SCALES if factor * decade >= scale * (1 - 1e-9))
+def round_scale(scale: float, units: Units) -> float:
+    """The first scale on a scale rule that is no larger than 1:`scale`.
+
+    >>> round_scale(4688, METRIC)
+    5000.0
+    """
+    size, factors = (1, _SCALES) if units is METRIC else (12, _FEET_TO_AN_INCH)
+    decade = size * 10.0 ** math.floor(math.log10(max(scale / size, 1)))
+    return next(factor * decade for factor in factors if factor * decade >= scale * (1 - 1e-9))
+
+
+def scale_text(scale: float, units: Units) -> str:
+    """A scale as the job's drawings state it."""
+    return f"1:{scale:,.10g}" if units is METRIC else f"1 in = {scale / 12:,.0f} ft"
 
 
 def round_step(least: float) -> float:

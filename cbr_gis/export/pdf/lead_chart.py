@@ -1,15 +1,13 @@
 """The lead chart: the road as a straight line, its borrow areas at their leads, and the sections that each serves."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.chainage import round_interval
 from cbr_gis.chainage.units import Units, job_units
-from cbr_gis.design.boundaries import round_interval
 from cbr_gis.export import palette
 from cbr_gis.export.columns import figure
 from cbr_gis.export.long_section import left_to_right
@@ -18,9 +16,7 @@ from cbr_gis.export.pdf.bands import fitted
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.layout import Extent
 from cbr_gis.export.pdf.page import CENTRE, LEFT, PLAIN, QUIET, STRONG, TINT, WHITE, Box, Page, Style
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 _LEFT, _RIGHT = 42.0, 392.0
 _CARD_WIDTH, _CARD_HEIGHT, _BAND = 27.0, 15.5, 14.0

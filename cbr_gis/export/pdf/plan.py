@@ -5,34 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cbr_gis.alignment import Route
+from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
+from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import ROAD_LEFT, ROAD_RIGHT, Extent, round_scale, round_step, runs
-from cbr_gis.export.pdf.page import (
-    CENTRE,
-    HEADING,
-    QUIET,
-    RULE,
-    SMALL,
-    STRONG,
-    THIN,
-    WHITE,
-    Box,
-    Page,
-    xy,
-)
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Route
-    from cbr_gis.chainage.units import Units
-    from cbr_gis.export.pdf.contents import Sheet, Strip
-    from cbr_gis.export.pdf.rows import Rows
-    from cbr_gis.result import MapResult
+from cbr_gis.export.pdf.page import CENTRE, HEADING, QUIET, RULE, SMALL, STRONG, THIN, WHITE, Box, Page, xy
+from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
 _NAME_PLACES = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 1.5), (0, -1.5))
@@ -54,14 +38,16 @@ class View:
     scale: float
 
     @classmethod
-    def fitting(cls, points: np.ndarray, box: Box, along: np.ndarray | None = None, scale: float = 0) -> View:
+    def fitting(
+        cls, points: np.ndarray, box: Box, units: Units, along: np.ndarray | None = None, scale: float = 0
+    ) -> View:
         """Show the points in a box, with `along` pointing right, at 1:`scale` or a round scale that holds them."""
         angle = 0.0 if along is None else np.arctan2(along[1], along[0])
         turn = np.array([[np.cos(angle), np.sin(angle)], [np.sin(angle), -np.cos(angle)]])
         turned = points @ turn
         needed = (1000 * np.ptp(turned, axis=0) / (box.width, box.height)).max()
         centre = (turned.min(axis=0) + turned.max(axis=0)) / 2
-        return cls(turn, centre, box, scale if needed <= scale * 1.002 else round_scale(needed))
+        return cls(turn, centre, box, scale if needed <= scale * 1.002 else round_scale(needed, units))
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return (points @ self.turn - self.centre) * 1000 / self.scale + self.box.centre
@@ -74,11 +60,11 @@ def between(road: np.ndarray, distance: np.ndarray, start: float, end: float) ->
 
 
 def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
-    """The plan, turned so that chainage rises to the right. Returns its scale."""
+    """The plan, turned so that chainage rises to the right, or else a straight line. Returns its scale."""
     extent, result = sheet.extent, sheet.job.result
     distance = np.linspace(extent.start, extent.end, 2 + int(box.width / _SPACING))
     on_plane = result.alignment.to_plane(extent.route.point_at(distance))
-    view = View.fitting(on_plane, box.inset(-3, 6), on_plane[-1] - on_plane[0], extent.scale)
+    view = View.fitting(on_plane, box.inset(-3, 6), sheet.job.units, on_plane[-1] - on_plane[0], extent.scale)
     road = view(on_plane)
     ahead = np.gradient(road, axis=0)
     left = ahead[:, ::-1] * (1, -1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
@@ -93,8 +79,9 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
             draw(page, sheet, strip, partial(between, line, distance))
     page.take_line(*xy(road), reach=half + 0.6)
 
-    page.lines(13, box.top, ["Plan"], HEADING)
-    north_arrow(page, 23, box.top + 13, view, result)
+    page.lines(13, box.top, ["Plan" if sheet.job.has_plan else "Straight line"], HEADING)
+    if sheet.job.has_plan:
+        north_arrow(page, 23, box.top + 13, view, result)
     scale_bar(page, 13, box.bottom - 2.5, 19, view.scale, sheet.job.units)
     room = Box(ROAD_LEFT - 7, box.top, ROAD_RIGHT + 7, box.bottom)
     holes, points = _shown(sheet.holes[sheet.holes["priority"] != Priority.PROBE], view, room)
@@ -184,7 +171,7 @@ class KeyPlan:
     def __init__(self, box: Box, route: Route, result: MapResult) -> None:
         self.route, self._distance = route, np.linspace(0, route.length, _OUTLINE_POINTS)
         outline = result.alignment.to_plane(route.point_at(self._distance))
-        self._line = View.fitting(outline, box)(outline)
+        self._line = View.fitting(outline, box, METRIC)(outline)
 
     def draw(self, page: Page, extent: Extent) -> None:
         """On a long route the sheet's length is too short to see, so it has a dot too."""

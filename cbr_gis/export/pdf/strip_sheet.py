@@ -8,34 +8,24 @@ from cbr_gis.export.pdf.bands import Band, road_bands, strip_bands
 from cbr_gis.export.pdf.contents import Sheet
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.ground import Logs
-from cbr_gis.export.pdf.layout import ROAD_LEFT
+from cbr_gis.export.pdf.layout import ROAD_LEFT, scale_text
 from cbr_gis.export.pdf.long_section import draw_chainages, draw_long_section
 from cbr_gis.export.pdf.page import QUIET, SMALL, STRONG, Box, Page
 from cbr_gis.export.pdf.plan import draw_plan
 from cbr_gis.messages import count
 
-_TOP, _GAP, _CHAINAGES, _MARGIN = 22.0, 1.3, 4.5, 20.0
+_TOP, _GAP, _CHAINAGES, _MARGIN, _PLAN = 22.0, 1.3, 4.5, 20.0, 26.0
 _PANEL = STRONG._replace(size=7, colour=palette.ACCENT)
 
 
 def draw_strip_sheet(page: Page, sheet: Sheet) -> str:
     """Draw the sheet, and return its scales for the title block."""
     scales = {"Along": sheet.extent.scale}
-    bands = _ground(sheet, scales)
-    for strip in sheet.strips:
-        bands.append(
-            Band(strip.name or "Long section", "CBR (%)", 20, partial(draw_long_section, sheet=sheet, strip=strip), 4)
-        )
-        if strip is sheet.strips[0]:
-            bands.append(Band("", "Chainage", _CHAINAGES, partial(draw_chainages, sheet=sheet), framed=False))
-        bands += strip_bands(sheet, strip)
-    bands += road_bands(sheet)
-
-    plan_height, plan_stretch = 30, 3
-    spare = BODY_AREA.bottom - _TOP - plan_height - sum(band.height + _GAP for band in bands)
-    spare /= plan_stretch + sum(band.stretch for band in bands)
-    plan = Box(ROAD_LEFT, _TOP, sheet.extent.right, _TOP + plan_height + plan_stretch * spare)
-    scales["plan"] = draw_plan(page, plan, sheet)
+    bands, plan_stretch = _bands(sheet, scales), 3 * sheet.job.has_plan
+    spare = _spare(bands) / (plan_stretch + sum(band.stretch for band in bands))
+    plan = Box(ROAD_LEFT, _TOP, sheet.extent.right, _TOP + _PLAN + plan_stretch * spare)
+    if (plan_scale := draw_plan(page, plan, sheet)) != sheet.extent.scale:
+        scales["plan"] = plan_scale
     top = plan.bottom + _GAP
     for band in bands:
         box = plan._replace(top=top, bottom=top + band.height + band.stretch * spare)
@@ -44,7 +34,28 @@ def draw_strip_sheet(page: Page, sheet: Sheet) -> str:
             page.box(box, edge=palette.CASING)
         _title(page, box, band)
         top = box.bottom + _GAP
-    return ", ".join(f"{name} 1:{scale:,.0f}" for name, scale in scales.items())
+    return ", ".join(f"{name} {scale_text(scale, sheet.job.units)}" for name, scale in scales.items())
+
+
+def fits(sheet: Sheet) -> bool:
+    """Whether the sheet has room for all its bands."""
+    return _spare(_bands(sheet, {})) >= 0
+
+
+def _spare(bands: list[Band]) -> float:
+    return BODY_AREA.bottom - _TOP - _PLAN - sum(band.height + _GAP for band in bands)
+
+
+def _bands(sheet: Sheet, scales: dict[str, float]) -> list[Band]:
+    bands = _ground(sheet, scales)
+    for strip in sheet.strips:
+        bands.append(
+            Band(strip.name or "Long section", "CBR (%)", 20, partial(draw_long_section, sheet=sheet, strip=strip), 4)
+        )
+        if strip is sheet.strips[0]:
+            bands.append(Band("", "Chainage", _CHAINAGES, partial(draw_chainages, sheet=sheet), framed=False))
+        bands += strip_bands(sheet, strip)
+    return bands + road_bands(sheet)
 
 
 def _ground(sheet: Sheet, scales: dict[str, float]) -> list[Band]:

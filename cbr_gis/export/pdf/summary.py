@@ -1,30 +1,24 @@
-"""The first page: the answer, what it leaves out, how far to trust it, the method, and the whole job drawn small."""
-
-from __future__ import annotations
+"""The first page: the design, what the builder must know, the rule's arithmetic, and the whole job drawn small."""
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BODY_AREA
-from cbr_gis.export.pdf.layout import Extent
-from cbr_gis.export.pdf.overview import draw_overview
+from cbr_gis.export.pdf.layout import Extent, scale_text
+from cbr_gis.export.pdf.overview import draw_overview, draw_whole_road
 from cbr_gis.export.pdf.page import BODY, TINT, WHITE, Box, Page, Style
-from cbr_gis.export.pdf.whole_road import draw_whole_road
-from cbr_gis.messages import WarningNote
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.export.wording import RECORD_NOTE, open_points
+from cbr_gis.result import MapResult
 
 _TEXT = BODY_AREA._replace(right=200)
-_MAP = BODY_AREA._replace(left=208, bottom=172)
-_CHARTS = BODY_AREA._replace(left=208, top=174)
+_MAP = BODY_AREA._replace(left=208, bottom=162)
+_CHARTS = BODY_AREA._replace(left=208, top=164)
 _HEADING, _BODY = Style(9, palette.ACCENT, bold=True), Style(7.3)
 _ALERT = _BODY._replace(colour=palette.THRESHOLD)
-_MOST_ALERTS = 8  # the schedules have them all
 
 
 def draw_summary(page: Page, result: MapResult, contents: dict[str, int], extents: list[Extent], numbers: range) -> str:
@@ -40,8 +34,11 @@ def draw_summary(page: Page, result: MapResult, contents: dict[str, int], extent
             page.lines(_TEXT.left, top + 1, [pointer], _BODY._replace(bold=True))
             break
         top = page.lines(_TEXT.left, top + gap, [line], style)
+    if result.alignment.origin == Origin.chainage:
+        draw_whole_road(page, _CHARTS._replace(top=BODY_AREA.top), result)
+        return "None"
     draw_whole_road(page, _CHARTS, result)
-    return f"Plan 1:{draw_overview(page, _MAP, result, extents, numbers):,.0f}"
+    return f"Plan {scale_text(draw_overview(page, _MAP, result, extents, numbers), job_units(result.notation))}"
 
 
 def _figures(page: Page, box: Box, result: MapResult) -> float:
@@ -68,13 +65,14 @@ def _figures(page: Page, box: Box, result: MapResult) -> float:
 
 def _account(result: MapResult, contents: dict[str, int]) -> Iterator[tuple[float, str, Style]]:
     """Each line of the text, with the gap above it. What matters least comes last, where it may be cut."""
-    alerts = [*result.alerts[:_MOST_ALERTS], *["The schedules list the rest."] * (len(result.alerts) > _MOST_ALERTS)]
-    warned = [note for note in result.notes if isinstance(note, WarningNote)]
     parts = {
-        "Check before use": ([*alerts, *warned[:_MOST_ALERTS]], _ALERT),
         "Sheets": (["; ".join(f"{name}, {number}" for name, number in contents.items()) + "."], _BODY),
+        "Check before use": (
+            [f"{text} See sheet {contents[title]}." for title, text in open_points(result).items()],
+            _ALERT,
+        ),
         "Weak ground": ([result.weak_extent], _BODY),
-        "Basis of design": (list(result.design_basis), _BODY),
+        "Basis of design": ([*result.design_basis, RECORD_NOTE], _BODY),
     }
     for heading, (paragraphs, style) in parts.items():
         if paragraphs:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cbr_gis.export import palette
-from cbr_gis.export.columns import Column, Detail, Schedule
+from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, RIGHT, TINT, WHITE, Page, Style
@@ -22,7 +22,7 @@ class Table:
     """A schedule laid out across the page. Each column is as wide as its text, and remarks share what is left."""
 
     def __init__(self, schedule: Schedule) -> None:
-        self.title, self.columns = schedule.title, schedule.shown(Detail.SHEET)
+        self.title, self.columns = schedule.title, schedule.columns
         self.note = lettering.wrapped(schedule.note, BODY_AREA.width, _NOTE.size)
         self.widths = _widths(self.columns)
         rooms = [(column, width - 2 * _GUTTER) for column, width in zip(self.columns, self.widths, strict=True)]

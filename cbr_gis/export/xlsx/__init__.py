@@ -1,19 +1,14 @@
 """schedules.xlsx: the summary, the schedules, the samples and the settings of a run."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cbr_gis.export.xlsx import writer
 from cbr_gis.export.xlsx.layout import workbook
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 _WORTH_A_PROCESS = 50_000  # cells: about half a second of writing
 

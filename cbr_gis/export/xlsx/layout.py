@@ -1,21 +1,17 @@
 """What is on each sheet of schedules.xlsx, and how it looks, as plain data."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.columns import NO_NUMBER, Column, Schedule
 from cbr_gis.export.schedules import schedules
-from cbr_gis.export.wording import calculation_record, title_block
+from cbr_gis.export.wording import calculation_record, line_note, title_block
 from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
 from cbr_gis.export.xlsx.writer import Book, Sheet, Style
 from cbr_gis.messages import WarningNote
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 _WIDEST, _SUMMARY_WIDTH, _LINE_HEIGHT = 70, 130, 15
 _ALWAYS = ("low_stretches", "next_tests")  # scripts look for these sheets, even when they are empty
@@ -25,38 +21,51 @@ _WARNING = {"bold": True, "font_color": palette.THRESHOLD}
 
 
 def workbook(result: MapResult) -> Book:
-    """The summary, a sheet for each schedule, the samples and the settings."""
+    """The summary, a sheet for each schedule, the samples, the settings and the calculation record."""
     listed = [each for each in schedules(result) if len(each.rows) or each.layer in _ALWAYS]
     tables = {each.title: each.columns for each in listed}
     tables |= {"Samples": sample_columns(result), "Settings": setting_columns(result)}
     title = " ".join("".join(each if each.isprintable() else " " for each in result.title[:200]).split())
     return Book(
         properties={"title": title, "comments": f"cbr-gis {__version__}"},
-        sheets=[_summary(result, listed), *(_table(*table, result.warnings) for table in tables.items())],
+        sheets=[
+            _prose("Summary", _summary(result, listed)),
+            *(_table(*table, result.warnings) for table in tables.items()),
+            _prose("Calculation record", _record(result)),
+        ],
     )
 
 
-def _summary(result: MapResult, listed: list[Schedule]) -> Sheet:
-    rows = [
+def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]:
+    return [
         *(("Warning", warning) for warning in result.warnings),
         ("Project", result.title),
         *title_block(result.settings).items(),
         ("Result", result.answer),
-        *(("Warning", alert) for alert in result.alerts),
+        *(("Warning", text) for text in (*result.alerts, *result.notes) if isinstance(text, WarningNote)),
+        *[("Alignment", line_note(result))] * bool(line_note(result)),
         ("Weak ground", result.weak_extent),
-        ("How far to trust it", " ".join(result.check.sentences())),
-        *((name, text) for name, texts in calculation_record(result).items() for text in texts),
+        *(("Basis of design", text) for text in result.design_basis),
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         *((each.title, each.note) for each in listed),
-        *(("Warning" if isinstance(note, WarningNote) else "Note", note) for note in result.notes),
-        *(("Input", f"{name}, SHA-256 {checksum}") for name, checksum in result.inputs),
+    ]
+
+
+def _record(result: MapResult) -> list[tuple[str, str]]:
+    return [
+        *(("Warning", warning) for warning in result.warnings),
+        *((name, text) for name, texts in calculation_record(result).items() for text in texts),
         ("Made with", f"cbr-gis {__version__}"),
     ]
+
+
+def _prose(title: str, rows: list[tuple[str, str]]) -> Sheet:
+    """Paragraphs, each beside its heading."""
     cell: Style = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": palette.BAND}
     label = cell | {"bold": True, "font_color": palette.ACCENT}
     emphasis: dict[str, Style] = {"Warning": _WARNING, "Project": {"bold": True}, "Result": {"bold": True}}
     return Sheet(
-        name="Summary",
+        name=title,
         widths=[22, _SUMMARY_WIDTH],
         heights=[(row, 4 + _LINE_HEIGHT * _lines(text, _SUMMARY_WIDTH)) for row, (_, text) in enumerate(rows)],
         top=[[(name, label), (text, cell | emphasis.get(name, {}))] for name, text in rows],

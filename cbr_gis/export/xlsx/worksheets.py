@@ -1,15 +1,11 @@
 """The tables that only schedules.xlsx has: every sample, and the settings."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cbr_gis.export.columns import Column, Columns, filled
+from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.settings import DEFAULTS, OPTIONS, STUDY, flag
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
 
 _INDEX_TESTS = (
     ("gravel", "Gravel (%)", ".1f"),
