@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.design.measured import CONVENTIONS
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
@@ -18,9 +19,8 @@ from cbr_gis.settings import Settings
 PRESETS = Path(__file__).with_name("rules.toml")
 HIGHEST_CBR = 100.0
 LARGEST_FILE = 1_000_000
-WHEEL_RADIUS = 0.1508  # metres: 40 kN at 0.56 MPa
 LAYERED = {
-    "odemark": "Odemark's two-layer approximation under a wheel of radius 150.8 mm",
+    "elastic": "equal deflection of two elastic layers under a standard wheel",
     "cube-root": "the cube-root mean of the top metre",
 }
 
@@ -51,6 +51,8 @@ class DesignRule:
     minimum_cbr: float
     layered: str
     capping: dict[str, float] | None = None
+    units: Units = METRIC
+    """What the rule is stated in. Its own figures stay in MPa and millimetres."""
 
     @property
     def share(self) -> float:
@@ -84,23 +86,24 @@ class DesignRule:
     def modulus_of(self, cbr: ArrayLike) -> np.ndarray:
         """The modulus for design, in MPa. It is NaN outside the range of CBR that the formula is for."""
         cbr, (low, high) = np.asarray(cbr, float), self.modulus_range
-        return np.where((cbr >= low) & (cbr <= high), np.minimum(self._uncapped_modulus(cbr), self.modulus_cap), np.nan)
+        return np.where((cbr >= low) & (cbr <= high), np.minimum(self.uncapped_modulus(cbr), self.modulus_cap), np.nan)
+
+    def uncapped_modulus(self, cbr: ArrayLike) -> np.ndarray:
+        """The formula's modulus in MPa, whatever the CBR."""
+        above, factor, power = np.array(self.modulus, float).T
+        piece = np.searchsorted(above[1:], cbr)
+        return factor[piece] * np.asarray(cbr, float) ** power[piece]
+
+    def cbr_of(self, modulus: ArrayLike) -> np.ndarray:
+        """The CBR that has each modulus, up to the cap. Where the formula's pieces overlap, it is the lower."""
+        grid = np.union1d(np.geomspace(0.01, 10 * HIGHEST_CBR, 5000), [above for above, _, _ in self.modulus])
+        curve = np.maximum.accumulate(self.uncapped_modulus(grid))
+        return np.interp(np.minimum(modulus, self.modulus_cap), curve, grid)
 
     def equilibrium_of(self, plasticity: ArrayLike) -> np.ndarray:
         """The long-term CBR of a soil of each plasticity index. It is NaN where the rule gives none."""
         lowest, cbr = np.reshape(self.equilibrium, (-1, 2)).T
         return np.append(np.nan, cbr)[np.searchsorted(lowest, np.nan_to_num(plasticity, nan=-1), side="right")]
-
-    def effective_cbr(self, cbr: ArrayLike, top: ArrayLike, thickness: ArrayLike) -> np.ndarray:
-        """The CBR of uniform ground that is as stiff as `thickness` metres of CBR `top` on ground of `cbr`."""
-        if self.layered == "cube-root":
-            part = np.minimum(thickness, 1.0)
-            return (part * np.cbrt(top) + (1 - part) * np.cbrt(cbr)) ** 3
-        layered = two_layer_modulus(thickness, self._uncapped_modulus(top), self._uncapped_modulus(cbr))
-        modulus = np.minimum(layered, self.modulus_cap)
-        # Where the pieces of the modulus curve overlap, the lower CBR is the safe one.
-        grid = np.geomspace(0.01, 10 * HIGHEST_CBR, 5000)
-        return np.interp(modulus, np.maximum.accumulate(self._uncapped_modulus(grid)), grid)
 
     @property
     def layered_statement(self) -> str:
@@ -109,10 +112,11 @@ class DesignRule:
 
     @property
     def statement(self) -> str:
-        """The rule in sentences, to print beside its results."""
+        """The rule's arithmetic in sentences, to print beside its results. `source` says how sure its figures are."""
         steps = ", then ".join(f"{step:g}" + f" from CBR {start:g}" * (start > 0) for start, step in self.rounding)
+        unit = self.units.modulus
         modulus = " and ".join(
-            f"{factor:g} × CBR" + f"^{power:g}" * (power != 1) + f" above CBR {above:g}" * (above > 0)
+            f"{unit.convert(factor):.4g} × CBR" + f"^{power:g}" * (power != 1) + f" above CBR {above:g}" * (above > 0)
             for above, factor, power in self.modulus
         )
         low, high = self.modulus_range
@@ -123,7 +127,8 @@ class DesignRule:
             f"The measured figure uses CBR tests alone: {CONVENTIONS[self.measured].words(self.share)}, "
             f"or the lowest of fewer than {self.fewest_tests}.",
             f"Classes ({self.class_scheme}): {classes or 'none'}.",
-            f"{self.modulus_name.capitalize()} in MPa: {modulus}, at most {self.modulus_cap:g}"
+            f"{self.modulus_name.capitalize()} in {unit.symbol}: {modulus}, "
+            f"at most {unit.convert(self.modulus_cap):,.5g}"
             + f", and none outside CBR {low:g} to {high:g}" * (low > 0 or high < HIGHEST_CBR)
             + ".",
         ]
@@ -133,27 +138,16 @@ class DesignRule:
                 f"Equilibrium CBR, by the plasticity index that {self.percentile:g}% of the fine samples do not "
                 f"exceed: {table}."
             )
-        if self.capping:
-            sentences.append(
-                f"The effective CBR is on top of {self.capping['thickness_mm']:g} mm of CBR {self.capping['cbr']:g}, "
-                f"by {self.layered_statement}."
-            )
-        return " ".join([*sentences, self.source, "No compliance with any standard is claimed."])
+        return " ".join([*sentences, "No compliance with any standard is claimed."])
 
-    def _uncapped_modulus(self, cbr: ArrayLike) -> np.ndarray:
-        above, factor, power = np.array(self.modulus, float).T
-        piece = np.searchsorted(above[1:], cbr)
-        return factor[piece] * np.asarray(cbr, float) ** power[piece]
+    def effective_cbr(self, cbr: ArrayLike, top: ArrayLike, thickness: ArrayLike) -> np.ndarray:
+        """The CBR of uniform ground that is as stiff as `thickness` metres of CBR `top` on ground of `cbr`."""
+        from importlib import import_module
+
+        return import_module("cbr_gis.works.pavement").effective_cbr(self, cbr, top, thickness)
 
 
-def two_layer_modulus(thickness: ArrayLike, upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """The modulus of uniform ground that a wheel deflects as much as a layer on deep ground (Odemark)."""
-    radii = np.asarray(thickness) / WHEEL_RADIUS
-    in_layer = (1 - 1 / np.hypot(1, radii)) / upper
-    return 1 / (in_layer + 1 / (lower * np.hypot(1, radii * np.cbrt(upper / lower))))
-
-
-def load_rule(settings: Settings) -> DesignRule:
+def load_rule(settings: Settings, units: Units = METRIC) -> DesignRule:
     """The preset that the settings name, with the engineer's own file and percentile laid over it."""
     built_in = _read(PRESETS)
     presets = {name: built_in["default"] | keys for name, keys in built_in.items()}
@@ -179,7 +173,7 @@ def load_rule(settings: Settings) -> DesignRule:
     if settings.design_percentile not in (None, keys["percentile"]):
         changed = f"The preset's percentile of {keys['percentile']:g} was changed for this job."
         keys = keys | {"percentile": settings.design_percentile, "source": f"{keys['source']} {changed}"}
-    return DesignRule(name, **keys)
+    return DesignRule(name, **keys, units=units)
 
 
 def _read(path: Path) -> dict[str, dict[str, Any]]:
@@ -192,6 +186,8 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     if not presets or not all(isinstance(keys, dict) for keys in presets.values()):
         raise InputError(f"{path}: start each rule with its name in brackets, as in [my-rule].")
     for name, keys in presets.items():
+        if keys.get("layered") == "odemark":  # files up to 0.2.0 name the approximation that stood for it
+            keys["layered"] = "elastic"
         for key, value in keys.items():
             if key not in _KEYS:
                 raise InputError(f"{path}: [{name}] has the unknown key {key!r}. The keys are {', '.join(_KEYS)}.")

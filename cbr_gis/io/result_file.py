@@ -14,7 +14,7 @@ import pandas as pd
 
 from cbr_gis.errors import InputError
 
-FORMAT_VERSIONS = (1, 2)
+FORMAT_VERSIONS = (1, 2, 3)
 _LINE = ["route", "strip", "chainage_from", "chainage_to", "distance_from", "distance_to"]
 _SAMPLE = ["sample_id", "hole", "route", "chainage", "depth", "cbr", "cbr_bound", "source", "row"]
 _TEXTS = ("route", "strip", "sample_id", "hole", "cbr_bound", "source")

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cbr_gis.chainage import notation_named
+from cbr_gis.chainage.units import job_units
 from cbr_gis.design import rules
 from cbr_gis.design.measured import CONVENTIONS
-from cbr_gis.design.rules import load_rule, two_layer_modulus
+from cbr_gis.design.rules import load_rule
 from cbr_gis.errors import InputError
 from cbr_gis.settings import PRESETS, Settings
 
@@ -117,24 +119,15 @@ def test_classes_never_round_up():
     assert preset("irc37").class_of([6.9, 7, 10]).tolist() == ["S3", "S4", "S5"]
 
 
-def test_irc_annex_example_of_a_layer_on_weaker_ground(own_rule):
-    # The Annex's layered analysis gives 105.1 MPa, which the cap makes 100 MPa, or CBR 15.1.
-    assert two_layer_modulus(0.5, np.array(119.7), np.array(66.6)) == pytest.approx(104.6, abs=0.05)
-    rule = own_rule("[irc37]\ncapping = { thickness_mm = 500, cbr = 20 }")
-    assert rule.effective_cbr(8, 20, 0.5) == pytest.approx(15.1, abs=0.01)
-
-
-def test_cube_root_example_of_a_layer_on_weaker_ground(own_rule):
-    rule = own_rule("[austroads]\ncapping = { thickness_mm = 300, cbr = 10 }")
-    assert rule.effective_cbr(3, 10, 0.3) == pytest.approx(4.54, abs=0.005)
-    assert "300 mm of CBR 10" in rule.statement
+def test_a_job_in_feet_has_its_modulus_in_psi():
+    rule = load_rule(Settings(design_rule="asphalt-institute"), job_units(notation_named("us-station")))
+    assert "in psi: 1500 × CBR, at most 14,997" in rule.statement
 
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_statement_gives_the_rule_and_claims_nothing(name):
     rule = preset(name)
     assert f"{rule.percentile:g}% of the section's ground" in rule.statement
-    assert rule.source in rule.statement
     assert rule.statement.endswith("No compliance with any standard is claimed.")
 
 
@@ -147,14 +140,14 @@ def test_design_values_hold_every_class_limit_but_not_zero():
 def test_a_changed_percentile_is_used_and_declared():
     rule = preset("IRC37", design_percentile=80)
     assert rule.share == 0.8
-    assert "percentile of 90 was changed" in rule.statement
+    assert "percentile of 90 was changed" in rule.source
 
 
 def test_own_file_with_one_rule_is_used_without_naming_it(own_rule):
     rule = own_rule('[county]\nbased_on = "uk"\npercentile = 85\nclasses = { poor = 0, fair = 4 }')
     assert (rule.name, rule.percentile, rule.minimum_cbr) == ("county", 85, 2.5)
     assert rule.class_of([3.9, 4]).tolist() == ["poor", "fair"]
-    assert "county.toml" in rule.statement
+    assert "county.toml" in rule.source
     assert "Road Note" not in rule.statement
 
 
