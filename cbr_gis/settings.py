@@ -243,6 +243,17 @@ class Settings:
         None, WORKS, "text", "Pavement method",
         f"{', '.join(PAVEMENTS)}, or a table file of your office's catalogue.", "METHOD", suggestions=PAVEMENTS,
         advanced=False)
+    reliability: float | None = _option(
+        None, WORKS, "number", "Reliability (%)",
+        "Of the pavement. Default: 90, but 80 for irc37 up to 20 million axles.", "PERCENT", limits=(50, 99.9))
+    serviceability_loss: float = _option(
+        1.7, WORKS, "number", "Serviceability loss", "For aashto93: initial less terminal serviceability.", "X",
+        limits=(1, 3))
+    layer_coefficients: str = _option(
+        "0.44:0.14:0.11", WORKS, "text", "Layer coefficients", "For aashto93: of the surfacing, base and sub-base.",
+        "A1:A2:A3")
+    drainage_coefficient: float = _option(
+        1.0, WORKS, "number", "Drainage coefficient", "For aashto93: of the base and sub-base.", "X", limits=(0.4, 1.4))
     rates: str | None = _option(
         None, WORKS, "file", "Rates", "A table with the columns item and rate, which prices the bill.", "FILE",
         advanced=False)
@@ -349,7 +360,7 @@ def flag(name: str) -> str:
 
 def _is_file(name: str, value: Any) -> bool:
     if value and name == "pavement":
-        return value.lower() not in PAVEMENTS
+        return value.strip().lower() not in PAVEMENTS
     return bool(value) and (OPTIONS[name].kind == "file" or (name == "treatment" and "=" not in value))
 
 
