@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cbr_gis.errors import InputError
 from cbr_gis.io.authorship import fingerprint
 from cbr_gis.io.publish import publishing
 from cbr_gis.messages import progress
@@ -33,11 +34,20 @@ _ALONGSIDE = ("xlsx", "tif", "dxf")
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
+def wanted_outputs(alignment: Alignment, settings: Settings) -> dict[str, str]:
+    """The name of each file to write, by format. A job by chainage alone has no place for a raster."""
+    kinds = list(settings.only or FILE_NAMES)
+    if alignment.origin == "chainage":  # importing Origin would load the geometry libraries
+        if "tif" in settings.only:
+            raise InputError("A job by chainage alone has no cbr.tif. Give --alignment, or leave tif out of --only.")
+        kinds = [kind for kind in kinds if kind != "tif"]
+    return {kind: name for kind, name in FILE_NAMES.items() if kind in kinds}
+
+
 def check_outputs(alignment: Alignment, settings: Settings) -> None:
     """Refuse, before any work is done, an output that could not be written."""
-    for kind in ("tif", "pdf"):
-        if kind in (settings.only or FILE_NAMES):
-            import_module(f"{__name__}.{kind}").check(alignment, settings)
+    for kind in filter(wanted_outputs(alignment, settings).__contains__, ("tif", "pdf")):
+        import_module(f"{__name__}.{kind}").check(alignment, settings)
 
 
 def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:
@@ -45,7 +55,7 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
 
     The files replace earlier ones together or not at all, and never replace one of `inputs`.
     """
-    wanted = {kind: name for kind, name in FILE_NAMES.items() if kind in (result.settings.only or FILE_NAMES)}
+    wanted = wanted_outputs(result.alignment, result.settings)
     writers = {kind: import_module(f"{__name__}.{kind}").write for kind in wanted}
     with publishing(out, inputs, fingerprint(result), FILE_NAMES.values()) as staging, ExitStack() as ending:
         thread = ThreadPoolExecutor(1)
