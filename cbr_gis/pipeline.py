@@ -1,4 +1,4 @@
-"""The main job: read, locate, soil model, corridor model, soft spots, sections, treatment, export."""
+"""The main job: read, locate, soil model, corridor model, soft spots, sections, works, export."""
 
 import os
 from collections.abc import Sequence
@@ -14,28 +14,26 @@ from threadpoolctl import threadpool_limits
 from cbr_gis.alignment import Alignment, Route
 from cbr_gis.corridor.fitting import Corridor, fit_corridor
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.bill import with_bill
-from cbr_gis.design.brief import Brief, read_brief
+from cbr_gis.design.brief import Brief, read_brief, strip_widths
 from cbr_gis.design.geometry import Layers
 from cbr_gis.design.governing import governing
 from cbr_gis.design.limits import cut_to_limits, spots_within, steps_within
-from cbr_gis.design.next_tests import recommend_tests
-from cbr_gis.design.quantities import estimate_quantities
 from cbr_gis.design.remarks import design_basis, with_remarks
 from cbr_gis.design.sections import Sections
 from cbr_gis.design.site import Site
 from cbr_gis.design.soft_profile import with_soft_ground
 from cbr_gis.design.soft_spots import find_soft_spots
 from cbr_gis.design.stretches import find_stretches, scatter_note
-from cbr_gis.design.treatment import strip_widths
 from cbr_gis.design.unmapped import weak_unmapped
 from cbr_gis.errors import InputError
 from cbr_gis.export import check_outputs, write_outputs
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
-from cbr_gis.messages import progress
+from cbr_gis.messages import WarningNote, progress
 from cbr_gis.result import MapResult
 from cbr_gis.settings import Settings
+from cbr_gis.works.plan import plan_works
+from cbr_gis.works.specification import Specification, read_specification
 
 if TYPE_CHECKING:
     import folium
@@ -105,7 +103,7 @@ class CorridorMap(MapResult):
 
 def map_corridor(
     samples: Source | Sequence[Source],
-    alignment: Source | Alignment,
+    alignment: Source | Alignment | None = None,
     out: str | os.PathLike[str] | None = None,
     settings: Settings | str | os.PathLike[str] | None = None,
     **options: Any,
@@ -116,8 +114,8 @@ def map_corridor(
     ----------
     samples : path, DataFrame, or a list of them
         Test results and logs: tables, workbooks, GIS layers or AGS files.
-    alignment : path, GeoDataFrame or Alignment
-        The centreline.
+    alignment : path, GeoDataFrame or Alignment, optional
+        The centreline. Without one, the job is mapped by chainage alone, or along a line through its pits.
     out : path, optional
         The folder for the outputs. Without it, no file is written.
     settings : Settings or path, optional
@@ -143,19 +141,18 @@ def map_corridor(
     (4000.0, True)
     """
     settings = as_settings(settings, options)
-    if alignment is None:
-        raise InputError("A map needs an alignment: a line layer or a design file.")
     progress(0.02, "Reading the samples and the alignment")
-    intake = check_samples(samples, alignment, settings)
+    intake = check_samples(samples, alignment, settings, own_line=True)
     assert intake.alignment is not None
     brief = read_brief(intake.alignment, intake.notation, settings)
+    spec = read_specification(settings, intake.notation, brief.rule)
     mapped = cut_to_limits(intake.alignment, brief.limits)
     _check_size(mapped, settings)
     if out is not None:
         check_outputs(mapped, settings)
     # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
     with threadpool_limits(1):
-        result = map_intake(intake, brief)
+        result = map_intake(intake, brief, spec)
     inputs = input_files(settings, samples, alignment)
     result = replace(result, inputs=checksums(inputs), sources=tuple(path.absolute() for path in inputs))
     return result if out is None else replace(result, outputs=result.write(out))
@@ -171,7 +168,7 @@ class _Strip(NamedTuple):
     sections: pd.DataFrame
 
 
-def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
+def map_intake(intake: Intake, brief: Brief, spec: Specification) -> CorridorMap:
     """Every stage between the readers and the exporters."""
     assert intake.alignment is not None
     road, settings = intake.alignment, brief.settings
@@ -182,13 +179,19 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
     site, widths = Site(corridor, intake, settings), strip_widths(settings, corridor.strips)
     strips = [_design(corridor, site, route, strip, widths[strip], brief) for route in road.routes for strip in widths]
     profiles, spots, stretches, causes, sections = map(list, zip(*strips, strict=True))
-    patches, totals = estimate_quantities(corridor, profiles, stretches, brief.treatment, settings)
-    tests = recommend_tests(corridor, profiles, spots, settings, brief.treatment)
-
     layers = Layers(road, profiles, brief.limits)
-    soft_spots, design_sections = layers.lines(spots), layers.lines(sections)
+    designed = layers.joined(sections), layers.joined(spots), profiles
+    works = plan_works(*designed, corridor.samples, corridor.kind, intake.borrow_areas, brief.decisions, spec)
+    for decision, strip, replaced, problem in works.decided:
+        if replaced:
+            decision.record(strip, replaced)
+        decision.outcomes.append(problem)
+
+    soft_spots = layers.lines(spots)
+    built = _with_cautions(works.sections, works.cautions)
     unmapped = weak_unmapped(corridor.samples, layers.joined(stretches), settings)
     notes = (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)]))
+    notes += tuple(note for note in works.notes if not isinstance(note, WarningNote))
     return CorridorMap(
         settings=settings,
         alignment=cut_to_limits(road, brief.limits),
@@ -199,8 +202,8 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
         calibrated=corridor.calibrated,
         simulated=intake.read.simulated,
         rule=brief.rule,
-        treatment=brief.treatment,
-        design_basis=design_basis(brief, design_sections, soft_spots),
+        treatment=spec.table,
+        design_basis=(*design_basis(brief, soft_spots), *works.basis),
         strips=corridor.strips,
         samples=layers.points(corridor.samples),
         holes=layers.points(intake.holes),
@@ -208,11 +211,18 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
         levels=layers.levels(intake.formation),
         profile=layers.steps(settings.threshold),
         soft_spots=soft_spots,
-        low_stretches=layers.lines(stretches).join(patches),
-        design_sections=design_sections,
-        borrow_areas=layers.points(intake.borrow_areas),
-        next_tests=layers.on_centreline(tests),
-        quantities=with_bill(totals, [each.strip for each in profiles], sections, spots),
+        low_stretches=layers.lines(stretches),
+        design_sections=layers.lines(_by_profile(built, profiles)),
+        borrow_areas=layers.points(works.borrow_areas),
+        haulage=pd.DataFrame(layers.lines(_by_profile(works.haulage, profiles)).drop(columns="geometry")),
+        bill=works.bill,
+        rates=works.rates,
+        rates_invented=bool(spec.rates and spec.rates.invented),
+        totals=works.totals,
+        share_unsampled=works.share_unsampled,
+        shortfalls=tuple(note for note in works.notes if isinstance(note, WarningNote)),
+        next_tests=layers.on_centreline(works.next_tests),
+        quantities=works.quantities,
         decisions=layers.table(brief.decisions.table(corridor.strips)),
         governing=layers.table(layers.joined(causes)),
         weak_unmapped=unmapped,
@@ -221,8 +231,22 @@ def map_intake(intake: Intake, brief: Brief) -> CorridorMap:
     )
 
 
+def _by_profile(table: pd.DataFrame, profiles: list[RouteProfile]) -> list[pd.DataFrame]:
+    rows, table = table.groupby(["route", "strip"]).indices, table.drop(columns=["route", "strip"])
+    return [table.iloc[rows.get((each.route.name, each.strip), [])] for each in profiles]
+
+
+def _with_cautions(sections: pd.DataFrame, cautions: pd.DataFrame) -> pd.DataFrame:
+    """What must be acted on comes before a section's other cautions."""
+    keys = ["route", "strip", "section"]
+    every = pd.concat([cautions, sections[keys].assign(rank=1.5, text=sections["caution"])])
+    every = every[every["text"] != ""].sort_values("rank", kind="stable")
+    texts = every.groupby(keys)["text"].agg("; ".join).reindex(pd.MultiIndex.from_frame(sections[keys]), fill_value="")
+    return sections.assign(caution=texts.to_numpy(str))
+
+
 def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: float, brief: Brief) -> _Strip:
-    """The profile, then soft spots, then weak stretches, then sections and their treatment."""
+    """The profile, then soft spots, then weak stretches, then sections."""
     settings, notation = brief.settings.updated(width=width), brief.notation
     (start, end), (found, used, hazards) = brief.limits[route.name], site.on(route, strip)
     profile = around = corridor.profile(route, steps_within(route, settings.step, start, end), strip)
@@ -240,7 +264,7 @@ def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: flo
         brief.decisions.record_soft_spots(profile, soft_spots(decided.head(0)))
     profile = with_soft_ground(profile, found, spots, settings)
     stretches = find_stretches(profile, found, spots, settings, notation)
-    sections = Sections(profile, spots, used, site.borrow_areas(route), brief)
+    sections = Sections(profile, spots, used, brief)
     schedule = with_remarks(sections.table(width), sections, hazards)
     return _Strip(profile, spots, stretches, governing(profile, found, spots, settings), schedule)
 

@@ -14,6 +14,10 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import Evidence
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.kinds import KIND_LABELS
+from cbr_gis.works.bill import BillBasis as BillBasis
+from cbr_gis.works.next_tests import Test as Test
+from cbr_gis.works.rates import ITEM_LABELS as ITEM_LABELS
+from cbr_gis.works.treatment import Treatment as Treatment
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -23,8 +27,8 @@ if TYPE_CHECKING:
     from cbr_gis.chainage import Notation
     from cbr_gis.corridor.check import HeldOutCheck
     from cbr_gis.design.rules import DesignRule
-    from cbr_gis.design.treatment import Treatment
     from cbr_gis.settings import Settings
+    from cbr_gis.works.thickness_table import ThicknessTable
 
 MOST_NAMED = 20
 """Weak results that the summary names one by one. The table `weak_unmapped` has them all."""
@@ -51,7 +55,7 @@ class MapResult:
     simulated: bool
     """True when the samples say that they are simulated."""
     rule: DesignRule
-    treatment: Treatment | None
+    treatment: ThicknessTable | None
     design_basis: tuple[str, ...]
     """The rule, the treatment and the assumptions of the design, in sentences."""
     strips: list[str]
@@ -66,6 +70,19 @@ class MapResult:
     low_stretches: gpd.GeoDataFrame
     design_sections: gpd.GeoDataFrame
     borrow_areas: gpd.GeoDataFrame
+    haulage: pd.DataFrame
+    """Each load of capping or fill: where it goes, the area that it comes from, and its mean haul."""
+    bill: pd.DataFrame
+    """A row for each route, strip, basis and item. Unlike the other tables, it is in the job's units."""
+    rates: pd.DataFrame
+    """The rate of each billed item for planned work, in the job's units; NaN where it has none."""
+    rates_invented: bool
+    totals: pd.DataFrame
+    """The blanket and the proof-tested design side by side. It has no rows if nothing sets a thickness."""
+    share_unsampled: float
+    """The part of the bill that lies on unsampled road: by cost, or with no rates by volume."""
+    shortfalls: tuple[str, ...]
+    """Sentences on material that has no source, or whose haul is not known."""
     next_tests: gpd.GeoDataFrame
     quantities: pd.DataFrame
     """Totals: a row for each route and strip, then one for the whole job."""
@@ -118,8 +135,40 @@ class MapResult:
 
     @property
     def volume_design(self) -> float:
-        """Cubic metres for the bill: the sections' treatment and the soft spots. NaN if there is neither."""
+        """Firm cubic metres: the sections' treatment, the soft spots and the top of high fill. NaN with none."""
         return float(self.quantities["volume_design"].iloc[-1])
+
+    @property
+    def volume_provisional(self) -> float:
+        """Cubic metres that the ground is expected to need beyond `volume_design`."""
+        return float(self.quantities["volume_provisional"].iloc[-1])
+
+    @property
+    def cost(self) -> float:
+        """The firm and provisional amounts of the bill together, without what is `unpriced`. NaN with no rates."""
+        return float(self.quantities["cost"].iloc[-1])
+
+    @property
+    def treated(self) -> bool:
+        """Whether a table, a target, the rule or a decision gives the sections a thickness."""
+        return bool(self.design_sections["thickness"].notna().any())
+
+    @property
+    def priced(self) -> bool:
+        """Whether rates were given."""
+        return not math.isnan(self.cost)
+
+    @property
+    def unpriced(self) -> tuple[str, ...]:
+        """The items of a priced bill that have no rate."""
+        return tuple(self.rates["item"][self.rates["rate"].isna()]) if self.priced else ()
+
+    def money(self, amount: float) -> str:
+        """An amount as text, with the job's currency."""
+        currency = (self.settings.currency or "").strip()
+        if len(currency) == 1 and not currency.isalpha():
+            return f"{'-' * (amount <= -0.5)}{currency}{abs(amount):,.0f}"
+        return f"{amount:z,.0f} {currency}".rstrip()
 
     @property
     def warnings(self) -> list[str]:
@@ -131,26 +180,113 @@ class MapResult:
             warnings.append(
                 "Uncalibrated: no local CBR test stands behind the map. Use it to plan tests, not to design."
             )
-        return warnings
+        if self.rates_invented:
+            warnings.append("The rates are invented: the costs are no estimate of real ones.")
+        return [*warnings, *filter(None, [self.proof_test])]
+
+    @property
+    def proof_test(self) -> str:
+        """What the formation must be tested to, if the design counts on that; otherwise ""."""
+        sections = self.design_sections.dropna(subset="proof_cbr").sort_values("thickness")
+        pairs = sections[["proof_cbr", "thickness"]].drop_duplicates()
+        if pairs.empty:
+            return ""
+        unit = job_units(self.notation).thickness
+        values = ", ".join(
+            f"CBR {cbr:g} " + (f"under {unit.text(thickness)} of treatment" if thickness else "where it is untreated")
+            for cbr, thickness in pairs.to_numpy()
+        )
+        if len(pairs) > 4 or pairs["thickness"].duplicated().any():
+            values = (
+                f"the CBR given for each section, from {pairs['proof_cbr'].min():g} to {pairs['proof_cbr'].max():g}"
+            )
+        return f"The formation must be proof-tested, to {values}. Ground that fails must be treated further."
 
     @property
     def answer(self) -> str:
-        """The design in two sentences: the volume for the bill, and the sections."""
-        sections, spots, volume = self.design_sections, self.soft_spots, job_units(self.notation).volume.text
+        """The design and what it costs, in a few sentences."""
+        sections = self.design_sections
         lowest, highest = sections["design_cbr"].min(), sections["design_cbr"].max()
+        strips = f" in {len(self.strips)} strips" * (len(self.strips) > 1)
         design = (
-            f"{count(len(sections), 'design section')}{f' in {len(self.strips)} strips' * (len(self.strips) > 1)}, "
+            f"The road has {count(len(sections), 'design section')}{strips}, "
             f"with a design CBR of {lowest:g}{f' to {highest:g}' * bool(highest > lowest)}%."
         )
-        dug = f"{volume(spots['volume'].sum())} to dig out of {count(len(spots), 'soft spot')}"
-        if self.treatment is None:
-            unpriced = "No treatment table was given, so the sections have no volume."
-            return " ".join([design, *[f"There is {dug}."] * bool(len(spots)), unpriced])
-        treated = sections[sections["volume"] > 0]
-        parts = [f"{volume(treated['volume'].sum())} to treat {count(len(treated), 'section')}"] * bool(len(treated))
-        parts += [dug] * bool(len(spots))
+        unsampled = f"{self.share_unsampled:.0%} of the bill lies on unsampled road." * (self.share_unsampled >= 0.005)
+        return " ".join(filter(None, [design, self._price(), self._volumes(), unsampled]))
+
+    def _price(self) -> str:
+        if not self.priced or self.bill.empty:
+            return ""
+        provisional = self.bill["amount"][self.bill["basis"] == BillBasis.PROVISIONAL].sum()
+        price = f"The bill comes to {self.money(self.cost)}"
+        price += f", of which {self.money(provisional)} is provisional." if provisional else "."
+        names = ", ".join(ITEM_LABELS.get(item, item.replace("_", " ")).lower() for item in self.unpriced)
+        return price + f" That leaves out what has no rate: {names}." * bool(names)
+
+    def _volumes(self) -> str:
+        sections, spots, volume = self.design_sections, self.soft_spots, job_units(self.notation).volume
+        untreated = "No treatment table was given, so the sections have no volume." * (not self.treated)
+        if math.isnan(self.volume_design):
+            return untreated
+        treated = sections["volume"][sections["volume"] > 0]
+        fill = self.volume_design - treated.sum() - spots["volume"].sum()
+        parts = [f"{volume.text(treated.sum())} to treat {count(len(treated), 'section')}"] * bool(len(treated))
+        parts += [f"{volume.text(spots['volume'].sum())} to dig out of {count(len(spots), 'soft spot')}"] * bool(
+            len(spots)
+        )
+        parts += [f"{volume.text(fill)} at the top of high fill"] * bool(fill >= 0.5)
         detail = " and ".join(parts) or "no section needs treatment, and there is no soft spot"
-        return f"The volume for the bill is {volume(self.volume_design)}: {detail}. The road has {design}"
+        low, high = self.quantities[["volume_provisional_low", "volume_provisional_high"]].iloc[-1]
+        more = (
+            f"A further {volume.text(self.volume_provisional)} is provisional "
+            f"(80% range {volume.number(low)} to {volume.number(high)})."
+        )
+        firm = f"The firm volume is {volume.text(self.volume_design)}: {detail}."
+        return " ".join(filter(None, [firm, more * (self.volume_provisional >= 0.5), untreated]))
+
+    @property
+    def two_ways(self) -> str:
+        """The blanket and the proof-tested totals, and what testing would save; "" if nothing sets a thickness."""
+        if self.totals.empty:
+            return ""
+        volume = job_units(self.notation).volume.text
+        blanket, tested = (
+            f"{volume(row.volume_design)} firm and {volume(row.volume_provisional)} provisional"
+            + (f", at {self.money(row.cost)}" if self.priced else "")
+            for row in self.totals.itertuples()
+        )
+        if blanket == tested:
+            return "Proof-testing the formation would change no section's thickness."
+        saved = self.totals["cost"].iloc[0] - self.totals["cost"].iloc[1]
+        verdict = f" Testing {'saves' if saved >= 0 else 'adds'} {self.money(abs(saved))}, before its own cost."
+        return f"A blanket takes {blanket}. With the formation proof-tested it takes {tested}.{verdict * self.priced}"
+
+    @property
+    def trade_off(self) -> str:
+        """What the treatment costs and what it saves in pavement; "" without rates for both."""
+        both = self.design_sections[["treatment_cost", "pavement_saving"]].dropna()
+        both = both[both["treatment_cost"] > 0]
+        if both.empty:
+            return ""
+        cost, saving = map(self.money, both.sum())
+        return f"Treating {count(len(both), 'section')} costs {cost}, and saves {saving} in pavement."
+
+    @property
+    def testing_worth(self) -> str:
+        """Where further tests stop paying; "" without rates."""
+        tests = self.next_tests
+        if tests["saving"].isna().all():
+            return ""
+        if tests["cost"].isna().any():
+            saving = self.money(tests["saving"].sum())
+            return f"The next {count(len(tests), 'test')} should save {saving}. A pit or a CBR test has no rate."
+        paying = int(np.r_[0, (tests["saving"] - tests["cost"]).cumsum()].argmax())
+        if not paying:
+            return "No further test is expected to save what it costs."
+        saving, cost = map(self.money, tests[["saving", "cost"]].head(paying).sum())
+        rest = "More would not pay." if paying < len(tests) else "More may pay too."
+        return f"The next {count(paying, 'test')} should save {saving}, for a cost of {cost}. {rest}"
 
     @property
     def weak_extent(self) -> str:
@@ -164,21 +300,9 @@ class MapResult:
         )
 
     @property
-    def patch_volume(self) -> str:
-        """The volume if only weak patches were treated, in a sentence; "" with no treatment table."""
-        low, expected, high = (self.quantities[f"volume_{case}"].iloc[-1] for case in ("low", "expected", "high"))
-        if math.isnan(expected):
-            return ""
-        volume = job_units(self.notation).volume
-        return (
-            f"If only the weak patches were found on site and treated, they would take about {volume.text(expected)} "
-            f"({volume.number(low)} to {volume.number(high)}). That is not a figure for the bill."
-        )
-
-    @property
     def alerts(self) -> list[WarningNote]:
-        """What the map leaves out: weak results that lie in no stretch, and decisions that no longer apply."""
-        weak, alerts = self.weak_unmapped, []
+        """What the design leaves out: material with no source, unmapped weak results, and lapsed decisions."""
+        weak, alerts = self.weak_unmapped, list(self.shortfalls)
         if len(weak):
             alerts.append(f"{count(len(weak), 'weak result is', 'weak results are')} in no stretch of the map.")
         for row in weak.head(MOST_NAMED).itertuples():
@@ -199,7 +323,8 @@ class MapResult:
         list of str
             Those that a reader must not miss are of the type `WarningNote`.
         """
-        found = [self.answer, self.weak_extent, *filter(None, [self.patch_volume]), *self.check.sentences()]
+        works = filter(None, [self.two_ways, self.trade_off, self.testing_worth])
+        found = [self.answer, *works, self.weak_extent, *self.check.sentences()]
         return [*map(WarningNote, self.warnings), *found, *self.alerts]
 
     def _covered(self, *layers: pd.DataFrame) -> float:

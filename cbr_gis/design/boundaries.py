@@ -23,8 +23,6 @@ STRONG_CBR = 30.0
 """Stronger ground changes no pavement, so differences above this make no boundary."""
 SHORTEST_FILL = 0.2
 """As a part of the shortest section. Less high fill than this is designed with the ground on each side."""
-UNLIKE = 3.0
-"""Ground that is stronger than other ground by more than this factor never shares its design CBR."""
 DRIFT = 0.2
 """As a part of the shortest section: how far new data may shift a boundary that a decision still moves."""
 
@@ -77,24 +75,6 @@ def _centring(means: np.ndarray) -> np.ndarray:
     """Add a trace of the smoothed level. A section then centres on a short pocket, whichever way the road runs."""
     weights = np.bartlett(23)
     return means + 1e-3 * np.convolve(np.pad(means, 11, mode="edge"), weights / weights.sum(), "valid")
-
-
-def joined(cbr: np.ndarray, alike: np.ndarray) -> np.ndarray:
-    """Which bounds stay when neighbours that are `alike` are joined, the closest in CBR first, short of `UNLIKE`.
-
-    >>> joined(np.array([0.4, 1.0, 1.5, 2.5, 8.0]), np.array([True, True, True, False])).tolist()
-    [0, 1, 4, 5]
-    """
-    bounds = np.arange(len(cbr) + 1)
-    while True:
-        low, high = (each.reduceat(cbr, bounds[:-1]) for each in (np.minimum, np.maximum))
-        # The trace makes the stronger of two equal pairs join first, whichever way the road runs.
-        ratio = np.maximum(high[:-1], high[1:]) / (np.minimum(low[:-1], low[1:]) * (1 + 1e-9 * (high[:-1] + high[1:])))
-        ratio = np.pad(np.where(alike[bounds[1:-1] - 1], ratio, np.inf), 1, constant_values=np.inf)
-        closest = (ratio[1:-1] <= UNLIKE) & (ratio[1:-1] < ratio[:-2]) & (ratio[1:-1] <= ratio[2:])
-        if not closest.any():
-            return bounds
-        bounds = bounds[~np.pad(closest, 1)]
 
 
 def round_interval(metres: float, notation: Notation) -> float:

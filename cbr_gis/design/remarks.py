@@ -11,7 +11,7 @@ from cbr_gis.corridor.profile import Evidence
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.cautions import ground_cautions
 from cbr_gis.design.section_tests import SectionTests
-from cbr_gis.design.sections import BORROW_LAYER, Basis, Sections
+from cbr_gis.design.sections import Basis, Sections
 from cbr_gis.messages import count
 
 _NOTABLE_SHARE = 0.25  # of a section's length, or of the shortest section's if that is less
@@ -19,7 +19,7 @@ _NOTABLE_SHARE = 0.25  # of a section's length, or of the shortest section's if 
 
 def with_remarks(table: pd.DataFrame, sections: Sections, hazards: pd.DataFrame) -> pd.DataFrame:
     """The table of the sections, with a `reason` and a `caution` for each."""
-    profile, brief, figures = sections.profile, sections.brief, sections.figures
+    profile, brief = sections.profile, sections.brief
     chainage = profile.route.chainage_at(hazards["distance"])
     found = ground_cautions(hazards, sections.spots, sections.bounds, chainage, brief.notation)
     near_tests, dug = sections.ground.share(profile.evidence == Evidence.TESTED) > 0, sections.ground.dug_length()
@@ -28,10 +28,10 @@ def with_remarks(table: pd.DataFrame, sections: Sections, hazards: pd.DataFrame)
         tests = sections.tests[at]
         reasons.append("; ".join([_source(row, at, sections), *_assumptions(row, tests, dug[at], brief)]))
         if row.basis == Basis.FILL:
-            of_basis = _fill_cautions(row, figures.fill_source[at], brief)
+            of_basis = _fill_cautions(row, brief)
         else:
             of_basis = _evidence_cautions(row, tests, near_tests[at], brief)
-        cautions.append("; ".join([*found[at], *of_basis, *_rule_cautions(row, brief)]))
+        cautions.append("; ".join([*found[at], *of_basis]))
     return table.assign(reason=reasons, caution=cautions)
 
 
@@ -40,10 +40,7 @@ def _source(row: Any, at: int, sections: Sections) -> str:
     if decision := sections.adopted[at]:
         return f"Adopted: {decision.entry.reason.rstrip('.')}"
     if row.basis == Basis.FILL:
-        area = figures.fill_source[at]
-        return "High fill, " + (
-            f"from {area}" if area else "of the stated CBR" if brief.settings.fill_cbr else "of an assumed CBR"
-        )
+        return "High fill"
     if row.basis == Basis.TESTS:
         few = row.tests < brief.rule.fewest_tests
         figure = "lowest" if few else f"{brief.rule.percentile:g}% value"
@@ -67,11 +64,9 @@ def _assumptions(row: Any, tests: SectionTests, dug: float, brief: Brief) -> Ite
         yield f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}"
 
 
-def _fill_cautions(row: Any, source: str, brief: Brief) -> Iterator[str]:
+def _fill_cautions(row: Any, brief: Brief) -> Iterator[str]:
     if row.model_cbr < brief.settings.threshold:
         yield f"the ground under the fill is weak, CBR {row.model_cbr:g}, so check its stability"
-    if not source and not brief.settings.fill_cbr:
-        yield "the fill's CBR is assumed, so specify it"
 
 
 def _evidence_cautions(row: Any, tests: SectionTests, near_tests: bool, brief: Brief) -> Iterator[str]:
@@ -99,14 +94,9 @@ def _evidence_cautions(row: Any, tests: SectionTests, near_tests: bool, brief: B
         yield f"{row.share_high_fill:.0%} on high fill, which the ground does not govern"
 
 
-def _rule_cautions(row: Any, brief: Brief) -> Iterator[str]:
-    if row.design_cbr < brief.rule.minimum_cbr:
-        yield f"below the rule's minimum CBR of {brief.rule.minimum_cbr:g}, so it must be improved"
-
-
-def design_basis(brief: Brief, sections: pd.DataFrame, spots: pd.DataFrame) -> tuple[str, ...]:
+def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
     """How the job's sections were designed, in sentences from which each figure can be redone."""
-    settings, rule, units = brief.settings, brief.rule, job_units(brief.notation)
+    settings, rule = brief.settings, brief.rule
     sentences = [rule.statement]
     if settings.design_from == "tests":
         sentences.append(
@@ -115,34 +105,9 @@ def design_basis(brief: Brief, sections: pd.DataFrame, spots: pd.DataFrame) -> t
         )
     elif settings.design_from == "lower":
         sentences.append("The design CBR is the lower of the predicted and the measured figure.")
-    if brief.treatment:
-        sentences.append(
-            f"Treatment: {brief.treatment.statement(units.thickness)}. A section's volume is its length × width × "
-            "thickness, compacted. Neighbours that are built alike are joined."
-        )
     if len(spots):
         sentences.append(
             "The design assumes that each soft spot is dug out and backfilled. Its volume is length × width × depth. "
             "A section's treatment is laid on top of that backfill, and is no part of it."
         )
-    if (sections["basis"] == Basis.FILL).any():
-        material = (
-            f"{settings.fill_cbr:g}, as stated"
-            if settings.fill_cbr
-            else f"that of the nearest borrow area that reaches {brief.suitable_cbr:g}. "
-            f"With no such area, {brief.suitable_cbr:g} is assumed, and the fill must be specified to meet it"
-        )
-        sentences.append(f"On fill over {units.depth.text(settings.high_fill)} high, the design CBR is {material}.")
-    if (sections["borrow_area"] != "").any():
-        lowest = rule.capping["cbr"] if rule.capping else brief.suitable_cbr
-        sentences.append(
-            f"A section's borrow area is the nearest that reaches CBR {lowest:g}"
-            f"{' and is stronger than its ground' * (not rule.capping)}, by its own lead plus the distance to the "
-            "middle of the section. Its quantity is not checked."
-        )
-        if not rule.capping:
-            sentences.append(
-                "The effective CBR is on top of that material, laid to the treatment's thickness or else to "
-                f"{units.thickness.text(1000 * BORROW_LAYER)}, by {rule.layered_statement}."
-            )
     return tuple(sentences)

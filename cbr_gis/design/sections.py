@@ -1,4 +1,4 @@
-"""The schedule of design sections: their limits, design CBR, treatment and volume."""
+"""The schedule of design sections: their limits and design CBR."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
-from cbr_gis.design.borrow import BorrowAreas
-from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, joined, move_boundaries, own_boundaries
+from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, move_boundaries, own_boundaries
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.decisions import record_adoptions
 from cbr_gis.design.rules import HIGHEST_CBR
@@ -18,8 +17,6 @@ from cbr_gis.design.section_tests import SectionTests, section_tests
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 
-BORROW_LAYER = 0.5
-"""Metres of borrow material under the effective CBR of a section that has no treatment of its own."""
 _WHOLLY = 0.99
 
 
@@ -40,25 +37,21 @@ class Figures(NamedTuple):
     model: np.ndarray
     parts: np.ndarray
     part_cbr: np.ndarray
-    fill_source: np.ndarray
 
 
 class Sections:
-    """The design sections of one route and strip, given its soft spots, `used_samples` and borrow areas."""
+    """The design sections of one route and strip, given its soft spots and `used_samples`."""
 
-    def __init__(
-        self, profile: RouteProfile, spots: pd.DataFrame, used: pd.DataFrame, borrow: BorrowAreas, brief: Brief
-    ) -> None:
+    def __init__(self, profile: RouteProfile, spots: pd.DataFrame, used: pd.DataFrame, brief: Brief) -> None:
         self.profile, self.spots, self.brief = profile, spots, brief
-        self._used, self._borrow = used, borrow
+        self._used = used
         self._model_of: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
         settings, name = brief.settings, profile.route.name
         if name in brief.boundaries:
-            self._uniform = self._found = own_boundaries(profile, brief.boundaries[name])
+            self._found = own_boundaries(profile, brief.boundaries[name])
         else:
             dug = dug_out(middles(profile.edges), spots)
-            self._uniform = self._found = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
-            self._found = self._joined()
+            self._found = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
 
         moves, adoptions = (brief.decisions.on(profile, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT))
         moved = move_boundaries(self._found, moves, profile, DRIFT * settings.min_section, brief.notation)
@@ -90,7 +83,7 @@ class Sections:
     def table(self, width: float) -> pd.DataFrame:
         """A row for each section, for a treated width in metres. docs/design.md lists the columns."""
         rule, figures, length = self.brief.rule, self.figures, np.diff(self.bounds)
-        thickness, tests = self.brief.thickness(figures.design), SectionTests._make(zip(*self.tests, strict=True))
+        tests = SectionTests._make(zip(*self.tests, strict=True))
         measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results")
         return pd.DataFrame(
             {
@@ -103,31 +96,13 @@ class Sections:
                 "model_cbr": figures.model,
                 "subgrade_class": rule.class_of(figures.design),
                 "modulus": rule.modulus_of(figures.design).round(1),
-                "thickness": (1000 * thickness).round(3),
                 "width": width,
-                "volume": (length * width * thickness).round(1),
-                **self._improved(figures, thickness),
                 "equilibrium_cbr": np.where(figures.basis == Basis.FILL, np.nan, rule.equilibrium_of(tests.plasticity)),
                 **{name: np.array(getattr(tests, name)) for name in (*measured, "samples")},
                 "share_unsampled": self.ground.share(self.profile.evidence == Evidence.UNSAMPLED).round(3),
                 "share_high_fill": self.ground.share(self.profile.earthworks == Earthworks.HIGH_FILL).round(3),
             }
         )
-
-    def _joined(self) -> np.ndarray:
-        """Join neighbours that are built alike: with one treatment, else of one class, else of one design CBR.
-
-        With no treatment table nothing is known of how they are built, so only equal figures are joined.
-        """
-        figures = self._figures(self._uniform)
-        thickness, classes = self.brief.thickness(figures.design), self.brief.rule.class_of(figures.design)
-        same_class = (classes[1:] == classes[:-1]) & (classes[1:] != "")
-        alike = (np.diff(thickness) == 0) & ((thickness[1:] > 0) | same_class) | (np.diff(figures.design) == 0)
-        # One section's tests must not speak for a neighbour that they did not set, nor fill for ground.
-        apart = figures.basis == Basis.FILL
-        by_tests = (figures.basis == Basis.TESTS) & (self.brief.settings.design_from == "tests")
-        alike &= ~apart[1:] & ~apart[:-1] & (by_tests[1:] == by_tests[:-1])
-        return self._uniform[joined(figures.design, alike)]
 
     def _figures(self, bounds: np.ndarray) -> Figures:
         """A section that spans several uniform lengths takes the model's figure for the weakest."""
@@ -141,10 +116,10 @@ class Sections:
         model, fill = np.minimum.reduceat(by_part, first), np.logical_and.reduceat(on_fill, first)
 
         design, by_tests = self._with_tests(bounds, model)
-        source, fill_cbr = self._fill(middles(bounds))
+        fill_cbr = self.brief.settings.fill_cbr or min(self.brief.suitable_cbr, HIGHEST_CBR)
         fill |= np.logical_or.reduceat(on_fill, first) & (fill_cbr < design)
         basis = np.select([fill, by_tests], [Basis.FILL, Basis.TESTS], Basis.MODEL)
-        return Figures(np.where(fill, fill_cbr, design), basis, model, parts, by_part, source)
+        return Figures(np.where(fill, fill_cbr, design), basis, model, parts, by_part)
 
     def _with_tests(self, bounds: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The design CBR by `--design-from`, and where the tests set it. An upper bound can only lower it."""
@@ -159,26 +134,4 @@ class Sections:
     def _clear_of(self, decided: np.ndarray) -> np.ndarray:
         """The bounds of uniform lengths, less those that a decision would leave with a sliver to set a section."""
         reach = self.brief.settings.min_section / 2
-        return self._uniform[np.equal(*(np.searchsorted(decided, self._uniform + each) for each in (-reach, reach)))]
-
-    def _fill(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The borrow area of high fill at each place, if it has one, and the CBR of the fill."""
-        if stated := self.brief.settings.fill_cbr:
-            return np.full(len(places), ""), np.full(len(places), stated)
-        name, cbr, _ = self._borrow.nearest(places, self.brief.suitable_cbr)
-        return name, np.nan_to_num(np.minimum(cbr, HIGHEST_CBR), nan=min(self.brief.suitable_cbr, HIGHEST_CBR))
-
-    def _improved(self, figures: Figures, thickness: np.ndarray) -> dict[str, np.ndarray]:
-        """The effective CBR on the rule's capping, or on material from the nearest area that improves the ground."""
-        rule, capping, on_fill = self.brief.rule, self.brief.rule.capping, figures.basis == Basis.FILL
-        lowest = capping["cbr"] if capping else np.maximum(self.brief.suitable_cbr, figures.design + 1e-6)
-        name, top, haul = self._borrow.nearest(
-            middles(self.bounds), np.where(on_fill & (figures.fill_source != ""), self.brief.suitable_cbr, lowest)
-        )
-        layer = np.where(thickness > 0, thickness, BORROW_LAYER)
-        if capping:
-            top, layer = np.full(len(name), capping["cbr"]), np.full(len(name), capping["thickness_mm"] / 1000)
-        # The rule's cap on the modulus must not make stronger material seem to weaken the ground.
-        effective = np.floor(10 * rule.effective_cbr(figures.design, top, layer) + 1e-3) / 10
-        effective = np.maximum(effective, np.minimum(figures.design, top))
-        return {"effective_cbr": effective, "borrow_area": name.astype(str), "borrow_lead": haul.round()}
+        return self._found[np.equal(*(np.searchsorted(decided, self._found + each) for each in (-reach, reach)))]

@@ -7,7 +7,6 @@ import pandas as pd
 
 from cbr_gis.alignment import Route
 from cbr_gis.corridor.fitting import Corridor
-from cbr_gis.design.borrow import BorrowAreas
 from cbr_gis.design.cautions import hazards
 from cbr_gis.design.findings import findings
 from cbr_gis.design.governing import with_causes
@@ -33,7 +32,7 @@ def strip_findings(samples: pd.DataFrame, intake: Intake, strip: str, settings: 
 
 
 class Site:
-    """The samples, holes, strata and borrow areas of a job. A sample that belongs to no one strip counts for each."""
+    """The samples, holes and strata of a job. A sample that belongs to no one strip counts for each."""
 
     def __init__(self, corridor: Corridor, intake: Intake, settings: Settings) -> None:
         samples = corridor.samples
@@ -46,11 +45,7 @@ class Site:
             own = [table[~table["strip"].isin(set(corridor.strips) - {strip})] for table in shared]
             tables = strip_findings(samples, intake, strip, settings), *own
             self._tables[strip] = [(table, table.groupby("route").indices) for table in tables]
-        self._borrow_areas, self.formation = intake.borrow_areas, intake.formation
-
-    def borrow_areas(self, route: Route) -> BorrowAreas:
-        """The borrow areas, as seen from a route."""
-        return BorrowAreas(self._borrow_areas, route)
+        self.formation = intake.formation
 
     def on(self, route: Route, strip: str) -> StripSite:
         """What lies on one strip of a route."""

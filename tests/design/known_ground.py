@@ -8,14 +8,13 @@ import shapely
 from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.corridor.profile import RouteProfile, middles
-from cbr_gis.design.borrow import BorrowAreas
 from cbr_gis.design.brief import read_brief
 from cbr_gis.design.cautions import hazards
 from cbr_gis.design.limits import steps_within
 from cbr_gis.design.remarks import with_remarks
 from cbr_gis.design.section_tests import used_samples
 from cbr_gis.design.sections import Sections
-from cbr_gis.samples.schema import BORROW_COLUMNS, COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, typed
+from cbr_gis.samples.schema import COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, typed
 from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution
 
@@ -43,7 +42,7 @@ def results(*cbr, start=10.0):
 
 
 def design(
-    medians, lengths, sd=0.3, *, pits=(), holes=(), strata=(), spots=(), borrow=(), unsampled=(0, 0), untested=(0, 0),
+    medians, lengths, sd=0.3, *, pits=(), holes=(), strata=(), spots=(), unsampled=(0, 0), untested=(0, 0),
     high_fill=(0, 0), notation=KM_PLUS_M, start=None, effort="", **options,
 ):  # fmt: skip
     """The sections and decisions on ground of these medians over these lengths. A soft spot is (from, to, depth)."""
@@ -59,8 +58,7 @@ def design(
     profile = RouteProfile(route, "", edges, ground, ground, ground[:1], at * np.nan, evidence, earthworks, errors=None)
     samples, spots = rows(pits), pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth"], dtype=float)
     spots = spots.assign(decided=True)
-    areas = BorrowAreas(rows(borrow, BORROW_COLUMNS), route)
-    sections = Sections(profile, spots, used_samples(samples, "soaked", effort), areas, brief)
+    sections = Sections(profile, spots, used_samples(samples, "soaked", effort), brief)
     found = hazards(samples, rows(holes, HOLE_COLUMNS), rows(strata, STRATUM_COLUMNS), settings)
     return with_remarks(sections.table(settings.width), sections, found), brief.decisions.table([""])
 

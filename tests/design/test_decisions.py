@@ -75,12 +75,12 @@ def test_a_boundary_stays_in_force_when_the_one_that_it_moved_has_shifted(file, 
     assert outcome in decided["outcome"][0]
 
 
-def test_an_adopted_length_becomes_one_section_with_its_treatment(file):
+def test_an_adopted_length_becomes_one_section(file):
     decisions = file(adopt=[adopt("1+500", "3+000", 4, reason="Replaced in the first contract")])
     sections, decided = design(*GROUND, treatment=TREATMENT, decisions=decisions)
     assert limits_and_cbr(sections) == [[1500, 10], [3000, 4], [5000, 20]]
-    figures = sections.loc[1, ["basis", "model_cbr", "subgrade_class", "thickness", "volume"]]
-    assert figures.tolist() == ["adopted", 2.2, "S2", 300, 1500 * 10 * 0.3]
+    figures = sections.loc[1, ["basis", "model_cbr", "subgrade_class"]]
+    assert figures.tolist() == ["adopted", 2.2, "S2"]
     assert "Replaced in the first contract" in sections["reason"][1]
     assert "the model gives a lower CBR, 2.2" in sections["caution"][1]
     assert decided.loc[0, ["value", "replaced"]].tolist() == ["CBR 4", "CBR 2.2 to 10"]

@@ -22,7 +22,6 @@ def test_cautions_name_what_the_design_cbr_does_not_show():
         "the tests alone give a lower CBR, 2",
         "40% unsampled",
         "30% on high fill, which the ground does not govern",
-        "below the rule's minimum CBR of 5, so it must be improved",
     ]
 
 

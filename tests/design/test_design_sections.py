@@ -108,32 +108,6 @@ def test_a_boundary_that_is_on_no_one_route_is_refused(names, boundary, message)
         read_boundaries((boundary,), alignment(3000, names), KM_PLUS_M)
 
 
-def test_volume_is_length_times_width_times_thickness():
-    sections = schedule(
-        [2.25, 3.05, 9.2], [1000, 600, 1000], sd=EXACT, treatment=TREATMENT, width=11, boundary=[1000, 1600]
-    )
-    assert sections[["thickness", "volume"]].to_numpy().tolist() == [[600, 6600], [300, 1980], [0, 0]]
-
-
-def test_with_no_treatment_table_only_equal_figures_are_joined_and_there_is_no_volume():
-    assert len(schedule([4.05, 4.45], [20_000, 20_000], sd=EXACT)) == 1
-    sections = schedule([1.25, 2.55, 8.2, 14.5], [1000] * 4, sd=EXACT)
-    assert len(sections) == 4
-    assert sections[["thickness", "volume"]].isna().all(axis=None)
-
-
-def test_neighbours_that_are_built_alike_are_joined_at_the_lower_design_cbr():
-    # Pooled, the weak 500 m would be under a tenth of the joined length, and would be given 2.5.
-    sections = schedule([1.25, 2.55, 8.2, 14.5, 25.5], [500, 6000, 1000, 1000, 1000], sd=EXACT, treatment=TREATMENT)
-    assert limits_and_cbr(sections) == [[6500, 1.2], [8500, 8], [9500, 25]]
-    assert "0+000 to 0+500; other parts reach 2.5" in sections["reason"][0]
-
-
-def test_far_weaker_ground_never_hands_its_design_cbr_to_a_long_section():
-    sections = schedule([0.32, 1.55, 2.65], [600, 1000, 6000], sd=EXACT, treatment=TREATMENT)
-    assert limits_and_cbr(sections) == [[600, 0.3], [7600, 1.5]]
-
-
 def test_the_design_is_for_the_ground_that_remains_when_soft_spots_are_out():
     pits = [*results(9, 11), *results(1, start=1100)]
     (section,) = schedule([10.2, 1, 10.2], [1000, 300, 700], EXACT, pits=pits, spots=[(1000, 1300, 1.5)]).itertuples()
@@ -153,44 +127,17 @@ def test_a_road_that_is_dug_out_from_end_to_end_still_has_a_design_cbr():
 def test_sections_break_at_high_fill_which_takes_the_stated_cbr():
     sections = schedule([2.25], [3000], EXACT, high_fill=(1230, 1520), fill_cbr=8, treatment=TREATMENT)
     assert limits_and_cbr(sections) == [[1230, 2.2], [1520, 8], [3000, 2.2]]
-    assert sections.loc[1, ["basis", "model_cbr", "volume"]].tolist() == ["fill", 2.2, 0]
+    assert sections.loc[1, ["basis", "model_cbr"]].tolist() == ["fill", 2.2]
     assert "the ground under the fill is weak, CBR 2.2" in sections["caution"][1]
 
 
-def test_fill_of_no_known_material_is_assumed_to_meet_the_threshold_and_says_so():
+def test_fill_of_no_known_material_is_assumed_to_meet_the_threshold():
     fill = schedule([20.5], [3000], EXACT, high_fill=(0, 1000), threshold=4).iloc[0]
     assert (fill["distance_to"], fill["design_cbr"]) == (1000, 4)
-    assert "assumed" in fill["caution"]
 
 
 def test_fill_too_short_to_be_a_section_is_designed_as_the_ground():
     assert limits_and_cbr(schedule([2.25], [3000], EXACT, high_fill=(1000, 1060), fill_cbr=8)) == [[3000, 2.2]]
-
-
-def area(name, chainage, lead, cbr, on_road=True):
-    return {"name": name, "chainage": chainage, "distance": chainage if on_road else np.nan, "lead": lead, "cbr": cbr}
-
-
-def test_fill_takes_the_cbr_of_the_nearest_suitable_borrow_area():
-    areas = [area("weak", 500, 0, 3), area("far lead", 600, 5000, 30), area("near", 2000, 400, 12)]
-    fill = schedule([9], [3000], high_fill=(0, 1000), borrow=areas).iloc[0]
-    assert fill[["design_cbr", "borrow_area", "borrow_lead", "caution"]].tolist() == [12, "near", 1500 + 400, ""]
-
-
-def test_effective_cbr_is_on_the_nearest_material_that_improves_the_ground():
-    areas = [area("BA1", 100, 200, 10), area("BA2", 3500, 0, 27, on_road=False)]
-    options = {"design_rule": "austroads", "treatment": ["5=300"], "borrow": areas}
-    sections = schedule([3.05, 12.5, 28.5], [1000] * 3, EXACT, **options)
-    assert sections["borrow_area"].tolist() == ["BA1", "BA2", ""]
-    assert sections["borrow_lead"][:2].tolist() == [600, 2000]
-    # (0.3 × ∛10 + 0.7 × ∛3)³ = 4.54 under the treatment, and (0.5 × ∛27 + 0.5 × ∛12)³ = 18.498 under 500 mm.
-    assert sections["effective_cbr"].tolist() == pytest.approx([4.5, 18.4, np.nan], nan_ok=True)
-
-
-def test_stronger_material_never_lowers_the_effective_cbr():
-    # The rule caps the modulus at that of CBR 15.1.
-    sections = schedule([20.5], [1000], EXACT, design_rule="irc37", borrow=[area("BA1", 0, 0, 30)])
-    assert sections["effective_cbr"].tolist() == [20]
 
 
 def wandering(seed, length=20_000):

@@ -8,7 +8,7 @@ import pytest
 
 from cbr_gis import CbrGisError, InputError, Settings, map_corridor
 from cbr_gis.chainage import notation_named
-from cbr_gis.design.treatment import strip_widths
+from cbr_gis.design.brief import strip_widths
 from cbr_gis.messages import WarningNote
 from cbr_gis.result import MOST_NAMED
 from tests.design.known_ground import TREATMENT
@@ -28,8 +28,8 @@ def test_the_summary_leads_with_the_volume_for_the_bill(small_map):
     by_hand = (sections["length"] * 10 * sections["thickness"] / 1000).sum() + small_map.soft_spots["volume"].sum()
     assert small_map.volume_design == pytest.approx(by_hand)
     assert by_hand > 0
-    assert small_map.summary()[0].startswith(f"The volume for the bill is {by_hand:,.0f} m³")
-    assert "only the weak patches" in small_map.patch_volume
+    assert small_map.summary()[0].startswith("The road has")
+    assert f"The firm volume is {by_hand:,.0f} m³" in small_map.answer
 
 
 def test_a_road_in_feet_reads_in_feet(small_map):

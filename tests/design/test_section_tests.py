@@ -41,7 +41,7 @@ def test_what_sets_the_design_cbr(design_from, median, expected):
 
 def test_too_few_tests_give_the_lowest_with_a_caution():
     section = only(4.2, results(12, 7, 9), design_from="tests", treatment=TREATMENT)
-    assert (section.design_cbr, section.thickness, section.reason) == (7, 0, "The lowest of 3 tests")
+    assert (section.design_cbr, section.reason) == (7, "The lowest of 3 tests")
     assert section.caution == "the model gives a lower CBR, 4; too few tests for the rule, which needs 5"
 
 

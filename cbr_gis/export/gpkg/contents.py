@@ -154,6 +154,8 @@ def _run(result: MapResult) -> dict[str, object]:
         "method": result.method,
         "design_rule": " ".join(result.design_basis),
         "volume_design": result.volume_design,
+        "volume_provisional": result.volume_provisional,
+        "cost": result.cost,
         "weak_unmapped": len(result.weak_unmapped),
         **{f"length_{name}": metres for name, metres in result.lengths.items()},
         **{

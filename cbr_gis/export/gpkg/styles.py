@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Unit, job_units
-from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.gpkg.qml import Label, Rule, line, line_marks, literal, marker, style
 from cbr_gis.export.strips import left_to_right
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Test
 
 _WHITE = "#ffffff"
 _ONE_ROAD = "@map_scale <= 500000"  # further out, marks beside the road would bury it

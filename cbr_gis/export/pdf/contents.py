@@ -15,13 +15,12 @@ from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.corridor.profile import Evidence
 from cbr_gis.design.cautions import soil_cautions
-from cbr_gis.design.next_tests import Test
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Test
 from cbr_gis.samples.schema import Status
 
 

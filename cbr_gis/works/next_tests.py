@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, owens_t
 
-from cbr_gis.corridor.fitting import Corridor
 from cbr_gis.corridor.line import distance_to_nearest
 from cbr_gis.corridor.profile import Errors, Evidence, RouteProfile, middles
-from cbr_gis.design.treatment import Treatment
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.samples.schema import Status, has_results
-from cbr_gis.settings import Settings
 from cbr_gis.soil.experience import is_peat
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE
+from cbr_gis.works.specification import Specification
 
 _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so it must gain this much more
 _CELLS_TO_A_GAP, _CELL_LIMITS = 4, (10.0, 100.0)
@@ -61,15 +59,12 @@ class _Choice:
 
 
 def recommend_tests(
-    corridor: Corridor,
-    profiles: list[RouteProfile],
-    soft_spots: list[pd.DataFrame],
-    settings: Settings,
-    treatment: Treatment | None = None,
+    samples: pd.DataFrame, kind: str, profiles: list[RouteProfile], soft_spots: list[pd.DataFrame], spec: Specification
 ) -> pd.DataFrame:
     """Choose tests one at a time, each allowing for those before it. Each profile has its table of soft spots."""
-    samples, limits = corridor.samples, np.r_[settings.threshold, treatment.below if treatment else []]
-    untested = samples[f"cbr_{corridor.kind}"].isna() & ~samples["too_soft"] & ~is_peat(samples)
+    settings = spec.settings
+    limits = np.r_[settings.threshold, spec.table.below if spec.table else []]
+    untested = samples[f"cbr_{kind}"].isna() & ~samples["too_soft"] & ~is_peat(samples)
     stored = samples[
         (samples["status"] == Status.USED) & has_results(samples.assign(cbr_dcp=np.nan, cbr_in_situ=np.nan)) & untested
     ]
@@ -97,7 +92,11 @@ def recommend_tests(
         reason = _reason(cells, choice.cell, novel)
         rows.append((rank, profile.route.name, profile.strip, distance, choice.test.value, name, reason, choice.gain))
     table = pd.DataFrame(rows, columns=["rank", "route", "strip", "distance", "test", "sample_id", "reason", "gain"])
-    return table.astype({"rank": int, "distance": float, "gain": float}).round({"gain": 1})
+    return (
+        table.astype({"rank": int, "distance": float, "gain": float})
+        .round({"gain": 1})
+        .assign(saving=np.nan, cost=np.nan)
+    )
 
 
 def wrongly_classed(score: np.ndarray, explained: np.ndarray) -> np.ndarray:

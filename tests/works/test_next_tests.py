@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cbr_gis import map_corridor
-from cbr_gis.design.next_tests import wrongly_classed
+from cbr_gis.works.next_tests import wrongly_classed
 from tests.jobs import pits, small_job, straight_road
 
 

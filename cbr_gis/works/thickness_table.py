@@ -13,20 +13,18 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.chainage.units import METRIC, Unit
 from cbr_gis.errors import InputError
-from cbr_gis.messages import listing
 from cbr_gis.samples.tables.places import METRES_IN
 from cbr_gis.samples.tables.small import read_table
-from cbr_gis.settings import OPTIONS, Settings
+from cbr_gis.settings import Settings
 
 THINNEST, THICKEST = 0.02, 10.0
-NARROWEST, WIDEST = OPTIONS["width"].limits
 MOST_ROWS = 100
 _NUMBER = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
 _UNIT = "|".join(METRES_IN)
 
 
 @dataclass(frozen=True)
-class Treatment:
+class ThicknessTable:
     """`thickness[i]` metres for ground with a CBR under `below[i]`, and not under the limit before it."""
 
     below: np.ndarray
@@ -39,6 +37,19 @@ class Treatment:
         [0.6, 0.3, 0.0]
         """
         return np.append(self.thickness, 0)[np.searchsorted(self.below, cbr, side="right")]
+
+    def cbr_for(self, thickness: np.ndarray) -> np.ndarray:
+        """The lowest CBR for which each thickness is enough.
+
+        >>> read_treatment(Settings(treatment=["5=300", "3=600"])).cbr_for(np.array([0, 0.3, 0.4, 0.6])).tolist()
+        [5.0, 3.0, 3.0, 0.0]
+        """
+        return np.append(0, self.below)[np.searchsorted(-self.thickness, -thickness - 1e-9)]
+
+    @property
+    def lowest_cbr(self) -> float:
+        """The weakest ground that the table is taken to be for: half the limit of its last row, and at most 2.5."""
+        return float(min(self.below[0], 5) / 2)
 
     def statement(self, unit: Unit = METRIC.thickness) -> str:
         """The table in words, in the job's unit of thickness.
@@ -62,7 +73,7 @@ class _Row(NamedTuple):
     where: str
 
 
-def read_treatment(settings: Settings) -> Treatment | None:
+def read_treatment(settings: Settings) -> ThicknessTable | None:
     """The table that `--treatment` gives, as entries such as `3=600` or as a file; None if there is none."""
     rows: list[_Row] = []
     for entry in settings.treatment:
@@ -89,31 +100,7 @@ def read_treatment(settings: Settings) -> Treatment | None:
     thickness = np.array([row.metres for row in rows])
     if not thickness.any():
         raise InputError("Every thickness in --treatment is zero. Give millimetres, as in 3=600.")
-    return Treatment(below[thickness > 0], thickness[thickness > 0])
-
-
-def strip_widths(settings: Settings, strips: list[str]) -> dict[str, float]:
-    """The treated width of each strip. Those with no `--strip-width` share what is left of `--width`.
-
-    >>> strip_widths(Settings(width=11, strip_width="left=4"), ["left", "right"])
-    {'left': 4.0, 'right': 7.0}
-    """
-    named, given = {strip.casefold(): strip for strip in strips if strip}, {}
-    for entry in settings.strip_width:
-        name, _, metres = (part.strip() for part in entry.rpartition("="))
-        if name.casefold() not in named:
-            known = f"The strips are {listing(strips)}." if named else "Split the road into strips with --by."
-            raise InputError(f"--strip-width {entry} names no strip. {known}")
-        if not re.fullmatch(_NUMBER, metres) or not NARROWEST <= _float(metres) <= WIDEST:
-            raise InputError(f"--strip-width {entry} must give {NARROWEST:g} to {WIDEST:g} metres, as in {name}=3.5.")
-        given[named[name.casefold()]] = _float(metres)
-    share = (settings.width - sum(given.values())) / max(len(strips) - len(given), 1)
-    if len(given) < len(strips) and share < NARROWEST:
-        raise InputError(
-            f"--width {settings.width:g} leaves no width for {listing([each for each in strips if each not in given])}."
-            " Raise it, or give each strip a --strip-width."
-        )
-    return {strip: given.get(strip, share) for strip in strips}
+    return ThicknessTable(below[thickness > 0], thickness[thickness > 0])
 
 
 def _typed(entry: str) -> list[_Row]:

@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from cbr_gis.design.treatment import read_treatment
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
+from cbr_gis.works.thickness_table import read_treatment
 
 
 def read(*entries):

@@ -11,12 +11,12 @@ import pandas as pd
 
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
-from cbr_gis.design.treatment import read_treatment
 from cbr_gis.io.result_file import StoredResult, read_result
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples.holes import name_keys
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.settings import Settings
+from cbr_gis.works.thickness_table import read_treatment
 
 COLUMNS = ["route", "strip", "chainage_from", "chainage_to", "design_cbr_old", "design_cbr_new"]
 _MOST_NAMED = 20

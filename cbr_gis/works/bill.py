@@ -1,0 +1,113 @@
+"""The bill of quantities, firm and provisional, and its price."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from cbr_gis.works.provisional import RANGE
+from cbr_gis.works.rates import ITEM_LABELS, unit_of
+from cbr_gis.works.specification import Specification
+from cbr_gis.works.treatment import Treatment
+
+ITEMS_OF = {
+    Treatment.CAP: ("capping",),
+    Treatment.REPLACE: ("excavation", "disposal", "capping"),
+    Treatment.STABILISE: ("stabilisation",),
+    Treatment.GEOGRID: ("capping",),
+}
+"""The items that each cubic metre of a treatment is billed as."""
+SOFT_SPOT_ITEMS = ("excavation", "disposal", "fill")
+
+
+class BillBasis(StrEnum):
+    """Whether a quantity is drawn, or only expected."""
+
+    FIRM = "firm"
+    PROVISIONAL = "provisional"
+
+
+class Volumes(NamedTuple):
+    """Cubic metres for each place of work: the sections' treatment, then their high fill, then the soft spots."""
+
+    firm: np.ndarray
+    provisional: np.ndarray
+    simulated: np.ndarray
+    """The provisional volumes, with a column for each draw."""
+
+
+def measure(
+    sections: pd.DataFrame, volumes: Volumes, loads: pd.DataFrame, layers: pd.DataFrame, spec: Specification
+) -> pd.DataFrame:
+    """The lines behind the bill: the `row` of the place, `item`, `basis`, metric `quantity` and `amount`.
+
+    `loads` has the `basis` of each, and `layers` the `row`, `layer` and `volume` of the pavement.
+    """
+    count, kind = len(sections), sections["kind"].to_numpy()
+    billed = [(np.flatnonzero(kind == each), item) for each, items in ITEMS_OF.items() for item in items]
+    billed += [(np.arange(count, 2 * count), "fill")]
+    billed += [(np.arange(2 * count, len(volumes.firm)), item) for item in SOFT_SPOT_ITEMS]
+    parts = [
+        (rows, item, basis.value, volume[rows])
+        for basis, volume in zip(BillBasis, volumes, strict=False)
+        for rows, item in billed
+    ]
+    grid = np.flatnonzero(kind == Treatment.GEOGRID)
+    parts += [
+        (grid, "geogrid", BillBasis.FIRM.value, (sections["length"] * sections["width"]).to_numpy()[grid]),
+        (loads["row"], "haul", loads["basis"], loads["volume"] * loads["lead"] / 1000),
+        (layers["row"], layers["layer"], BillBasis.FIRM.value, layers["volume"]),
+    ]
+    types = {"row": int, "item": object, "basis": object, "quantity": float}
+    lines = pd.DataFrame(
+        {
+            name: np.concatenate([np.broadcast_to(np.asarray(part[at], kind), len(part[0])) for part in parts])
+            for at, (name, kind) in enumerate(types.items())
+        }
+    )
+    lines = lines[lines["quantity"] > 0].reset_index(drop=True)
+    return lines.assign(amount=lines["quantity"] * _rates(lines, spec))
+
+
+def draw_up(lines: pd.DataFrame, places: pd.DataFrame, volumes: Volumes, spec: Specification) -> pd.DataFrame:
+    """A row for each route, strip, basis and item, in the job's units. `places` has the `profile` of each place."""
+    items = list(dict.fromkeys([*list(ITEM_LABELS)[: list(ITEM_LABELS).index("haul") + 1], *lines["item"]]))
+    row, provisional = lines["row"].to_numpy(), (lines["basis"] == BillBasis.PROVISIONAL).to_numpy()
+    order = (2 * places["profile"].to_numpy()[row] + provisional) * len(items) + pd.Index(items).get_indexer(
+        lines["item"]
+    )
+    _, first, group = np.unique(order, return_index=True, return_inverse=True)
+    quantity = np.bincount(group, lines["quantity"], len(first))
+    each = lines["quantity"].to_numpy()[provisional] / volumes.provisional[row[provisional]]
+    summing = csr_array((each, (group[provisional], row[provisional])), (len(first), len(places)))
+    low, high = np.where(provisional[first], with_range(quantity, summing @ volumes.simulated), quantity)
+
+    bill = places.iloc[row[first]][["route", "strip"]].reset_index(drop=True)
+    bill = bill.join(lines.iloc[first][["item", "basis"]].astype(str).reset_index(drop=True))
+    units = {item: unit_of(item, spec.notation) for item in items}
+    size = np.array([units[item].size for item in bill["item"]])
+    bill["unit"] = pd.Series([units[item].symbol for item in bill["item"]], dtype=str)
+    bill[["quantity", "quantity_low", "quantity_high"]] = (np.c_[quantity, low, high] / size[:, None]).round(1)
+    bill["rate"] = (_rates(bill, spec) * size).round(9)
+    return bill.assign(amount=bill["quantity"] * bill["rate"])[bill["quantity"] > 0].reset_index(drop=True)
+
+
+def with_range(expected: np.ndarray, simulated: np.ndarray) -> np.ndarray:
+    """The low and high ends for each row of draws, widened if need be to hold the expected value."""
+    low, high = np.quantile(simulated, RANGE, axis=1) if len(expected) else (expected, expected)
+    return np.array([np.minimum(low, expected).clip(0), np.maximum(high, expected)])
+
+
+def rates_used(bill: pd.DataFrame, spec: Specification) -> pd.DataFrame:
+    """The `unit` and `rate` of each billed `item`, for planned work."""
+    rates = bill.drop_duplicates("item")[["item", "unit"]].reset_index(drop=True)
+    size = np.array([unit_of(item, spec.notation).size for item in rates["item"]])
+    return rates.assign(rate=(_rates(rates.assign(basis=BillBasis.FIRM.value), spec) * size).round(9))
+
+
+def _rates(lines: pd.DataFrame, spec: Specification) -> np.ndarray:
+    """For one metric unit; NaN for an item that has none."""
+    rate = lines["item"].map(spec.rates.of if spec.rates else {}).to_numpy(float)
+    return rate * np.where(lines["basis"] == BillBasis.PROVISIONAL, spec.settings.remedy_factor, 1)

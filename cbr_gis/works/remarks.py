@@ -1,0 +1,202 @@
+"""The words beside the works: each section's cautions, the basis of the bill, and what the bill leaves out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.chainage.units import job_units
+from cbr_gis.design.decisions import Decision
+from cbr_gis.design.sections import Basis
+from cbr_gis.design.tables import typed_table
+from cbr_gis.messages import WarningNote, listing
+from cbr_gis.samples.holes import name_key
+from cbr_gis.works.bill import BillBasis
+from cbr_gis.works.borrow import NO_AREA, BorrowAreas
+from cbr_gis.works.specification import Specification
+from cbr_gis.works.treatment import TOP_OF_FILL, Treatment
+
+ACT, CHECK, NOTE = 1, 2, 3
+
+
+class Supply:
+    """The firm loads of `BorrowAreas.share`, by their row. `listed` says whether the job has any borrow area."""
+
+    def __init__(self, loads: pd.DataFrame, borrow: BorrowAreas, listed: bool) -> None:
+        self.listed, self.short = listed, dict[int, float]()
+        self.areas: dict[int, list[str]] = {}
+        for row, area, volume in zip(loads["row"], loads["area"], loads["volume"], strict=True):
+            if area == NO_AREA:
+                self.short[row] = volume
+            else:
+                self.areas.setdefault(row, []).append(borrow.name[area])
+
+
+def reasons(sections: pd.DataFrame, supply: Supply, spec: Specification) -> list[str]:
+    """Each section's reason, with where its fill comes from and why its treatment was decided."""
+    texts = []
+    for at, row in enumerate(sections[["reason", "basis", "decided_reason"]].itertuples(), len(sections)):
+        parts = [row.reason]
+        if row.basis == Basis.FILL:
+            source = "is assumed" if at in supply.short else f"is that of {', '.join(supply.areas.get(at, []))}"
+            parts.append(f"its CBR {'is as stated' if spec.settings.fill_cbr else source}")
+        if row.decided_reason:
+            parts.append(f"treatment decided: {row.decided_reason.rstrip('.')}")
+        texts.append("; ".join(parts))
+    return texts
+
+
+def cautions(sections: pd.DataFrame, supply: Supply, spec: Specification) -> pd.DataFrame:
+    """A row for each caution about a section's treatment."""
+    rows = [
+        (row.route, row.strip, row.section, rank, text)
+        for at, row in enumerate(sections.itertuples())
+        for rank, text in (*_failures(row, spec), *_doubts(row, at, at + len(sections), supply, spec))
+    ]
+    return typed_table(rows, {"route": str, "strip": str, "section": int, "rank": int, "text": str})
+
+
+def _failures(row: Any, spec: Specification) -> Iterator[tuple[int, str]]:
+    minimum, target, treated = spec.rule.minimum_cbr, spec.settings.target_cbr or 0, row.thickness > 0
+    if row.effective_cbr < spec.required_cbr:
+        missed = (
+            f"the rule's minimum CBR of {minimum:g}" if row.effective_cbr < minimum else f"the target CBR of {target:g}"
+        )
+        after = f"still below {missed} after treatment, at {row.effective_cbr:g}"
+        yield ACT, after if treated else f"below {missed}, so it must be improved"
+    sized = row.effective_cbr >= target > 0 or row.decided_thickness > 0
+    if spec.table and row.design_cbr < spec.table.lowest_cbr and not sized and not row.rock:
+        yield (
+            ACT,
+            f"CBR {row.design_cbr:g} is far below the treatment table, whose last row is for ground just under "
+            f"{spec.table.below[0]:g}, so it needs a design of its own",
+        )
+
+
+def _doubts(row: Any, own: int, fill: int, supply: Supply, spec: Specification) -> Iterator[tuple[int, str]]:
+    if own in supply.short and supply.listed:
+        volume = job_units(spec.notation).volume.text(supply.short[own])
+        yield CHECK, f"no borrow area supplies {volume} of its capping, for which CBR {spec.assumed_cbr:g} is assumed"
+    if fill in supply.short and not spec.settings.fill_cbr:
+        yield CHECK, "the fill's CBR is assumed, so specify it"
+    if row.treatment == Treatment.STABILISE:
+        yield NOTE, f"a mix design must show that the stabilised soil reaches CBR {spec.assumed_cbr:g}"
+
+
+def outcomes(
+    decided: list[tuple[Decision, str, np.ndarray]],
+    sections: pd.DataFrame,
+    called_for: np.ndarray,
+    supply: Supply,
+    spec: Specification,
+) -> list[tuple[Decision, str, str, str]]:
+    """For each decided treatment and strip, what it replaced and any problem. One that is overridden replaced ""."""
+    unit, length, results = job_units(spec.notation).thickness, sections["length"].to_numpy(), []
+    for decision, strip, rows in decided:
+        before = np.unique(1000 * np.nan_to_num(called_for[rows]))
+        replaced = " or ".join(unit.text(each) if each else "no treatment" for each in before)
+        problems = []
+        if length[rows].sum() < decision.end - decision.start - 1:
+            problems.append(f"a later decision sets the treatment of {'part' if len(rows) else 'all'} of it")
+        if source := decision.entry.source:
+            drawn = [name for at in rows for name in supply.areas.get(at, [])]
+            if any(at in supply.short for at in rows) or any(name_key(name) != name_key(source) for name in drawn):
+                named = any(name_key(name) == name_key(source) for name in drawn)
+                problems.append(f"{source} does not hold enough" if named else f"{source} is no suitable borrow area")
+        results.append((decision, strip, replaced, "; ".join(problems)))
+    return results
+
+
+def basis(
+    sections: pd.DataFrame, spots: pd.DataFrame, areas: pd.DataFrame, haulage: pd.DataFrame, spec: Specification
+) -> tuple[str, ...]:
+    """How the works were set and measured, in sentences from which each figure can be redone."""
+    return (*_of_treatment(sections, spec), *_of_materials(sections, spots, areas, haulage, spec), *_of_bill(spec))
+
+
+def _of_treatment(sections: pd.DataFrame, spec: Specification) -> Iterator[str]:
+    settings, thickness, kinds = spec.settings, job_units(spec.notation).thickness, set(sections["treatment"])
+    if spec.table:
+        yield f"Treatment: {spec.table.statement(thickness)}."
+    if capping := spec.rule.capping:
+        yield f"Ground below CBR {capping['cbr']:g} has at least {thickness.text(capping['thickness_mm'])} of that CBR."
+    if settings.target_cbr:
+        yield f"Treatment is thickened until the effective CBR reaches {settings.target_cbr:g}."
+    if settings.proof_tested and spec.sets_thickness:
+        yield (
+            "As the formation is to be tested, each section has the thickness of least expected cost. Its effective "
+            "CBR counts on weak patches being treated as they are found."
+        )
+    if kinds - {Treatment.NONE}:
+        yield (
+            "A section's volume is its length × width × thickness, compacted. Its effective CBR is on top of its "
+            f"weakest material, by {spec.rule.layered_statement}."
+        )
+    if Treatment.REPLACE in kinds:
+        yield (
+            "Treatment replaces the ground in cuttings, in swelling soil or peat, and where that was decided. It is "
+            "billed as excavation, disposal and capping."
+        )
+    if Treatment.GEOGRID in kinds:
+        yield "Geogrid is billed by its plan area, without laps, and no strength is credited to it."
+
+
+def _of_materials(
+    sections: pd.DataFrame, spots: pd.DataFrame, areas: pd.DataFrame, haulage: pd.DataFrame, spec: Specification
+) -> Iterator[str]:
+    settings, depth = spec.settings, job_units(spec.notation).depth
+    if len(spots):
+        yield "A soft spot is billed as excavation, disposal and fill."
+    if (sections["basis"] == Basis.FILL).any():
+        material = (
+            f"{settings.fill_cbr:g}, as stated"
+            if settings.fill_cbr
+            else f"that of its borrow area. With none, {spec.suitable_cbr:g} is assumed, and must be specified"
+        )
+        yield (
+            f"On fill over {depth.text(settings.high_fill)} high, the design CBR is {material}. The top "
+            f"{depth.text(TOP_OF_FILL)} is billed as fill, and the rest of the embankment is not in this bill."
+        )
+    if (haulage["borrow_area"] != "").any():
+        unlimited = areas["name"][areas["suitable"] & areas["quantity"].isna()].tolist()
+        yield (
+            f"Borrow areas of CBR {spec.suitable_cbr:g} or more are shared out for the least haul, unless their soil "
+            "is swelling, organic or highly plastic. Capping is stronger than the ground under it. A haul is the "
+            "area's lead plus the mean distance along the road, and nothing is allowed for bulking."
+        ) + f" No quantity is stated for {listing(unlimited)}, so there is taken to be enough." * bool(unlimited)
+    if ((haulage["borrow_area"] == "") & (haulage["item"] == "capping")).any():
+        yield (
+            f"Capping from no listed borrow area is assumed to have a CBR of {spec.assumed_cbr:g}, which must be "
+            "specified. No haul is billed for it."
+        )
+
+
+def _of_bill(spec: Specification) -> Iterator[str]:
+    if spec.table or spec.settings.target_cbr:
+        yield (
+            "The provisional quantity is what the ground is expected to need beyond the thickness that is built, with "
+            "the unconfirmed lengths of soft spots. Its range holds 80% of joint simulations of the ground."
+        )
+    if spec.rates:
+        yield f"Provisional work is priced at {spec.settings.remedy_factor:g} times the rates for planned work."
+
+
+def notes(areas: pd.DataFrame, haulage: pd.DataFrame, spec: Specification) -> tuple[str, ...]:
+    """Shortfalls of material, and what was not used or not billed. What must be seen is a `WarningNote`."""
+    volume, found = job_units(spec.notation).volume.text, list[str]()
+    short = haulage[haulage["borrow_area"] == ""].groupby("basis")["volume"].sum() if len(areas) else {}
+    if parts := [f"{volume(short[basis])} of the {basis} quantity" for basis in BillBasis if basis in short]:
+        found.append(WarningNote(f"Borrow shortfall: no suitable area supplies {' or '.join(parts)}."))
+    unknown = haulage[(haulage["borrow_area"] != "") & haulage["lead"].isna()]
+    if len(unknown):
+        names = listing(unknown["borrow_area"].unique().tolist())
+        found.append(WarningNote(f"No haul is billed from {names}, with no lead and no place on the route served."))
+    unfit = [f"{row.name} ({row.reason})" for row in areas[~areas["suitable"]].itertuples()]
+    if unfit:
+        found.append(
+            f"Borrow areas not used: {', '.join(unfit[:8])}{f' and {len(unfit) - 8} more' * (len(unfit) > 8)}."
+        )
+    if spec.rates and spec.rates.ignored:
+        found.append(f"These rates are for no item of the bill: {listing(list(spec.rates.ignored))}.")
+    return tuple(found)

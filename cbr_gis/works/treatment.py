@@ -1,0 +1,171 @@
+"""Each section's treatment: its kind, its thickness and the material that it is made of."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.design.rules import HIGHEST_CBR
+from cbr_gis.design.sections import Basis
+from cbr_gis.samples.holes import name_key
+from cbr_gis.works.borrow import LAST_RESORT, BorrowAreas
+from cbr_gis.works.pavement import effective_cbr, thickness_for_cbr
+from cbr_gis.works.specification import Specification
+
+TOP_OF_FILL = 1.0
+"""Metres at the top of a high fill that set its design CBR, and so are billed."""
+UNSTATED_THICKNESS = 0.3
+"""Metres, for a decided treatment to which nothing else gives a thickness."""
+_WHOLLY = 0.99
+
+
+class Treatment(StrEnum):
+    """What is done to a section's ground."""
+
+    NONE = "none"
+    CAP = "cap"
+    REPLACE = "replace"
+    STABILISE = "stabilise"
+    GEOGRID = "geogrid"
+
+    @property
+    def label(self) -> str:
+        """The treatment in words."""
+        return {"cap": "Capping", "replace": "Dig and replace", "geogrid": "Capping on geogrid"}.get(
+            self.value, self.value.capitalize()
+        )
+
+
+class Scheme(NamedTuple):
+    """One way to build the road. Each array has a value for each section."""
+
+    design_cbr: np.ndarray
+    thickness: np.ndarray
+    """Metres; NaN where nothing sets one."""
+    material_cbr: np.ndarray
+    """Of the weakest material in the treatment, or of what would be used if the section needed any."""
+    loads: pd.DataFrame
+    """From `BorrowAreas.share`. Its rows count the sections' treatment, then their high fill, then the soft spots."""
+
+
+class Treatments:
+    """Sets thicknesses and finds their material.
+
+    `sections` also has what is known of each before that: the `kind` that it would get, the `decided` kind, thickness
+    and source, and whether it is on `rock`.
+    """
+
+    def __init__(self, sections: pd.DataFrame, spots: pd.DataFrame, borrow: BorrowAreas, spec: Specification) -> None:
+        self.sections, self.spots, self.borrow, self.spec = sections, spots, borrow, spec
+        self.area = (sections["length"] * sections["width"]).to_numpy(float)
+        self.on_fill = (sections["basis"] == Basis.FILL).to_numpy()
+        self.in_place = (sections["kind"] == Treatment.STABILISE).to_numpy()
+        self.fill_volume = (self.area * sections["share_high_fill"].to_numpy() * TOP_OF_FILL * self.on_fill).round(1)
+        places = ["route", "distance_from", "distance_to"]
+        self.lengths = pd.concat([sections[places], sections[places], spots[places]], ignore_index=True)
+        keys = np.array([name_key(name) for name in borrow.name], object)
+        self.named = np.array([name and name_key(name) for name in sections["decided_source"]], object)[:, None] == keys
+        capping = spec.rule.capping
+        self._credited = np.minimum(borrow.cbr, capping["cbr"] if capping else HIGHEST_CBR)
+        self._strong_enough = borrow.cbr >= (capping["cbr"] if capping else 0)
+
+    def blanket(self) -> Scheme:
+        """Each section treated from end to end for its design CBR.
+
+        Thickness depends on the material, and the sharing of material on thickness. So it starts from the best
+        material, and grows until it suits what each section was given.
+        """
+        best = self._credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
+        design = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
+        thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
+        while True:
+            loads = self._loads(design, thickness)
+            material, fill = self._materials(loads, min(best, self.spec.assumed_cbr))
+            lowered = np.minimum(design, self._design_cbr(fill))
+            grown = np.maximum(thickness, self.needed(lowered, material))
+            if np.array_equal(grown, thickness, equal_nan=True):
+                return Scheme(lowered, thickness, material, loads)
+            design, thickness = lowered, grown
+
+    def with_thickness(self, blanket: Scheme, thickness: np.ndarray) -> Scheme:
+        """The same design built to other thicknesses. What was sized for a material gets none weaker."""
+        if np.array_equal(thickness, blanket.thickness, equal_nan=True):
+            return blanket
+        sized = blanket.material_cbr * bool(self.spec.settings.target_cbr)
+        loads = self._loads(blanket.design_cbr, thickness, (sized, blanket.design_cbr * self.on_fill))
+        material, _ = self._materials(loads, blanket.material_cbr)
+        return Scheme(blanket.design_cbr, thickness, material, loads)
+
+    def provisional_loads(self, scheme: Scheme, volume: np.ndarray) -> pd.DataFrame:
+        """The supply of the provisional `volume` of each section and then each spot, from what the firm work leaves."""
+        sections = len(self.area)
+        lowest = np.zeros(len(self.lengths))
+        lowest[:sections] = scheme.material_cbr * bool(self.spec.settings.target_cbr)
+        allowed = self._credited >= lowest[:, None]
+        allowed[:sections] &= self._strong_enough
+        needed = np.r_[np.nan_to_num(volume[:sections]) * ~self.in_place, np.zeros(sections), volume[sections:]]
+        left = self.borrow.quantity - self.borrow.used(scheme.loads)
+        return self.borrow.share(self.lengths, needed, np.where(allowed, 0, np.inf), left, np.ones(allowed.shape))
+
+    def called_for(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
+        """Metres by the table, the rule and the target, whatever the engineer decided. Sections are the last axis."""
+        spec, shape = self.spec, np.broadcast_shapes(design.shape, material.shape)
+        thickness = np.full(shape, 0 if spec.sets_thickness else np.nan, float)
+        if spec.table:
+            thickness += spec.table.thickness_for(design)
+        if capping := spec.rule.capping:
+            thickness = np.maximum(thickness, capping["thickness_mm"] / 1000 * (design < capping["cbr"]))
+        if target := spec.settings.target_cbr:
+            thickness = np.fmax(thickness, thickness_for_cbr(spec.rule, design, material, target))
+        return thickness * ~self.sections["rock"].to_numpy()
+
+    def needed(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
+        """Metres, with the engineer's decisions."""
+        thickness = self.called_for(design, material)
+        kind, stated = (self.sections[f"decided_{name}"].to_numpy() for name in ("kind", "thickness"))
+        least = self.spec.table.thickness[-1] if self.spec.table else UNSTATED_THICKNESS
+        decided = np.where(np.isnan(stated), np.where(thickness > 0, thickness, least), stated / 1000)
+        return np.where(kind == "", thickness, decided * (kind != Treatment.NONE))
+
+    def _design_cbr(self, fill: np.ndarray) -> np.ndarray:
+        """High fill takes its material's CBR, unless that is stated or some of the section is on weaker ground."""
+        design = self.sections["design_cbr"].to_numpy(float)
+        if self.spec.settings.fill_cbr:
+            return design
+        most = np.where(self.sections["share_high_fill"] >= _WHOLLY, HIGHEST_CBR, self.sections["model_cbr"])
+        return np.where(self.on_fill, np.fmax(design, np.minimum(fill, most)), design)
+
+    def _loads(
+        self, design: np.ndarray, thickness: np.ndarray, lowest: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> pd.DataFrame:
+        spec, sections, cbr = self.spec, len(self.area), self._credited
+        for_treatment, for_fill = lowest or (0 * design, np.full(sections, spec.settings.fill_cbr or 0))
+        penalty, bulk = np.zeros((len(self.lengths), len(cbr))), np.ones((len(self.lengths), len(cbr)))
+        if len(cbr) and spec.required_cbr:
+            with_each = np.nan_to_num(self.needed(design, cbr[:, None]).T)
+            short = effective_cbr(spec.rule, design[:, None], cbr, with_each) < spec.required_cbr
+            penalty[:sections] = LAST_RESORT * short
+            thinnest = np.where(short, np.inf, with_each).min(axis=1, keepdims=True)
+            bulk[:sections] = np.maximum(with_each / np.where(thinnest > 0, thinnest, np.inf), 1)
+        penalty[:sections] += 2 * LAST_RESORT * (self.named.any(axis=1, keepdims=True) & ~self.named)
+        improves = (cbr > design[:, None]) & (cbr >= for_treatment[:, None]) & self._strong_enough
+        penalty[:sections][~improves & ~self.named] = np.inf
+        penalty[sections : 2 * sections][self.borrow.cbr < for_fill[:, None]] = np.inf
+        treatment = (self.area * np.nan_to_num(thickness) * ~self.in_place).round(1)
+        volume = np.r_[treatment, self.fill_volume, self.spots["volume"].to_numpy(float)]
+        return self.borrow.share(self.lengths, volume, penalty, self.borrow.quantity, bulk)
+
+    def _materials(self, loads: pd.DataFrame, otherwise: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """The CBR of each section's weakest treatment material, and of its weakest fill."""
+        sections, assumed = len(self.area), self.spec.assumed_cbr
+        treatment = weakest(loads, np.r_[self._credited, assumed], sections)
+        fill = weakest(loads, np.r_[self.borrow.cbr, 0], 2 * sections)[sections:]
+        return np.where(self.in_place, assumed, np.where(np.isnan(treatment), otherwise, treatment)), fill
+
+
+def weakest(loads: pd.DataFrame, cbr: np.ndarray, rows: int) -> np.ndarray:
+    """The lowest `cbr` among the areas that supply each of the first rows; NaN for a row with no load."""
+    lowest, loads = np.full(rows, np.nan), loads[loads["row"] < rows]
+    np.fmin.at(lowest, loads["row"].to_numpy(), cbr[loads["area"].to_numpy()])
+    return lowest
