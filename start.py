@@ -36,7 +36,8 @@ def unsupported(version: tuple[int, int], platform: str) -> str:
 
 def run(*command: object, folder: Path | None = PROJECT) -> None:
     """Run a program, and stop with its status if it fails."""
-    if status := subprocess.run([str(part) for part in command], cwd=folder).returncode:
+    status = subprocess.run([str(part) for part in command], cwd=folder).returncode
+    if status:
         sys.exit(status)
 
 
@@ -61,7 +62,8 @@ if __name__ == "__main__":
     action, options = sys.argv[1:2], sys.argv[2:]
     if action not in (["demo"], ["test"]):
         sys.exit(__doc__)
-    if cause := unsupported(sys.version_info[:2], sysconfig.get_platform()):
+    cause = unsupported(sys.version_info[:2], sysconfig.get_platform())
+    if cause:
         sys.exit(cause)
     if action == ["demo"]:
         install(".")
