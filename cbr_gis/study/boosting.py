@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from cbr_gis.study.forecast import Forecast
+from cbr_gis.study.method import Forecast
 
 BASES: dict[str, tuple[Any, Any]] = {
     "random forest": (RandomForestRegressor, DecisionTreeRegressor),

@@ -1,8 +1,10 @@
-"""The study from end to end. No file is touched here."""
+"""The study from end to end, and everything that it found. No file is touched here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from cbr_gis.messages import count
@@ -10,11 +12,12 @@ from cbr_gis.settings import METHODS, Settings
 from cbr_gis.soil import explain
 from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.model import SoilModel
+from cbr_gis.soil.nchrp import nchrp_values
 from cbr_gis.study import divisions, learning, papers, soils
 from cbr_gis.study.correlations import CORRELATIONS, Correlation, users_correlation
 from cbr_gis.study.dataset import Dataset
-from cbr_gis.study.divisions import Fold
-from cbr_gis.study.findings import Findings
+from cbr_gis.study.divisions import Clusters, Fold
+from cbr_gis.study.learning import LearningCurve
 from cbr_gis.study.method import Method, our_methods
 from cbr_gis.study.plan import Plan
 from cbr_gis.study.ranking import standings
@@ -26,13 +29,55 @@ from cbr_gis.study.workers import Stage, run_jobs
 FEWEST_SCORED = 3
 
 
+@dataclass(frozen=True)
+class Findings:
+    """`predictions` and `metrics` are the two CSV files; predictions keep the row labels of `data.table`."""
+
+    data: Dataset
+    cbr_label: str
+    settings: Settings
+    plan: Plan
+    descriptions: dict[str, str]  # of each fitted method
+    correlations: list[Correlation]
+    remarks: dict[str, str]  # what was not run, or not in full, and why
+    clusters: Clusters
+    trials: list[Trial]
+    predictions: pd.DataFrame
+    metrics: pd.DataFrame
+    standings: pd.DataFrame
+    comparison: pd.DataFrame  # R² and MAE of the four probabilistic models, a row for each fold
+    tuning: Tuning | None
+    curve: LearningCurve | None
+    model: SoilModel  # the recommended method, fitted on every test
+    usual_range: float  # the factor about the median of its typical 90% range, on these soils
+    effects: pd.DataFrame  # its SHAP values for some of the tests
+
+    @property
+    def winner(self) -> str:
+        return self.model.method
+
+    def rows(self, method: str, split: str = "grouped", subset: str = "test") -> pd.DataFrame:
+        rows = self.predictions
+        return rows[(rows["method"] == method) & (rows["split"] == split) & (rows["subset"] == subset)]
+
+    def scores(self, split: str = "grouped", subset: str = "test") -> pd.DataFrame:
+        """Metrics by method."""
+        return self.metrics[(self.metrics["split"] == split) & (self.metrics["subset"] == subset)].set_index("method")
+
+    def trial(self, method: str, split: str) -> Trial:
+        """The one trial of a method on the kfold or fcm split."""
+        return next(trial for trial in self.trials if (trial.method, trial.fold.split) == (method, split))
+
+
 def conduct(
     data: Dataset, cbr_label: str, settings: Settings, plan: Plan, train: Callable[[str], SoilModel]
 ) -> Findings:
     """`train` fits a method on every test, once the winner is known."""
     seed, rows = settings.seed, data.tests.index
     from_papers, remarks = papers.paper_methods(data.tests, plan)
-    methods = {method.name: method for method in [*our_methods(), *from_papers] if method.name not in plan.left_out}
+    offered = (*METHODS, *["nchrp"] * bool(nchrp_values(data.tests).informed.mean() >= soils.USUAL))
+    contenders = tuple(name for name in offered if name not in plan.left_out)
+    methods = {each.name: each for each in [*our_methods(contenders), *from_papers] if each.name not in plan.left_out}
 
     inputs = soils.inputs_of(data.tests, soils.usable_inputs(data.tests) or INDEX_TESTS)
     clusters = divisions.fuzzy_clusters(inputs, seed)
@@ -51,10 +96,10 @@ def conduct(
 
     correlations, scored, unscored = _score_correlations(data, grouped, settings)
     predictions = in_order([*(trial.rows for trial in trials), *scored])
-    contenders = tuple(name for name in METHODS if name in methods)
     table = standings(predictions.query("split == 'grouped' and subset == 'test'"), contenders, seed)
     winner = str(table["winner"].idxmax())
     model = train(winner)
+    saved = model.predict_distribution(data.without_results(rows))
     explained = data.tests.sample(min(len(rows), plan.explained), random_state=seed)
     known = explain.findings(explained).dropna(axis=1, how="all").notna()
     return Findings(
@@ -74,6 +119,7 @@ def conduct(
         tuning=tuning,
         curve=_learning_curve(methods[winner], trials, data, plan, seed),
         model=model,
+        usual_range=float(np.median(np.sqrt(saved.quantile(0.95) / saved.quantile(0.05)))),
         effects=explain.shap_values(model.fitted, explained, known),
     )
 

@@ -14,7 +14,6 @@ from cbr_gis.soil.nchrp import nchrp_cbr
 CHECKED = "Checked against a second-hand account"
 UNCHECKED = "Recalled, not checked"
 GRAVITY = 9.81
-NCHRP = "published-nchrp"
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def _lr1132(soil: pd.DataFrame) -> np.ndarray:
 
 CORRELATIONS = (
     Correlation(
-        NCHRP,
+        "published-nchrp",
         "NCHRP 1-37A",
         "75 / (1 + 0.728 PI F/100); with no plasticity, 28.09 D60^0.358",
         "Soils of the United States",

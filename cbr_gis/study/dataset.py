@@ -12,8 +12,7 @@ from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import borrow_index_tests
 from cbr_gis.soil.inputs import INDEX_TESTS, index_tests
 from cbr_gis.soil.kinds import Results, results_of
-from cbr_gis.study.divisions import Fold
-from cbr_gis.study.groups import choose_groups
+from cbr_gis.study.divisions import Fold, choose_groups
 
 FEWEST_TESTS = 10
 _NAMING_COLUMNS = ["sample_id", "route", "chainage", "source", "row"]
@@ -29,6 +28,7 @@ class Dataset:
     threshold: float
     available: int  # CBR tests, before any draw
     notes: tuple[str, ...]
+    unscored: pd.Series  # for each weak result that cannot be scored, by its place in the samples, why not
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -55,9 +55,18 @@ def make_dataset(
     informed = table[list(INDEX_TESTS)].notna().any(axis=1)
     notes = []
     if bounds := int(np.count_nonzero(results.bound)):
-        notes.append(f"{count(bounds, 'result')} given as a bound cannot be scored. The saved model learns from them.")
+        notes.append(
+            f"The saved model also learns from {count(bounds, 'result')} too soft to test, or given as a bound."
+        )
     if blind := int((~informed & cbr.notna()).sum()):
         notes.append(f"{count(blind, 'CBR test')} with no index test cannot be predicted, and took no part.")
+    bounded = (results.bound < 0) & (results.log_cbr <= np.log(threshold))
+    causes = {
+        "too soft to test": bounded & ~(results_of(table, kind) > 0),
+        "given only as a bound": bounded,
+        "without an index test": ~informed & (cbr < threshold),
+    }
+    unscored = pd.Series(np.select(list(causes.values()), list(causes), "")).loc[lambda cause: cause != ""]
     table = table[informed & (table["status"] != Status.SET_ASIDE)]
     measured = table["cbr"].dropna()
     if len(measured) < FEWEST_TESTS:
@@ -81,4 +90,4 @@ def make_dataset(
     grouped_by, groups = choose_groups(table, group_by, seed)
     # The table is sent to a worker with every job, so it keeps only what is read.
     table = table[[*_MODEL_COLUMNS, *_NAMING_COLUMNS, "cbr", *table.filter(regex="^compare:")]]
-    return Dataset(table.assign(group=groups), grouped_by, threshold, len(measured), tuple(notes))
+    return Dataset(table.assign(group=groups), grouped_by, threshold, len(measured), tuple(notes), unscored)

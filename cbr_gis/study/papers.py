@@ -25,8 +25,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from cbr_gis.errors import import_extra
 from cbr_gis.study import boosting, soils
-from cbr_gis.study.forecast import LEVELS, Forecast
-from cbr_gis.study.method import Fitted, Method
+from cbr_gis.study.method import LEVELS, Fitted, Forecast, Method
 from cbr_gis.study.plan import Plan
 
 VERMA_INPUTS = ("sand", "fines", "pl", "pi", "mdd", "omc")

@@ -1,6 +1,8 @@
 """`cbr-gis study`: read the samples, conduct the study and write its four files."""
 
 import os
+import shlex
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +15,7 @@ from cbr_gis.locate.intake import check_samples, input_files
 from cbr_gis.messages import log, progress
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.samples.schema import LOCATION_FIELDS
-from cbr_gis.settings import Settings
+from cbr_gis.settings import DEFAULTS, OPTIONS, Settings, flag
 from cbr_gis.soil.job import choose_kind
 from cbr_gis.soil.model import SoilModel, save_model
 from cbr_gis.soil.training import fit_samples
@@ -21,7 +23,7 @@ from cbr_gis.study.dataset import make_dataset
 from cbr_gis.study.plan import chosen_plan, plan_for
 
 if TYPE_CHECKING:
-    from cbr_gis.study.findings import Findings
+    from cbr_gis.study.conduct import Findings
 
 FILES = {"html": "report.html", "predictions": "predictions.csv", "metrics": "metrics.csv", "model": "best.cbrmodel"}
 _KINDS = {"html": "page", "predictions": "table", "metrics": "table", "model": "model"}
@@ -97,11 +99,27 @@ def run_study(
     warnings = ["Simulated data: these are not real soils."] * intake.read.simulated
     with sharing(plan.parallel):
         found = conduct(data, KIND_LABELS[kind], settings, plan, train)
-        sentences = verdict(found)
-        html = page(found, sentences, warnings, [intake.tally, *intake.notes, *data.notes])
+        files = [*(input_files(Settings(), samples) or [Path("SAMPLES.csv")]), out / FILES["model"]]
+        sentences = verdict(found, _command(list(map(str, files)), settings))
+        # The report is passed around, so it names no folder.
+        html = page(
+            found,
+            verdict(found, _command([file.name for file in files], settings)),
+            warnings,
+            [intake.tally, *intake.notes, *data.notes],
+        )
     with publishing(out, inputs) as staging:
         (staging / FILES["html"]).write_text(html, encoding="utf-8")
         write_csv(found.predictions, staging / FILES["predictions"])
         write_csv(found.metrics, staging / FILES["metrics"])
         save_model(found.model, staging / FILES["model"])
     return Study(found, [*warnings, *sentences], {name: out / file for name, file in FILES.items()})
+
+
+def _command(files: list[str], settings: Settings) -> str:
+    """The command that gives the study's own ranges. The last of `files` is the model."""
+    words = ["cbr-gis", "predict", *files[:-1], "--model", files[-1], "--same-ground"]
+    for name in ("column", "sheet", "decimal", "threshold"):
+        if (value := getattr(settings, name)) != DEFAULTS[name]:
+            words += [word for each in (value if OPTIONS[name].many else [value]) for word in (flag(name), str(each))]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

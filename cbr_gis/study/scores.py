@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.study import indices
-from cbr_gis.study.forecast import log_cbr
+from cbr_gis.study.method import log_cbr
 
 KEYS = ["method", "split", "subset"]
 INTERVALS = {"90": ("cbr_p05", "cbr_p95"), "1sd": ("low_1sd", "high_1sd"), "2sd": ("low_2sd", "high_2sd")}

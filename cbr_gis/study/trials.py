@@ -8,8 +8,7 @@ import pandas as pd
 from cbr_gis.study.correlations import Correlation
 from cbr_gis.study.dataset import Dataset
 from cbr_gis.study.divisions import Fold
-from cbr_gis.study.forecast import BOUNDS, Forecast
-from cbr_gis.study.method import Method
+from cbr_gis.study.method import BOUNDS, Forecast, Method
 
 COLUMNS = (
     *("method", "split", "subset", "sample_id", "actual", "predicted"),

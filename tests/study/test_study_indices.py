@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr_gis.study import indices
-from cbr_gis.study.forecast import Forecast
+from cbr_gis.study.method import Forecast
 
 ACTUAL, PREDICTED = np.array([2.0, 4, 5, 9]), np.array([3.0, 4, 6, 5])
 BY_HAND = {

@@ -1,7 +1,9 @@
 """Whole studies, with the searches cut short."""
 
 import io
+import os
 import re
+import shlex
 import shutil
 import sys
 import unicodedata
@@ -14,9 +16,11 @@ import pytest
 from pypdf import PdfReader
 
 from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
+from cbr_gis.cli.main import main
 from cbr_gis.settings import METHODS
-from cbr_gis.study import conduct, divisions, papers
+from cbr_gis.study import conduct, divisions, papers, verdict
 from cbr_gis.study.method import our_methods
+from cbr_gis.study.report import charts_diaz, tables
 from cbr_gis.study.scores import score
 from cbr_gis.study.trials import run_trial
 from tests.study.conftest import SHORT
@@ -64,6 +68,38 @@ def test_the_weak_soils_sentence_follows_from_the_predictions(whole):
     ]
 
 
+def test_the_printed_command_gives_the_ranges_that_were_scored(whole, tmp_path):
+    factor, command = re.search(r"×/÷ (\d+\.\d).*`(.*)`", whole.study.summary()[1]).groups()
+    assert main([*shlex.split(command, posix=os.name != "nt")[1:], "--out", str(tmp_path / "new.csv")]) == 0
+    new = pd.read_csv(tmp_path / "new.csv")[whole.frame["cbr"].notna()]
+    held_out = whole.study.findings.rows(whole.study.findings.winner)
+    assert new.eval("(cbr_p95 / cbr_p05) ** 0.5").median() == pytest.approx(float(factor), abs=0.051)
+    assert held_out.eval("(cbr_p95 / cbr_p05) ** 0.5").median() == pytest.approx(float(factor), rel=0.15)
+    assert "cbr-gis predict soils.csv --model best.cbrmodel --same-ground</code>" in whole.html
+
+
+def test_algorithms_that_chance_could_part_tie(whole):
+    found = whole.study.findings
+    rows = found.predictions.copy()
+    for name, miss in {"verma-krr": 1.0, "verma-gpr": 1.001, "verma-knn": 2.0}.items():
+        rows["predicted"] = rows["predicted"].mask(rows["method"] == name, rows["actual"] + miss)
+    assert verdict.verma(replace(found, predictions=rows)).startswith("KRR and GPR tie")
+    rows["predicted"] += (rows["method"] == "verma-krr") * 0.5
+    assert verdict.verma(replace(found, predictions=rows)).startswith("GPR won")
+
+
+def test_a_non_plastic_soil_is_not_called_untested(whole):
+    found = whole.study.findings
+    data = replace(found.data, table=found.data.table.assign(ll=np.nan, pi=0.0, non_plastic=True))
+    shown = tables.screened(replace(found, data=data))
+    assert shown.rows[0].count("non-plastic") == 2 and not shown.note
+
+
+def test_the_density_of_a_forest_with_three_results_is_a_smooth_curve_of_unit_area():
+    cbr, density = charts_diaz.density(np.repeat([10.0, 20, 30], [25, 50, 25]))
+    assert np.trapezoid(density, cbr) == pytest.approx(1, abs=0.02) and density.max() < 0.1
+
+
 def test_the_users_column_is_scored(whole):
     mine = whole.metrics.set_index("method").loc["column-mine"]
     assert mine[["n", "mape", "a20"]].tolist() == pytest.approx([60, 10, 1])
@@ -81,7 +117,9 @@ def test_the_report_opens_with_the_verdict_needs_no_other_file_and_keeps_text_as
 
 def test_a_dozen_tests_with_only_moisture_and_no_pattern(tmp_path):
     frame = pd.DataFrame({"moisture": np.repeat([10, 14, 18, 22, 26, 30], 2), "cbr": [3, 20, 18, 4, 2, 25] * 2})
+    frame = pd.concat([frame, pd.DataFrame({"moisture": [30, 28, 12], "cbr": ["too soft to test", "<2", "<8"]})])
     study = run_study(frame, tmp_path)
+    assert "leaves out 2 weak results that cannot be scored, being too soft to test or given only" in study.summary()[2]
     assert study.summary()[0].startswith("Do not predict CBR from these index tests")
     assert "is not recommended" in study.summary()[1]
     assert "With only 12 tests" in " ".join(study.summary())
@@ -95,7 +133,8 @@ def test_a_quick_study_of_25_sound_soils_shows_nothing_empty_or_unexplained(simu
     frame["cbr"] = (75 / (1 + 0.728 * frame["pi"] * frame["fines"] / 100)).round(1)
     study = run_study(frame, tmp_path, quick=True, threshold=1)
     html = study.outputs["html"].read_text("utf-8")
-    assert study.summary()[0].startswith("Use the NCHRP correlation")
+    offered = study.findings.scores()["crps_ln"].filter([*METHODS, "nchrp"])
+    assert "nchrp" in offered and study.summary()[0] == f"Use --method {offered.idxmin()}."
     assert "No row was screened out" in html
     assert "Left out as undefined: Adj. R²" in html
     assert not re.search(r">0 of 0|\bnan\b|<tbody>\s*</tbody>|<ul>\s*</ul>", re.sub('src="[^"]*"', "", html))

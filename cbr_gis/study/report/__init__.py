@@ -11,10 +11,10 @@ from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.templates import render
 from cbr_gis.study import papers, soils, verdict
-from cbr_gis.study.findings import Findings
+from cbr_gis.study.conduct import Findings
 from cbr_gis.study.method import BASELINE
 from cbr_gis.study.ranking import rank_models
-from cbr_gis.study.report import charts_diaz, charts_held_out, charts_verma, openings, tables
+from cbr_gis.study.report import charts_diaz, charts_held_out, charts_verma, tables
 from cbr_gis.study.report.drawing import embedded
 from cbr_gis.study.workers import Stage, run_jobs
 
@@ -24,7 +24,7 @@ _UNFOLD = "onbeforeprint = () => document.querySelectorAll('details').forEach(pa
 
 def page(found: Findings, sentences: list[str], warnings: list[str], notes: list[str]) -> str:
     """`sentences` are the verdict, `warnings` stand above it, and `notes` say what was read."""
-    diaz = list(dict.fromkeys([openings.diaz_method(found), found.winner]))
+    diaz = list(dict.fromkeys([verdict.diaz_method(found), found.winner]))
     on_both_divisions = found.metrics[
         (found.metrics["split"] != "grouped") & ~found.metrics["method"].isin([BASELINE, papers.TUNED])
     ]
@@ -61,7 +61,6 @@ def page(found: Findings, sentences: list[str], warnings: list[str], notes: list
         ranks=ranks,
         on_both_divisions=on_both_divisions,
         diaz=diaz,
-        openings=openings,
         papers=papers,
         soils=soils,
         verdict=verdict,

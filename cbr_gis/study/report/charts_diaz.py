@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.stats import norm
 
 from cbr_gis.export import palette
-from cbr_gis.study import soils
-from cbr_gis.study.findings import Findings
-from cbr_gis.study.forecast import EVEN, LEAST_CBR
+from cbr_gis.study import papers, soils
+from cbr_gis.study.conduct import Findings
 from cbr_gis.study.indices import BAND
-from cbr_gis.study.report.drawing import FAINT, SERIES, colour_of, dots, named_rows, panel, plain_log
+from cbr_gis.study.method import EVEN, LEAST_CBR
+from cbr_gis.study.report.drawing import FAINT, colour_of, dots, line_of, named_rows, panel, plain_log
 from cbr_gis.study.tuning import FAILED
 
 EXAMPLE_CBRS = (5, 25, 50)
@@ -33,10 +34,10 @@ def rainclouds(found: Findings) -> Iterator[Axes]:
                 cloud["bodies"][0].set(color=colour, alpha=0.3, lw=0)  # type: ignore[index]
             # Not `boxplot`, which makes Matplotlib load a window toolkit.
             least, lower, median, upper, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
-            axes.hlines([place + 0.1] * 2, [least, lower], [most, upper], color=palette.INK, lw=[1, 5])
-            axes.plot(median, place + 0.1, "|", color=colour, ms=10, mew=2)
+            axes.hlines([place + 0.1] * 2, [least, lower], [most, upper], color=colour, lw=[1, 6])
+            axes.plot(median, place + 0.1, "|", color=palette.INK, ms=11, mew=1.5)
             dots(axes, values, place + random.uniform(0.24, 0.36, len(values)), color=colour)
-            axes.plot(values.mean(), place + 0.1, "D", color=palette.INK, ms=4)
+            axes.plot(values.mean(), place + 0.1, "D", color="white", mec=palette.INK, ms=5)
         axes.grid(axis="x")
         yield axes
 
@@ -47,8 +48,10 @@ def tuning(found: Findings) -> Iterator[Axes]:
         errors = pd.Series(search.errors, range(1, len(search.errors) + 1), float)
         errors = errors[errors < min(FAILED, 2 * errors.min())]
         dots(axes, errors.index, errors, color=FAINT)
-        axes.step(errors.index, errors.cummin(), where="post", color=colour_of("diaz"))
+        axes.step(errors.index, errors.cummin(), where="post", color=colour_of(papers.TUNED))
         axes.set_xlim(0, len(search.errors) + 1)
+        if len(errors):
+            axes.set_ylim(0.95 * errors.min(), 1.05 * errors.max())
         axes.locator_params(axis="x", integer=True)
         yield axes
 
@@ -63,7 +66,6 @@ def fit_and_residuals(found: Findings, method: str) -> Iterator[Axes]:
         rows = found.rows(method, "kfold", subset)
         dots(fit, rows["actual"], rows["predicted"], color=colour, label=label)
         dots(residuals, rows["predicted"], rows["actual"] - rows["predicted"], color=colour)
-    fit.legend(loc="upper left", handletextpad=0)
     yield from (fit, residuals)
 
 
@@ -98,10 +100,9 @@ def intervals(found: Findings, methods: list[str]) -> Iterator[Axes]:
         for sds, alpha in ((2, 0.15), (1, 0.3)):
             low, high = rows[f"low_{sds}sd"], rows[f"high_{sds}sd"]
             axes.fill_between(order, low, high, step="mid", color=colour, alpha=alpha, lw=0, label=f"±{sds} sd")
-        axes.plot(order, rows["predicted"], color=colour, label="Predicted")
+        axes.step(order, rows["predicted"], where="mid", color=colour, label="Predicted")
         dots(axes, order, rows["actual"], color=palette.INK, label="Measured")
         axes.locator_params(axis="x", integer=True)
-        axes.legend(loc="upper left")
         yield axes
 
 
@@ -110,13 +111,19 @@ def densities(found: Findings, methods: list[str]) -> Iterator[Axes]:
     rows = found.rows(methods[0], "kfold")
     for at in dict.fromkeys(np.abs(rows["actual"].to_numpy() - cbr).argmin() for cbr in EXAMPLE_CBRS):
         axes = panel(f"Forecast for {rows['sample_id'].iloc[at][:24]}", "CBR (%)", "Density", 2.2)
-        for name, (colour, style, _) in zip(methods, SERIES, strict=False):
+        for name in methods:
             quantiles = found.trial(name, "kfold").forecast.quantiles
             assert quantiles is not None
-            steps = quantiles[at, : len(EVEN)]
-            density = np.diff(EVEN) / np.diff(steps).clip(min=1e-9)
-            axes.plot((steps[1:] + steps[:-1]) / 2, density, color=colour, ls=style, label=name)
+            axes.plot(*density(quantiles[at, : len(EVEN)]), color=colour_of(name), ls=line_of(name)[0], label=name)
         axes.axvline(rows["actual"].iloc[at], color=palette.INK, label="Measured")
         axes.set(yticks=[], ylim=(0, None))
-        axes.legend(loc="upper right")
         yield axes
+
+
+def density(quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """CBRs, and the kernel density at each. Unsmoothed, a forest's few distinct quantiles would be spikes."""
+    low, middle, high = np.quantile(quantiles, [0.05, 0.5, 0.95])
+    distinct = len(np.unique(quantiles.round(1)))
+    width = max(0.25 * (high - low) * distinct**-0.3, 0.1 * abs(middle), LEAST_CBR)
+    cbr = np.linspace(max(low - 3 * width, min(quantiles[0], 0)), high + 3 * width, 200)
+    return cbr, norm.pdf(cbr[:, None], quantiles, width).mean(axis=1)

@@ -10,10 +10,10 @@ from matplotlib.ticker import PercentFormatter
 from cbr_gis.export import palette
 from cbr_gis.soil import explain
 from cbr_gis.study import papers, soils
-from cbr_gis.study.findings import Findings
+from cbr_gis.study.conduct import Findings
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.report.drawing import FAINT, SERIES, colour_of, dots, named_rows, panel, plain_log
-from cbr_gis.study.report.openings import importance
+from cbr_gis.study.report.drawing import FAINT, colour_of, dots, line_of, named_rows, panel, plain_log
+from cbr_gis.study.verdict import importance
 
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", ["#2b7bba", "#c9ccd1", "#d9731a"])
 _LABELS = soils.LABELS | {"d60": "D60 (mm)", "compaction": "Compaction", "description": "Description"}
@@ -41,11 +41,10 @@ def winner_and_calibration(found: Findings) -> Iterator[Axes]:
     fit.plot(ends, ends, color=palette.INK, lw=0.8)
     for line in (fit.axhline, fit.axvline):
         line(threshold, color=palette.THRESHOLD, lw=0.8, ls="--")
-    dots(fit, rows["actual"][~missed], rows["predicted"][~missed], color=palette.ACCENT)
+    dots(fit, rows["actual"][~missed], rows["predicted"][~missed], color=colour_of(found.winner))
     if missed.any():
         dots(fit, rows["actual"][missed], rows["predicted"][missed], color=palette.THRESHOLD, marker="^", s=30,
              label="Weak, predicted sound")  # fmt: skip
-        fit.legend(loc="lower right", handletextpad=0)
     fit.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
     plain_log(fit.xaxis)
     plain_log(fit.yaxis)
@@ -54,15 +53,14 @@ def winner_and_calibration(found: Findings) -> Iterator[Axes]:
     calibration, levels = panel("Calibration", "Range claimed", "Results inside it", 3.7), np.linspace(0, 1, 51)
     margin = 1.645 * np.sqrt(levels * (1 - levels) / len(rows))
     calibration.fill_between(levels, levels - margin, levels + margin, color=FAINT, alpha=0.45, lw=0, label="Ideal")
-    for name, (colour, style, _) in zip([found.winner, papers.VERMA[-1], *papers.DIAZ[:2]], SERIES, strict=True):
+    for name in (found.winner, papers.VERMA[-1], *papers.DIAZ[:2]):
         if name in found.standings.index:
             from_middle = 2 * np.abs(found.rows(name)["pit"].to_numpy() - 0.5)
             held = (from_middle[:, None] < levels - 1e-9).mean(axis=0)
-            calibration.plot(levels[:-1], held[:-1], style, color=colour, label=name)
+            calibration.plot(levels[:-1], held[:-1], ls=line_of(name)[0], color=colour_of(name), label=name)
     calibration.set(xlim=(0, 1), ylim=(0, 1))
     for axis in (calibration.xaxis, calibration.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    calibration.legend(loc="upper left")
     yield calibration
 
 
@@ -73,10 +71,9 @@ def learning_curve(found: Findings) -> Iterator[Axes]:
     if curve.clear:
         trend = np.geomspace(curve.tests[0], 2 * tests)
         axes.plot(trend, curve.at(trend), "--", color=palette.MUTED, lw=1, label="Trend")
-    axes.plot(curve.tests, curve.errors, "o", color=palette.ACCENT, label="Measured on held-out tests")
+    axes.plot(curve.tests, curve.errors, "o", color=colour_of(found.winner), label="Measured on held-out tests")
     axes.set(xlim=(0, 2.1 * tests), ylim=(0, 1.2 * curve.errors.max()))
     axes.grid(axis="y")
-    axes.legend(loc="lower left")
     yield axes
 
 

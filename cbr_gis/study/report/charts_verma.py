@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 
 from cbr_gis.export import palette
 from cbr_gis.study import soils
-from cbr_gis.study.findings import Findings
+from cbr_gis.study.conduct import Findings
 from cbr_gis.study.indices import BAND, rec_area, relative_error
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.report.drawing import FAINT, SERIES, colour_of, dots, named_rows, panel
-from cbr_gis.study.report.openings import verma_methods
+from cbr_gis.study.report.drawing import FAINT, colour_of, dots, line_of, named_rows, panel
+from cbr_gis.study.verdict import verma_methods
 
 DIVISIONS = {"kfold": "K-fold", "fcm": "FCM"}
 _ERROR_EDGES = [-np.inf, -50, -20, -10, 0, 10, 20, 50, np.inf]
@@ -50,7 +50,9 @@ def classes_and_correlation(found: Findings) -> Iterator[Axes]:
 def influence(ranks: pd.DataFrame) -> Iterator[Axes]:
     scores = ranks.groupby("method")["score"].sum().sort_values(ascending=False)
     axes = named_rows("Influence of the algorithm", "Score on both divisions", list(scores.index))
-    axes.bar_label(axes.barh(range(len(scores)), scores, 0.7, color=list(map(colour_of, scores.index))), fmt="%.0f")
+    axes.bar_label(
+        axes.barh(range(len(scores)), scores, 0.7, color=list(map(colour_of, scores.index))), fmt="%.0f", padding=3
+    )
     axes.margins(x=0.15)
     yield axes
 
@@ -63,11 +65,11 @@ def held_out(found: Findings) -> Iterator[Axes]:
 
 def scatters(found: Findings) -> Iterator[Axes]:
     top = found.data.tests["cbr"].max() * 1.05
-    for ((label, name), (colour, _, _)), split in product(_series(found), _divisions(found)):
+    for (label, name), split in product(verma_methods(found).items(), _divisions(found)):
         axes = panel(f"{label}, {DIVISIONS[split]} division", "Measured CBR (%)", "Predicted CBR (%)", 2.6)
         axes.fill_between([0, top], [0, top * (1 - BAND)], [0, top * (1 + BAND)], color=palette.BAND, alpha=0.5, lw=0)
         axes.plot([0, top], [0, top], color=palette.INK, lw=0.7)
-        for subset, ink in (("train", FAINT), ("test", colour)):
+        for subset, ink in (("train", FAINT), ("test", colour_of(name))):
             rows = found.rows(name, split, subset)
             dots(axes, rows["actual"], rows["predicted"], color=ink)
         yield axes
@@ -77,10 +79,9 @@ def errors(found: Findings) -> Iterator[Axes]:
     for split in _divisions(found):
         axes = panel(f"Errors, {DIVISIONS[split]} test rows", "Measured CBR (%)", _ERROR)
         axes.axhspan(-100 * BAND, 100 * BAND, color=palette.BAND, alpha=0.5, lw=0)
-        for (label, name), (colour, _, marker) in _series(found):
-            rows = found.rows(name, split)
+        for label, name in verma_methods(found).items():
+            rows, colour, marker = found.rows(name, split), colour_of(name), line_of(name)[1]
             dots(axes, rows["actual"], _percent_error(rows).clip(-150, 150), color=colour, marker=marker, label=label)
-        axes.legend(loc="upper right", handletextpad=0)
         yield axes
         yield _frequencies(found, f"Frequency of errors, {DIVISIONS[split]} test rows", split)
 
@@ -95,33 +96,26 @@ def _divisions(found: Findings) -> list[str]:
     return list(DIVISIONS) if len(found.data.tests) >= FEW_TESTS else []
 
 
-def _series(found: Findings) -> list[tuple[tuple[str, str], tuple[str, str, str]]]:
-    return list(zip(verma_methods(found).items(), SERIES, strict=False))
-
-
 def _rec_curves(found: Findings, title: str, split: str, subset: str) -> Axes:
     axes, tolerance = panel(title, "Error allowed (% of measured)", "Samples within it (%)"), np.linspace(0, 100, 101)
-    for place, ((label, name), (colour, style, marker)) in enumerate(_series(found)):
-        rows = found.rows(name, split, subset)
+    for place, (label, name) in enumerate(verma_methods(found).items()):
+        rows, colour, (style, marker) = found.rows(name, split, subset), colour_of(name), line_of(name)
         within = 100 * (np.abs(_percent_error(rows))[:, None] <= tolerance + 1e-6).mean(axis=0)
         area = rec_area(rows["actual"].to_numpy(), rows["predicted"].to_numpy())
         axes.plot(tolerance, within, color=colour, ls=style, marker=marker, markevery=(5 + 6 * place, 18), ms=5,
-                  label=f"{label}, area {area:.3f}")  # fmt: skip
+                  label=f"{label} {area:.3f}")  # fmt: skip
     axes.set(xlim=(0, 100), ylim=(0, 102))
-    axes.legend(loc="lower right")
     axes.grid()
     return axes
 
 
 def _frequencies(found: Findings, title: str, split: str) -> Axes:
     axes, bins = panel(title, _ERROR, "Share of samples (%)"), np.arange(len(_ERROR_EDGES) - 1)
-    for place, ((label, name), (colour, _, _)) in enumerate(_series(found)):
+    for place, (label, name) in enumerate(verma_methods(found).items()):
         rows = found.rows(name, split)
         shares = 100 * np.histogram(_percent_error(rows).round(6), _ERROR_EDGES)[0] / len(rows)
-        axes.bar(bins + 0.24 + 0.26 * place, shares, 0.26, color=colour, label=label)
+        axes.bar(bins + 0.24 + 0.26 * place, shares, 0.26, color=colour_of(name), label=label)
     axes.set_xticks(bins[1:], [f"{edge:g}".replace("-", "−") for edge in _ERROR_EDGES[1:-1]])
-    axes.margins(y=0.25)
-    axes.legend(loc="upper center", ncols=3, borderpad=0)
     return axes
 
 

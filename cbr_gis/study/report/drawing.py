@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -18,9 +19,15 @@ from cbr_gis.export import palette
 
 WIDTH = 4.4  # inches
 FAINT = "#b4bdc6"
-SERIES = ((palette.ACCENT, "-", "o"), ("#d9731a", "--", "s"), ("#2e9d6b", ":", "^"), ("#7a4fa3", "-.", "D"))
-"""Colour, line and marker, for curves that must be told apart, in grey too."""
-_FAMILY_COLOURS = {"verma": "#b86e00", "diaz": "#7a4fa3", "baseline": palette.UNSAMPLED}
+_COLOURS = {
+    "blend": palette.ACCENT, "gpr": "#2e9d6b", "krr": "#3b8fd4", "knn": "#1b5e3b", "qrf": "#17a2b0",
+    "ngboost": "#3f5fc4", "bayesian-ridge": "#6f9a2e", "nchrp": "#4f7f86",
+    "verma-krr": "#7a3e00", "verma-knn": "#e0a800", "verma-gpr": "#d9601a", "verma-gpr-selected": "#b08450",
+    "diaz-ngboost": "#7a4fa3", "diaz-ngboost-tuned": "#4b2478", "diaz-qrf": "#c2479b",
+    "diaz-bayesian-ridge": "#a58ad0", "diaz-gpr": "#8c2a5a",
+}  # fmt: skip
+# By the last word of a method's name, so that curves can be told apart in grey too.
+_LINES = {"krr": ("-", "o"), "knn": ("--", "s"), "gpr": (":", "^"), "ngboost": ("--", "D"), "qrf": ("-.", "v")}
 _MOST_VECTOR_DOTS = 400
 _STYLE = {
     "font.size": 9.5,
@@ -54,15 +61,20 @@ class Image:
 
 
 def colour_of(method: str) -> str:
-    """Ours are blue, and each paper has its own colour."""
-    return _FAMILY_COLOURS.get(method.split("-")[0], palette.ACCENT)
+    """A method has the same colour in every chart."""
+    return _COLOURS.get(method, palette.UNSAMPLED)
+
+
+def line_of(method: str) -> tuple[str, str]:
+    """A method's style of line, and its marker."""
+    return _LINES.get(method.removesuffix("-tuned").rpartition("-")[2], ("-", "o"))
 
 
 def panel(title: str, x: str = "", y: str = "", height: float = 3.0, left: float = 0.7) -> Axes:
     """New axes on their own figure. Sizes are inches. Margins are fixed, since working them out doubles the time."""
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((left / WIDTH, 0.55 / height, (WIDTH - left - 0.2) / WIDTH, 1 - 0.85 / height))
-    figure.suptitle(title, x=0.01, y=1 - 0.04 / height, ha="left", size=10, weight="bold")
+    figure.suptitle(title, x=0.01, y=0.99, ha="left", size=10, weight="bold")
     axes.set_xlabel(x)
     axes.set_ylabel(y)
     axes.xaxis.set_label_coords(0.5, -0.32 / (height - 0.85))
@@ -100,7 +112,20 @@ def embedded(draw: Callable[[], Iterable[Axes]]) -> list[Image]:
         for axes in draw():
             file, figure = io.BytesIO(), axes.get_figure(root=True)
             assert figure is not None
+            _add_legend(axes, figure)
             figure.savefig(file, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
             address = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
             images.append(Image(figure.get_suptitle(), address))
     return images
+
+
+def _add_legend(axes: Axes, figure: Figure) -> None:
+    """A legend goes in a strip of its own below the panel, where it can cover nothing."""
+    if not (labels := axes.get_legend_handles_labels()[1]):
+        return
+    columns = min(len(labels), max(int(WIDTH / (0.55 + 0.075 * max(map(len, labels)))), 1))
+    height, strip = figure.get_figheight(), 0.08 + 0.21 * math.ceil(len(labels) / columns)
+    left, bottom, width, tall = axes.get_position().bounds
+    figure.set_figheight(height + strip)
+    axes.set_position((left, (bottom * height + strip) / (height + strip), width, tall * height / (height + strip)))
+    figure.legend(loc="lower center", ncols=columns, borderaxespad=0.1, columnspacing=1.2, handletextpad=0.4)

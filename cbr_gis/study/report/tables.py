@@ -1,17 +1,17 @@
 """The report's tables, as text ready to show."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from cbr_gis.study import papers, soils
 from cbr_gis.study.boosting import Boosting
-from cbr_gis.study.findings import Findings
+from cbr_gis.study.conduct import Findings
 from cbr_gis.study.indices import INDICES, accuracy
 from cbr_gis.study.report.charts_verma import DIVISIONS
-from cbr_gis.study.report.openings import verma_methods
 from cbr_gis.study.scores import cover_by_range
+from cbr_gis.study.verdict import verma_leaders, verma_methods
 
 TEXT = "s"
 Columns = Mapping[str, tuple[str, str]]  # for each column shown, its heading and its format
@@ -64,11 +64,9 @@ def table(frame: pd.DataFrame, columns: Columns, winner: str = "", why: str = _U
 def _cell(value: object, form: str) -> str:
     if pd.isna(value):
         return "–"
-    return (
-        str(value)
-        if form == TEXT
-        else format(value, form if form[-1] == "d" else "z" + form).replace("-", "−").replace("inf", "∞")
-    )
+    if form == TEXT or isinstance(value, str):
+        return str(value)
+    return format(value, form if form[-1] == "d" else "z" + form).replace("-", "−").replace("inf", "∞")
 
 
 def held_out(found: Findings) -> Table:
@@ -92,7 +90,8 @@ def three_algorithms(found: Findings) -> Table:
     names = {name: label for label, name in verma_methods(found).items()}
     scores = found.scores().loc[list(names)].sort_values("rmse").rename(names).reset_index()
     columns = {name: _INDICES[name] for name in ("rmse", "r2", "a20")}
-    return table(scores, {"method": ("Held out", TEXT)} | columns, scores["method"][0])
+    first, *tied = verma_leaders(found)
+    return table(scores, {"method": ("Held out", TEXT)} | columns, "" if tied else first)
 
 
 def glossary() -> Table:
@@ -135,7 +134,11 @@ def statistics(tests: pd.DataFrame) -> Table:
     headings |= {"skewness": "Skewness", "kurtosis": "Kurtosis"}
     frame = soils.describe(tests).rename(soils.LABELS).reset_index()
     columns = {"index": ("", TEXT), "count": ("Tests", ",.0f")}
-    return table(frame, columns | {name: (heading, ".2f") for name, heading in headings.items()})
+    shown = table(frame, columns | {name: (heading, ".2f") for name, heading in headings.items()})
+    if non_plastic := int(tests["non_plastic"].sum()):
+        note = f"Non-plastic soils ({non_plastic:,} here) have no plastic limit, and count as PI 0. {shown.note}"
+        return replace(shown, note=note)
+    return shown
 
 
 def division_statistics(found: Findings) -> dict[str, Table]:
@@ -189,9 +192,10 @@ def screened(found: Findings) -> Table:
     removed = found.data.tests.loc[rows.index[rows["screened"].astype(bool)]]
     names = [*soils.usable_inputs(found.data.tests, papers.DIAZ_INPUTS), "cbr"]
     columns = {"sample_id": ("Sample", TEXT), "row": ("Row", "d")}
-    return table(
-        removed, columns | {name: (soils.LABELS[name], ".4g") for name in names}, why="That test was not made."
-    )
+    columns |= {name: (soils.LABELS[name], ".4g") for name in names}
+    for name in ("ll", "pl", "pi"):
+        removed[name] = removed[name].astype(object).mask(removed["non_plastic"] & ~(removed[name] > 0), "non-plastic")
+    return table(removed, columns, why="The samples give no result for that test.")
 
 
 def comparison(found: Findings) -> Table:
