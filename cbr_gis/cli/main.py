@@ -15,47 +15,13 @@ from typing import Any, NoReturn
 from cbr_gis.cli.arguments import parse
 from cbr_gis.cli.bundle import bundled
 from cbr_gis.cli.commands import describe
+from cbr_gis.cli.console import Console
 from cbr_gis.errors import CbrGisError
 from cbr_gis.io.settings_file import as_settings, save_settings
 from cbr_gis.messages import count, log
 from cbr_gis.settings import OPTIONS, Settings
 
 Result = dict[str, Any]
-
-
-class Console(logging.Handler):
-    """Shows the log, and then one result or one error."""
-
-    def __init__(self, as_json: bool, quiet: bool) -> None:
-        super().__init__(logging.WARNING if quiet else logging.INFO)
-        self.as_json = as_json
-
-    def emit(self, record: logging.LogRecord) -> None:
-        """Show progress or a message."""
-        text, fraction = record.getMessage(), getattr(record, "fraction", None)
-        if fraction is not None:
-            self._show(f"[{fraction:4.0%}] {text}", event="progress", fraction=fraction, text=text)
-        elif record.levelno >= logging.WARNING:
-            self._show(f"Warning: {text}", event="message", level="warning", text=text)
-        else:
-            self._show(f"       {text}", event="message", level="info", text=text)
-
-    def result(self, summary: list[str], outputs: dict[str, Any], **details: Any) -> None:
-        """Close a command that succeeded."""
-        paths = {name: str(path) for name, path in outputs.items()}
-        lines = ["", *summary, *(f"Wrote {path}" for path in paths.values())]
-        self._show(*lines, event="result", summary=summary, outputs=paths, **details)
-
-    def error(self, text: str, **details: Any) -> None:
-        """Close a command that failed."""
-        self._show(f"Error: {text}", event="error", text=text, **details)
-
-    def _show(self, *lines: str, **event: Any) -> None:
-        # Text from users' files must not reach a terminal as control codes.
-        plain = "\n".join(
-            "".join(char if char.isprintable() or char == "\n" else " " for char in line) for line in lines
-        )
-        print(json.dumps(event, default=str) if self.as_json else plain, file=sys.stderr, flush=True)
 
 
 def run() -> NoReturn:
@@ -80,6 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command == "describe":
         print(json.dumps(describe(), indent=1))
         return 0
+    if args.command == "serve":
+        from cbr_gis.cli.serve import serve
+
+        return serve()
     console = Console(args.json, args.quiet)
     log.addHandler(console)
     log.setLevel(logging.INFO)
