@@ -16,6 +16,8 @@ from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.works.bill import BillBasis as BillBasis
 from cbr_gis.works.next_tests import Test as Test
+from cbr_gis.works.pavement import WORKING as WORKING
+from cbr_gis.works.pavement.sections import MORE
 from cbr_gis.works.rates import ITEM_LABELS as ITEM_LABELS
 from cbr_gis.works.treatment import Treatment as Treatment
 
@@ -72,6 +74,14 @@ class MapResult:
     borrow_areas: gpd.GeoDataFrame
     haulage: pd.DataFrame
     """Each load of capping or fill: where it goes, the area that it comes from, and its mean haul."""
+    pavement: pd.DataFrame
+    """A row for each layer of each section."""
+    pavement_working: pd.DataFrame
+    """A row for each section, with the figures from which a checker can redo its pavement. `WORKING` names them."""
+    pavement_basis: tuple[str, ...]
+    pavement_sources: tuple[str, ...]
+    unpaved: str
+    """A sentence on the sections that the method gives no pavement, or ""."""
     bill: pd.DataFrame
     """A row for each route, strip, basis and item. Unlike the other tables, it is in the job's units."""
     rates: pd.DataFrame
@@ -82,7 +92,7 @@ class MapResult:
     share_unsampled: float
     """The part of the bill that lies on unsampled road: by cost, or with no rates by volume."""
     shortfalls: tuple[str, ...]
-    """Sentences on material that has no source, or whose haul is not known."""
+    """Sentences on sections with no pavement, and on material with no source or no known haul."""
     next_tests: gpd.GeoDataFrame
     quantities: pd.DataFrame
     """Totals: a row for each route and strip, then one for the whole job."""
@@ -213,7 +223,7 @@ class MapResult:
             f"with a design CBR of {lowest:g}{f' to {highest:g}' * bool(highest > lowest)}%."
         )
         unsampled = f"{self.share_unsampled:.0%} of the bill lies on unsampled road." * (self.share_unsampled >= 0.005)
-        return " ".join(filter(None, [design, self._price(), self._volumes(), unsampled]))
+        return " ".join(filter(None, [design, self._price(), self.unpaved, self._volumes(), unsampled]))
 
     def _price(self) -> str:
         if not self.priced or self.bill.empty:
@@ -265,12 +275,24 @@ class MapResult:
     @property
     def trade_off(self) -> str:
         """What the treatment costs and what it saves in pavement; "" without rates for both."""
-        both = self.design_sections[["treatment_cost", "pavement_saving"]].dropna()
-        both = both[both["treatment_cost"] > 0]
-        if both.empty:
+        sections, working = self.design_sections, self.pavement_working
+        if "pavement_cost" not in working:
             return ""
-        cost, saving = map(self.money, both.sum())
-        return f"Treating {count(len(both), 'section')} costs {cost}, and saves {saving} in pavement."
+        treated = sections[(sections["treatment_cost"] > 0) & working["pavement_cost"].notna()]
+        both, sentences = treated[["treatment_cost", "pavement_saving"]].dropna(), []
+        if len(both):
+            cost, saving = map(self.money, both.sum())
+            sentences.append(f"Treating {count(len(both), 'section')} costs {cost}, and saves {saving} in pavement.")
+        if needed := len(treated) - len(both):
+            sentences.append(
+                f"Without treatment, {count(needed, 'section')} would be too weak for the pavement method."
+            )
+        if (pays := (gain := working["more_saves"] - working["more_costs"]) > 0).any():
+            sentences.append(
+                f"On {count(int(pays.sum()), 'section')}, a further {job_units(self.notation).thickness.text(MORE)} of "
+                f"treatment would save {self.money(gain[pays].sum())} more in pavement than it costs."
+            )
+        return " ".join(sentences)
 
     @property
     def testing_worth(self) -> str:

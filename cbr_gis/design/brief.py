@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cbr_gis.alignment import Alignment
 from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import job_units
 from cbr_gis.design.boundaries import read_boundaries
 from cbr_gis.design.decisions import Decisions
 from cbr_gis.design.limits import Limits, read_limits
@@ -42,7 +43,7 @@ def read_brief(road: Alignment, notation: Notation, settings: Settings) -> Brief
     return Brief(
         settings,
         notation,
-        load_rule(settings),
+        load_rule(settings, job_units(notation)),
         limits,
         read_boundaries(settings.boundary, road, notation),
         Decisions(entries, road, limits, notation),

@@ -140,12 +140,6 @@ class DesignRule:
             )
         return " ".join([*sentences, "No compliance with any standard is claimed."])
 
-    def effective_cbr(self, cbr: ArrayLike, top: ArrayLike, thickness: ArrayLike) -> np.ndarray:
-        """The CBR of uniform ground that is as stiff as `thickness` metres of CBR `top` on ground of `cbr`."""
-        from importlib import import_module
-
-        return import_module("cbr_gis.works.pavement").effective_cbr(self, cbr, top, thickness)
-
 
 def load_rule(settings: Settings, units: Units = METRIC) -> DesignRule:
     """The preset that the settings name, with the engineer's own file and percentile laid over it."""

@@ -41,7 +41,7 @@ class Volumes(NamedTuple):
 def measure(
     sections: pd.DataFrame, volumes: Volumes, loads: pd.DataFrame, layers: pd.DataFrame, spec: Specification
 ) -> pd.DataFrame:
-    """The lines behind the bill: the `row` of the place, `item`, `basis`, metric `quantity` and `amount`.
+    """The lines behind the bill: the `row` of the place, `item`, `basis`, metric `quantity`, `paving` and `amount`.
 
     `loads` has the `basis` of each, and `layers` the `row`, `layer` and `volume` of the pavement.
     """
@@ -67,6 +67,7 @@ def measure(
             for at, (name, kind) in enumerate(types.items())
         }
     )
+    lines["paving"] = lines.index >= len(lines) - len(layers)
     lines = lines[lines["quantity"] > 0].reset_index(drop=True)
     return lines.assign(amount=lines["quantity"] * _rates(lines, spec))
 

@@ -1,18 +1,18 @@
 """The items of a bill, their units, and the engineer's rates for them."""
 
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.notation import FOOT, Notation
 from cbr_gis.chainage.units import METRIC, Unit, job_units
 from cbr_gis.errors import InputError
-from cbr_gis.io.numerals import read_numbers, settled_mark
-from cbr_gis.messages import listing
-from cbr_gis.samples.tables.small import read_table
+from cbr_gis.io.numerals import cell_text, is_blank, read_numbers, settled_mark
+from cbr_gis.io.text import existing_file
+from cbr_gis.io.workbooks import read_grids
 from cbr_gis.settings import Settings
 
 ITEM_LABELS = {
@@ -22,6 +22,8 @@ ITEM_LABELS = {
 }  # fmt: skip
 MOST_ROWS = 1000
 _SPELLINGS = {"stabilization": "stabilisation", "haulage": "haul", "trialpit": "pit", "testpit": "pit"}
+_SIGN = r"(?:[A-Za-z]{0,3}[$€£₹¥₦]|[A-Z]{3}|Rs\.?|R)"
+_CURRENCY = re.compile(rf"^\s*{_SIGN}\s*(?=\d)|(?<=\d)\s*(?:{_SIGN}|/-)\s*$")
 _YARD, _MILE = 3 * FOOT, 5280 * FOOT
 _VOLUME = METRIC.volume, Unit("yd³", _YARD**3)
 _EACH = (Unit("each"),) * 2
@@ -62,47 +64,57 @@ def read_rates(settings: Settings, notation: Notation, layers: tuple[str, ...]) 
     """The table that `--rates` names, for a pavement with these layers. A rate with no unit is in the job's."""
     if not settings.rates:
         return None
-    name, table = Path(settings.rates).name, read_table(settings.rates, settings)
-    if len(table) > MOST_ROWS:
-        raise InputError(f"{name} has {len(table):,} rows, and the most is {MOST_ROWS:,}. Keep the items of this bill.")
-    known = {_key(item): item for item in (*ITEM_LABELS, *layers)} | _SPELLINGS
-    # A bill's own "Item" column often holds numbers, with the names beside it.
-    named = max(table, key=lambda header: table[header].map(_key).isin(known).sum())
-    priced = [header for header in table if re.search(r"(?<![a-z])(rate|price|cost)s?(?![a-z])", header.lower())]
-    priced = [header for header in priced if "rate" in header.lower()] or priced
-    if len(priced) != 1 or not table[named].map(_key).isin(known).any():
-        raise InputError(
-            f"{name} needs one column 'rate' and a column 'item' with names such as capping, excavation and haul. "
-            f"It has {listing(list(table))}."
-        )
-    units = next((table[header] for header in table if _key(header) in ("unit", "units", "per")), None)
-    amounts = _amounts(table[priced[0]], settings, name)
+    path, known = existing_file(settings.rates), {_key(item): item for item in (*ITEM_LABELS, *layers)} | _SPELLINGS
+    table, invented = _read_rows(path, known)
+    # A currency's sign or code may stand beside a number.
+    bare = [_CURRENCY.sub("", cell) if isinstance(cell, str) else cell for cell in table["rate"]]
+    cells = np.array(
+        [cell if _key(item) in known else "" for cell, item in zip(bare, table["item"], strict=True)], object
+    )
+    numbers = read_numbers(cells, settled_mark(cells, settings.decimal, f"{path.name}, the column of rates"))
 
     rates: dict[str, float] = {}
     ignored = []
-    for row, typed in table[named].items():
-        item, rate, where = known.get(_key(typed)), amounts[row], f"{name}, row {row}"
+    for row, rate, form in zip(table.itertuples(), numbers.value, numbers.form, strict=True):
+        item, typed, where = known.get(_key(row.item)), cell_text(row.rate), f"{path.name}, row {row.Index}"
+        if is_blank(typed):
+            continue
         if item is None:
-            ignored += [str(typed)] * bool(rate > 0 and _key(typed))
-        elif not (0 <= rate < 1e12 or _key(table[priced[0]][row]) == ""):
-            raise InputError(f"{where}: {table[priced[0]][row]!r} is not a rate. Give a number, or leave it blank.")
-        elif rate >= 0:
-            rate /= _stated_unit(item, "" if units is None else units[row], notation, where).size
-            if rates.setdefault(item, rate) != rate:
-                raise InputError(f"{where} gives a second rate for {item}. Keep one.")
-    invented = any(re.search(r"(?i)(?<!not )invented", str(cell)) for cell in (*table, *table.to_numpy().flat))
-    return Rates(rates, invented, tuple(ignored))
+            ignored.append(cell_text(row.item))
+            continue
+        if form or not 0 <= rate < 1e12:
+            raise InputError(f"{where}: {typed!r} is not a rate. Give a number, or leave it blank.")
+        rate /= _stated_unit(item, row.unit, notation, where).size
+        if rates.setdefault(item, float(rate)) != rate:
+            raise InputError(f"{where} gives a second rate for {item}. Keep one.")
+    return Rates(rates, invented, tuple(filter(None, ignored)))
 
 
-def _amounts(cells: pd.Series, settings: Settings, name: str) -> pd.Series:
-    """The rates as numbers, with or without a currency's sign or code beside them."""
-    if cells.dtype.kind == "f":
-        return cells
-    currency = r"(?:[A-Za-z]{0,3}[$€£₹¥₦]|[A-Z]{3}|Rs\.?|R)"
-    bare = cells.str.replace(rf"^\s*{currency}\s*(?=\d)|(?<=\d)\s*(?:{currency}|/-)\s*$", "", regex=True)
-    texts = bare.to_numpy(object)
-    numbers = read_numbers(texts, settled_mark(texts, settings.decimal, f"{name}, column {cells.name!r}"))
-    return pd.Series(numbers.value, cells.index).where(numbers.form == "", math.nan)
+def _read_rows(path: Path, known: dict[str, str]) -> tuple[pd.DataFrame, bool]:
+    """The `item`, `unit` and `rate` cells by row number, and whether the sheet says that they are invented."""
+    for grid in (each for each in read_grids(path) if not each.hidden):
+        cells = pd.DataFrame(grid.rows[: MOST_ROWS + 1], grid.numbers[: MOST_ROWS + 1], dtype=object).fillna("")
+        keys = cells.map(_key)
+        # A bill's own "Item" column often holds numbers, with the names beside it.
+        items = keys.isin(list(known))
+        if not items.any(axis=None):
+            continue
+        if len(cells) > MOST_ROWS:
+            raise InputError(f"{grid.source} has more than {MOST_ROWS:,} rows. Keep the items of this bill.")
+        named = items.sum().idxmax()
+        for number, header in keys.loc[: items[named].idxmax()].iloc[-2::-1].iterrows():
+            priced = header.index[header.str.match(r"(?:unit)?rate")]
+            priced = priced if len(priced) else header.index[header.str.match(r"(?:unit)?(?:price|cost)")]
+            if len(priced := priced.difference([named])) > 1:
+                raise InputError(f"{grid.source}, row {number} has {len(priced)} columns of rates. Keep one.")
+            if len(priced):
+                body, units = cells.loc[number:].iloc[1:], header.index[header.isin(["unit", "units", "uom", "per"])]
+                spilt = keys.loc[body.index].get(priced[0] + 1, pd.Series(dtype=str)).str.isdigit()
+                if spilt.any() and not header[priced[0] + 1]:
+                    raise InputError(f"{grid.source}, row {spilt.idxmax()}: a comma splits the rate. Put it in quotes.")
+                table = {"item": body[named], "unit": body[units[0]] if len(units) else "", "rate": body[priced[0]]}
+                return pd.DataFrame(table), any(re.search("(?<!not)invented", key) for key in keys.to_numpy().flat)
+    raise InputError(f"{path.name} needs the columns item and rate, with items such as capping, excavation and haul.")
 
 
 def _stated_unit(item: str, typed: object, notation: Notation, where: str) -> Unit:
@@ -118,5 +130,5 @@ def _stated_unit(item: str, typed: object, notation: Notation, where: str) -> Un
 
 
 def _key(cell: object) -> str:
-    text = "" if cell != cell else str(cell).casefold().translate({ord("³"): "3", ord("²"): "2"})
+    text = str(cell).casefold().translate({ord("³"): "3", ord("²"): "2"})
     return re.sub(r"[\W_]", "", text)

@@ -14,6 +14,7 @@ from cbr_gis.messages import WarningNote, listing
 from cbr_gis.samples.holes import name_key
 from cbr_gis.works.bill import BillBasis
 from cbr_gis.works.borrow import NO_AREA, BorrowAreas
+from cbr_gis.works.pavement import Pavement
 from cbr_gis.works.specification import Specification
 from cbr_gis.works.treatment import TOP_OF_FILL, Treatment
 
@@ -47,13 +48,15 @@ def reasons(sections: pd.DataFrame, supply: Supply, spec: Specification) -> list
     return texts
 
 
-def cautions(sections: pd.DataFrame, supply: Supply, spec: Specification) -> pd.DataFrame:
+def cautions(sections: pd.DataFrame, pavement: Pavement, supply: Supply, spec: Specification) -> pd.DataFrame:
     """A row for each caution about a section's treatment."""
     rows = [
         (row.route, row.strip, row.section, rank, text)
         for at, row in enumerate(sections.itertuples())
         for rank, text in (*_failures(row, spec), *_doubts(row, at, at + len(sections), supply, spec))
     ]
+    refused = pavement.working[pavement.working["refused"] != ""].itertuples()
+    rows += [(row.route, row.strip, row.section, ACT, row.refused[0].lower() + row.refused[1:]) for row in refused]
     return typed_table(rows, {"route": str, "strip": str, "section": int, "rank": int, "text": str})
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from cbr_gis.chainage import Notation
 from cbr_gis.design.rules import DesignRule
+from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
+from cbr_gis.works.pavement import PavementMethod, read_pavement
 from cbr_gis.works.rates import Rates, read_rates
 from cbr_gis.works.thickness_table import ThicknessTable, read_treatment
 
@@ -19,6 +21,7 @@ class Specification:
     notation: Notation
     rule: DesignRule
     table: ThicknessTable | None
+    pavement: PavementMethod | None
     rates: Rates | None
 
     @property
@@ -46,4 +49,9 @@ class Specification:
 
 def read_specification(settings: Settings, notation: Notation, rule: DesignRule) -> Specification:
     """Read the treatment table, the pavement's method and the rates."""
-    return Specification(settings, notation, rule, read_treatment(settings), read_rates(settings, notation, ()))
+    pavement = read_pavement(settings, rule, notation)
+    rates = read_rates(settings, notation, pavement.layers if pavement else ())
+    spec = Specification(settings, notation, rule, read_treatment(settings), pavement, rates)
+    if settings.proof_tested and not (spec.table or settings.target_cbr):
+        raise InputError("--proof-tested needs to know what weak ground takes. Give --treatment or --target-cbr.")
+    return spec

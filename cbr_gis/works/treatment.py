@@ -46,14 +46,15 @@ class Scheme(NamedTuple):
     material_cbr: np.ndarray
     """Of the weakest material in the treatment, or of what would be used if the section needed any."""
     loads: pd.DataFrame
-    """From `BorrowAreas.share`. Its rows count the sections' treatment, then their high fill, then the soft spots."""
+    """From `BorrowAreas.share`. Its rows are those of `Treatments.places`."""
 
 
 class Treatments:
     """Sets thicknesses and finds their material.
 
     `sections` also has what is known of each before that: the `kind` that it would get, the `decided` kind, thickness
-    and source, and whether it is on `rock`.
+    and source, and whether it is on `rock`. `places` are where material goes: each section for its treatment, each
+    again for the top of its high fill, and then the soft spots.
     """
 
     def __init__(self, sections: pd.DataFrame, spots: pd.DataFrame, borrow: BorrowAreas, spec: Specification) -> None:
@@ -62,12 +63,13 @@ class Treatments:
         self.on_fill = (sections["basis"] == Basis.FILL).to_numpy()
         self.in_place = (sections["kind"] == Treatment.STABILISE).to_numpy()
         self.fill_volume = (self.area * sections["share_high_fill"].to_numpy() * TOP_OF_FILL * self.on_fill).round(1)
-        places = ["route", "distance_from", "distance_to"]
-        self.lengths = pd.concat([sections[places], sections[places], spots[places]], ignore_index=True)
+        names = ["route", "strip", "distance_from", "distance_to"]
+        self.places = pd.concat([sections[names], sections[names], spots[names]], ignore_index=True)
+        self.places["profile"] = self.places.groupby(["route", "strip"], sort=False).ngroup()
         keys = np.array([name_key(name) for name in borrow.name], object)
         self.named = np.array([name and name_key(name) for name in sections["decided_source"]], object)[:, None] == keys
         capping = spec.rule.capping
-        self._credited = np.minimum(borrow.cbr, capping["cbr"] if capping else HIGHEST_CBR)
+        self.credited = np.minimum(borrow.cbr, capping["cbr"] if capping else HIGHEST_CBR)
         self._strong_enough = borrow.cbr >= (capping["cbr"] if capping else 0)
 
     def blanket(self) -> Scheme:
@@ -76,7 +78,7 @@ class Treatments:
         Thickness depends on the material, and the sharing of material on thickness. So it starts from the best
         material, and grows until it suits what each section was given.
         """
-        best = self._credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
+        best = self.credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
         design = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
         thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
         while True:
@@ -98,15 +100,15 @@ class Treatments:
         return Scheme(blanket.design_cbr, thickness, material, loads)
 
     def provisional_loads(self, scheme: Scheme, volume: np.ndarray) -> pd.DataFrame:
-        """The supply of the provisional `volume` of each section and then each spot, from what the firm work leaves."""
+        """The supply of each place's provisional `volume`, from what the firm work leaves."""
         sections = len(self.area)
-        lowest = np.zeros(len(self.lengths))
+        lowest = np.zeros(len(self.places))
         lowest[:sections] = scheme.material_cbr * bool(self.spec.settings.target_cbr)
-        allowed = self._credited >= lowest[:, None]
+        allowed = self.credited >= lowest[:, None]
         allowed[:sections] &= self._strong_enough
-        needed = np.r_[np.nan_to_num(volume[:sections]) * ~self.in_place, np.zeros(sections), volume[sections:]]
+        needed = np.r_[volume[:sections] * ~self.in_place, volume[sections:]]
         left = self.borrow.quantity - self.borrow.used(scheme.loads)
-        return self.borrow.share(self.lengths, needed, np.where(allowed, 0, np.inf), left, np.ones(allowed.shape))
+        return self.borrow.share(self.places, needed, np.where(allowed, 0, np.inf), left, np.ones(allowed.shape))
 
     def called_for(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
         """Metres by the table, the rule and the target, whatever the engineer decided. Sections are the last axis."""
@@ -114,11 +116,15 @@ class Treatments:
         thickness = np.full(shape, 0 if spec.sets_thickness else np.nan, float)
         if spec.table:
             thickness += spec.table.thickness_for(design)
-        if capping := spec.rule.capping:
-            thickness = np.maximum(thickness, capping["thickness_mm"] / 1000 * (design < capping["cbr"]))
+        thickness = np.maximum(thickness, self.least(design))
         if target := spec.settings.target_cbr:
             thickness = np.fmax(thickness, thickness_for_cbr(spec.rule, design, material, target))
         return thickness * ~self.sections["rock"].to_numpy()
+
+    def least(self, design: np.ndarray) -> np.ndarray:
+        """Metres of the capping that the rule lays on all ground weaker than it."""
+        capping = self.spec.rule.capping
+        return capping["thickness_mm"] / 1000 * (design < capping["cbr"]) if capping else 0 * design
 
     def needed(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
         """Metres, with the engineer's decisions."""
@@ -139,9 +145,9 @@ class Treatments:
     def _loads(
         self, design: np.ndarray, thickness: np.ndarray, lowest: tuple[np.ndarray, np.ndarray] | None = None
     ) -> pd.DataFrame:
-        spec, sections, cbr = self.spec, len(self.area), self._credited
+        spec, sections, cbr = self.spec, len(self.area), self.credited
         for_treatment, for_fill = lowest or (0 * design, np.full(sections, spec.settings.fill_cbr or 0))
-        penalty, bulk = np.zeros((len(self.lengths), len(cbr))), np.ones((len(self.lengths), len(cbr)))
+        penalty, bulk = np.zeros((len(self.places), len(cbr))), np.ones((len(self.places), len(cbr)))
         if len(cbr) and spec.required_cbr:
             with_each = np.nan_to_num(self.needed(design, cbr[:, None]).T)
             short = effective_cbr(spec.rule, design[:, None], cbr, with_each) < spec.required_cbr
@@ -154,12 +160,12 @@ class Treatments:
         penalty[sections : 2 * sections][self.borrow.cbr < for_fill[:, None]] = np.inf
         treatment = (self.area * np.nan_to_num(thickness) * ~self.in_place).round(1)
         volume = np.r_[treatment, self.fill_volume, self.spots["volume"].to_numpy(float)]
-        return self.borrow.share(self.lengths, volume, penalty, self.borrow.quantity, bulk)
+        return self.borrow.share(self.places, volume, penalty, self.borrow.quantity, bulk)
 
     def _materials(self, loads: pd.DataFrame, otherwise: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """The CBR of each section's weakest treatment material, and of its weakest fill."""
         sections, assumed = len(self.area), self.spec.assumed_cbr
-        treatment = weakest(loads, np.r_[self._credited, assumed], sections)
+        treatment = weakest(loads, np.r_[self.credited, assumed], sections)
         fill = weakest(loads, np.r_[self.borrow.cbr, 0], 2 * sections)[sections:]
         return np.where(self.in_place, assumed, np.where(np.isnan(treatment), otherwise, treatment)), fill
 
