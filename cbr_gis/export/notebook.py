@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError
-from cbr_gis.export import long_section, palette
+from cbr_gis.export import long_section, palette, wording
 from cbr_gis.export.columns import Detail
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import schedules
@@ -57,7 +59,8 @@ def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None
     if tiles and not on_earth:
         raise InputError("The road is on a local grid, so it can have no base map. Map it with a CRS to get one.")
 
-    plan = folium.Map(tiles=None, crs="EPSG3857" if on_earth else "Simple", control_scale=True, prefer_canvas=True)
+    mapped = result.alignment.origin != Origin.chainage
+    plan = folium.Map(tiles=None, crs="EPSG3857" if on_earth else "Simple", control_scale=mapped, prefer_canvas=True)
     if not on_earth:
         plan.options["minZoom"] = -14
     if tiles:
@@ -68,7 +71,8 @@ def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None
     road = result.design_sections
     west, south, east, north = (road.to_crs(4326) if on_earth else road).total_bounds.tolist()
     plan.fit_bounds([[south, west], [north, east]])
-    plan.get_root().html.add_child(folium.Element(_key(views[column], result.warnings)))  # type: ignore[attr-defined]
+    remarks = list(filter(None, [*result.warnings, wording.line_note(result)]))
+    plan.get_root().html.add_child(folium.Element(_key(views[column], remarks)))  # type: ignore[attr-defined]
     return plan
 
 
@@ -166,7 +170,7 @@ def _geojson(name: str, layer: gpd.GeoDataFrame, show: bool) -> folium.GeoJson:
     )
 
 
-def _key(view: palette.View, warnings: list[str]) -> str:
+def _key(view: palette.View, remarks: list[str]) -> str:
     classes = zip(
         (*view.classes.labels, palette.UNSAMPLED_LABEL), (*view.classes.colours, palette.UNSAMPLED), strict=True
     )
@@ -174,7 +178,7 @@ def _key(view: palette.View, warnings: list[str]) -> str:
         f'<div style="border-left:16px solid {colour};padding-left:6px">{label}</div>' for label, colour in classes
     )
     box = "position:fixed;z-index:1000;right:10px;bottom:24px;padding:6px;background:#fff;font:12px sans-serif"
-    heading = "<br>".join([*warnings, view.legend])
+    heading = "<br>".join(map(escape, [*remarks, view.legend]))
     return f'<div style="{box};max-width:240px"><b>{heading}</b>{rows}</div>'
 
 

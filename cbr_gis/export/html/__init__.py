@@ -7,12 +7,12 @@ from markupsafe import Markup
 from xstatic.pkg import leaflet
 
 from cbr_gis import __version__
-from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette, wording
 from cbr_gis.export.html import packing
 from cbr_gis.export.html.base_maps import offered_maps
 from cbr_gis.export.html.details import detail_data
 from cbr_gis.export.html.drawing import drawing_data
+from cbr_gis.export.html.figures import figures
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.tables import page_tables
 from cbr_gis.export.sample_kinds import shown_samples
@@ -28,10 +28,6 @@ _SCRIPT_ORDER = (
     "packed", "road", "chainage", "text", "symbols", "picture", "plan", "section", "gestures", "holes", "readout",
     "schedules", "paper", "page", "controls",
 )  # fmt: skip
-_LINE_NOTES = {
-    "pits": "Line through the pits: not the design line.",
-    "chainage": "Straight-line diagram: the job has chainages and no plan.",
-}
 _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper")
 
 
@@ -46,12 +42,12 @@ def write(result: MapResult, path: Path) -> None:
     page = render(
         "export/html/page.html",
         result=result,
-        units=job_units(result.notation),
+        figures=figures(result),
         views=palette.views(result.settings.threshold, result.cbr_label),
         palette=palette,
-        line_note=_LINE_NOTES.get(result.alignment.origin),
+        line_note=wording.line_note(result),
         labels=data["longSection"]["labels"],
-        record={"Basis of the design": result.design_basis, **wording.calculation_record(result)},
+        record=_record(result),
         alerts=_alerts(result),
         strips=data["strips"],
         present=_present(result, samples, data),
@@ -70,6 +66,13 @@ def write(result: MapResult, path: Path) -> None:
 def _alerts(result: MapResult) -> list[str]:
     """The warnings that do not head every output. Those on the inputs come first, as any may hide weak ground."""
     return list(dict.fromkeys([*(note for note in result.notes if isinstance(note, WarningNote)), *result.alerts]))
+
+
+def _record(result: MapResult) -> dict[str, list[str]]:
+    """The foot of the page, under headings."""
+    findings = filter(None, [result.weak_extent, result.two_ways, result.trade_off])
+    basis = {"Findings": list(findings), "Basis of the design": list(result.design_basis)}
+    return basis | wording.calculation_record(result)
 
 
 def _present(result: MapResult, samples: pd.DataFrame, data: dict) -> set[str]:

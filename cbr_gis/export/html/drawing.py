@@ -11,7 +11,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.export import long_section, palette
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, differences, floats, integers, predictions, texts
-from cbr_gis.result import Evidence, MapResult
+from cbr_gis.result import Evidence, MapResult, Treatment
 
 MOST_STEPS = 120_000
 _WORST = {"cbr_p05": np.minimum, "cbr_p10": np.minimum, "cbr_p50": np.minimum, "cbr_p95": np.maximum}
@@ -38,8 +38,9 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
             for name, unit in vars(job_units(result.notation)).items()
         },
         "colours": {name.lower(): getattr(palette, name) for name in _COLOURS} | palette.LEVEL_COLOURS,
+        "treatments": {kind: kind.label for kind in Treatment},
         "labels": {"unsampled": palette.UNSAMPLED_LABEL, "highFill": palette.HIGH_FILL_LABEL} | palette.LEVEL_LABELS,
-        "longSection": long_section.described(result),
+        "longSection": long_section.described(result, samples),
         "cbrColours": views[0].classes.colours,
         "soilColours": palette.SOIL_COLOURS,
         "views": [
@@ -47,7 +48,7 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
             {"column": view.column, "colours": view.classes.colours[:: -1 if view.column == "prob_low" else 1]}
             for view in views
         ],
-        "treated": result.treatment is not None,
+        "treated": result.treated,
         "onEarth": result.alignment.crs is not None,
         "straight": result.alignment.origin == Origin.chainage,
         "origin": canvas.origin.tolist(),
@@ -172,6 +173,7 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
         "sections": table(
             sections,
             cbr=floats(sections["design_cbr"], "f8"),
+            treatment=texts(sections["treatment"]),
             thickness=floats(sections["thickness"]),
             adopted=integers(sections["basis"] == "adopted"),
         ),

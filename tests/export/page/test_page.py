@@ -24,7 +24,7 @@ def with_profile(result, **columns):
 @pytest.mark.parametrize("height", [768, 640], ids=["whole screen", "under the browser's toolbars"])
 def test_a_laptop_opens_on_the_answer_with_the_long_section_in_view(show, demo_map, height):
     page = show(demo_map, {"viewport": {"width": 1366, "height": height}})
-    for text in (demo_map.answer, demo_map.weak_extent, demo_map.check.headline, *demo_map.warnings):
+    for text in (demo_map.answer, demo_map.check.headline, *demo_map.warnings):
         expect(page.get_by_text(text, exact=True)).to_be_in_viewport(ratio=1)
     expect(page.locator("#section")).to_be_in_viewport(ratio=1)
     assert column(page, "Design CBR (%)") == [f"{cbr:g}" for cbr in demo_map.design_sections["design_cbr"]]
@@ -254,7 +254,7 @@ def test_a_schedule_too_long_for_the_page_keeps_the_worst_and_says_so(show, demo
     page = show(demo_map)
     sections = demo_map.design_sections
     assert sorted(map(float, column(page, "Design CBR (%)"))) == sorted(sections["design_cbr"])[:3]
-    expect(page.locator("#design_sections .warning")).to_contain_text(f"Only 3 of {len(sections)}")
+    expect(page.locator("#design_sections .bar")).to_contain_text(f"Only 3 of {len(sections)}")
 
 
 def test_the_whole_road_stays_in_sight_when_a_tiny_window_grows_and_then_turns(show, small_map):

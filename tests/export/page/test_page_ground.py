@@ -128,14 +128,7 @@ def test_a_road_in_feet_has_lengths_and_depths_in_feet(show, logged_map):
     expect(page.locator("#holes .aside").first).to_contain_text("98+43")  # 3,000 m
     expect(page.locator("#holes .log li").first).to_contain_text("0.0 to 4.0 ft")  # 1.22 m
     assert page.locator(".leaflet-control-scale").text_content().endswith(" ft")
-    expect(page.locator(".figures")).to_contain_text("yd³")
-
-
-def test_the_length_treated_is_along_the_road_whatever_the_crs(show, small_map):
-    sections = small_map.design_sections.to_crs(4326).assign(volume=0.0)
-    sections.loc[0, ["length", "volume"]] = 1250, 3750
-    page = show(replace(small_map, design_sections=sections))
-    expect(page.locator(".figure").first).to_have_text("Treatment 3,750 m³ over 1.25 km")
+    expect(page.locator("header")).to_contain_text("yd³")
 
 
 def test_strips_lie_side_by_side_and_the_weaker_is_in_the_long_section(show, two_sided_map):

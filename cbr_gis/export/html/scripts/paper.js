@@ -23,7 +23,7 @@ function printedSections(state) {
     return create("figure", {}, create("figcaption", {}, caption), canvas);
   });
   return more > 0
-    ? [...figures, paragraph("warning", `${more} more long sections are not printed. See strip_plan.pdf.`)]
+    ? [...figures, paragraph("bar", `${more} more long sections are not printed. See strip_plan.pdf.`)]
     : figures;
 }
 

@@ -23,9 +23,10 @@ class Picture {
     // On a straight-line diagram, other routes are not really near the chosen one.
     const drawn = data.straight && state.route ? [state.route] : routes;
     const parts = drawn.flatMap((route) => route.inside(box).map((part) => [route, ...part]));
-    const pixels = parts.reduce((sum, [, from, to]) => sum + (to - from) / frame.metresPerPixel, 0);
+    const pixels = parts.map(([, from, to]) => (to - from) / frame.metresPerPixel),
+      dense = pixels.reduce((sum, each) => sum + each, 0) > (size.x * size.y) / 400;
     // A network seen whole is too crowded for anything but the roads.
-    const crowded = parts.length > 3 && (data.straight || pixels > (size.x * size.y) / 400);
+    const crowded = parts.length > 3 && (data.straight || dense || highest(pixels) < 150);
     const stripWidth = crowded ? 3 : data.strips.length > 1 ? 6 : 8;
     const inRows = data.straight || frame.metresPerPixel > TRUE_POSITIONS;
     Object.assign(this, { frame, state, parts, crowded, stripWidth, inRows, samples: [], holes: [] });
@@ -195,7 +196,7 @@ class Picture {
   }
 
   paintNames() {
-    const [shortest, offset] = this.crowded ? [80, 3] : [0, OFFSETS.chainage - 17];
+    const [shortest, offset] = this.crowded ? [this.parts.length > 30 ? 80 : 0, 3] : [0, OFFSETS.chainage - 17];
     for (const [route, from, to] of this.parts) {
       if (to - from < shortest * this.frame.metresPerPixel) continue;
       this.tick(route, (from + to) / 2, [offset, offset], route.name, colours.accent, true);
@@ -217,8 +218,9 @@ class Picture {
     for (const [n, { start, end, i, pixels }] of seen.sort((a, b) => b.pixels - a.pixels).entries()) {
       if (n && pixels < 4) break;
       for (const limit of [start, end]) this.tick(route, limit, at(-4, 4), "", colours.design, true);
-      const full = `${name && `${name}: `}Design CBR ${sections.cbr[i]}`;
-      const text = !n || pixels > 7 * full.length ? full : `${sections.cbr[i]}`;
+      const named = `${name && `${name}: `}Design CBR ${sections.cbr[i]}`,
+        full = joined(named, treatmentText(sections, i));
+      const text = [full, named].find((each) => pixels > 7 * each.length) ?? (n ? `${sections.cbr[i]}` : named);
       this.tick(route, (start + end) / 2, at(3, 3), text, colours.design, true);
     }
   }

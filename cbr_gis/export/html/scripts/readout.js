@@ -5,15 +5,8 @@ const MOST_HOLES_READ = 3;
 
 const flagLine = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
 
-function designLine({ sections }, i) {
-  const thickness = sections.thickness[i];
-  const treatment =
-    thickness > 0 ? `treatment ${quantityText(thickness, "thickness")}` : thickness === 0 && "no treatment";
-  return paragraph(
-    "design",
-    joined(`Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`, treatment),
-  );
-}
+const designLine = ({ sections }, i) =>
+  paragraph("design", joined(`Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`, treatmentText(sections, i)));
 
 /** A soft spot is mapped as weak whatever the model predicts, so it has no prediction to quote. */
 function softSpotLines({ softSpots }, i) {

@@ -34,6 +34,12 @@ function placeText(route, from, to = from) {
   return [routeText(route), chainage].filter(Boolean).join(", ");
 }
 
+/** "" where nothing sets a thickness. */
+function treatmentText({ treatment, thickness }, i) {
+  if (Number.isNaN(thickness[i])) return "";
+  return thickness[i] > 0 ? `${data.treatments[treatment[i]]} ${quantityText(thickness[i], "thickness")}` : "no treatment";
+}
+
 /** Predictions are rounded down, so that 4.96 never reads as 5. */
 function predictedText(cbr) {
   if (cbr >= HIGHEST_PACKED_CBR) return `over ${HIGHEST_PACKED_CBR}`;
