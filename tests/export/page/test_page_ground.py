@@ -107,7 +107,8 @@ def test_a_bound_is_shown_as_a_bound(show, logged_map):
 
 def test_what_the_map_leaves_out_is_said_at_the_top_and_listed(show, logged_map):
     page = show(logged_map)
-    expect(page.get_by_text("1 weak result is in no stretch")).to_be_in_viewport()
+    expect(page.locator("#alerts summary")).to_contain_text("1 weak result is in no stretch")
+    expect(page.locator("#alerts summary")).to_be_in_viewport()
     expect(page.locator("#alerts")).to_contain_text("TP99 no longer applies")
     expect(page.locator(".tabs .attention")).to_contain_text(["Decisions", "Unmapped weak results"])
     expect(open_tab(page, "Unmapped weak results")).to_contain_text(["TP10"])
@@ -153,7 +154,7 @@ def test_each_strip_has_its_design_and_its_flags_on_its_own_side_and_is_named(sh
         assert colour not in colours_on_map(page, 200, 900, -offset)
     middle = page.evaluate("plan.picture.frame.pixel(routes[0].pointAt(2000))[1]")
     labels = page.evaluate("plan.picture.labels.taken")
-    below = {label["text"]: label["y"] > middle for label in labels if "Design" in label["text"]}
+    below = {label["text"].partition(" · ")[0]: label["y"] > middle for label in labels if "Design" in label["text"]}
     sections = two_sided_map.design_sections
     assert below == {
         f"{row.strip}: Design CBR {row.design_cbr:g}": row.strip == "right" for row in sections.itertuples()
