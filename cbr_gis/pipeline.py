@@ -29,7 +29,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.export import check_outputs, write_outputs
 from cbr_gis.io.settings_file import as_settings
 from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
-from cbr_gis.messages import WarningNote, progress
+from cbr_gis.messages import progress
 from cbr_gis.result import MapResult
 from cbr_gis.settings import Settings
 from cbr_gis.works.plan import plan_works
@@ -191,7 +191,7 @@ def map_intake(intake: Intake, brief: Brief, spec: Specification) -> CorridorMap
     built = _with_cautions(works.sections, works.cautions)
     unmapped = weak_unmapped(corridor.samples, layers.joined(stretches), settings)
     notes = (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)]))
-    notes += tuple(note for note in works.notes if not isinstance(note, WarningNote))
+    notes += works.notes
     return CorridorMap(
         settings=settings,
         alignment=cut_to_limits(road, brief.limits),
@@ -217,6 +217,7 @@ def map_intake(intake: Intake, brief: Brief, spec: Specification) -> CorridorMap
         haulage=pd.DataFrame(layers.lines(_by_profile(works.haulage, profiles)).drop(columns="geometry")),
         pavement=layers.table(works.pavement.layers),
         pavement_working=layers.table(works.pavement.working),
+        pavement_layers=spec.pavement.layers if spec.pavement else (),
         pavement_basis=works.pavement.basis,
         pavement_sources=works.pavement.sources,
         unpaved=works.pavement.shortfall,
@@ -225,7 +226,7 @@ def map_intake(intake: Intake, brief: Brief, spec: Specification) -> CorridorMap
         rates_invented=bool(spec.rates and spec.rates.invented),
         totals=works.totals,
         share_unsampled=works.share_unsampled,
-        shortfalls=tuple(note for note in works.notes if isinstance(note, WarningNote)),
+        shortfalls=works.shortfalls,
         next_tests=layers.on_centreline(works.next_tests),
         quantities=works.quantities,
         decisions=layers.table(brief.decisions.table(corridor.strips)),

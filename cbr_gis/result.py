@@ -78,6 +78,8 @@ class MapResult:
     """A row for each layer of each section."""
     pavement_working: pd.DataFrame
     """A row for each section, with the figures from which a checker can redo its pavement. `WORKING` names them."""
+    pavement_layers: tuple[str, ...]
+    """The names of the layers, from the top down."""
     pavement_basis: tuple[str, ...]
     pavement_sources: tuple[str, ...]
     unpaved: str
@@ -92,7 +94,7 @@ class MapResult:
     share_unsampled: float
     """The part of the bill that lies on unsampled road: by cost, or with no rates by volume."""
     shortfalls: tuple[str, ...]
-    """Sentences on sections with no pavement, and on material with no source or no known haul."""
+    """Sentences on material that has no source, or whose haul is not known."""
     next_tests: gpd.GeoDataFrame
     quantities: pd.DataFrame
     """Totals: a row for each route and strip, then one for the whole job."""
@@ -177,7 +179,7 @@ class MapResult:
         """An amount as text, with the job's currency."""
         currency = (self.settings.currency or "").strip()
         if len(currency) == 1 and not currency.isalpha():
-            return f"{'-' * (amount <= -0.5)}{currency}{abs(amount):,.0f}"
+            return f"{'-' if amount <= -0.5 else ''}{currency}{abs(amount):,.0f}"
         return f"{amount:z,.0f} {currency}".rstrip()
 
     @property

@@ -46,6 +46,7 @@ class Works:
     decided: list[tuple[Decision, str, str, str]]
     """For each treatment that the engineer decided: its strip, what it replaced, and any problem with it."""
     basis: tuple[str, ...]
+    shortfalls: tuple[str, ...]
     notes: tuple[str, ...]
 
 
@@ -102,9 +103,10 @@ def plan_works(
         cautions=remarks.cautions(built, way.pavement, supply, spec),
         decided=remarks.outcomes(decided, built, job.called_for, supply, spec),
         basis=remarks.basis(built, soft_spots, areas, haulage, spec),
+        shortfalls=tuple(remarks.shortfalls(areas, haulage, spec)),
         notes=(
             *(each for each in way.pavement.notes if isinstance(each, WarningNote)),
-            *remarks.notes(areas, haulage, spec),
+            *remarks.notes(areas, spec),
         ),
     )
 

@@ -10,9 +10,8 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.design.decisions import Decision
 from cbr_gis.design.sections import Basis
 from cbr_gis.design.tables import typed_table
-from cbr_gis.messages import WarningNote, listing
+from cbr_gis.messages import listing
 from cbr_gis.samples.holes import name_key
-from cbr_gis.works.bill import BillBasis
 from cbr_gis.works.borrow import NO_AREA, BorrowAreas
 from cbr_gis.works.pavement import Pavement
 from cbr_gis.works.specification import Specification
@@ -185,21 +184,20 @@ def _of_bill(spec: Specification) -> Iterator[str]:
         yield f"Provisional work is priced at {spec.settings.remedy_factor:g} times the rates for planned work."
 
 
-def notes(areas: pd.DataFrame, haulage: pd.DataFrame, spec: Specification) -> tuple[str, ...]:
-    """Shortfalls of material, and what was not used or not billed. What must be seen is a `WarningNote`."""
-    volume, found = job_units(spec.notation).volume.text, list[str]()
-    short = haulage[haulage["borrow_area"] == ""].groupby("basis")["volume"].sum() if len(areas) else {}
-    if parts := [f"{volume(short[basis])} of the {basis} quantity" for basis in BillBasis if basis in short]:
-        found.append(WarningNote(f"Borrow shortfall: no suitable area supplies {' or '.join(parts)}."))
-    unknown = haulage[(haulage["borrow_area"] != "") & haulage["lead"].isna()]
-    if len(unknown):
-        names = listing(unknown["borrow_area"].unique().tolist())
-        found.append(WarningNote(f"No haul is billed from {names}, with no lead and no place on the route served."))
-    unfit = [f"{row.name} ({row.reason})" for row in areas[~areas["suitable"]].itertuples()]
-    if unfit:
-        found.append(
-            f"Borrow areas not used: {', '.join(unfit[:8])}{f' and {len(unfit) - 8} more' * (len(unfit) > 8)}."
-        )
+def shortfalls(areas: pd.DataFrame, haulage: pd.DataFrame, spec: Specification) -> Iterator[str]:
+    """Material that the listed areas do not supply, and haul that could not be billed."""
+    volume, supplied = job_units(spec.notation).volume.text, haulage["borrow_area"] != ""
+    short = haulage[~supplied].groupby("basis")["volume"].sum()
+    if len(areas) and len(short):
+        parts = [f"{volume(each)} of the {basis} quantity" for basis, each in short.items()]
+        yield f"Borrow shortfall: no suitable area supplies {' or '.join(parts)}."
+    if unknown := haulage["borrow_area"][supplied & haulage["lead"].isna()].unique().tolist():
+        yield f"No haul is billed from {listing(unknown)}, with no lead and no place on the route served."
+
+
+def notes(areas: pd.DataFrame, spec: Specification) -> Iterator[str]:
+    """The borrow areas and rates that were not used."""
+    if unfit := [f"{row.name} ({row.reason})" for row in areas[~areas["suitable"]].itertuples()]:
+        yield f"Borrow areas not used: {', '.join(unfit[:8])}{f' and {len(unfit) - 8} more' * (len(unfit) > 8)}."
     if spec.rates and spec.rates.ignored:
-        found.append(f"These rates are for no item of the bill: {listing(list(spec.rates.ignored))}.")
-    return tuple(found)
+        yield f"These rates are for no item of the bill: {listing(list(spec.rates.ignored))}."
