@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import codecs
-import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -17,12 +16,16 @@ FILE_NAME = "decisions.toml"
 _NEW_FILE = (
     "# Decisions of the engineer, each with its reason. QGIS adds to this file, and so may you.\nformat_version = 1\n"
 )
+_STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*\''''
 # Strings and comments are matched too, so that a header inside one is not taken for a header.
 _TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*'''
-    r"""|^[ \t]*\[\[[ \t]*["']?(?P<kind>[\w-]+)["']?[ \t]*\]\]""",
-    re.DOTALL | re.MULTILINE,
+    _STRING + r"""|#[^\n]*|^[ \t]*\[\[[ \t]*["']?(?P<kind>[\w-]+)["']?[ \t]*\]\]""", re.DOTALL | re.MULTILINE
 )
+_KEY = re.compile(
+    rf"""^[ \t]*["']?(?P<key>\w+)["']?[ \t]*=[ \t]*(?P<value>{_STRING}|[^\s#]+)""", re.DOTALL | re.MULTILINE
+)
+
+Values = Mapping[str, "str | float"]
 
 
 class Kind(str, Enum):
@@ -32,10 +35,25 @@ class Kind(str, Enum):
     BOUNDARY = "boundary"
     ADOPT = "adopt"
     SOFT_SPOT = "soft_spot"
+    TREAT = "treat"
+    ACCEPT = "accept"
 
 
 class DecisionError(Exception):
     """The file was left as it was. The message is fit to show."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A decision to add at the file's end. Blank values are left out.
+
+    It may take the place of an `earlier` one, by its number among its kind, counted from 1. That one is turned into
+    comments, so the record stays, and lends the keys that this one lacks. With no values, it is only withdrawn.
+    """
+
+    kind: Kind
+    values: Values
+    earlier: int = 0
 
 
 @dataclass(frozen=True)
@@ -48,29 +66,31 @@ class Edit:
     after: bytes
 
 
-def add(path: Path, kind: Kind, values: Mapping[str, str | float], name: str) -> Edit:
-    """Add an entry at the end. Blank values are left out."""
-    lines = [f"[[{kind.value}]]", *(f"{key} = {_toml(value)}" for key, value in values.items() if value != "")]
+def edited(path: Path, entries: Sequence[Entry], name: str = "") -> Edit:
+    """What these entries would make of the file. Nothing is written."""
     before = _read(path)
     text, encoding = _decode(before or _NEW_FILE.encode())
     newline = "\r\n" if "\r\n" in text else "\n"
-    text += newline * (1 if text.endswith("\n") else 2) + newline.join(lines) + newline
-    return _write(Edit(name, path, before, _encode(text, encoding)))
+    spans = [_span(text, each, path) if each.earlier else (0, 0) for each in entries]
+    added = []
+    for entry, (start, end) in zip(entries, spans):
+        keys = {match["key"].lower(): match["value"] for match in _KEY.finditer(text[start:end])}
+        keys.update({key: _toml(value) for key, value in entry.values.items()})
+        lines = [f"{key} = {value}" for key, value in keys.items() if value != '""']
+        added += ["", f"[[{entry.kind.value}]]", *lines] if entry.values else []
+    for start, end in sorted(set(spans), reverse=True):
+        text = text[:start] + re.sub(r"^(?=[ \t]*[^\s#])", "# ", text[start:end], flags=re.MULTILINE) + text[end:]
+    if added:
+        text += newline * (not text.endswith("\n")) + newline.join(added) + newline
+    return Edit(name, path, before, _encode(text, encoding))
 
 
-def withdraw(path: Path, kind: Kind, entry: int, name: str) -> Edit:
-    """Turn the entry with this number among its kind, counted from 1, into comments. So the record stays."""
-    before = _read(path)
-    text, encoding = _decode(before or b"")
-    headers = [match for match in _TOKEN.finditer(text) if match["kind"]]
-    ends = [*(match.start() for match in headers[1:]), len(text)]
-    kinds = [match["kind"].lower().replace("-", "_") for match in headers]
-    spans = [(match.start(), end) for match, end, each in zip(headers, ends, kinds) if each == kind.value]
-    if not 0 < entry <= len(spans):
-        raise DecisionError(f"That decision is not a [[{kind.value}]] entry of {path}. Remove it there by hand.")
-    start, end = spans[entry - 1]
-    commented = re.sub(r"^(?=[ \t]*[^\s#])", "# ", text[start:end], flags=re.MULTILINE)
-    return _write(Edit(name, path, before, _encode(text[:start] + commented + text[end:], encoding)))
+def save(edit: Edit) -> Edit:
+    """Write the file. The old one stays whole until the new one is."""
+    file = QSaveFile(str(edit.path))
+    if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(edit.after) >= 0 and file.commit()):
+        raise DecisionError(f"{edit.path} cannot be written ({file.errorString()}), so nothing was changed.")
+    return edit
 
 
 def undo(edit: Edit) -> None:
@@ -79,12 +99,18 @@ def undo(edit: Edit) -> None:
         raise DecisionError(
             f"{edit.path} has been edited since, so nothing was undone. Right-click the decision and withdraw it."
         )
-    _write(Edit(edit.name, edit.path, edit.after, edit.before or _NEW_FILE.encode()))
+    save(Edit(edit.name, edit.path, edit.after, edit.before or _NEW_FILE.encode()))
 
 
-def checksum(path: Path) -> str:
-    """The SHA-256 of the file, as a result records it of its inputs."""
-    return hashlib.sha256(_read(path) or b"").hexdigest()
+def _span(text: str, entry: Entry, path: Path) -> tuple[int, int]:
+    """Where the entry's earlier one stands in the text."""
+    headers = [match for match in _TOKEN.finditer(text) if match["kind"]]
+    ends = [*(match.start() for match in headers[1:]), len(text)]
+    kinds = [match["kind"].lower().replace("-", "_") for match in headers]
+    spans = [(match.start(), end) for match, end, kind in zip(headers, ends, kinds) if kind == entry.kind.value]
+    if entry.earlier > len(spans):
+        raise DecisionError(f"That decision is not a [[{entry.kind.value}]] entry of {path}. Change it there by hand.")
+    return spans[entry.earlier - 1]
 
 
 def _toml(value: str | float) -> str:
@@ -118,10 +144,3 @@ def _read(path: Path) -> bytes | None:
         return None
     except OSError as error:
         raise DecisionError(f"{path} cannot be read: {error.strerror}.") from error
-
-
-def _write(edit: Edit) -> Edit:
-    file = QSaveFile(str(edit.path))  # The old file stays whole until the new one is.
-    if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(edit.after) >= 0 and file.commit()):
-        raise DecisionError(f"{edit.path} cannot be written ({file.errorString()}), so nothing was changed.")
-    return edit

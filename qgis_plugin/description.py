@@ -12,12 +12,16 @@ from qgis.PyQt.QtGui import QIcon
 
 NAME = "CBR Corridor"
 FOLDER = Path(__file__).parent
+MUST_ACT = 1
+"""The rank of the gravest cautions."""
 
 _DESCRIPTION = json.loads((FOLDER / "description.json").read_text(encoding="utf-8"))
 VERSION: str = _DESCRIPTION["version"]
 COMMANDS: dict[str, dict[str, Any]] = _DESCRIPTION["commands"]
 SETTINGS: dict[str, dict[str, Any]] = _DESCRIPTION["settings"]
 PALETTE: dict[str, Any] = _DESCRIPTION["palette"]
+UNITS: dict[str, str] = _DESCRIPTION["units"]
+"""The words for each ground unit."""
 INSTALLED_BY: str = _DESCRIPTION["python"]
 """The interpreter that ran `cbr-gis qgis install`. Empty in the zip."""
 

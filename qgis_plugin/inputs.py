@@ -6,7 +6,9 @@ what QGIS shows: filtered, selected, joined and with unsaved edits.
 
 from __future__ import annotations
 
+import hashlib
 import re
+import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -65,9 +67,14 @@ class Snapshot:
         self._only = None if only is None else set(only)
 
     def write(self, scratch: Path, feedback: QgsFeedback) -> File:
-        """Write a GeoPackage named after the layer, since the engine's messages name the file."""
+        """Write a GeoPackage named after the layer, since the engine's messages name the file.
+
+        A layer that is as it was gives the same file again, so an engine that kept its fit sees no change.
+        """
         stem = re.sub(r"[^\w\- ]", "_", self._name).strip()[:60] or "layer"
         path = Path(tempfile.mkdtemp(dir=scratch), f"{stem}.gpkg")
+        fields, _, crs = self._layout
+        digest = hashlib.sha256(repr((stem, fields.names(), crs.toWkt())).encode())
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName = "GPKG"
         # The user's own "fid" may repeat, as it does after a merge.
@@ -82,9 +89,15 @@ class Snapshot:
                     continue
                 if writer.hasError() or not writer.addFeature(feature):
                     raise EngineError(f"The layer {self._name} could not be copied: {writer.errorMessage()}")
+                digest.update(repr(feature.attributes()).encode() + bytes(feature.geometry().asWkb()))
         finally:
             del writer  # Closes the file.
-        return File(str(path))
+        kept = scratch / digest.hexdigest()[:32]
+        if kept.exists():
+            shutil.rmtree(path.parent)
+        else:
+            path.parent.rename(kept)
+        return File(str(kept / path.name))
 
 
 @dataclass(frozen=True)
@@ -109,15 +122,19 @@ class Job:
     def run(self, feedback: QgsProcessingFeedback, out: str | None = None, config: str | None = None) -> dict[str, Any]:
         """Run the engine and give its result. With no `out`, a table that it writes is thrown away."""
         with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as scratch:
-            sources = [*self._samples, *filter(None, [self._alignment])]
-            files = [each.write(Path(scratch), feedback) if isinstance(each, Snapshot) else each for each in sources]
-            implied = {name: value for each in files for name, value in each.settings.items()}
-            columns = _columns(implied.get("column", []), self._values.get("column", []))
-            values = {**implied, **self._values, "column": columns}
-            paths = [each.path for each in files]
-            alignment = paths.pop() if self._alignment else None
-            named = {"alignment": alignment, "out": out or str(Path(scratch, "table.csv")), "config": config}
-            return run_engine(command_line(self._command, paths, named, values), feedback)
+            return run_engine(self.arguments(Path(scratch), feedback, out, config), feedback)
+
+    def arguments(self, scratch: Path, feedback: QgsFeedback, out: str | None, config: str | None = None) -> list[str]:
+        """The engine's command line. Layers that are not plain files are copied into `scratch`."""
+        sources = [*self._samples, *filter(None, [self._alignment])]
+        files = [each.write(scratch, feedback) if isinstance(each, Snapshot) else each for each in sources]
+        implied = {name: value for each in files for name, value in each.settings.items()}
+        columns = _columns(implied.get("column", []), self._values.get("column", []))
+        values = {**implied, **self._values, "column": columns}
+        paths = [each.path for each in files]
+        alignment = paths.pop() if self._alignment else None
+        named = {"alignment": alignment, "out": out or str(scratch / "table.csv"), "config": config}
+        return command_line(self._command, paths, named, values)
 
 
 def _columns(implied: Sequence[str], own: Sequence[str]) -> list[str]:

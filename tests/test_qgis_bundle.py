@@ -109,13 +109,14 @@ def test_install_finds_the_profile_that_qgis_opens(tmp_path, monkeypatch, platfo
 
 
 @pytest.mark.parametrize(("present", "served"), [("", "3"), ("4", "4"), ("34", "34")])
-def test_install_serves_each_release_of_qgis_that_is_there(tmp_path, monkeypatch, present, served):
+def test_install_serves_each_release_of_qgis_that_is_there(tmp_path, monkeypatch, caplog, present, served):
     for major in present:
         (tmp_path / "QGIS" / f"QGIS{major}" / "profiles").mkdir(parents=True)
     monkeypatch.delenv("QGIS_CUSTOM_CONFIG_PATH", raising=False)
     monkeypatch.setenv("APPDATA", str(tmp_path))
     monkeypatch.setattr(sys, "platform", "win32")
     assert len(qgis_bundle.install()) == len(served)
+    assert ("For QGIS 4, open it once" in caplog.text) == ("4" not in served)
     enabled = sorted(ini.relative_to(tmp_path).as_posix() for ini in tmp_path.rglob("*.ini"))
     assert enabled == [f"QGIS/QGIS{major}/profiles/default/QGIS/QGIS{major}.ini" for major in served]
 

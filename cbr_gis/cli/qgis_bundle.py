@@ -90,8 +90,9 @@ def plugin_files(python: str) -> dict[str, bytes]:
 
     files = dict(_read_folder(bundled("qgis_plugin"), ""))
     files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()
+    units = {unit: unit.replace("_", " ").capitalize() for unit in palette.UNIT_COLOURS}
     files["description.json"] = json.dumps(
-        describe() | {"palette": colours, "files": FILE_NAMES, "python": python}, indent=1
+        describe() | {"palette": colours, "units": units, "files": FILE_NAMES, "python": python}, indent=1
     ).encode()
     files["LICENSE"] = bundled("LICENSE").read_bytes()
     files.update(_read_folder(Path(__file__).parents[1], f"{_SOURCE}/cbr_gis/"))

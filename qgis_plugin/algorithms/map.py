@@ -15,10 +15,10 @@ from qgis.core import (
 )
 
 from ..description import SETTINGS
-from ..results.superseded import keeping_earlier
+from ..results.earlier import keeping_earlier
 from .algorithm import SamplesAlgorithm
 
-_LAYERS = ("profile", "low_stretches", "design_sections", "soft_spots", "next_tests")
+_LAYERS = ("profile", "low_stretches", "design_sections", "soft_spots", "next_tests", "ground_units")
 
 
 class MapAlgorithm(SamplesAlgorithm):

@@ -6,10 +6,10 @@ import contextlib
 import os
 import queue
 import signal
-import subprocess
+import subprocess  # nosec B404
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -45,44 +45,90 @@ def clean_environment(inherited: Mapping[str, str], platform: str) -> dict[str, 
     return environment
 
 
-def run_process(
-    python: str, arguments: Sequence[str], read: Callable[[str], None], cancelled: Callable[[], bool]
-) -> int:
-    """Run `python` in isolation, pass each line that it prints to `read`, and give its exit code."""
-    try:
-        child = subprocess.Popen(
-            # Not -I, which would also ignore the PYTHONHOME that QGIS's own `python` sets on macOS.
-            [python, "-s", "-X", "utf8", "-u", *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            env=clean_environment(os.environ, sys.platform),
-            start_new_session=True,
-            creationflags=_CREATE_NO_WINDOW if sys.platform == "win32" else 0,
-        )
-    except OSError as error:
-        raise EngineError(f"{python} could not be started: {error.strerror}.") from error
+class Child:
+    """`python` running in isolation. One thread at a time talks to it, and any may stop it."""
 
-    # A thread does the blocking reads, so that a child that prints nothing can still be cancelled.
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-    threading.Thread(target=_relay, args=(child.stdout, lines), daemon=True).start()
-    try:
+    def __init__(self, python: str, arguments: Sequence[str], listens: bool = False) -> None:
+        try:
+            # No shell, and the program is the interpreter that the user chose.
+            self._process = subprocess.Popen(  # nosec B603
+                # Not -I, which would also ignore the PYTHONHOME that QGIS's own `python` sets on macOS.
+                [python, "-s", "-X", "utf8", "-u", *arguments],
+                stdin=subprocess.PIPE if listens else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                env=clean_environment(os.environ, sys.platform),
+                start_new_session=True,
+                creationflags=_CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+            )
+        except OSError as error:
+            raise EngineError(f"{python} could not be started: {error.strerror}.") from error
+        self._stopped = False
+        # A thread does the blocking reads, so that a child that prints nothing can still be cancelled.
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(self._process.stdout, self._lines), daemon=True).start()
+
+    @property
+    def exit_code(self) -> int | None:
+        """None while it runs."""
+        return self._process.poll()
+
+    def send(self, line: str) -> None:
+        """Write to its standard input. If it has died, `lines` will show that."""
+        with contextlib.suppress(OSError, ValueError):
+            print(line, file=self._process.stdin, flush=True)
+
+    def lines(self, cancelled: Callable[[], bool]) -> Iterator[str]:
+        """What it prints, until it ends. Raises Cancelled."""
         while not cancelled():
             try:
-                line = lines.get(timeout=_POLL_SECONDS)
+                line = self._lines.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                if child.poll() is not None:
-                    _stop(child)  # Workers that outlive a crashed engine would hold the pipe open.
+                if self.exit_code is not None:
+                    self.stop()  # Workers that outlive a crashed engine would hold the pipe open.
                 continue
             if line is None:
-                return child.wait()
+                self._process.wait()
+                return
             if line.strip():
-                read(line.rstrip())
+                yield line.rstrip()
         raise Cancelled
+
+    def stop(self) -> None:
+        """End it, and the workers that it started."""
+        process, stopped, self._stopped = self._process, self._stopped, True
+        if stopped:
+            return  # Its number may be another process's by now.
+        if sys.platform == "win32":
+            if process.poll() is None:
+                taskkill = PureWindowsPath(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+                command = [str(taskkill), "/T", "/F", "/PID", str(process.pid)]
+                subprocess.run(command, creationflags=_CREATE_NO_WINDOW)  # nosec B603
+        else:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGINT)  # As Ctrl+C, on which the engine clears up after itself.
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(_GRACE_SECONDS)
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        if process.stdin:
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+
+
+def run_process(
+    python: str, arguments: Sequence[str], read: Callable[[str], None], cancelled: Callable[[], bool]
+) -> int | None:
+    """Run `python` to its end, pass each line that it prints to `read`, and give its exit code."""
+    child = Child(python, arguments)
+    try:
+        for line in child.lines(cancelled):
+            read(line)
+        return child.exit_code
     finally:
-        _stop(child)
+        child.stop()
 
 
 def _relay(stream: Any, lines: queue.SimpleQueue[str | None]) -> None:
@@ -90,18 +136,3 @@ def _relay(stream: Any, lines: queue.SimpleQueue[str | None]) -> None:
         for line in stream:
             lines.put(line)
     lines.put(None)
-
-
-def _stop(child: subprocess.Popen[str]) -> None:
-    """End the child and the workers that it started."""
-    if sys.platform == "win32":
-        if child.poll() is None:
-            taskkill = PureWindowsPath(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
-            subprocess.run([str(taskkill), "/T", "/F", "/PID", str(child.pid)], creationflags=_CREATE_NO_WINDOW)
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGINT)  # As Ctrl+C, on which the engine clears up after itself.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(_GRACE_SECONDS)
-            os.killpg(child.pid, signal.SIGKILL)
-    child.wait()

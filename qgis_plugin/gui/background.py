@@ -7,12 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import Qgis, QgsMessageLog, QgsProcessingFeedback
-from qgis.PyQt.QtCore import QThread, pyqtSignal
-from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QWidget
+from qgis.PyQt.QtCore import Qt, QThread, pyqtSignal
+from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from ..description import NAME
 from ..engine.process import Cancelled, EngineError
-from .widgets import plain_label
 
 Work = Callable[[QgsProcessingFeedback], Any]
 Outcome = Callable[[Any, "EngineError | None"], None]
@@ -70,18 +69,22 @@ class Background(QWidget):
     busy_changed = pyqtSignal(bool)
     line = pyqtSignal(str)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, visible: bool = True) -> None:
+        super().__init__()
+        self._visible = visible
         self._thread: _Thread | None = None
-        self._text = plain_label()
-        self._bar = QProgressBar()
+        self._text = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self._text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._bar = QProgressBar(textVisible=False, maximumHeight=8)
         self.cancel_button = QPushButton("Cancel")
         self.cancel_button.clicked.connect(self.cancel)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._text, 0, 0, 1, 2)
+        layout.setVerticalSpacing(2)
+        layout.addWidget(self._text, 0, 0)
         layout.addWidget(self._bar, 1, 0)
-        layout.addWidget(self.cancel_button, 1, 1)
+        layout.addWidget(self.cancel_button, 0, 1, 2, 1)
+        layout.setColumnStretch(0, 1)
         self.hide()
 
     @property
@@ -100,7 +103,7 @@ class Background(QWidget):
         self._text.setText(text)
         self._bar.setRange(0, 0)
         self.cancel_button.setEnabled(True)
-        self.show()
+        self.setVisible(self._visible)
         self._thread.start()
         self.busy_changed.emit(True)
 

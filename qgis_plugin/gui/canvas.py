@@ -199,7 +199,9 @@ class MapLink(QObject):
         except QgsCsException:
             return Pick(place)
         samples, holes = (corridor.near(table, centre, centre.distance(edge)) for table in ("samples", "holes"))
-        return Pick(place, samples=samples, holes=holes, on_map=True)
+        reach = _ON_A_POINT * self._canvas.scale() * 0.0254 / self._canvas.mapSettings().outputDpi()
+        reach = reach if corridor.crs.isValid() else centre.distance(edge)  # With no CRS, the scale means nothing.
+        return Pick(place, samples=samples, holes=holes, on_map=True, reach=reach)
 
     def _on_road(self, point: QgsPointXY) -> Place | None:
         place = self._nearest(point)

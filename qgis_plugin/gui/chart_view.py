@@ -27,8 +27,8 @@ class ChartView(QWidget):
     """A Pick, or None."""
     clicked = pyqtSignal(object)
     menu_wanted = pyqtSignal(object, QPoint)
-    boundary_dragged = pyqtSignal(object, object, float)
-    """The sections before and after it, and the distance at which it was let go."""
+    boundary_dragged = pyqtSignal(object, float)
+    """The section that it starts, and the distance at which it was let go."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -109,7 +109,7 @@ class ChartView(QWidget):
         if self.chart and pressed and not self._dragged:
             self.clicked.emit(self._pick(self.chart, event.pos()))
         elif self.chart and held:
-            self.boundary_dragged.emit(*held, self._between(self.chart, held, event.pos().x()))
+            self.boundary_dragged.emit(held[1], self._between(self.chart, held, event.pos().x()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self._held:
@@ -139,13 +139,17 @@ class ChartView(QWidget):
 
     @staticmethod
     def _between(chart: Chart, sections: tuple[Record, Record], x: int) -> float:
-        """A boundary stays short of the next on either side, and in view."""
-        low = max(sections[0]["distance_from"] + 1, chart.axis.start)
-        return min(max(chart.axis.distance(x), low), sections[1]["distance_to"] - 1, chart.axis.end)
+        """A boundary goes to a round chainage. It stays short of the next on either side, and in view."""
+        axis, step = chart.axis, max(2 * chart.axis.reach, 10.0)
+        low, high = sections[0]["distance_from"], sections[1]["distance_to"]
+        within = min(max(axis.distance(x), low + step, axis.start), high - step, axis.end)
+        rounded = chart.corridor.round_distance(Place(chart.route, within), axis.reach / 2)
+        return rounded if low < rounded < high else sections[1]["distance_from"]
 
     @staticmethod
     def _pick(chart: Chart, pixel: QPoint) -> Pick:
         point, axis = QPointF(pixel), chart.axis
         place = Place(chart.route, min(max(axis.distance(point.x()), axis.start), axis.end))
         strip, hole = chart.bands.strip_at(point), chart.hole_at(point)
-        return Pick(place, chart.strip if strip is None else strip, chart.samples_at(point), [hole] if hole else [])
+        strip = chart.strip if strip is None else strip
+        return Pick(place, strip, chart.samples_at(point), [hole] if hole else [], reach=axis.reach)

@@ -1,23 +1,30 @@
-"""Making decisions: the entries of the right-click menus, the edit to the decisions file, and undo."""
+"""Making decisions: the entries of the right-click menus, trials, the edit to the decisions file, and undo."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from qgis.PyQt.QtCore import QObject, QPoint, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QPoint, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QMenu, QWidget
 
 from .. import decisions
-from ..decisions import DecisionError, Edit, Kind
-from ..results import Results
+from ..decisions import DecisionError, Edit, Entry, Kind
+from ..engine import Result
+from ..engine.process import EngineError
+from ..results import Results, wording
 from ..results.corridor import Corridor
 from ..results.geopackage import Record
-from . import proposals
-from .decision_dialog import DecisionDialog, Proposal, Values
+from . import proposals, typed
+from .decision_dialog import DecisionDialog, Proposal
 from .pick import Pick
 from .runs import Runs
 from .widgets import menu_text
+
+_PAUSE = 150  # milliseconds without an edit before a trial
+Tried = Callable[["Result | None", str], None]
+"""Called with the figures of a trial, or with none if it failed, and with a sentence on either."""
 
 
 class Deciding(QObject):
@@ -31,19 +38,28 @@ class Deciding(QObject):
         super().__init__(parent)
         self._results, self._runs, self._window = results, runs, window
         self._edits: list[Edit] = []
+        self._trials: dict[Tried, Sequence[Entry]] = {}
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._start_trial)
         results.changed.connect(self._forget_other_jobs)
+
+    def corridor(self) -> Corridor:
+        """The result that decisions are made on. Raises DecisionError if there is none, or its job is unknown."""
+        self._runs.decisions_file()
+        if self._results.corridor is None:
+            raise DecisionError("There is no result to decide on.")
+        return self._results.corridor
 
     def fill_menu(self, pick: Pick, menu: QMenu) -> None:
         """Add what can be decided about something."""
         corridor = self._results.corridor
         if corridor is None:
             return
-        if pick.decision:
-            self._offer(menu, "Withdraw this decision", partial(self._withdraw, corridor, pick.decision))
-        for group in (proposals.rejections(corridor, pick), proposals.designs(corridor, pick)):
+        if pick.table == "decisions" and pick.row:
+            self._offer(menu, "Withdraw this decision", partial(self._withdraw, pick.row))
+        for propose in (proposals.rejections, proposals.designs, proposals.acceptances):
             menu.addSeparator()
-            for proposal in group:
-                self._offer(menu, f"{proposal.title}…", partial(self.ask, proposal))
+            for proposal in propose(corridor, pick):
+                self._offer(menu, f"{proposal.name()}…", partial(self.ask, proposal))
         if self._edits:
             menu.addSeparator()
             self._offer(menu, f"Undo: {self._edits[-1].name}", self.undo)
@@ -58,22 +74,32 @@ class Deciding(QObject):
         else:
             menu.popup(at)
 
-    def move_boundary(self, before: Record, after: Record, distance: float) -> None:
-        """Ask for the reason of a boundary that was dragged."""
-        if "adopted" in (before.get("basis"), after.get("basis")):
-            self.failed.emit("That is the end of an adopted length. Right-click it, and adopt it again with new ends.")
-        elif self._results.corridor:
-            self.ask(proposals.moved_boundary(self._results.corridor, after, distance))
+    def move_boundary(self, section: Record, distance: float) -> None:
+        """Ask for the reason that the start of a section was dragged."""
+        if self._results.corridor:
+            self.ask(proposals.moved_boundary(self._results.corridor, section, distance))
 
     def ask(self, proposal: Proposal) -> None:
         """Open the dialog of a decision."""
         try:
-            self._runs.decisions_file()
+            DecisionDialog(self.corridor(), proposal, self, self._window).open()
         except DecisionError as error:
             self.failed.emit(str(error))
-            return
-        if self._results.corridor:
-            DecisionDialog(self._results.corridor, proposal, partial(self._record, proposal), self._window).open()
+
+    def apply(self, entries: Sequence[Entry], name: str) -> None:
+        """Write decisions as one edit, and show their effect. Raises DecisionError."""
+        self._edits.append(decisions.save(self._edited(entries, name)))
+        self._announce()
+        self._runs.update()
+
+    def try_out(self, entries: Sequence[Entry], tried: Tried) -> None:
+        """Find what decisions would do, and write nothing. `tried` hears only of the last that it asked about."""
+        self._trials[tried] = [replace(each, values={**each.values, "reason": "A trial"}) for each in entries]
+        self._timer.start()
+
+    def drop_trial(self, tried: Tried) -> None:
+        """Take back a question."""
+        self._trials.pop(tried, None)
 
     def undo(self) -> None:
         """Take back the last edit."""
@@ -86,25 +112,41 @@ class Deciding(QObject):
         except DecisionError as error:
             self.failed.emit(str(error))
             return
-        self._runs.apply_decisions()
+        self._runs.update()
 
-    def _record(self, proposal: Proposal, values: Values) -> None:
-        self._apply(decisions.add(self._runs.decisions_file(), proposal.kind, values, proposal.title))
+    def _edited(self, entries: Sequence[Entry], name: str = "") -> Edit:
+        corridor, path = self.corridor(), self._runs.decisions_file()
+        entries = entries if any(each.earlier for each in entries) else typed.among_standing(corridor, entries)
+        # Entries are counted, so the count must be of the file as it is now.
+        if any(each.earlier for each in entries) and not corridor.file.was_made_from(path):
+            raise DecisionError("The decisions have changed since this result. Let it be renewed, and try again.")
+        return decisions.edited(path, entries, name)
 
-    def _withdraw(self, corridor: Corridor, decision: Record) -> None:
+    def _withdraw(self, decision: Record) -> None:
         try:
-            path = self._runs.decisions_file()
-            # Entries are counted, so the count must be of the file as it is now.
-            if not corridor.file.was_made_from(decisions.checksum(path)):
-                raise DecisionError("The decisions have changed since this result. Let it be renewed, and try again.")
-            self._apply(decisions.withdraw(path, Kind(decision["kind"]), int(decision["entry"]), "Withdraw a decision"))
+            self.apply([Entry(Kind(decision["kind"]), {}, int(decision["entry"]))], "Withdraw a decision")
         except DecisionError as error:
             self.failed.emit(str(error))
 
-    def _apply(self, edit: Edit) -> None:
-        self._edits.append(edit)
-        self._announce()
-        self._runs.apply_decisions()
+    def _start_trial(self) -> None:
+        if self._runs.trying.busy or self._runs.mapping:  # To stop either would lose the fit.
+            self._timer.start()
+        elif self._trials:
+            tried, entries = next(reversed(self._trials.items()))
+            try:
+                work = self._runs.trial(self._edited(entries).after)
+            except (DecisionError, EngineError) as error:
+                self._end_trial(tried, entries, None, error)
+            else:
+                self._runs.trying.start("", work, partial(self._end_trial, tried, entries))
+
+    def _end_trial(self, tried: Tried, entries: Sequence[Entry], trial: Result | None, error: Exception | None) -> None:
+        corridor = self._results.corridor
+        if self._trials.get(tried) is entries:
+            del self._trials[tried]
+            tried(trial, wording.totals(corridor, trial["totals"]) if trial and corridor else str(error or ""))
+        if self._trials:
+            self._timer.start()
 
     def _forget_other_jobs(self) -> None:
         try:

@@ -3,58 +3,79 @@
 from __future__ import annotations
 
 import datetime
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
-from ..decisions import DecisionError, Kind
+from ..decisions import DecisionError, Entry, Kind, Values
+from ..engine import Result
+from ..results import wording
 from ..results.corridor import Corridor
-from .widgets import fault_label, plain_label, with_decimal_point
+from . import typed
+from .widgets import fault_label, lines_label, plain_label
+
+if TYPE_CHECKING:
+    from .deciding import Deciding
 
 _BY = "cbr_corridor/decided_by"
-_CHAINAGES = {"at": "Chainage", "from": "From", "to": "To"}
-_LIMITS = {"cbr": (0.05, 100.0), "depth": (0.05, 30.0)}  # the engine's
-
-Values = dict[str, "str | float"]
+_CHAINAGES = ("at", "from", "to")
+_TRIED = (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)  # The others need a new fit, or move no figure.
 
 
 @dataclass(frozen=True)
 class Proposal:
     """A decision before it has its reason. `fixed` goes into the file as it is; `asked` is offered for typing over.
 
-    A `strip` among `fixed` can be changed from a list. The title is that of the menu entry, and of the Undo button.
+    A `strip` among `fixed`, and a key that has `choices`, are chosen from a list. `title` is that of the menu entry and
+    of the Undo button, and may name the `{length}` as it is typed.
     """
 
     kind: Kind
     title: str
     context: str
-    fixed: Mapping[str, str | float]
+    fixed: Values
     asked: Mapping[str, str] = field(default_factory=dict)
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def name(self, values: Values | None = None) -> str:
+        """The title, with the figures as they are offered or as they were typed."""
+        values = {**self.fixed, **self.asked, **(values or {})}
+        length = f"{values.get('from')} to {values.get('to')}" if "from" in values else str(values.get("at"))
+        length += f" ({values['strip']})" if values.get("strip") else ""
+        return self.title.replace("{length}", length) if self.asked else self.title
+
+
+def signed(entries: Sequence[Entry], reason: str, by: str) -> list[Entry]:
+    """The entries with their reason, their author and today's date. The author is remembered."""
+    if not reason.strip():
+        raise DecisionError("Give a reason. It is printed beside the decision.")
+    QgsSettings().setValue(_BY, by.strip())
+    signature = {"reason": reason.strip(), "by": by.strip(), "date": datetime.date.today().isoformat()}
+    return [replace(each, values={**each.values, **signature}) for each in entries]
+
+
+def author_field() -> QLineEdit:
+    """A field for who decides."""
+    return QLineEdit(QgsSettings().value(_BY, "", type=str))
 
 
 class DecisionDialog(QDialog):
-    """It stays open until `record` has taken the decision without a DecisionError, so nothing typed is lost."""
+    """It stays open until the decision has been taken without a DecisionError, so nothing typed is lost."""
 
-    def __init__(
-        self, corridor: Corridor, proposal: Proposal, record: Callable[[Values], None], parent: QWidget
-    ) -> None:
+    def __init__(self, corridor: Corridor, proposal: Proposal, deciding: Deciding, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle(proposal.title)
+        self.setWindowTitle(proposal.name())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(26 * self.fontMetrics().height())
-        self._proposal, self._record = proposal, record
-        self._notation, self._depth = corridor.notation, corridor.units["depth"]
-        self._profile = corridor.profile(str(proposal.fixed["route"])) if proposal.asked else None
-        self._labels = {**_CHAINAGES, "cbr": "Design CBR (%)", "depth": f"Depth to dig out ({self._depth.symbol})"}
-        self.fields = {name: QLineEdit(text) for name, text in proposal.asked.items()}
-        self.strips, self.reason = QComboBox(), QLineEdit()
-        self.reason.setPlaceholderText("Printed on the sheets")
-        self.by = QLineEdit(QgsSettings().value(_BY, "", type=str))
-        self.fault = fault_label()
+        self.setMinimumWidth(28 * self.fontMetrics().height())
+        self._proposal, self._deciding = proposal, deciding
+        self.fields: dict[str, QLineEdit] = {}
+        self.lists: dict[str, QComboBox] = {}
+        self.reason, self.by = QLineEdit(placeholderText="Printed on the sheets"), author_field()
+        self.effect, self.fault = lines_label(3), fault_label()
         choices = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
         buttons.accepted.connect(self.accept)
@@ -62,66 +83,75 @@ class DecisionDialog(QDialog):
 
         form = QFormLayout(self)
         form.addRow(plain_label(proposal.context))
-        for name, each in self.fields.items():
-            form.addRow(self._labels[name], each)
+        for key, text in proposal.asked.items():
+            if key in proposal.choices:
+                self._add_list(corridor, key, proposal.choices[key], text, "Any")
+            else:
+                self.fields[key] = QLineEdit(text, placeholderText="By the design" * (key == "thickness"))
+                self.fields[key].textChanged.connect(self._try)
+                form.addRow(typed.label(corridor, key), self.fields[key])
         if "strip" in proposal.fixed and len(corridor.strips) > 1:
-            for strip in ("", *corridor.strips_of(str(proposal.fixed["route"]))):
-                self.strips.addItem(strip or "Every strip", strip)
-            self.strips.setCurrentIndex(self.strips.findData(proposal.fixed["strip"]))
-            form.addRow("Strip", self.strips)
+            strips = ("", *corridor.strips_of(str(proposal.fixed["route"])))
+            self._add_list(corridor, "strip", strips, str(proposal.fixed["strip"]), "Every strip")
         form.addRow("Reason", self.reason)
         form.addRow("By", self.by)
+        if proposal.kind in _TRIED:
+            form.addRow(self.effect)
         form.addRow(self.fault)
         form.addRow(buttons)
         first = self.fields.get("cbr") or self.fields.get("depth") or self.reason
         first.setFocus()
         first.selectAll()
+        self.finished.connect(lambda: deciding.drop_trial(self._show_effect))
+        self._try()
 
     def accept(self) -> None:
         try:
-            self._record(self._values())
+            entry = self._entry()
+            entries = signed([entry], self.reason.text(), self.by.text())
+            self._deciding.apply(entries, self._proposal.name(entry.values))
         except DecisionError as error:
             self.fault.setText(str(error))
             self.fault.show()
             self.adjustSize()
             return
-        QgsSettings().setValue(_BY, self.by.text().strip())
         super().accept()
 
-    def _values(self) -> Values:
-        metres = {name: self._chainage(name) for name in self.fields if name in _CHAINAGES}
-        if "from" in metres and self._distances(metres["from"])[0] >= self._distances(metres["to"])[-1]:
+    def _add_list(self, corridor: Corridor, key: str, entries: Sequence[str], chosen: str, blank: str) -> None:
+        box = self.lists[key] = QComboBox()
+        for each in entries:
+            box.addItem(each or blank, each)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+        box.currentIndexChanged.connect(self._try)
+        self.layout().addRow(typed.label(corridor, key), box)
+
+    def _entry(self) -> Entry:
+        corridor = self._deciding.corridor()
+        values = {**self._proposal.fixed, **{key: box.currentData() for key, box in self.lists.items()}}
+        distances = {}
+        for key, box in self.fields.items():
+            if key in _CHAINAGES:
+                values[key], distances[key] = typed.chainage(corridor, str(values["route"]), key, box.text())
+            elif key == "thickness" and (values["kind"] == "none" or not box.text().strip()):
+                values[key] = ""
+            else:
+                values[key] = typed.figure(corridor, key, box.text())
+        if "from" in distances and distances["from"][0] >= distances["to"][-1]:
             raise DecisionError("From must come before To.")
-        values: Values = {name: self._notation.format(each) for name, each in metres.items()}
-        values.update({name: self._number(name) for name in self.fields if name not in _CHAINAGES})
-        values.update(self._proposal.fixed)
-        if self.strips.count():
-            values["strip"] = self.strips.currentData()
-        if not self.reason.text().strip():
-            self.reason.setFocus()
-            raise DecisionError("Give a reason. It is printed beside the decision.")
-        signed = {"reason": self.reason.text(), "by": self.by.text(), "date": datetime.date.today().isoformat()}
-        return {**values, **{name: text.strip() for name, text in signed.items()}}
+        return Entry(self._proposal.kind, values)
 
-    def _distances(self, chainage: float) -> list[float]:
-        return self._profile.distances_shown_as(chainage, self._notation) if self._profile else []
+    def _try(self) -> None:
+        if self._proposal.kind in _TRIED:
+            self.effect.clear()
+            try:
+                entry = self._entry()
+                self.setWindowTitle(self._proposal.name(entry.values))
+                self._deciding.try_out([entry], self._show_effect)
+            except DecisionError:  # It is still being typed.
+                self._deciding.drop_trial(self._show_effect)
 
-    def _chainage(self, name: str) -> float:
-        text = self.fields[name].text()
-        metres = self._notation.parse(text)
-        if metres is None:
-            raise DecisionError(f"{self._labels[name]} is '{text}'. Write it like {self._proposal.asked[name]}.")
-        if self._profile and not self._distances(metres):
-            raise DecisionError(self._profile.why_absent(metres, self._notation))
-        return metres
-
-    def _number(self, name: str) -> float:
-        size = self._depth.size if name == "depth" else 1.0
-        try:
-            number = float(with_decimal_point(self.fields[name].text())) * size
-        except ValueError:
-            number = math.nan
-        low, high = _LIMITS[name]
-        if not low <= number <= high:
-            raise DecisionError(f"{self._labels[name]} must be a number from {low / size:.2g} to {high / size:.0f}.")
-        return number
+    def _show_effect(self, trial: Result | None, effect: str) -> None:
+        """The figure that it replaces is the engine's, and so is the one that the sheets will print."""
+        same = [each for each in trial["decisions"] if each["kind"] == self._proposal.kind.value] if trial else []
+        replaced = max(same, key=lambda each: each["entry"])["replaced"] if same else ""
+        self.effect.setText(wording.joined([replaced and f"In place of {replaced}.", effect], " "))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from ..algorithms.provider import CorridorProvider
 from ..description import NAME, icon
 from ..engine import engine_python
 from ..engine.process import EngineError
-from ..results import Results, superseded, wording
+from ..results import Results, earlier, group, wording
+from ..results.changes import Changes
 from ..results.geopackage import UnreadableResult
 from .canvas import MapLink
 from .deciding import Deciding
@@ -26,6 +27,7 @@ from .long_section import LongSection
 from .pick import Pick
 from .results_tab import FOLDER
 from .runs import Mapped
+from .sections_table import SectionsTable
 from .setup_dialog import SetupDialog
 from .widgets import paragraphs
 
@@ -47,6 +49,11 @@ class Desktop(QObject):
         self.section = LongSection(self.results, window)
         self.setup = SetupDialog(window)
         self.deciding = Deciding(self.results, self.dock.runs, window, self)
+        self.sections = SectionsTable(self.results, self.deciding, window)
+        self._warned, self._failure_shown = "", False
+        iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.sections)
+        self.sections.hide()
+        self._sections_placed = False
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
         window.resizeDocks([self.dock], [26 * window.fontMetrics().height()], Qt.Orientation.Horizontal)
@@ -70,18 +77,18 @@ class Desktop(QObject):
         self.results.close()
         for action in self.actions.values():
             self._iface.removePluginMenu(NAME, action)
-        for dock in (self.dock, self.section):
+        for dock in (self.dock, self.section, self.sections):
             self._iface.removeDockWidget(dock)
         self.link.close()
         # At once and not later, or a reloaded plugin would meet the old one still listening to the project.
-        for each in (self.dock, self.section, self.setup, self.toolbar, self):
+        for each in (self.dock, self.section, self.sections, self.setup, self.toolbar, self):
             sip.delete(each)
 
-    def show_result(self, path: Path) -> bool:
+    def show_result(self, path: Path, changes: Changes | None = None, stale: Sequence[str] = ()) -> bool:
         """Load a corridor.gpkg as the project's result, and say whether it could be."""
-        earlier, empty = self.results.corridor, not self._project.count()
+        before, empty = self.results.corridor, not self._project.count()
         try:
-            corridor = self.results.show(path)
+            corridor = self.results.show(path, changes)
         except UnreadableResult as error:
             self.results.restore()
             self._fail(str(error))
@@ -89,25 +96,35 @@ class Desktop(QObject):
         if empty or not self._project.crs().isValid():
             self._project.setCrs(corridor.crs)
         # Another run of the same road leaves the view where the user is working.
-        if earlier is None or earlier.crs != corridor.crs or not earlier.extent.intersects(corridor.extent):
+        if before is None or before.crs != corridor.crs or not before.extent.intersects(corridor.extent):
             self._zoom_soon.start()
-        if self.section.isHidden():
-            window = self._iface.mainWindow()
-            self.section.setUserVisible(True)
-            window.resizeDocks([self.section], [round(0.4 * window.height())], Qt.Orientation.Vertical)
-        self.dock.tabs.setCurrentWidget(self.dock.results_tab)
-        alerts = wording.alerts(corridor)
-        trusted = corridor.run["calibrated"] and not alerts
-        *warnings, answer = wording.headline(corridor)
-        text = " ".join([*warnings, *alerts, answer])  # The bar shows only its first line.
-        self._say(text, _LEVEL.Success if trusted else _LEVEL.Warning, 10 if trusted else 0)
+        if before is None or before.path != corridor.path:
+            self._warned = ""
+            if self.section.isHidden():
+                window = self._iface.mainWindow()
+                self.section.setUserVisible(True)
+                window.resizeDocks([self.section], [round(0.4 * window.height())], Qt.Orientation.Vertical)
+        # The bar has one line, and moves the map as it comes and goes. So it says only what is short and new.
+        warning = wording.banner(corridor, stale)
+        if warning != self._warned or self._failure_shown:
+            self._say(warning, _LEVEL.Warning, 0 if stale else 15)
+        self._warned = warning
         return True
+
+    def edit_sections(self) -> None:
+        """Open the table of sections. At first it floats, since its reasons need the window's whole width."""
+        if not self._sections_placed:
+            self._sections_placed, frame = True, self._iface.mainWindow().geometry()
+            self.sections.setFloating(True)
+            self.sections.setGeometry(frame.adjusted(8, round(0.56 * frame.height()), -8, -8))
+        self.sections.setUserVisible(True)
 
     def _join_runs(self, provider: CorridorProvider) -> None:
         self.dock.setup_wanted.connect(self.setup.show)
         self.dock.failed.connect(self._fail)
         self.dock.starts_found.connect(self.link.show_starts)
         self.dock.runs.cancelled.connect(lambda: self._say("Cancelled. Earlier results are unchanged.", _LEVEL.Info, 5))
+        self.dock.issued.connect(lambda folder: self._say(f"Issued to {folder}.", _LEVEL.Success, 10))
         self.dock.runs.mapped.connect(self._end_run)
         self.dock.runs.state_changed.connect(self._enable_actions)
         self.setup.ended.connect(self._end_setup)
@@ -119,13 +136,15 @@ class Desktop(QObject):
 
     def _join_views(self) -> None:
         tab, view = self.dock.results_tab, self.section.view
-        tab.chosen.connect(self._show_row)
+        for each in (tab, self.sections):
+            each.chosen.connect(self._show_row)
+        tab.edit_button.clicked.connect(self.edit_sections)
         tab.why.picked.connect(self.section.follow)
         for picked in (tab.why.picked, self.section.picked):
             picked.connect(self.link.go_to)
         for picked in (tab.why.picked, self.section.picked, self.link.clicked):
             picked.connect(self._explain)
-        for each in (tab, tab.why, view):
+        for each in (tab, tab.why, view, self.sections):
             each.menu_wanted.connect(self.deciding.show_menu)
         self.link.menu_wanted.connect(self._extend_map_menu)
         self.link.hovered.connect(self.section.follow)
@@ -138,6 +157,7 @@ class Desktop(QObject):
         self.dock.results_tab.explain(pick)
         if pick.place:
             start, end = pick.span
+            group.tick(self._project, pick.table)
             self.link.zoom_to(pick.place.route, start, end)
             self.section.follow(pick)
             self.section.show_span(start, end)
@@ -155,18 +175,12 @@ class Desktop(QObject):
             self.deciding.fill_menu(pick, menu)
 
     def _offer_undo(self, name: str) -> None:
-        for each in (self.actions["undo"], self.dock.results_tab.undo_button):
+        for each in (self.actions["undo"], self.dock.results_tab.undo_button, self.sections.undo_button):
             each.setEnabled(bool(name))
             each.setToolTip(paragraphs([f"Undo: {name}" if name else "Undo the last decision"]))
 
     def _end_run(self, mapped: Mapped) -> None:
-        if self.show_result(mapped.path) and mapped.stale:
-            self._say(
-                f"Do not issue {' or '.join(mapped.stale)} in the output folder, which this run could not renew or "
-                "move away. Close it if it is open, or rename it if it is signed or marked up; then renew the sheets.",
-                _LEVEL.Warning,
-                0,
-            )
+        self.show_result(Path(mapped.outputs["gpkg"]), mapped.changes, mapped.stale)
 
     def _add_actions(self) -> None:
         theme = QgsApplication.getThemeIcon
@@ -175,6 +189,7 @@ class Desktop(QObject):
         identify = self._action("identify", icon("identify"), "CBR and why, at a click", self._use_tool)
         identify.setCheckable(True)
         self.link.tool.setAction(identify)
+        self._action("sections", theme("mActionOpenTable.svg"), "Edit the design sections", self.edit_sections)
         self._action("go_to", icon("chainage"), "Go to chainage", self._ask_chainage)
         self._action("undo", theme("mActionUndo.svg"), "Undo the last decision", self.deciding.undo)
         self._action("html", icon("web"), "Open the web map", lambda: self.dock.open("html"))
@@ -194,7 +209,7 @@ class Desktop(QObject):
         return action
 
     def _enable_actions(self) -> None:
-        for name in ("identify", "go_to", "folder", "compare"):
+        for name in ("identify", "sections", "go_to", "folder", "compare"):
             self.actions[name].setEnabled(self.results.corridor is not None)
         self.actions["html"].setEnabled(self.dock.results_tab.buttons["html"].isEnabled())
 
@@ -214,6 +229,7 @@ class Desktop(QObject):
     def _run_demo(self) -> None:
         self.dock.setUserVisible(True)
         if engine_python():
+            self.dock.tabs.setCurrentWidget(self.dock.results_tab)
             self.dock.runs.map_demo()
         else:
             self.setup.show()
@@ -221,6 +237,7 @@ class Desktop(QObject):
     def _open_result(self) -> None:
         if path := self._ask_result("Choose a corridor.gpkg"):
             self.show_result(path)
+            self.dock.tabs.setCurrentWidget(self.dock.results_tab)
 
     def _compare(self) -> None:
         self.dock.runs.compare_with(self._ask_result("Choose the corridor.gpkg to compare with"))
@@ -236,7 +253,7 @@ class Desktop(QObject):
     def _end_algorithm(self, path: str, show: bool) -> None:
         if path and (show or self.results.released):
             self.show_result(Path(path))
-            self.dock.runs.compare_with(superseded.earlier_result(Path(path).parent))
+            self.dock.runs.compare_with(earlier.baseline(Path(path).parent))
         else:
             self.results.restore()
 
@@ -256,4 +273,6 @@ class Desktop(QObject):
         for item in bar.items():
             if item.title() == NAME:
                 bar.popWidget(item)
-        bar.pushMessage(NAME, html.escape(text, quote=False), level, seconds)
+        self._failure_shown = level == _LEVEL.Critical
+        if text:
+            bar.pushMessage(NAME, html.escape(text, quote=False), level, seconds)

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QTabWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QVBoxLayout, QWidget
 
-from ..description import FILES, NAME
+from ..decisions import DecisionError
+from ..description import FILES, NAME, PALETTE, SETTINGS
 from ..engine import engine_python
 from ..engine.process import EngineError
-from ..results import Results
+from ..results import Results, earlier
 from ..results.notation import Notation
 from .background import Background
+from .issue_dialog import IssueDialog
 from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
-from .runs import Runs
-from .widgets import button, fault_label, row
+from .runs import Mapped, Runs
+from .widgets import button, lines_label, menu_text, paragraphs, row
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
 
@@ -29,6 +33,8 @@ class CorridorDock(QgsDockWidget):
 
     setup_wanted = pyqtSignal()
     failed = pyqtSignal(str)
+    issued = pyqtSignal(str)
+    """The folder."""
     starts_found = pyqtSignal(object, object)
     """A CRS, and the start of each route with its label."""
 
@@ -47,19 +53,25 @@ class CorridorDock(QgsDockWidget):
             self.tabs.addTab(page, title)
         self.background = Background()
         self.runs = Runs(project, results, self.form, self.background)
-        self.fault = fault_label()
+        self.fault = self.results_tab.fault
         self.setup_button = button("Set up the engine…", self.setup_wanted.emit, "Needed once, before the first run")
         self.check_button = button("Check", self.check, "See how the inputs are read, without mapping")
-        self.run_button = button("Map CBR", self.run)
+        self.run_button = button("Map CBR", self.run, "Map the job, or show the effect of a change to it")
+        self.issue_button = button("Issue…", self.issue, "Write every output, and keep a copy as a revision")
+        self.hold = QCheckBox()
+        self.hold.setToolTip(paragraphs([SETTINGS["previous"]["help"]]))
+        self.status = lines_label(2)
+        # One strip of one height, so that the form above stays put while it is typed in.
+        progress = row(self.status, self.background, self.runs.comparing)
+        progress.setFixedHeight(max(self.status.height(), self.background.sizeHint().height()))
         body = QWidget()
         layout = QVBoxLayout(body)
         layout.setContentsMargins(4, 0, 4, 4)
         layout.addWidget(self.setup_button)
         layout.addWidget(self.tabs, 1)
-        layout.addWidget(self.fault)
-        layout.addWidget(self.background)
-        layout.addWidget(self.runs.comparing)
-        layout.addWidget(row(self.check_button, self.run_button))
+        layout.addWidget(self.hold)
+        layout.addWidget(progress)
+        layout.addWidget(row(self.check_button, self.run_button, self.issue_button))
         self.setWidget(body)
 
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
@@ -71,11 +83,13 @@ class CorridorDock(QgsDockWidget):
         self.preview.matched.connect(self._correct_match)
         self.runs.state_changed.connect(self.update_buttons)
         self.runs.failed.connect(self._show_failure)
-        self.form.edited.connect(self.fault.hide)
+        for each in (self.background, self.runs.comparing):
+            each.busy_changed.connect(lambda: self.status.setHidden(self.background.busy or self.runs.comparing.busy))
+        self.hold.clicked.connect(self._hold_to_issue)
         # The decisions file may have been edited in another program.
         QApplication.instance().applicationStateChanged.connect(self.update_buttons)
         self.results_tab.open_wanted.connect(self.open)
-        self.results_tab.renew_button.clicked.connect(lambda: self.runs.renew())
+        self.results_tab.renew_button.clicked.connect(lambda: self.runs.write())
         project.cleared.connect(self._outdate_check)
         self.update_buttons()
 
@@ -85,9 +99,17 @@ class CorridorDock(QgsDockWidget):
         self.setup_button.setVisible(not ready)
         for each in (self.check_button, self.run_button):
             each.setEnabled(ready and not self.runs.mapping)
+        out = self.form.out()
+        self.issue_button.setEnabled(self.run_button.isEnabled() and out is not None and self.runs.folder() == out)
+        issue = earlier.last_issue(out) if out else None
+        self.hold.setVisible(issue is not None)
+        if issue:
+            self.hold.setText(menu_text(f"Revise issue {issue.parent.name}: hold what nothing new touches"))
+            self.hold.setChecked(self.form.settings.values().get("previous") == str(issue))
         if self.runs.mapping:
             self.fault.hide()
-        self.results_tab.show_stale(self.runs.stale)
+        else:
+            self.results_tab.show_stale(self.runs.outdated, self.runs.stale)
         self._timer.start()
 
     def check(self) -> None:
@@ -108,12 +130,18 @@ class CorridorDock(QgsDockWidget):
         out = self.form.out()
         if out:
             self.form.output.setFilePath(str(out))
+            self.tabs.setCurrentWidget(self.results_tab)  # Now, since the user may be typing when it ends.
             self.runs.map_job(out)
 
+    def issue(self) -> None:
+        """Ask for the title block, and then write and keep a revision."""
+        if out := self.runs.folder():
+            IssueDialog(out, self.form.settings, self._issue_to, self).open()
+
     def open(self, kind: str) -> None:
-        """Open an output or the folder. Sheets that lack a decision are never opened: they are renewed first."""
+        """Open an output or the folder. Sheets that lack a decision are never opened: they are written first."""
         if self.runs.stale and kind in FILES:
-            self.runs.renew(then=lambda: self.results_tab.open(kind))
+            self.runs.write(then=lambda _: self.results_tab.open(kind))
         else:
             self.results_tab.open(kind)
 
@@ -122,18 +150,40 @@ class CorridorDock(QgsDockWidget):
         self._unchecked = False
         self.runs.stop()
 
+    def _issue_to(self, folder: Path) -> None:
+        self.runs.write(then=partial(self._keep_issue, folder))
+
+    def _keep_issue(self, folder: Path, mapped: Mapped) -> None:
+        try:
+            files = [*map(Path, mapped.outputs.values()), *filter(Path.is_file, [self.runs.decisions_file()])]
+            earlier.keep_issue(folder, files)
+        except (OSError, DecisionError) as error:
+            self.failed.emit(f"The outputs are written, but could not be copied to {folder}: {error}")
+        else:
+            self.issued.emit(str(folder))
+
+    def _hold_to_issue(self, held: bool) -> None:
+        out = self.form.out()
+        self.form.settings.set_value("previous", str(earlier.last_issue(out) or "") if held and out else "")
+
+    def _show_status(self, text: str, failed: bool = False) -> None:
+        self.status.setText(text)
+        self.status.setToolTip(paragraphs([text] if text else []))
+        self.status.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if failed else "")
+
     def _show_failure(self, error: EngineError) -> None:
         self.failed.emit(str(error))
         if "columns" in error.details:
             self._end_check(None, error)
-            self.tabs.setCurrentWidget(self.preview)
+            if self.tabs.currentWidget() is self.results_tab:
+                self.tabs.setCurrentWidget(self.preview)
         else:
             self.fault.setText(str(error))  # The message bar shows only its first line.
             self.fault.show()
 
     def _outdate_check(self) -> None:
         self._unchecked = True
-        self.form.show_status("")
+        self._show_status("")
         self._starts = []
         self._label_starts()
         if not self.runs.mapping:
@@ -155,10 +205,10 @@ class CorridorDock(QgsDockWidget):
 
     def _end_check(self, check: dict[str, Any] | None, error: EngineError | None) -> None:
         if error:
-            self.form.show_status(str(error), failed=True)
+            self._show_status(str(error), failed=True)
             self.preview.show_check(error.details, [str(error)])
         elif check and not self._unchecked:
-            self.form.show_status(" ".join(check["summary"]))
+            self._show_status(" ".join(check["summary"]))
             self.preview.show_check(check, [*check["summary"], *check["notes"]])
             notation = Notation(**check["notation"])
             self._starts_crs = QgsCoordinateReferenceSystem(check["crs"] or "")

@@ -14,12 +14,11 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from .. import decisions
-from ..description import COMMANDS, FILES, PALETTE
+from ..description import COMMANDS, FILES
 from ..engine.process import EngineError
 from ..inputs import Job
-from .settings_form import SettingsForm
+from .settings_form import SettingsForm, with_paths
 from .sources import SourceList
-from .widgets import plain_label
 
 _ENTRY = ("cbr_corridor", "job")
 
@@ -35,19 +34,16 @@ class JobForm(QScrollArea):
         self._project = project
         self.samples = SourceList(project, "samples")
         self.alignment = SourceList(project, "alignment")
-        self.status = plain_label()
-        self.status.hide()
         self.output = QgsFileWidget()
         self.output.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.settings = SettingsForm(project, "map")
 
         body = QWidget()
         layout = QVBoxLayout(body)
-        parts = {"Samples": self.samples, "Alignment": self.alignment, "Output folder": self.output}
+        parts = {"Samples": self.samples, "Alignment, if there is one": self.alignment, "Output folder": self.output}
         for title, widget in {**parts, "Settings": self.settings}.items():
             layout.addWidget(QLabel(f"<b>{title}</b>"))
             layout.addWidget(widget)
-        layout.insertWidget(layout.indexOf(self.alignment) + 1, self.status)
         layout.addStretch()
         self.setWidget(body)
         self.setWidgetResizable(True)
@@ -62,17 +58,19 @@ class JobForm(QScrollArea):
         project.writeProject.connect(self._save)
         self._load()
 
-    def job(self, command: str, outputs: Collection[str] = FILES) -> Job:
+    def job(self, command: str, **overrides: Any) -> Job:
         """The command with the form's inputs as they stand. Raises EngineError if something is missing."""
         samples, alignment = self.samples.chosen(), self.alignment.chosen()
         if not samples:
             raise EngineError("Choose the samples first.")
-        if not alignment and COMMANDS[command]["alignment"] == "required":
-            raise EngineError("Choose the alignment first.")
-        values = {**self.settings.values(), "only": [] if len(outputs) == len(FILES) else sorted(outputs)}
-        if self.decisions_file():
-            values["decisions"] = str(self.decisions_file())
-        return Job(command, samples, alignment[0] if alignment else None, values)
+        values = with_paths(self.settings.values(), lambda path: str(self._absolute(path)))
+        return Job(command, samples, alignment[0] if alignment else None, {**values, **overrides})
+
+    def files(self) -> list[Path]:
+        """The files that are edited as a job goes on: samples, alignment, decisions and rates."""
+        named = [self.settings.values().get(name, "") for name in ("decisions", "rates")]
+        paths = [*(each.path for each in (*self.samples.sources, *self.alignment.sources)), *named]
+        return [path for path in map(self._absolute, paths) if path]
 
     def state(self) -> dict[str, Any]:
         """The job as it stands, to tell later whether it has been edited."""
@@ -96,12 +94,6 @@ class JobForm(QScrollArea):
         out = self.out()
         if out and not self.decisions_file() and (out / decisions.FILE_NAME).is_file():
             self.settings.set_value("decisions", str(out / decisions.FILE_NAME))
-
-    def show_status(self, text: str, failed: bool = False) -> None:
-        """Say under the inputs how their check went."""
-        self.status.setText(text)
-        self.status.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if failed else "")
-        self.status.setVisible(bool(text))
 
     def _absolute(self, path: str) -> Path | None:
         """A relative path lies beside the project, and not wherever QGIS happened to be started."""

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QLineEdit, QSizePolicy, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from .chart import Chart, Plots
 from .chart_view import ChartView
 from .pick import Pick
-from .widgets import icon_button, list_of, plain_label, refill, row
+from .widgets import icon_button, lines_label, list_of, refill, row
 
 _HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary."
 
@@ -32,10 +32,7 @@ class LongSection(QgsDockWidget):
         self.chainage = QLineEdit()
         self.chainage.setPlaceholderText("Go to chainage")
         self.chainage.setFixedWidth(self.fontMetrics().horizontalAdvance("Go to chainage") + 16)
-        self.readout = plain_label()
-        # A size of its own, or the panel would jump as the text changes.
-        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.readout.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.readout = lines_label(2)
         self.view = ChartView()
         whole = icon_button("mActionZoomFullExtent.svg", "Show the whole route", lambda: self.view.look_at(0, 1e12))
         body = QWidget()

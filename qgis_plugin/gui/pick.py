@@ -18,11 +18,15 @@ class Pick:
     samples: Sequence[Record] = ()
     holes: Sequence[Record] = ()
     length: Record | None = None
-    decision: Record | None = None
+    table: str = ""
+    row: Record | None = None
+    """The record behind a schedule's row, in `table`."""
     remarks: Sequence[str] = ()
     figures: Sequence[str] = ()
     """The prose of a schedule's row, and its other cells, each after its heading."""
     on_map: bool = False
+    reach: float = 0.0
+    """Metres of road that the pointer covered."""
 
     @property
     def span(self) -> tuple[float, float]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ..decisions import Kind
+from ..decisions import Kind, Values
 from ..results import wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
-from .decision_dialog import Proposal, Values
+from . import typed
+from .decision_dialog import Proposal
 from .pick import Pick
 
 _MOST_HOLES = 3
@@ -19,7 +20,10 @@ _UNNAMED = re.compile(r"row \d+")  # The engine's name for a sample that has non
 
 
 def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
-    """Of the samples pointed at, of the other tests in their holes, and of those holes."""
+    """Of the samples pointed at, of the other tests in their holes, and of those holes; or of a borrow area."""
+    if pick.table == "borrow_areas" and pick.row:
+        name = pick.row["name"]
+        yield Proposal(Kind.REJECT, f"Reject borrow area {name}", "Nothing is taken from it.", {"hole": name})
     samples = {each["fid"]: each for each in pick.samples}
     in_holes = {hole: corridor.file.rows("samples", (), "hole_id = ?", hole) for hole in pick.hole_ids[:_MOST_HOLES]}
     if pick.holes:
@@ -38,61 +42,95 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
 
 
 def designs(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
-    """A design CBR for the section at a place or for the chosen length, a boundary, and a soft spot."""
+    """A design CBR and a treatment for the section at a place, a boundary, and a soft spot or its removal."""
     place = pick.place
     if place is None:
         return
-    strips = corridor.strips_of(place.route) if pick.strip is None else [pick.strip]
-    for strip in strips:
+    for strip in corridor.strips_of(place.route) if pick.strip is None else [pick.strip]:
         for section in corridor.spanning("design_sections", place.route, place.distance, place.distance, strip)[-1:]:
             yield _adoption(corridor, section)
+            yield _treatment(corridor, section)
     fixed = {"route": place.route, "strip": pick.strip or ""}
-    here = corridor.chainage_text(place.route, place.distance)
+    here = corridor.chainage_text(place.route, corridor.round_distance(place, pick.reach))
     context = "The section is split here, and the other boundaries stay."
-    yield Proposal(Kind.BOUNDARY, "Add a boundary" + f" at {here}" * (not pick.length), context, fixed, {"at": here})
+    yield Proposal(Kind.BOUNDARY, "Add a boundary at {length}", context, fixed, {"at": here})
     context = "This length is dug out and replaced. Its section is designed for the ground that remains."
-    yield Proposal(Kind.SOFT_SPOT, "Add a soft spot", context, fixed, {**_around(corridor, place, pick), "depth": ""})
+    around = _around(corridor, place, pick)
+    yield Proposal(Kind.SOFT_SPOT, "Add a soft spot, {length}", context, fixed, {**around, "depth": ""})
+    near = place.distance - pick.reach, place.distance + pick.reach  # A spot may be narrower than the pointer.
+    for spot in corridor.spanning("soft_spots", place.route, *near, pick.strip)[:_MOST_HOLES]:
+        context = f"Nothing is dug out here, and the section is designed for the ground as it is. {spot['reason']}"
+        none = {**_on(spot), "depth": "0 m"}
+        yield Proposal(Kind.SOFT_SPOT, "Remove the soft spot {length}", context, none, _ends(corridor, spot))
+
+
+def acceptances(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
+    """Of an unmapped weak result, or of the cautions on a length."""
+    moves = "It leaves the warnings and the sheets, and goes into the calculation record with your reason."
+    if pick.table == "weak_unmapped" and pick.row and not pick.row.get("accepted"):
+        for sample in pick.samples[:1]:
+            named = _identity(corridor, "samples", "sample_id", sample)
+            yield Proposal(Kind.ACCEPT, f"Accept the warning on {sample['sample_id']}", moves, named)
+    elif pick.place:
+        found = corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip)
+        found = [pick.row] if pick.table == "cautions" and pick.row else found
+        lengths = {wording.span_text(corridor, each): each for each in found if not each["accepted"]}
+        for each in list(lengths.values())[:_MOST_HOLES]:
+            within = corridor.spanning("cautions", each["route"], each["distance_from"], each["distance_to"])
+            texts = [one["text"] for one in within if one["strip"] == each["strip"] and not one["accepted"]]
+            context = "\n".join([*(f"• {wording.capital(text)}" for text in texts), f"\n{moves}"])
+            yield Proposal(Kind.ACCEPT, "Accept the cautions on {length}", context, _on(each), _ends(corridor, each))
 
 
 def moved_boundary(corridor: Corridor, section: Record, distance: float) -> Proposal:
     """The start of a section, dragged to a distance."""
     was, now = corridor.notation.format(section["chainage_from"]), corridor.chainage_text(section["route"], distance)
-    fixed = {"replaces": was, "route": section["route"], "strip": section["strip"]}
-    return Proposal(Kind.BOUNDARY, f"Move the boundary at {was}", "The other boundaries stay.", fixed, {"at": now})
+    title, fixed = f"Move the boundary at {was} to {{length}}", {"replaces": was, **_on(section)}
+    return Proposal(Kind.BOUNDARY, title, "The other boundaries stay.", fixed, {"at": now})
 
 
 def _adoption(corridor: Corridor, section: Record) -> Proposal:
-    figures = [f"The design CBR is {section['design_cbr']:g}%."]
-    if section.get("model_cbr") not in (None, section["design_cbr"]):
-        figures.append(f"The model gives {section['model_cbr']:g}%.")
-    if section.get("results"):
-        figures.append(f"The tests are {section['results']}.")
-    asked = {end: corridor.notation.format(section[f"chainage_{end}"]) for end in ("from", "to")}
-    return Proposal(
-        Kind.ADOPT,
-        f"Adopt a design CBR for {wording.span_text(corridor, section)}",
-        " ".join(figures),
-        {"route": section["route"], "strip": section["strip"]},
-        {**asked, "cbr": f"{section['design_cbr']:g}"},
-    )
+    tests = f" The tests of {wording.span_text(corridor, section)} are {section.get('results')}."
+    context = "This length becomes one section." + tests * bool(section.get("results"))
+    asked = {**_ends(corridor, section), "cbr": f"{section['design_cbr']:g}"}
+    return Proposal(Kind.ADOPT, "Adopt a design CBR for {length}", context, _on(section), asked)
+
+
+def _treatment(corridor: Corridor, section: Record) -> Proposal:
+    asked = {**_ends(corridor, section), "kind": section.get("treatment") or "cap", "thickness": ""}
+    choices: dict[str, Sequence[str]] = {"kind": typed.TREATMENTS}
+    if corridor.borrow_areas:
+        asked["source"], choices["source"] = "", ["", *corridor.borrow_areas]
+    context = "This length becomes one section, with the treatment that you give it."
+    return Proposal(Kind.TREAT, "Choose the treatment of {length}", context, _on(section), asked, choices)
+
+
+def _on(length: Record) -> Values:
+    return {"route": length["route"], "strip": length["strip"]}
+
+
+def _ends(corridor: Corridor, length: Record) -> dict[str, str]:
+    return {end: corridor.notation.format(length[f"chainage_{end}"]) for end in ("from", "to")}
 
 
 def _around(corridor: Corridor, place: Place, pick: Pick) -> dict[str, str]:
     if pick.length:
-        return {end: corridor.notation.format(pick.length[f"chainage_{end}"]) for end in ("from", "to")}
-    start = max(place.distance - _SOFT_SPOT / 2, 0)
-    end = min(place.distance + _SOFT_SPOT / 2, corridor.profile(place.route).length)
+        return _ends(corridor, pick.length)
+    middle = corridor.round_distance(place, pick.reach)
+    start, end = max(middle - _SOFT_SPOT / 2, 0), min(middle + _SOFT_SPOT / 2, corridor.profile(place.route).length)
     return {"from": corridor.chainage_text(place.route, start), "to": corridor.chainage_text(place.route, end)}
 
 
 def _identity(corridor: Corridor, table: str, column: str, record: Record) -> Values:
     """Its name, with its place and depth only if they are needed: a resurvey must not undo a rejection."""
     name = record[column]
-    values: Values = {} if _UNNAMED.fullmatch(name) else {"sample" if table == "samples" else "hole": name}
+    values: dict[str, str | float] = (
+        {} if _UNNAMED.fullmatch(name) else {"sample" if table == "samples" else "hole": name}
+    )
     namesakes = corridor.file.select(table, ("fid",), f"{column} = ?", name)
     if not values or len(namesakes) > 1:
         if record["chainage"] is not None:
             values.update(at=corridor.notation.format(record["chainage"]), route=record["route"] or "")
         if record["depth"] is not None:
-            values["depth"] = record["depth"]
+            values["depth"] = f"{record['depth']:g} m"
     return values

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import json
 from functools import partial
+from html import escape
 
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QPoint, Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
 
-from ..description import FILES
+from ..description import FILES, MUST_ACT
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
 from ..results.group import result_layers
-from ..results.schedules import CHANGES, Schedule, read_schedules, schedule_of_changes
+from ..results.schedules import Schedule, read_schedules, schedule_of_changes
 from .pick import Pick
 from .table import Table
 from .why import Why
-from .widgets import button, list_of, paragraphs, plain_label, row
+from .widgets import button, fault_label, list_of, paragraphs, plain_label, row
 
 FOLDER = ""
-_BUTTONS = {"pdf": "Sheets", "xlsx": "Workbook", "html": "Web map", FOLDER: "Folder"}
+_BUTTONS = {"pdf": "Sheets", "docx": "Report", "xlsx": "Workbook", "html": "Page", FOLDER: "Folder"}
 _NO_RESULT = "There is no result yet. Fill in the Job tab, and press Map CBR."
+_OUTDATED = "The job has changed since this result. Press Map CBR."
+_UNWRITTEN = "No sheets or report show this design yet."
+_MOST_CAUTIONS = 10
 _WARNINGS = ("caution", "outcome")  # columns whose text flags a row
 
 
@@ -50,26 +55,33 @@ class ResultsTab(QWidget):
         self.schedules, self.table = list_of("Schedule"), Table()
         self.schedules.setSizeAdjustPolicy(self.schedules.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.schedules.setMaxVisibleItems(20)
+        self.edit_button = button("Edit", tip="Edit the design sections in a table")
         self.undo_button = button("Undo")
+        for each in (self.edit_button, self.undo_button):
+            each.setMaximumWidth(self.fontMetrics().horizontalAdvance("Undo") + 20)
         lower = QWidget()
         listed = QVBoxLayout(lower)
         listed.setContentsMargins(0, 0, 0, 0)
-        listed.addWidget(row(self.schedules, self.undo_button, stretch=0))
+        listed.addWidget(row(self.schedules, self.edit_button, self.undo_button, stretch=0))
         listed.addWidget(self.table)
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.addWidget(self.texts)
         splitter.addWidget(lower)
         splitter.setSizes([500, 500])
-        self.renew_button = button("Renew", tip="Write every output afresh")
-        notice = plain_label("The sheets are out of date.")
-        notice.setStyleSheet("font-weight: bold")
-        self.stale_notice = row(notice, self.renew_button, stretch=0)
+        self.renew_button = button("Write", tip="Write the sheets, the report and every other output")
+        self._notice, self.fault = plain_label(), fault_label()
+        self._notice.setStyleSheet("font-weight: bold")
+        self.stale_notice = row(self._notice, self.renew_button, stretch=0)
         self.buttons = {
             kind: button(label, partial(self.open_wanted.emit, kind), FILES.get(kind, ""))
             for kind, label in _BUTTONS.items()
+            if kind in (*FILES, FOLDER)
         }
+        for each in self.buttons.values():
+            each.setMinimumWidth(self.fontMetrics().horizontalAdvance(each.text()) + 12)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
+        layout.addWidget(self.fault)
         layout.addWidget(splitter, 1)
         layout.addWidget(self.stale_notice)
         layout.addWidget(row(*self.buttons.values()))
@@ -93,9 +105,11 @@ class ResultsTab(QWidget):
         self.why.explain(pick)
         self.texts.setCurrentWidget(self.why)
 
-    def show_stale(self, stale: bool) -> None:
-        """Say whether the outputs must be renewed before they are issued."""
+    def show_stale(self, outdated: bool, stale: bool) -> None:
+        """Say whether the result is behind the job, or else whether the other outputs are behind the result."""
         corridor = self._results.corridor
+        self._notice.setText(_OUTDATED if outdated else _UNWRITTEN)
+        self.edit_button.setEnabled(corridor is not None)
         self.stale_notice.setVisible(stale)
         for kind, each in self.buttons.items():
             each.setEnabled(corridor is not None and (stale or _belongs(corridor, kind)))
@@ -135,7 +149,12 @@ class ResultsTab(QWidget):
         schedule = self._schedules.get(self.schedules.currentData())
         columns, rows = (schedule.columns, schedule.rows) if schedule else ((), ())
         warning = [number for number, each in enumerate(columns) if each["name"] in _WARNINGS]
-        flagged = ({**each, "flagged": any(each["cells"][number] for number in warning)} for each in rows)
+        flagged = [{**each, "flagged": any(each["cells"][number] for number in warning)} for each in rows]
+        corridor = self._results.corridor
+        if corridor and schedule and "caution_rank" in corridor.file.columns(schedule.layer):
+            # A sign on every section with a note would hide those that must be acted on.
+            urgent = corridor.file.select(schedule.layer, ("fid",), "caution_rank = ?", MUST_ACT)
+            flagged = [{**each, "flagged": (each["fid"],) in urgent} for each in rows]
         self.table.fill([each["heading"] for each in columns], flagged)
         self.schedules.setToolTip(paragraphs([schedule.note or schedule.title]) if schedule else "")
 
@@ -147,9 +166,11 @@ class ResultsTab(QWidget):
 
     def _pick(self, chosen: Record) -> Pick:
         corridor, schedule = self._results.corridor, self._schedules[self.schedules.currentData()]
-        assert corridor is not None
+        if corridor is None:
+            return Pick()
         layer = "samples" if schedule.layer == "weak_results" else schedule.layer
-        [record] = [chosen] if layer == CHANGES else corridor.file.rows(layer, (), "fid = ?", chosen["fid"])
+        stored = corridor.file.rows(layer, (), "fid = ?", chosen.get("fid"))
+        record = stored[0] if stored else chosen
         start, end = chosen["distance_from"], chosen["distance_to"]
         placed = start is not None and chosen["route"] in corridor.routes
         samples = [record] if layer == "samples" else []
@@ -161,17 +182,34 @@ class ResultsTab(QWidget):
             chosen["strip"] if placed and chosen["strip"] in corridor.strips_of(chosen["route"]) else None,
             samples,
             length=record if placed and end > start and "chainage_from" in record else None,
-            decision=record if layer == "decisions" else None,
+            table=layer,
+            row=record,
             remarks=schedule.worded(chosen, remarks=True),
             figures=schedule.worded(chosen, remarks=False),
         )
 
 
 def _summary(corridor: Corridor, changes: str) -> str:
-    head, alerts, notes = wording.headline(corridor), wording.alerts(corridor), corridor.run["notes"].splitlines()
-    rest = [each for each in corridor.run["summary"].splitlines() if each not in (*head, *alerts)]
-    parts = {"Changes": [changes] * bool(changes), "To look at": alerts, "The ground": rest, "Notes": notes}
-    return paragraphs(head) + "".join(f"<p><b>{name}</b></p>{paragraphs(text)}" for name, text in parts.items() if text)
+    """The design and its cost, then what must be acted on. What is about the input files comes last."""
+    run, head, alerts = corridor.run, wording.headline(corridor), wording.alerts(corridor)
+    urgent = corridor.file.rows("cautions", (), "rank = ? AND accepted = ''", MUST_ACT)
+    act = [f"{wording.span_text(corridor, each)}: {each['text']}." for each in urgent[:_MOST_CAUTIONS]]
+    act += [f"The Cautions schedule has {len(urgent) - _MOST_CAUTIONS:,} more."] * (len(urgent) > _MOST_CAUTIONS)
+    money = [run.get(name) for name in ("two_ways", "trade_off", "testing_worth")]
+    record = json.loads(run["record"]) if "record" in run else {"Notes": run["notes"].splitlines()}
+    elsewhere = " ".join([*head, *alerts, *filter(None, money), *record.get("Held-out check", ())])
+    parts = {
+        "Changes": [changes],
+        "Must be acted on": act,
+        "Choices": money,
+        "The ground": [each for each in run["summary"].splitlines() if each not in elsewhere],
+        "Held-out check": record.pop("Held-out check", ()),
+        "To look at": alerts,
+        "Basis of design": [run.get("design_rule")],
+        **record,
+    }
+    shown = {name: list(filter(None, texts)) for name, texts in parts.items() if any(texts)}
+    return paragraphs(head) + "".join(f"<p><b>{escape(name)}</b></p>{paragraphs(text)}" for name, text in shown.items())
 
 
 def _belongs(corridor: Corridor, kind: str) -> bool:

@@ -69,11 +69,11 @@ class SettingsForm(QWidget):
 
     def state(self) -> dict[str, Any]:
         """What the project saves."""
-        return _with_paths(self.values(), self._project.writePath)
+        return with_paths(self.values(), self._project.writePath)
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take up what the project saved, and the default for everything else."""
-        values = _with_paths({name: state[name] for name in self._fields if name in state}, self._project.readPath)
+        values = with_paths({name: state[name] for name in self._fields if name in state}, self._project.readPath)
         for name, field in self._fields.items():
             field.write(values.get(name, _shown_default(name)))
 
@@ -100,7 +100,8 @@ def _shown_default(name: str) -> Any:
     return "" if value is None else value
 
 
-def _with_paths(values: Mapping[str, Any], convert: Callable[[str], str]) -> dict[str, Any]:
+def with_paths(values: Mapping[str, Any], convert: Callable[[str], str]) -> dict[str, Any]:
+    """The values, with each file's path converted."""
     converted = dict(values)
     for name, value in values.items():
         if SETTINGS[name]["kind"] == "file":

@@ -76,7 +76,7 @@ class Table(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setResizeContentsPrecision(100)
+        self.horizontalHeader().setResizeContentsPrecision(30)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.horizontalHeader().sectionClicked.connect(lambda: self.horizontalHeader().setSortIndicatorShown(True))
         self.selectionModel().selectionChanged.connect(self._choose)
@@ -84,7 +84,7 @@ class Table(QTableView):
     def fill(self, headings: Sequence[str], rows: Iterable[Record]) -> None:
         """Show these rows."""
         self._rows.beginResetModel()
-        self._rows.headings, self._rows.rows = [_in_two_lines(each) for each in headings], list(rows)
+        self._rows.headings, self._rows.rows = [in_two_lines(each) for each in headings], list(rows)
         self._rows.endResetModel()
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.horizontalHeader().setSortIndicatorShown(False)  # Room for it would widen every column.
@@ -103,7 +103,7 @@ class Table(QTableView):
             self.chosen.emit(self._rows.rows[index.row()])
 
 
-def _in_two_lines(heading: str) -> str:
+def in_two_lines(heading: str) -> str:
     """So that a column of figures is not as wide as its heading."""
     wrapped = (textwrap.wrap(heading, width, break_long_words=False) for width in range(6, len(heading) + 7))
     return "\n".join(next(lines for lines in wrapped if len(lines) <= 2))

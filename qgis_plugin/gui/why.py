@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QPoint, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QContextMenuEvent
 from qgis.PyQt.QtWidgets import QTextBrowser
 
-from ..description import PALETTE
+from ..description import MUST_ACT, PALETTE
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
@@ -51,13 +51,18 @@ class Why(QTextBrowser):
         )
         figures, remarks = paragraphs([" · ".join(pick.figures)] if pick.figures else []), paragraphs(pick.remarks)
         log = "".join(self._log(corridor, hole_id) for hole_id in pick.hole_ids[:1])
-        if pick.decision or pick.place is None:
+        if pick.table == "decisions" or pick.place is None:
             parts = [figures, remarks, log]
         else:
             governing = self._governing(corridor, corridor.governing(pick.place.route, *pick.span, pick.strip))
             design = "" if pick.length else paragraphs(_design_at(corridor, pick.place, pick.strip))
+            cautions = _cautions(corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip))
             # On the map, a hole under the pointer may be there by chance.
-            parts = [governing, design, log] if pick.on_map else [remarks, log, governing, figures, design]
+            parts = (
+                [cautions, governing, design, log]
+                if pick.on_map
+                else [remarks, log, cautions, governing, figures, design]
+            )
         parts.insert(0, f"<b>{escape(title)}</b>" if title else "")
         self.setHtml("".join(parts))
 
@@ -119,10 +124,23 @@ def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]
         return f"{kind} {wording.span_text(corridor, length)}" + (f": {text}" if text else "")
 
     return [
+        *(named(wording.unit_text(each), each, each["reason"]) for each in here("ground_units")),
         *(named("Soft spot", each, each["reason"]) for each in here("soft_spots")),
         *(named(PALETTE["LEVEL_LABELS"][each["level"]], each, each.get("reason")) for each in here("low_stretches")),
         *(named("Section", each, wording.design_text(corridor, each)) for each in here("design_sections")),
     ]
+
+
+def _cautions(cautions: Sequence[Record]) -> str:
+    """The gravest first, and in red."""
+    return "".join(
+        f'<p style="color: {PALETTE["THRESHOLD"]}"><b>{escape(text)}</b></p>'
+        if rank == MUST_ACT
+        else paragraphs([text])
+        for rank, text in sorted(
+            {(each["rank"], wording.capital(each["text"])) for each in cautions if not each["accepted"]}
+        )
+    )
 
 
 def _row(corridor: Corridor, first: str, record: Record, result: str | None) -> str:

@@ -41,7 +41,7 @@ class Results(QObject):
         """Whether the layers show a copy, until a run ends."""
         return self._copy is not None
 
-    def show(self, path: Path) -> Corridor:
+    def show(self, path: Path, changes: Changes | None = None) -> Corridor:
         """Put this result in the group. Raises UnreadableResult, and then changes nothing."""
         corridor = Corridor(path.absolute())
         self.releasing.emit()
@@ -50,7 +50,7 @@ class Results(QObject):
             group.show_layers(self._project, corridor)
         finally:
             self._project.layersRemoved.connect(self.follow_project)
-        self._set(corridor)
+        self._set(corridor, changes)
         return corridor
 
     def show_changes(self, changes: Changes) -> None:
@@ -104,10 +104,10 @@ class Results(QObject):
             source = group.source_in(layer, self._project.writePath(str(self.corridor.path)))
             element.firstChildElement("datasource").firstChild().setNodeValue(source)
 
-    def _set(self, corridor: Corridor | None) -> None:
+    def _set(self, corridor: Corridor | None, changes: Changes | None = None) -> None:
         earlier, self.corridor = self.corridor, corridor
         if earlier is not corridor:
-            self.changes = None
+            self.changes = changes
             self.changed.emit()
             if earlier:
                 earlier.close()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsProcessingFeedback
 
@@ -21,8 +23,8 @@ class Changes:
     lengths: list[Record]
 
 
-def compare(old: Path, new: Path, feedback: QgsProcessingFeedback) -> Changes:
+def compare(old: Path, new: Path, feedback: QgsProcessingFeedback, run: Callable[..., Any] = run_engine) -> Changes:
     """Run the engine's comparison."""
     with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as scratch:
-        result = run_engine(["compare", f"--out={Path(scratch, 'changes.csv')}", str(old), str(new)], feedback)
+        result = run(["compare", f"--out={Path(scratch, 'changes.csv')}", str(old), str(new)], feedback)
     return Changes(old, result["summary"], result["changes"])

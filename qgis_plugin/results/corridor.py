@@ -22,7 +22,7 @@ from qgis.core import (
 from .geopackage import GeoPackage, Record
 from .notation import Notation
 from .profile import COLUMNS, Profile
-from .units import read_units
+from .units import read_units, round_step
 
 _MERCATOR = "EPSG:3395"
 _MOST_NEAR = 50
@@ -97,6 +97,13 @@ class Corridor:
         """The chainage of a place, in the job's notation."""
         return self.notation.format(self.profile(route).chainage_at(distance))
 
+    def round_distance(self, place: Place, reach: float) -> float:
+        """The distance of the roundest chainage that a pointer covers. They are at least 10 m or 10 ft apart."""
+        unit, profile = min(self.notation.metres_per_unit, 1.0), self.profile(place.route)
+        interval = round_step(max(reach / unit, 10)) * unit
+        marks = profile.marks(interval, place.distance - interval, place.distance + interval)
+        return min((each for each, _ in marks), key=lambda each: abs(each - place.distance), default=place.distance)
+
     def spanning(self, table: str, route: str, start: float, end: float, strip: str | None = None) -> list[Record]:
         """The lengths in a table that hold a place, or that overlap a span; on one strip, or on all."""
         # A neighbour only touches a span. The road's own end lies on its last length.
@@ -152,6 +159,11 @@ class Corridor:
         metres_per_unit = (step["distance_to"] - step["distance_from"]) / line.length()
         distance = step["distance_from"] + line.lineLocatePoint(target) * metres_per_unit
         return Place(route, distance, away * metres_per_unit * (-1 if left < 0 else 1))
+
+    @cached_property
+    def borrow_areas(self) -> list[str]:
+        """Their names."""
+        return [name for (name,) in self.file.select("borrow_areas", ("name",))]
 
     @cached_property
     def _probes(self) -> set[str]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-_LATEST_FORMAT = 2
+_LATEST_FORMAT = 3
 
 Record = dict[str, Any]
 """A row of a table, by column."""
@@ -52,9 +54,14 @@ class GeoPackage:
         only = re.search(r"^only = \[([^]]*)\]", self.run["settings"], re.MULTILINE)
         return only is None or not only[1].strip() or f'"{kind}"' in only[1]
 
-    def was_made_from(self, sha256: str) -> bool:
-        """Whether a file with this checksum was an input."""
-        return any(each["sha256"] == sha256 for each in json.loads(self.run["inputs"]))
+    def was_made_from(self, file: Path) -> bool:
+        """Whether a file, as it is now, was an input."""
+        try:
+            stat = file.stat()
+            checksum = _checksum(file, stat.st_mtime_ns, stat.st_size)
+        except OSError:
+            return False
+        return any(each["sha256"] == checksum for each in json.loads(self.run["inputs"]))
 
     def columns(self, table: str) -> list[str]:
         """The names of a table's attributes."""
@@ -80,6 +87,11 @@ class GeoPackage:
         # The table and the condition are the plugin's own text.
         query = f"SELECT {', '.join(named)} FROM {_quoted(table)} WHERE {where}"  # nosec B608
         return self._database.execute(query, values).fetchall()
+
+
+@lru_cache(maxsize=100)
+def _checksum(file: Path, *_changes_with: int) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def _quoted(name: str) -> str:

@@ -25,12 +25,14 @@ _NAMES = {
     "borrow_areas": "Borrow areas",
     "chainage_marks": "Chainage",
     "soft_spots": "Soft spots",
+    "design_sections": "Design sections",
+    "ground_units": "Ground units",
     "profile": "CBR profile",
     "low_stretches": "Low stretches",
-    "design_sections": "Design sections",
     "alignment": "Alignment",
 }
-_LEGENDS_SHOWN = ("profile", "low_stretches")
+_LEGENDS_SHOWN = ("design_sections", "ground_units")
+_UNTICKED = ("next_tests", "low_stretches")  # until a row of their schedule is chosen
 
 
 def is_result(layer: QgsVectorLayer) -> bool:
@@ -43,6 +45,13 @@ def result_layers(project: QgsProject) -> dict[str, QgsVectorLayer]:
     group = _group(project)
     layers = [node.layer() for node in group.findLayers()] if group else []
     return {layer.customProperty(_MARK): layer for layer in layers if layer is not None and is_result(layer)}
+
+
+def tick(project: QgsProject, table: str) -> None:
+    """Show a layer of the result, if it has that one."""
+    layer = result_layers(project).get(table)
+    if layer is not None:
+        project.layerTreeRoot().findLayer(layer).setItemVisibilityChecked(True)
 
 
 def result_path(project: QgsProject) -> Path | None:
@@ -82,7 +91,7 @@ def show_layers(project: QgsProject, corridor: Corridor) -> None:
         if layer is not None and layer.customProperty(_STYLE) == style:
             read_from(earlier.pop(table), corridor.path)
         else:
-            ticked = layer is None or group.findLayer(layer).itemVisibilityChecked()
+            ticked = table not in _UNTICKED if layer is None else group.findLayer(layer).itemVisibilityChecked()
             layer = project.addMapLayer(_styled_layer(corridor.path, table), False)
             layer.setCustomProperty(_STYLE, style)
             node = group.insertLayer(position, layer)

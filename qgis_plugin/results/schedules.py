@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import superseded
+from . import earlier
 from .changes import Changes
 from .corridor import Corridor
 from .geopackage import Record
@@ -56,8 +56,10 @@ def schedule_of_changes(corridor: Corridor, changes: Changes) -> Schedule:
     headings = {"route": "Route"} if len(corridor.routes) > 1 else {}
     headings.update({"strip": "Strip"} if len(corridor.strips) > 1 else {})
     headings.update(chainage_from="From", chainage_to="To", design_cbr_old="CBR before", design_cbr_new="CBR now")
-    kept = changes.old == superseded.earlier_result(corridor.path.parent)
-    note = " ".join([f"Compared with {'the last full run' if kept else changes.old}.", *changes.summary])
+    out = corridor.path.parent
+    names = {out / earlier.SUPERSEDED: "the last full run", out / earlier.ISSUED / changes.old.parent.name: "issue {}"}
+    old = names[changes.old.parent].format(changes.old.parent.name) if changes.old.parent in names else changes.old
+    note = " ".join([f"Compared with {old}.", *changes.summary])
     return _schedule(corridor, CHANGES, "Changes", note, headings, changes.lengths)
 
 

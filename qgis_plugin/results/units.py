@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import dataclass
 
 
@@ -20,7 +21,7 @@ class Unit:
 
     def text(self, value: float) -> str:
         """A quantity as text, with the symbol."""
-        return f"{self.number(value)} {self.symbol}"
+        return f"{self.number(value)} {self.symbol}".rstrip()
 
 
 def read_units(described: str | None) -> dict[str, Unit]:
@@ -28,3 +29,9 @@ def read_units(described: str | None) -> dict[str, Unit]:
     if described is None:
         return {"length": Unit("m"), "depth": Unit("m", 1, ".2f"), "thickness": Unit("mm"), "volume": Unit("m³")}
     return {quantity: Unit(**unit) for quantity, unit in json.loads(described).items()}
+
+
+def round_step(least: float) -> float:
+    """The least of … 0.5, 1, 2, 5, 10 … that is no less than this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)

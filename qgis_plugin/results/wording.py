@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..description import PALETTE
+from ..description import PALETTE, UNITS
 from .corridor import Corridor, Place
 from .geopackage import Record
+from .units import Unit
 
 _FORMAT_1_BOUND = 0.95  # Format 1 holds <8 as 7.6, and has no text for it.
 _MOST_NAMED = 3
@@ -17,13 +18,38 @@ def headline(corridor: Corridor) -> list[str]:
     """The answer, after any warnings that must go before it."""
     run = corridor.run
     if "answer" in run:
-        return [*run["warnings"].splitlines(), run["answer"]]
+        return [*run["warnings"].splitlines(), run["answer"], *filter(None, [run.get("line")])]
     return run["summary"].splitlines()[: bool(run["simulated"]) + (not run["calibrated"]) + 1]
 
 
 def alerts(corridor: Corridor) -> list[str]:
     """What must be looked at before the result is issued: weak results in no stretch, and decisions that lapsed."""
     return corridor.run.get("alerts", "").splitlines()
+
+
+def banner(corridor: Corridor, stale: Sequence[str]) -> str:
+    """What must not be missed, in one short line. `stale` are files of an earlier design that are still in place."""
+    lapsed = len(corridor.file.select("decisions", ("fid",), "outcome <> ''"))
+    parts = [f"Do not issue {' or '.join(stale)}: of an earlier design, and edited or open."] * bool(stale)
+    parts += ["Simulated data."] * bool(corridor.run["simulated"]) + ["Uncalibrated."] * (
+        not corridor.run["calibrated"]
+    )
+    parts += [f"{lapsed} decision{'s need' if lapsed > 1 else ' needs'} another look."] * bool(lapsed)
+    return " ".join([*parts, *["The summary lists warnings."] * bool(alerts(corridor) and not lapsed)])
+
+
+def totals(corridor: Corridor, trial: Record | None = None) -> str:
+    """The job's cost and volumes; or those of a trial, with how far they are from the job's."""
+    now = (corridor.file.rows("quantities", (), "1 ORDER BY fid DESC LIMIT 1") or [{}])[0]
+    money, volume, parts = Unit(corridor.run.get("currency") or ""), corridor.units["volume"], []
+    for key, name in {"cost": "Cost", "volume_design": "Firm", "volume_provisional": "Provisional"}.items():
+        unit, value = money if key == "cost" else volume, (trial or now).get(key)
+        if value is not None:
+            change = value - (now.get(key) or 0)
+            moved = f" ({'+' if change > 0 else '−'}{unit.number(abs(change))})" * bool(round(change / unit.size))
+            sign = len(unit.symbol) == 1 and not unit.symbol.isalpha()
+            parts.append(f"{name} {unit.symbol + unit.number(value) if sign else unit.text(value)}{moved}.")
+    return " ".join(parts)
 
 
 def where(corridor: Corridor, place: Place) -> str:
@@ -66,8 +92,13 @@ def design_text(corridor: Corridor, section: Record) -> str:
     """A section's design CBR and its treatment."""
     parts = [f"CBR {section['design_cbr']:g}" + " adopted" * (section.get("basis") == "adopted")]
     if section.get("thickness"):
-        parts.append(corridor.units["thickness"].text(section["thickness"]))
+        parts.append(joined([section.get("treatment"), corridor.units["thickness"].text(section["thickness"])], " "))
     return ", ".join(parts)
+
+
+def unit_text(length: Record) -> str:
+    """The ground unit of a section or of a length, in words."""
+    return UNITS.get(length.get("unit") or "", "")
 
 
 def span_text(corridor: Corridor, length: Record) -> str:
@@ -106,9 +137,9 @@ def hole_name(hole: Record) -> str:
     return hole["hole"] or hole["hole_id"]
 
 
-def joined(parts: Sequence[str | None]) -> str:
-    """The parts that are known, with commas between."""
-    return ", ".join(filter(None, parts))
+def joined(parts: Sequence[str | None], between: str = ", ") -> str:
+    """The parts that are known."""
+    return between.join(filter(None, parts))
 
 
 def capital(text: str) -> str:

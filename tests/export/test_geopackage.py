@@ -92,7 +92,7 @@ def test_the_run_records_how_to_repeat_it(small, small_map):
     assert tomllib.loads(run["settings"])["next_tests"] == 5
     assert json.loads(run["notation"])["station"] == 1000
     assert run["summary"].splitlines() == small_map.summary()
-    assert (run["format_version"], run["threshold"], run["length_total"]) == (2, 5, pytest.approx(4000))
+    assert (run["format_version"], run["threshold"], run["length_total"]) == (3, 5, pytest.approx(4000))
 
 
 def test_the_run_gives_the_bill_and_counts_the_unmapped_weak_results(designed):

@@ -118,7 +118,10 @@ def fill_in(dialog, reason, **fields):
     """Type in a decision's dialog."""
     dialog.reason.setText(reason)
     for name, text in fields.items():
-        dialog.fields[name.rstrip("_")].setText(text)
+        if name in dialog.lists:
+            dialog.lists[name].setCurrentText(text)
+        else:
+            dialog.fields[name.rstrip("_")].setText(text)
 
 
 class Window(QMainWindow):

@@ -5,7 +5,7 @@ from cbr_corridor.gui import results_tab
 from cbr_corridor.gui.decision_dialog import DecisionDialog
 from cbr_corridor.gui.pick import Pick
 from cbr_corridor.results.corridor import Place
-from driving import EAST, NORTH, cells, choose, entries, fill_in, query, right_click, settle
+from driving import EAST, NORTH, cells, choose, entries, fill_in, query, right_click, settle, wait_until
 from qgis.core import QgsPointXY
 from qgis.gui import QgsMapMouseEvent
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
@@ -74,10 +74,11 @@ def test_stale_sheets_leave_the_folder_and_are_renewed_before_they_open(dock, de
     confirm(window, "An old pond", depth="1.2")
     settle(dock)
     assert design_at(result, 100) == (2.5, "adopted")
+    assert 'depth = "1.2 m"' in (result.parent / "decisions.toml").read_text()
     spots = query(result, "SELECT chainage_from, chainage_to, depth, volume FROM soft_spots WHERE chainage_to > 2000")
     assert spots == [pytest.approx((2450, 2550, 1.2, 100 * 10 * 1.2))]
     assert sorted(each.name for each in result.parent.glob("[!.]*.*")) == ["corridor.gpkg", "decisions.toml"]
-    assert (result.parent / "superseded (automatic)" / "map.html").read_bytes() == issued
+    assert [each.read_bytes() for each in (result.parent / "superseded (automatic)").rglob("map.html")] == [issued]
     assert not tab.stale_notice.isHidden()
 
     tab.buttons["html"].click()
@@ -89,6 +90,19 @@ def test_stale_sheets_leave_the_folder_and_are_renewed_before_they_open(dock, de
     assert (first["design_cbr_old"], first["design_cbr_new"]) == (before, 2.5)
 
 
+def test_the_dialog_and_undo_name_the_length_as_it_was_typed_and_one_replaced_figure(dock, desktop, window, result):
+    choose(menu_at(desktop, 100), "Adopt")
+    dialog = open_dialog(window)
+    fill_in(dialog, "Gravel", to="0+650", cbr="3")
+    wait_until(dialog.effect.text)
+    promised = dialog.effect.text()
+    dialog.accept()
+    settle(dock)
+    assert "0+000 to 0+650" in dock.results_tab.undo_button.toolTip()
+    [(replaced,)] = query(result, "SELECT replaced FROM decisions")
+    assert promised.startswith(f"In place of {replaced}.")
+
+
 def test_a_signed_sheet_is_left_where_it_is_and_named(dock, desktop, window, result):
     sheets = result.parent / "strip_plan.pdf"
     signed = sheets.read_bytes() + b"\nstartxref\n0\n%%EOF\n"
@@ -97,14 +111,14 @@ def test_a_signed_sheet_is_left_where_it_is_and_named(dock, desktop, window, res
     confirm(window, "Junction")
     settle(dock)
     assert sheets.read_bytes() == signed
-    assert window.message.startswith("Do not issue strip_plan.pdf in")
+    assert window.message.startswith("Do not issue strip_plan.pdf:")
 
 
 def test_a_dragged_boundary_moves_alone_and_can_be_withdrawn_after_reopening(dock, desktop, window, project, result):
     view, tab, before = desktop.section.view, dock.results_tab, boundaries(result)
     view.grab()
     y = view.chart.bands.area.bottom() - 8
-    start, end = (QPointF(view.chart.axis.x(each), y).toPoint() for each in (before[1], before[1] - 200))
+    start, end = (QPointF(view.chart.axis.x(each), y).toPoint() for each in (before[1], before[1] - 203))
     QTest.mousePress(view, LEFT, pos=start)
     QApplication.sendEvent(
         view, QMouseEvent(QEvent.Type.MouseMove, QPointF(end), LEFT, LEFT, Qt.KeyboardModifier.NoModifier)
@@ -112,7 +126,8 @@ def test_a_dragged_boundary_moves_alone_and_can_be_withdrawn_after_reopening(doc
     QTest.mouseRelease(view, LEFT, pos=end)
     confirm(window, "Culvert")
     settle(dock)
-    assert boundaries(result) == [0, pytest.approx(before[1] - 200, abs=5), *before[2:]]
+    assert boundaries(result) == [0, pytest.approx(before[1] - 200, abs=10), *before[2:]]
+    assert boundaries(result)[1] % 10 == 0
 
     assert project.write(str(result.parent / "job.qgz"))
     project.clear()
@@ -132,7 +147,7 @@ def test_a_decision_that_no_longer_applies_is_flagged_and_announced(dock, window
     settle(dock)
     dock.results_tab.show_schedule("decisions")
     assert dock.results_tab.table.model().index(0, 0).data(Qt.ItemDataRole.DecorationRole) is not None
-    assert "TP99" in window.message
+    assert "1 decision needs another look" in window.message and "TP99" in dock.results_tab.summary.toPlainText()
 
 
 def test_a_decision_whose_run_was_cancelled_leaves_the_sheets_out_of_date(dock, desktop, window, result, stand_in):
@@ -167,7 +182,7 @@ def test_a_decision_is_not_withdrawn_from_a_file_that_has_changed(dock, desktop,
     typed = 'format_version = 1\n[[boundary]]\nat = "0+700"\nreason = "Typed since the run"\n'
     (result.parent / "decisions.toml").write_text(typed)
     menu = QMenu()
-    desktop.deciding.fill_menu(Pick(decision={"kind": "boundary", "entry": 1}), menu)
+    desktop.deciding.fill_menu(Pick(table="decisions", row={"kind": "boundary", "entry": 1}), menu)
     choose(menu, "Withdraw")
     assert "have changed since this result" in window.message
     assert (result.parent / "decisions.toml").read_text() == typed

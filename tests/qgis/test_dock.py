@@ -33,7 +33,7 @@ def test_a_second_run_lets_go_of_the_file_and_keeps_the_view(dock, desktop, wind
     assert (result_layers(project)["profile"].opacity(), result_layers(project)["samples"].featureCount()) == (0.25, 1)
     assert (desktop.section.view.chart.axis.start, desktop.section.view.chart.axis.end) == (1000, 1800)
     assert numbers(result) == numbers(job / "out" / "corridor.gpkg")
-    assert query(result, "SELECT answer FROM run")[0][0] in window.message
+    assert query(result, "SELECT answer FROM run")[0][0] in dock.results_tab.summary.toPlainText()
 
 
 def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop, project, result):
@@ -50,6 +50,8 @@ def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop
     [(now,)] = query(result, "SELECT design_cbr FROM design_sections WHERE chainage_from = 0")
     assert [cells(dock.results_tab.table, column)[0] for column in (0, 3)] == ["0+000", f"{now:g}"]
     assert desktop.results.changes.summary[0] in dock.results_tab.summary.toPlainText()
+    dock.results_tab.renew_button.click()
+    settle(dock)
     assert dock.results_tab.stale_notice.isHidden()
     dock.form.settings.set_value("revision", "B")
     assert not dock.results_tab.stale_notice.isHidden()
@@ -167,9 +169,11 @@ def test_the_first_form_is_short_and_offers_presets_as_a_list(dock):
     dock.tabs.setCurrentWidget(dock.form)
     QApplication.processEvents()
     labels = {each.text() for each in dock.form.settings.findChildren(QLabel) if each.isVisible()}
-    assert {"Threshold CBR (%)", "Design rule"} <= labels and len(labels) <= 10
+    assert {"Threshold CBR (%)", "Design rule", "Design traffic", "Rates", "Proof-tested"} <= labels and len(
+        labels
+    ) <= 14
     assert labels.isdisjoint({"Random seed", "Method", "Cell size (m)"})
-    [rule] = [each for each in dock.form.settings.findChildren(QComboBox) if each.findText("irc37") >= 0]
+    [rule] = [each for each in dock.form.settings.findChildren(QComboBox) if each.findText("orn31") >= 0]
     rule.setCurrentIndex(rule.findText("uk"))
     assert dock.form.settings.values()["design_rule"] == "uk"
 

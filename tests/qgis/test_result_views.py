@@ -22,7 +22,8 @@ def test_the_map_opens_on_the_road_and_not_on_a_far_sample(desktop, window, proj
     bridge = QgsLayerTreeMapCanvasBridge(project.layerTreeRoot(), window.canvas)
     desktop.show_result(result)
     QTest.qWait(100)
-    assert len(bridge.mapCanvas().layers()) == project.count() > 0
+    hidden = {each.name() for each in project.mapLayers().values() if each not in bridge.mapCanvas().layers()}
+    assert hidden == {"Next tests", "Low stretches"}
     assert 3000 < window.canvas.extent().width() < 5000
 
 
@@ -158,7 +159,7 @@ def test_a_file_that_is_no_result_changes_nothing(shown, window, project, job, r
 
 
 def test_a_result_of_a_later_format_is_refused(desktop, window, result):
-    query(result, "UPDATE run SET format_version = 3, version = '9.0'")
+    query(result, "UPDATE run SET format_version = 4, version = '9.0'")
     desktop.show_result(result)
     assert "was made by cbr-gis 9.0" in window.message
 
@@ -167,20 +168,27 @@ def test_a_bound_of_format_1_is_shown_as_it_was_reported():
     assert wording.result_text({"shown_as": "measured", "shown_cbr": 7.6, "cbr": 7.6, "cbr_bound": "<"}) == "<8"
 
 
-def test_a_format_1_result_opens_whole(desktop, window, project, tmp_path):
-    stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / "format_1.gpkg", tmp_path))
+@pytest.mark.parametrize(("version", "why"), [(1, "Map the job again"), (2, "The holes that govern")])
+def test_a_result_of_an_earlier_format_opens_whole(desktop, project, tmp_path, version, why):
+    stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / f"format_{version}.gpkg", tmp_path))
     assert desktop.show_result(stored)
     drawn = query(stored, "SELECT table_name FROM gpkg_contents WHERE data_type = 'features'")
-    assert set(result_layers(project)) == {table for (table,) in drawn}
-    assert query(stored, "SELECT summary FROM run")[0][0].splitlines()[0] in window.message
+    assert set(result_layers(project)) == {table for (table,) in drawn if query(stored, f"SELECT 1 FROM {table}")}
     tab = desktop.dock.results_tab
+    assert all(
+        each in tab.summary.toPlainText() for each in query(stored, "SELECT summary FROM run")[0][0].splitlines()
+    )
     for layer in ("low_stretches", "design_sections", "next_tests"):
         tab.show_schedule(layer)
         assert [(tab.table.model().rowCount(),)] == query(stored, f"SELECT count(*) FROM {layer}")
         tab.table.selectRow(0)
-        assert "Map the job again" in tab.why.toPlainText()
+        assert why in tab.why.toPlainText()
+    desktop.edit_sections()
+    assert [(desktop.sections.table.rowCount(),)] == query(stored, "SELECT count(*) FROM design_sections")
     view = desktop.section.view
-    [(distance, cbr)] = query(stored, "SELECT distance, shown_cbr FROM samples WHERE shown_as = 'measured' LIMIT 1")
+    [(distance, cbr)] = query(
+        stored, "SELECT distance, shown_cbr FROM samples WHERE shown_as = 'measured' AND distance > 0 LIMIT 1"
+    )
     view.look_at(distance - 100, 200)
     picture = view.grab().toImage()
     assert picture.pixelColor(round(view.chart.axis.x(distance)), round(view.chart.cbr.y(cbr))).name() == "#1b2733"

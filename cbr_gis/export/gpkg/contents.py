@@ -12,13 +12,13 @@ from cbr_gis import __version__
 from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
+from cbr_gis.export import long_section, wording
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import Detail, Schedule, schedules
-from cbr_gis.export.strips import left_to_right
 from cbr_gis.io.settings_file import to_toml
 from cbr_gis.result import MapResult
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raised when a layer or column is removed or changes its meaning, but not when one is added."""
 
 _MARK_INTERVALS = np.array([100, 500, 1000, 5000, 10_000, 50_000, 100_000, 500_000])  # metres, or feet
@@ -32,14 +32,15 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
     if since is None:
         yield "alignment", result.alignment.layer()
         yield "chainage_marks", _labelled(_chainage_marks(result), result)
+    shown = shown_samples(result)
     for name in (each.name for each in fields(result)):
         table = getattr(result, name)
         if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name))):
             if name == "samples":
-                table = table.assign(**shown_samples(result))
+                table = table.assign(**shown)
             yield name, table if name == "profile" or "geometry" not in table else _labelled(table, result)
     yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
-    yield "run", pd.DataFrame([_run(result)])
+    yield "run", pd.DataFrame([_run(result, shown)])
 
 
 def geometry_type(layer: pd.DataFrame) -> str | None:
@@ -129,7 +130,7 @@ def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
     }
 
 
-def _run(result: MapResult) -> dict[str, object]:
+def _run(result: MapResult, shown: pd.DataFrame) -> dict[str, object]:
     check = result.check
     return {
         "format_version": FORMAT_VERSION,
@@ -139,13 +140,17 @@ def _run(result: MapResult) -> dict[str, object]:
         "inputs": json.dumps([{"name": name, "sha256": digest} for name, digest in result.inputs], ensure_ascii=False),
         "warnings": "\n".join(result.warnings),
         "answer": result.answer,
+        **{name: getattr(result, name) for name in ("two_ways", "trade_off", "testing_worth", "proof_test")},
+        "line": wording.line_note(result),
+        "record": json.dumps(wording.calculation_record(result), ensure_ascii=False),
+        "long_section": json.dumps(long_section.described(result, shown), ensure_ascii=False),
         "alerts": "\n".join(result.alerts),
         "summary": "\n".join(result.summary()),
         "notes": "\n".join(result.notes),
         "cbr_kind": result.cbr_kind,
         "cbr_label": result.cbr_label,
         "effort": result.effort,
-        "strips": json.dumps(left_to_right(result.strips), ensure_ascii=False),
+        "strips": json.dumps(long_section.left_to_right(result.strips), ensure_ascii=False),
         "calibrated": result.calibrated,
         "simulated": result.simulated,
         "threshold": result.settings.threshold,
@@ -156,6 +161,9 @@ def _run(result: MapResult) -> dict[str, object]:
         "volume_design": result.volume_design,
         "volume_provisional": result.volume_provisional,
         "cost": result.cost,
+        "currency": (result.settings.currency or "").strip(),
+        "unpriced": ", ".join(result.unpriced),
+        "share_unsampled": result.share_unsampled,
         "weak_unmapped": len(result.weak_unmapped),
         **{f"length_{name}": metres for name, metres in result.lengths.items()},
         **{

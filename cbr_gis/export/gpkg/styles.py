@@ -5,17 +5,19 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.export import palette
 from cbr_gis.export.gpkg.qml import Label, Rule, line, line_marks, literal, marker, style
-from cbr_gis.export.strips import left_to_right
+from cbr_gis.export.long_section import left_to_right
 from cbr_gis.result import MapResult, Test
 
 _WHITE = "#ffffff"
 _ONE_ROAD = "@map_scale <= 500000"  # further out, marks beside the road would bury it
+_CLOSE = "@map_scale <= 25000"  # further out, samples and the labels of details would bury the design
 _SCREEN = 0.35  # metres across a usual map window
 _STRIP = 2.6  # millimetres across the road, or across each of its strips
-_BESIDE = 2.1  # millimetres from its edge to the stretches (left) and the sections (right)
+_BESIDE = 2.1  # millimetres from its edge to the ground units (left) and the sections (right)
 _BAR = 2.2  # and from one strip's bar to the next
 
 
@@ -29,7 +31,9 @@ def layer_styles(result: MapResult) -> pd.DataFrame:
         ("holes", "Holes", "Every hole and probe", _holes()),
         ("soft_spots", "Soft spots", "Ground to dig out", _soft_spots(result)),
         ("borrow_areas", "Borrow areas", "Where each joins the road", _borrow_areas()),
-        ("low_stretches", "Low stretches", "Drawn to the left of the road", _low_stretches(result)),
+        *[("ground_units", "Ground units", "Drawn to the left of the road", _ground_units(result))]
+        * hasattr(result, "ground_units"),
+        ("low_stretches", "Low stretches", "Drawn to the left of the ground units", _low_stretches(result)),
         ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections(result)),
         ("next_tests", "Next tests", "Numbered by rank", _next_tests()),
         ("chainage_marks", "Chainage", "Thinned to suit the scale", _chainage_marks(result)),
@@ -96,8 +100,14 @@ def _profile(view: palette.View, result: MapResult) -> str:
 
 
 def _alignment(result: MapResult) -> str:
-    caveats = "".join(f" · {warning.partition(':')[0].upper()}" for warning in result.warnings)
-    label = Label(f'"route" || {literal(caveats)}', palette.ACCENT, 8, _beside(result)[1] + 14, bold=True, side="left")
+    caveats = {
+        "SIMULATED DATA": result.simulated,
+        "UNCALIBRATED": not result.calibrated,
+        "NOT THE DESIGN LINE": result.alignment.origin is Origin.pits,
+        "STRAIGHT-LINE DIAGRAM": result.alignment.origin is Origin.chainage,
+    }
+    text = '"route" || ' + literal("".join(f" · {caveat}" for caveat, applies in caveats.items() if applies))
+    label = Label(text, palette.ACCENT, 8, _beside(result)[1] + 14, bold=True, side="left")
     return style([Rule("Centreline", "", [line(palette.CASING, 0.05)])], '"route"', label)
 
 
@@ -105,13 +115,13 @@ def _samples(result: MapResult) -> str:
     classes = palette.cbr_classes(result.settings.threshold)
     # A result of <5 belongs to the class below 5.
     filters = _class_filters('("shown_cbr" - if(left("shown_text", 1) = \'<\', 0.001, 0))', classes)
-    # Zoomed out, samples would hide the road: predictions go first, and results shrink.
-    size = "if(@map_scale > 30000, 1.6, 2.8)"
+    # Zoomed out, samples would hide the road, so only the weak results stay, and they shrink.
+    size, seen = f"if({_CLOSE}, 2.8, 1.6)", f'({_CLOSE} OR "weak" AND {_ONE_ROAD})'
     rules = []
     for index, (where, colour, cbr) in enumerate(zip(filters, classes.colours, classes.labels, strict=True)):
         dot = marker(palette.SAMPLE_MARKERS["measured"], 2.8, colour, palette.INK, 20 - index, {"size": size})
         halo = marker(palette.SAMPLE_MARKERS["measured"], 3.4, _WHITE, _WHITE, 10, {"size": f"{size} + 0.4"})
-        rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where} AND {_ONE_ROAD}", [halo, dot]))
+        rules.append(Rule(f"Measured: {cbr}", f"\"shown_as\" = 'measured' AND {where} AND {seen}", [halo, dot]))
 
     cases = " ".join(f"WHEN {where} THEN '{colour}'" for where, colour in zip(filters, classes.colours, strict=True))
     shapes, red_if_weak = palette.SAMPLE_MARKERS, f"if(\"weak\", '{palette.THRESHOLD}', '{_WHITE}')"
@@ -120,7 +130,7 @@ def _samples(result: MapResult) -> str:
         "other_kind": marker(shapes["other_kind"], 1.8, _WHITE, palette.INK, 2, {"fillColor": red_if_weak}),
         "not_mapped": marker(shapes["not_mapped"], 1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
     }.items():
-        rules.append(Rule(palette.SAMPLE_LABELS[kind], f"\"shown_as\" = '{kind}' AND @map_scale <= 30000", [stroke]))
+        rules.append(Rule(palette.SAMPLE_LABELS[kind], f"\"shown_as\" = '{kind}' AND {_CLOSE}", [stroke]))
 
     value = (
         "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || \"shown_text\" "
@@ -148,30 +158,45 @@ def _holes() -> str:
 
 def _soft_spots(result: MapResult) -> str:
     """Wider than the road, so that it shows above or below the profile, and flagged, as it may be too short to see."""
-    away = _beside(result)[1] + 5
+    away = _beside(result)[1] + 3
     stem = marker("line", away, palette.SOFT_SPOT, palette.SOFT_SPOT, 1, offset=f"0,{-away / 2}", outline_width=0.5)
-    flag = marker("diamond", 4.6, palette.SOFT_SPOT, _WHITE, 2, offset=f"0,{-away}")
+    flag = marker("diamond", 3.4, palette.SOFT_SPOT, _WHITE, 2, offset=f"0,{-away}")
     strokes = [
         line(palette.SOFT_SPOT, _STRIP + 2, 0, _set_off(_by_strip(result, 0, _STRIP + 2)), capstyle="flat"),
         *(stroke for mark in (stem, flag) for stroke in line_marks(mark, {}, "centralpoint")),
     ]
     depth = _amount("depth", job_units(result.notation).depth, 1)
-    text = f"if(@map_scale <= 60000, 'Soft spot, ' || {depth} || ' deep', NULL)"
+    text = f"if({_CLOSE}, 'Soft spot, ' || {depth} || ' deep', NULL)"
     label = Label(text, palette.SOFT_SPOT, 9, away + 2.5, bold=True, side="left")
     return style([Rule(palette.SOFT_SPOT_LABEL, _ONE_ROAD, strokes)], '"label"', label)
 
 
 def _borrow_areas() -> str:
-    away, bearing = 19, '("across" + if("side" = \'left\', 180, 0))'
+    away, bearing = 13, '("across" + if("side" = \'left\', 180, 0))'
     stem = marker("line", away, palette.BORROW, palette.BORROW, 0, {"angle": bearing}, offset=f"0,{-away / 2}")
     head = marker("pentagon", 3.6, palette.BORROW, _WHITE, 1, {"angle": bearing} | _set_off(f"'0,{-away}'"))
-    text = "\"name\" || coalesce(': CBR ' || round(\"cbr\", 1), '')"
-    label = Label(text, palette.BORROW, 6, away + 4, half_width=8, bearing=bearing)
+    text = f"\"name\" || if({_CLOSE}, coalesce(': CBR ' || round(\"cbr\", 1), ''), '')"
+    label = Label(text, palette.BORROW, 6, away + 4, half_width=5, bearing=bearing)
     return style([Rule("Borrow area", _ONE_ROAD, [stem, head])], '"name"', label)
 
 
+def _ground_units(result: MapResult) -> str:
+    aside = _set_off(_by_strip(result, -_beside(result)[0], _BAR))
+    casing = line(palette.MUTED, 2.1, 0, aside, capstyle="flat")
+    rules = [
+        Rule(
+            unit.replace("_", " ").capitalize(),
+            f'"unit" = {literal(unit)} AND {_ONE_ROAD}',
+            [casing, line(colour, 1.8, 1 + order, aside, capstyle="flat")],
+        )
+        for order, (unit, colour) in enumerate(reversed(palette.UNIT_COLOURS.items()))  # the weakest on top
+    ]
+    return style(rules[::-1], '"unit" || \', \' || "label"')
+
+
 def _low_stretches(result: MapResult) -> str:
-    middle, edge = _beside(result)
+    further = len(result.strips) * _BAR + 0.2
+    middle, edge = (each + further for each in _beside(result))
     aside = _set_off(_by_strip(result, -middle, _BAR))
     rules = [
         Rule(
@@ -181,7 +206,7 @@ def _low_stretches(result: MapResult) -> str:
         )
         for level, width, order in (("likely", 1.8, 1), ("possible", 1.0, 0))
     ]
-    text = 'if("level" = \'likely\' AND @map_scale <= 30000, "label", NULL)'
+    text = f'if("level" = \'likely\' AND {_CLOSE}, "label", NULL)'
     return style(rules, '"label"', Label(text, palette.THRESHOLD, 7, distance=edge + 0.5, side="left"))
 
 
@@ -201,19 +226,23 @@ def _design_sections(result: MapResult) -> str:
         )
     ]
     thickness = _amount("thickness", job_units(result.notation).thickness, 1)
+    treated = f"if(\"thickness\" > 0, ', ' || \"treatment\" || ' ' || {thickness}, '')"
     text = (
-        "if(\"strip\" <> '', \"strip\" || ': CBR ', 'Design CBR ') || \"design_cbr\" || "
-        f"if(\"basis\" = 'adopted', ' (adopted)', '') || if(\"thickness\" > 0, ', ' || {thickness}, '')"
+        "if(\"strip\" <> '', \"strip\" || ': ', '') || 'CBR ' || \"design_cbr\" || "
+        f"if(\"length\" > @map_scale * 0.045, if(\"basis\" = 'adopted', ' (adopted)', '') || {treated}, '')"
     )
+    text = f'if("length" > @map_scale * 0.008, {text}, NULL)'  # as much as fits beside the section on paper
     lines = _by_strip(result, 2 * (len(result.strips) - 1), 4)  # a line of text for each strip
     label = Label(text, palette.DESIGN, 8, edge + 0.8, bold=True, side="right", further=lines)
     return style(rules, '"label"', label)
 
 
 def _next_tests() -> str:
+    """Numbered flags, which from afar are only dots."""
     away, turned = 11, {"angle": '"across"'}  # a marker's offset turns with it
-    head = turned | _set_off(f"'0,{-away}'")
-    stem = marker("line", away, palette.NEXT_TEST, palette.NEXT_TEST, 0, turned, offset=f"0,{-away / 2}")
+    head = turned | _set_off(f"if({_CLOSE}, '0,{-away}', '0,{-away + 2}')") | {"size": f"if({_CLOSE}, 4.6, 1.8)"}
+    near = turned | {"enabled": _CLOSE}
+    stem = marker("line", away, palette.NEXT_TEST, palette.NEXT_TEST, 0, near, offset=f"0,{-away / 2}")
     rules = [
         Rule(name, where, [stem, marker(shape, 4.6, palette.NEXT_TEST, _WHITE, 1, head)])
         for name, where, shape in (
@@ -221,7 +250,7 @@ def _next_tests() -> str:
             ("CBR on stored sample", f'"test" <> {literal(Test.NEW_PIT)}', "circle"),
         )
     ]
-    label = Label('"rank"', _WHITE, '9 + 1 / "rank"', distance=away, bold=True, halo=False)
+    label = Label(f'if({_CLOSE}, "rank", NULL)', _WHITE, '9 + 1 / "rank"', distance=away, bold=True, halo=False)
     return style(rules, '"rank" || \': \' || "label"', label)
 
 

@@ -13,9 +13,10 @@ from qgis.PyQt.QtGui import QColor, QPainter
 from ...description import PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
+from ...results.units import round_step
 from .bands import Bands
 from .cbr import CbrPlot
-from .drawing import ALIGN, GRID, Axis, paint_key, pen, round_step
+from .drawing import ALIGN, GRID, Axis, paint_key, pen
 from .ground import GroundPlot
 
 _LABEL_SPACING = 100  # pixels between chainages, at least
@@ -41,7 +42,7 @@ class Chart:
         self.route, self.strip = route, strip
         self.plots = Plots.CBR
         self.area = QRectF(0, 0, 1, 1)
-        self._corridor, self._profile = corridor, corridor.profile(route, strip)
+        self.corridor, self._profile = corridor, corridor.profile(route, strip)
         self.axis = Axis(self._profile.length)
         where = "route = ? AND distance IS NOT NULL ORDER BY distance"
         self._samples = corridor.file.rows("samples", _SAMPLE_COLUMNS, where, route)
@@ -52,7 +53,7 @@ class Chart:
     @cached_property
     def ground(self) -> GroundPlot:
         """Read when it is first shown, as a long road has many strata."""
-        return GroundPlot(self.axis, self._corridor, self.route, self.strip, self._samples)
+        return GroundPlot(self.axis, self.corridor, self.route, self.strip, self._samples)
 
     def samples_at(self, point: QPointF) -> list[Record]:
         """The samples under the pointer, nearest first."""
@@ -67,7 +68,7 @@ class Chart:
         metrics, axis = painter.fontMetrics(), self.axis
         line = metrics.height()
         plots = self._shown()
-        names = max(metrics.horizontalAdvance(each or "Design") for each in self.bands.strips)
+        names = max(metrics.horizontalAdvance(each) for each in ("Ground", *self.bands.strips))
         axis.left, axis.right = area.left() + min(max(names, 2 * line), 8 * line) + 10, area.right() - 1.6 * line
         painter.fillRect(area, QColor("white"))
         key = [entry for each in (*plots, self.bands) for entry in each.key()]
@@ -90,7 +91,7 @@ class Chart:
         return [self.cbr, self.ground] if self.plots is Plots.BOTH else [self.ground]
 
     def _paint_chainages(self, painter: QPainter, line: float) -> None:
-        axis, notation = self.axis, self._corridor.notation
+        axis, notation = self.axis, self.corridor.notation
         unit = min(notation.metres_per_unit, 1.0)
         interval = round_step(max((axis.end - axis.start) * _LABEL_SPACING / axis.width / unit, 1))
         taken = -math.inf

@@ -1,14 +1,14 @@
-"""The bands under a long section: for each strip, its weak ground, and its sections with their treatment."""
+"""The bands under a long section: for each strip, its weak ground, its ground units and its design."""
 
 from __future__ import annotations
 
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter
 
-from ...description import PALETTE
+from ...description import MUST_ACT, PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.wording import design_text
+from ...results.wording import design_text, unit_text
 from .drawing import ALIGN, REACH, Axis, Entry, pen
 
 _WEAK = 7  # pixels high
@@ -24,7 +24,7 @@ class Bands:
         self._axis = axis
         tables = {
             name: corridor.spanning(name, route, 0, axis.length)
-            for name in ("design_sections", "low_stretches", "soft_spots")
+            for name in ("design_sections", "low_stretches", "soft_spots", "ground_units")
         }
         self._levels = sorted({each["level"] for each in tables["low_stretches"]})
         self._has_spots = bool(tables["soft_spots"])
@@ -35,19 +35,29 @@ class Bands:
         weak += [{**each, "colour": PALETTE["SOFT_SPOT"]} for each in tables["soft_spots"]]
         sections = [{**each, "text": design_text(corridor, each)} for each in tables["design_sections"]]
         self._treated = any(each.get("thickness") for each in sections)
+        self._urgent = any(each.get("caution_rank") == MUST_ACT for each in sections)
         self._weak = {strip: [each for each in weak if each["strip"] == strip] for strip in self.strips}
         self._sections = {strip: [each for each in sections if each["strip"] == strip] for strip in self.strips}
+        units = tables["ground_units"]
+        self._units = {strip: [each for each in units if each["strip"] == strip] for strip in self.strips}
+        self._unit_names = {each["unit"]: unit_text(each) for each in units}
 
     def height(self, line: float) -> float:
         """The pixels that it needs, for text of this height."""
-        return len(self.strips) * (_WEAK + line + 2 + _GAP)
+        return len(self.strips) * (_WEAK + (1 + bool(self._unit_names)) * (line + 2) + _GAP)
 
     def key(self) -> list[Entry]:
         """What the colours mean."""
         return [
             *((PALETTE["LEVEL_LABELS"][each], QColor(PALETTE["LEVEL_COLOURS"][each])) for each in self._levels),
             *([("Soft spot", QColor(PALETTE["SOFT_SPOT"]))] if self._has_spots else []),
+            *(
+                (self._unit_names[unit], QColor(colour))
+                for unit, colour in PALETTE["UNIT_COLOURS"].items()
+                if unit in self._unit_names
+            ),
             *([("Treated", QColor(PALETTE["TREATMENT"]))] if self._treated else []),
+            *([("Must be acted on", pen(PALETTE["THRESHOLD"], 3))] if self._urgent else []),
         ]
 
     def strip_at(self, point: QPointF) -> str | None:
@@ -73,13 +83,30 @@ class Bands:
             top = round(self.area.top() + row * pitch)
             for each in self._axis.lengths(self._weak[strip]):
                 painter.fillRect(self._axis.box(each, top, top + _WEAK - 1), QColor(each["colour"]))
-            band = QRectF(self._axis.left, top + _WEAK, self._axis.width, pitch - _WEAK - _GAP)
-            name = painter.fontMetrics().elidedText(
-                strip or "Design", Qt.TextElideMode.ElideRight, int(band.left()) - 6
-            )
-            painter.setPen(pen(PALETTE["MUTED"]))
-            painter.drawText(QRectF(0, band.top(), band.left() - 6, band.height()), ALIGN.AlignRight, name)
+            height = (pitch - _WEAK - _GAP) / (1 + bool(self._unit_names))
+            band = QRectF(self._axis.left, top + _WEAK, self._axis.width, height)
+            if self._unit_names:
+                self._paint_name(painter, band, "Ground")
+                self._paint_units(painter, band, self._axis.lengths(self._units[strip]))
+                band.translate(0, height)
+            self._paint_name(painter, band, strip or "Design")
             self._paint_sections(painter, band, self._axis.lengths(self._sections[strip]))
+
+    @staticmethod
+    def _paint_name(painter: QPainter, band: QRectF, name: str) -> None:
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(band.left()) - 6)
+        painter.setPen(pen(PALETTE["MUTED"]))
+        painter.drawText(QRectF(0, band.top(), band.left() - 6, band.height()), ALIGN.AlignRight, name)
+
+    def _paint_units(self, painter: QPainter, band: QRectF, units: list[Record]) -> None:
+        """The weakest last, so that a short length of peat is not painted over."""
+        weakest_first = list(PALETTE["UNIT_COLOURS"])
+        for each in sorted(units, key=lambda each: -weakest_first.index(each["unit"])):
+            box, colour = self._axis.box(each, band.top(), band.bottom()), QColor(PALETTE["UNIT_COLOURS"][each["unit"]])
+            painter.fillRect(box, colour)
+            if painter.fontMetrics().horizontalAdvance(unit_text(each)) + 4 < box.width():
+                painter.setPen(pen("white" if colour.lightness() < 150 else PALETTE["INK"]))
+                painter.drawText(box, ALIGN.AlignCenter, unit_text(each))
 
     def _paint_sections(self, painter: QPainter, band: QRectF, sections: list[Record]) -> None:
         for each in sections:
@@ -94,6 +121,8 @@ class Bands:
             painter.setPen(pen(PALETTE["INK"], 2))
             if each["distance_from"] > self._axis.start:
                 painter.drawLine(QLineF(box.topLeft(), box.bottomLeft()))
+            if each.get("caution_rank") == MUST_ACT:
+                painter.fillRect(box.adjusted(1, box.height() - 3, 0, 0), QColor(PALETTE["THRESHOLD"]))
             painter.setPen(pen(PALETTE["DECISION" if each.get("basis") == "adopted" else "INK"]))
             for text in (each["text"], f"CBR {each['design_cbr']:g}", f"{each['design_cbr']:g}"):
                 if painter.fontMetrics().horizontalAdvance(text) + 4 < box.width():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 
@@ -15,18 +16,11 @@ from ...results.profile import Profile
 from ...results.wording import capital, result_text
 from .drawing import REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen
 
-_CBR_TICKS = [digit * 10.0**power for power in range(-2, 4) for digit in (1, 2, 5)]
-_FLOOR = 0.3  # Nobody reads a CBR below this. Lower ones lie on the axis.
 _SIGNS = {"<": Marker.BELOW, ">": Marker.ABOVE}
-_KINDS = {"measured": Marker.MEASURED, "other_kind": Marker.OTHER_KIND, "predicted": Marker.PREDICTED}
-_LABELS = {
-    Marker.MEASURED: "Measured",
-    Marker.OTHER_KIND: "Other kind",
-    Marker.PREDICTED: "Predicted",
-    Marker.BELOW: "Less than",
-    Marker.ABOVE: "More than",
-    Marker.REJECTED: "Rejected",
-}
+_SHAPES = {"circle": Marker.MEASURED, "square": Marker.OTHER_KIND, "diamond": Marker.PREDICTED}
+_KINDS = {kind: _SHAPES[shape] for kind, shape in PALETTE["SAMPLE_MARKERS"].items() if shape in _SHAPES}
+# For a result that is older than the engine's description of its long section.
+_PLAIN = {"low": 0.3, "high": 100, "ticks": [1, 10, 100, 3, 30], "labels": {"band": "90% band"}}
 _MEDIAN = pen(PALETTE["ACCENT"], 1.6)
 _OTHER_STRIP = pen(PALETTE["MUTED"])
 _THRESHOLD = pen(PALETTE["THRESHOLD"], 1.5, Qt.PenStyle.DashLine)
@@ -51,7 +45,10 @@ class CbrPlot:
         changes: Sequence[Record],
     ) -> None:
         self.area = QRectF(0, 0, 1, 1)
-        self._axis, self._threshold, self._label = axis, corridor.run["threshold"], corridor.run["cbr_label"]
+        self._axis, self._threshold = axis, corridor.run["threshold"]
+        drawn = json.loads(corridor.run["long_section"]) if "long_section" in corridor.run else _PLAIN
+        self._low, self._high, self._ticks = drawn["low"], drawn["high"], drawn["ticks"]
+        self._labels = {"axis": f"{capital(corridor.run['cbr_label'])} (%)", **drawn["labels"]}
         self._profile = corridor.profile(route, strip)
         self._others = {each: corridor.profile(route, each) for each in corridor.strips_of(route) if each != strip}
         self._sections = corridor.spanning("design_sections", route, 0, axis.length, strip)
@@ -64,12 +61,6 @@ class CbrPlot:
             name: [{"distance_from": start, "distance_to": end} for start, end in self._profile.spans(column, value)]
             for name, (column, value, _) in _HATCHES.items()
         }
-        shown = [self._threshold, min(self._profile.columns["cbr_p05"]), max(self._profile.columns["cbr_p95"])]
-        shown += [each["shown_cbr"] or 0 for points in self._samples.values() for each in points]
-        shown += [extreme(each.columns["cbr_p50"]) for each in self._others.values() for extreme in (min, max)]
-        shown += [each["design_cbr_old"] for each in self._before]
-        shown += [each["design_cbr"] or 0 for each in self._sections]
-        self._low, self._high = max(min(shown), min(_FLOOR, self._threshold)) / 1.2, max(shown) * 1.2
 
     def y(self, cbr: float | None) -> float:
         """The pixel row of a CBR. Ground that was too soft to test has none."""
@@ -78,14 +69,20 @@ class CbrPlot:
 
     def key(self) -> list[Entry]:
         """What the symbols mean."""
+
+        def label(name: str) -> str:
+            return self._labels.get(name, capital(name.replace("_", " ")))
+
+        markers = {marker: label(kind) for kind, marker in _KINDS.items()}
+        markers.update({Marker.BELOW: "Less than", Marker.ABOVE: "More than", Marker.REJECTED: label("rejected")})
         return [
-            (f"{capital(self._label)} (%)", None),
-            ("Median", _MEDIAN),
-            ("90% range", QColor(PALETTE["BAND"])),
+            (label("axis"), None),
+            (label("median"), _MEDIAN),
+            (label("band"), QColor(PALETTE["BAND"])),
             *([(f"Median, {' and '.join(self._others)}", _OTHER_STRIP)] if self._others else []),
-            *((label, marker) for marker, label in _LABELS.items() if self._samples[marker]),
-            ("Threshold", _THRESHOLD),
-            ("Design", _DESIGN),
+            *((text, marker) for marker, text in markers.items() if self._samples[marker]),
+            (label("threshold"), _THRESHOLD),
+            (label("design"), _DESIGN),
             *([("Design before", _BEFORE)] if self._before else []),
             *((PALETTE[f"{name}_LABEL"].partition(":")[0], _hatch(name)) for name in _HATCHES if self._hatched[name]),
         ]
@@ -102,8 +99,8 @@ class CbrPlot:
     def paint(self, painter: QPainter) -> None:
         """Draw it in `area`."""
         ticks, line = [self._threshold], painter.fontMetrics().height()
-        for cbr in _CBR_TICKS:
-            if self._low <= cbr <= self._high and all(abs(self.y(cbr) - self.y(each)) > 0.8 * line for each in ticks):
+        for cbr in self._ticks:
+            if all(abs(self.y(cbr) - self.y(each)) > 0.8 * line for each in ticks):
                 ticks.append(cbr)
         for cbr in ticks:
             paint_rule(painter, self._axis, self.y(cbr), f"{cbr:g}")

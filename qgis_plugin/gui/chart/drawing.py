@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, Union
@@ -46,6 +45,11 @@ class Axis:
         """In pixels."""
         return max(self.right - self.left, 1.0)
 
+    @property
+    def reach(self) -> float:
+        """Metres of road that the pointer covers."""
+        return REACH * (self.end - self.start) / self.width
+
     def x(self, distance: float) -> float:
         """The pixel column of a distance."""
         return self.left + (distance - self.start) / (self.end - self.start) * self.width
@@ -82,12 +86,6 @@ class Axis:
 def pen(colour: str, width: float = 1.0, style: Any = Qt.PenStyle.SolidLine) -> QPen:
     """A pen."""
     return QPen(QBrush(QColor(colour)), width, style)
-
-
-def round_step(least: float) -> float:
-    """The least of … 0.5, 1, 2, 5, 10 … that is no less than this."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)
 
 
 def paint_rule(painter: QPainter, axis: Axis, y: float, text: str) -> None:

@@ -13,8 +13,9 @@ from qgis.PyQt.QtGui import QBrush, QColor, QPainter, QPolygonF
 from ...description import PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
+from ...results.units import round_step
 from ...results.wording import result_text
-from .drawing import ALIGN, Axis, Entry, Marker, paint_marker, paint_rule, pen, round_step
+from .drawing import ALIGN, Axis, Entry, Marker, paint_marker, paint_rule, pen
 
 _DEEPEST = 4.0  # metres drawn below the ground or the formation: a subgrade does not rest on a borehole's foot
 _NARROWEST, _WIDEST = 2, 10  # pixels across a log

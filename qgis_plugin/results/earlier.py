@@ -1,0 +1,82 @@
+"""Earlier results in an output folder: the issues, and the last full set of outputs that a run replaced."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from ..description import FILES
+from .geopackage import GeoPackage, UnreadableResult
+
+ISSUED = "issued"
+SUPERSEDED = "superseded (automatic)"  # The engine too moves stale outputs there, each set to a folder of its own.
+
+
+def last_issue(out: Path) -> Path | None:
+    """The GeoPackage of the issue that was made last."""
+    # By a mark of its own, since QGIS changes the date of a GeoPackage by showing it.
+    with suppress(OSError, ValueError):
+        path = out / ISSUED / (out / ISSUED / ".last").read_text(encoding="utf-8") / FILES["gpkg"]
+        return path if path.is_file() else None
+    return None
+
+
+def issue_folder(out: Path, revision: str) -> Path:
+    """Where a revision is kept once it is issued."""
+    return out / ISSUED / (re.sub(r"[^\w\- .]", "_", revision).strip(" .")[:60] or "_")
+
+
+def keep_issue(folder: Path, files: Sequence[Path]) -> None:
+    """Copy files to a new folder, all or none. Raises OSError, as it does if the folder has files already."""
+    folder.parent.mkdir(exist_ok=True)
+    staging = folder.with_name(".new")
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    try:
+        for file in files:
+            shutil.copy2(file, staging)
+        staging.rename(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    folder.with_name(".last").write_text(folder.name, encoding="utf-8")
+
+
+def baseline(out: Path) -> Path | None:
+    """The result that changes are told against: the last issue, or else the one kept from an earlier run."""
+    kept = out / SUPERSEDED / FILES["gpkg"]
+    return last_issue(out) or (kept if kept.is_file() else None)
+
+
+def keeping_earlier(out: Path, run: Callable[[], dict[str, Any]], writes: Collection[str] = FILES) -> dict[str, Any]:
+    """Run `map` into a folder. If it succeeds, the outputs that it replaced are kept in place of those kept before.
+
+    A GeoPackage that stood alone does not take the place of an earlier one, so changes add up from one set to the next.
+    """
+    kinds = _kinds_in(out)
+    if not kinds or (kinds == ["gpkg"] and (out / SUPERSEDED / FILES["gpkg"]).exists()):
+        return run()
+    with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as staging:
+        for kind in set(kinds).intersection(writes):
+            shutil.copy2(out / FILES[kind], staging)
+        result = run()
+        with suppress(OSError):  # The run stands.
+            (out / SUPERSEDED).mkdir(exist_ok=True)
+            for kind, name in FILES.items():
+                (out / SUPERSEDED / name).unlink(missing_ok=True)
+                if kind in kinds and kind in result["outputs"]:
+                    shutil.move(Path(staging, name), out / SUPERSEDED / name)
+    return result
+
+
+def _kinds_in(out: Path) -> list[str]:
+    """The outputs that the folder holds of its last run."""
+    try:
+        with closing(GeoPackage(out / FILES["gpkg"])) as file:
+            return [kind for kind, name in FILES.items() if file.wrote(kind) and (out / name).is_file()]
+    except UnreadableResult:
+        return []
