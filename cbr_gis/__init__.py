@@ -11,14 +11,14 @@ __version__ = "0.2.0"
 # Loaded on first use, so that `--help` and `check` do not pay for libraries that they never call.
 _HOMES = {
     "CbrGisError": "errors",
-    "Comparison": "works.revisions",
+    "Comparison": "compare",
     "CorridorMap": "pipeline",
     "InputError": "errors",
     "OutputError": "errors",
     "Settings": "settings",
     "SoilModel": "soil.model",
     "check_samples": "locate.intake",
-    "compare_maps": "works.revisions",
+    "compare_maps": "compare",
     "load_model": "soil.model",
     "map_corridor": "pipeline",
     "predict_cbr": "soil.training",
@@ -29,6 +29,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from cbr_gis.compare import Comparison as Comparison
+    from cbr_gis.compare import compare_maps as compare_maps
     from cbr_gis.errors import CbrGisError as CbrGisError
     from cbr_gis.errors import InputError as InputError
     from cbr_gis.errors import OutputError as OutputError
@@ -43,8 +45,6 @@ if TYPE_CHECKING:
     from cbr_gis.soil.training import predict_cbr as predict_cbr
     from cbr_gis.soil.training import train_model as train_model
     from cbr_gis.study import run_study as run_study
-    from cbr_gis.works.revisions import Comparison as Comparison
-    from cbr_gis.works.revisions import compare_maps as compare_maps
 else:
     __all__ = list(_HOMES)
 

@@ -4,8 +4,8 @@ import json
 from argparse import Namespace
 from typing import Any
 
+from cbr_gis.compare import COLUMNS, compare_maps
 from cbr_gis.io.csv_output import write_csv
-from cbr_gis.works.revisions import COLUMNS, compare_maps
 
 
 def compare(args: Namespace) -> dict[str, Any]:

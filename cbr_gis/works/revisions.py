@@ -1,218 +1,349 @@
-"""What changed between two results of one road: the design CBR, the volume for the bill and the samples."""
+"""The revision table: each change since the last issue, with its cause and its cost."""
 
 import math
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.chainage import Notation
+from cbr_gis import __version__
 from cbr_gis.chainage.units import job_units
-from cbr_gis.io.result_file import StoredResult, read_result
-from cbr_gis.messages import WarningNote, count, listing
-from cbr_gis.samples.holes import name_keys
-from cbr_gis.samples.kinds import KIND_LABELS
-from cbr_gis.settings import Settings
+from cbr_gis.design.comparison import SLIVER, Tables, cells, merged, renamed, side_by_side
+from cbr_gis.design.revisions import THICKENING, Cause, Revision
+from cbr_gis.io.result_file import FORMAT_VERSIONS, StoredResult, as_stored
+from cbr_gis.messages import WarningNote, count
+from cbr_gis.settings import OPTIONS
+from cbr_gis.works.bill import ITEMS_OF, SOFT_SPOT_ITEMS, BillBasis
+from cbr_gis.works.rates import ITEM_LABELS
+from cbr_gis.works.specification import Specification
 from cbr_gis.works.thickness_table import read_treatment
+from cbr_gis.works.treatment import Treatment
 
-COLUMNS = ["route", "strip", "chainage_from", "chainage_to", "design_cbr_old", "design_cbr_new"]
-_MOST_NAMED = 20
-_SLIVER = 0.05  # metres: less than this between two boundaries is rounding
-_LAP = 1e8  # metres added each time that an equation takes chainage back, so that every place has its own number
+_PLACE = ["route", "strip", "chainage_from", "chainage_to", "distance_from", "distance_to"]
+_TYPES: dict[str, Any] = dict.fromkeys(_PLACE, float) | dict.fromkeys(
+    ("route", "strip", "change", "cause", "old", "new"), str
+)
+_TYPES |= {"volume_change": float, "cost_change": float, "review": bool}
+_WIDTH = ("width", "strip_width", "by")
+_SETTINGS_BEHIND = {
+    "design CBR": ("limits", "fill_cbr", "formation", "high_fill", "threshold", "step", "seed"),
+    "treatment": (*THICKENING, "threshold", "fill_cbr"),
+    "width": _WIDTH,
+    "pavement": (
+        "pavement", "traffic", "commercial_vehicles", "growth", "design_life", "damage_factor", "lane_share",
+        "reliability", "serviceability_loss", "layer_coefficients", "drainage_coefficient", *THICKENING,
+    ),
+    "soft spot": ("threshold", "limits", "formation", "soil_terms", "min_stretch", *_WIDTH),
+}  # fmt: skip
+_FIGURES = ("design CBR", "treatment", "width", "pavement")
+_TREATMENTS = {
+    "cap": "capping",
+    "replace": "replacement",
+    "stabilise": "stabilisation",
+    "geogrid": "capping on geogrid",
+}
+_MAPPED = "length mapped"
+_REFITTED = "The model, refitted to evidence elsewhere"
+_MOST_NAMED, _MOST_TOLD = 6, 20
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
-    """The result of `compare_maps`."""
+def tabulate_revision(
+    revision: Revision, result: Mapping[str, Any], spec: Specification
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The `revisions` table of a finished result, and sentences that tell it. Both are empty with no previous issue."""
+    if revision.previous is None:
+        return pd.DataFrame(columns=list(_TYPES)).astype(_TYPES), ()
+    changes = _Changes(revision, revision.previous.result, revision.previous.changed, as_stored(result), spec)
+    table = changes.table()
+    return table, tuple(changes.sentences(table))
 
-    changes: pd.DataFrame
-    """A row for each length whose design CBR changed. The distances are the new result's."""
-    new_samples: pd.DataFrame
-    changed_samples: pd.DataFrame
-    """Those that have a CBR now and had none, or another."""
-    removed_samples: pd.DataFrame
-    volume_old: float
-    """Cubic metres for the bill, or NaN if the result has none."""
-    volume_new: float
-    kinds: tuple[str, str]
-    """The kind of CBR that each result maps."""
-    notation: Notation
 
-    def __repr__(self) -> str:
-        return f"<Comparison: {count(len(self.changes), 'change')}, {count(len(self.new_samples), 'new sample')}>"
+def with_volumes(result: StoredResult) -> Tables:
+    """Format 1 holds no thickness or volume, but they follow from a treatment that was typed into its settings."""
+    tables, settings = result.tables, result.settings
+    if result.format_version > 1 or set(settings.treatment).intersection(settings.files()) or not settings.treatment:
+        return tables
+    table, sections = read_treatment(settings), tables["design_sections"]
+    assert table is not None
+    thickness = table.thickness_for(sections["design_cbr"])
+    volume = ((sections["distance_to"] - sections["distance_from"]) * settings.width * thickness).sum()
+    return tables | {
+        "design_sections": sections.assign(thickness=1000 * thickness, width=settings.width),
+        "quantities": tables["quantities"].tail(1).assign(volume_design=volume),
+    }
 
-    def summary(self) -> list[str]:
-        """The changes in plain sentences."""
-        sentences = [self._design(), self._volume()]
-        groups = {
-            ("new sample", "new samples"): self.new_samples,
-            ("new or changed CBR on an earlier sample", "new or changed CBRs on earlier samples"): self.changed_samples,
-            ("removed sample", "removed samples"): self.removed_samples,
-        }
+
+class _Changes:
+    """Both results are priced at today's rates, so that a change of rates is not taken for a change of design."""
+
+    def __init__(
+        self, revision: Revision, issue: StoredResult, changed: tuple[str, ...], new: Tables, spec: Specification
+    ) -> None:
+        self.revision, self.issue, self.changed, self.new, self.spec = revision, issue, changed, new, spec
+        self.old = renamed(with_volumes(issue), list(new["design_sections"]["route"].unique()))
+        self.units = job_units(spec.notation)
+        self.causes = dict(list(revision.causes.groupby(["route", "strip"])))
+        self.pieces = side_by_side(self.old, new, "design_sections")
+
+    def table(self) -> pd.DataFrame:
+        sections = self._sections()
+        parts = [sections, self._boundaries(sections), self._soft_spots(), self._reviews()]
+        table = pd.concat([part.reindex(columns=list(_TYPES)) for part in parts], ignore_index=True)
+        strips = table.groupby(["route", "strip"]).ngroup()
+        table = table.iloc[np.lexsort([table["chainage_from"], table["distance_from"], strips])]
+        rows = [*table.to_dict("records"), *self._whole_job(table)]
+        table = pd.DataFrame(rows, columns=list(_TYPES)).fillna({"route": "", "strip": ""})
+        table["review"] = table["review"].eq(True)
+        return table.astype(_TYPES).round({"volume_change": 1, "cost_change": 2})
+
+    def sentences(self, table: pd.DataFrame) -> list[str]:
+        sections, name = self.new["design_sections"], self.issue.settings.revision
+        length = sections["distance_to"] - sections["distance_from"]
+        review, held, road = table[table["review"]], length[sections["held"] > 0].sum(), self.units.road
+        changes = table[~table["review"] & (table["route"] != "")]
+        kept = f"{road.text(held)} of {road.text(length.sum())} is kept as issued"
+        if self.revision.redesigned:
+            kept = f"Nothing is kept as issued, as there is a change in {_labels(self.revision.redesigned)}"
+        sentences = [
+            f"Since {f'revision {name}' if name else 'the last issue'}, the design has "
+            f"{count(len(changes), 'change') if len(changes) else 'not changed'}"
+            f"{self._effect(table['volume_change'].sum(), table['cost_change'].sum())}. {kept}."
+        ]
         sentences += [
-            f"{count(len(rows), *nouns)}: {listing(list(dict.fromkeys(rows['sample_id'])), _MOST_NAMED)}."
-            for nouns, rows in groups.items()
-            if len(rows)
-        ] or ["The samples are the same."]
-        if self.kinds[0] != self.kinds[1]:
-            old, new = (KIND_LABELS.get(kind, kind) for kind in self.kinds)
-            sentences.insert(0, WarningNote(f"The old result maps {old} and the new one {new}, so they are not alike."))
+            f"{self._where(row)}: {row.old} is now {row.new}{self._effect(row.volume_change, row.cost_change)}. "
+            f"{row.cause}."
+            for row in changes.head(_MOST_TOLD).itertuples()
+        ]
+        sentences += [
+            WarningNote(f"Review {self._where(row)}. {row.new}.") for row in review.head(_MOST_TOLD).itertuples()
+        ]
+        for rows, what, kind in ((changes, "changes", str), (review, "sections to review", WarningNote)):
+            if len(rows) > _MOST_TOLD:
+                sentences.append(kind(f"The other {len(rows) - _MOST_TOLD:,} {what} are in the revision table."))
         return sentences
 
-    def _design(self) -> str:
-        old, new, length = (self.changes[name] for name in ("design_cbr_old", "design_cbr_new", "length"))
-        kinds = {"fell on": new < old, "rose on": new > old, "is new on": old.isna(), "is gone from": new.isna()}
-        road = job_units(self.notation).road
-        parts = [f"{what} {road.text(length[rows].sum())}" for what, rows in kinds.items() if rows.any()]
-        strips = ", counting each strip" * bool((self.changes["strip"] != "").any())
-        return f"The design CBR {' and '.join(parts) or 'did not change anywhere'}{strips}."
+    def _sections(self) -> pd.DataFrame:
+        pieces = self.pieces
+        was, now = (
+            cells(_with_pavement(tables, self.spec), pieces[side])
+            for tables, side in ((self.old, "old"), (self.new, "new"))
+        )
+        # Up to format 2 a treatment had no kind, which is then no change.
+        was["treatment"] = was["treatment"].mask(was["treatment"] == "", now["treatment"])
+        was["width"] = (was["width"] * pieces["old_share"]).fillna(now["width"] * pieces["new_share"])
+        now["width"] *= pieces["new_share"]
+        figures, amounts = {}, []
+        for side, rows in (("old", was), ("new", now)):
+            figures[side] = self._figures(rows)
+            amounts.append(self._amounts(rows, pieces["length"]))
+        differs = (figures["old"] != figures["new"]).to_numpy()
+        both = ((pieces["old"] >= 0) & (pieces["new"] >= 0)).to_numpy()
+        shown = differs | np.isin(_FIGURES, _FIGURES[: 1 + self.spec.sets_thickness])
+        pieces = pieces.assign(
+            change=[", ".join(figures["new"].columns[each]) for each in differs],
+            **{
+                side: [
+                    ", ".join(filter(None, texts[on])) or "not mapped"
+                    for texts, on in zip(each.to_numpy(), shown, strict=True)
+                ]
+                for side, each in figures.items()
+            },
+            **dict(zip(("volume_change", "cost_change"), amounts[1] - amounts[0], strict=True)),
+        )
+        pieces.loc[~both, "change"] = _MAPPED
+        pieces["unpriced"] = pieces["cost_change"].isna()
+        sums = {"volume_change": "sum", "cost_change": "sum", "unpriced": "any"}
+        rows = merged(pieces[differs.any(axis=1)], ["change", "old", "new"], **sums)
+        rows["cost_change"] = rows["cost_change"].mask(rows["unpriced"])
+        return rows.assign(cause=self._causes(rows), change=rows["change"].map(_capitalised))
 
-    def _volume(self) -> str:
-        old, new, unit = self.volume_old, self.volume_new, job_units(self.notation).volume
-        if math.isnan(old) and math.isnan(new):
-            return "Neither result has a volume for the bill."
-        if math.isnan(old):
-            return f"The volume for the bill is {unit.text(new)}; the old result has none."
-        if math.isnan(new):
-            return f"The volume for the bill was {unit.text(old)}; the new result has none."
-        if unit.text(old) == unit.text(new):
-            return f"The volume for the bill is still {unit.text(new)}."
-        change = f"{'rose' if new > old else 'fell'} by {unit.text(abs(new - old))}"
-        return f"The volume for the bill {change}, from {unit.text(old)} to {unit.text(new)}."
+    def _figures(self, sections: pd.DataFrame) -> pd.DataFrame:
+        """What is built on each piece, in words that differ only if it does."""
+
+        def words(row: Any) -> tuple[str, ...]:
+            if math.isnan(row.design_cbr):
+                return ("",) * 4
+            kind = _TREATMENTS.get(row.treatment, "treatment")
+            treatment = f"{self.units.thickness.text(row.thickness)} of {kind}" if row.thickness > 0 else "untreated"
+            width = f"{row.width / self.units.depth.size:.4g} {self.units.depth.symbol} wide" * (row.width > 0)
+            return f"CBR {row.design_cbr:g}", treatment, width, row.pavement
+
+        return pd.DataFrame(list(map(words, sections.itertuples())), sections.index, list(_FIGURES), object)
+
+    def _amounts(self, sections: pd.DataFrame, length: pd.Series) -> np.ndarray:
+        """The firm volume and the cost of each piece. The cost is NaN if any part of it has no rate."""
+        area = (length * sections["width"]).fillna(0)
+        volume = area * sections["thickness"].fillna(0) / 1000
+        kinds = sections["treatment"].where(sections["treatment"].isin(list(ITEMS_OF)), Treatment.CAP)
+        rate = kinds.map({kind: self._rate(*items) for kind, items in ITEMS_OF.items()}).astype(float)
+        lead = sections["borrow_lead"].fillna(0) / 1000
+        parts = [
+            (volume, rate),
+            (volume * lead, self._rate("haul")),
+            (area * (kinds == Treatment.GEOGRID), self._rate("geogrid")),
+            (area, sections["pavement_rate"].where(sections["pavement"].fillna("") != "", 0)),
+        ]
+        cost = sum(np.where(quantity > 0, quantity * each, 0) for quantity, each in parts)
+        return np.array([volume, cost * (1 if self.spec.rates else np.nan)])
+
+    def _boundaries(self, changed: pd.DataFrame) -> pd.DataFrame:
+        """Those that came or went with no change of figures on either side."""
+        pieces, keys = self.pieces, ["route", "strip"]
+        before = pieces.groupby(keys)[["old", "new"]].shift()
+        mapped = (pieces[["old", "new"]] >= 0).all(axis=1) & (before >= 0).all(axis=1)
+        was, now = (pieces[side] != before[side] for side in ("old", "new"))
+        rows = pieces.assign(
+            chainage_to=pieces["chainage_from"],
+            distance_to=pieces["distance_from"],
+            change="Boundary",
+            old=np.where(was, "a boundary", "no boundary"),
+            new=np.where(now, "a boundary", "no boundary"),
+        )[mapped & (was != now)]
+        told = {(*key, end) for *key, start, stop in changed[_PLACE[:4]].to_numpy() for end in (start, stop)}
+        rows = rows.loc[[tuple(each) not in told for each in rows[_PLACE[:3]].to_numpy()]]
+        return rows.assign(
+            cause=self._causes(rows.assign(change="design CBR")), volume_change=0.0, cost_change=0 * self._rate()
+        )
+
+    def _soft_spots(self) -> pd.DataFrame:
+        pieces = side_by_side(self.old, self.new, "soft_spots")
+        for side, tables in (("old", self.old), ("new", self.new)):
+            spots = cells(tables["soft_spots"], pieces[side])
+            part = pieces["length"] / pieces["length"].groupby([pieces[side], pieces["strip"]]).transform("sum")
+            pieces[f"{side}_volume"] = spots["volume"] * part * pieces[f"{side}_share"]
+            pieces[f"{side}_depth"], pieces[f"{side}_length"] = spots["depth"], pieces["length"] * (pieces[side] >= 0)
+        how = {"volume": "sum", "depth": "max", "length": "sum"}
+        rows = merged(pieces, [], **{f"{side}_{name}": each for side in ("old", "new") for name, each in how.items()})
+        length, depth, volume = self.units.length.text, self.units.depth.text, self.units.volume.text
+        for side in ("old", "new"):
+            rows[side] = [
+                f"a dig of {length(along)}, {depth(down)} deep, {volume(dug)}" if along else "no dig"
+                for dug, down, along in rows[[f"{side}_{name}" for name in how]].to_numpy(float)
+            ]
+        rows = rows[rows["old"] != rows["new"]].assign(change="soft spot")
+        change = rows["new_volume"] - rows["old_volume"]
+        cost = change * self._rate(*SOFT_SPOT_ITEMS)
+        return rows.assign(cause=self._causes(rows), change="Soft spot", volume_change=change, cost_change=cost)
+
+    def _reviews(self) -> pd.DataFrame:
+        rows = self.new["design_sections"]
+        by_tests = (rows["basis"] == "tests") & (self.spec.settings.design_from == "tests")
+        rows = rows[(rows["held"] > 0) & (rows["model_cbr"] < rows["design_cbr"]) & ~by_tests]
+        kept, needed = (
+            self.spec.table.thickness_for(rows[name]) if self.spec.table else np.zeros(len(rows))
+            for name in ("design_cbr", "model_cbr")
+        )
+        return rows.assign(
+            change="For review",
+            cause=self._causes(rows.assign(change="design CBR")),
+            old=[f"CBR {each:g}" for each in rows["design_cbr"]],
+            new=[
+                f"CBR {design:g} is kept, but the model now gives {model:g}"
+                + f", which calls for {self.units.thickness.text(1000 * more)}" * bool(more > less)
+                for design, model, less, more in zip(rows["design_cbr"], rows["model_cbr"], kept, needed, strict=True)
+            ],
+            volume_change=0.0,
+            cost_change=0 * self._rate(),
+            review=True,
+        )
+
+    def _whole_job(self, listed: pd.DataFrame) -> list[dict[str, Any]]:
+        """What belongs to no one length, so that the table adds up to the change in the bill."""
+        comparable = (
+            bool(self.spec.rates) and "currency" not in self.changed and self.old["bill"]["amount"].notna().any()
+        )
+        (firm, provisional), costs = (
+            np.array([tables["quantities"].tail(1).sum(min_count=1) for tables in (self.old, self.new)]).T,
+            [
+                np.array(
+                    [bill["amount"][bill["basis"] == basis].sum() for bill in (self.old["bill"], self.new["bill"])]
+                )
+                * (1 if comparable else np.nan)
+                for basis in BillBasis
+            ],
+        )
+        rates, text, rows = "A change in rates; " * ("rates" in self.changed), self.units.volume.text, []
+        if np.isfinite(provisional).all() and (
+            text(provisional[0]) != text(provisional[1]) or abs(np.diff(costs[1])[0]) >= 0.5
+        ):
+            cause = _capitalised(f"{rates}it follows the model and the design along the whole road")
+            rows.append(("Provisional quantity", cause, *map(text, provisional), 0.0, np.diff(costs[1])[0]))
+        volume = np.diff(np.nan_to_num(firm))[0] - listed["volume_change"].sum()
+        cost = np.diff(costs[0])[0] - listed["cost_change"].sum()
+        if abs(volume) >= 0.5 or abs(cost) >= 0.5:
+            cause = _capitalised(f"{rates}haul, high fill and rounding")
+            rows.append(("Rest of the bill", cause, "", "", volume, cost))
+        return [dict(zip(list(_TYPES)[6:12], row, strict=True)) for row in rows]
+
+    def _causes(self, rows: pd.DataFrame) -> list[str]:
+        """For each row, the changes that reach it and the settings that bear on it; or else what is left."""
+        otherwise = _REFITTED
+        if self.issue.version != __version__ or self.issue.format_version < max(FORMAT_VERSIONS):
+            otherwise = f"The methods of this release, which differ from those of {self.issue.version}"
+        causes = []
+        for row in rows.itertuples():
+            figures = str(row.change).split(", ")
+            behind = {name for figure in figures for name in _SETTINGS_BEHIND.get(figure, ())}
+            settings = [*self.revision.redesigned, *(name for name in self.changed if name in behind)]
+            parts = self._near(row) + [f"{Cause.ROAD} {_labels(settings)}"] * bool(settings)
+            if not parts and figures == [_MAPPED]:
+                parts = [f"{Cause.ROAD} the length mapped"]
+            elif not parts and otherwise == _REFITTED and set(figures) <= {"treatment", "pavement"}:
+                parts = ["The supply of borrow material"]
+            causes.append(". ".join(parts) or otherwise)
+        return causes
+
+    def _near(self, row: Any) -> list[str]:
+        near = self.causes.get((row.route, row.strip), self.revision.causes.head(0))
+        reach = SLIVER if row.distance_to - row.distance_from < SLIVER else -SLIVER
+        start, end = near[["distance_from", "distance_to"]].to_numpy(float).T
+        names: dict[str, dict[str, None]] = {}
+        for cause, name in near[["cause", "name"]].to_numpy()[
+            (end > row.distance_from - reach) & (start < row.distance_to + reach)
+        ]:
+            names.setdefault(cause, {})[name] = None
+        return [
+            f"{cause} {', '.join(list(each)[:_MOST_NAMED])}"
+            + f" and {len(each) - _MOST_NAMED:,} more" * (len(each) > _MOST_NAMED)
+            for cause, each in names.items()
+        ]
+
+    def _rate(self, *items: str) -> float:
+        """For one metric unit of each of the items together."""
+        return sum(self.spec.rates.of.get(item, math.nan) for item in items) if self.spec.rates else math.nan
+
+    def _where(self, row: Any) -> str:
+        ends = dict.fromkeys(map(self.spec.notation.format, (row.chainage_from, row.chainage_to)))
+        route = row.route * (self.new["design_sections"]["route"].nunique() > 1)
+        return " ".join(filter(None, [route, row.strip, " to ".join(ends)]))
+
+    def _effect(self, volume: float, cost: float) -> str:
+        unit, currency = self.units.volume, (self.spec.settings.currency or "in cost").strip()
+        parts = [f"{unit.convert(volume):+,.0f} {unit.symbol}"] * bool(abs(volume) >= 0.5)
+        parts += [f"{cost:+,.0f} {currency}"] * bool(abs(cost) >= 0.5)
+        return f" ({'; '.join(parts)})" if parts else ""
 
 
-def compare_maps(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> Comparison:
-    """List what changed between two results. Places are matched by route and chainage.
-
-    Parameters
-    ----------
-    old, new : path
-        A corridor.gpkg of this or an earlier release, or the folder that holds it.
-
-    Returns
-    -------
-    Comparison
-        With `changes`, the samples that differ, `volume_old`, `volume_new` and `summary()`.
-
-    Examples
-    --------
-    >>> compare_maps("tests/stored/format_1.gpkg", "tests/stored/format_1.gpkg").summary()[0]
-    'The design CBR did not change anywhere.'
-    """
-    before, after = read_result(Path(old)), read_result(Path(new))
-    rows = [row for pair in _pairs(before, after) for row in _changes(*pair)]
-    numbers = [*COLUMNS[2:], "length", "distance_from", "distance_to"]
-    changes = pd.DataFrame(rows, columns=[*COLUMNS[:2], *numbers]).astype(dict.fromkeys(numbers, float))
-    added, retested, removed = _sample_changes(before.samples, after.samples)
-    return Comparison(
-        changes,
-        added,
-        retested,
-        removed,
-        _volume_design(before),
-        _volume_design(after),
-        (before.cbr_kind, after.cbr_kind),
-        Notation(**after.notation),
+def _with_pavement(tables: Tables, spec: Specification) -> pd.DataFrame:
+    """The sections, each with its `pavement` in words and the `pavement_rate` for a square metre of it."""
+    unit, rates = job_units(spec.notation).thickness, spec.rates.of if spec.rates else {}
+    layers: dict[tuple[Any, ...], list[tuple[str, float]]] = {}
+    for *section, layer, thickness in tables["pavement"].to_numpy():
+        layers.setdefault(tuple(section), []).append((layer, thickness))
+    sections = tables["design_sections"]
+    own = [layers.get(tuple(key), []) for key in sections[["route", "strip", "section"]].to_numpy()]
+    return sections.assign(
+        pavement=[
+            " + ".join(f"{unit.text(mm)} {ITEM_LABELS.get(name, name).lower()}" for name, mm in each) for each in own
+        ],
+        pavement_rate=[sum(rates.get(name, math.nan) * mm / 1000 for name, mm in each) for each in own],
     )
 
 
-class _Design:
-    """The design CBR of one route and strip, by place: its chainage, plus `_LAP` for each repeat before it."""
-
-    def __init__(self, sections: pd.DataFrame, steps: pd.DataFrame) -> None:
-        chainage, self._distance = (
-            steps.sort_values("distance_from")[[f"{name}_from", f"{name}_to"]].to_numpy(float).ravel()
-            for name in ("chainage", "distance")
-        )
-        back = np.diff(chainage, prepend=chainage[:1]) < -_SLIVER
-        self._places, self._repeats = chainage + _LAP * back.cumsum(), self._distance[back]
-        sections = sections.sort_values("distance_from")
-        self._starts, self._ends = (
-            sections[f"chainage_{end}"].to_numpy(float)
-            + _LAP * np.searchsorted(self._repeats, sections[f"distance_{end}"].to_numpy(float) + inward)
-            for end, inward in (("from", _SLIVER), ("to", -_SLIVER))
-        )
-        self._cbr = sections["design_cbr"].to_numpy(float)
-        self.bounds = np.concatenate([self._starts, self._ends])
-
-    def cbr_at(self, places: np.ndarray) -> np.ndarray:
-        """NaN outside the sections."""
-        section = np.searchsorted(self._starts, places, side="right") - 1
-        return np.where(
-            places <= np.append(self._ends, -np.inf)[section], np.append(self._cbr, np.nan)[section], np.nan
-        )
-
-    def distance_at(self, places: np.ndarray) -> np.ndarray:
-        """Held at the ends of the route."""
-        return np.interp(places, self._places, self._distance) if len(self._places) else places * np.nan
+def _labels(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(f"'{OPTIONS[name].label.partition(' (')[0]}'" for name in names))
 
 
-def _pairs(before: StoredResult, after: StoredResult) -> Iterator[tuple[str, str, _Design, _Design]]:
-    """Each route and strip of either result. A road that is not split stands for each strip of one that is."""
-    designs: list[dict[str, dict[str, _Design]]] = [{}, {}]
-    for result, found in zip((before, after), designs, strict=True):
-        steps = result.steps.groupby(["route", "strip"]).indices
-        for (route, strip), rows in result.sections.groupby(["route", "strip"], sort=False):
-            found.setdefault(route, {})[strip] = _Design(rows, result.steps.iloc[steps.get((route, strip), [])])
-    old, new = designs
-    if len(old) == len(new) == 1:  # the one route may have been renamed with its file
-        old = dict(zip(new, old.values(), strict=True))
-    absent = _Design(after.sections.head(0), after.steps.head(0))
-    for route in new | old:
-        sides = old.get(route, {}), new.get(route, {})
-        for strip in [each for each in sides[1] | sides[0] if each] or [""]:
-            was, now = (side.get(strip, side.get("", absent)) for side in sides)
-            yield route, strip, was, now
-
-
-def _changes(route: str, strip: str, old: _Design, new: _Design) -> list[tuple[object, ...]]:
-    bounds = np.union1d(old.bounds, new.bounds)
-    bounds = bounds[np.diff(bounds, prepend=-np.inf) > _SLIVER]
-    cbr = np.array([each.cbr_at((bounds[:-1] + bounds[1:]) / 2) for each in (old, new)])
-    first = np.flatnonzero(np.diff(np.nan_to_num(cbr, nan=-1), prepend=-2).any(axis=0))
-    bounds, (was, now) = bounds[np.append(first, -1)], cbr[:, first]
-    chainage, distance = (bounds - _LAP * np.round(bounds / _LAP)).round(3), new.distance_at(bounds).round(3)
-    length = np.where(np.isnan(now), np.diff(old.distance_at(bounds)), np.diff(distance))
-    start, end = (np.where(np.isnan(now), np.nan, each) for each in (distance[:-1], distance[1:]))
-    changed = ~np.isclose(was, now, equal_nan=True) & (length > _SLIVER)
-    rows = np.column_stack([chainage[:-1], chainage[1:], was, now, length, start, end])[changed]
-    return [(route, strip, *row) for row in rows.tolist()]
-
-
-def _sample_changes(old: pd.DataFrame, new: pd.DataFrame) -> list[pd.DataFrame]:
-    """The samples that are new, that have another CBR, and that are gone. The most alike are paired off first."""
-    was, now = _sample_keys(old), _sample_keys(new)
-    for keys in (["place", "name", "cbr"], ["place", "cbr"], ["place"]):
-        differing = now.index
-        first, second = (
-            pd.MultiIndex.from_frame(each[keys].assign(repeat=each.groupby(keys).cumcount())) for each in (was, now)
-        )
-        was, now = was[~first.isin(second)], now[~second.isin(first)]
-    found = new.loc[now.index], new.loc[differing.difference(now.index)], old.loc[was.index]
-    return [rows.reset_index(drop=True) for rows in found]
-
-
-def _sample_keys(samples: pd.DataFrame) -> pd.DataFrame:
-    """A sample is known by its hole, else its name, else its chainage, and by its depth. Never by its file or row."""
-    name = samples["sample_id"].mask(samples["sample_id"].str.fullmatch(r"row \d+"), "")
-    hole = name_keys(samples["hole"].where(samples["hole"] != "", name))
-    chainage, depth, cbr = samples[["chainage", "depth", "cbr"]].to_numpy(float).T
-    place = [(pit or f"@{at:.0f}") + f" {down:.2f}" for pit, at, down in zip(hole, chainage, depth, strict=True)]
-    # Format 1 holds a bound as a number a little inside it.
-    result = [bound or f"{value:.3g}" for bound, value in zip(samples["cbr_bound"], cbr, strict=True)]
-    return pd.DataFrame({"place": place, "name": name, "cbr": result})
-
-
-def _volume_design(result: StoredResult) -> float:
-    """Format 1 holds no volume for the bill, but it can be worked out if the treatment was typed into the settings."""
-    if result.format_version > 1:
-        return result.volume_design
-    settings = Settings().updated(**{name: result.settings.get(name) for name in ("treatment", "width")})
-    treatment = None if settings.files() else read_treatment(settings)
-    if treatment is None:
-        return math.nan
-    length = result.sections["distance_to"] - result.sections["distance_from"]
-    return float((length * settings.width * treatment.thickness_for(result.sections["design_cbr"])).sum())
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

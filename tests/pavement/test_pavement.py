@@ -215,7 +215,6 @@ def test_what_treatment_saves_in_pavement():
     row = pavement.working.iloc[0]
     assert row["pavement_cost"] == 10 * (20 * 200 + 135 * 40 + 285 * 30)
     assert (row["treatment_saves"], row["more_saves"], row["more_costs"]) == (30_000, 9_000, 8_000)
-    assert "would save 1,000 more in pavement than it costs" in pavement.notes[-1]
 
 
 def test_a_layer_with_no_rate_is_not_free():

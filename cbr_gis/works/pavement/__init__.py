@@ -2,9 +2,10 @@
 
 from cbr_gis.works.pavement.effective import effective_cbr, thickness_for_cbr
 from cbr_gis.works.pavement.method import PavementMethod
-from cbr_gis.works.pavement.sections import WORKING, Pavement, design_pavement, read_pavement
+from cbr_gis.works.pavement.sections import MORE, WORKING, Pavement, design_pavement, read_pavement
 
 __all__ = [
+    "MORE",
     "WORKING",
     "Pavement",
     "PavementMethod",

@@ -114,17 +114,15 @@ def design_pavement(
         volume=(area[at] * layers[at, layer] / 1000).round(1),
     )
     working = place.assign(cbr=cbr, **figures)
-    notes: list[str] = []
     if rates is not None:
         treatment_rate = sections["treatment_rate"].to_numpy(float) if "treatment_rate" in sections else np.nan
         working = working.assign(**_trade(method, subgrade, area, rates, treatment_rate))
-        notes += _trade_notes(working, subgrade.thickness > 0, method)
 
     refused, (low, high) = np.isnan(layers[:, 0]), method.cbr_range
     reason = f"No pavement: the {method.cbr_name} is {{:g}}, and the method's range starts at {low:g}"
     working["refused"] = [reason.format(each) if out else "" for each, out in zip(cbr, refused, strict=True)]
     unpaved = float(sections["length"].to_numpy()[refused].sum())
-    shortfall = ""
+    shortfall, notes = "", []
     if refused.any():
         shortfall = (
             f"No pavement is designed or billed on {count(int(refused.sum()), 'section')} "
@@ -132,7 +130,7 @@ def design_pavement(
             f"{low:g} to {high:g}."
         )
         remedy = f"Improve the ground, as with --target-cbr {low:g}, or choose another --pavement."
-        notes.insert(0, WarningNote(f"{shortfall} {_named(place[refused], method.notation)}. {remedy}"))
+        notes.append(WarningNote(f"{shortfall} {_named(place[refused], method.notation)}. {remedy}"))
     limits = (
         f"It is designed on the {method.cbr_name}."
         + f" A section below {low:g} is given none." * (low > 0)
@@ -175,21 +173,6 @@ def _trade(
         "more_saves": can_thicken * (built - cost(treated(subgrade.thickness + more))),
     }
     return {name: each.round(2) for name, each in trade.items()}
-
-
-def _trade_notes(working: pd.DataFrame, treated: np.ndarray, method: PavementMethod) -> list[str]:
-    priced = working[treated & working["pavement_cost"].notna()]
-    compared, notes = priced["treatment_saves"].dropna(), []
-    if len(compared):
-        notes.append(f"Treatment saves {compared.sum():,.0f} in pavement, on {count(len(compared), 'section')}.")
-    if needed := len(priced) - len(compared):
-        notes.append(f"Without treatment, {method.name} would give no pavement on {count(needed, 'section')}.")
-    if (pays := (gain := working["more_saves"] - working["more_costs"]) > 0).any():
-        notes.append(
-            f"A further {method.thick(MORE)} of treatment would save {gain[pays].sum():,.0f} more in pavement than it "
-            f"costs, on {count(int(pays.sum()), 'section')}. {_named(working[pays], method.notation)}."
-        )
-    return notes
 
 
 def _named(sections: pd.DataFrame, notation: Notation) -> str:
