@@ -1,4 +1,4 @@
-"""Which lines make up which route, joined though they be out of order, reversed or not quite touching. In metres."""
+"""Which lines make up which route. Parts may be out of order, reversed or not quite touching. All in metres."""
 
 import re
 from collections import Counter

@@ -68,7 +68,7 @@ def _from_m_values(line: Line, plane: Plane) -> tuple[Stationing, str] | None:
             return None
         distance = np.concatenate([[0], np.cumsum(steps * along)])
         chainage = np.maximum.accumulate(line.m * metres)
-        # A jump where two parts meet is an equation. Other repeats of a distance or an M value carry no news.
+        # A jump where two parts meet is an equation. Other repeats of a distance or an M value are dropped.
         jump = ~along & (np.diff(chainage) > _M_ROUNDING) & (distance[1:] > 0) & (distance[1:] < distance[-1])
         kept = np.concatenate([[True], along & (np.diff(chainage) > 0) | jump])
         distance, chainage = distance[kept], chainage[kept]

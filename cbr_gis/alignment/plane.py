@@ -1,4 +1,4 @@
-"""The flat sheet, in metres, on which an alignment is measured and drawn."""
+"""The projected plane, in metres, on which an alignment is measured and drawn."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

@@ -132,7 +132,7 @@ def _start_chainage(alignment: Alignment, settings: Settings) -> float:
     try:
         start = float(text)
     except ValueError:
-        # The alignment cannot vouch for a chainage that it has yet to be given, but its unit still counts.
+        # The line has no chainage yet to test a notation against, so it is passed only to say that it is in feet.
         in_feet = alignment if alignment.metres_per_unit != 1 else None
         start = read_chainages(pd.Series([text]), "chainage", settings, in_feet, "--start-chainage")[0][0]
     if not abs(start) < 1e8:

@@ -91,6 +91,7 @@ def unit_ratio(drawing: Drawing, crs: CRS | None) -> float:
 
 
 def _settle(drawing: Drawing, given: str | None) -> CRS | None:
+    """The CRS to use, of the file's and that of `--crs`. None for a local grid."""
     stated = horizontal(drawing.crs)
     if stated is not None and drawing.unit is not None and stated.is_geographic:
         stated = None

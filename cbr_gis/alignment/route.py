@@ -35,7 +35,7 @@ class Route:
     stationing: Stationing = field(repr=False)
     plane: Plane = field(repr=False)
     follows: str = field(default="its length", repr=False)
-    """Words for what its chainage follows."""
+    """What its chainage was taken from, for a message."""
 
     @property
     def length(self) -> float:

@@ -200,7 +200,7 @@ def _straight_on(before: np.ndarray, end: np.ndarray, chainage: float) -> np.nda
 
 
 def _described(ends: dict[str, tuple[float, float]], origin: Origin, plane: Plane, notation: Notation) -> str:
-    spans = [f"{name} from {notation.format(a)} to {notation.format(b)}" for name, (a, b) in ends.items()]
+    spans = [f"{name!r} from {notation.format(a)} to {notation.format(b)}" for name, (a, b) in ends.items()]
     more = f", and {count(len(spans) - _ROUTES_DESCRIBED, 'other route')}" * (len(spans) > _ROUTES_DESCRIBED)
     how = "the road is mapped by chainage alone"
     if origin is Origin.pits:

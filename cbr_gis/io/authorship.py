@@ -31,7 +31,7 @@ _OTHER_HEADERS = (b"method,split,subset,", b"route,strip,chainage_from,chainage_
 _SAMPLE_COLUMNS = {b"sample_id", b"cbr_kind", b"cbr_bound", b"status", b"note", b"source", b"row"}
 
 
-class Written(NamedTuple):
+class RecordEntry(NamedTuple):
     """What a folder's record says of one output."""
 
     sha256: str
@@ -48,7 +48,7 @@ class Owner(Enum):
     """It began as an output, but the record lacks it, and an edit would not show."""
 
 
-def owner(path: Path, kind: str | None, record: dict[str, Written]) -> Owner:
+def owner(path: Path, kind: str | None, record: dict[str, RecordEntry]) -> Owner:
     """Whose a file is, given the `output_kind` that is expected under its name."""
     if not path.stat().st_size:
         return Owner.PROGRAM
@@ -59,15 +59,15 @@ def owner(path: Path, kind: str | None, record: dict[str, Written]) -> Owner:
     return {"page": Owner.UNKNOWN, "table": Owner.UNKNOWN, "report": Owner.USER}.get(kind, Owner.PROGRAM)
 
 
-def read_record(folder: Path) -> dict[str, Written]:
+def read_record(folder: Path) -> dict[str, RecordEntry]:
     """The outputs that were written to a folder, by name. A record that is missing or damaged vouches for none."""
     try:
-        return {name: Written(**entry) for name, entry in json.loads((folder / RECORD).read_bytes()).items()}
+        return {name: RecordEntry(**entry) for name, entry in json.loads((folder / RECORD).read_bytes()).items()}
     except (OSError, ValueError, TypeError, AttributeError, RecursionError):
         return {}
 
 
-def write_record(folder: Path, record: dict[str, Written]) -> None:
+def write_record(folder: Path, record: dict[str, RecordEntry]) -> None:
     """The counterpart of `read_record`."""
     entries = {name: entry._asdict() for name, entry in sorted(record.items())}
     (folder / RECORD).write_bytes(json.dumps(entries, indent=1).encode())

@@ -21,7 +21,7 @@ from cbr_gis.io.authorship import (
     CHECKSUMMED,
     RECORD,
     Owner,
-    Written,
+    RecordEntry,
     checksum,
     output_kind,
     owner,
@@ -81,7 +81,7 @@ def _prepare(folder: Path, staging: Path, inputs: list[Path], design: str) -> No
         if check_replaceable(target, kind, inputs) is Owner.UNKNOWN and checksum(target) != checksum(file):
             doubtful.append(target)
         if design or kind in CHECKSUMMED:
-            record[file.name] = Written(checksum(file) if kind in CHECKSUMMED else "", design)
+            record[file.name] = RecordEntry(checksum(file) if kind in CHECKSUMMED else "", design)
     if doubtful:
         kept = _new_archive(folder, doubtful)
         for target in doubtful:

@@ -64,7 +64,7 @@ def read_together(
     settings: Settings,
     unneeded: frozenset[str],
 ) -> tuple[Alignment, Samples]:
-    """The alignment and the samples. Each helps to settle what the other means."""
+    """The alignment and the samples. Each decides doubts about the other, such as the notation of chainage."""
     if isinstance(source, Alignment):
         return source, read_samples(samples, settings, source, unneeded)
     own = settings
@@ -137,6 +137,9 @@ def locate_without_alignment(samples: Samples, name: str, settings: Settings) ->
     for option in ("covariate", "terrain") if road.origin is Origin.chainage else ():
         if getattr(settings, option):
             raise InputError(f"{flag(option)} needs to know where the road lies. Give --alignment, or leave it out.")
+
+    if (settings.by or "").casefold() == "side" and (table["strip"] == "").all() and table["offset"].isna().all():
+        raise InputError("With no --alignment, coordinates cannot tell the side. Give a column of sides or offsets.")
 
     def by_chainage(rows: pd.DataFrame) -> pd.DataFrame:
         hidden = rows["chainage"].notna() | (road.origin is Origin.chainage)

@@ -19,9 +19,8 @@ from cbr_gis.study.dataset import Dataset
 from cbr_gis.study.divisions import Clusters, Fold
 from cbr_gis.study.learning import LearningCurve
 from cbr_gis.study.method import Method, our_methods
-from cbr_gis.study.plan import Plan
-from cbr_gis.study.ranking import standings
-from cbr_gis.study.scores import score
+from cbr_gis.study.plan import StudyPlan
+from cbr_gis.study.scores import score, standings
 from cbr_gis.study.trials import Trial, correlation_rows, in_order, run_trial
 from cbr_gis.study.tuning import Tuning, tune
 from cbr_gis.study.workers import Stage, run_jobs
@@ -36,7 +35,7 @@ class Findings:
     data: Dataset
     cbr_label: str
     settings: Settings
-    plan: Plan
+    plan: StudyPlan
     descriptions: dict[str, str]  # of each fitted method
     correlations: list[Correlation]
     remarks: dict[str, str]  # what was not run, or not in full, and why
@@ -70,7 +69,7 @@ class Findings:
 
 
 def conduct(
-    data: Dataset, cbr_label: str, settings: Settings, plan: Plan, train: Callable[[str], SoilModel]
+    data: Dataset, cbr_label: str, settings: Settings, plan: StudyPlan, train: Callable[[str], SoilModel]
 ) -> Findings:
     """`train` fits a method on every test, once the winner is known."""
     seed, rows = settings.seed, data.tests.index
@@ -125,7 +124,7 @@ def conduct(
 
 
 def _compare_probabilistic(
-    methods: dict[str, Method], kfold: Fold, data: Dataset, plan: Plan, seed: int
+    methods: dict[str, Method], kfold: Fold, data: Dataset, plan: StudyPlan, seed: int
 ) -> pd.DataFrame:
     """Cross-validate the four models of Díaz and Spagnoli within the training rows; ours, if theirs cannot run."""
     if not plan.comparison_folds:
@@ -137,7 +136,7 @@ def _compare_probabilistic(
     return pd.concat(score(trial.rows)[["method", "r2", "mae"]] for trial in trials)
 
 
-def tune_on(fold: Fold, data: Dataset, plan: Plan, seed: int) -> Tuning | None:
+def tune_on(fold: Fold, data: Dataset, plan: StudyPlan, seed: int) -> Tuning | None:
     """Tune on a fold's training rows. The result can be scored fairly on that fold alone."""
     inputs = soils.usable_inputs(data.tests, papers.DIAZ_INPUTS)
     return tune(data.training(fold), inputs, plan, seed, Stage(0.45, 0.8)) if plan.tuning_seconds else None
@@ -160,7 +159,7 @@ def _score_correlations(
 
 
 def _learning_curve(
-    method: Method, trials: list[Trial], data: Dataset, plan: Plan, seed: int
+    method: Method, trials: list[Trial], data: Dataset, plan: StudyPlan, seed: int
 ) -> learning.LearningCurve | None:
     whole = [trial for trial in trials if (trial.method, trial.fold.split) == (method.name, "grouped")]
     smaller = learning.smaller_folds([trial.fold for trial in whole], data.tests["group"], plan.curve_shares, seed)

@@ -1,4 +1,4 @@
-"""The rows that a study works on, and the only two views of them that a method is given."""
+"""The rows that a study works on, and the parts of them that a method may see when it learns and predicts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,8 +37,8 @@ class Dataset:
     def training(self, fold: Fold) -> pd.DataFrame:
         """The training tests, and the rows with no CBR (they help to fill gaps) outside the test rows' groups."""
         table = self.table
-        helpers = table["cbr"].isna() & ~table["group"].isin(table.loc[fold.test, "group"])
-        return table.loc[helpers | table.index.isin(fold.train), [*_MODEL_COLUMNS, "cbr", "group"]]
+        untested = table["cbr"].isna() & ~table["group"].isin(table.loc[fold.test, "group"])
+        return table.loc[untested | table.index.isin(fold.train), [*_MODEL_COLUMNS, "cbr", "group"]]
 
     def without_results(self, rows: pd.Index) -> pd.DataFrame:
         """The index tests of some rows, and nothing else."""
@@ -58,8 +58,8 @@ def make_dataset(
         notes.append(
             f"The saved model also learns from {count(bounds, 'result')} too soft to test, or given as a bound."
         )
-    if blind := int((~informed & cbr.notna()).sum()):
-        notes.append(f"{count(blind, 'CBR test')} with no index test cannot be predicted, and took no part.")
+    if unpredictable := int((~informed & cbr.notna()).sum()):
+        notes.append(f"{count(unpredictable, 'CBR test')} with no index test cannot be predicted, and took no part.")
     bounded = (results.bound < 0) & (results.log_cbr <= np.log(threshold))
     causes = {
         "too soft to test": bounded & ~(results_of(table, kind) > 0),

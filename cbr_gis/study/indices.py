@@ -14,7 +14,7 @@ BAND = 0.2  # the ±20% of a20 and of the error plots
 
 @dataclass(frozen=True)
 class Index:
-    """How an index is shown, and its ideal value. An ideal of zero makes it an error; any other, a trend."""
+    """How an index is shown, and its ideal value. The paper calls it an error if that is zero, or else a trend."""
 
     label: str
     name: str

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import nnls
 
 from cbr_gis.study.divisions import Fold
-from cbr_gis.study.ranking import resampled
+from cbr_gis.study.scores import resampled
 from cbr_gis.study.trials import Trial
 
 FEWEST_ROWS = 5

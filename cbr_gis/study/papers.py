@@ -26,7 +26,7 @@ from sklearn.preprocessing import MinMaxScaler
 from cbr_gis.errors import import_extra
 from cbr_gis.study import boosting, soils
 from cbr_gis.study.method import LEVELS, Fitted, Forecast, Method
-from cbr_gis.study.plan import Plan
+from cbr_gis.study.plan import StudyPlan
 
 VERMA_INPUTS = ("sand", "fines", "pl", "pi", "mdd", "omc")
 DIAZ_INPUTS = ("gravel", "sand", "fines", "ll", "pi", "mdd", "omc")
@@ -41,7 +41,7 @@ Predictor = Callable[[np.ndarray], Forecast]
 Learner = Callable[[np.ndarray, np.ndarray, int], tuple[Predictor, dict[str, object]]]
 
 
-def paper_methods(tests: pd.DataFrame, plan: Plan) -> tuple[list[Method], dict[str, str]]:
+def paper_methods(tests: pd.DataFrame, plan: StudyPlan) -> tuple[list[Method], dict[str, str]]:
     """The set-ups that these tests can support, and a remark on each that is left out or cut down."""
     methods, remarks = [], {}
     for paper, wanted, build in (
@@ -62,7 +62,7 @@ def paper_methods(tests: pd.DataFrame, plan: Plan) -> tuple[list[Method], dict[s
     return methods, remarks
 
 
-def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting, plan: Plan) -> Method:
+def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting, plan: StudyPlan) -> Method:
     return Method(
         TUNED,
         "NGBoost as the bee colony tuned it",
@@ -94,7 +94,7 @@ def _verma_methods(inputs: tuple[str, ...]) -> list[Method]:
     return [Method(name, about, partial(_fit, learner, inputs)) for name, (about, learner) in pairs]
 
 
-def _diaz_methods(plan: Plan, inputs: tuple[str, ...]) -> list[Method]:
+def _diaz_methods(plan: StudyPlan, inputs: tuple[str, ...]) -> list[Method]:
     learners: dict[str, Learner] = {
         "NGBoost with the values of their Tables 2 and 3": partial(
             _ngboost, boosting.Boosting().thinned(plan.boosted_trees)

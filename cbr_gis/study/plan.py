@@ -9,7 +9,7 @@ _FEWEST_FOR_A_CURVE = 60
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     most_tests: int  # beyond this, methods are compared on a random draw; the saved model learns from all
     grouped_folds: int
     comparison_folds: int
@@ -29,7 +29,7 @@ class Plan:
     remarks: dict[str, str] = field(default_factory=dict)  # what is not run in full, and why
 
 
-FULL = Plan(
+FULL = StudyPlan(
     most_tests=3000,
     grouped_folds=5,
     comparison_folds=10,
@@ -45,7 +45,7 @@ FULL = Plan(
     search_trees=2000,
     final_tree_rows=10_000_000,
 )
-QUICK = Plan(
+QUICK = StudyPlan(
     most_tests=1200,
     grouped_folds=4,
     comparison_folds=3,
@@ -67,13 +67,13 @@ QUICK = Plan(
 )
 
 
-def chosen_plan(settings: Settings) -> Plan:
+def chosen_plan(settings: Settings) -> StudyPlan:
     plan = QUICK if settings.quick else FULL
     return plan if settings.tuning_time is None else replace(plan, tuning_seconds=settings.tuning_time)
 
 
-def plan_for(settings: Settings, tests: int) -> Plan:
-    """The plan for so many CBR tests. What they are too few to show is not worked out."""
+def plan_for(settings: Settings, tests: int) -> StudyPlan:
+    """The plan for so many CBR tests. It leaves out the analyses that need more."""
     plan = chosen_plan(settings)
     if tests < _FEWEST_FOR_A_CURVE:
         plan = replace(plan, curve_shares=())

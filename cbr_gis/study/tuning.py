@@ -23,14 +23,14 @@ from sklearn.model_selection import KFold
 from cbr_gis.errors import import_extra
 from cbr_gis.study import boosting, papers, soils
 from cbr_gis.study.boosting import Boosting
-from cbr_gis.study.plan import Plan
+from cbr_gis.study.plan import StudyPlan
 from cbr_gis.study.workers import Stage, run_jobs
 
 MOST_ROWS = 1000
-_ROWS_WORTH_OF_A_TREE = 250  # a tree on fewer rows is no quicker to grow
-FAILED = 1e9  # the colony cannot weigh an infinite error
+_LEAST_COSTED_ROWS = 250  # a tree on fewer rows is no quicker to grow
+FAILED = 1e9  # the error of a trial that diverged; the search needs a finite one
 
-# Tables 2 and 3. Whole numbers and words are choices; a pair of floats is a range.
+# Their Tables 2 and 3. Whole numbers and words are choices; a pair of floats is a range.
 BASE_RANGES: dict[str, Any] = {
     "trees": range(1, 201),
     "max_depth": range(1, 21),
@@ -82,7 +82,7 @@ class Tuning:
         return any(search.out_of_time for search in self.searches)
 
 
-def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int, stage: Stage) -> Tuning:
+def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: StudyPlan, seed: int, stage: Stage) -> Tuning:
     """Search from the paper's values. A stage keeps what it began with unless it finds better."""
     tests = papers.screen(training.dropna(subset="cbr"), inputs, plan.forest_trees, seed)
     drawn = tests.sample(min(len(tests), MOST_ROWS), random_state=seed)
@@ -113,14 +113,14 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: Plan, seed: int,
         trials = math.ceil(step.trials_a_second * plan.pace * plan.tuning_seconds)
         searches.append(search(step, best, partial(cross_validate, step), trials, plan.bees, seed))
         best = searches[-1].best
-    most_trees = plan.final_tree_rows // max(len(tests), _ROWS_WORTH_OF_A_TREE)
+    most_trees = plan.final_tree_rows // max(len(tests), _LEAST_COSTED_ROWS)
     return Tuning(searches, best.thinned(max(most_trees, plan.boosted_trees)))
 
 
 def search(
     step: Step, start: Boosting, error_of: Callable[[Boosting, float], float], trials: int, bees: int, seed: int
 ) -> Search:
-    """Send out the colony. `error_of` takes a candidate and the share of trials done, and may raise TimeoutError."""
+    """One stage. `error_of` takes a candidate and the share of trials done, and may raise TimeoutError."""
     niapy = import_niapy()
     errors: dict[Boosting, float] = {}
 
@@ -131,14 +131,14 @@ def search(
             errors[candidate] = error_of(candidate, len(errors) / trials)
         return errors[candidate]
 
-    class Flowers(niapy.problems.Problem):  # type: ignore[name-defined]
+    class Objective(niapy.problems.Problem):  # type: ignore[name-defined]
         def _evaluate(self, position: np.ndarray) -> float:
             return trial(_candidate(start, step.ranges, position))
 
     colony = niapy.algorithms.basic.ArtificialBeeColonyAlgorithm(bees, limit=2 * len(step.ranges), seed=seed)
     with suppress(TimeoutError, _NoTrialsLeft):
         trial(start)
-        colony.run(niapy.task.Task(Flowers(len(step.ranges), lower=0, upper=1), max_iters=10 * trials))
+        colony.run(niapy.task.Task(Objective(len(step.ranges), lower=0, upper=1), max_iters=10 * trials))
         if colony.exception:  # off the main thread, niapy keeps it instead of raising it
             raise colony.exception
     best = min(errors, key=errors.__getitem__, default=start)
@@ -156,7 +156,7 @@ def import_niapy() -> ModuleType:
 
 
 class _NoTrialsLeft(Exception):
-    """Ends a colony's flight."""
+    """Stops the search when it has had its number of trials."""
 
 
 def _candidate(start: Boosting, ranges: dict[str, Any], position: np.ndarray) -> Boosting:

@@ -10,8 +10,7 @@ from cbr_gis.study import papers, soils
 from cbr_gis.study.conduct import Findings
 from cbr_gis.study.method import BASELINE, log_cbr
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.ranking import SMALL_GAIN, rank_models, resampled
-from cbr_gis.study.scores import POSSIBLY_WEAK
+from cbr_gis.study.scores import POSSIBLY_WEAK, SMALL_GAIN, rank_models, resampled
 
 FEW_GROUPS = 10
 PLURALS = {"report": "reports", "hole": "holes", "stretch": "stretches", "sample": "samples"}

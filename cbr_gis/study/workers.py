@@ -24,7 +24,7 @@ _Result = TypeVar("_Result")
 
 @dataclass
 class Stage:
-    """A part of the study that runs between two fractions of the whole. It speaks every 2%, or every ten seconds."""
+    """A part of the study that runs between two fractions of the whole. It reports every 2%, or every ten seconds."""
 
     start: float
     end: float

@@ -121,3 +121,9 @@ def test_the_togolese_roads():
     intake = placed(Path(os.environ["CBR_GIS_DATA"], "togo/roads.csv"), samples_crs=32631)
     assert intake.alignment.origin is Origin.pits and len(intake.alignment.routes) == 8
     assert intake.table["distance"].notna().all() and intake.alignment.route("PC18").length == 23_000
+
+
+def test_a_line_through_the_pits_cannot_say_which_side_they_are_on():
+    with pytest.raises(InputError, match="column of sides or offsets"):
+        placed(PITS, by="side")
+    assert set(placed(PITS | {"offset": [5, -5, 5, -5, 5]}, by="side").table["strip"]) == {"left", "right"}

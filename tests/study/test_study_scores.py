@@ -5,8 +5,7 @@ import pytest
 from cbr_gis.study.correlations import CORRELATIONS
 from cbr_gis.study.indices import INDICES
 from cbr_gis.study.learning import LearningCurve
-from cbr_gis.study.ranking import rank_models, standings
-from cbr_gis.study.scores import cover_by_range, score
+from cbr_gis.study.scores import cover_by_range, rank_models, score, standings
 from cbr_gis.study.trials import COLUMNS
 
 

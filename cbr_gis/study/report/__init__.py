@@ -13,9 +13,9 @@ from cbr_gis.export.templates import render
 from cbr_gis.study import papers, soils, verdict
 from cbr_gis.study.conduct import Findings
 from cbr_gis.study.method import BASELINE
-from cbr_gis.study.ranking import rank_models
 from cbr_gis.study.report import charts_diaz, charts_held_out, charts_verma, tables
 from cbr_gis.study.report.drawing import embedded
+from cbr_gis.study.scores import rank_models
 from cbr_gis.study.workers import Stage, run_jobs
 
 # Some browsers have no style that prints a folded part.
