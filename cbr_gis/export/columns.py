@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -83,6 +83,8 @@ class Schedule:
     note: str
     rows: pd.DataFrame
     columns: list[Column]
+    totals: tuple[tuple[str, str], ...] = ()
+    """Labels and figures that stand under the last column."""
 
     def shown(self, detail: Detail) -> list[Column]:
         """The columns that an output has room for."""
@@ -125,6 +127,15 @@ class Columns:
         values = unit.convert(self.rows[name].to_numpy(float)).tolist()
         return Column(name, f"{heading} ({unit.symbol})", values, pattern or unit.pattern, **options)
 
+    def money(self, name: str, heading: str, pattern: str = ",.0f", **options: Any) -> Column:
+        """An amount in the job's currency."""
+        currency = self.result.settings.currency
+        return self.number(name, heading + f" ({currency})" * bool(currency), pattern, **options)
+
+    def words(self, name: str, heading: str, labels: Mapping[Any, str], **options: Any) -> Column:
+        """A code in words. One with no label stands as it is."""
+        return Column(name, heading, [labels.get(each) or str(each) for each in self.rows[name].tolist()], **options)
+
     def test_result(self, name: str, heading: str, texts: Iterable[str], **options: Any) -> Column:
         """A test result, which may be a bound or a word. One with no number sorts first."""
         cells = [text or NO_NUMBER for text in texts]
@@ -142,23 +153,23 @@ class Columns:
         """A chainage as a number, to calculate with."""
         return self.quantity(name, heading, self.units.length, ",.1f", detail=Detail.WORKBOOK)
 
-    def route(self) -> Column:
-        """The route. Only the workbook names a job's one route."""
+    def place(self) -> list[Column]:
+        """The route, and the strip if the road is split into any. Only the workbook names a job's one route."""
         several = len(self.result.alignment.routes) > 1
-        return self.text("route", "Route", detail=Detail.PHONE if several else Detail.WORKBOOK)
-
-    def strip(self) -> list[Column]:
-        """The strip, if the road is split into any."""
-        return [self.text("strip", "Strip", detail=Detail.PHONE)] if any(self.result.strips) else []
+        route = self.text("route", "Route", detail=Detail.PHONE if several else Detail.WORKBOOK)
+        has_strips = any(self.result.strips) and "strip" in self.rows
+        return [route, self.text("strip", "Strip", detail=Detail.PHONE)] if has_strips else [route]
 
     def limits(self) -> list[Column]:
-        """Both ends and the length."""
+        """The place, both ends and the length."""
+        unit, length = self.units.length, (self.rows["distance_to"] - self.rows["distance_from"]).to_numpy(float)
         return [
+            *self.place(),
             self.chainage("chainage_from", "From"),
             self.chainage("chainage_to", "To"),
             self.plain_chainage("chainage_from", "Chainage from"),
             self.plain_chainage("chainage_to", "Chainage to"),
-            self.quantity("length", "Length", self.units.length),
+            Column("length", f"Length ({unit.symbol})", unit.convert(length).tolist(), unit.pattern),
         ]
 
     def coordinates(self, x: Iterable[float], y: Iterable[float]) -> list[Column]:

@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cbr_gis.export import palette, wording
+from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled
-from cbr_gis.result import MapResult
+from cbr_gis.result import ITEM_LABELS, WORKING, BillBasis, MapResult, Treatment
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
 __all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
+_YES_NO = {True: "yes", False: "NO"}
+_RANGE = "Low and high are the ends of an 80% range, and do not add up."
 
 
 def schedules(result: MapResult) -> list[Schedule]:
@@ -25,20 +27,21 @@ def schedules(result: MapResult) -> list[Schedule]:
     result : MapResult
         What `map_corridor` returned.
     """
-    return [each for layer in _MAKERS if (each := schedule(result, layer))]
+    return [make(result) for make in _MAKERS.values()]
 
 
-def schedule(result: MapResult, layer: str) -> Schedule | None:
-    """The schedule with this `layer`, or None if it does not apply to the job."""
+def schedule(result: MapResult, layer: str) -> Schedule:
+    """The schedule with this `layer`. It has no rows if it does not apply to the job."""
     return _MAKERS[layer](result)
 
 
 def issued_schedules(result: MapResult) -> list[Schedule]:
     """What the sheets list: nothing that is empty or belongs to the calculation record."""
     extras = result.settings.sheet_extras
-    left_out = {"weak_results", *["next_tests"] * ("next-tests" not in extras)}
+    left_out = {"weak_results", "pavement_working", *["next_tests"] * ("next-tests" not in extras)}
+    left_out |= {"quantities"} if len(result.quantities) <= 2 else set()  # the totals say the same
     issued = []
-    for each in filter(None, (schedule(result, layer) for layer in _MAKERS if layer not in left_out)):
+    for each in (make(result) for layer, make in _MAKERS.items() if layer not in left_out):
         if "accepted" in each.rows:
             each = each.take(np.flatnonzero(each.rows["accepted"] == ""))
         columns = filled(*(column for column in each.shown(SHEET) if not column.record))
@@ -46,32 +49,71 @@ def issued_schedules(result: MapResult) -> list[Schedule]:
     return issued
 
 
+def _volumes(of: Columns) -> list[Column]:
+    volume = of.units.volume
+    return filled(
+        of.quantity("volume_design", "Firm volume", volume, detail=PHONE, issued=True),
+        of.quantity("volume_provisional", "Provisional", volume, detail=PHONE),
+        of.quantity("volume_provisional_low", "Provisional, low", volume),
+        of.quantity("volume_provisional_high", "Provisional, high", volume),
+    )
+
+
 def _quantities(result: MapResult) -> Schedule:
     rows = result.quantities
-    parts = {"volume_sections": result.design_sections, "volume_soft_spots": result.soft_spots}
-    rows = rows.assign(**{name: _volumes(layer, rows) for name, layer in parts.items()})
     of = Columns(result, rows)
-    volume = of.units.volume
     columns = [
         Column("route", "Route", [*rows["route"].iloc[:-1], "Whole job"], detail=PHONE),
-        *of.strip(),
+        *of.place()[1:],
         of.quantity("length", "Length of strip" if len(result.strips) > 1 else "Length of road", of.units.length),
-        *filled(
-            of.quantity("volume_design", "Volume for the bill", volume, detail=PHONE, issued=True),
-            of.quantity("volume_sections", "Sections' treatment", volume),
-            of.quantity("volume_soft_spots", "Soft spots", volume),
-        ),
+        *_volumes(of),
+        *filled(of.money("cost", "Cost", detail=PHONE, issued=True)),
     ]
     rows = rows.assign(route=[*rows["route"].iloc[:-1], ""], distance_from=0.0, distance_to=rows["length"])
     rows.loc[rows.index[-1], ["distance_from", "distance_to"]] = np.nan
-    return Schedule("quantities", "Quantities", wording.quantities_note(result), rows, columns)
+    note = f"The volumes are of treatment, soft spots and the top of any high fill. {_RANGE}"
+    return Schedule("quantities", "Quantities", note, rows, columns)
 
 
-def _volumes(layer: pd.DataFrame, totals: pd.DataFrame) -> np.ndarray:
-    """The sum of a layer's volumes for each row of the totals; NaN if the job has none."""
-    sums = layer["volume"].groupby([layer["route"], layer["strip"]]).sum().to_dict()
-    each = [sums.get(key, 0.0) for key in zip(totals["route"].iloc[:-1], totals["strip"].iloc[:-1], strict=True)]
-    return np.array([*each, sum(each)]) * (1 if layer["volume"].notna().any() else np.nan)
+def _totals(result: MapResult) -> Schedule:
+    of = Columns(result, result.totals)
+    columns = [
+        of.words("way", "Way to build", {"blanket": "Blanket", "proof-tested": "Proof-tested"}, detail=PHONE),
+        of.words("chosen", "This design", {True: "yes", False: "no"}, detail=PHONE, issued=True),
+        *_volumes(of),
+        *filled(
+            of.money("cost_firm", "Firm cost"),
+            of.money("cost_provisional", "Provisional cost"),
+            of.money("cost", "Cost", detail=PHONE, issued=True),
+        ),
+    ]
+    note = (
+        f"A blanket suits {result.rule.percentile:g}% of each section's ground. Proof-tested thicknesses are those of "
+        "least expected cost, and are safe only if the formation is tested and what fails is treated."
+    )
+    return Schedule("totals", "Totals", note, result.totals, columns)
+
+
+def _bill(result: MapResult) -> Schedule:
+    rows = result.bill
+    firm = rows["basis"] == BillBasis.FIRM
+    of = Columns(result, rows.assign(**{end: rows[end].mask(firm) for end in ("quantity_low", "quantity_high")}))
+    prices = [of.money("rate", "Rate", ",.2f"), of.money("amount", "Amount", ",.2f", detail=PHONE, issued=True)]
+    columns = [
+        *of.place(),
+        of.words("item", "Item", ITEM_LABELS, detail=PHONE, issued=True),
+        of.text("basis", "Basis", detail=PHONE),
+        of.text("unit", "Unit", detail=PHONE),
+        of.number("quantity", "Quantity", ",.1f", detail=PHONE, issued=True),
+        *filled(of.number("quantity_low", "Low", ",.0f"), of.number("quantity_high", "High", ",.0f")),
+        *(each if result.priced else replace(each, detail=WORKBOOK) for each in prices),
+    ]
+    note = f"Firm quantities are as drawn. Provisional ones are what the ground is expected to need besides. {_RANGE}"
+    note += f" Provisional rates are {result.settings.remedy_factor:g} times the firm ones." * result.priced
+    note += " A line with no rate is in no total." * bool(result.unpriced)
+    sums = {"Firm": rows["amount"][firm].sum(), "Provisional": rows["amount"][~firm].sum(), "Total": result.cost}
+    totals = tuple((name, f"{amount:,.2f}") for name, amount in sums.items() if result.priced)
+    return Schedule("bill", "Bill", note, rows, columns, totals)
 
 
 def _sections(result: MapResult) -> Schedule:
@@ -79,27 +121,18 @@ def _sections(result: MapResult) -> Schedule:
     of, from_tests = Columns(result, rows), result.settings.design_from != "model"
     units, lowest = of.units, [results.partition(", ")[0] for results in rows["results"]]
     overruled = SCREEN if (rows["basis"] != "model").any() else WORKBOOK
-    treatment = [
-        of.quantity("thickness", "Thickness", units.thickness, detail=PHONE, issued=True),
-        of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
-        of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
-    ]
+    # On the sheets, these have a schedule of their own.
+    built = [replace(each, record=each.name not in ("treatment", "thickness")) for each in _built(of)]
     columns = [
-        of.route(),
-        *of.strip(),
-        of.number("section", "No.", ".0f", detail=SHEET),
-        *of.limits(),
+        *_numbered(of),
         of.number("design_cbr", "Design CBR (%)", detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=overruled),
         of.number("model_cbr", "Model's CBR (%)", detail=overruled, predicted=True),
-        *treatment * bool(result.treatment),
+        *built * result.treated,
         *filled(
             of.text("subgrade_class", "Class"),
             of.quantity("modulus", result.rule.modulus_name.capitalize(), units.modulus),
             of.number("equilibrium_cbr", "Equilibrium CBR (%)", detail=SHEET),
-            of.text("borrow_area", "Borrow area", detail=SHEET),
-            of.quantity("borrow_lead", "Lead", units.road, detail=SHEET),
-            of.number("effective_cbr", "Effective CBR (%)"),
         ),
         of.number("tests", "CBR tests", ",.0f"),
         of.number("measured_cbr", "Tests alone (%)"),
@@ -112,47 +145,128 @@ def _sections(result: MapResult) -> Schedule:
         of.remark("results", "Sorted results (%)", detail=SCREEN if from_tests else WORKBOOK),
         *filled(of.remark("reason", "Reason"), of.remark("caution", "Caution")),
     ]
-    return Schedule("design_sections", "Sections", wording.sections_note(result), rows, columns)
+    note = (
+        f"The model's design CBR is the value that {result.rule.percentile:g}% of the section's ground is expected to "
+        f"meet. The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}."
+    )
+    return Schedule("design_sections", "Sections", note, rows, columns)
+
+
+def _numbered(of: Columns) -> list[Column]:
+    limits, before = of.limits(), len(of.place())
+    return [*limits[:before], of.number("section", "No.", ".0f", detail=SHEET), *limits[before:]]
+
+
+def _built(of: Columns) -> list[Column]:
+    units = of.units
+    return filled(
+        of.words("treatment", "Treatment", {each: each.label for each in Treatment}, issued=True),
+        of.quantity("thickness", "Thickness", units.thickness, detail=PHONE, issued=True),
+        of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
+        of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
+        of.quantity("provisional", "Provisional", units.volume),
+        of.number("proof_cbr", "Proof-test to CBR (%)", issued=True),
+        of.text("borrow_area", "Borrow area", detail=SHEET),
+        of.quantity("borrow_lead", "Lead", units.road, detail=SHEET),
+        of.number("material_cbr", "Material's CBR (%)", detail=SHEET),
+        of.number("effective_cbr", "Effective CBR (%)"),
+    )
+
+
+def _treatments(result: MapResult) -> Schedule:
+    rows = result.design_sections
+    rows = rows[(rows["treatment"] != Treatment.NONE) | (rows["provisional"] > 0) | rows["proof_cbr"].notna()]
+    of = Columns(result, rows)
+    columns = [
+        *_numbered(of),
+        of.number("design_cbr", "Design CBR (%)", detail=PHONE),
+        *_built(of),
+        *filled(
+            of.money("treatment_cost", "Costs", record=True),
+            of.money("pavement_saving", "Saves in pavement", record=True),
+        ),
+    ]
+    note = "Volume is length × width × thickness. The effective CBR is on top of the treatment."
+    return Schedule("treatments", "Treatments", note, rows, columns)
+
+
+def _pavement(result: MapResult) -> Schedule:
+    rows, key = result.pavement_working, ["route", "strip", "section"]
+    layers = result.pavement.pivot(index=key, columns="layer", values="thickness")
+    layers = layers.reindex(columns=list(result.pavement_layers)).fillna(0)
+    layers = layers.reindex(pd.MultiIndex.from_frame(rows[key])).set_axis(rows.index)
+    of = Columns(result, rows.assign(total=layers.sum(axis=1, min_count=1)))
+    of_layer, unit = Columns(result, layers), of.units.thickness
+    columns = [
+        *_numbered(of),
+        *([of.number("cbr", WORKING["cbr"][0])] if "cbr" in rows else []),
+        *(
+            replace(
+                of_layer.quantity(name, ITEM_LABELS.get(name, name), unit, detail=PHONE, issued=True),
+                name=f"layer_{at}",
+            )
+            for at, name in enumerate(layers)
+        ),
+        of.quantity("total", "All layers", unit),
+        *filled(of.remark("refused", WORKING["refused"][0])),
+    ]
+    note = "Layers are from the top down, and each is as wide as its section's treatment."
+    return Schedule("pavement", "Pavement", note, rows, columns)
+
+
+def _pavement_working(result: MapResult) -> Schedule:
+    rows = result.pavement_working
+    of = Columns(result, rows)
+
+    def column(name: str, heading: str, kind: str) -> Column:
+        if kind in ("money", "text"):
+            return of.money(name, heading) if kind == "money" else of.remark(name, heading)
+        return of.quantity(name, heading, getattr(of.units, kind)) if kind else of.number(name, heading, ",.5g")
+
+    columns = [*_numbered(of), *filled(*(column(name, *each) for name, each in WORKING.items() if name in rows))]
+    return Schedule("pavement_working", "Pavement working", "The figures behind each section's layers.", rows, columns)
 
 
 def _soft_spots(result: MapResult) -> Schedule:
     rows = result.soft_spots
     width = (rows["volume"] / (rows["length"] * rows["depth"])).round(2)
-    of = Columns(result, rows.assign(width=width, basis=np.where(rows["decided"], "decided", "found")))
+    of = Columns(result, rows.assign(width=width))
     columns = [
-        of.route(),
-        *of.strip(),
         *of.limits(),
         of.quantity("width", "Width", of.units.length, ".4g", detail=SHEET),
         of.quantity("depth", "Depth", of.units.depth, detail=PHONE, issued=True),
         of.quantity("volume", "Volume", of.units.volume, detail=PHONE, issued=True),
-        *[of.text("basis", "Basis")] * bool(rows["decided"].any()),
+        *[of.words("decided", "Basis", {True: "decided", False: "found"})] * bool(rows["decided"].any()),
         *filled(of.text("soil", "Soil")),
         of.remark("reason", "Reason"),
     ]
-    return Schedule("soft_spots", "Soft spots", wording.SOFT_SPOTS_NOTE, rows, columns)
+    note = (
+        "Soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
+        "The sections are designed for the ground that remains."
+    )
+    return Schedule("soft_spots", "Soft spots", note, rows, columns)
 
 
 def _decisions(result: MapResult) -> Schedule:
     rows = result.decisions
     labels = rows["kind"].astype(str).str.replace("_", " ").str.capitalize()
-    of = Columns(result, rows.assign(kind=labels, applied=np.where(rows["applied"], "yes", "NO")))
+    of = Columns(result, rows.assign(kind=labels))
     columns = [
         Column("number", "No.", [f"D{number + 1}" for number in range(len(rows))], detail=SHEET),
         of.text("kind", "Decision", detail=PHONE, issued=True),
-        of.route(),
-        *of.strip(),
+        *of.place(),
         of.text("target", "Of", detail=PHONE),
         of.chainage("chainage_from", "From", detail=WORKBOOK),
         of.chainage("chainage_to", "To", detail=WORKBOOK),
         of.text("value", "Decided", detail=PHONE, issued=True),
         of.text("replaced", "In place of", detail=PHONE),
-        of.text("applied", "In force"),
+        of.words("applied", "In force", _YES_NO),
         *filled(of.text("by", "By"), of.text("date", "Date")),
         of.remark("reason", "Reason"),
         *filled(of.remark("outcome", "Needs attention")),
     ]
-    return Schedule("decisions", "Decisions", wording.DECISIONS_NOTE, rows, columns)
+    note = "The engineer's decisions, each beside the figure that it replaced."
+    return Schedule("decisions", "Decisions", note, rows, columns)
 
 
 def _weak_unmapped(result: MapResult) -> Schedule:
@@ -165,7 +279,8 @@ def _weak_unmapped(result: MapResult) -> Schedule:
         *_origin(of, PHONE),
         of.remark("reason", "Why it is not mapped"),
     ]
-    return Schedule("weak_unmapped", "Unmapped weak results", wording.unmapped_note(result), rows, columns)
+    note = f"Results below {result.settings.threshold:g}% that lie in no stretch. The design does not allow for them."
+    return Schedule("weak_unmapped", "Unmapped weak results", note, rows, columns)
 
 
 def _origin(of: Columns, detail: Detail) -> list[Column]:
@@ -177,37 +292,55 @@ def _origin(of: Columns, detail: Detail) -> list[Column]:
 
 def _stretches(result: MapResult) -> Schedule:
     rows, extras = result.low_stretches, result.settings.sheet_extras
-    of = Columns(result, rows.assign(level=rows["level"].map(palette.LEVEL_LABELS)))
+    of = Columns(result, rows)
     columns = [
-        of.route(),
-        *of.strip(),
         *of.limits(),
-        of.text("level", "Level", detail=PHONE, issued=True),
+        of.words("level", "Level", palette.LEVEL_LABELS, detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=SHEET),
         of.number("max_prob_low", "Highest chance", ".0%", predicted=True, record="chance" not in extras),
         of.test_result("min_cbr", "Lowest test (%)", rows["min_result"], detail=PHONE),
         of.remark("reason", "Reason"),
     ]
-    return Schedule("low_stretches", "Stretches", wording.stretches_note(result), rows, columns)
+    note = (
+        f"Where the ground is likely or possibly below CBR {result.settings.threshold:g}, and why. These are lengths "
+        "to inspect or test. The sections and soft spots say what to build."
+    )
+    return Schedule("low_stretches", "Stretches", note, rows, columns)
 
 
 def _borrow_areas(result: MapResult) -> Schedule:
-    rows, sections = result.borrow_areas, result.design_sections
-    drawn = sections["volume"].groupby(sections["borrow_area"]).sum(min_count=1)
-    of = Columns(result, rows.assign(drawn=rows["name"].map(drawn)))
+    rows = result.borrow_areas
+    of = Columns(result, rows)
     columns = [
         of.text("name", "Borrow area", detail=PHONE, issued=True),
-        of.route(),
+        *of.place(),
         of.chainage("chainage", "Chainage"),
         of.plain_chainage("chainage", "Chainage"),
         *filled(of.text("side", "Side")),
         of.quantity("lead", "Lead to the road", of.units.road, detail=PHONE),
         of.number("cbr", "CBR (%)", detail=PHONE),
         of.quantity("quantity", "Available", of.units.volume, detail=PHONE),
-        *filled(of.quantity("drawn", "For the sections' treatment", of.units.volume)),
+        of.quantity("used", "Used", of.units.volume, detail=PHONE, issued=True),
+        of.words("suitable", "Suitable", _YES_NO),
         *_origin(of, SHEET),
+        *filled(of.remark("reason", "Reason")),
     ]
-    return Schedule("borrow_areas", "Borrow areas", wording.BORROW_NOTE, rows, columns)
+    note = "Lead is the haul from the borrow area to the road, which it joins at this chainage."
+    return Schedule("borrow_areas", "Borrow areas", note, rows, columns)
+
+
+def _haulage(result: MapResult) -> Schedule:
+    rows = result.haulage if len(result.borrow_areas) else result.haulage[:0]
+    of = Columns(result, rows)
+    columns = [
+        *of.limits(),
+        of.words("item", "Item", ITEM_LABELS),
+        of.text("basis", "Basis"),
+        of.words("borrow_area", "Borrow area", {"": "no source"}, detail=PHONE, issued=True),
+        of.quantity("volume", "Volume", of.units.volume, detail=PHONE),
+        of.quantity("lead", "Mean haul", of.units.road, detail=PHONE),
+    ]
+    return Schedule("haulage", "Haulage", "The bill's haul is the sum of volume × mean haul.", rows, columns)
 
 
 def _weak_results(result: MapResult) -> Schedule:
@@ -218,8 +351,7 @@ def _weak_results(result: MapResult) -> Schedule:
     of = Columns(result, rows.assign(lowest=lowest, kind=np.where(lowest.notna(), kinds, "")))
     columns = [
         of.text("sample_id", "Sample", detail=PHONE),
-        of.route(),
-        *of.strip(),
+        *of.place(),
         of.chainage("chainage", "Chainage"),
         of.quantity("depth", "Depth", of.units.depth, detail=PHONE),
         of.test_result("lowest", "CBR (%)", result_text(rows), detail=PHONE, issued=True),
@@ -237,17 +369,18 @@ def _next_tests(result: MapResult) -> Schedule:
     of = Columns(result, rows)
     columns = [
         of.number("rank", "Rank", ".0f", detail=PHONE, issued=True),
-        of.route(),
-        *of.strip(),
+        *of.place(),
         of.chainage("chainage", "Chainage"),
         of.plain_chainage("chainage", "Chainage"),
         *of.coordinates(rows.geometry.x, rows.geometry.y),
         of.text("test", "Test", detail=PHONE),
         of.text("sample_id", "Sample", detail=PHONE),
         of.quantity("gain", "Expected fall in wrongly classed length", of.units.length, detail=WORKBOOK),
+        *filled(of.money("saving", "Expected saving", detail=PHONE), of.money("cost", "Cost")),
         of.remark("reason", "Why"),
     ]
-    return Schedule("next_tests", "Next tests", wording.NEXT_TESTS_NOTE, rows, columns)
+    note = f"The tests that are most likely to change the design, best first. {result.testing_worth}".strip()
+    return Schedule("next_tests", "Next tests", note, rows, columns)
 
 
 def set_aside(result: MapResult) -> Schedule:
@@ -264,14 +397,20 @@ def set_aside(result: MapResult) -> Schedule:
     return Schedule("set_aside", "Set aside", "", rows, columns)
 
 
-_MAKERS: dict[str, Callable[[MapResult], Schedule | None]] = {
-    "quantities": _quantities,
+_MAKERS: dict[str, Callable[[MapResult], Schedule]] = {
     "design_sections": _sections,
+    "treatments": _treatments,
     "soft_spots": _soft_spots,
+    "pavement": _pavement,
+    "totals": _totals,
+    "bill": _bill,
+    "quantities": _quantities,
     "decisions": _decisions,
     "weak_unmapped": _weak_unmapped,
     "low_stretches": _stretches,
     "borrow_areas": _borrow_areas,
+    "haulage": _haulage,
+    "pavement_working": _pavement_working,
     "weak_results": _weak_results,
     "next_tests": _next_tests,
 }

@@ -1,4 +1,4 @@
-"""How the schedules and the method are explained, so that every output says the same."""
+"""The words that several outputs share: the title block, the notes for a drawing, and the calculation record."""
 
 from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import job_units
@@ -8,51 +8,17 @@ from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
 
-NEXT_TESTS_NOTE = "The tests that are most likely to change the design, best first."
-SOFT_SPOTS_NOTE = (
-    "Local soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
-    "The sections are designed for the ground that remains."
-)
-DECISIONS_NOTE = "The engineer's decisions, each beside the figure that it replaced."
 RECORD_NOTE = "The calculation record, in the report and the workbook, has the sources, the method and its checks."
-BORROW_NOTE = "Lead is the haul from the borrow area to the road, which it joins at this chainage."
 
 
-def sections_note(result: MapResult) -> str:
-    """How to read the schedule of design sections."""
-    volume = " Volume is length × width × thickness." * bool(result.treatment)
-    return (
-        f"The model's design CBR is the value that {result.rule.percentile:g}% of the section's ground is expected to "
-        f"meet. The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}.{volume}"
-    )
-
-
-def stretches_note(result: MapResult) -> str:
-    """How to read the schedule of weak stretches."""
-    return (
-        f"Where the ground is likely or possibly below CBR {result.settings.threshold:g}, and why. These are lengths "
-        "to inspect or test. The sections and soft spots say what to build."
-    )
-
-
-def unmapped_note(result: MapResult) -> str:
-    """How to read the schedule of weak results that the map leaves out."""
-    return f"Results below {result.settings.threshold:g}% that lie in no stretch. The design does not allow for them."
-
-
-def quantities_note(result: MapResult) -> str:
-    """What the volumes are."""
-    return "The volume for the bill is the sections' treatment and the soft spots."
-
-
-def open_points(result: MapResult) -> dict[str, str]:
-    """What is unresolved, in words fit for a drawing, by the title of the schedule that lists it."""
+def open_points(result: MapResult) -> list[str]:
+    """What is unresolved, in words fit for a drawing. The schedules have the particulars."""
     weak, stale = len(result.weak_unmapped), (result.decisions["outcome"] != "").sum()
-    points = {
-        "Unmapped weak results": weak and f"The design does not allow for {count(weak, 'weak result')}.",
-        "Decisions": stale and f"{count(stale, 'decision needs', 'decisions need')} attention.",
-    }
-    return {title: text for title, text in points.items() if text}
+    points = (
+        weak and f"The design does not allow for {count(weak, 'weak result')}: see Unmapped weak results.",
+        stale and f"{count(stale, 'decision needs', 'decisions need')} attention: see Decisions.",
+    )
+    return [*result.shortfalls, *filter(None, points)]
 
 
 def line_note(result: MapResult) -> str:

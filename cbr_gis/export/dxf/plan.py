@@ -16,7 +16,7 @@ from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.wording import line_note, open_points, title_block
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Treatment
 
 LAYERS = {
     "CBR_CENTRELINE": None,
@@ -115,7 +115,7 @@ class Plan:
         names, designs = [], []
         for row in rows.itertuples():
             names.append(f"Section {row.section}{f' ({row.strip})' * bool(row.strip)}: {self._limits(row)}")
-            treated = f", {units.thickness.text(row.thickness)}, {units.volume.text(row.volume)}"
+            treated = f", {Treatment(row.treatment).label.lower()} {units.thickness.text(row.thickness)}, {units.volume.text(row.volume)}"
             designs.append(
                 f"Design CBR {row.design_cbr:g}{' (adopted)' * (row.basis == 'adopted')}{treated * (row.thickness > 0)}"
             )
@@ -167,7 +167,7 @@ class Plan:
             *(f"{name}: {text}" for name, text in title_block(result.settings).items()),
             result.answer,
             result.weak_extent,
-            *open_points(result).values(),
+            *open_points(result),
             line_note(result),
             f"Coordinates are in {grid}, in units of {self.metres_per_unit:.10g} m." * has_plan,
         ]

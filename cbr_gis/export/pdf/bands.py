@@ -28,9 +28,11 @@ from cbr_gis.export.pdf.page import (
     Style,
     text_box,
 )
+from cbr_gis.result import Treatment
 
 _HEADLINE = Style(7.5, bold=True)
 _DECIDED = Style(colour=palette.DECISION, bold=True)
+_ALARM = STRONG._replace(colour=palette.THRESHOLD)
 _MOST_IN_WORDS = 12  # decisions on a sheet: with more, the first would leave no room for the numbers of the rest
 _DECISIONS = {
     "reject": "{target} rejected",
@@ -58,7 +60,8 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
     result = sheet.job.result
     bands = (
         (True, "Design section", "", 11, _sections),
-        (result.treatment, "Treatment", "", 7.5, _treatment),
+        (result.treated, "Treatment", "", 10, _treatment),
+        (len(result.pavement_working), "Pavement", "", 7, _pavement),
         (len(strip.soft_spots), "Soft spots", "", 6.5, _soft_spots),
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),
         ("chance" in sheet.job.extras, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
@@ -137,13 +140,29 @@ def _treatment(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
     units = sheet.job.units
     for cell, row in _cells(sheet, box, strip.sections):
         page.box(cell, palette.TREATMENT if row.thickness > 0 else None, palette.CASING)
-        if not row.thickness > 0:
-            fitted(page, cell, box.centre[1], ["none"], QUIET)
+        notes = [f"proof-test to CBR {row.proof_cbr:g}"] * (row.proof_cbr > 0)
+        if row.thickness > 0:
+            thickness, volume = units.thickness.text(row.thickness), units.volume.text(row.volume)
+            size = f"{units.length.text(row.length)} × {units.length.convert(row.width):.4g} {units.length.symbol}"
+            names = [f"{Treatment(row.treatment).label}, {thickness}", thickness, units.thickness.number(row.thickness)]
+            fitted(page, cell, box.top + 2.2, names, STRONG._replace(size=7))
+            fitted(page, cell, box.top + 5.3, [f"{size} × {thickness} = {volume}", volume], PLAIN)
+            notes += [f"effective CBR {row.effective_cbr:g}", *[f"from {row.borrow_area}"] * bool(row.borrow_area)]
+        else:
+            fitted(page, cell, box.centre[1] - 1, ["none"], QUIET)
+        fitted(page, cell, box.top + 8.2, [lettering.one_line("; ".join(notes)), *notes[:1]] * bool(notes), PLAIN)
+
+
+def _pavement(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    unit = sheet.job.units.thickness
+    for cell, row in _cells(sheet, box, strip.sections):
+        page.box(cell, None, palette.CASING)
+        if not row.layers:
+            fitted(page, cell, box.centre[1], ["none designed", "none"], _ALARM)
             continue
-        thickness, volume = units.thickness.text(row.thickness), units.volume.text(row.volume)
-        size = f"{units.length.text(row.length)} × {units.length.convert(row.width):.4g} {units.length.symbol}"
-        fitted(page, cell, box.top + 2.3, [thickness, units.thickness.number(row.thickness)], STRONG._replace(size=7))
-        fitted(page, cell, box.top + 5.5, [f"{size} × {thickness} = {volume}", volume], PLAIN)
+        names, sizes = [name for name, _ in row.layers], [unit.number(size) for _, size in row.layers]
+        if fitted(page, cell, box.top + 2.1, [f"{' + '.join(sizes)} {unit.symbol}", "+".join(sizes)], STRONG):
+            fitted(page, cell, box.top + 5.1, [lettering.one_line(" + ".join(names))], QUIET)
 
 
 def _soft_spots(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import namedtuple
+from collections import defaultdict, namedtuple
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -20,7 +20,7 @@ from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import MapResult, Test
+from cbr_gis.result import ITEM_LABELS, MapResult, Test
 from cbr_gis.samples.schema import Status
 
 
@@ -79,7 +79,7 @@ _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak so
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
 _SECTIONS = (
     "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class modulus measured_cbr "
-    "tests caution thickness width volume"
+    "tests caution treatment thickness width volume borrow_area effective_cbr proof_cbr layers"
 )
 
 
@@ -138,7 +138,7 @@ class Job:
         self._levels = Along(result.levels, "ground formation")
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
-        self._sections = Along(result.design_sections, _SECTIONS)
+        self._sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
         self._decisions = Along(_decisions(result), "strip number kind target value replaced")
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
         self._tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")
@@ -174,6 +174,14 @@ def _profile(result: MapResult, classes: palette.Classes) -> pd.DataFrame:
     unsampled = profile["evidence"] == Evidence.UNSAMPLED
     colour = np.where(unsampled, -1, classes.index(profile["cbr_p50"]))
     return profile.assign(unsampled=unsampled, colour=colour, difference=profile.get("cumulative_difference", np.nan))
+
+
+def _layers(result: MapResult) -> list[list[tuple[str, float]]]:
+    """The name and thickness of each section's pavement layers, from the top down."""
+    key, layers = ["route", "strip", "section"], defaultdict(list)
+    for *section, name, thickness in result.pavement[[*key, "layer", "thickness"]].to_numpy().tolist():
+        layers[*section].append((ITEM_LABELS.get(name, name), thickness))
+    return [layers[*section] for section in result.design_sections[key].to_numpy().tolist()]
 
 
 def _on_plane(result: MapResult, table: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -20,7 +20,7 @@ from cbr_gis.export.pdf.operators import Typesetter
 from cbr_gis.export.pdf.page import HEIGHT, WIDTH, Page
 from cbr_gis.export.pdf.plan import KeyPlan
 from cbr_gis.export.pdf.strip_sheet import draw_strip_sheet, fits
-from cbr_gis.export.pdf.summary import draw_summary
+from cbr_gis.export.pdf.summary import draw_guide, draw_notes
 from cbr_gis.export.pdf.tables import draw_part, paginate
 from cbr_gis.export.schedules import issued_schedules
 from cbr_gis.result import MapResult
@@ -36,7 +36,10 @@ def write_document(result: MapResult, path: Path) -> None:
     sheets = list(job.sheets(lengths, together=2))
     if len(result.strips) > 1 and not all(map(fits, sheets)):
         sheets = list(job.sheets(lengths, together=1))
-    tables = paginate(issued_schedules(result))
+    document = _Document(result, path)
+    document.share(_KEY, partial(draw_key, job=job))
+    page = document.page()
+    tables = paginate([*draw_notes(page, result), *issued_schedules(result)])
     charts = lead_charts(result)
     first, each = 2 + len(tables) + len(charts), len(sheets) // len(lengths)
     numbers = range(first, first + len(sheets), each)
@@ -45,10 +48,8 @@ def write_document(result: MapResult, path: Path) -> None:
         contents |= {part.table.title: number for part in parts if part.table.title not in contents}
     contents |= ({"Lead chart": 2 + len(tables)} if charts else {}) | {"Strip plan": first}
 
-    document = _Document(result, path, pages=numbers.stop - 1)
-    document.share(_KEY, partial(draw_key, job=job))
-    page = document.page()
-    document.add(page, "Summary and notes", draw_summary(page, result, contents, lengths, numbers))
+    document.pages = numbers.stop - 1
+    document.add(page, "Summary and notes", draw_guide(page, result, contents, lengths, numbers))
     for parts in tables:
         page = document.page()
         for part in parts:
@@ -79,14 +80,14 @@ def _limits(extent: Extent, result: MapResult) -> str:
 class _Document:
     """The file. What many pages share is stored in it once."""
 
-    def __init__(self, result: MapResult, path: Path, pages: int) -> None:
+    def __init__(self, result: MapResult, path: Path) -> None:
         size = (WIDTH / lettering.POINT, HEIGHT / lettering.POINT)
         canvas = Canvas(str(path), size, invariant=True, initialFontName=lettering.font(False).fontName, lang="en-GB")
         canvas.setTitle(lettering.one_line(f"{result.title}: subgrade design"))
         canvas.setSubject(" ".join([*result.warnings, result.answer]))
         canvas.setCreator(f"cbr-gis {__version__}")
         canvas.setAuthor(lettering.one_line(result.settings.firm or ""))
-        self._canvas, self._typesetter, self._pages = canvas, Typesetter(canvas), pages
+        self._canvas, self._typesetter, self.pages = canvas, Typesetter(canvas), 0
         self.share(_FRAME, partial(self._frame, result=result))
 
     def page(self) -> Page:
@@ -101,7 +102,7 @@ class _Document:
 
     def add(self, page: Page, heading: str, scales: str, *shared: str) -> None:
         canvas, number = self._canvas, self._canvas.getPageNumber()
-        draw_heading(page, heading, scales, number, self._pages)
+        draw_heading(page, heading, scales, number, self.pages)
         for name in (_FRAME, *shared):
             canvas.doForm(name)
         canvas.addLiteral(page.code)

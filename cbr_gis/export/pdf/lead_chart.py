@@ -19,7 +19,7 @@ from cbr_gis.export.pdf.page import CENTRE, LEFT, PLAIN, QUIET, STRONG, TINT, WH
 from cbr_gis.result import MapResult
 
 _LEFT, _RIGHT = 42.0, 392.0
-_CARD_WIDTH, _CARD_HEIGHT, _BAND = 27.0, 15.5, 14.0
+_CARD_WIDTH, _CARD_HEIGHT, _BAND = 27.0, 19.0, 14.0
 _MOST_AREAS = int((_RIGHT - _LEFT) / (_CARD_WIDTH + 1))
 _MOST_STRIPS = 4
 _NAME, _TEXT = Style(7.5, palette.BORROW, bold=True), Style(7)
@@ -105,7 +105,8 @@ def _area(
     lines = [
         f"at {result.notation.format(area.chainage)}",
         f"CBR {figure(area.cbr, '.3g')}",
-        *[units.volume.text(area.quantity)] * (not math.isnan(area.quantity)),
+        *[f"holds {units.volume.text(area.quantity)}"] * (not math.isnan(area.quantity)),
+        f"used {units.volume.text(area.used)}" if area.suitable else "unsuitable",
     ]
     name = lettering.shortened(area.name, card.width - 2, _NAME.size, True)
     page.lines(middle, page.lines(middle, card.top + 0.7, [name], _NAME, CENTRE), lines, _TEXT, CENTRE)

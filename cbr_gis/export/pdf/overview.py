@@ -169,7 +169,7 @@ def _strip(page: Page, box: Box, result: MapResult, strip: str, ends: Ends) -> N
 
     sections, profile = own(result.design_sections, "design_cbr", "thickness"), own(result.profile, "evidence")
     steps, x = ends(sections), ends(profile)
-    if result.treatment or len(result.soft_spots):
+    if result.treated or len(result.soft_spots):
         band, box = box._replace(top=box.bottom - _BAND), box._replace(bottom=box.bottom - _BAND - 1.5)
         _treatment(page, band, result, steps, sections["thickness"].to_numpy(), ends(own(result.soft_spots)))
     if result.settings.sectioning == "cumulative" and "cumulative_difference" in result.profile:

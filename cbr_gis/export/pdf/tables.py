@@ -32,6 +32,7 @@ class Table:
             for column, room in rooms
         ]
         self.rows: list[Row] = [list(row) for row in zip(*cells, strict=True)]
+        self.rows += [[*[[""]] * (len(cells) - 2), [label], [figure]] for label, figure in schedule.totals]
 
 
 @dataclass

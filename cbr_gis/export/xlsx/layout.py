@@ -3,37 +3,67 @@
 import math
 from typing import Any
 
+from xlsxwriter.utility import xl_col_to_name
+
 from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.columns import NO_NUMBER, Column, Schedule
 from cbr_gis.export.schedules import schedules
 from cbr_gis.export.wording import calculation_record, line_note, title_block
-from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
+from cbr_gis.export.xlsx.worksheets import rate_columns, sample_columns, setting_columns
 from cbr_gis.export.xlsx.writer import Book, Sheet, Style
 from cbr_gis.messages import WarningNote
-from cbr_gis.result import MapResult
+from cbr_gis.result import BillBasis, MapResult
 
 _WIDEST, _SUMMARY_WIDTH, _LINE_HEIGHT = 70, 130, 15
 _ALWAYS = ("low_stretches", "next_tests")  # scripts look for these sheets, even when they are empty
+_NO_RATE = "no rate"
 _HEADER = {"bold": True, "font_color": "white", "bg_color": palette.ACCENT, "text_wrap": True, "valign": "top"}
 _PREDICTED = {"italic": True, "font_color": palette.ACCENT}
 _WARNING = {"bold": True, "font_color": palette.THRESHOLD}
 
 
 def workbook(result: MapResult) -> Book:
-    """The summary, a sheet for each schedule, the samples, the settings and the calculation record."""
+    """The summary, a sheet for each schedule, the rates, the samples, the settings and the calculation record."""
     listed = [each for each in schedules(result) if len(each.rows) or each.layer in _ALWAYS]
-    tables = {each.title: each.columns for each in listed}
-    tables |= {"Samples": sample_columns(result), "Settings": setting_columns(result)}
+    sheets = [_prose("Summary", _summary(result, listed))]
+    for each in listed:
+        sheets.append(_table(each.title, each.columns, result.warnings))
+        if each.layer == "bill":
+            sheets[-1:] = _priced(sheets[-1], each, result)
+    sheets += [
+        _table("Samples", sample_columns(result), result.warnings),
+        _table("Settings", setting_columns(result), result.warnings),
+        _prose("Calculation record", _record(result)),
+    ]
     title = " ".join("".join(each if each.isprintable() else " " for each in result.title[:200]).split())
-    return Book(
-        properties={"title": title, "comments": f"cbr-gis {__version__}"},
-        sheets=[
-            _prose("Summary", _summary(result, listed)),
-            *(_table(*table, result.warnings) for table in tables.items()),
-            _prose("Calculation record", _record(result)),
-        ],
-    )
+    return Book(properties={"title": title, "comments": f"cbr-gis {__version__}"}, sheets=sheets)
+
+
+def _priced(sheet: Sheet, bill: Schedule, result: MapResult) -> list[Sheet]:
+    """The bill with formulas for its rates, amounts and totals, and the sheet of rates that they read."""
+    rates = _table("Rates", rate_columns(result), result.warnings) | {"sortable": False}
+    first, rows = len(sheet["top"]) + 1, bill.rows
+    cell = {item: f"Rates!$C${first + at}" for at, item in enumerate(result.rates["item"])}
+    factor = {BillBasis.FIRM: "", BillBasis.PROVISIONAL: f"*Rates!$C${first + len(cell)}"}
+    letter = {column.name: xl_col_to_name(at) for at, column in enumerate(bill.columns)}
+
+    def formula(test: str, figure: str, value: float) -> list[Any]:
+        return [f'=IF({test},{figure},"{_NO_RATE}")', _NO_RATE if math.isnan(value) else value]
+
+    rate, amount = [], []
+    for number, row in enumerate(rows.itertuples(), first):
+        own = f"{letter['rate']}{number}"
+        rate.append(formula(f"ISNUMBER({cell[row.item]})", cell[row.item] + factor[row.basis], row.rate))
+        amount.append(formula(f"ISNUMBER({own})", f"{letter['quantity']}{number}*{own}", row.amount))
+    bases, amounts = (f"{letter[name]}{first}:{letter[name]}{first + len(rows) - 1}" for name in ("basis", "amount"))
+    any_rate, nothing = f"COUNT({amounts})>0", 0 if rows["amount"].notna().any() else math.nan
+    sums = {each: rows["amount"][rows["basis"] == each].sum() + nothing for each in BillBasis}
+    foot = [(each.capitalize(), formula(any_rate, f'SUMIF({bases},"{each}",{amounts})', sums[each])) for each in sums]
+    foot.append(("Total", formula(any_rate, f"SUM({amounts})", sum(sums.values()))))
+    foot.append(("Lines with no rate", [f'=COUNTIF({amounts},"{_NO_RATE}")&""', str(rows["amount"].isna().sum())]))
+    widths = [*sheet["widths"][:-2], 19, 19]
+    return [sheet | {"columns": [*sheet["columns"][:-2], rate, amount], "foot": foot, "widths": widths}, rates]
 
 
 def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]:
@@ -44,10 +74,13 @@ def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]
         ("Result", result.answer),
         *(("Warning", text) for text in (*result.alerts, *result.notes) if isinstance(text, WarningNote)),
         *[("Alignment", line_note(result))] * bool(line_note(result)),
+        *(("Cost", text) for text in (result.two_ways, result.trade_off) if text),
         ("Weak ground", result.weak_extent),
         *(("Basis of design", text) for text in result.design_basis),
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         *((each.title, each.note) for each in listed),
+        *[("Rates", "The Bill sheet follows a change of rate. The design and the other sheets do not.")]
+        * bool(len(result.bill)),
     ]
 
 
@@ -71,6 +104,8 @@ def _prose(title: str, rows: list[tuple[str, str]]) -> Sheet:
         top=[[(name, label), (text, cell | emphasis.get(name, {}))] for name, text in rows],
         columns=[],
         styles=[],
+        sortable=False,
+        foot=[],
     )
 
 
@@ -87,8 +122,9 @@ def _table(name: str, columns: list[Column], warnings: list[str]) -> Sheet:
         if (lines := max(_lines(text, _WIDEST) for text in texts)) > 1:
             heights.append((row, _LINE_HEIGHT * lines))
     styles = [_style(column) | {"text_wrap": width == _WIDEST} for column, width in zip(columns, widths, strict=True)]
+    contents = list(map(_contents, columns))
     return Sheet(
-        name=name, widths=widths, heights=heights, top=top, columns=list(map(_contents, columns)), styles=styles
+        name=name, widths=widths, heights=heights, top=top, columns=contents, styles=styles, sortable=True, foot=[]
     )
 
 

@@ -1,9 +1,11 @@
-"""The tables that only schedules.xlsx has: every sample, and the settings."""
+"""The tables that only schedules.xlsx has: every sample, the rates and the settings."""
 
 from typing import Any
 
+import pandas as pd
+
 from cbr_gis.export.columns import Column, Columns, filled
-from cbr_gis.result import MapResult
+from cbr_gis.result import ITEM_LABELS, MapResult
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.settings import DEFAULTS, OPTIONS, STUDY, flag
 
@@ -44,7 +46,7 @@ def sample_columns(result: MapResult) -> list[Column]:
     return [
         of.text("sample_id", "Sample"),
         *filled(of.text("hole", "Hole")),
-        of.route(),
+        of.place()[0],
         of.chainage("chainage", "Chainage", decimals=1),
         of.plain_chainage("chainage", "Chainage"),
         of.quantity("offset", "Offset, right positive", of.units.length, ".1f"),
@@ -69,6 +71,15 @@ def sample_columns(result: MapResult) -> list[Column]:
         of.text("source", "Source"),
         of.number("row", "Row in source", ".0f"),
     ]
+
+
+def rate_columns(result: MapResult) -> list[Column]:
+    """A row for each item of the bill, and a last one for the factor on provisional work."""
+    rows = pd.concat(
+        [result.rates, pd.DataFrame([{"item": "Remedy factor", "unit": "×", "rate": result.settings.remedy_factor}])]
+    )
+    of = Columns(result, rows)
+    return [of.words("item", "Item", ITEM_LABELS), of.text("unit", "Unit"), of.money("rate", "Rate", ",.2f")]
 
 
 def setting_columns(result: MapResult) -> list[Column]:

@@ -18,7 +18,10 @@ _A3 = 8
 
 
 class Sheet(TypedDict):
-    """Rows of styled text, and under them any table: `columns` of values, each in one of `styles`."""
+    """Rows of styled text, and under them any table: `columns` of values, each in one of `styles`.
+
+    A value is text, a number, or a list of a formula and its result. So no text can pass for a formula.
+    """
 
     name: str
     widths: list[float]
@@ -27,6 +30,9 @@ class Sheet(TypedDict):
     top: list[list[tuple[str, Style]]]
     columns: list[list[Any]]
     styles: list[Style]
+    sortable: bool
+    foot: list[tuple[str, Any]]
+    """Labels and values that stand under the last column."""
 
 
 class Book(TypedDict):
@@ -69,13 +75,23 @@ def _write_sheet(file: xlsxwriter.Workbook, plan: Sheet) -> None:
     styles = [file.add_format(style) for style in plan["styles"]]
     for row, values in enumerate(zip(*plan["columns"], strict=True), first):
         for at, value in enumerate(values):
-            if isinstance(value, str):
-                _text(sheet, row, at, value, styles[at])
-            elif math.isfinite(value):
-                sheet.write_number(row, at, value, styles[at])
+            _cell(sheet, row, at, value, styles[at])
+    for row, (label, value) in enumerate(plan["foot"], first + len(plan["columns"][0]) + 1):
+        _text(sheet, row, len(styles) - 2, label, styles[-1])
+        _cell(sheet, row, len(styles) - 1, value, styles[-1])
     sheet.freeze_panes(first, 1)
-    sheet.autofilter(first - 1, 0, first - 1 + len(plan["columns"][0]), len(styles) - 1)
+    if plan["sortable"]:
+        sheet.autofilter(first - 1, 0, first - 1 + len(plan["columns"][0]), len(styles) - 1)
     sheet.repeat_rows(0, first - 1)
+
+
+def _cell(sheet: Worksheet, row: int, column: int, value: Any, style: Format) -> None:
+    if isinstance(value, str):
+        _text(sheet, row, column, value, style)
+    elif isinstance(value, list):
+        sheet.write_formula(row, column, value[0], style, value[1])
+    elif math.isfinite(value):
+        sheet.write_number(row, column, value, style)
 
 
 def _text(sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
