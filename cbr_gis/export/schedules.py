@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -193,7 +194,7 @@ def _treatments(result: MapResult) -> Schedule:
 def _pavement(result: MapResult) -> Schedule:
     rows, key = result.pavement_working, ["route", "strip", "section"]
     layers = result.pavement.pivot(index=key, columns="layer", values="thickness")
-    layers = layers.reindex(columns=list(result.pavement_layers)).fillna(0)
+    layers = layers.reindex(columns=_top_down(result.pavement, key)).fillna(0)
     layers = layers.reindex(pd.MultiIndex.from_frame(rows[key])).set_axis(rows.index)
     of = Columns(result, rows.assign(total=layers.sum(axis=1, min_count=1)))
     of_layer, unit = Columns(result, layers), of.units.thickness
@@ -212,6 +213,15 @@ def _pavement(result: MapResult) -> Schedule:
     ]
     note = "Layers are from the top down, and each is as wide as its section's treatment."
     return Schedule("pavement", "Pavement", note, rows, columns)
+
+
+def _top_down(pavement: pd.DataFrame, key: list[str]) -> list[str]:
+    """The order of all the layers, of which a section may have only some."""
+    order = TopologicalSorter[str]()
+    pairs = pavement[["layer"]].assign(above=pavement.groupby(key)["layer"].shift()).drop_duplicates()
+    for layer, above in pairs.to_numpy():
+        order.add(layer, *[above] * pd.notna(above))
+    return list(order.static_order())
 
 
 def _pavement_working(result: MapResult) -> Schedule:

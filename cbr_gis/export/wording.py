@@ -8,7 +8,9 @@ from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
 
-RECORD_NOTE = "The calculation record, in the report and the workbook, has the sources, the method and its checks."
+RECORD_NOTE = (
+    "The report and the workbook have the sources, the method and its checks, and the warnings that were accepted."
+)
 
 
 def open_points(result: MapResult) -> list[str]:
@@ -60,7 +62,7 @@ def calculation_record(result: MapResult) -> dict[str, list[str]]:
         own = "Boundaries are the engineer's own."
         sections = own if len(result.alignment.routes) == 1 else f"{own} On routes with none: {sections}"
     parts = {
-        "Sources and their standing": [result.rule.source],
+        "Sources and their standing": [result.rule.source, *result.pavement_sources],
         "Sectioning": [sections],
         "Prediction": [
             f"The ground {depth_window(result)} is mapped from {count(len(used), 'sample')}, with "

@@ -12,12 +12,35 @@ def table(result, layer, detail=Detail.WORKBOOK):
     return {column.heading: column.cells for column in schedule.shown(detail)}
 
 
-def test_the_bill_is_the_sections_and_the_soft_spots(designed_map):
-    quantities = table(designed_map, "quantities")
+def test_the_firm_bill_is_the_sections_and_the_soft_spots(designed_map):
+    quantities, bill = table(designed_map, "quantities"), table(designed_map, "bill", Detail.SHEET)
     assert quantities["Strip"] == ["left", "right", ""]
-    assert quantities["Volume for the bill (m³)"] == ["6,750", "0", "6,750"]
-    assert quantities["Sections' treatment (m³)"] == ["6,000", "0", "6,000"]
-    assert quantities["Soft spots (m³)"] == ["750", "0", "750"]
+    assert quantities["Firm volume (m³)"] == ["6,750", "0", "6,750"]
+    lines = zip(bill["Item"], bill["Basis"], bill["Quantity"], strict=True)
+    firm = {item: quantity for item, basis, quantity in lines if basis == "firm" and item != "Haul"}
+    assert firm == {"Excavation": "750.0", "Disposal": "750.0", "Fill": "750.0", "Capping": "6,000.0"}
+    assert "Amount" not in bill
+
+
+def test_both_totals_stand_side_by_side(demo_map):
+    totals = table(demo_map, "totals")
+    assert (totals["Way to build"], totals["This design"]) == (["Blanket", "Proof-tested"], ["yes", "no"])
+    assert totals["Cost (USD)"][0] == f"{demo_map.cost:,.0f}"
+
+
+def test_pavement_layers_go_from_the_top_down_whichever_a_section_lacks(demo_map):
+    working = demo_map.pavement_working[:3].assign(refused=["", "", "Too weak"])
+    layers = working.iloc[[0, 0, 1, 1, 1]].assign(
+        layer=["asphalt", "sub_base", "asphalt", "lean mix", "sub_base"], thickness=[40.0, 200, 50, 150, 100]
+    )
+    cells = table(replace(demo_map, pavement=layers, pavement_working=working), "pavement")
+    assert {heading: each for heading, each in cells.items() if heading.endswith("(mm)")} == {
+        "asphalt (mm)": ["40", "50", "–"],
+        "lean mix (mm)": ["0", "150", "–"],
+        "Sub-base (mm)": ["200", "100", "–"],
+        "All layers (mm)": ["240", "300", "–"],
+    }
+    assert list(cells).index("lean mix (mm)") < list(cells).index("Sub-base (mm)")
 
 
 def test_feet_go_with_stations_in_feet(map_in_feet):
@@ -55,11 +78,16 @@ def test_weak_results_come_weakest_first_and_a_bound_as_written(designed_map):
 
 
 def test_a_plain_job_has_no_columns_that_it_does_not_need(small_map):
-    headings = {column.heading for each in schedules(small_map)[1:] for column in each.shown(Detail.SHEET)}
-    assert not headings & {"Route", "Strip", "Effective CBR (%)", "Weak length, low (m)", "Model's CBR (%)"}
+    headings = {
+        column.heading
+        for each in schedules(small_map)
+        if each.layer != "quantities"
+        for column in each.shown(Detail.SHEET)
+    }
+    assert not headings & {"Route", "Strip", "Cost", "Model's CBR (%)"}
 
 
-@pytest.mark.parametrize("job", ["small_map", "designed_map", "awkward_map"])
+@pytest.mark.parametrize("job", ["small_map", "designed_map", "awkward_map", "demo_map"])
 def test_every_column_has_a_cell_of_text_for_each_row(request, job):
     result = request.getfixturevalue(job)
     for schedule in [*schedules(result), set_aside(result)]:
@@ -67,4 +95,4 @@ def test_every_column_has_a_cell_of_text_for_each_row(request, job):
         assert len({column.heading for column in schedule.columns}) == len(schedule.columns)
         for column in schedule.columns:
             assert len(column.cells) == len(column.values) == len(schedule.rows)
-            assert all(isinstance(cell, str) and cell not in ("nan", "None") for cell in column.cells)
+            assert all(isinstance(cell, str) and cell not in ("nan", "<NA>") for cell in column.cells)

@@ -140,7 +140,7 @@ def test_a_bad_logo_is_refused_before_any_work(tmp_path, monkeypatch, content, m
 
 def test_the_bill_leads_and_can_be_redone_from_the_sheet(designed_map, drawn):
     summary, schedules, *_, sheet = drawn(designed_map)
-    assert "Volume for the bill 6,750 m³" in summary
+    assert "Firm volume 6,750 m³" in summary
     assert "left 1+200 1+300 100 5 1.50 750" in schedules
     assert "1,500 m × 5 m × 600 mm = 4,500 m³" in sheet
     assert "1+200 to 1+300 1.50 m deep, 750 m³" in sheet
@@ -169,17 +169,19 @@ def test_decisions_stand_beside_the_figures_that_they_replaced(designed_map, dra
     assert f"CBR 6 adopted, in place of CBR {model:g}" in pages[-1]
     assert "design CBR 6, adopted" in pages[-1] and f"model {model:g};" in pages[-1]
     assert all(reason in pages[1] + pages[2] for reason in designed_map.decisions["reason"])
-    assert "1 decision needs attention. See sheet 2." in pages[0] and "Gone" in pages[1] and "Gone" not in pages[-1]
+    assert "1 decision needs attention" in pages[0] and "Gone" in pages[1] + pages[2] and "Gone" not in pages[-1]
 
 
 def test_an_unmapped_weak_result_is_named(designed_map, drawn):
     summary, *rest = drawn(designed_map)
-    assert "The design does not allow for 1 weak result." in summary
+    assert "The design does not allow for 1 weak result" in summary
     assert re.search("Beyond too soft", " ".join(rest))
 
 
 def test_the_lead_chart_has_every_borrow_area(designed_map, drawn):
-    assert "BA1 at 0+400 CBR 20 45,000 m³ 1.50 km" in drawn(designed_map)[-2]
+    assert "BA1 at 0+400 CBR 20 holds 45,000 m³ used " in next(
+        page for page in drawn(designed_map) if "Lead chart, R1" in page
+    )
     names = [f"Quarry-{number}." for number in range(30)]
     many = designed_map.borrow_areas.iloc[[0] * 30].assign(name=names, distance=np.linspace(300, 900, 30))
     charts = [page for page in drawn(replace(designed_map, borrow_areas=many)) if "Lead chart, R1" in page]
@@ -285,8 +287,10 @@ def test_letters_that_no_font_has_are_boxes_with_a_warning(caplog, monkeypatch):
     assert "CUNEIFORM" in caplog.text
 
 
-def test_many_notes_are_cut_short_with_a_pointer(small_map, drawn):
-    assert "The rest is on the Summary sheet" in drawn(replace(small_map, design_basis=("A note.",) * 500))[0]
+def test_notes_run_on_and_none_is_lost(small_map, drawn):
+    notes = tuple(f"Note-{number}." for number in range(150))
+    text = " ".join(drawn(replace(small_map, design_basis=notes)))
+    assert [note for note in notes if text.count(note) != 1] == []
 
 
 def test_long_schedules_run_on_and_lose_no_row(small_map, drawn):

@@ -1,5 +1,7 @@
 """schedules.xlsx, read back as a spreadsheet program would."""
 
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -100,6 +102,30 @@ def test_a_job_by_chainage_alone_is_given_no_coordinates(small_map, written):
     assert "Easting (m)" in headings(small_map) - headings(straight)
 
 
+def test_the_bill_has_its_amounts_before_it_is_recalculated(demo_map, demo_book):
+    bill = pd.read_excel(demo_book, "Bill", header=1, engine="openpyxl")
+    np.testing.assert_allclose(bill["Amount (USD)"][: len(demo_map.bill)].astype(float), demo_map.bill["amount"])
+    assert bill.set_index("Rate (USD)")["Amount (USD)"]["Total"] == pytest.approx(demo_map.cost, abs=1)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_the_bill_follows_rates_that_are_typed_in(designed_map, written, tmp_path):
+    """6,000 m³ of capping at 20 and 750 m³ of fill at 8 are 126,000. The other items are left with no rate."""
+    book = written(designed_map)
+    for item, _, rate in book["Rates"].iter_rows(min_row=2):
+        rate.value = {"Capping": 20, "Fill": 8, "Remedy factor": 3}.get(item.value)
+    book.save(tmp_path / "typed.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--convert-to", "xlsx", "--outdir", tmp_path / "out", tmp_path / "typed.xlsx"]
+    subprocess.run(command, check=True, capture_output=True)
+    rows = list(openpyxl.load_workbook(tmp_path / "out" / "typed.xlsx", data_only=True)["Bill"].values)
+    totals, bill = {row[-2]: row[-1] for row in rows[-4:]}, designed_map.bill
+    provisional = 3 * (bill["quantity"] * bill["item"].map({"capping": 20, "fill": 8}))[bill["basis"] != "firm"].sum()
+    assert (totals["Firm"], totals["Total"]) == (126_000, pytest.approx(126_000 + provisional)) and provisional > 0
+    unpriced = (~bill["item"].isin(["capping", "fill"])).sum()
+    assert [row[-1] for row in rows].count("no rate") == int(totals["Lines with no rate"]) == unpriced
+
+
 def test_a_bound_is_text_among_numbers(designed_map, written):
     header, *rows = written(designed_map)["Samples"].values
     cbr = {row[header.index("Hole")]: row[header.index("Measured soaked CBR (%)")] for row in rows}
@@ -122,7 +148,10 @@ def test_users_text_stays_text(small_map, written):
     book = written(replace(small_map, samples=samples, settings=small_map.settings.updated(title="=A1 & B\x07")))
     cells = book["Samples"]["A"][-len(names) :]
     assert [cell.value for cell in cells] == names
-    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
+    formulas = {
+        (sheet.title, cell.value[:4]) for sheet in book for row in sheet for cell in row if cell.data_type == "f"
+    }
+    assert formulas == {("Bill", "=IF("), ("Bill", "=COU")}
     assert not any(cell.hyperlink for cell in cells)
 
 

@@ -115,7 +115,8 @@ class Plan:
         names, designs = [], []
         for row in rows.itertuples():
             names.append(f"Section {row.section}{f' ({row.strip})' * bool(row.strip)}: {self._limits(row)}")
-            treated = f", {Treatment(row.treatment).label.lower()} {units.thickness.text(row.thickness)}, {units.volume.text(row.volume)}"
+            kind = Treatment(row.treatment).label.lower()
+            treated = f", {kind} {units.thickness.text(row.thickness)}, {units.volume.text(row.volume)}"
             designs.append(
                 f"Design CBR {row.design_cbr:g}{' (adopted)' * (row.basis == 'adopted')}{treated * (row.thickness > 0)}"
             )

@@ -32,7 +32,9 @@ def draw_notes(page: Page, result: MapResult) -> list[Schedule]:
     parts = (
         ("Check before use", open_points(result), _ALERT),
         ("Weak ground", [result.weak_extent], _BODY),
-        ("Basis of design", [*result.design_basis, RECORD_NOTE], _BODY),
+        ("Basis of design", result.design_basis, _BODY),
+        ("Pavement", result.pavement_basis, _BODY),
+        ("Calculation record", [RECORD_NOTE], _BODY),
     )
     rest: list[str] = []
     for heading, paragraphs, style in parts:

@@ -77,6 +77,7 @@ def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]
         *(("Cost", text) for text in (result.two_ways, result.trade_off) if text),
         ("Weak ground", result.weak_extent),
         *(("Basis of design", text) for text in result.design_basis),
+        *(("Pavement", text) for text in result.pavement_basis),
         ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
         *((each.title, each.note) for each in listed),
         *[("Rates", "The Bill sheet follows a change of rate. The design and the other sheets do not.")]
