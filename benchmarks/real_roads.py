@@ -12,9 +12,9 @@ import pandas as pd
 import shapely
 
 import cbr_gis
-from cbr_gis.design.brief import read_brief
+from cbr_gis.job import read_job
 from cbr_gis.locate.intake import Intake
-from cbr_gis.pipeline import map_intake
+from cbr_gis.pipeline import map_job
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, has_cbr
 from cbr_gis.samples.schema import Status
 
@@ -65,7 +65,7 @@ def road(name: str) -> Intake:
 def mapped(intake: Intake, **options: object) -> cbr_gis.CorridorMap:
     """The map of a job that is already read."""
     settings = cbr_gis.Settings(next_tests=0).updated(**options)
-    return map_intake(intake, read_brief(intake.alignment, intake.notation, settings))
+    return map_job(read_job(intake, settings))
 
 
 def without_cbr(intake: Intake, rows: pd.Series) -> Intake:

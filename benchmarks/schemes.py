@@ -20,9 +20,9 @@ import cbr_gis
 from benchmarks.scoring import against, scored
 from benchmarks.soil import PEAT_SITE, project_of
 from benchmarks.soil_priors import estimate, read_sites, tested_rows
-from cbr_gis.design.brief import read_brief
+from cbr_gis.job import read_job
 from cbr_gis.locate.intake import Intake
-from cbr_gis.pipeline import map_intake
+from cbr_gis.pipeline import map_job
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, has_cbr
 from cbr_gis.samples.schema import LOCATION_FIELDS, Status
 from cbr_gis.soil.job import fit_soil
@@ -109,7 +109,7 @@ def held_out(intake: Intake, kind: str) -> pd.DataFrame:
 
 
 def _mapped(intake: Intake, kind: str = "auto") -> cbr_gis.CorridorMap:
-    return map_intake(intake, read_brief(intake.alignment, intake.notation, SETTINGS.updated(cbr_kind=kind)))
+    return map_job(read_job(intake, SETTINGS.updated(cbr_kind=kind)))
 
 
 def _beside_average(case: str, scores: pd.DataFrame, tests: pd.DataFrame, rest: pd.DataFrame) -> pd.DataFrame:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import cbr_gis
+from cbr_gis.ground.soils import is_peat
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.samples.schema import LOCATION_FIELDS
-from cbr_gis.soil.experience import is_peat
 from cbr_gis.soil.holes import borrow_index_tests
 from cbr_gis.soil.imputation import fit_normal
 from cbr_gis.soil.inputs import UNITS, input_matrix

@@ -1,46 +1,46 @@
-"""The main job: read, locate, soil model, corridor model, soft spots, sections, works, export."""
+"""The main job: read, locate, ground, soil model, corridor model, design, works, export."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cbr_gis.alignment import Alignment, Route
-from cbr_gis.corridor.fitting import Corridor, fit_corridor
-from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.brief import Brief, read_brief, strip_widths
-from cbr_gis.design.geometry import Layers
-from cbr_gis.design.governing import governing
-from cbr_gis.design.limits import cut_to_limits, spots_within, steps_within
-from cbr_gis.design.remarks import design_basis, with_remarks
-from cbr_gis.design.sections import Sections
-from cbr_gis.design.site import Site
-from cbr_gis.design.soft_profile import with_soft_ground
-from cbr_gis.design.soft_spots import find_soft_spots
-from cbr_gis.design.stretches import find_stretches, scatter_note
-from cbr_gis.design.unmapped import weak_unmapped
-from cbr_gis.errors import InputError
+from cbr_gis.alignment import Alignment
+from cbr_gis.design.limits import cut_to_limits
 from cbr_gis.export import check_outputs, write_outputs
 from cbr_gis.io.settings_file import as_settings
-from cbr_gis.locate.intake import Intake, check_samples, checksums, input_files
+from cbr_gis.job import Job, read_job
+from cbr_gis.locate.intake import check_samples, checksums, input_files
 from cbr_gis.messages import progress
 from cbr_gis.result import MapResult
-from cbr_gis.settings import Settings
-from cbr_gis.works.plan import plan_works
-from cbr_gis.works.specification import Specification, read_specification
+from cbr_gis.settings import DESIGN, OPTIONS, SHEETS, WORKS, Settings
+from cbr_gis.stages import Fitted, design, fit
 
 if TYPE_CHECKING:
     import folium
     from matplotlib.axes import Axes
 
-MAX_STEPS = 2_500_000
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+# The widths decide which holes lie under the road, and so what is dug out.
+_AFTER_THE_FIT = {name for name, each in OPTIONS.items() if each.group in (DESIGN, WORKS, SHEETS)} - {
+    "width",
+    "strip_width",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    """What `redesign` starts from: the samples and alignment as given, their `checksums`, and the fit."""
+
+    given: tuple[Any, Any]
+    checksums: tuple[tuple[str, str], ...]
+    job: Job
+    fitted: Fitted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,6 +56,33 @@ class CorridorMap(MapResult):
 
     sources: tuple[Path, ...] = ()
     """The input files, which no output may replace."""
+    _kept: _Kept | None = None
+
+    def redesign(self, **options: Any) -> "CorridorMap":
+        """A new result with other treatments, traffic, rates, boundaries or adoptions, just as a full run would give.
+
+        The decisions, rates and other design files are read again. The models are fitted again only if they must be:
+        for a rejection, a soft spot, a changed input file, or an option of the reading or the map. No file is written.
+
+        Parameters
+        ----------
+        **options
+            Settings by name. None restores a default.
+
+        Examples
+        --------
+        >>> first = map_corridor("sample_data/samples.csv", "sample_data/alignment.geojson", treatment={5: 300})
+        >>> first.redesign(treatment={5: 600}).design_sections["thickness"].max().item()
+        600.0
+        """
+        kept, settings = self._kept, self.settings.updated(**options)
+        assert kept is not None
+        same = all(getattr(settings, name) == getattr(self.settings, name) for name in OPTIONS.keys() - _AFTER_THE_FIT)
+        if not same or _fitted_files(settings, kept.given) != kept.checksums:
+            return map_corridor(*kept.given, settings=settings)
+        job = read_job(kept.job.intake, settings, kept.job)
+        unchanged = job.brief.decisions.of_the_ground == kept.job.brief.decisions.of_the_ground
+        return map_job(job, kept.given, kept.fitted if unchanged else None, kept.checksums)
 
     def write(self, out: str | os.PathLike[str], only: str | list[str] | None = None) -> dict[str, Path]:
         """Write the outputs. They replace earlier ones together or not at all.
@@ -143,143 +170,35 @@ def map_corridor(
     settings = as_settings(settings, options)
     progress(0.02, "Reading the samples and the alignment")
     intake = check_samples(samples, alignment, settings, own_line=True)
-    assert intake.alignment is not None
-    brief = read_brief(intake.alignment, intake.notation, settings)
-    spec = read_specification(settings, intake.notation, brief.rule)
-    mapped = cut_to_limits(intake.alignment, brief.limits)
-    _check_size(mapped, settings)
+    job = read_job(intake, settings)
     if out is not None:
-        check_outputs(mapped, settings)
-    # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
-    with threadpool_limits(1):
-        result = map_intake(intake, brief, spec)
-    inputs = input_files(settings, samples, alignment)
-    result = replace(result, inputs=checksums(inputs), sources=tuple(path.absolute() for path in inputs))
+        assert intake.alignment is not None
+        check_outputs(cut_to_limits(intake.alignment, job.brief.limits), settings)
+    result = map_job(job, (samples, alignment))
     return result if out is None else replace(result, outputs=result.write(out))
 
 
-class _Strip(NamedTuple):
-    """What is worked out for one strip of one route."""
-
-    profile: RouteProfile
-    spots: pd.DataFrame
-    stretches: pd.DataFrame
-    governing: pd.DataFrame
-    sections: pd.DataFrame
-
-
-def map_intake(intake: Intake, brief: Brief, spec: Specification) -> CorridorMap:
-    """Every stage between the readers and the exporters."""
-    assert intake.alignment is not None
-    road, settings = intake.alignment, brief.settings
-    intake = brief.decisions.reject(intake)
-    corridor = fit_corridor(intake, settings)
-
-    progress(0.6, "Finding soft spots, weak stretches, design sections, quantities and next tests")
-    site, widths = Site(corridor, intake, settings), strip_widths(settings, corridor.strips)
-    strips = [_design(corridor, site, route, strip, widths[strip], brief) for route in road.routes for strip in widths]
-    profiles, spots, stretches, causes, sections = map(list, zip(*strips, strict=True))
-    layers = Layers(road, profiles, brief.limits)
-    designed = layers.joined(sections), layers.joined(spots), profiles
-    works = plan_works(*designed, corridor.samples, corridor.kind, intake.borrow_areas, brief.decisions, spec)
-    for decision, strip, replaced, problem in works.decided:
-        if replaced:
-            decision.record(strip, replaced)
-        decision.outcomes.append(problem)
-
-    soft_spots = layers.lines(spots)
-    built = _with_cautions(works.sections, works.cautions)
-    unmapped = weak_unmapped(corridor.samples, layers.joined(stretches), settings)
-    notes = (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)]))
-    notes += works.notes
-    return CorridorMap(
-        settings=settings,
-        alignment=cut_to_limits(road, brief.limits),
-        notation=intake.notation,
-        cbr_kind=corridor.kind,
-        effort=corridor.effort,
-        method=corridor.method,
-        calibrated=corridor.calibrated,
-        simulated=intake.read.simulated,
-        rule=brief.rule,
-        treatment=spec.table,
-        design_basis=(*design_basis(brief, soft_spots), *works.basis),
-        strips=corridor.strips,
-        samples=layers.points(corridor.samples),
-        holes=layers.points(intake.holes),
-        strata=layers.table(intake.strata),
-        levels=layers.levels(intake.formation),
-        profile=layers.steps(settings.threshold),
-        soft_spots=soft_spots,
-        low_stretches=layers.lines(stretches),
-        design_sections=layers.lines(_by_profile(built, profiles)),
-        borrow_areas=layers.points(works.borrow_areas),
-        haulage=pd.DataFrame(layers.lines(_by_profile(works.haulage, profiles)).drop(columns="geometry")),
-        pavement=layers.table(works.pavement.layers),
-        pavement_working=layers.table(works.pavement.working),
-        pavement_layers=spec.pavement.layers if spec.pavement else (),
-        pavement_basis=works.pavement.basis,
-        pavement_sources=works.pavement.sources,
-        unpaved=works.pavement.shortfall,
-        bill=works.bill,
-        rates=works.rates,
-        rates_invented=bool(spec.rates and spec.rates.invented),
-        totals=works.totals,
-        share_unsampled=works.share_unsampled,
-        shortfalls=works.shortfalls,
-        next_tests=layers.on_centreline(works.next_tests),
-        quantities=works.quantities,
-        decisions=layers.table(brief.decisions.table(corridor.strips)),
-        governing=layers.table(layers.joined(causes)),
-        weak_unmapped=unmapped,
-        check=corridor.check,
-        notes=notes,
-    )
+def map_job(
+    job: Job,
+    given: tuple[Any, Any] = ((), None),
+    fitted: Fitted | None = None,
+    known: tuple[tuple[str, str], ...] | None = None,
+) -> CorridorMap:
+    """The result of a job that was read from the `given` samples and alignment, whose checksums may be `known`."""
+    settings = job.brief.settings
+    known = _fitted_files(settings, given) if known is None else known
+    # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
+    with threadpool_limits(1):
+        fitted = fitted or fit(job)
+        fields = design(fitted, job)
+    inputs = (*known, *checksums(input_files(_only(settings, _AFTER_THE_FIT))))
+    sources = tuple(path.absolute() for path in input_files(settings, *given))
+    return CorridorMap(**fields, inputs=inputs, sources=sources, _kept=_Kept(given, known, job, fitted))
 
 
-def _by_profile(table: pd.DataFrame, profiles: list[RouteProfile]) -> list[pd.DataFrame]:
-    rows, table = table.groupby(["route", "strip"]).indices, table.drop(columns=["route", "strip"])
-    return [table.iloc[rows.get((each.route.name, each.strip), [])] for each in profiles]
+def _fitted_files(settings: Settings, given: tuple[Any, Any]) -> tuple[tuple[str, str], ...]:
+    return checksums(input_files(_only(settings, OPTIONS.keys() - _AFTER_THE_FIT), *given))
 
 
-def _with_cautions(sections: pd.DataFrame, cautions: pd.DataFrame) -> pd.DataFrame:
-    """What must be acted on comes before a section's other cautions."""
-    keys = ["route", "strip", "section"]
-    every = pd.concat([cautions, sections[keys].assign(rank=1.5, text=sections["caution"])])
-    every = every[every["text"] != ""].sort_values("rank", kind="stable")
-    texts = every.groupby(keys)["text"].agg("; ".join).reindex(pd.MultiIndex.from_frame(sections[keys]), fill_value="")
-    return sections.assign(caution=texts.to_numpy(str))
-
-
-def _design(corridor: Corridor, site: Site, route: Route, strip: str, width: float, brief: Brief) -> _Strip:
-    """The profile, then soft spots, then weak stretches, then sections."""
-    settings, notation = brief.settings.updated(width=width), brief.notation
-    (start, end), (found, used, hazards) = brief.limits[route.name], site.on(route, strip)
-    profile = around = corridor.profile(route, steps_within(route, settings.step, start, end), strip)
-    if end - start < route.length:
-        # Long soft ground is a section and not a spot, even where a limit cuts it short.
-        beyond = np.clip([start - settings.min_section, end + settings.min_section], 0, route.length)
-        around = corridor.profile(route, steps_within(route, settings.step, *beyond), strip)
-
-    def soft_spots(decided: pd.DataFrame) -> pd.DataFrame:
-        return spots_within(find_soft_spots(around, found, decided, site.formation, settings, notation), start, end)
-
-    decided = brief.decisions.soft_spots(profile)
-    spots = soft_spots(decided)
-    if len(decided):
-        brief.decisions.record_soft_spots(profile, soft_spots(decided.head(0)))
-    profile = with_soft_ground(profile, found, spots, settings)
-    stretches = find_stretches(profile, found, spots, settings, notation)
-    sections = Sections(profile, spots, used, brief)
-    schedule = with_remarks(sections.table(width), sections, hazards)
-    return _Strip(profile, spots, stretches, governing(profile, found, spots, settings), schedule)
-
-
-def _check_size(road: Alignment, settings: Settings) -> None:
-    """Refuse at once what would exhaust memory or disk."""
-    length = sum(route.length for route in road.routes)
-    if length / settings.step > MAX_STEPS:
-        raise InputError(
-            f"{length / 1000:,.0f} km in steps of {settings.step:g} m is more than {MAX_STEPS:,} steps. "
-            f"Give --step {np.ceil(length / MAX_STEPS):g} or more, or choose routes with --route."
-        )
+def _only(settings: Settings, names: set[str]) -> Settings:
+    return Settings(**{name: getattr(settings, name) for name in names})

@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cbr_gis.alignment import Origin as Origin
 from cbr_gis.chainage.units import job_units
-from cbr_gis.corridor.profile import Evidence
+from cbr_gis.corridor.evidence import Evidence as Evidence
+from cbr_gis.design.cautions import Rank as Rank
+from cbr_gis.ground.soils import Unit as Unit
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.works.bill import BillBasis as BillBasis
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 
 MOST_NAMED = 20
 """Weak results that the summary names one by one. The table `weak_unmapped` has them all."""
+MOST_URGENT = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,10 +71,13 @@ class MapResult:
     strata: pd.DataFrame
     levels: pd.DataFrame
     """Ground and formation levels along each route, where they are known."""
+    ground_units: gpd.GeoDataFrame
     profile: gpd.GeoDataFrame
     soft_spots: gpd.GeoDataFrame
     low_stretches: gpd.GeoDataFrame
     design_sections: gpd.GeoDataFrame
+    cautions: pd.DataFrame
+    """What each section's design CBR does not show, the worst first. Those of no section have the number 0."""
     borrow_areas: gpd.GeoDataFrame
     haulage: pd.DataFrame
     """Each load of capping or fill: where it goes, the area that it comes from, and its mean haul."""
@@ -324,9 +331,21 @@ class MapResult:
         )
 
     @property
+    def urgent(self) -> list[WarningNote]:
+        """The cautions that must be acted on, each with its place."""
+        rows = self.cautions[(self.cautions["rank"] == Rank.ACT) & (self.cautions["accepted"] == "")]
+        routes, texts = len(self.alignment.routes) > 1, []
+        for row in rows.head(MOST_URGENT).itertuples():
+            ends = " to ".join(map(self.notation.format, (row.chainage_from, row.chainage_to)))
+            texts.append(f"{', '.join(filter(None, [row.route * routes, row.strip, ends]))}: {row.text}.")
+        if len(rows) > MOST_URGENT:
+            texts.append(f"{count(len(rows) - MOST_URGENT, 'more caution')} to act on are in the table of cautions.")
+        return [WarningNote(text) for text in texts]
+
+    @property
     def alerts(self) -> list[WarningNote]:
         """What the design leaves out: material with no source, unmapped weak results, and lapsed decisions."""
-        weak, alerts = self.weak_unmapped, list(self.shortfalls)
+        weak, alerts = self.weak_unmapped[self.weak_unmapped["accepted"] == ""], list(self.shortfalls)
         if len(weak):
             alerts.append(f"{count(len(weak), 'weak result is', 'weak results are')} in no stretch of the map.")
         for row in weak.head(MOST_NAMED).itertuples():
@@ -348,7 +367,7 @@ class MapResult:
             Those that a reader must not miss are of the type `WarningNote`.
         """
         works = filter(None, [self.two_ways, self.trade_off, self.testing_worth])
-        found = [self.answer, *works, self.weak_extent, *self.check.sentences()]
+        found = [self.answer, *self.urgent, *works, self.weak_extent, *self.check.sentences()]
         return [*map(WarningNote, self.warnings), *found, *self.alerts]
 
     def _covered(self, *layers: pd.DataFrame) -> float:

@@ -29,7 +29,7 @@ class Estimate:
         terms = Terms.of(seen, priors)
         near = _robust(Posterior(seen, terms, self.scores), priors)
         step = -self.covariance @ (near.gradient() + self.scores)
-        return _robust(Posterior(seen, terms, self.scores + step / max(1, np.abs(step).max())), priors, keep_weak=True)
+        return _robust(Posterior(seen, terms, self.scores + step / max(1, np.abs(step).max())), priors)
 
 
 def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None = None) -> tuple[Estimate, Posterior]:
@@ -43,7 +43,7 @@ def estimate(seen: Observations, priors: CorridorPriors, near: Posterior | None 
     robust = _robust(Posterior(sample, sample_terms, found.scores), priors).seen
     if robust is not sample:
         found = _search(robust, sample_terms, found)
-    return found, _robust(Posterior(seen, terms, found.scores), priors, keep_weak=True)
+    return found, _robust(Posterior(seen, terms, found.scores), priors)
 
 
 def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
@@ -56,30 +56,18 @@ def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
     return Estimate(found.x.clip(-_LIMIT, _LIMIT), (found.hess_inv + found.hess_inv.T) / 2)
 
 
-def _robust(posterior: Posterior, priors: CorridorPriors, keep_weak: bool = False) -> Posterior:
-    """Add to the noise of each outlying result, as Student's t would.
+def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
+    """Give the errors a heavy tail: a result far from what the rest predict gets noise enough to explain it.
 
-    An outlier has next to no say in the hyperparameters, which hold for the whole job. With `keep_weak`, a weak one
-    only has its pull limited, by Huber's weights, so that it still lowers the map where it lies.
+    It then has next to no say in distant ground. A weak one still sets the design around its own hole.
     """
     seen, (mean, variance) = posterior.seen, posterior.left_out()
-    variance = variance + seen.results.noise
-    scores = np.nan_to_num(seen.results.value - mean) / np.sqrt(variance) / priors.outlier
-    excess = variance * np.where(keep_weak & (scores < 0), -scores - 1, priors.outlier**2 * (scores**2 - 1)).clip(0)
-    if excess.any():
-        excess[_borne_out(seen, mean, np.sqrt(variance) * priors.outlier)] = 0
+    error = np.nan_to_num(seen.results.value - mean)
+    excess = (error**2 - priors.outlier**2 * (variance + seen.results.noise)).clip(0)
     if not excess.any():
         return posterior
     results = replace(seen.results, noise=seen.results.noise + excess)
     return Posterior(replace(seen, results=results), posterior.terms, posterior.scores)
-
-
-def _borne_out(seen: Observations, expected: np.ndarray, margin: np.ndarray) -> np.ndarray:
-    """Weak results that the next one along, in the same layer and strip, agrees with. They are ground, not error."""
-    value = pd.Series(seen.results.value).dropna()
-    alike = value.groupby([np.zeros(len(value)), *(factor.codes[value.index] for factor in seen.places.factors)])
-    lower = np.fmin(alike.shift(1), alike.shift(-1)).reindex(range(len(seen))).to_numpy()
-    return (seen.results.value < expected) & (lower < seen.results.value + margin / 2)
 
 
 def sample_of_holes(seen: Observations) -> np.ndarray:

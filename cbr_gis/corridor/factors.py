@@ -1,8 +1,12 @@
 """Which layer and strip each sample is of."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
+from cbr_gis.corridor.line import distance_to_nearest, usual_spacing
 from cbr_gis.corridor.observations import Factor
 
 LAYER, SIDE, MATERIAL, STRIP = "layer", "side", "material", "strip"
@@ -34,6 +38,37 @@ def layers(
     return Factor(LAYER, tuple(at.round(2)), codes, np.exp(-np.abs(at[:, None] - at) / depth_range))
 
 
+def layers_by_strip(
+    depth: np.ndarray, hole: np.ndarray, fitted: np.ndarray, strip: Factor, window: tuple[float, float], span: float
+) -> Factor | None:
+    """The `layers` of each strip as one factor, so that a soft layer on one side says nothing of the other."""
+    own = [strip.codes == code for code in range(len(strip.levels))]
+    parts = [layers(depth, hole, fitted & rows, window, span) for rows in own]
+    if not any(parts):
+        return None
+    whole = Factor(LAYER, (float(np.mean(window)),), np.zeros(len(depth), int), np.eye(1))
+    codes, levels, names = np.full(len(depth), -1), [], []
+    for name, rows, part in zip(strip.levels, own, (each or whole for each in parts), strict=True):
+        codes[rows & (part.codes >= 0)] = len(levels) + part.codes[rows & (part.codes >= 0)]
+        levels, names = [*levels, *part.levels], [*names, *[name] * len(part.levels)]
+    correlation = block_diag(*((each or whole).correlation for each in parts))
+    return Factor(LAYER, tuple(levels), codes, correlation, tuple(names))
+
+
+def presence(factor: Factor, holes: np.ndarray, position: np.ndarray, strip: str, reach: float) -> np.ndarray:
+    """(positions, levels): from 1 within `reach` spacings of a level's holes, to 0 one spacing further.
+
+    So a contrast holds where holes show it. Where none is near, the levels that are common on the job stand in.
+    """
+    each = [np.unique(holes[factor.codes == code]) for code in range(len(factor.levels))]
+    away = np.array([distance_to_nearest(position, at) / usual_spacing(at) for at in each]).T
+    sizes = np.array([len(at) for at in each]) + 1e-9
+    found = (reach + 1 - away).clip(0, 1) + 1e-3 * (_LEAST_HOLES * sizes / sizes.max()).clip(max=1)
+    if strip in factor.strips:
+        found *= np.array(factor.strips) == strip
+    return found / found.max(axis=1, keepdims=True)
+
+
 def strips(name: str, values: pd.Series, hole: np.ndarray, fitted: np.ndarray) -> Factor | None:
     """A level for each value that several holes have; for every value, if the user asked for the strips."""
     holes = pd.Series(hole[fitted]).groupby(values[fitted].to_numpy()).nunique().drop("", errors="ignore")
@@ -44,14 +79,23 @@ def strips(name: str, values: pd.Series, hole: np.ndarray, fitted: np.ndarray) -
     return Factor(name, tuple(holes.index), holes.index.get_indexer(values), np.eye(len(holes)))
 
 
-def follow_soft_layers(layer: Factor, node: np.ndarray, value: np.ndarray, contrast: float) -> np.ndarray:
-    """The layer of each row, once each thin soft layer is traced from hole to hole and given one band to itself.
+def follow_soft_layers(layer: Factor, node: np.ndarray, value: np.ndarray, contrast: float) -> Factor:
+    """The layers, once each thin soft layer is traced from hole to hole and given one band to itself.
 
     Otherwise it would be averaged with the firm ground in its band, or lost as it dips from one band to the next.
     Scatter strays as far above a hole's median as below it. A soft layer strays only below, in most holes of a run.
     Rows are in order of position, and `value` is their ln CBR.
     """
-    rows = pd.DataFrame({"node": node, "value": value, "band": layer.codes})[~np.isnan(value) & (layer.codes >= 0)]
+    codes, strip = layer.codes.copy(), np.array(layer.strips or [""] * len(layer.levels))
+    for name in set(strip):
+        if len(own := np.flatnonzero(strip == name)) > 1:
+            rows = np.isin(codes, own) & ~np.isnan(value)
+            codes[rows] = own[0] + _traced(codes[rows] - own[0], node[rows], value[rows], contrast)
+    return replace(layer, codes=codes)
+
+
+def _traced(band: np.ndarray, node: np.ndarray, value: np.ndarray, contrast: float) -> np.ndarray:
+    rows = pd.DataFrame({"node": node, "value": value, "band": band})
     holes = rows.groupby("node")["value"].agg(["count", "min", "median", "max"]).query("count >= 3")
     below, above = holes["median"] - holes["min"], holes["max"] - holes["median"]
     usual_below, usual_above = (
@@ -63,6 +107,6 @@ def follow_soft_layers(layer: Factor, node: np.ndarray, value: np.ndarray, contr
     soft = rows["value"] < rows["cut_off"]
     target = rows["band"].where(soft).groupby(rows["run"]).transform("median").astype(int)
     beside = np.where(target > 0, target - 1, 1)
-    codes = layer.codes.copy()
+    codes = band.copy()
     codes[rows.index] = np.where(soft, target, np.where(rows["band"] == target, beside, rows["band"]))
     return codes

@@ -1,35 +1,39 @@
 """Fit the soil model and the corridor model of a job, check them, and read profiles from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Route
+from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.check import HeldOutCheck
 from cbr_gis.corridor.estimation import estimate
-from cbr_gis.corridor.factors import MATERIAL, STRIP
-from cbr_gis.corridor.investigation import Investigation, with_strata
-from cbr_gis.corridor.line import Line, distance_to_nearest, usual_spacing
+from cbr_gis.corridor.evidence import Pits
+from cbr_gis.corridor.investigation import Investigation, for_soil_model, with_strata
+from cbr_gis.corridor.line import NOWHERE, Line
 from cbr_gis.corridor.model import CorridorModel, Query
 from cbr_gis.corridor.notes import describe_fit
 from cbr_gis.corridor.posterior import Posterior
+from cbr_gis.corridor.presumed import with_rock, with_soft_spots
 from cbr_gis.corridor.priors import PRIORS, CorridorPriors
-from cbr_gis.corridor.profile import RouteProfile, middles
-from cbr_gis.corridor.reach import Reach
+from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.corridor.sample_quantiles import sample_quantiles
 from cbr_gis.corridor.trend import Trend, trend_columns
 from cbr_gis.corridor.validation import HeldOut, hold_out
 from cbr_gis.errors import InputError
-from cbr_gis.locate.covariates import Covariate, read_covariates
+from cbr_gis.ground.runs import middles
+from cbr_gis.ground.site import Ground, StripGround
+from cbr_gis.ground.soils import APART, ORDER, UNITS, Unit
+from cbr_gis.locate.covariates import Covariate
 from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress, tell
+from cbr_gis.samples.schema import Status
 from cbr_gis.settings import Settings
 from cbr_gis.soil.job import fit_soil, with_predictions
+from cbr_gis.soil.values import Predictor
 from cbr_gis.stats.calibration import ErrorShape
-
-_MATERIAL_REACH = 2000.0  # metres from its samples, or thrice their spacing, beyond which a material is absent
 
 
 @dataclass(frozen=True)
@@ -47,61 +51,57 @@ class Corridor:
     model: CorridorModel
     shape: ErrorShape
     trends: list[Trend]
-    reach: dict[str, Reach]
-    """By strip."""
+    pits: dict[str, tuple[Pits, Pits]]
+    """By strip: all that say anything of the ground, and those that the model was fitted to."""
     formation: Formation
 
-    @property
-    def strips(self) -> list[str]:
-        """The values of `--by`; one empty name if the road is not split."""
-        return list(self.reach)
-
-    def profile(self, route: Route, edges: np.ndarray, strip: str = "") -> RouteProfile:
+    def profile(self, ground: StripGround, edges: np.ndarray) -> RouteProfile:
         """The distribution of CBR at the middle of each step between `edges`."""
-        distance, reach, model = middles(edges), self.reach[strip], self.model
+        route, strip, distance, model = ground.route, ground.strip.name, middles(edges), self.model
         position, cut = self.line.at(route.name, distance), np.fmax(self.formation.cut_at(route, distance), 0)
         trend = trend_columns(self.trends, route.point_at(distance) if self.trends else np.empty((len(position), 0)))
-        query = self._query(position, trend, strip)
-        found = model.predict_fading(query, reach.unsampled(position, cut, model.priors.unsampled_range))
-        anywhere = model.predict(replace(query[:1].nowhere(), trend=0 * trend[:1], absence={}))
-        distribution = found.distribution(self.shape)
+        (every, fitted), step, unit = self.pits[strip], float(np.diff(edges).max()), ground.unit_at(distance)
+        away = fitted.distance(position, cut)
+        found = model.predict(
+            Query(position, trend, unit, fitted.fading(away, model.priors.unsampled_range), {}, strip)
+        )
+        nowhere = Query(np.array([NOWHERE]), 0 * trend[:1], np.array([ORDER[Unit.UNKNOWN]]), np.zeros(1), {}, strip)
+        remaining = with_rock(found.distribution(self.shape), ground, edges)
         return RouteProfile(
             route,
             strip,
             edges,
-            distribution,
-            remaining=distribution,
-            usual=anywhere.distribution(self.shape),
-            depth=found.depth,
-            evidence=reach.evidence(position, cut, float(np.diff(edges).max())),
+            with_soft_spots(remaining, ground, edges),
+            remaining,
+            usual=model.predict(nowhere).distribution(self.shape),
+            unit=UNITS[unit],
+            gap=fitted.unsampled(away, step) & (unit != ORDER[Unit.ROCK]),
+            evidence=every.evidence(position, cut, step),
             earthworks=self.formation.earthworks_at(route, distance),
-            errors=model.errors(found, reach.spacing),
+            errors=model.errors(found, fitted.spacing),
         )
 
-    def _query(self, position: np.ndarray, trend: np.ndarray, strip: str) -> Query:
-        places, levels, absence = self.model.posterior.seen.places, {}, {}
-        for factor in places.factors:
-            if factor.name == STRIP:
-                code = factor.levels.index(strip) if strip in factor.levels else -1
-                levels[STRIP] = replace(factor, codes=np.full(len(position), code)).membership
-            elif factor.name == MATERIAL:
-                each = [places.position[factor.codes == code] for code in range(len(factor.levels))]
-                away = [distance_to_nearest(position, at) / max(_MATERIAL_REACH, 3 * usual_spacing(at)) for at in each]
-                beyond = (np.array(away).T - 1).clip(0)
-                absence[MATERIAL] = 5 * (beyond - beyond.min(axis=1, keepdims=True)).clip(max=2)
-        return Query(position, trend, levels, absence)
 
+def fit_corridor(
+    intake: Intake,
+    ground: Ground,
+    settings: Settings,
+    base: Predictor | None = None,
+    covariates: Sequence[Covariate] = (),
+    priors: CorridorPriors = PRIORS,
+) -> Corridor:
+    """Fit the soil model and the corridor model to the soil that remains, and check them on held-out stretches.
 
-def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PRIORS) -> Corridor:
-    """Fit the soil model and the corridor model, and check them on held-out stretches."""
+    `base` is a ready soil model, whose errors are learned.
+    """
     assert intake.alignment is not None
-    covariates = read_covariates(intake.alignment, settings)
     progress(0.15, "Fitting the soil model")
-    table = with_strata(intake.table, intake.strata, settings)
-    soil = fit_soil(table, settings)
+    table = with_strata(ground.samples, ground.strata, settings)
+    soil = fit_soil(for_soil_model(table), settings, base)
 
     progress(0.3, "Fitting the corridor model, and checking it on held-out stretches")
-    job = Investigation.of(table, soil, Line.of(intake.alignment.routes, table), settings, priors)
+    line = Line.of(intake.alignment, table[~table["dug_out"] & ~table["unit"].isin(APART)])
+    job = Investigation.of(table, soil, line, settings, priors)
     if not job.subgrade.any():
         raise InputError(
             "No sample on the road and in the depth window has a CBR, or index tests that the soil model can use. "
@@ -110,15 +110,16 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
     job, posterior, held_out, trends, covariate_notes = _choose_covariates(job, covariates)
     quantiles = sample_quantiles(job, posterior)
     model = CorridorModel.of(posterior, priors)
-    notes = [*soil.notes, *describe_fit(job, model), *covariate_notes]
+    notes = [*soil.notes, *describe_fit(job, model, job_units(intake.notation)), *covariate_notes]
     for note in notes:
         tell(note)
 
-    mapped = ~np.isnan(soil.cbr) & table[f"cbr_{soil.kind}"].notna()
+    mapped = (table["status"] != Status.SET_ASIDE) & table[f"cbr_{soil.kind}"].notna()
     shown = {"cbr": table[f"cbr_{soil.kind}"], "cbr_kind": str(soil.kind), "cbr_bound": table[f"cbr_{soil.kind}_bound"]}
     samples = with_predictions(table, soil.model, soil.values, settings.threshold)
     samples = samples.assign(**{name: table[name].mask(mapped, value) for name, value in shown.items()})
     samples = samples.assign(**quantiles).iloc[: len(intake.table)]
+    known = job.in_window & (job.informative | (table["unit"] != Unit.UNKNOWN).to_numpy())
     return Corridor(
         soil.kind,
         soil.effort,
@@ -126,18 +127,18 @@ def fit_corridor(intake: Intake, settings: Settings, priors: CorridorPriors = PR
         soil.calibrated,
         held_out.report(settings.threshold) if held_out else HeldOutCheck(),
         notes,
-        samples.astype(intake.table.dtypes).set_axis(intake.table.index),
+        samples.astype(ground.samples.dtypes).set_axis(intake.table.index),
         job.line,
         model,
         held_out.shape() if held_out else ErrorShape.prior(priors.shape),
         trends,
-        job.reach(),
+        {strip: (job.pits(known, strip), job.pits(job.subgrade, strip)) for strip in ground.strips},
         intake.formation,
     )
 
 
 def _choose_covariates(
-    job: Investigation, covariates: list[Covariate]
+    job: Investigation, covariates: Sequence[Covariate]
 ) -> tuple[Investigation, Posterior, HeldOut | None, list[Trend], list[str]]:
     """Fit without covariates, then keep each one that lowers the held-out error by more than chance would."""
 

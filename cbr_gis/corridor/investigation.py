@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cbr_gis.corridor.evidence import Pits
 from cbr_gis.corridor.factors import (
     LAYER,
     MATERIAL,
@@ -13,23 +14,23 @@ from cbr_gis.corridor.factors import (
     depth_below_formation,
     follow_soft_layers,
     layers,
+    layers_by_strip,
     strips,
 )
 from cbr_gis.corridor.line import Line
 from cbr_gis.corridor.observations import Observations, Places, Scales
 from cbr_gis.corridor.priors import CorridorPriors
-from cbr_gis.corridor.reach import Reach
 from cbr_gis.corridor.results import Relation, Results, read_results
+from cbr_gis.ground.findings import SIDES, THINNEST
+from cbr_gis.ground.soils import APART, ORDER, Unit
+from cbr_gis.samples.kinds import has_cbr
 from cbr_gis.samples.schema import Status, new_table
 from cbr_gis.settings import Settings
-from cbr_gis.soil.experience import is_peat
 from cbr_gis.soil.job import SoilFit
 from cbr_gis.soil.values import SoilValues
 
 UNDER_THE_ROAD = 10.0
 """Metres from the centreline."""
-_THINNEST_STRATUM = 0.15
-_SIDES = ("left", "right")
 
 
 def with_strata(table: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -40,23 +41,30 @@ def with_strata(table: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -
     table, window = table.reset_index(drop=True), settings.depth
     if strata.empty:
         return table
-    top, base = (
-        strata[end].clip(strata["cut"] + window[0], strata["cut"] + window[1]) for end in ("depth", "depth_to")
-    )
+    ends = strata["depth"], strata["depth_to"].fillna(np.maximum(strata["depth"], window[1]))
+    top, base = (end.clip(strata["cut"] + window[0], strata["cut"] + window[1]) for end in ends)
     sampled = np.isin(np.arange(len(strata)), table["stratum"][table["status"] == Status.USED])
     wanted = (
-        (base - top >= _THINNEST_STRATUM)
-        & strata["distance"].notna()
-        & ~strata["soil"].isin(["", "topsoil"])
-        & ~sampled
+        (base - top >= THINNEST - 1e-6) & strata["distance"].notna() & ~strata["soil"].isin(["", "topsoil"]) & ~sampled
     )
     logged = strata.assign(depth=top, depth_to=base, stratum=np.arange(len(strata)))[wanted].reset_index(drop=True)
     stated = table[["layer", "strip"]].replace("", None).groupby(table["hole_id"]).first()
     logged = logged.join(stated, on="hole_id").fillna({"layer": "", "strip": ""})
     if (settings.by or "").casefold() == SIDE:
-        logged["strip"] = logged["side"].where(logged["side"].isin(_SIDES), "")
+        logged["strip"] = logged["side"].where(logged["side"].isin(SIDES), "")
     rows = new_table(np.zeros(len(logged)), "").assign(**logged[logged.columns.intersection(table.columns)])
     return pd.concat([table, rows[rows.columns.intersection(table.columns)]], ignore_index=True)
+
+
+def for_soil_model(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with what is dug out, and rock, set aside; unless no other CBR test would be left to learn from.
+
+    Peat stays, as the soil model keeps it apart itself.
+    """
+    apart = (table["dug_out"] | table["unit"].isin(APART)) & (table["unit"] != Unit.PEAT)
+    if not (has_cbr(table) & ~apart & (table["status"] != Status.SET_ASIDE)).any():
+        return table
+    return table.assign(status=table["status"].mask(apart, Status.SET_ASIDE.value))
 
 
 @dataclass(frozen=True)
@@ -106,40 +114,42 @@ class Investigation:
 
     @property
     def mineral(self) -> np.ndarray:
-        """Which rows are on the road, at any depth, and are of ground that would stay there."""
+        """Which rows are on the road, at any depth, and are of soil that stays there."""
         placed = (self.table["status"] != Status.SET_ASIDE).to_numpy() & ~np.isnan(self.position)
-        return placed & ~is_peat(self.table) & ~self.table["not_subgrade"].to_numpy(bool)
+        apart = self.table["dug_out"] | self.table["unit"].isin(APART) | self.table["not_subgrade"]
+        return placed & ~apart.to_numpy(bool)
 
     @property
     def subgrade(self) -> np.ndarray:
-        """Which rows the profile is fitted to. Peat is scheduled apart, and topsoil stripped, unless that is all."""
+        """Which rows the profile is fitted to. Topsoil is stripped, unless the job has nothing else."""
         candidates = self.in_window & self.informative
         remaining = candidates & self.mineral & (self.table["soil"] != "topsoil").to_numpy()
         return remaining if remaining.any() else candidates
 
-    def reach(self) -> dict[str, Reach]:
-        """For each strip, the samples that speak for it. Those of no stated strip speak for all."""
-        table, rows = self.table, self.in_window & self.informative
+    def pits(self, rows: np.ndarray, strip: str = "") -> Pits:
+        """Those of some rows that speak for a strip. A sample of no stated strip speaks for all."""
+        table = self.table
+        own = rows & (table["strip"].isin([strip, ""]).to_numpy() | (not strip))
         depth = table["depth_to"].fillna(table["depth"]).fillna(table["cut"]).fillna(0).to_numpy(float)
-        tested = ~np.isnan(self.soil.cbr)
-        return {
-            strip: Reach.of(self.position[own], self.aside[own], depth[own], tested[own])
-            for strip in sorted(set(table["strip"][rows]) - {""}) or [""]
-            for own in [rows & table["strip"].isin([strip, ""]).to_numpy()]
-        }
+        tested = table[f"cbr_{self.soil.kind}"].notna().to_numpy()
+        return Pits.of(self.position[own], self.aside[own], depth[own], tested[own])
 
     def observations(self, rows: np.ndarray, in_window: bool) -> Observations:
         """Of some rows. If they are those `in_window`, thin soft layers are traced through them."""
         fitted, table, window = rows & self.informative, self.table, self.settings.depth
         depth = self.depth.clip(*window) if in_window else self.depth
-        named = {SIDE: table["side"].where(table["side"].isin(_SIDES), ""), MATERIAL: table["layer"]}
+        named = {SIDE: table["side"].where(table["side"].isin(SIDES), ""), MATERIAL: table["layer"]}
         # The column that the user splits by is a factor once only.
         named = {name: each for name, each in named.items() if not ((each == "") | (each == table["strip"])).all()}
-        found = [layers(depth, self.hole, fitted, window, self.priors.depth_range)]
-        found += [strips(name, values, self.hole, fitted) for name, values in (named | {STRIP: table["strip"]}).items()]
-        factors, aside = tuple(filter(None, found)), self.aside
-        places = Places(self.position, self.hole, aside, factors, self.trend, bool(aside[fitted].any()))
-        scales = Scales.of(self.soil.values[fitted], self.soil.sd, self.soil.bias_sd)
+        strip, span = strips(STRIP, table["strip"], self.hole, fitted), self.priors.depth_range
+        if strip:
+            layer = layers_by_strip(depth, self.hole, fitted, strip, window, span)
+        else:
+            layer = layers(depth, self.hole, fitted, window, span)
+        found = [layer, *(strips(name, values, self.hole, fitted) for name, values in named.items()), strip]
+        factors, aside, unit = tuple(filter(None, found)), self.aside, table["unit"].map(ORDER).to_numpy(int)
+        places = Places(self.position, self.hole, aside, factors, self.trend, unit, bool(aside[fitted].any()))
+        scales = Scales.of(self.soil.values[fitted], unit[fitted], self.soil, self.priors)
         seen = Observations.of(places, self.soil.values, self.results, scales)
         seen = seen[rows[seen.row]]
         return trace_soft_layers(seen, self.priors) if in_window else seen
@@ -158,5 +168,5 @@ def trace_soft_layers(seen: Observations, priors: CorridorPriors) -> Observation
     layer, *others = seen.places.factors or [None]
     if layer is None or layer.name != LAYER:
         return seen
-    codes = follow_soft_layers(layer, seen.node, seen.results.value, priors.soft_layer)
-    return replace(seen, places=replace(seen.places, factors=(replace(layer, codes=codes), *others)))
+    traced = follow_soft_layers(layer, seen.node, seen.results.value, priors.soft_layer)
+    return replace(seen, places=replace(seen.places, factors=(traced, *others)))

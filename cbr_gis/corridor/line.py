@@ -1,12 +1,11 @@
 """All routes laid end to end on one line, so far apart that none informs the next."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Route
+from cbr_gis.alignment import Alignment, Origin
 
 APART = 1e7
 NOWHERE = -APART / 2
@@ -21,14 +20,14 @@ class Line:
     sense: dict[str, float]
 
     @classmethod
-    def of(cls, routes: Sequence[Route], samples: pd.DataFrame) -> "Line":
+    def of(cls, road: Alignment, samples: pd.DataFrame) -> "Line":
         """Lay each route with its better sampled half first, so that the direction of chainage changes no result."""
         middles = samples.groupby("route")["distance"].mean()
         origin, sense, start = {}, {}, 0.0
-        for route in routes:
+        for route in road.routes:
             imbalance = round(float(np.nan_to_num(middles.get(route.name, np.nan) - route.length / 2)), 1)
             first, last = route.point_at([0, route.length]).tolist()
-            backwards = imbalance > 0 if imbalance else first > last
+            backwards = imbalance > 0 if imbalance else first > last and road.origin is Origin.drawn
             origin[route.name], sense[route.name] = (start + route.length, -1.0) if backwards else (start, 1.0)
             start += np.ceil(route.length) + APART
         return cls(origin, sense)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from cbr_gis.corridor.contacts import Contacts, find_contacts
-from cbr_gis.corridor.factors import LAYER
+from cbr_gis.corridor.factors import STRIP, presence
 from cbr_gis.corridor.kriging import Kriging
 from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.profile import Errors
 from cbr_gis.corridor.weakest import governing_weights
+from cbr_gis.ground.soils import UNITS
 from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import CbrDistribution
 
@@ -26,14 +27,17 @@ class Query:
 
     position: np.ndarray
     trend: np.ndarray
+    unit: np.ndarray
+    """As a position in `UNITS`."""
+    fading: np.ndarray
+    """From 0 among the pits, to 1 where the prediction is that for the job as a whole."""
     levels: Mapping[str, np.ndarray]
     """By factor, the membership of its levels. For a factor that is not named, the weakest level is taken."""
-    absence: Mapping[str, np.ndarray]
-    """By factor, ln CBR added to each level in choosing the weakest, so that a strip which is not there never is."""
+    strip: str = ""
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Query":
-        levels, absence = ({name: each[rows] for name, each in part.items()} for part in (self.levels, self.absence))
-        return Query(self.position[rows], self.trend[rows], levels, absence)
+        per_row = (each[rows] for each in (self.position, self.trend, self.unit, self.fading))
+        return Query(*per_row, {name: each[rows] for name, each in self.levels.items()}, self.strip)
 
     def nowhere(self) -> "Query":
         """The same, far from any pit."""
@@ -56,8 +60,6 @@ class Prediction:
     """Of the ground at the holes on either side."""
     job: np.ndarray
     """Of the job-wide effects."""
-    depth: np.ndarray
-    """Of the weakest layer; NaN unless one stands out."""
 
     @property
     def sd(self) -> np.ndarray:
@@ -71,18 +73,19 @@ class Prediction:
 
 @dataclass(frozen=True)
 class CorridorModel:
-    """A posterior, with its contacts."""
+    """A posterior, with its contacts and the scatter of each unit."""
 
     kriging: Kriging
     contacts: Contacts
+    scatter: np.ndarray
+    """For each unit, the variance of a new sample as a multiple of the job's."""
     priors: CorridorPriors
 
     @classmethod
     def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
         """Complete a posterior."""
-        kriging = Kriging(posterior)
-        kriging, contacts = find_contacts(kriging, priors)
-        return cls(kriging, contacts, priors)
+        scatter = _unit_scatter(posterior, priors)
+        return cls(*find_contacts(Kriging(posterior), priors), scatter, priors)
 
     @property
     def posterior(self) -> Posterior:
@@ -90,18 +93,10 @@ class CorridorModel:
         return self.kriging.posterior
 
     def predict(self, query: Query) -> Prediction:
-        """Within reach of the pits."""
-        size = max(1, _CELLS // len(self.kriging.ranges) ** 2)
-        parts = [self._predict(query[start : start + size]) for start in range(0, len(query.position), size)]
-        return Prediction(
-            *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Prediction))
-        )
-
-    def predict_fading(self, query: Query, unsampled: np.ndarray) -> Prediction:
-        """As `unsampled` goes from 0 to 1, the prediction fades to that for the job as a whole."""
-        found, far = self.predict(query), unsampled > 0
+        """Beyond the reach of the pits, it fades to the prediction for the job as a whole."""
+        found, far = self._in_parts(query), query.fading > 0
         if far.any():
-            anywhere, share = self.predict(query[far].nowhere()), unsampled[far]
+            anywhere, share = self._in_parts(query[far].nowhere()), query.fading[far]
             shift, wider = anywhere.mean - found.mean[far], (anywhere.sd**2 - found.sd[far] ** 2).clip(0)
             found.mean[far] += share * shift
             found.strength[far] += share * shift / self.posterior.seen.scales.sd
@@ -129,34 +124,51 @@ class CorridorModel:
             (posterior.value("residual short") ** 2 + posterior.value("residual long") ** 2) / sills[:2].sum(),
         )
 
+    def _in_parts(self, query: Query) -> Prediction:
+        size = max(1, _CELLS // len(self.kriging.ranges) ** 2)
+        parts = [self._predict(query[start : start + size]) for start in range(0, len(query.position), size)]
+        return Prediction(
+            *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Prediction))
+        )
+
     def _predict(self, query: Query) -> Prediction:
-        posterior, at = self.posterior, self.kriging.at(query.position, query.trend)
-        seen, between = posterior.seen, at.bridge * self.contacts.roughness[at.gap, None, None]
-        weights, depth = np.ones(at.mean.shape), np.full(len(at.gap), np.nan)
-        shift, extra = np.zeros((2, len(at.gap)))
+        posterior, seen = self.posterior, self.posterior.seen
+        at = self.kriging.at(query.position, np.c_[query.trend, seen.scales.unit_columns(query.unit)])
+        between = at.bridge * self.contacts.roughness[at.gap, None, None]
+        weights, (shift, extra) = np.ones(at.mean.shape), np.zeros((2, len(at.gap)))
         for factor, levels in posterior.terms.outputs_of(seen):
             if factor.name in query.levels:
                 weights[:, levels] = query.levels[factor.name]
-                continue
-            mean = at.mean[:, levels] + query.absence.get(factor.name, 0)
-            covariance = at.holes[:, levels, levels] + between[:, levels, levels] + at.effects[:, levels, levels]
-            chances, lower, wider = governing_weights(mean, covariance, self.priors.distinct**2 * posterior.nugget)
-            weights[:, levels], shift, extra = chances, shift + lower, extra + wider
-            if factor.name == LAYER:
-                stands_out = chances.max(axis=1) > (1 + 1 / len(factor.levels)) / 2
-                depth = np.where(stands_out, np.array(factor.levels)[chances.argmax(axis=1)], np.nan)
+            elif factor.name == STRIP and query.strip:
+                own = np.array(factor.levels) == query.strip
+                weights[:, levels] = own if own.any() else 1 / len(own)
+            else:
+                there = presence(factor, seen.places.position, query.position, query.strip, self.priors.level_reach)
+                covariance = at.holes[:, levels, levels] + between[:, levels, levels] + at.effects[:, levels, levels]
+                distinct = self.priors.distinct**2 * posterior.nugget
+                weights[:, levels], lower, wider = governing_weights(at.mean[:, levels], covariance, there, distinct)
+                shift, extra = shift + lower, extra + wider
 
         def variance(covariance: np.ndarray) -> np.ndarray:
             return np.einsum("pi,pi->p", np.einsum("pij,pj->pi", covariance, weights), weights)
 
-        mean = np.einsum("pi,pi->p", weights, at.mean) + shift
+        mean = np.einsum("pi,pi->p", weights, at.mean) + shift + seen.scales.unit_level[query.unit]
         return Prediction(
             query.position,
             seen.scales.level + mean,
             mean / seen.scales.sd,
-            np.interp(query.position, seen.nodes, posterior.nuggets),
+            np.interp(query.position, seen.nodes, posterior.nuggets) * self.scatter[query.unit],
             variance(between),
             variance(at.holes) + extra,
             variance(at.effects),
-            depth,
         )
+
+
+def _unit_scatter(posterior: Posterior, priors: CorridorPriors) -> np.ndarray:
+    """From the leave-one-out errors of each unit's tests, drawn towards the job's."""
+    seen, (mean, variance) = posterior.seen, posterior.left_out()
+    tests = seen.results.direct
+    squares = ((seen.results.value - mean) ** 2 / variance)[tests].clip(max=priors.outlier**2)
+    squares /= max(squares.sum(), 1e-9) / max(len(squares), 1)
+    total, number = (np.bincount(seen.places.unit[tests], each, len(UNITS)) for each in (squares, None))
+    return (total + priors.unit_tests) / (number + priors.unit_tests)

@@ -5,11 +5,15 @@ ln CBR = soil value + residual. Index tests and descriptions show the soil value
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from cbr_gis.corridor.line import APART
+from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.results import Results
+from cbr_gis.ground.soils import ORDER, PRESUMED_CBR, PRESUMED_SD, UNITS, Unit
+from cbr_gis.soil.job import SoilFit
 from cbr_gis.soil.values import SoilValues
 
 _LEAST_EXPLAINED = 0.03
@@ -21,11 +25,14 @@ class Factor:
     """A way in which samples at one chainage differ: by layer, side, material, or the column that the user names."""
 
     name: str
-    levels: tuple[str, ...]
+    levels: tuple[Any, ...]
+    """Names, or the depths of layers."""
     codes: np.ndarray
     """Each row's level; -1 where it is not stated."""
     correlation: np.ndarray
     """Between the levels' departures from the common ground."""
+    strips: tuple[str, ...] = ()
+    """The strip of each level, where each strip has levels of its own."""
 
     def __getitem__(self, rows: np.ndarray) -> "Factor":
         return replace(self, codes=self.codes[rows])
@@ -48,11 +55,13 @@ class Places:
     factors: tuple[Factor, ...]
     trend: np.ndarray
     """(rows, covariates), scaled so that each coefficient is a standard normal before the data."""
+    unit: np.ndarray
+    """Of each sample's own soil, as a position in `UNITS`."""
     any_aside: bool
     """Whether any sample of the job is, so that every part of it has the same terms."""
 
     def __getitem__(self, rows: np.ndarray) -> "Places":
-        per_row = {name: getattr(self, name)[rows] for name in ("position", "hole", "aside", "trend")}
+        per_row = {name: getattr(self, name)[rows] for name in ("position", "hole", "aside", "trend", "unit")}
         return replace(self, factors=tuple(factor[rows] for factor in self.factors), **per_row)
 
 
@@ -67,6 +76,10 @@ class Scales:
     """How far the soil model usually misses."""
     bias_sd: float
     """How far it may miss on average, before any result is seen."""
+    unit_level: np.ndarray
+    """For each unit, the residual that its description suggests before any of it is tested."""
+    unit_sd: np.ndarray
+    """How far the residual of each unit may be from that. Zero for a unit that has no level of its own."""
 
     @property
     def sd(self) -> float:
@@ -74,18 +87,30 @@ class Scales:
         return float(np.hypot(self.soil_sd, self.residual_sd))
 
     @classmethod
-    def of(cls, values: SoilValues, residual_sd: float, bias_sd: float) -> "Scales":
-        """From the soil values of the samples to be fitted."""
-        known = values[values.informed]
+    def of(cls, values: SoilValues, unit: np.ndarray, soil: SoilFit, priors: CorridorPriors) -> "Scales":
+        """From the soil values and units of the samples to be fitted."""
+        known, unit_level, unit_sd = values[values.informed], np.zeros(len(UNITS)), np.zeros(len(UNITS))
+        present = np.unique(unit[unit != ORDER[Unit.UNKNOWN]])
+        unit_sd[present] = priors.unit_sd * (len(present) > 1)
+        for each in present:
+            if (presumed := PRESUMED_CBR.get(Unit(UNITS[each]))) is not None:
+                unit_level[each] = min(np.log(presumed) - values.mean[unit == each].mean(), 0)
+                unit_sd[each] = PRESUMED_SD
         if not len(known.mean):
-            return cls(float(np.median(values.mean)) if len(values.mean) else 0.0, 0.0, residual_sd, bias_sd)
-        soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
-        return cls(float(known.mean.mean()), soil_sd, residual_sd, bias_sd)
+            level, soil_sd = float(np.median(values.mean)) if len(values.mean) else 0.0, 0.0
+        else:
+            level = float(known.mean.mean())
+            soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
+        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd)
+
+    def unit_columns(self, unit: np.ndarray) -> np.ndarray:
+        """(rows, units with a level of their own): the loadings of those levels."""
+        return np.diag(self.unit_sd)[:, self.unit_sd > 0][unit]
 
 
 @dataclass(frozen=True)
 class Observations:
-    """A row for each sample, in order of position. Values are ln CBR less the job's level, and NaN if absent."""
+    """A row for each sample, in order of position. Values are ln CBR less their `level`, and NaN if absent."""
 
     row: np.ndarray
     """Of the table that they came from."""
@@ -114,7 +139,7 @@ class Observations:
             (values.mean - scales.level) / explained,
             variance * (1 - explained) / explained,
             np.nan_to_num(own / max(usual, 0.01), nan=1.0).clip(0.25, 25),
-            replace(results, value=results.value - scales.level),
+            replace(results, value=results.value - scales.level - scales.unit_level[places.unit]),
             scales,
         )
         return everything[np.lexsort((places.hole, places.position.round()))]
@@ -125,6 +150,11 @@ class Observations:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @property
+    def level(self) -> np.ndarray:
+        """What was taken from each result: the job's level, and that of its unit."""
+        return self.scales.level + self.scales.unit_level[self.places.unit]
 
     @property
     def informative(self) -> np.ndarray:

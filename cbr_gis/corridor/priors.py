@@ -39,6 +39,12 @@ class CorridorPriors(NamedTuple):
     depth_range: float = 0.35
     aside: LogNormal = LogNormal(0.15, 0.6)
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
+    unit_sd: float = 0.25
+    """How far the results in one ground unit may differ from the job's, beyond what their soil values show."""
+    unit_tests: float = 10.0
+    """The job's scatter counts for this many tests in that of each unit."""
+    level_reach: float = 2.0
+    """A layer, side or material is known to be there within this many of its own holes' spacings."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
     outlier: float = 3.0

@@ -1,24 +1,11 @@
 """The distribution of CBR at every step of a route."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from cbr_gis.alignment import Route
 from cbr_gis.stats.distribution import CbrDistribution
-
-TESTED_WITHIN = 50.0
-UNSAMPLED_BEYOND = (250.0, 750.0)
-"""Ground is unsampled further from a pit than twice the usual spacing, kept within these limits."""
-
-
-class Evidence(StrEnum):
-    """What stands behind a step of the profile."""
-
-    UNSAMPLED = "unsampled"
-    INFERRED = "inferred"
-    TESTED = "tested"
 
 
 @dataclass(frozen=True)
@@ -53,13 +40,10 @@ class RouteProfile:
     """The same for the ground that is left once the soft spots are dug out."""
     usual: CbrDistribution
     """One row: this road's ground far from any pit."""
-    depth: np.ndarray
-    """Of the weakest layer, below formation. NaN where none stands out."""
+    unit: np.ndarray
+    """The ground unit that is left."""
+    gap: np.ndarray
+    """Whether the step is far from any sample of the ground that is left."""
     evidence: np.ndarray
     earthworks: np.ndarray
     errors: Errors
-
-
-def middles(edges: np.ndarray) -> np.ndarray:
-    """The middle of each step."""
-    return (edges[:-1] + edges[1:]) / 2

@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.soils import BELOW_A_BOUND, PRESUMED_SD, TOO_SOFT_CBR
 from cbr_gis.messages import count
 from cbr_gis.samples.kinds import KIND_LABELS, CbrKind
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import nearest_in_hole
 from cbr_gis.soil.kinds import results_of
-
-TOO_SOFT = 2.0
-"""Ground too soft to test is taken to be below this CBR."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,6 @@ class KindPriors:
     scatter: float = 0.5
     scatter_pairs: float = 3.0
     """The number of pairs that the prior scatter is worth."""
-    below_bound: float = float(np.log(2))
-    bound_sd: float = 0.5
-    """A result below a bound is about half of it, and may be a sixth."""
 
 
 _PRIORS = KindPriors()
@@ -140,16 +135,16 @@ def read_results(
         )
         shared[surer, column] = relations[-1].level_sd / relations[-1].slope
 
-    value[bounded] = np.fmin(value - _PRIORS.below_bound, _around(position, value, ~bounded))[bounded]
+    value[bounded] = np.fmin(value + np.log(BELOW_A_BOUND), _around(position, value, ~bounded))[bounded]
     noise = np.where(np.isinf(noise), 0, noise)
     least = np.array([-min(1, _PRIORS.least_excess / relation.level_sd) for relation in relations])
-    return Results(value, noise, bounded * _PRIORS.bound_sd**2, direct, shared, least), relations
+    return Results(value, noise, bounded * PRESUMED_SD**2, direct, shared, least), relations
 
 
 def _logs(table: pd.DataFrame, kind: str, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """ln CBR of one kind, and the sign of each bound."""
     sign = table[f"cbr_{kind}_bound"].where(table["status"] != Status.SET_ASIDE, "").to_numpy(str)
-    return np.log(np.where(np.isnan(cbr) & (sign == "<"), TOO_SOFT, cbr)), sign
+    return np.log(np.where(np.isnan(cbr) & (sign == "<"), TOO_SOFT_CBR, cbr)), sign
 
 
 def _around(position: np.ndarray, value: np.ndarray, exact: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ For the soil value, and again for the residual, a sample at position s, offset o
     mean + short(s) + long(s) + Σ_f [mean_f(l) + departure_f(l, s)] + |o| [mean_o + aside(s)] + hole + sample
 
 The terms in s are Gaussian processes with exponential correlation, and are the *states* of each hole. The means, the
-covariates' slopes and the error of converting each kind of CBR are job-wide *effects*.
+covariates' slopes, the level of each ground unit and the error of converting each kind of CBR are job-wide *effects*.
 """
 
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Terms:
-    """The states and effects of a job. Effects start with the covariates, and end with the kinds of CBR."""
+    """The states and effects of a job. Effects start with covariates and units, and end with the kinds of CBR."""
 
     states: Columns
     effects: Columns
@@ -67,6 +67,8 @@ class Terms:
         near, far = index("short range", priors.short_range), index("long range", priors.long_range)
         spans = [index(f"{factor.name} range", priors.factor_range) for factor in places.factors]
         states, effects = [], [(places.trend, np.zeros((len(outputs), places.trend.shape[1])), True, FIXED, FIXED)]
+        units = scales.unit_columns(places.unit)
+        effects.append((units, np.zeros((len(outputs), units.shape[1])), False, FIXED, FIXED))
         parts = [("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd)]
         for part, prior, sd in parts if scales.soil_sd else [("residual", priors.whole, scales.residual_sd)]:
             soil = part == "soil"

@@ -11,6 +11,8 @@ from cbr_gis.corridor.investigation import Investigation
 from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.model import CorridorModel, Prediction, Query
 from cbr_gis.corridor.observations import Observations
+from cbr_gis.ground.runs import middles
+from cbr_gis.ground.soils import ORDER, Unit
 from cbr_gis.stats.calibration import ErrorShape, ShapePriors
 from cbr_gis.stats.distribution import LEVELS, CbrDistribution, quantile_loss
 from cbr_gis.stats.flagging import is_flagged
@@ -81,7 +83,7 @@ class HeldOut:
 
 
 def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut | None:
-    """Hide each fold's stretches, index tests and all. None if there are too few tests. A large job is sampled."""
+    """Hide each fold's stretches, logs and index tests too. None if there are too few tests. A large job is sampled."""
     sampled = sample_of_holes(seen)
     among, seen = np.arange(len(job.table)) if sampled.all() else np.sort(seen.row[sampled]), seen[sampled]
     tests = seen.results.direct
@@ -99,16 +101,32 @@ def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut |
         model = CorridorModel.of(fit.refit(rest, job.priors), job.priors)
         tested, (nodes, first) = seen[hidden & tests], np.unique(seen.node[hidden], return_index=True)
         own = {factor.name: factor.membership for factor in tested.places.factors}
-        holes = seen.places[np.flatnonzero(hidden)[first]]
+        holes, pits = seen.places[np.flatnonzero(hidden)[first]], job.pits(np.isin(np.arange(len(job.table)), rest.row))
+
+        def query(position: np.ndarray, trend: np.ndarray, levels: dict[str, np.ndarray]) -> Query:
+            fading = pits.fading(pits.distance(position, 0 * position), job.priors.unsampled_range)
+            return Query(position, trend, _nearest_units(rest, position), fading * (position != NOWHERE), levels)
+
         return Fold(
-            tested.results.value + seen.scales.level,
-            model.predict(Query(tested.places.position, tested.places.trend, own, {})),
+            tested.results.value + tested.level,
+            model.predict(query(tested.places.position, tested.places.trend, own)),
             np.searchsorted(nodes, seen.node[hidden & tests]),
-            model.predict(Query(np.r_[holes.position, NOWHERE], np.vstack([holes.trend, 0 * holes.trend[:1]]), {}, {})),
+            model.predict(query(np.r_[holes.position, NOWHERE], np.vstack([holes.trend, 0 * holes.trend[:1]]), {})),
             np.gradient(seen.nodes)[nodes].clip(1, length),
         )
 
     return HeldOut([fold(fold_of == number) for number in numbers], job.priors.shape)
+
+
+def _nearest_units(seen: Observations, position: np.ndarray) -> np.ndarray:
+    """The unit that the map would have at each position: the weakest in the nearest hole that shows any."""
+    unknown = ORDER[Unit.UNKNOWN]
+    known = seen.places.unit != unknown
+    if not known.any():
+        return np.full(len(position), unknown)
+    nodes, first = np.unique(seen.node[known], return_index=True)
+    weakest = np.minimum.reduceat(seen.places.unit[known], first)
+    return np.where(position == NOWHERE, unknown, weakest[np.searchsorted(middles(seen.nodes[nodes]), position)])
 
 
 def _shape(folds: list[Fold], priors: ShapePriors) -> ErrorShape:

@@ -7,17 +7,23 @@ Random Variables. It is taken of the fitted structure, not of the readings, whos
 import numpy as np
 from scipy.special import ndtr
 
+_ABSENT = 5.0  # ln CBR: enough that a level which is not there is never the weakest
 
-def governing_weights(mean: np.ndarray, covariance: np.ndarray, distinct: float) -> tuple[np.ndarray, ...]:
-    """As `weakest_weights` where the variance between the levels is well over `distinct`.
 
-    Where it is well under, they are one population, and the result is for a level taken at random.
+def governing_weights(
+    mean: np.ndarray, covariance: np.ndarray, presence: np.ndarray, distinct: float
+) -> tuple[np.ndarray, ...]:
+    """As `weakest_weights`, among the levels that are present, where the holes show them to differ.
+
+    Where the variance of their means is well under `distinct`, they are one population, and the result is for a level
+    taken at random. `presence` runs from 0 to 1.
     """
-    weights, shift, extra = weakest_weights(mean, covariance)
-    levels = mean.shape[1]
-    between = mean.var(axis=1) + np.einsum("pii->p", covariance) / levels - covariance.mean(axis=(1, 2))
-    apart = between**2 / (between**2 + distinct**2 + 1e-12)
-    return (apart * weights.T + (1 - apart) / levels).T, apart * shift, apart * extra + (1 - apart) * between
+    weights, shift, extra = weakest_weights(mean + _ABSENT * (1 - presence), covariance)
+    share = presence / presence.sum(axis=1, keepdims=True)
+    shown = np.einsum("pi,pi->p", share, mean**2) - np.einsum("pi,pi->p", share, mean) ** 2
+    between = shown + np.einsum("pi,pii->p", share, covariance) - np.einsum("pi,pij,pj->p", share, covariance, share)
+    apart = shown**2 / (shown**2 + distinct**2 + 1e-12)
+    return (apart * weights.T + (1 - apart) * share.T).T, apart * shift, apart * extra + (1 - apart) * between
 
 
 def weakest_weights(mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:

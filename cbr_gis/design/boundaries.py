@@ -1,87 +1,82 @@
-"""The boundaries of a route's design sections: found in its profile, or given and moved by the engineer."""
+"""The boundaries of a route's design sections: found in its ground and its profile, or given by the engineer."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 
-from cbr_gis.corridor.profile import Evidence, middles
-from cbr_gis.design.changes import change_points, turning_points
+from cbr_gis.alignment import Alignment
+from cbr_gis.chainage import Notation, round_interval
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.change_points import change_points, turning_points
+from cbr_gis.design.decisions import Decision, Outcome
 from cbr_gis.design.limits import SAME_PLACE, distances_between, extent, typed_route
 from cbr_gis.errors import InputError
+from cbr_gis.ground.runs import changes, middles, runs
+from cbr_gis.ground.soils import Unit
 from cbr_gis.locate.formation import Earthworks
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-    from cbr_gis.chainage import Notation
-    from cbr_gis.corridor.profile import RouteProfile
-    from cbr_gis.design.decisions import Decision
-    from cbr_gis.settings import Settings
+from cbr_gis.settings import Settings
 
 STRONG_CBR = 30.0
 """Stronger ground changes no pavement, so differences above this make no boundary."""
-SHORTEST_FILL = 0.2
-"""As a part of the shortest section. Less high fill than this is designed with the ground on each side."""
-DRIFT = 0.2
-"""As a part of the shortest section: how far new data may shift a boundary that a decision still moves."""
+SHORT = 0.2
+"""As a part of the shortest section: the least rock or high fill that is a section, and how far new data may shift a
+boundary that a decision still moves."""
 
 
-def response(log_cbr: np.ndarray) -> np.ndarray:
-    """What sections are made uniform in, and what the cumulative-difference curve adds up."""
-    return np.minimum(log_cbr, np.log(STRONG_CBR))
+def response(profile: RouteProfile, apart: np.ndarray, share: float) -> np.ndarray:
+    """What sections are made uniform in: the ln CBR that a `share` of each step's ground meets.
 
-
-def found_boundaries(
-    profile: RouteProfile, dug: np.ndarray, share: float, settings: Settings, notation: Notation
-) -> np.ndarray:
-    """Distances that bound high fill and uniform lengths of ground, with both ends of the profile.
-
-    Ground is uniform in the CBR that a `share` of it meets, since that sets the design. `dug` marks the steps in soft
-    spots, which count as the ground on each side.
+    Steps that are designed `apart` count as the ground on each side. A gap counts as its lowest throughout, since a
+    slope across it is only interpolation.
     """
-    at, level = middles(profile.edges), response(np.log(profile.remaining.quantile(1 - share)))
-    if not dug.all():
-        level = np.interp(at, at[~dug], level[~dug])
-    level = _level_across_gaps(level, profile.evidence == Evidence.UNSAMPLED)
-    area = np.concatenate([[0], np.cumsum(level * np.diff(profile.edges))])
-    marks = profile.route.marks(round_interval(max(settings.min_section / 10, settings.step), notation))[0]
-    find = change_points if settings.sectioning == "changepoint" else turning_points
+    at, level = middles(profile.edges), np.log(np.minimum(profile.remaining.quantile(1 - share), STRONG_CBR))
+    if not apart.all():
+        level = np.interp(at, at[~apart], level[~apart])
+    bounds = changes(profile.gap)
+    return np.where(profile.gap, np.minimum.reduceat(level, bounds[:-1]).repeat(np.diff(bounds)), level)
 
-    on_fill = np.diff(profile.earthworks == Earthworks.HIGH_FILL, prepend=False, append=False)
-    fills = profile.edges[np.flatnonzero(on_fill)].reshape(-1, 2)
-    fills = fills[np.diff(fills).ravel() >= SHORTEST_FILL * settings.min_section - 1e-6]
-    ends = np.concatenate([profile.edges[:1], fills.ravel(), profile.edges[-1:]])
-    bounds = [ends]
-    for start, end in ends.reshape(-1, 2):
-        if end - start >= settings.min_section:
-            edges = _with_ends(marks, start, end)
+
+def contacts(profile: RouteProfile, settings: Settings, notation: Notation) -> np.ndarray:
+    """The boundaries that no CBR moves: the ends, the limits of rock and high fill, and between two long units."""
+    edges, on_fill, shortest = profile.edges, profile.earthworks == Earthworks.HIGH_FILL, settings.min_section
+    ends = np.array(runs(on_fill) + runs((profile.unit == Unit.ROCK) & ~on_fill), int).reshape(-1, 2)
+    ends = ends[np.diff(edges[ends]).ravel() >= SHORT * shortest - 1e-6]
+    at = np.union1d(changes(np.where(on_fill, "", profile.unit)), ends)
+    long = np.diff(edges[at]) >= shortest - 1e-6
+    between, marks = edges[np.setdiff1d(at[1:-1][long[:-1] & long[1:]], ends)], _marks(profile, settings, notation)
+    bounds = np.union1d(edges[[0, -1]], edges[ends])
+    for each in marks[np.searchsorted(middles(marks), between)] if len(marks) else ():
+        if np.abs(bounds - each).min() >= shortest - 1e-3:
+            bounds = np.union1d(bounds, [each])
+    return bounds
+
+
+def uniform_lengths(
+    profile: RouteProfile, level: np.ndarray, fixed: np.ndarray, settings: Settings, notation: Notation
+) -> np.ndarray:
+    """The `fixed` boundaries, and those between them at which the `response`, `level`, changes."""
+    area = np.concatenate([[0], np.cumsum(level * np.diff(profile.edges))])
+    marks, find = _marks(profile, settings, notation), change_points
+    if settings.sectioning == "cumulative":
+        find = turning_points
+    bounds = [fixed]
+    for start, end in pairwise(fixed):
+        if end - start >= 2 * settings.min_section - 1e-3:
+            edges = with_ends(marks, start, end)
             means = np.diff(np.interp(edges, profile.edges, area)) / np.diff(edges)
             bounds.append(edges[find(edges, _centring(means), settings.min_section)])
     return np.unique(np.concatenate(bounds))
 
 
-def _level_across_gaps(level: np.ndarray, unsampled: np.ndarray) -> np.ndarray:
-    """Give each unsampled run its lowest level throughout.
-
-    A slope across a gap is only interpolation. It should make no boundary there, nor carry a strong section into it.
-    """
-    starts = np.flatnonzero(np.diff(unsampled, prepend=~unsampled[0]))
-    lowest = np.minimum.reduceat(level, starts).repeat(np.diff(starts, append=len(level)))
-    return np.where(unsampled, lowest, level)
+def _marks(profile: RouteProfile, settings: Settings, notation: Notation) -> np.ndarray:
+    """The round chainages on which a boundary may fall."""
+    return profile.route.marks(round_interval(max(settings.min_section / 10, settings.step), notation))[0]
 
 
 def _centring(means: np.ndarray) -> np.ndarray:
     """Add a trace of the smoothed level. A section then centres on a short pocket, whichever way the road runs."""
     weights = np.bartlett(23)
     return means + 1e-3 * np.convolve(np.pad(means, 11, mode="edge"), weights / weights.sum(), "valid")
-
-
-def round_interval(metres: float, notation: Notation) -> float:
-    """The longest interval up to `metres` that is 1, 2 or 5 times a power of ten in the notation's unit."""
-    unit = notation.metres_per_unit
-    decade = unit * 10 ** np.floor(np.log10(metres / unit) + 1e-9)
-    return float(max(factor * decade for factor in (1, 2, 5) if factor * decade <= metres * (1 + 1e-6)))
 
 
 def read_boundaries(entries: tuple[str, ...], road: Alignment, notation: Notation) -> dict[str, list[float]]:
@@ -97,55 +92,47 @@ def read_boundaries(entries: tuple[str, ...], road: Alignment, notation: Notatio
     return given
 
 
-def own_boundaries(profile: RouteProfile, distances: list[float]) -> np.ndarray:
-    """The boundaries of a route that is split only where `--boundary` says."""
-    return _with_ends(np.array(distances), profile.edges[0], profile.edges[-1])
-
-
 def move_boundaries(
-    bounds: np.ndarray, decisions: list[Decision], profile: RouteProfile, reach: float, notation: Notation
-) -> np.ndarray:
-    """Add and move boundaries in the order decided. Every other one stays.
+    bounds: np.ndarray, decisions: list[Decision], profile: RouteProfile, settings: Settings, notation: Notation
+) -> tuple[np.ndarray, list[float], list[Outcome]]:
+    """Add and move boundaries in the order decided. Gives all of them, those decided, and what came of each decision.
 
-    One that new data have shifted by up to `reach` is still moved, unless the engineer put it there.
+    One that new data have shifted a little is still moved, unless the engineer put it there.
     """
-    decided = set[float]()
+    decided, outcomes = list[float](), []
     for each in decisions:
-        gaps, replaced = np.abs(bounds - each.replaces), ""
-        movable = gaps <= np.where(np.isin(bounds, list(decided)), SAME_PLACE, reach)
+        gaps, replaced, problem = np.abs(bounds - each.replaces), "", ""
+        movable = gaps <= np.where(np.isin(bounds, decided), SAME_PLACE, SHORT * settings.min_section)
         movable[[0, -1]] = False
         if movable.any():
             moved = np.where(movable, gaps, np.inf).argmin()
             replaced = f"boundary at {notation.format(float(profile.route.chainage_at(bounds[moved])))}"
             if gaps[moved] > SAME_PLACE:
-                each.outcomes.append(f"no boundary is at {each.entry.replaces} now, so the {replaced} was moved")
+                problem = f"no boundary is at {each.entry.replaces} now, so the {replaced} was moved"
             bounds = np.delete(bounds, moved)
         elif each.entry.replaces:
-            each.outcomes.append(f"no boundary is at {each.entry.replaces} now, so this one was added and none moved")
-        bounds, each.start = _adding(bounds, each.start)
-        each.end = each.start
-        decided.add(each.start)
-        each.record(profile.strip, replaced)
+            problem = f"no boundary is at {each.entry.replaces} now, so this one was added and none moved"
+        bounds, at = _adding(bounds, each.start)
+        decided.append(at)
+        outcomes.append(Outcome(each, profile.strip, True, replaced, problem))
+    return bounds, decided, outcomes
+
+
+def overlay(bounds: np.ndarray, lengths: list[tuple[float, float]], kept: list[float]) -> np.ndarray:
+    """Make each of the lengths a section, a later one over an earlier. Within them, only the `kept` boundaries stay."""
+    for start, end in lengths:
+        bounds, start = _adding(bounds, start)
+        bounds, end = _adding(bounds, end)
+        bounds = bounds[(bounds <= start) | (bounds >= end) | np.isin(bounds, kept)]
     return bounds
 
 
-def adopt_lengths(
-    bounds: np.ndarray, decisions: list[Decision], kept: list[float]
-) -> tuple[np.ndarray, list[Decision | None]]:
-    """Make each adopted length a section, and say which decision sets each section. A later one overrides.
-
-    Within such a length, only the `kept` boundaries stay.
-    """
-    spans = []
-    for each in decisions:
-        bounds, start = _adding(bounds, each.start)
-        bounds, end = _adding(bounds, each.end)
-        bounds = bounds[(bounds <= start) | (bounds >= end) | np.isin(bounds, kept)]
-        spans.append((start, end))
-    setting = np.full(len(bounds) - 1, None)
-    for each, span in zip(decisions, spans, strict=True):
-        setting[slice(*np.searchsorted(middles(bounds), span))] = each
-    return bounds, setting.tolist()
+def covering(bounds: np.ndarray, lengths: list[tuple[float, float]]) -> np.ndarray:
+    """For each section, the position of the last of the lengths that holds its middle, or -1."""
+    found, middle = np.full(len(bounds) - 1, -1), middles(bounds)
+    for at, span in enumerate(lengths):
+        found[slice(*np.searchsorted(middle, span))] = at
+    return found
 
 
 def _adding(bounds: np.ndarray, distance: float) -> tuple[np.ndarray, float]:
@@ -154,6 +141,7 @@ def _adding(bounds: np.ndarray, distance: float) -> tuple[np.ndarray, float]:
     return (bounds, nearest) if abs(nearest - distance) < SAME_PLACE else (np.union1d(bounds, [distance]), distance)
 
 
-def _with_ends(distances: np.ndarray, start: float, end: float) -> np.ndarray:
+def with_ends(distances: np.ndarray, start: float, end: float) -> np.ndarray:
+    """Two ends, and those of the distances that lie between them."""
     inside = distances[(distances > start + SAME_PLACE / 2) & (distances < end - SAME_PLACE / 2)]
     return np.concatenate([[start], np.unique(inside), [end]])

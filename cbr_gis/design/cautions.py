@@ -1,87 +1,168 @@
-"""What a section's design CBR does not show: soils that a CBR alone should not pass, and ground that no pit saw."""
+"""What a section's design CBR does not show, ranked by what it could do."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import Notation
-from cbr_gis.design.section_ground import dug_out, rows_by_section
-from cbr_gis.locate.formation import AT_GRADE
+from cbr_gis.chainage.units import job_units
+from cbr_gis.corridor.evidence import Evidence
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.brief import Brief
+from cbr_gis.design.decisions import Decisions, Outcome
+from cbr_gis.design.design_cbr import FAR_BELOW
+from cbr_gis.design.sections import Basis, Sections
+from cbr_gis.ground.findings import few, named
+from cbr_gis.ground.hazards import Hazard
+from cbr_gis.ground.runs import holding, typed_table
+from cbr_gis.ground.site import Ground
 from cbr_gis.messages import count
-from cbr_gis.samples.descriptions import Soil
-from cbr_gis.samples.kinds import is_weak, lowest_results, result_text
-from cbr_gis.samples.schema import Status
-from cbr_gis.settings import Settings
-from cbr_gis.soil.experience import is_peat
 
-ORGANIC_CONTENT = 6.0
-HIGH_LIQUID_LIMIT = 70.0
-HIGH_PLASTICITY_INDEX = 35.0
-SWELL, FREE_SWELL = 2.0, 50.0
-BENEATH = 2.0
-"""Metres below the depth window within which a weak result still bears on the pavement."""
-_SOILS = ("peat", "organic or peaty soil", "highly plastic soil", "swelling soil")
+_NOTABLE_SHARE = 0.25  # of a section's length, or of two of the shortest sections if that is less
+_KEYS = ["route", "strip", "section"]
+_TYPES = {"route": str, "strip": str, "section": int, "rank": int, "text": str}
 
 
-def soil_cautions(samples: pd.DataFrame) -> pd.DataFrame:
-    """For each sample, whether it is peat, organic, highly plastic or swelling: a column for each."""
-    peat = is_peat(samples)
-    organic = samples["organic_soil"] | (samples["soil"] == Soil.PEAT) | (samples["organic"] >= ORGANIC_CONTENT)
-    organic |= samples["uscs"].str.upper().isin(["OL", "OH", "PT"])
-    plastic = (samples["ll"] >= HIGH_LIQUID_LIMIT) | (samples["pi"] >= HIGH_PLASTICITY_INDEX)
-    expansive = r"(?<!\bno )(?<!\bnot )(?<!\bnon[ -])(?<!slightly )\b(?:expansive|swelling|black[ -]cotton)\b"
-    swelling = samples["description"].str.contains(expansive, case=False)
-    swelling |= (samples["swell"] > SWELL) | (samples["free_swell"] > FREE_SWELL)
-    return pd.DataFrame(dict(zip(_SOILS, (peat, organic & ~peat, plastic, swelling), strict=True)))
+class Rank(IntEnum):
+    """How much a caution matters."""
+
+    ACT = 1
+    """The design is not complete without more work."""
+    CHECK = 2
+    NOTE = 3
 
 
-def hazards(samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """A row for each sample or hole on the road that calls for a caution, with a flag for each cause.
+_HAZARDS = {
+    Hazard.PEAT: (
+        Rank.ACT,
+        "peat to {depth} is left below formation in {holes}, so dig it out or design for settlement",
+    ),
+    Hazard.VERY_SOFT: (
+        Rank.ACT,
+        "very soft ground to {depth} is left below formation in {holes}, so design for settlement and stability",
+    ),
+    Hazard.SWELLING: (Rank.ACT, "swelling soil in {holes}, which must be replaced or covered whatever its CBR"),
+    Hazard.DEEP: (Rank.CHECK, "peat or very soft ground lies deeper, to {depth}, in {holes}, so check settlement"),
+    Hazard.UNPROVED: (Rank.CHECK, "the base of the peat was not reached in {holes}, so its depth is not proved"),
+    Hazard.BESIDE: (Rank.CHECK, "peat or very soft ground lies beside the road, to {depth}, in {holes}"),
+    Hazard.SOFT: (Rank.CHECK, "soft clay or silt goes on below the depth window, to {depth}, in {holes}"),
+    Hazard.WEAK_RESULT: (Rank.CHECK, "{results} just below the depth window, the lowest {lowest}"),
+    Hazard.WATER: (Rank.CHECK, "water at or near formation in {holes}, so drain it or raise the road"),
+    Hazard.SHORT: (Rank.CHECK, "{pits} above formation, at {chainages}"),
+    Hazard.NOT_UNDERSTOOD: (Rank.CHECK, "part of the log was not understood in {holes}, so read it"),
+    Hazard.HIGHLY_PLASTIC: (Rank.NOTE, "highly plastic soil in {holes}"),
+    Hazard.ORGANIC: (Rank.NOTE, "organic or peaty soil in {holes}"),
+}
 
-    `depth` is below formation. `lowest` and `result` are a sample's lowest CBR as a number and as text.
+
+def evidence_cautions(sections: Sections, profile: RouteProfile, brief: Brief) -> pd.DataFrame:
+    """The `route`, `strip`, `section`, `rank` and `text` of each caution about what stands behind a figure."""
+    near_tests = sections.figures.ground.mean(profile.evidence == Evidence.TESTED) > 0
+    rows = [
+        (profile.route.name, profile.strip, row.section, int(rank), text)
+        for at, row in enumerate(sections.table.itertuples())
+        for rank, text in _of_evidence(row, at, sections, near_tests[at], brief)
+    ]
+    return typed_table(rows, _TYPES)
+
+
+def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief: Brief) -> Iterator[tuple[Rank, str]]:
+    settings, tests, pocket = brief.settings, sections.figures.tests[at], sections.figures.pocket[at]
+    if row.basis == Basis.FILL:
+        if row.model_cbr < settings.threshold:
+            yield Rank.CHECK, f"the ground under the fill is weak, CBR {row.model_cbr:g}, so check its stability"
+        return
+    if pocket and FAR_BELOW * pocket.cbr < row.design_cbr:
+        cause = named(pocket.cause, job_units(brief.notation)) if pocket.cause else "ground that is logged as weak"
+        yield Rank.ACT, f"{cause}, is far below the design CBR, so treat it where it lies"
+    if row.measured_cbr < row.design_cbr:
+        yield Rank.CHECK, f"the tests alone give a lower CBR, {row.measured_cbr:g}"
+    if row.model_cbr < row.design_cbr and (sections.stated[at] or settings.design_from == "tests"):
+        yield Rank.CHECK, f"the model gives a lower CBR, {row.model_cbr:g}"
+    if row.equilibrium_cbr < row.design_cbr:
+        yield Rank.CHECK, f"plasticity gives a lower equilibrium CBR, {row.equilibrium_cbr:g}"
+    if row.share_unsampled >= _NOTABLE_SHARE * min(1, 2 * settings.min_section / row.length):
+        yield Rank.CHECK, f"{max(row.share_unsampled, 0.01):.0%} unsampled"
+    if row.basis == Basis.TESTS and settings.design_from != "model" and row.tests < brief.rule.fewest_tests:
+        yield Rank.NOTE, f"too few tests for the rule, which needs {brief.rule.fewest_tests}"
+    if row.basis == Basis.MODEL and settings.design_from == "tests":
+        yield Rank.NOTE, "the tests give no figure, so the model's stands"
+    if tests.bounds:
+        yield Rank.NOTE, f"{count(tests.bounds, 'result is', 'results are')} only an upper bound"
+    if tests.other_effort:
+        yield (
+            Rank.NOTE,
+            f"{count(tests.other_effort, 'test')} at the other compaction effort left out of the tests' figures",
+        )
+    if not near_tests and row.basis != Basis.PRESUMED:
+        yield Rank.NOTE, "no CBR test near it"
+    if row.share_high_fill >= _NOTABLE_SHARE:
+        yield Rank.NOTE, f"{row.share_high_fill:.0%} on high fill, which the ground does not govern"
+
+
+def all_cautions(
+    sections: pd.DataFrame, others: pd.DataFrame, ground: Ground, decisions: Decisions, notation: Notation
+) -> tuple[pd.DataFrame, list[Outcome]]:
+    """The job's cautions, the worst of each section first, and what came of the decisions that accept any.
+
+    `others` are those that do not come from the ground's hazards. One that belongs to no section has the number 0.
     """
-    samples = samples[samples["distance"].notna() & (samples["status"] != Status.SET_ASIDE)]
-    used, depth = samples["status"] == Status.USED, samples["depth"] - samples["cut"]
-    soils, bottom = soil_cautions(samples), settings.depth[1]
-    beneath = ~used & ~samples["not_subgrade"] & depth.between(bottom, bottom + BENEATH)
-    flags = soils.where(used, False, axis=0).assign(weak_beneath=beneath & is_weak(samples, settings.threshold))
-    found = flags.join(samples[["route", "strip", "distance"]]).assign(
-        depth=depth, lowest=lowest_results(samples).mask(samples["too_soft"], 0), result=result_text(samples)
-    )[flags.any(axis=1)]
-
-    holes = holes[holes["distance"].notna()].set_index("hole_id")
-    peat = pd.concat([samples[soils["peat"]], strata[strata["soil"] == Soil.PEAT]])
-    base = peat[["depth", "depth_to"]].max(axis=1).groupby(peat["hole_id"].to_numpy()).max().reindex(holes.index)
-    base = np.fmax(base, holes["peat_depth"]) - holes["cut"]
-    # A probe that only sounds the peat is no pit.
-    short = (holes["cut"] > AT_GRADE) & (holes["depth"] < holes["cut"]) & holes["peat_depth"].isna()
-    pits = holes[["route", "distance"]].assign(strip="", depth=base, peat_beneath=base > bottom, short=short)
-    table = pd.concat([found, pits[pits["peat_beneath"] | short]], ignore_index=True)
-    return table.assign(**{name: table[name].eq(True) for name in (*flags, "peat_beneath", "short")})
-
-
-def ground_cautions(
-    found: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, chainage: np.ndarray, notation: Notation
-) -> list[list[str]]:
-    """For each section, the cautions from the `hazards` in it that no soft spot digs out."""
-    column = {name: found[name].to_numpy() for name in found}
-    stays = (
-        ~dug_out(column["distance"], spots, column["depth"], column["peat"] | column["peat_beneath"]) | column["short"]
+    places = sections[[*_KEYS, "distance_from", "distance_to"]]
+    own, hazards = places.groupby(["route", "strip"]).indices, []
+    for part in ground.parts:
+        rows = places.iloc[own[part.route.name, part.strip.name]]
+        at = holding(rows, part.hazards["distance"].to_numpy(float))
+        hazards.append(part.hazards.assign(strip=part.strip.name, section=at + 1)[at >= 0])
+    lost = pd.DataFrame({"route": "", "strip": "", "section": 0, "hole": ground.unplaced_peat, "sample_id": ""})
+    found = pd.concat([*hazards, lost.assign(hazard="")], ignore_index=True)
+    accepted, outcomes = decisions.accepting(
+        found.assign(distance_from=found["distance"], distance_to=found["distance"])
     )
 
-    def cautions(rows: np.ndarray) -> Iterator[str]:
-        def having(flag: str) -> np.ndarray:
-            return rows[column[flag][rows] & stays[rows]]
+    groups, column = defaultdict(list), {name: found[name].to_numpy() for name in found}
+    for row, key in enumerate(zip(*(column[name] for name in (*_KEYS, "hazard")), accepted, strict=True)):
+        groups[key].append(row)
+    order = {name: at for at, name in enumerate(Hazard)}
+    rows = [
+        (*key[:3], *_of_hazard(key[3], {name: values[at] for name, values in column.items()}, notation), key[4])
+        for key, at in sorted(groups.items(), key=lambda group: order.get(group[0][3], 0))
+    ]
+    others = others.merge(places, on=_KEYS)
+    accepted, more = decisions.accepting(others.assign(hole="", sample_id=""))
+    table = pd.concat([typed_table(rows, _TYPES | {"accepted": str}), others[list(_TYPES)].assign(accepted=accepted)])
+    table = table.merge(places.assign(order=range(len(places))), on=_KEYS, how="left")
+    table = table.sort_values(["order", "rank"], kind="stable", na_position="first", ignore_index=True)
+    return table[[*places, "rank", "text", "accepted"]], outcomes + more
 
-        yield from (f"{soil} in {count(len(some), 'sample')}" for soil in _SOILS if len(some := having(soil)))
-        if len(some := having("peat_beneath")):
-            yield f"peat below the depth window in {count(len(some), 'hole')}, so check settlement"
-        if len(some := having("weak_beneath")):
-            lowest = column["result"][some[column["lowest"][some].argmin()]]
-            yield f"{count(len(some), 'weak result')} just below the depth window, the lowest {lowest}"
-        if len(some := having("short")):
-            ends = dict.fromkeys(notation.format(each) for each in (chainage[some].min(), chainage[some].max()))
-            yield f"{count(len(some), 'pit stops', 'pits stop')} above formation, at {' to '.join(ends)}"
 
-    return [list(cautions(rows)) for rows in rows_by_section(column["distance"], bounds)]
+def _of_hazard(hazard: str, rows: dict[str, np.ndarray], notation: Notation) -> tuple[int, str]:
+    names = list(dict.fromkeys(rows["hole"]))
+    holes = few(names) if len(names) <= 3 else f"{count(len(names), 'hole')} ({few(names)})"
+    if not hazard:
+        return int(Rank.CHECK), f"peat was found in {holes}, which could not be placed on the road"
+    rank, text = _HAZARDS[Hazard(hazard)]
+    ends = dict.fromkeys(notation.format(each) for each in (rows["chainage"].min(), rows["chainage"].max()))
+    return int(rank), text.format(
+        depth=job_units(notation).depth.text(np.nan_to_num(rows["depth"].astype(float)).max()),
+        holes=holes,
+        results=count(len(rows["hole"]), "weak result"),
+        lowest=rows["result"][np.nan_to_num(rows["cbr"].astype(float), nan=np.inf).argmin()],
+        pits=count(len(names), "pit stops", "pits stop"),
+        chainages=" to ".join(ends),
+    )
+
+
+def with_cautions(sections: pd.DataFrame, cautions: pd.DataFrame) -> pd.DataFrame:
+    """The sections with the `caution` and worst `caution_rank` of those that the engineer has not accepted."""
+    texts, ranks = defaultdict(list), dict[tuple[Any, ...], int]()
+    for *key, rank, text in cautions.loc[cautions["accepted"] == "", [*_KEYS, "rank", "text"]].to_numpy().tolist():
+        texts[tuple(key)].append(text)
+        ranks.setdefault(tuple(key), rank)
+    keys = list(zip(*(sections[name] for name in _KEYS), strict=True))
+    return sections.assign(
+        caution=["; ".join(texts[key]) for key in keys], caution_rank=[ranks.get(key, 0) for key in keys]
+    )

@@ -68,16 +68,6 @@ def steps_within(route: Route, step: float, start: float, end: float) -> np.ndar
     return np.concatenate([[start], edges[(edges >= start + clear) & (edges <= end - clear)], [end]])
 
 
-def spots_within(spots: pd.DataFrame, start: float, end: float) -> pd.DataFrame:
-    """The parts of soft spots that lie between two distances, with their own lengths and volumes."""
-    if spots.empty:
-        return spots
-    ends = spots[["distance_from", "distance_to"]].clip(start, end)
-    length = ends["distance_to"] - ends["distance_from"]
-    parts = spots.assign(**ends, length=length, volume=spots["volume"] * (length / spots["length"]))
-    return parts[length > 0].reset_index(drop=True)
-
-
 def cut_to_limits(road: Alignment, limits: Limits) -> Alignment:
     """The mapped part of each route. It keeps its chainage, and its distance starts from zero."""
     return replace(road, routes=tuple(_part(route, *limits[route.name]) for route in road.routes))

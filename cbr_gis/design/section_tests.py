@@ -1,19 +1,21 @@
 """What each section's own tests give, with no model behind them."""
 
 import math
+from collections import namedtuple
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.chainage.units import Units
+from cbr_gis.design.design_cbr import tenths_down
 from cbr_gis.design.rules import DesignRule
-from cbr_gis.design.section_ground import dug_out, rows_by_section
-from cbr_gis.samples.kinds import result_text
-from cbr_gis.samples.schema import Status
-from cbr_gis.soil.experience import is_peat
+from cbr_gis.ground.findings import NAMED_BY, Source, named
+from cbr_gis.ground.runs import rows_between
+from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, Unit
+from cbr_gis.samples.kinds import has_cbr, result_text
 
-COARSE_BELOW = 35.0
-"""Percent of fines. Plasticity says little about the strength of a coarser soil."""
+_Row = namedtuple("_Row", [*NAMED_BY, "predicted"])  # type: ignore[misc]
 
 
 class SectionTests(NamedTuple):
@@ -36,38 +38,72 @@ class SectionTests(NamedTuple):
     """Words for the tests that count, if they are not all of them."""
     plasticity: float
     """The plasticity index that the rule's share of the fine samples does not exceed."""
+    lowest: float
+    """Of all its tests, as a design CBR."""
+    weaker: str
+    """Words for a log, an index test or a result of another kind that is weaker than that, if there is one."""
+    weakest: float
+    """The CBR of that, or else of the lowest test."""
+    counted: int
+    """All its tests, whether or not `only` some give the figures."""
 
 
-def used_samples(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
-    """What the sections need of the samples in the depth window. `depth` is below formation."""
-    used = samples[(samples["status"] == Status.USED) & samples["distance"].notna()]
-    result = result_text(used, kind)
-    other_effort = (result != "") & ~used["compaction"].isin(["", effort]) & bool(effort)
-    return used[["route", "strip", "hole_id", "side", "layer", "distance"]].assign(
-        depth=used["depth"] - used["cut"],
-        cbr=used[f"cbr_{kind}"].fillna(0),
-        below=used[f"cbr_{kind}_bound"] == "<",
-        result=result,
-        peat=is_peat(used),
-        tested=(result != "") & ~other_effort,
-        other_effort=other_effort,
-        pi=used["pi"].mask(used["fines"] < COARSE_BELOW),
-    )
+def enough_tests(rule: DesignRule) -> int:
+    """A new test beats the lowest of this many as often as the rule asks, whatever the distribution: 9 for 90%."""
+    return math.ceil(rule.share / (1 - rule.share) - 1e-6)
 
 
-def section_tests(used: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, rule: DesignRule) -> list[SectionTests]:
-    """The figures of each section, from the `used_samples` of its route and strip."""
-    column = {name: used[name].to_numpy() for name in used}
-    dug = dug_out(column["distance"], spots, column["depth"], column["peat"])
-    figures = []
-    for rows in rows_by_section(column["distance"], bounds):
-        remaining = rows[~dug[rows]]
+def least_design(tests: SectionTests, scatter: float, rule: DesignRule) -> float:
+    """The lowest that a section may be designed at: its weakest evidence, if it has `enough_tests`.
+
+    With fewer, the limit falls away the faster for more `scatter` in ln CBR, so that one test less is no cliff.
+    """
+    return tenths_down(tests.weakest * min(1, tests.counted / enough_tests(rule)) ** scatter) if tests.counted else 0.0
+
+
+def sample_evidence(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
+    """What the sections ask of each sample, and a last blank row for findings that are not samples."""
+    result = result_text(samples, kind)
+    other_effort = (result != "") & ~samples["compaction"].isin(["", effort]) & bool(effort)
+    columns = {
+        "layer": (samples["layer"], ""),
+        "test": (samples[f"cbr_{kind}"].fillna(0), 0.0),
+        "below": (samples[f"cbr_{kind}_bound"] == "<", False),
+        "test_text": (result, ""),
+        "tested": ((result != "") & ~other_effort, False),
+        "other_effort": (other_effort, False),
+        "pi": (samples["pi"].mask(samples["fines"] < FINE_FROM), np.nan),
+        "predicted": (samples["cbr_p50"].mask(has_cbr(samples)), np.nan),
+        "prob_low": (samples["prob_low"].mask(has_cbr(samples)), np.nan),
+    }
+    return pd.DataFrame({name: np.append(values.to_numpy(), blank) for name, (values, blank) in columns.items()})
+
+
+def design_evidence(found: pd.DataFrame, samples: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The columns of a strip's own findings in the window, with those of their `sample_evidence`."""
+    rows = np.flatnonzero(found["own"].to_numpy() & found["in_window"].to_numpy())
+    column = {name: found[name].to_numpy()[rows] for name in found}
+    sample = np.where(column["source"] == Source.SAMPLE, column["row"], -1)
+    return column | {name: samples[name].to_numpy()[sample] for name in samples}
+
+
+def section_tests(
+    column: dict[str, np.ndarray], bounds: np.ndarray, rule: DesignRule, units: Units
+) -> list[SectionTests]:
+    """The figures of each section, from the `design_evidence` of its route and strip."""
+    gone, figures = column["dug_out"] | (column["unit"] == Unit.PEAT), []
+    logged = np.array([PRESUMED_CBR.get(unit, np.nan) if unit not in APART else np.nan for unit in column["unit"]])
+    for rows in rows_between(column["distance"], bounds):
+        remaining = rows[~gone[rows]]
         tests = remaining[column["tested"][remaining]]
-        tests = tests[np.lexsort((~column["below"][tests], column["cbr"][tests]))]
+        tests = tests[np.lexsort((~column["below"][tests], column["test"][tests]))]
+        lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
+        lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
+        weakest, weaker = _weaker(remaining[~column["stripped"][remaining]], lowest, column, logged, rule, units)
         counted, (only, tests) = len(tests), _governing(tests, column, rule)
-        cbr, below, pi = column["cbr"][tests], column["below"][tests], column["pi"][remaining]
-        at_most, exact = _tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
-        certain = exact or (at_most > 0 and at_most == _tenths_down(rule.measured_cbr(np.where(below, 0, cbr))))
+        cbr, below, pi = column["test"][tests], column["below"][tests], column["pi"][remaining]
+        at_most, exact = tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
+        certain = exact or (at_most > 0 and at_most == tenths_down(rule.measured_cbr(np.where(below, 0, cbr))))
         pi = np.sort(pi[~np.isnan(pi)])
         figures.append(
             SectionTests(
@@ -76,22 +112,54 @@ def section_tests(used: pd.DataFrame, spots: pd.DataFrame, bounds: np.ndarray, r
                 measured_min=cbr[0] if len(cbr) and not below[0] else math.nan,
                 measured_mean=round(cbr.mean(), 2) if exact else math.nan,
                 measured_variation=round(cbr.std(ddof=1) / cbr.mean(), 3) if exact and len(cbr) > 1 else math.nan,
-                samples=len(rows),
-                results=", ".join(column["result"][tests]),
+                samples=int((column["source"][rows] == Source.SAMPLE).sum()),
+                results=", ".join(column["test_text"][tests]),
                 at_most=at_most,
                 bounds=int(below.sum()),
                 left_out=int(column["tested"][rows].sum()) - counted,
                 other_effort=int(column["other_effort"][remaining].sum()),
                 only=only,
                 plasticity=pi[math.ceil(rule.share * len(pi) - 1e-9) - 1] if len(pi) else math.nan,
+                lowest=lowest,
+                weaker=weaker,
+                weakest=weakest,
+                counted=counted,
             )
         )
     return figures
 
 
+def _weaker(
+    rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], logged: np.ndarray, rule: DesignRule, units: Units
+) -> tuple[float, str]:
+    """The weakest evidence among some rows, and words for it if it is below the `lowest` test.
+
+    One result of another kind is enough. Logs and index tests must be weaker in the share of holes that may fail.
+    """
+    if math.isnan(lowest) or not len(rows):
+        return lowest, ""
+    value = np.fmin(column["predicted"][rows], logged[rows])
+    order = np.argsort(value, kind="stable")
+    holes = order[np.sort(np.unique(column["hole_id"][rows[order]], return_index=True)[1])]
+    at, tested = (
+        holes[int((1 - rule.share) * len(holes) + 1e-6)],
+        np.nan_to_num(column["cbr"][rows], nan=np.inf).argmin(),
+    )
+    weakest, row = min(
+        (np.nan_to_num(value[at], nan=np.inf), at), (np.nan_to_num(column["cbr"][rows[tested]], nan=np.inf), tested)
+    )
+    if not weakest < lowest:
+        return lowest, ""
+    finding = _Row._make(column[name][rows[row]] for name in _Row._fields)
+    kind = "result" if row == tested else "log" if weakest == logged[rows[row]] else "index tests"
+    return float(
+        weakest
+    ), f"the {kind} of {named(finding._replace(predicted=np.nan) if kind == 'log' else finding, units)}"
+
+
 def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:
     """The sorted tests that count: all, unless they outnumber a layer, side or material that is mostly weaker."""
-    cbr = column["cbr"]
+    cbr = column["test"]
     pooled = rule.measured_cbr(cbr[tests])
     if np.sum(cbr[tests] < pooled) < 2:
         return "", tests
@@ -101,7 +169,3 @@ def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRul
         parts |= {label.format(each): tests[values == each] for each in sorted(set(values) - {"", "both"})}
     weak = [part for part in parts.items() if np.sum(cbr[part[1]] < pooled) > max(1, len(part[1]) / 2)]
     return min(weak, key=lambda part: rule.measured_cbr(cbr[part[1]]), default=("", tests))
-
-
-def _tenths_down(cbr: float) -> float:
-    return math.floor(cbr * 10 + 1e-6) / 10 if cbr >= 0.1 else cbr

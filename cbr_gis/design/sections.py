@@ -1,19 +1,34 @@
-"""The schedule of design sections: their limits and design CBR."""
+"""The design sections of one route and strip: their limits and design CBR."""
 
 from enum import StrEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.corridor.profile import Evidence, RouteProfile, middles
-from cbr_gis.design.boundaries import DRIFT, adopt_lengths, found_boundaries, move_boundaries, own_boundaries
+from cbr_gis.chainage.units import job_units
+from cbr_gis.corridor.evidence import Evidence
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.boundaries import (
+    STRONG_CBR,
+    contacts,
+    covering,
+    move_boundaries,
+    overlay,
+    response,
+    uniform_lengths,
+    with_ends,
+)
 from cbr_gis.design.brief import Brief
-from cbr_gis.design.decisions import record_adoptions
+from cbr_gis.design.change_points import cumulative_difference
+from cbr_gis.design.decisions import Decision, Outcome
+from cbr_gis.design.design_cbr import Pocket, SectionGround, logged_weak, weak_pockets
+from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
-from cbr_gis.design.section_ground import SectionGround, dug_out
-from cbr_gis.design.section_tests import SectionTests, section_tests
+from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
+from cbr_gis.ground.runs import changes, middles
+from cbr_gis.ground.site import StripGround
+from cbr_gis.ground.soils import ORDER, UNITS, Unit
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 
@@ -25,113 +40,219 @@ class Basis(StrEnum):
 
     MODEL = "model"
     TESTS = "tests"
+    PRESUMED = "presumed"
     FILL = "fill"
     ADOPTED = "adopted"
 
 
-class Figures(NamedTuple):
-    """The design CBR of each section, and what stands behind it. `parts` bounds the uniform lengths within them."""
+class Held(NamedTuple):
+    """A section of the previous issue that keeps its limits and figures. `mean_cbr` may be NaN."""
 
+    distance_from: float
+    distance_to: float
+    design_cbr: float
+    mean_cbr: float
+    basis: str
+    reason: str
+
+
+class Figures(NamedTuple):
+    """The design CBR of each section between `bounds`, and what stands behind it."""
+
+    bounds: np.ndarray
     design: np.ndarray
     basis: np.ndarray
     model: np.ndarray
-    parts: np.ndarray
-    part_cbr: np.ndarray
+    tests: list[SectionTests]
+    ground: SectionGround
+    pocket: list[Pocket | None]
+    """The weakest pocket in each."""
+    part_of: np.ndarray
+    """(sections, 2): the uniform length whose figure each takes, where a pocket has cut it in pieces; else NaN."""
 
 
-class Sections:
-    """The design sections of one route and strip, given its soft spots and `used_samples`."""
+class Sections(NamedTuple):
+    """The sections as issued. `stated` has the reason of each that was adopted or held, and is otherwise ""."""
 
-    def __init__(self, profile: RouteProfile, spots: pd.DataFrame, used: pd.DataFrame, brief: Brief) -> None:
-        self.profile, self.spots, self.brief = profile, spots, brief
-        self._used = used
-        self._model_of: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
-        settings, name = brief.settings, profile.route.name
-        if name in brief.boundaries:
-            self._found = own_boundaries(profile, brief.boundaries[name])
+    table: pd.DataFrame
+    figures: Figures
+    stated: list[str]
+    outcomes: list[Outcome]
+    cumulative: np.ndarray
+    """At the end of each step, AASHTO's cumulative difference of the response that set the boundaries."""
+
+
+def design_sections(
+    profile: RouteProfile, ground: StripGround, evidence: dict[str, np.ndarray], brief: Brief, held: list[Held]
+) -> Sections:
+    """Find the sections, lay the `held` ones and then the engineer's decisions over them, and give each its figure.
+
+    `evidence` is the strip's `design_evidence`.
+    """
+    found = _Found(profile, ground, evidence, brief, held)
+    moves, adoptions, treated = (
+        brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
+    )
+    moved, kept, outcomes = move_boundaries(found.bounds, moves, profile, brief.settings, brief.notation)
+    spans = [(each.start, each.end) for each in adoptions]
+    bounds = overlay(moved, [(each.start, each.end) for each in treated], kept)
+    bounds = overlay(bounds, spans, [*kept, *(end for each in treated for end in (each.start, each.end))])
+    figures, adopted = found.figures(bounds), covering(bounds, spans)
+    design, basis, stated = figures.design.copy(), figures.basis.copy(), [""] * len(adopted)
+    mean = np.maximum(figures.ground.mean(np.exp(profile.remaining.log_mean)).round(1), design)
+    # One result or a description is all that is known of such a section, so it is the mean too.
+    alone = [bool(each and each.cause and each.cbr == cbr) for each, cbr in zip(figures.pocket, design, strict=True)]
+    mean = np.where((basis == Basis.FILL) | (basis == Basis.PRESUMED) | alone, design, mean)
+    for at, old in _unchanged(bounds, held):
+        design[at], basis[at], stated[at] = old.design_cbr, old.basis, old.reason
+        mean[at] = np.nan_to_num(old.mean_cbr, nan=max(mean[at], old.design_cbr))
+    for at in np.flatnonzero(adopted >= 0):
+        entry = adoptions[adopted[at]].entry
+        design[at], mean[at], basis[at], stated[at] = entry.cbr, entry.cbr, Basis.ADOPTED, f"Adopted: {entry.reason}"
+    if adoptions:
+        before = found.figures(moved).design.copy()
+        for at, old in _unchanged(moved, held):
+            before[at] = old.design_cbr
+        outcomes += _adoption_outcomes(adoptions, profile.strip, moved, before, np.diff(bounds), adopted)
+
+    rule, tests = brief.rule, SectionTests._make(zip(*figures.tests, strict=True))
+    measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results", "samples")
+    table = pd.DataFrame(
+        {
+            "section": np.arange(1, len(bounds)),
+            "distance_from": bounds[:-1],
+            "distance_to": bounds[1:],
+            "length": np.diff(bounds),
+            "unit": _commonest_units(ground.units, bounds),
+            "design_cbr": design,
+            "basis": basis.astype(str),
+            "model_cbr": figures.model,
+            "mean_cbr": mean,
+            "subgrade_class": rule.class_of(design),
+            "modulus": rule.modulus_of(design).round(1),
+            "width": ground.strip.width,
+            "equilibrium_cbr": np.where(basis == Basis.FILL, np.nan, rule.equilibrium_of(tests.plasticity)),
+            **{name: np.array(getattr(tests, name)) for name in measured},
+            "share_unsampled": figures.ground.mean(profile.evidence == Evidence.UNSAMPLED).round(3),
+            "share_high_fill": figures.ground.mean(found.on_fill).round(3),
+        }
+    )
+    return Sections(table, figures, stated, outcomes, cumulative_difference(profile.edges, found.level)[1:])
+
+
+class _Found:
+    """The sections that the ground and the profile give, before any decision."""
+
+    def __init__(
+        self,
+        profile: RouteProfile,
+        ground: StripGround,
+        evidence: dict[str, np.ndarray],
+        brief: Brief,
+        held: list[Held],
+    ) -> None:
+        self.profile, self.evidence, self.brief = profile, evidence, brief
+        settings, edges = brief.settings, profile.edges
+        self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
+        apart = logged_weak(profile) | self.rock
+        self.level = response(profile, apart, brief.rule.share)
+        spans, given = [each[:2] for each in held], brief.boundaries.get(profile.route.name)
+        if given is None:
+            fixed = overlay(contacts(profile, settings, brief.notation), spans, [])
+            bounds = overlay(uniform_lengths(profile, self.level, fixed, settings, brief.notation), spans, [])
         else:
-            dug = dug_out(middles(profile.edges), spots)
-            self._found = found_boundaries(profile, dug, brief.rule.share, settings, brief.notation)
+            bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
+        model = SectionGround(profile, bounds).design_cbr(brief.rule, apart if given is None else None)
+        differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
+        self.uniform, self.model = bounds[differs], model[differs[:-1]]
+        around = self.model[np.searchsorted(self.uniform[1:-1], middles(edges))]
+        self.pockets = weak_pockets(profile, ground.found, around, brief.rule, settings.min_stretch)
+        self.carved = self.uniform if given is not None else self._carved()
+        self.bounds = overlay(self.carved, spans, [])
 
-        moves, adoptions = (brief.decisions.on(profile, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT))
-        moved = move_boundaries(self._found, moves, profile, DRIFT * settings.min_section, brief.notation)
-        self.bounds, self.adopted = adopt_lengths(moved, adoptions, [each.start for each in moves])
-        if adoptions:
-            before = self._figures(moved).design
-            record_adoptions(adoptions, profile.strip, (moved, before), (self.bounds, self.adopted))
+    def _carved(self) -> np.ndarray:
+        """The uniform lengths, with each pocket made a section."""
+        spans = [each[:2] for each in self.pockets]
+        bounds = overlay(self.uniform, spans, [])
+        # A sliver between a pocket and a boundary goes with the pocket.
+        weak = covering(bounds, spans) >= 0
+        sliver = ~weak & (np.diff(bounds) < self.brief.settings.min_stretch - 1e-6)
+        sliver &= SectionGround(self.profile, bounds).mean(self.on_fill) < _WHOLLY
+        return bounds[~np.r_[False, (weak[:-1] & sliver[1:]) | (sliver[:-1] & weak[1:]), False]]
 
-    @cached_property
-    def figures(self) -> Figures:
-        """The figures as issued."""
-        figures = self._figures(self.bounds)
-        cbr = np.array([each.entry.cbr if each else np.nan for each in self.adopted])
-        return figures._replace(
-            design=np.where(np.isnan(cbr), figures.design, cbr),
-            basis=np.where(np.isnan(cbr), figures.basis, Basis.ADOPTED),
-        )
+    def figures(self, bounds: np.ndarray) -> Figures:
+        """Of the sections between any boundaries."""
+        brief, ground, rule = self.brief, SectionGround(self.profile, bounds), self.brief.rule
+        pocket, share = self._pockets_in(bounds)
+        # What is left of a uniform length beside its pockets keeps the figure of the whole.
+        piece, whole = (np.searchsorted(each[1:-1], middles(bounds)) for each in (self.carved, self.uniform))
+        as_found = np.isclose(self.carved[[piece, piece + 1]], [bounds[:-1], bounds[1:]], rtol=0).all(axis=0)
+        as_found &= share <= 1 - rule.share
+        model = self.model[whole] if as_found.all() else np.where(as_found, self.model[whole], ground.design_cbr(rule))
+        ends = self.uniform[[whole, whole + 1]].T
+        part_of = np.where((as_found & (np.diff(ends).ravel() > np.diff(bounds) + SAME_PLACE))[:, None], ends, np.nan)
 
-    @cached_property
-    def tests(self) -> list[SectionTests]:
-        """What each section's own tests give."""
-        return section_tests(self._used, self.spots, self.bounds, self.brief.rule)
+        tests = section_tests(self.evidence, bounds, rule, job_units(brief.notation))
+        rock = ground.mean(self.rock) >= _WHOLLY
+        model = np.where(rock, np.minimum(model, STRONG_CBR), model)
+        scatter = ground.mean(self.profile.remaining.log_sd)
+        least = np.array([least_design(*each, rule) for each in zip(tests, scatter, strict=True)])
+        least = np.where(ground.mean(self.profile.gap) > 1 - rule.share, 0, least)
+        design, by_tests = np.maximum(model, least), least > model
+        weakest = np.array([each.cbr if each else np.inf for each in pocket])
+        governs = (share > 1 - rule.share) & (weakest < design)
+        design = np.where(governs, weakest, design)
+        by_tests = np.where(governs, [bool(each and each.cause) for each in pocket], by_tests)
+        if brief.settings.design_from != "model":
+            # An upper bound can only lower the figure.
+            measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
+            taken = ((at_most > 0) & (at_most < design)) | (
+                ~np.isnan(measured) & (brief.settings.design_from == "tests")
+            )
+            design, by_tests = np.where(taken, at_most, design), by_tests | taken
 
-    @cached_property
-    def ground(self) -> SectionGround:
-        """The profile, shared out among the sections."""
-        return SectionGround(self.profile, self.spots, self.bounds)
+        fill = ground.mean(self.on_fill) >= _WHOLLY
+        presumed = rock & np.array([not each.tests for each in tests])
+        basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
+        design = np.minimum(np.where(fill, brief.settings.fill_cbr or brief.suitable_cbr, design), HIGHEST_CBR)
+        return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of)
 
-    def table(self, width: float) -> pd.DataFrame:
-        """A row for each section, for a treated width in metres. docs/design.md lists the columns."""
-        rule, figures, length = self.brief.rule, self.figures, np.diff(self.bounds)
-        tests = SectionTests._make(zip(*self.tests, strict=True))
-        measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results")
-        return pd.DataFrame(
-            {
-                "section": np.arange(1, len(self.bounds)),
-                "distance_from": self.bounds[:-1],
-                "distance_to": self.bounds[1:],
-                "length": length,
-                "design_cbr": figures.design,
-                "basis": figures.basis,
-                "model_cbr": figures.model,
-                "subgrade_class": rule.class_of(figures.design),
-                "modulus": rule.modulus_of(figures.design).round(1),
-                "width": width,
-                "equilibrium_cbr": np.where(figures.basis == Basis.FILL, np.nan, rule.equilibrium_of(tests.plasticity)),
-                **{name: np.array(getattr(tests, name)) for name in (*measured, "samples")},
-                "share_unsampled": self.ground.share(self.profile.evidence == Evidence.UNSAMPLED).round(3),
-                "share_high_fill": self.ground.share(self.profile.earthworks == Earthworks.HIGH_FILL).round(3),
-            }
-        )
+    def _pockets_in(self, bounds: np.ndarray) -> tuple[list[Pocket | None], np.ndarray]:
+        """The weakest pocket in each section, and the share of the section that pockets take."""
+        weakest: list[Pocket | None] = [None] * (len(bounds) - 1)
+        length = np.zeros(len(weakest))
+        for each in sorted(self.pockets, key=lambda pocket: -pocket.cbr):
+            first, last = np.searchsorted(bounds[1:-1], [each.start + SAME_PLACE, each.end - SAME_PLACE])
+            length[first : last + 1] += np.diff(bounds[first : last + 2].clip(each.start, each.end))
+            weakest[first : last + 1] = [each] * (last + 1 - first)
+        return weakest, length / np.diff(bounds)
 
-    def _figures(self, bounds: np.ndarray) -> Figures:
-        """A section that spans several uniform lengths takes the model's figure for the weakest."""
-        parts = np.union1d(bounds, self._clear_of(np.setdiff1d(bounds, self._found)))
-        if parts.tobytes() not in self._model_of:
-            ground = SectionGround(self.profile, self.spots, parts)
-            on_fill = ground.share(self.profile.earthworks == Earthworks.HIGH_FILL) >= _WHOLLY
-            self._model_of[parts.tobytes()] = ground.design_cbr(self.brief.rule), on_fill
-        by_part, on_fill = self._model_of[parts.tobytes()]
-        first = np.searchsorted(parts, bounds[:-1])
-        model, fill = np.minimum.reduceat(by_part, first), np.logical_and.reduceat(on_fill, first)
 
-        design, by_tests = self._with_tests(bounds, model)
-        fill_cbr = self.brief.settings.fill_cbr or min(self.brief.suitable_cbr, HIGHEST_CBR)
-        fill |= np.logical_or.reduceat(on_fill, first) & (fill_cbr < design)
-        basis = np.select([fill, by_tests], [Basis.FILL, Basis.TESTS], Basis.MODEL)
-        return Figures(np.where(fill, fill_cbr, design), basis, model, parts, by_part)
+def _unchanged(bounds: np.ndarray, held: list[Held]) -> list[tuple[int, Held]]:
+    """The held sections that still have their limits, each with its position."""
+    places = np.searchsorted(bounds[1:-1], [(each.distance_from + each.distance_to) / 2 for each in held])
+    pairs = zip(places.tolist(), held, strict=True)
+    return [(at, each) for at, each in pairs if np.abs(bounds[at : at + 2] - each[:2]).max() < SAME_PLACE]
 
-    def _with_tests(self, bounds: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The design CBR by `--design-from`, and where the tests set it. An upper bound can only lower it."""
-        design_from = self.brief.settings.design_from
-        if design_from == "model":
-            return model, np.zeros(len(model), bool)
-        tests = section_tests(self._used, self.spots, bounds, self.brief.rule)
-        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
-        by_tests = ((at_most > 0) & (at_most < model)) | (~np.isnan(measured) & (design_from == "tests"))
-        return np.where(by_tests, np.minimum(at_most, HIGHEST_CBR), model), by_tests
 
-    def _clear_of(self, decided: np.ndarray) -> np.ndarray:
-        """The bounds of uniform lengths, less those that a decision would leave with a sliver to set a section."""
-        reach = self.brief.settings.min_section / 2
-        return self._found[np.equal(*(np.searchsorted(decided, self._found + each) for each in (-reach, reach)))]
+def _commonest_units(units: pd.DataFrame, bounds: np.ndarray) -> np.ndarray:
+    edges, code = np.r_[units["distance_from"], bounds[-1]], np.array([ORDER[each] for each in units["unit"]])
+    lengths = (code == np.arange(len(UNITS))[:, None]) * np.diff(edges)
+    within = [np.diff(np.interp(bounds, edges, np.r_[0, np.cumsum(each)])) for each in lengths]
+    return UNITS[np.round(within, 3).argmax(axis=0)].astype(str)
+
+
+def _adoption_outcomes(
+    adoptions: list[Decision], strip: str, bounds: np.ndarray, design: np.ndarray, lengths: np.ndarray, by: np.ndarray
+) -> list[Outcome]:
+    """The `design` CBRs between `bounds` that each replaced, and whether it still sets all of its `lengths`."""
+    outcomes = []
+    for at, each in enumerate(adoptions):
+        kept, shared = lengths[by == at].sum(), np.diff(bounds.clip(each.start, each.end))
+        old = design[shared >= min(SAME_PLACE, shared.max())]
+        replaced = f"CBR {old.min():g}" + f" to {old.max():g}" * bool(old.max() > old.min())
+        problem = f"a later decision adopts another CBR over {'part' if kept else 'all'} of it"
+        problem += f" on strip {strip}" * bool(strip)
+        overridden = not kept or kept < each.end - each.start - 2 * SAME_PLACE
+        outcomes.append(Outcome(each, strip, bool(kept), replaced * bool(kept), problem * bool(overridden)))
+    return outcomes

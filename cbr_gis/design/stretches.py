@@ -1,4 +1,4 @@
-"""From/to schedules of weak ground, tidied to a length that can be built, each with its reason."""
+"""From/to schedules of weak ground, each with its reason; and the weak results that lie in none of them."""
 
 from collections import namedtuple
 from operator import attrgetter
@@ -9,39 +9,29 @@ import pandas as pd
 
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
-from cbr_gis.corridor.profile import Evidence, RouteProfile
-from cbr_gis.design.findings import NAMED_BY, Source, listed, named
-from cbr_gis.design.runs import runs, tidy, too_short, touched
-from cbr_gis.design.tables import typed_table
+from cbr_gis.corridor.evidence import Evidence
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.ground.extents import REACH
+from cbr_gis.ground.findings import NAMED_BY, Source, listed, named
+from cbr_gis.ground.runs import holding, runs, tidy, too_short, touched, typed_table
+from cbr_gis.ground.soils import Unit
+from cbr_gis.samples.kinds import is_weak, lowest_results, result_text
+from cbr_gis.samples.schema import Status
 from cbr_gis.settings import Settings
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE, Level, is_flagged, least_flagged
 
-# Metres beyond a stretch within which every hole may explain it.
-_NEAR = 50.0
 _ENOUGH_STEPS = 5000
 _LEVELS = ("", Level.POSSIBLE.value, Level.LIKELY.value)
 _TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"level": str, "basis": str}
 _TYPES |= {"max_prob_low": float, "min_cbr": float, "min_result": str, "reason": str}
-_FIELDS = (*NAMED_BY, "distance", "lowest", "weak", "suspect", "rank")
+_FIELDS = (*NAMED_BY, "predicted", "distance", "lowest", "weak", "suspect", "rank")
 _Row = namedtuple("_Row", _FIELDS)  # type: ignore[misc]
-
-
-def with_ranks(found: pd.DataFrame) -> pd.DataFrame:
-    """The findings, with which of them a stretch `counts`, which are `suspect`, and their `rank` from the weakest.
-
-    What is suspect may be weak though no result proves it, and must not be averaged away by firmer ground around it.
-    """
-    untested = found["lowest"].isna() & ~found["stripped"]
-    keys = found["predicted"], ~found["bounded"], found["lowest"], ~found["weak"]
-    return found.assign(
-        counts=found["in_window"] & found["own"] & ((found["source"] == Source.SAMPLE) | found["very_soft"]),
-        suspect=found["bounded"] | (untested & ((found["prob_low"] >= LIKELY) | found["very_soft"])),
-        rank=np.argsort(np.lexsort([each.to_numpy(float) for each in keys])),
-    )
+# What should have been on the map comes before what lies beyond its limits, or below it.
+_UNMAPPED_ORDER = {Status.SET_ASIDE: 0, Status.USED: 1, Status.TRAINING_ONLY: 2}
 
 
 def find_stretches(
-    profile: RouteProfile, found: pd.DataFrame, spots: pd.DataFrame, settings: Settings, notation: Notation
+    profile: RouteProfile, evidence: dict[str, np.ndarray], spots: pd.DataFrame, settings: Settings, notation: Notation
 ) -> pd.DataFrame:
     """The weak stretches of one route and strip.
 
@@ -51,8 +41,8 @@ def find_stretches(
     Parameters
     ----------
     profile : RouteProfile
-    found : DataFrame
-        The strip's `findings`.
+    evidence : dict
+        The strip's `design_evidence`.
     spots : DataFrame
         Its soft spots.
     settings : Settings
@@ -60,11 +50,14 @@ def find_stretches(
         For the reasons.
     """
     edges, prob_low = profile.edges, profile.distribution.cdf(settings.threshold)
-    rows = found[found["counts"]]
-    reach = np.nan_to_num(rows["span"].to_numpy(float)) / 2
-    distance = rows["distance"].to_numpy(float)
-    first, last = distance - reach, distance + reach
-    weak, suspect = rows["weak"].to_numpy(bool), rows["suspect"].to_numpy(bool)
+    logged = (evidence["unit"] == Unit.VERY_SOFT) | (evidence["unit"] == Unit.SOFT)
+    rows = {name: values[(evidence["source"] == Source.SAMPLE) | logged] for name, values in evidence.items()}
+    # What may be weak, though no result proves it, must not be averaged away by firmer ground around it.
+    untested = np.isnan(rows["lowest"]) & ~rows["stripped"]
+    suspect = rows["bounded"] | (untested & ((rows["prob_low"] >= LIKELY) | (rows["source"] == Source.LOG)))
+    weak, distance, reach = rows["weak"], rows["distance"], np.nan_to_num(rows["span"]) / 2
+    rank = np.argsort(np.lexsort([rows["predicted"], ~rows["bounded"], rows["lowest"], ~weak]))
+    rows, first, last = rows | {"suspect": suspect, "rank": rank}, distance - reach, distance + reach
     soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
     likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
     possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
@@ -146,8 +139,42 @@ class _Reasons:
         """The weakest of what was found in a stretch and in the nearest holes on either side."""
         if not self.records:
             return "No sample in the depth window"
-        first, last = np.searchsorted(self.distance, [low - _NEAR, high + _NEAR])
+        first, last = np.searchsorted(self.distance, [low - REACH, high + REACH])
         ends = self.distance[[max(first - 1, 0), min(last, len(self.records) - 1)]]
         rows = self.records[np.searchsorted(self.distance, ends[0]) : np.searchsorted(self.distance, ends[1], "right")]
         rows.sort(key=lambda row: row.lowest if row.result else row.predicted if row.predicted > 0 else np.inf)
         return f"Predicted from {listed(rows, self.units, 2)}"
+
+
+def weak_unmapped(samples: pd.DataFrame, stretches: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The name, place, `result` and `reason` of each weak result that lies in no stretch.
+
+    Parameters
+    ----------
+    samples : DataFrame
+        Every row that was read, whatever its status.
+    stretches : DataFrame
+        `route`, `strip`, `distance_from` and `distance_to` of the job's stretches, in order along each strip.
+    settings : Settings
+        For the threshold.
+    """
+    weak = samples[is_weak(samples, settings.threshold) & ~samples["second_place"]]
+    distance, strips, rows_on = (
+        weak["distance"].to_numpy(float),
+        weak["strip"].to_numpy(),
+        weak.groupby("route").indices,
+    )
+    mapped = np.zeros(len(weak), bool)
+    for (route, strip), own in stretches.groupby(["route", "strip"]):
+        rows = rows_on.get(route, np.empty(0, int))
+        inside = holding(own, distance[rows]) >= 0
+        mapped[rows] |= inside & ((strips[rows] == strip) | (strips[rows] == "") | (strip == ""))
+    lost = weak[~mapped]
+    order = lost["status"].map(_UNMAPPED_ORDER), lowest_results(lost).mask(lost["too_soft"], 0)
+    lost = lost.iloc[np.lexsort(order[::-1])]
+    # Any other row has a note that says why it is not used.
+    reason = lost["note"].mask(lost["status"] == Status.USED, "outside the limits of the map")
+    table = lost[["sample_id", "hole", "source", "row", "route", "strip", "distance"]].assign(
+        result=result_text(lost), reason=reason
+    )
+    return table.reset_index(drop=True)

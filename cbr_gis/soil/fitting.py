@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.soils import is_peat
 from cbr_gis.samples.schema import Status
-from cbr_gis.soil.experience import is_peat, peat_level, with_peat
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix, text
 from cbr_gis.soil.kernel import Kernel
@@ -16,6 +16,7 @@ from cbr_gis.soil.learners import FoldLearners
 from cbr_gis.soil.nchrp import Nchrp
 from cbr_gis.soil.noise import Noise, fit_skew
 from cbr_gis.soil.novelty import KnownSoils
+from cbr_gis.soil.peat import peat_level, with_peat
 from cbr_gis.soil.predictor import FittedModel, Rows, missing_variance, noise_covariates
 from cbr_gis.soil.priors import KernelPrior, NoisePrior, Priors, SitePrior
 from cbr_gis.soil.regression import Observations, Posterior, pseudo_observations

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.findings import SAME_SOIL
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.inputs import INDEX_TESTS, flag, text
 
-SAME_SOIL = 0.5
-"""Samples of one hole within this many metres of depth are taken to be of one soil."""
 _FEWEST_REPORTS, _FEWEST_HOLES = 8, 3
 
 _BORROWED_TOGETHER = (

@@ -68,9 +68,14 @@ class SoilFit:
         return _converted(self.training.without(hidden, among), self.shift[among])
 
 
-def fit_soil(table: pd.DataFrame, settings: Settings, priors: Priors | None = None) -> SoilFit:
-    """Choose the kind of CBR and the effort to map, and learn that CBR from the index tests and logs of `table`."""
-    recipe = recipe_of(settings, ready_model(settings), priors)
+def fit_soil(
+    table: pd.DataFrame, settings: Settings, base: Predictor | None = None, priors: Priors | None = None
+) -> SoilFit:
+    """Choose the kind of CBR and the effort to map, and learn that CBR from the index tests and logs of `table`.
+
+    `base` is the ready model whose errors are learned, if there is one.
+    """
+    recipe = recipe_of(settings, base, priors)
     kind = choose_kind(table, settings, recipe.base)
     results = Results.of(table, kind)
     filled, effort = _with_efforts(borrow_index_tests(table), results.tested, kind, settings, recipe.base)

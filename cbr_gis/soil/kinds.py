@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.soils import TOO_SOFT_CBR
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
-
-TOO_SOFT_CBR = 1.0
-"""A sample that was too soft to test is taken to lie somewhere below this."""
 
 _LABORATORY = (CbrKind.SOAKED, CbrKind.AS_TESTED, CbrKind.UNSOAKED)
 _ENOUGH_HOLES = {CbrKind.SOAKED: 5, CbrKind.AS_TESTED: 20}

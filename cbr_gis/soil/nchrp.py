@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.soils import is_peat
 from cbr_gis.samples.kinds import CbrKind
-from cbr_gis.soil.experience import is_peat, peat_level, with_peat
 from cbr_gis.soil.inputs import index_tests
 from cbr_gis.soil.noise import student_mixture
+from cbr_gis.soil.peat import peat_level, with_peat
 from cbr_gis.soil.priors import NoisePrior, PeatPrior
 from cbr_gis.soil.values import SoilValues
 from cbr_gis.stats.distribution import CbrDistribution

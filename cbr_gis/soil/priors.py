@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from cbr_gis.ground.soils import PRESUMED_CBR, Unit
 from cbr_gis.soil.inputs import UNITS
 
 
@@ -106,7 +107,7 @@ class EffortPrior:
 class PeatPrior:
     """The CBR of peat: its median, the spread between sites and within one, and the most that it is ever given."""
 
-    cbr: float = 0.7
+    cbr: float = PRESUMED_CBR[Unit.PEAT]
     between_sd: float = 0.8
     within_sd: float = 0.5
     highest_cbr: float = 1.5

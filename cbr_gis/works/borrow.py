@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from cbr_gis.alignment import Route
-from cbr_gis.design.cautions import FREE_SWELL, HIGH_LIQUID_LIMIT, HIGH_PLASTICITY_INDEX, ORGANIC_CONTENT, SWELL
+from cbr_gis.ground.soils import problem_soils
 
 NO_AREA = -1
 LAST_RESORT = 1e4
@@ -20,11 +20,12 @@ _FIRST_TRIED = 4
 
 def with_suitability(areas: pd.DataFrame, lowest_cbr: float) -> pd.DataFrame:
     """The areas, with whether each is `suitable`, and the `reason` if it is not."""
+    problems = problem_soils(areas)
     faults = {
         "rejected": areas.get("rejected", False),
-        "swelling soil": areas["expansive"] | (areas["swell"] > SWELL) | (areas["free_swell"] > FREE_SWELL),
-        "organic soil": areas["organic_soil"] | (areas["organic"] >= ORGANIC_CONTENT),
-        "highly plastic soil": (areas["ll"] >= HIGH_LIQUID_LIMIT) | (areas["pi"] >= HIGH_PLASTICITY_INDEX),
+        "swelling soil": problems["swelling"],
+        "organic soil": problems["organic"],
+        "highly plastic soil": problems["highly_plastic"],
         f"CBR below {lowest_cbr:g}": areas["cbr"] < lowest_cbr,
         "no CBR test": areas["cbr"].isna(),
         "no quantity left": areas["quantity"] <= 0,

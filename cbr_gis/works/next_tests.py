@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, owens_t
 
+from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.line import distance_to_nearest
-from cbr_gis.corridor.profile import Errors, Evidence, RouteProfile, middles
+from cbr_gis.corridor.profile import Errors, RouteProfile
+from cbr_gis.ground.runs import middles
+from cbr_gis.ground.soils import is_peat
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.samples.schema import Status, has_results
-from cbr_gis.soil.experience import is_peat
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE
 from cbr_gis.works.specification import Specification
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cbr_gis.corridor.profile import RouteProfile, middles
+from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.decisions import Decision, Decisions
+from cbr_gis.ground.runs import middles
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.messages import WarningNote
@@ -129,7 +130,7 @@ def _with_kinds(
         chainage[rows] = np.c_[route.chainage_at(ends[rows, 0]), route.chainage_at(ends[rows, 1], "back")]
         cut = np.r_[0, np.cumsum(np.diff(profile.edges) * (profile.earthworks == Earthworks.CUT))]
         in_cutting[rows] = (np.diff(np.interp(ends[rows], profile.edges, cut)) > np.diff(ends[rows]) / 2).ravel()
-        for decision in decisions.on(profile, Kind.TREAT):
+        for decision in decisions.on(profile.route.name, profile.strip, Kind.TREAT):
             middle = middles(ends[rows].T)[0]
             setter[rows[(middle > decision.start) & (middle < decision.end)]] = len(placed)
             placed.append((decision, profile.strip))

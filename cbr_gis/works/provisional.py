@@ -12,7 +12,8 @@ from scipy.linalg import lapack
 from scipy.sparse import csc_array
 from scipy.special import ndtri
 
-from cbr_gis.corridor.profile import RouteProfile, middles
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.ground.runs import middles
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.works.pavement import effective_cbr

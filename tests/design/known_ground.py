@@ -4,16 +4,17 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from cbr_gis.design.remarks import with_remarks
 
 from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.corridor.profile import RouteProfile, middles
-from cbr_gis.design.brief import read_brief
+from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.cautions import hazards
 from cbr_gis.design.limits import steps_within
-from cbr_gis.design.remarks import with_remarks
 from cbr_gis.design.section_tests import used_samples
 from cbr_gis.design.sections import Sections
+from cbr_gis.ground.runs import middles
+from cbr_gis.job import read_brief
 from cbr_gis.samples.schema import COLUMNS, HOLE_COLUMNS, STRATUM_COLUMNS, typed
 from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cbr_gis import InputError, check_samples, map_corridor
 from cbr_gis.chainage import notation_named
-from cbr_gis.design.brief import read_brief
+from cbr_gis.job import read_brief
 from cbr_gis.settings import Settings
 from tests.design.known_ground import TREATMENT, alignment, design, limits_and_cbr
 from tests.jobs import small_job, straight_road

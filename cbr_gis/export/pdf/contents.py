@@ -14,7 +14,6 @@ import pandas as pd
 from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.corridor.profile import Evidence
-from cbr_gis.design.cautions import soil_cautions
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
@@ -204,7 +203,7 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
         text=shown["shown_text"],
         weak=shown["weak"] | ((shown["shown_cbr"] < result.settings.threshold) & ~hidden),
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
-        caution=soil_cautions(table).any(axis=1) & used,
+        caution=(table["hazard"] != "") & used,
         priority=np.select(
             [(used | rejected) & shown["weak"], used | rejected], [Priority.WEAK, Priority.TESTED], Priority.OTHER
         ),

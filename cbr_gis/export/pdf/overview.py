@@ -7,7 +7,6 @@ import pandas as pd
 
 from cbr_gis.chainage import round_interval
 from cbr_gis.chainage.units import job_units
-from cbr_gis.corridor.profile import Evidence
 from cbr_gis.export import palette
 from cbr_gis.export.long_section import left_to_right, round_range
 from cbr_gis.export.pdf import lettering, symbols
@@ -32,7 +31,7 @@ from cbr_gis.export.pdf.page import (
 )
 from cbr_gis.export.pdf.plan import View, between, north_arrow, scale_bar
 from cbr_gis.export.pdf.symbols import UNSAMPLED_PEN, Pen
-from cbr_gis.result import MapResult
+from cbr_gis.result import Evidence, MapResult
 
 _ROAD_WIDTH = 0.5
 _STRETCH_WIDTHS = {"likely": 3.0, "possible": 1.7}

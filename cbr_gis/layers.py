@@ -1,11 +1,13 @@
 """From tables in distance along a route to the layers of a result, with chainage and geometry."""
 
+from collections.abc import Iterator
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
-from cbr_gis.alignment import Alignment
+from cbr_gis.alignment import Alignment, Route
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.limits import Limits, from_limits
 from cbr_gis.locate.formation import Formation
@@ -28,29 +30,43 @@ class Layers:
         joined.insert(1, "strip", pd.Series([each.strip for each in self._profiles]).repeat(sizes).array)
         return joined
 
-    def lines(self, tables: list[pd.DataFrame]) -> gpd.GeoDataFrame:
-        """A table for each profile, with `distance_from` and `distance_to`, as lines along the road."""
-        ends = [table[["distance_from", "distance_to"]].to_numpy(float).T for table in tables]
-        spans = [(profile.route, start, end) for profile, (start, end) in zip(self._profiles, ends, strict=True)]
-        joined = self.table(self.joined(tables))
-        del tables  # on a network, these and the lines each take hundreds of megabytes
-        joined.insert(2, "chainage_from", np.concatenate([route.chainage_at(start) for route, start, _ in spans]))
-        joined.insert(3, "chainage_to", np.concatenate([route.chainage_at(end, "back") for route, _, end in spans]))
-        lines = np.concatenate([route.cut(start, end) for route, start, end in spans])
-        return gpd.GeoDataFrame(joined, geometry=lines, crs=self._road.crs, copy=False)
+    def lengths(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of the whole job with `distance_from` and `distance_to`, given their chainages."""
+        chainages = np.full((2, len(table)), np.nan)
+        for route, rows, start, end in self._by_route(table):
+            chainages[:, rows] = route.chainage_at(start), route.chainage_at(end, "back")
+        table = self.table(table)
+        table.insert(2, "chainage_from", chainages[0])
+        table.insert(3, "chainage_to", chainages[1])
+        return table
+
+    def lines(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
+        """The same, as lines along the road."""
+        lines = np.empty(len(table), object)
+        for route, rows, start, end in self._by_route(table):
+            lines[rows] = route.cut(start, end)
+        return gpd.GeoDataFrame(self.lengths(table), geometry=lines, crs=self._road.crs, copy=False)
+
+    def _by_route(self, table: pd.DataFrame) -> Iterator[tuple[Route, np.ndarray, np.ndarray, np.ndarray]]:
+        start, end = (table[name].to_numpy(float) for name in ("distance_from", "distance_to"))
+        for name, rows in table.groupby("route").indices.items():
+            if name:
+                yield self._road.route(name), rows, start[rows], end[rows]
 
     def steps(self, threshold: float) -> gpd.GeoDataFrame:
         """A line for each step of each profile."""
         return self.lines(
-            [
-                each.distribution.table(threshold).assign(
-                    evidence=each.evidence,
-                    earthworks=each.earthworks,
-                    distance_from=each.edges[:-1],
-                    distance_to=each.edges[1:],
-                )
-                for each in self._profiles
-            ]
+            self.joined(
+                [
+                    each.distribution.table(threshold).assign(
+                        evidence=each.evidence,
+                        earthworks=each.earthworks,
+                        distance_from=each.edges[:-1],
+                        distance_to=each.edges[1:],
+                    )
+                    for each in self._profiles
+                ]
+            )
         )
 
     def points(self, table: pd.DataFrame) -> gpd.GeoDataFrame:

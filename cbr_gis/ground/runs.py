@@ -1,6 +1,37 @@
-"""Runs of flagged steps along a route. `edges` are distances, one more than there are steps."""
+"""Runs of steps along a route, and tables of them. `edges` are distances, one more than there are steps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
+
+
+def middles(edges: np.ndarray) -> np.ndarray:
+    """The middle of each step."""
+    return (edges[:-1] + edges[1:]) / 2
+
+
+def changes(values: np.ndarray) -> np.ndarray:
+    """The edges at which a value changes, with the first and the last.
+
+    >>> changes(np.array([4, 4, 7])).tolist()
+    [0, 2, 3]
+    """
+    return np.r_[0, np.flatnonzero(values[1:] != values[:-1]) + 1, len(values)]
+
+
+def holding(lengths: pd.DataFrame, distance: np.ndarray) -> np.ndarray:
+    """The position of the row that holds each distance, or -1. The rows are in order, and do not overlap."""
+    row = np.searchsorted(lengths["distance_from"].to_numpy(), distance + 1e-6) - 1
+    return np.where(distance <= np.append(lengths["distance_to"].to_numpy(), -np.inf)[row] + 1e-6, row, -1)
+
+
+def rows_between(distance: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:
+    """The positions of the distances between each pair of bounds. One on a bound goes with the length after it."""
+    order = np.argsort(distance, kind="stable")
+    ends = np.searchsorted(distance[order], np.append(bounds[:-1], bounds[-1] + 1e-6))
+    return np.split(order, ends)[1:-1]
 
 
 def runs(flagged: np.ndarray) -> list[list[int]]:
@@ -46,3 +77,14 @@ def _close_gaps(flagged: np.ndarray, free: np.ndarray, edges: np.ndarray, shorte
         if start > 0 and end < len(flagged) and too_short(edges, start, end, shortest):
             closed[start:end] = True
     return closed
+
+
+def typed_table(rows: Sequence[tuple[Any, ...]], types: Mapping[str, type]) -> pd.DataFrame:
+    """A table whose columns have their types even with no rows. `DataFrame.astype` takes several times as long.
+
+    >>> typed_table([], {"depth": float, "decided": bool}).dtypes.tolist()
+    [dtype('float64'), dtype('bool')]
+    """
+    columns = zip(*rows, strict=True) if rows else [()] * len(types)
+    typed = zip(types.items(), columns, strict=True)
+    return pd.DataFrame({name: np.array(column, kind) for (name, kind), column in typed})

@@ -1,0 +1,55 @@
+"""Rock, peat and very soft ground take their own tests, or else the CBR that their description suggests."""
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.ground.runs import holding, middles, touched
+from cbr_gis.ground.site import StripGround
+from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
+from cbr_gis.stats.distribution import CbrDistribution
+
+_IN_A_SPOT = 0.9  # the chance of meeting the soft ground there, since a spot's ends and sides are drawn between holes
+
+
+def presumed(log_cbr: np.ndarray) -> CbrDistribution:
+    """The distribution about each median."""
+    return CbrDistribution.lognormal(log_cbr, np.full(len(log_cbr), PRESUMED_SD))
+
+
+def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
+    """The distribution at each step, with rock in place of the `soil` where that is the unit."""
+    rock = ground.units[ground.units["unit"] == Unit.ROCK]
+    if rock.empty:
+        return soil
+    row = holding(rock, middles(edges))
+    level, here = _levels(rock, ground.found[ground.found["unit"] == Unit.ROCK])[row, None], row[:, None] >= 0
+    return CbrDistribution(soil.weights, np.where(here, level, soil.means), np.where(here, PRESUMED_SD, soil.sds))
+
+
+def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
+    """The distribution at each step before the soft spots are dug out."""
+    spots = ground.spots
+    if spots.empty:
+        return remaining
+    start, end = spots["distance_from"].to_numpy(), spots["distance_to"].to_numpy()
+    chance = _IN_A_SPOT * touched(edges, start, end)[:, None]
+    spot = np.searchsorted(start, edges[1:] - 1e-6).clip(1) - 1
+    found = ground.found
+    level = _levels(spots, found[found["dug_out"] & (found["weak"] | found["dig_to"].notna())])[spot]
+    return CbrDistribution(
+        np.c_[(1 - chance) * remaining.weights, chance],
+        np.c_[remaining.means, np.minimum(level, remaining.log_mean)],
+        np.c_[remaining.sds, np.full(len(spot), PRESUMED_SD)],
+    )
+
+
+def _levels(lengths: pd.DataFrame, found: pd.DataFrame) -> np.ndarray:
+    """The mean ln CBR of the results `found` in each length, or else what is presumed of its unit."""
+    tests = found[found["lowest"].notna() & found["in_window"] & found["own"]]
+    own = (
+        np.log(tests["cbr"])
+        .groupby(holding(lengths, tests["distance"].to_numpy(float)))
+        .mean()
+        .reindex(range(len(lengths)))
+    )
+    return np.where(own.isna(), np.log(lengths["unit"].map(PRESUMED_CBR).to_numpy(float)), own)

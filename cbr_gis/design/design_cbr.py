@@ -1,0 +1,106 @@
+"""The CBR that most of a length's ground is predicted to meet, and the weak pockets that fall far short of it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.rules import DesignRule
+from cbr_gis.ground.extents import REACH, halfway
+from cbr_gis.ground.runs import middles, runs, tidy
+from cbr_gis.ground.soils import Unit
+from cbr_gis.locate.formation import Earthworks
+
+FAR_BELOW = 1.5
+"""Weak ground is designed apart when the design CBR around it is this many times its own."""
+_TRACE = 1e-9  # not zero, so that a length which is all designed apart still has a figure
+
+
+class Pocket(NamedTuple):
+    """A length that is weaker than the design around it. `cause` is its lowest result, if a result sets its `cbr`."""
+
+    start: float
+    end: float
+    cbr: float
+    cause: Any
+
+
+class SectionGround:
+    """The ground of each section. A step across a boundary counts in part on each side."""
+
+    def __init__(self, profile: RouteProfile, bounds: np.ndarray) -> None:
+        edges = np.union1d(profile.edges, bounds)
+        self._sections = len(bounds) - 1
+        self._section = np.searchsorted(bounds[1:-1], edges[:-1], side="right")
+        self._step = np.searchsorted(profile.edges[1:-1], edges[:-1], side="right")
+        self._length, self._remaining = np.diff(edges), profile.remaining
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Along each section, of a value for each step."""
+        return self._total(self._length * values[self._step]) / self._total(self._length)
+
+    def design_cbr(self, rule: DesignRule, apart: np.ndarray | None = None) -> np.ndarray:
+        """The highest of the rule's values that enough of each section meets, but for steps that are `apart`."""
+        values, ground = rule.design_values, self._remaining[self._step]
+        weight = self._length if apart is None else self._length * np.where(apart[self._step], _TRACE, 1)
+        allowed = (1 - rule.share) * self._total(weight)
+        met, unmet = np.zeros(self._sections, int), np.full(self._sections, len(values))
+        while (unmet - met > 1).any():
+            trial = (met + unmet) // 2
+            enough = self._total(weight * ground.cdf(values[trial][self._section])) <= allowed
+            met, unmet = np.where(enough, trial, met), np.where(enough, unmet, trial)
+        return values[met]
+
+    def _total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._section, values, self._sections)
+
+
+def logged_weak(profile: RouteProfile) -> np.ndarray:
+    """The steps in soft clay or swelling soil."""
+    return (profile.unit == Unit.SOFT) | (profile.unit == Unit.EXPANSIVE)
+
+
+def weak_pockets(
+    profile: RouteProfile, found: pd.DataFrame, around: np.ndarray, rule: DesignRule, shortest: float
+) -> list[Pocket]:
+    """The lengths whose log or whose result is `FAR_BELOW` the design CBR `around` each step.
+
+    A weak result stands for the road halfway to the next hole on each side. None is shorter than `shortest`.
+    """
+    edges, logged, own = profile.edges, logged_weak(profile), np.full(len(around), np.inf)
+    if logged.any():
+        bounds = np.union1d([0, len(logged)], runs(logged))
+        own = np.where(logged, SectionGround(profile, edges[bounds]).design_cbr(rule).repeat(np.diff(bounds)), np.inf)
+
+    holes = found[found["own"].to_numpy() & found["in_window"].to_numpy() & ~(found["offset"].abs() > REACH)]
+    weak = holes[holes["weak"].to_numpy() & ~holes["stripped"].to_numpy() & ~holes["dug_out"].to_numpy()]
+    at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
+    far = np.flatnonzero(FAR_BELOW * cbr < around[np.searchsorted(edges[1:-1], at)])
+    pits = holes["distance"][holes["source"] != "probe"].to_numpy(float)
+    (start, end), span = halfway(pits, at[far]), np.nan_to_num(weak["span"].to_numpy(float)[far]) / 2
+    start, end = np.minimum(start, at[far] - span), np.maximum(end, at[far] + span)
+    cause, first = np.full(len(around), -1), np.searchsorted(middles(edges), start)
+    last = np.maximum(np.searchsorted(middles(edges), end), np.searchsorted(edges[:-1], at[far], "right"))
+    for row, low, high in zip(far, first, last, strict=True):
+        steps = slice(min(low, high - 1), high * bool(edges[-1] >= at[row] or low < high))
+        cause[steps] = np.where(cbr[row] < own[steps], row, cause[steps])
+        own[steps] = np.minimum(own[steps], cbr[row])
+
+    on_ground = profile.earthworks != Earthworks.HIGH_FILL
+    failing = (FAR_BELOW * own < around) & on_ground
+    pockets = []
+    for low, high in runs(tidy(failing, on_ground, edges, shortest)):
+        step = low + int(np.where(failing, own, np.inf)[low:high].argmin())
+        result = next(weak.iloc[[cause[step]]].itertuples()) if cause[step] >= 0 else None
+        pockets.append(Pocket(edges[low], edges[high], tenths_down(own[step]) if result else own[step], result))
+    return pockets
+
+
+def tenths_down(cbr: float) -> float:
+    """A result as a design CBR.
+
+    >>> tenths_down(3.29), tenths_down(0.05)
+    (3.2, 0.05)
+    """
+    return float(np.floor(cbr * 10 + 1e-6) / 10) if cbr >= 0.1 else float(cbr)

@@ -1,0 +1,129 @@
+"""The words beside the design: why each section has its figure, and the basis of the whole schedule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.chainage.units import job_units
+from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.brief import Brief
+from cbr_gis.design.design_cbr import FAR_BELOW
+from cbr_gis.design.section_tests import SectionTests, enough_tests
+from cbr_gis.design.sections import Basis, Sections
+from cbr_gis.ground.extents import REACH
+from cbr_gis.ground.findings import few, named
+from cbr_gis.ground.runs import rows_between
+from cbr_gis.ground.site import StripGround
+from cbr_gis.ground.soils import Unit
+from cbr_gis.messages import count
+
+
+def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGround, brief: Brief) -> list[str]:
+    """For each section: its unit, its holes and its tests, then what set its figure and what that assumes."""
+    figures, holes, units = sections.figures, ground.holes, job_units(brief.notation)
+    column = {name: holes[name].to_numpy() for name in ("hole", "unit", "geology")}
+    start, end = (ground.spots[name].to_numpy() for name in ("distance_from", "distance_to"))
+    gaps, reasons = figures.ground.mean(profile.gap), []
+    in_section = rows_between(holes["distance"].to_numpy(float), figures.bounds)
+    for at, (row, rows) in enumerate(zip(sections.table.itertuples(), in_section, strict=True)):
+        tests = figures.tests[at]
+        if sections.stated[at]:
+            parts = [sections.stated[at].rstrip(".")]
+        elif row.basis == Basis.FILL:
+            parts = ["High fill"]
+        else:
+            found = _ground(row.unit, {name: values[rows] for name, values in column.items()}) + _tested(tests)
+            parts = [found, *_figure(row, at, sections, gaps[at], profile, brief)]
+        if sections.stated[at] and row.basis != Basis.ADOPTED:
+            reasons.append(parts[0])
+            continue
+        dug = (np.minimum(end, row.distance_to) - np.maximum(start, row.distance_from)).clip(0).sum()
+        if dug >= 1:
+            with_tests = f", with {count(tests.left_out, 'test')}" * bool(tests.left_out)
+            parts.append(f"assumes the removal of {units.length.text(dug)} of soft spots{with_tests}")
+        if tests.only:
+            parts.append(f"only {tests.only} count, as most are below the figure of all the tests")
+        if not np.isnan(row.equilibrium_cbr):
+            parts.append(f"equilibrium CBR is for a plasticity index of {tests.plasticity:g}")
+        reasons.append("; ".join(parts))
+    return reasons
+
+
+def _ground(unit: str, holes: dict[str, np.ndarray]) -> str:
+    alike = holes["unit"] == unit
+    geology = list(filter(None, holes["geology"][alike]))
+    name = Unit(unit).label + (f" ({max(dict.fromkeys(geology), key=geology.count)})" if geology else "")
+    if not alike.any():
+        return name
+    if len(alike) <= 3 and alike.all():
+        return f"{name} in {few(holes['hole'])}"
+    return f"{name} in {f'{alike.sum():,} of ' * (not alike.all())}{count(len(alike), 'hole')}"
+
+
+def _tested(tests: SectionTests) -> str:
+    results = tests.results.split(", ")
+    if tests.tests < 2:
+        return f", with one CBR test, of {results[0]}" if tests.tests else ", with no CBR test"
+    return f", with {count(tests.tests, 'CBR test')} from {results[0]} to {results[-1]}"
+
+
+def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RouteProfile, brief: Brief) -> Iterator[str]:
+    """What set the figure, and why it is not the tests' own."""
+    figures, rule, units = sections.figures, brief.rule, job_units(brief.notation)
+    tests, pocket = figures.tests[at], figures.pocket[at]
+    if pocket and pocket.cause and row.design_cbr == pocket.cbr:
+        yield f"{named(pocket.cause, units)}, is far below the ground around, and governs halfway to the next holes"
+    elif row.basis == Basis.PRESUMED:
+        yield "the figure is presumed from its description"
+    elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:
+        figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
+        yield f"the figure is the {figure} of the tests"
+    elif row.basis == Basis.TESTS and tests.counted >= enough_tests(rule) and not tests.weaker:
+        yield f"the model gives {row.model_cbr:g}, but so many tests are not designed below their lowest"
+    elif row.basis == Basis.TESTS:
+        share = f"{row.design_cbr / tests.weakest:.0%} of " * (tests.counted < enough_tests(rule))
+        yield f"the model gives {row.model_cbr:g}, but the figure is kept to {share}the weakest that was found"
+    else:
+        whole = ""
+        if not np.isnan(figures.part_of[at, 0]):
+            start, end = figures.part_of[at]
+            ends = profile.route.chainage_at(start), profile.route.chainage_at(end, "back")
+            whole = " from {} to {}".format(*(brief.notation.format(float(each)) for each in ends))
+        yield f"the figure is predicted for {rule.percentile:g}% of the ground{whole}"
+
+    if row.design_cbr < tests.lowest:
+        if tests.weaker:
+            yield f"it is below the lowest test because of {tests.weaker}"
+        elif gap > 1 - rule.share:
+            yield f"it is below the lowest test because {gap:.0%} of it lies in gaps between the holes"
+        elif tests.counted < enough_tests(rule):
+            yield f"it is below the lowest test because {count(tests.counted, 'test')} may well miss the weakest ground"
+    elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
+        yield f"it is above the tests' own {tests.measured_cbr:g} because the holes around the weakest are stronger"
+
+
+def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
+    """How the job's sections were designed, in sentences from which each figure can be redone."""
+    settings, units = brief.settings, job_units(brief.notation)
+    sentences = [
+        brief.rule.statement,
+        "Each hole speaks for the road halfway to the next that says otherwise. A weak log or result is a section of "
+        f"its own where the design CBR around it is over {FAR_BELOW:g} times as high. A section with "
+        f"{enough_tests(brief.rule)} tests or more is not designed below the lowest, unless its reason says why.",
+    ]
+    if settings.design_from == "tests":
+        sentences.append(
+            "The design CBR is the measured figure, not the predicted one. A section with no test, or whose figure is "
+            "hidden by an upper bound, keeps the predicted one. The boundaries come from the prediction."
+        )
+    elif settings.design_from == "lower":
+        sentences.append("The design CBR is the lower of the predicted and the measured figure.")
+    if len(spots):
+        sentences.append(
+            "The design assumes that each soft spot is dug out and backfilled. Its volume is length × width × depth, "
+            f"and is provisional beyond {units.length.text(REACH)} from a hole that found it. A section's treatment is "
+            "laid on top of that backfill, and is no part of it."
+        )
+    return tuple(sentences)

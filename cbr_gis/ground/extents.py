@@ -1,0 +1,60 @@
+"""How far a hole speaks for the road: halfway to the next that says otherwise, however far that is.
+
+Halfway is measured in plan, so a hole far to one side yields to one on the line. What lies further than `REACH` from
+any hole is not confirmed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from cbr_gis.ground.findings import SIDES
+from cbr_gis.ground.runs import middles
+
+REACH = 100.0
+"""Metres from a hole within which it confirms the ground."""
+VERGE = 15.0
+"""Verges, drains and slopes take about this many metres beyond the treated width."""
+NONE = -1
+
+
+class Strip(NamedTuple):
+    """The cells into which a strip is cut along its route, its name and its treated width."""
+
+    edges: np.ndarray
+    name: str
+    width: float
+
+    def holds(self, holes: pd.DataFrame) -> np.ndarray:
+        """Which holes lie under the strip or its verge."""
+        return holes["own"].to_numpy() & ~(np.abs(holes["offset"].to_numpy(float)) > self.width / 2 + VERGE)
+
+    def nearest(self, holes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest hole to each third of the width in each cell, as a position in `holes`, and how far it is.
+
+        Of holes at one place, the first counts. One under the strip has at least the cell that it lies in.
+        """
+        along, across = holes["distance"].to_numpy(float), holes["offset"].fillna(0).to_numpy(float)
+        # A hole that only states its side is taken to be in the middle of that side.
+        across = np.where(across == 0, holes["side"].map(SIDES).fillna(0).to_numpy(float) * self.width / 2, across)
+        places, first = np.unique(np.c_[along, across], axis=0, return_index=True)
+        thirds = np.array([0, -1, 1] if across.any() else [0]) / 3 + SIDES.get(self.name, 0) / 2
+        points = np.stack(np.broadcast_arrays(middles(self.edges), self.width * thirds[:, None]), axis=-1)
+        gap, nearest = KDTree(places).query(points)
+        nearest, gap = np.vstack([first[nearest], first[nearest[0]]]), np.vstack([gap, gap[0]])
+        under = np.flatnonzero(self.holds(holes) & (along >= self.edges[0]) & (along <= self.edges[-1]))
+        cells, at = np.unique(np.searchsorted(self.edges[1:-1], along[under]), return_index=True)
+        nearest[-1, cells], gap[-1, cells] = under[at], 0
+        return nearest, gap
+
+
+def halfway(holes: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From each distance `at`, halfway back and halfway on to the next of `holes`.
+
+    >>> [each.tolist() for each in halfway(np.array([0.0, 100, 400]), np.array([100.0, 400]))]
+    [[50.0, 250.0], [250.0, inf]]
+    """
+    places = np.r_[-np.inf, np.unique(holes), np.inf]
+    return (at + places[np.searchsorted(places, at) - 1]) / 2, (at + places[np.searchsorted(places, at, "right")]) / 2
