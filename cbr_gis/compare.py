@@ -108,10 +108,17 @@ def compare_maps(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> Co
     for side, tables in (("old", was), ("new", now)):
         pieces[f"design_cbr_{side}"] = cells(tables["design_sections"], pieces[side])["design_cbr"]
     changes = merged(pieces[~np.isclose(pieces["design_cbr_old"], pieces["design_cbr_new"])], COLUMNS[4:])
+    added, retested, removed = _sample_changes(was["samples"], now["samples"])
+    volume_old, volume_new = (
+        float(each["quantities"]["volume_design"].tail(1).sum(min_count=1)) for each in (was, now)
+    )
     return Comparison(
         changes[[*COLUMNS, "length", "distance_from", "distance_to"]],
-        *_sample_changes(was["samples"], now["samples"]),
-        *(float(each["quantities"]["volume_design"].tail(1).sum(min_count=1)) for each in (was, now)),
+        added,
+        retested,
+        removed,
+        volume_old,
+        volume_new,
         (before.cbr_kind, after.cbr_kind),
         Notation(**after.notation),
     )

@@ -66,7 +66,7 @@ def side_by_side(old: Tables, new: Tables, layer: str) -> pd.DataFrame:
         (was, *old_rows), (now, *new_rows) = (side.on(key) for side, key in zip(sides, keys, strict=True))
         bounds = np.union1d(old_rows[1], new_rows[1])
         bounds = bounds[np.diff(bounds, prepend=-np.inf) > SLIVER]
-        rows = [_holding(*each, (bounds[:-1] + bounds[1:]) / 2) for each in (old_rows, new_rows)]
+        rows = [_holding(at, ends, (bounds[:-1] + bounds[1:]) / 2) for at, ends in (old_rows, new_rows)]
         chainage, distance = (bounds - _LAP * np.round(bounds / _LAP)).round(3), now.distance_at(bounds).round(3)
         length = np.where(rows[1] < 0, np.diff(was.distance_at(bounds)), np.diff(distance))
         start, end = (np.where(np.diff(distance) > SLIVER, each, np.nan) for each in (distance[:-1], distance[1:]))

@@ -44,6 +44,7 @@ class Cause(StrEnum):
     MOVED = "A new chainage for"
     DECISION = "The decision to"
     UNDONE = "Withdrawal of the decision to"
+    BOUNDARY = "An edit of"
     ROAD = "A change in"
 
 
@@ -122,7 +123,7 @@ class _Strip:
         self.sections, self.ends = sections[mapped], ends[mapped]
         self.marks = np.r_[0, route.marks(round_interval(self.shortest / 5, brief.notation))[0], route.length]
 
-    def freed(self, found: pd.DataFrame, intake: Intake) -> list[tuple[Cause, str, float, float]]:
+    def freed(self, found: pd.DataFrame, intake: Intake) -> list[tuple[str, str, float, float]]:
         """Each change, with the length that it frees."""
         if len(self.was.repeats) != len(self.now.repeats):
             return [(Cause.ROAD, "the station equations", 0, self.route.length)]
@@ -130,22 +131,22 @@ class _Strip:
             return [(Cause.ROAD, "the length mapped", 0, self.route.length)]
         spans = np.where(found[["was"]], self.now.distance_at(self.was.ends(found)), found[_HELD[:2]])
         placed = ~np.isnan(spans).any(axis=1)
-        spans, (cause, name) = spans[placed], found[["cause", "name"]].to_numpy()[placed].T
-        steady, decided = spans[cause == "", 0], np.isin(cause, [Cause.DECISION, Cause.UNDONE])
-        local = [
-            (*each[:2], *each[2]) for each in zip(cause, name, spans, decided, strict=True) if each[0] and not each[3]
+        steady = np.r_[-np.inf, np.unique(spans[placed & (found["cause"] == ""), 0]), np.inf]
+        changed = placed & (found["cause"] != "").to_numpy()
+        changes = list(zip(*found[["cause", "name"]].to_numpy()[changed].T, *spans[changed].T, strict=True))
+        changes += [(Cause.ROAD, "the formation level", start, end) for start, end in self._regraded(intake)]
+        changes += [(Cause.BOUNDARY, "the list of boundaries", each, each) for each in self._rebounded()]
+        # A route with its own boundaries is split nowhere else, so none of its sections is freed in part.
+        whole = Cause if self.route.name in self.brief.boundaries else (Cause.DECISION, Cause.UNDONE, Cause.BOUNDARY)
+        freed = [
+            (
+                cause,
+                name,
+                *(self._sections_on(start, end) if cause in list(whole) else self._around(start, end, steady)),
+            )
+            for cause, name, start, end in changes
         ]
-        whole = [(*each[:2], *each[2]) for each in zip(cause[decided], name[decided], spans[decided], strict=True)]
-        local += [(Cause.ROAD, "the formation level", *each) for each in self._regraded(intake)]
-        whole += [(Cause.ROAD, "the section boundaries", each, each) for each in self._rebounded()]
-        if self.route.name in self.brief.boundaries:  # the route is split only where the engineer says
-            local, whole = [], local + whole
-        steady = np.r_[-np.inf, np.unique(steady), np.inf]
-        return [
-            *((*each[:2], *self._around(*each[2:], steady)) for each in local),
-            *((*each[:2], *self._sections_on(*each[2:])) for each in whole),
-            *((Cause.ROAD, "the length mapped", *each) for each in self._extended(steady)),
-        ]
+        return freed + [(Cause.ROAD, "the length mapped", *each) for each in self._extended(steady)]
 
     def held(self, freed: np.ndarray) -> pd.DataFrame:
         """What the `freed` lengths leave of the old sections."""

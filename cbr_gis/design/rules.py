@@ -89,10 +89,14 @@ class DesignRule:
         return np.where((cbr >= low) & (cbr <= high), np.minimum(self.uncapped_modulus(cbr), self.modulus_cap), np.nan)
 
     def uncapped_modulus(self, cbr: ArrayLike) -> np.ndarray:
-        """The formula's modulus in MPa, whatever the CBR."""
+        """The modulus in MPa, whatever the CBR.
+
+        Below the formula's range it falls in proportion to the CBR, since a power law makes very soft ground too stiff.
+        """
         above, factor, power = np.array(self.modulus, float).T
-        piece = np.searchsorted(above[1:], cbr)
-        return factor[piece] * np.asarray(cbr, float) ** power[piece]
+        within = np.maximum(cbr, max(self.modulus_range[0], 1e-9))
+        piece = np.searchsorted(above[1:], within)
+        return factor[piece] * within ** power[piece] * (np.asarray(cbr) / within)
 
     def cbr_of(self, modulus: ArrayLike) -> np.ndarray:
         """The CBR that has each modulus, up to the cap. Where the formula's pieces overlap, it is the lower."""
@@ -108,7 +112,8 @@ class DesignRule:
     @property
     def layered_statement(self) -> str:
         """How an effective CBR is found, in words."""
-        return LAYERED[self.layered]
+        low = self.modulus_range[0] * (self.layered == "elastic")
+        return LAYERED[self.layered] + f", with the modulus in proportion to the CBR below {low:g}" * (low > 0)
 
     @property
     def statement(self) -> str:

@@ -20,6 +20,11 @@ def test_cube_root_mean_of_the_top_metre():
     assert effective_cbr(preset("austroads"), 3, 10, [0.3, 1, 1.5]).tolist() == [4.5, 10, 10]
 
 
+def test_the_modulus_formula_is_not_carried_below_its_range():
+    # 17.6 × 2^0.64 is 27.4 MPa. At CBR 0.5 the formula would give 11.3.
+    assert preset("default").uncapped_modulus([0, 0.5, 2]) == pytest.approx([0, 6.86, 27.43], abs=0.01)
+
+
 def test_nothing_is_credited_without_both_a_material_and_a_thickness():
     found = effective_cbr(preset("default"), 0.15, [20, 20, np.nan], [0, np.nan, 0.6])
     assert found.tolist() == [0.15] * 3

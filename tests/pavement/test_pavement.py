@@ -245,6 +245,11 @@ def test_the_offices_catalogue(tmp_path, text):
         method(path, "5.1msa")
 
 
+def test_a_layer_that_is_named_by_its_class_or_cbr_is_not_taken_for_a_label(tmp_path):
+    (path := tmp_path / "ours.csv").write_text(CATALOGUE.replace("base,sub_base", "CBR 80 base,Class 6F2"))
+    assert method(path, "1msa").layers == ("surfacing", "cbr_80_base", "class_6f2")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -254,6 +259,7 @@ def test_the_offices_catalogue(tmp_path, text):
         ("5000000,8", "5000000,<8", "row 5: cbr_from"),
         (",350", ",0.35", "row 4, 'sub_base'"),
         (",350", ",see note", "row 4, 'sub_base'"),
+        (",25,", ",seal,", "row 2, 'surfacing'"),
         ("8,25,150", "8,,", "row 3: no layer"),
         ("sub_base", "Base (mm)", "two columns for one layer"),
     ],

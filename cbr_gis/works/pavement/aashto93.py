@@ -109,7 +109,7 @@ class Aashto93(PavementMethod):
 
 def _coefficients(text: str) -> list[float]:
     match = re.fullmatch(r"[\s,;:/]+".join([r"0[.,](\d+)"] * 3), text.strip())
-    values = [float(f"0.{digits}") for digits in match.groups()] if match else [0]
+    values = [float(f"0.{digits}") for digits in match.groups()] if match else [0.0]
     if not 0.05 <= min(values) <= max(values) <= 0.6:
         raise InputError(
             f"--layer-coefficients is {text!r}, but must be three numbers from 0.05 to 0.6, as in 0.44:0.14:0.11."

@@ -21,7 +21,8 @@ MOST_ROWS, MOST_LAYERS = 5000, 30
 THINNEST, THICKEST = 5, 2000
 _UNIT = re.compile(rf"\b(?:in )?({'|'.join(METRES_IN)})$")
 _NOT_A_LAYER = re.compile(
-    r"^(?:traffic|cbr|total|class|ref\w*|id|no|row|notes?|remarks?|comments?|code|name|description)\b|\bclass$|^$"
+    rf"(?:traffic|cbr)(?: ?from| ?to| range)?(?: (?:{MILLIONS}))?|(?:\w+ )?class|total\b.*"
+    r"|ref|reference|id|no|row|notes?|remarks?|comments?|code|name|description"
 )
 
 
@@ -95,7 +96,7 @@ def read_catalogue(path: Path, settings: Settings, job: Job) -> Catalogue:
 
 def _is_layer(words: str, cells: pd.Series) -> bool:
     """Labels, totals and empty columns are passed over. Any other must hold thicknesses, so no layer is lost."""
-    return not _NOT_A_LAYER.search(words) and any(re.search(r"\d", cell_text(cell)) for cell in cells)
+    return not _NOT_A_LAYER.fullmatch(words) and not all(is_blank(cell_text(cell)) for cell in cells)
 
 
 def _traffic(cell: float | str, millions: bool, where: str) -> float:

@@ -134,7 +134,7 @@ class Irc37(PavementMethod):
         return np.column_stack([surfacing, base, sub_base, *self._strains(support, surfacing, base + sub_base)])
 
     def _choices(self, thinnest: float) -> np.ndarray:
-        return np.arange(self.rounded_up(thinnest), THICKEST, self.step)
+        return np.arange(float(self.rounded_up(thinnest)), THICKEST, self.step)
 
     def _strains(self, support: np.ndarray, surfacing: np.ndarray, granular: np.ndarray) -> tuple[np.ndarray, ...]:
         """The granular modulus, the tensile strain in the surfacing, and the vertical strain on the subgrade."""
