@@ -9,7 +9,7 @@ from cbr_gis.export import palette
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.result import MapResult
 
-CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200)
+CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15)
 """Labelled in this order, after the threshold, for as long as there is room."""
 MARKERS = {kind: palette.SAMPLE_MARKERS[kind] for kind in ("predicted", "other_kind", "measured")}
 """The kinds of sample that are drawn, from the bottom up. A rejected result is a cross."""

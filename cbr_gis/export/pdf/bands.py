@@ -8,7 +8,7 @@ import numpy as np
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
-from cbr_gis.export.pdf.contents import Sheet, Strip
+from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.long_section import draw_difference, step_points, to_ends
 from cbr_gis.export.pdf.page import (
@@ -31,15 +31,9 @@ from cbr_gis.export.pdf.page import (
 from cbr_gis.result import Treatment
 
 _HEADLINE = Style(7.5, bold=True)
-_DECIDED = Style(colour=palette.DECISION, bold=True)
+_CALLOUTS = {"Act before building": palette.THRESHOLD, "Decisions": palette.DECISION, "Revised": palette.NEXT_TEST}
 _ALARM = STRONG._replace(colour=palette.THRESHOLD)
-_MOST_IN_WORDS = 12  # decisions on a sheet: with more, the first would leave no room for the numbers of the rest
-_DECISIONS = {
-    "reject": "{target} rejected",
-    "boundary": "Boundary at {target}",
-    "adopt": "{value} adopted",
-    "soft_spot": "Soft spot {value}",
-}
+_MOST_IN_WORDS = 12  # callouts in a band: with more, the first would leave no room for the numbers of the rest
 _BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill"}
 
 
@@ -81,7 +75,10 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
 def road_bands(sheet: Sheet) -> list[Band]:
     """The bands that the strips share."""
     bands = (
-        (len(sheet.decisions), "Decisions", "", 3.5 + 3 * min(len(sheet.decisions), 2), _decisions),
+        *(
+            (len(rows), title, "", 3.5 + 3 * min(len(rows), 3), partial(_callouts, rows, _CALLOUTS[title]))
+            for title, rows in sheet.callouts.items()
+        ),
         (sheet.strips[0].profile["earthworks"].any(), "Cut and fill", "", 4.5, _earthworks),
         (sheet.samples["soil"].any() or sheet.samples["caution"].any(), "Soil class", "weakest in hole", 9, _soils),
         (len(sheet.next_tests), "Next tests", "", 6.5, _next_tests),
@@ -220,22 +217,16 @@ def _difference(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
     draw_difference(page, box, x, strip.profile["difference"], boundaries[1:])
 
 
-def _decisions(sheet: Sheet, page: Page, box: Box) -> None:
-    """Each is numbered as in the schedule, which gives its reason."""
-    cells = _cells(sheet, box, sheet.decisions)
-    for cell, _ in cells:
-        symbols.decision(page, cell.left, cell.right, box.top + 1.4)
-    rows, labels = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), []
+def _callouts(rows: Rows, colour: str, sheet: Sheet, page: Page, box: Box) -> None:
+    """Each is a bar between two ticks, and is numbered as in its schedule."""
+    cells, y = _cells(sheet, box, rows), box.top + 1.4
+    for (left, _, right, _), _ in cells:
+        page.strokes([left, left, right], [y, y - 1, y - 1], [right, left, right], [y, y + 1, y + 1], colour, 0.5)
+    lines, style = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), STRONG._replace(colour=colour)
     for cell, row in cells:
-        brief = f"D{row.number}{f' ({row.strip})' * bool(row.strip)}. " + _DECISIONS[row.kind].format(
-            target=row.target, value=row.value
-        )
-        whole = brief + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
-        places = [(cell.centre[0], y, align) for y in rows for align in (CENTRE, LEFT, RIGHT)]
-        labels.append((places, [lettering.one_line(text) for text in (whole, brief, f"D{row.number}")]))
-    for places, texts in labels:
-        for text in texts if len(labels) <= _MOST_IN_WORDS else texts[-1:]:
-            if page.label(places, text, _DECIDED, box, gap=1.5):
+        places = [(cell.centre[0], y, align) for align in (CENTRE, LEFT, RIGHT) for y in lines]
+        for text in row.texts if len(cells) <= _MOST_IN_WORDS else row.texts[-1:]:
+            if page.label(places, lettering.shortened(text, box.width / 2, SMALL, True), style, box, gap=1.5):
                 break
 
 

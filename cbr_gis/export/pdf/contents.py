@@ -19,6 +19,7 @@ from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.schedules import Schedule, schedule
 from cbr_gis.result import ITEM_LABELS, MapResult, Test
 from cbr_gis.samples.schema import Status
 
@@ -73,6 +74,12 @@ class Along:
         return rows if within.all() else rows[within]
 
 
+_DECISIONS = {
+    "reject": "{target} rejected",
+    "boundary": "Boundary at {target}",
+    "adopt": "{value} adopted",
+    "soft_spot": "Soft spot {value}",
+}
 _PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
@@ -105,11 +112,12 @@ class Sheet:
     strips: list[Strip]
     marks: list[tuple[float, str]]
     """Where each chainage mark is across the sheet, and its label."""
+    callouts: dict[str, Rows]
+    """Lengths that are marked and explained, by the title of their band."""
     samples: Rows
     holes: Rows
     strata: Rows
     levels: Rows
-    decisions: Rows
     next_tests: Rows
 
 
@@ -138,7 +146,7 @@ class Job:
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
         self._sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
-        self._decisions = Along(_decisions(result), "strip number kind target value replaced")
+        self._callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
         self._tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")
 
@@ -149,13 +157,11 @@ class Job:
             texts = map(self.result.notation.format, extent.route.chainage_at(extent.marks).tolist())
             marks = list(zip(extent.x(extent.marks).tolist(), texts, strict=True))
             samples = self._samples.on(extent)
-            others = [
-                each.on(extent) for each in (self._holes, self._strata, self._levels, self._decisions, self._tests)
-            ]
+            others = [each.on(extent) for each in (self._holes, self._strata, self._levels, self._tests)]
+            callouts = {title: each.on(extent) for title, each in self._callouts.items()}
             for group in (strips[at : at + together] for at in range(0, len(strips), together)):
-                yield Sheet(
-                    self, extent, [self._strip(each, extent, samples) for each in group], marks, samples, *others
-                )
+                own = [self._strip(each, extent, samples) for each in group]
+                yield Sheet(self, extent, own, marks, callouts, samples, *others)
 
     def _strip(self, name: str, extent: Extent, samples: Rows) -> Strip:
         def own(rows: Rows) -> Rows:
@@ -211,9 +217,24 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
     return drawn[(used | outside | rejected) & table["distance"].notna()].sort_values("value", kind="stable")
 
 
-def _decisions(result: MapResult) -> pd.DataFrame:
-    """Those in force, numbered as in their schedule. One at a point is given just enough length to be on a sheet."""
-    rows = result.decisions.assign(number=np.arange(1, len(result.decisions) + 1))
-    end = rows["distance_to"].fillna(rows["distance_from"])
-    reach = 2 * SLACK * (end == rows["distance_from"])
-    return rows.assign(distance_from=rows["distance_from"] - reach, distance_to=end + reach)[rows["applied"]]
+def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndarray]]:
+    """For each band its schedule, the words for each row, and which rows are drawn."""
+    decisions = schedule(result, "decisions")
+    decided = [
+        _DECISIONS.get(row.kind, "{value}").format(target=row.target, value=row.value)
+        + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
+        for row in decisions.rows.itertuples()
+    ]
+    return {"Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept"))}
+
+
+def _numbered(listed: Schedule, words: list[str], drawn: np.ndarray) -> pd.DataFrame:
+    """`texts` are a row's number with its words, and alone. A point is given just enough length to be on a sheet."""
+    rows, numbers = listed.places, listed.columns[0].cells
+    texts = [
+        (f"{number}{f' ({strip})' * bool(strip)}. {text}", number)
+        for number, strip, text in zip(numbers, rows["strip"], words, strict=True)
+    ]
+    start, end = rows["distance_from"], rows["distance_to"].fillna(rows["distance_from"])
+    reach = 2 * SLACK * (end == start)
+    return rows.assign(distance_from=start - reach, distance_to=end + reach, texts=texts)[drawn]

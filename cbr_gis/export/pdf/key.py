@@ -58,7 +58,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
         "Samples": {
             **{label: sample(kind) for kind, label in labels.items() if kind in job.sample_kinds},
             f"Red: below CBR {result.settings.threshold:g}": sample("measured", weak=True),
-            "Hole, with no result": sample("not_mapped"),
+            "Hole with no CBR test": sample("not_mapped"),
         },
         "Ground": {
             **{palette.SOIL_LABELS[soil]: swatch(fill) for soil, fill in palette.SOIL_COLOURS.items() if soil in soils},

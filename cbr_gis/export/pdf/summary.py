@@ -54,7 +54,7 @@ def draw_guide(page: Page, result: MapResult, contents: dict[str, int], extents:
     index = "; ".join(f"{name}, {number}" for name, number in contents.items()) + "."
     page.paragraph(_INDEX._replace(top=page.lines(_INDEX.left, _INDEX.top, ["Sheets"], _HEADING)), index, _BODY)
     if result.alignment.origin == Origin.chainage:
-        draw_whole_road(page, _CHARTS._replace(top=BODY_AREA.top), result)
+        draw_whole_road(page, _MAP, result)
         return "None"
     draw_whole_road(page, _CHARTS, result)
     return f"Plan {scale_text(draw_overview(page, _MAP, result, extents, numbers), job_units(result.notation))}"

@@ -83,11 +83,6 @@ def soft_spot(page: Page, box: Box, fill: str | None = SOFT_TINT) -> None:
     page.box(box, fill, palette.SOFT_SPOT, 0.3)
 
 
-def decision(page: Page, left: float, right: float, y: float) -> None:
-    """A bar between two ticks, which close up for a decision at a point."""
-    page.strokes([left, left, right], [y, y - 1, y - 1], [right, left, right], [y, y + 1, y + 1], palette.DECISION, 0.5)
-
-
 def next_test_box(x: float, y: float, rank: int) -> Box:
     """The space that the mark of a next test takes."""
     return text_box(x, y, str(rank), _NUMBER, CENTRE).inset(-0.9, -0.6)
