@@ -13,7 +13,6 @@ import pandas as pd
 
 from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Units, job_units
-from cbr_gis.corridor.profile import Evidence
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
