@@ -127,3 +127,16 @@ def test_a_line_through_the_pits_cannot_say_which_side_they_are_on():
     with pytest.raises(InputError, match="column of sides or offsets"):
         placed(PITS, by="side")
     assert set(placed(PITS | {"offset": [5, -5, 5, -5, 5]}, by="side").table["strip"]) == {"left", "right"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_the_coordinates_every_pit_keeps_its_chainage(seed):
+    random, rows = np.random.default_rng(seed), 2 + 3 * seed
+    chainage = random.choice([0, 0.4, 5, 60, 700], rows).cumsum() + 5000
+    xy = np.column_stack([chainage, 0 * chainage]) + random.normal(0, random.choice([0, 20, 400]), (rows, 2))
+    xy += random.choice([0, 1e5, np.nan], (rows, 1), p=[0.8, 0.1, 0.1])
+    columns = {"chainage": chainage, "easting": 4e5 + xy[:, 0], "northing": 3e5 + xy[:, 1], "cbr": 6}
+    intake = placed(columns | {"offset": random.normal(0, 30, rows)}, chainage_format="m", samples_crs=27700)
+    route = intake.alignment.routes[0]
+    assert route.chainage_at(intake.table["distance"]) == pytest.approx(chainage)
+    assert (np.diff(route.distance) > 0).all() and np.isfinite(route.point_at(route.edges(10), 5)).all()
