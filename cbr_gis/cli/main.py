@@ -94,22 +94,10 @@ def _inputs(args: Namespace, settings: Settings) -> list[Path]:
 
 
 def _map(args: Namespace, settings: Settings) -> Result:
-    from cbr_gis.export import FILE_NAMES
     from cbr_gis.pipeline import map_corridor
 
     result = map_corridor(args.samples, args.alignment, args.out, settings)
-    others = {kind: args.out / name for kind, name in FILE_NAMES.items() if kind not in result.outputs}
-    left_over = [kind for kind, path in others.items() if _is_output(path)]
-    return {"summary": result.summary(), "outputs": dict(result.outputs), "left_over": left_over}
-
-
-def _is_output(path: Path) -> bool:
-    from cbr_gis.io.authorship import output_kind
-
-    try:
-        return output_kind(path) is not None
-    except OSError:
-        return False
+    return {"summary": result.summary(), "outputs": dict(result.outputs)}
 
 
 def _check(args: Namespace, settings: Settings) -> Result:

@@ -94,7 +94,7 @@ class Deciding(QObject):
 
     def try_out(self, entries: Sequence[Entry], tried: Tried) -> None:
         """Find what decisions would do, and write nothing. `tried` hears only of the last that it asked about."""
-        self._trials[tried] = [replace(each, values={**each.values, "reason": "A trial"}) for each in entries]
+        self._trials[tried] = [replace(each, values={**each.values, "reason": "(your reason)"}) for each in entries]
         self._timer.start()
 
     def drop_trial(self, tried: Tried) -> None:

@@ -56,7 +56,6 @@ class Desktop(QObject):
         self._sections_placed = False
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
-        window.resizeDocks([self.dock], [26 * window.fontMetrics().height()], Qt.Orientation.Horizontal)
         self.dock.hide()
         self.section.hide()
         self.toolbar = iface.addToolBar(NAME)
@@ -86,15 +85,13 @@ class Desktop(QObject):
 
     def show_result(self, path: Path, changes: Changes | None = None, stale: Sequence[str] = ()) -> bool:
         """Load a corridor.gpkg as the project's result, and say whether it could be."""
-        before, empty = self.results.corridor, not self._project.count()
+        before = self.results.corridor
         try:
             corridor = self.results.show(path, changes)
         except UnreadableResult as error:
             self.results.restore()
             self._fail(str(error))
             return False
-        if empty or not self._project.crs().isValid():
-            self._project.setCrs(corridor.crs)
         # Another run of the same road leaves the view where the user is working.
         if before is None or before.crs != corridor.crs or not before.extent.intersects(corridor.extent):
             self._zoom_soon.start()

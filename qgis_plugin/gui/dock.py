@@ -51,6 +51,7 @@ class CorridorDock(QgsDockWidget):
         self.tabs = QTabWidget()
         for title, page in {"Job": self.form, "Check": self.preview, "Results": self.results_tab}.items():
             self.tabs.addTab(page, title)
+        self.tabs.setMinimumWidth(21 * self.fontMetrics().height())
         self.background = Background()
         self.runs = Runs(project, results, self.form, self.background)
         self.fault = self.results_tab.fault

@@ -56,7 +56,8 @@ def designs(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
     yield Proposal(Kind.BOUNDARY, "Add a boundary at {length}", context, fixed, {"at": here})
     context = "This length is dug out and replaced. Its section is designed for the ground that remains."
     around = _around(corridor, place, pick)
-    yield Proposal(Kind.SOFT_SPOT, "Add a soft spot, {length}", context, fixed, {**around, "depth": ""})
+    title = "Change the soft spot {length}" if pick.table == "soft_spots" else "Add a soft spot, {length}"
+    yield Proposal(Kind.SOFT_SPOT, title, context, fixed, {**around, "depth": ""})
     near = place.distance - pick.reach, place.distance + pick.reach  # A spot may be narrower than the pointer.
     for spot in corridor.spanning("soft_spots", place.route, *near, pick.strip)[:_MOST_HOLES]:
         context = f"Nothing is dug out here, and the section is designed for the ground as it is. {spot['reason']}"

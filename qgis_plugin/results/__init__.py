@@ -45,6 +45,8 @@ class Results(QObject):
         """Put this result in the group. Raises UnreadableResult, and then changes nothing."""
         corridor = Corridor(path.absolute())
         self.releasing.emit()
+        if not self._project.count() or not self._project.crs().isValid():
+            self._project.setCrs(corridor.crs)
         self._project.layersRemoved.disconnect(self.follow_project)
         try:
             group.show_layers(self._project, corridor)

@@ -57,11 +57,15 @@ def where(corridor: Corridor, place: Place) -> str:
     profile, text = corridor.profile(place.route), corridor.chainage_text(place.route, place.distance)
     if len(corridor.routes) > 1:
         text = f"{place.route} {text}"
-    if place.offset is not None and round(place.offset):
-        side = "right" if place.offset > 0 else "left"
-        at_end = not 0.001 < place.distance < profile.length - 0.001
-        text += f", {corridor.units['length'].text(abs(place.offset))} {'beyond the end' if at_end else side}"
-    return text
+    return text + aside(corridor, place.offset, at_end=not 0.001 < place.distance < profile.length - 0.001)
+
+
+def aside(corridor: Corridor, offset: float | None, at_end: bool = False) -> str:
+    """An offset, to follow a chainage. Nothing on the centreline."""
+    if offset is None or not round(offset):
+        return ""
+    side = "beyond the end" if at_end else "right" if offset > 0 else "left"
+    return f", {corridor.units['length'].text(abs(offset))} {side}"
 
 
 def ground_at(corridor: Corridor, place: Place, strip: str) -> list[str]:

@@ -116,7 +116,7 @@ def test_a_bound_is_shown_as_a_bound(shown, distance, cbr, text):
 
 def test_an_unmapped_weak_result_is_named(shown, window, widening):
     assert query(widening, "SELECT weak_unmapped FROM run") == [(1,)]
-    assert "warnings" in window.message and "X1/A" in desktop.dock.results_tab.summary.toPlainText()
+    assert "warnings" in window.message and "X1/A" in shown.dock.results_tab.summary.toPlainText()
     tab = shown.dock.results_tab
     tab.show_schedule("weak_unmapped")
     assert cells(tab.table, 0) == ["X1/A"]

@@ -1,13 +1,16 @@
-"""Two jobs from files to issued sheets: the A9 with a decision of each kind and a second phase, and a widening.
+"""Three jobs from files to an issue: the A9 with each kind of decision and a second phase, a widening, and Togo.
 
-Arguments: A9_AGS A9_ALIGNMENT SECOND_PHASE_CSV WIDENING_XLSX NH53_KMZ
+Arguments: A9_AGS A9_ALIGNMENT SECOND_PHASE_CSV WIDENING_XLSX NH53_KMZ TOGO_CSV RATES
 """
+
+import csv
+from pathlib import Path
 
 from cbr_corridor.gui.sources import Source
 from cbr_corridor.results.corridor import Place
 from driver import FOLDER, canvas, pause, project, report, screenshot, the_desktop
 from driving import right_click
-from hands import click_map, decide, enter_job, map_job, reopen, right_click_map, settled
+from hands import click_map, decide, enter_job, issue, map_job, reopen, right_click_map, settled, timed, type_in_sections
 from qgis.core import QgsPointXY
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
@@ -29,10 +32,10 @@ def in_band(distance):
     return QPoint(round(chart.axis.x(distance)), round(chart.bands.area.bottom() - 10))
 
 
-def first_phase(ags, alignment):
+def first_phase(ags, alignment, rates):
     desktop = the_desktop()
-    title_block = {"title": "A9", "firm": "Example firm", "drawing_number": "A9-GE-001", "revision": "P1"}
-    yield from enter_job([ags], alignment, "A9", treatment=TREATMENT, design_rule="uk", **title_block)
+    priced = {"treatment": TREATMENT, "rates": rates, "currency": "£", "traffic": "20msa", "pavement": "aashto93"}
+    yield from enter_job([ags], alignment, "A9", design_rule="uk", title="A9", **priced)
     yield from screenshot("01 job")
     yield from map_job()
     yield from screenshot("02 mapped")
@@ -50,6 +53,21 @@ def first_phase(ags, alignment):
     desktop.section.view.look_at(0, 1e9)
 
 
+def five_changes():
+    desktop, sections = the_desktop(), rows("design_sections")
+    panel, last, was = desktop.sections, len(sections) - 1, desktop.results.corridor.run["cost"]
+    moved = desktop.results.corridor.notation.format(round(sections[0]["chainage_to"], -1) + 50)
+    changes = [(0, "to", moved), (0, "cbr", "4.25"), (1, "kind", "geogrid"), (last, "cbr", "2.75")]
+    yield from type_in_sections([*changes, (last, "kind", "stabilise")])
+    QTest.keyClicks(panel.reason, "Agreed at the design review")
+    yield from screenshot("03 five changes typed")
+    clock, cpu = yield from timed(panel.apply_button.click)
+    report(f"Five changes at once: {clock:.2f} s, {cpu:.2f} s of CPU")
+    assert len(in_force()) == 5 and desktop.results.corridor.run["cost"] != was
+    yield from screenshot("03 five changes applied")
+    panel.close()
+
+
 def decisions():
     desktop = the_desktop()
     tab, view, route = desktop.dock.results_tab, desktop.section.view, desktop.results.corridor.routes[0]
@@ -63,12 +81,14 @@ def decisions():
     assert canvas.center().distance(looking_at[0]) < 20 and abs(canvas.scale() / looking_at[1] - 1) < 0.3
     assert not (FOLDER / "A9" / "strip_plan.pdf").exists() and tab.stale_notice.isVisible()
 
+    desktop.section.view.look_at(0, 1e9)
+    yield pause(0.3)
     longest = max(rows("design_sections"), key=lambda each: each["length"])
     middle = longest["distance_from"] + longest["length"] / 2
     right_click(view, in_band(middle))
     yield from decide("05 boundary", "Add a boundary", "Underbridge")
 
-    [added] = rows("decisions", "kind = 'boundary'")
+    added = rows("decisions", "kind = 'boundary'")[-1]
     start, end = in_band(added["distance_from"]), in_band(added["distance_from"] + longest["length"] / 6)
     QTest.mousePress(view, Qt.MouseButton.LeftButton, pos=start)
     QTest.mouseMove(view.window().windowHandle(), view.mapTo(view.window(), end))
@@ -90,26 +110,35 @@ def decisions():
     assert "soft_spot" not in in_force()
     right_click(view, in_band(6100))
     yield from decide("08 soft spot", "Add a soft spot", "Probes", from_="5+900", to="6+300", depth="1.2")
-    assert set(in_force()) == {"adopt", "boundary", "reject", "soft_spot"}
+    tab.show_schedule("soft_spots")
+    tab.table.selectRow(0)
+    spots = len(rows("soft_spots"))
+    right_click(tab.table.viewport(), QPoint(40, 8))
+    yield from decide("08 no soft spot", "Remove the soft spot", "The probe is far off the line")
+    assert len(rows("soft_spots")) == spots - 1
+    if rows("cautions"):
+        tab.show_schedule("cautions")
+        right_click(tab.table.viewport(), QPoint(40, 8))
+        yield from decide("08 accept", "Accept", "To be dug out under the advance works")
+    assert set(in_force()) >= {"adopt", "boundary", "reject", "soft_spot", "treat"}
 
-    tab.renew_button.click()
-    yield from settled()
+    yield from issue("09 issue", revision="P01", status="For review", firm="Example firm", drawing_number="A9-GE-001")
     tab.show_schedule("decisions")
     tab.table.selectRow(0)
     yield from screenshot("09 issued")
-    assert (FOLDER / "A9" / "strip_plan.pdf").exists() and not tab.stale_notice.isVisible()
+    assert (FOLDER / "A9" / "issued" / "P01" / "strip_plan.pdf").exists() and not tab.stale_notice.isVisible()
 
 
-def second_phase(csv):
+def second_phase(results):
     desktop, decided = the_desktop(), in_force()
     yield from reopen()
     yield from screenshot("10 reopened")
-    desktop.dock.form.samples.add([Source(csv)])
-    desktop.dock.form.settings.set_value("revision", "P2")
+    desktop.dock.form.samples.add([Source(results)])
+    desktop.dock.hold.click()
     yield from map_job()
     assert in_force() == decided
     report(" ".join(desktop.results.changes.summary))
-    desktop.dock.results_tab.show_schedule("changes")
+    desktop.dock.results_tab.show_schedule("revisions")
     desktop.section.plots.setCurrentText("CBR and logs")
     yield from screenshot("11 second phase")
 
@@ -134,8 +163,26 @@ def widening(workbook, alignment):
     assert (FOLDER / "widening" / "strip_plan.pdf").exists()
 
 
-def steps(ags, a9, csv, workbook, nh53):
-    yield from first_phase(ags, a9)
+def by_chainage(roads, rates):
+    """One Togolese road as a bare table: chainages, and no coordinates or alignment."""
+    with Path(roads).open(encoding="utf-8") as whole, (FOLDER / "PC23.csv").open("w", encoding="utf-8") as one:
+        table = csv.DictReader(whole)
+        writer = csv.DictWriter(one, sorted({*table.fieldnames} - {"easting", "northing"}), extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(row for row in table if row["route"] == "PC23")
+    project.setDirty(False)
+    iface.newProject(False)
+    yield from enter_job([FOLDER / "PC23.csv"], None, "Togo", treatment=TREATMENT, rates=rates)
+    yield from map_job()
+    yield from screenshot("15 by chainage")
+    yield from issue("16 issue", revision="A")
+    assert (FOLDER / "Togo" / "issued" / "A" / "strip_plan.pdf").exists()
+
+
+def steps(ags, a9, second, workbook, nh53, togo, rates):
+    yield from first_phase(ags, a9, rates)
+    yield from five_changes()
     yield from decisions()
-    yield from second_phase(csv)
+    yield from second_phase(second)
     yield from widening(workbook, nh53)
+    yield from by_chainage(togo, rates)

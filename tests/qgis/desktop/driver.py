@@ -70,7 +70,7 @@ class Driver:
     def watch(self):
         faulthandler.dump_traceback_later(_HANG, file=self.stacks, exit=True)
         asking = QApplication.activeModalWidget()
-        assert asking is None or type(asking).__name__ == "DecisionDialog", asking.windowTitle()
+        assert asking is None or type(asking).__name__ in ("DecisionDialog", "IssueDialog"), asking.windowTitle()
 
     def tick(self):
         self.freeze, self.ticked = max(self.freeze, time.monotonic() - self.ticked), time.monotonic()
