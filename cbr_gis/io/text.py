@@ -56,11 +56,21 @@ def existing_file(source: str | PathLike[str]) -> Path:
 
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or the Western Windows code page."""
+    return read_text_and_notes(path)[0]
+
+
+def read_text_and_notes(path: Path) -> tuple[str, tuple[str, ...]]:
+    """The same, with a note on a file in a code page, since nothing in such a file says which."""
     # Judged on one character, valid UTF-8 always wins. On more, a short table's "−2" can be taken for "âˆ’2".
     text = charset_normalizer.from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS).best()
     if text is None or re.search("[\x01-\x08]", str(text)[:200]):
         raise InputError(f"{path.name} is not text that can be read. Save it as CSV in UTF-8, or as a workbook.")
-    return str(text).replace("\0", "")
+    word = None if text.encoding.startswith("utf") else re.search(r"[A-Za-z]{0,20}[^\0-\x7f]\w{0,20}", str(text))
+    note = word and (
+        f"{path.name} is not in Unicode, and was read as Western European text, which gives {word[0]!r}. "
+        "If that is not what was typed, save it as CSV in UTF-8, or as a workbook."
+    )
+    return str(text).replace("\0", ""), (note,) if note else ()
 
 
 def check_size(path: Path, size: int) -> None:

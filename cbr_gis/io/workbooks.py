@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from cbr_gis.errors import InputError
 from cbr_gis.io.html_tables import html_rows
 from cbr_gis.io.number_formats import Formats, archive_formats, column_number, number_format
-from cbr_gis.io.text import Cell, Grid, as_cell, check_shape, check_size, read_text, text_grid
+from cbr_gis.io.text import Cell, Grid, as_cell, check_shape, check_size, read_text_and_notes, text_grid
 from cbr_gis.messages import WarningNote, count
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -28,8 +28,8 @@ def read_grids(path: Path, sheets: tuple[str, ...] = ()) -> list[Grid]:
     with path.open("rb") as file:
         signature = file.read(4)
     if signature not in (_ZIP, _COMPOUND_FILE):
-        text = read_text(path)
-        return [_markup_grid(path.name, text) if _MARKUP.match(text) else text_grid(path.name, text)]
+        text, notes = read_text_and_notes(path)
+        return [replace((_markup_grid if _MARKUP.match(text) else text_grid)(path.name, text), notes=notes)]
     try:
         grids = _archive_grids(path, sheets) if signature == _ZIP else _xls_grids(path, sheets)
     except (InputError, KeyboardInterrupt, MemoryError):

@@ -63,7 +63,7 @@ def read_cut_profile(path: Path, alignment: Alignment, settings: Settings) -> tu
             ground_level = _terrain(settings.terrain, route.point_at(distance), alignment, document)
         cut = ground_level - road_level + settings.pavement_depth
         cuts[route.name] = np.array([distance, cut, ground_level])[:, order]
-        notes.append(f"Depth of cut on {route.name} is {words}, plus {settings.pavement_depth:g} m of pavement.")
+        notes.append(f"Depth of cut on {route.name} is {words}, plus the depth of pavement.")
     if not cuts:
         remedy = "Give the same file as --alignment, or check --crs."
         raise InputError(f"None of its profiles follows the road. {faults[0] if faults else remedy}")

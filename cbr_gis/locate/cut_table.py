@@ -111,7 +111,7 @@ def _cut(
         both = np.where(np.isnan(cut) & np.isnan(fill), np.nan, np.nan_to_num(cut) - np.nan_to_num(fill))
         return both, f"{headers['cut']!r} less {headers['fill']!r}"
     if "ground" in headers and "road" in headers:
-        how = f"{headers['ground']!r} less {headers['road']!r}, plus {settings.pavement_depth:g} m of pavement"
+        how = f"{headers['ground']!r} less {headers['road']!r}, plus the depth of pavement"
         return metres("ground") - metres("road") + settings.pavement_depth, how
     for name in ("cut or fill", "cut", "fill"):
         if name in headers:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cbr_gis.alignment import Alignment, Route
+from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
 from cbr_gis.locate.cut_profile import read_cut_profile
@@ -74,7 +75,7 @@ class Formation:
         return cut
 
 
-def read_formation(alignment: Alignment, settings: Settings) -> Formation:
+def read_formation(alignment: Alignment, settings: Settings, units: Units = METRIC) -> Formation:
     """From the table or LandXML profile in `settings.formation`. Without one, the road follows the ground."""
     is_profile = str(settings.formation).lower().endswith("xml")
     if settings.terrain and not is_profile:
@@ -86,30 +87,36 @@ def read_formation(alignment: Alignment, settings: Settings) -> Formation:
         knots, notes = read(local_file(settings.formation), alignment, settings)
         cuts = {name: (distance, cut) for name, (distance, cut, _) in knots.items()}
         formation = Formation(cuts, settings.high_fill, ground={name: each[2] for name, each in knots.items()})
-        return replace(formation, notes=(*notes, _extent(formation, alignment)))
+        return replace(formation, notes=(*notes, _extent(formation, alignment, units)))
 
 
-def _extent(formation: Formation, alignment: Alignment) -> str:
+def _extent(formation: Formation, alignment: Alignment, units: Units) -> str:
     """How much of the road is in cut and on high fill. Depths that cannot be right stop the run."""
     edges = {route: route.edges(10) for route in alignment.routes}
-    km = np.concatenate([np.diff(each) for each in edges.values()]) / 1000
+    length = np.concatenate([np.diff(each) for each in edges.values()])
     cut = np.concatenate([formation.cut_at(route, (each[1:] + each[:-1]) / 2) for route, each in edges.items()])
     if np.isnan(cut).all():
         raise InputError("It gives no depth anywhere on the road. Check its routes and chainages, and any --terrain.")
     if (typical := np.nanmedian(np.abs(cut))) > _DEEPEST_TYPICAL:
         raise InputError(
-            f"It puts the road typically {typical:,.0f} m from the ground. "
+            f"It puts the road typically {units.length.text(typical)} from the ground. "
             "Check that these are depths and not levels, and that all levels share a unit and a datum."
         )
-    unknown = km[np.isnan(cut)].sum()
+    unknown, road = length[np.isnan(cut)].sum(), units.road.text
     return (
-        f"{km[cut > AT_GRADE].sum():,.2f} km is in cut (at most {max(np.nanmax(cut), 0):.1f} m deep) and "
-        f"{km[cut < -formation.high_fill].sum():,.2f} km is on fill over {formation.high_fill:g} m high."
-        + (f" For {unknown:,.2f} km no formation is given, so depths there are below the ground." if unknown else "")
+        f"{road(length[cut > AT_GRADE].sum())} is in cut (at most {_depth(max(np.nanmax(cut), 0), units, 1)} deep) and "
+        f"{road(length[cut < -formation.high_fill].sum())} is on fill over {_depth(formation.high_fill, units)} high."
+        + (f" For {road(unknown)} no formation is given, so depths there are below the ground." if unknown else "")
     )
 
 
-def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Settings) -> pd.DataFrame:
+def _depth(metres: float, units: Units, places: int = 2) -> str:
+    return f"{round(units.depth.convert(metres), places if units is METRIC else 1):g} {units.depth.symbol}"
+
+
+def apply_depth_window(
+    table: pd.DataFrame, formation: Formation, settings: Settings, units: Units = METRIC
+) -> pd.DataFrame:
     """The located samples and their `cut`, with those outside the depth window kept for training only.
 
     In a cutting the window starts at formation. On fill it stays below the ground, which the fill will load.
@@ -123,8 +130,8 @@ def apply_depth_window(table: pd.DataFrame, formation: Formation, settings: Sett
     outside = (table["status"] == Status.USED).to_numpy() & (above | (depth > bottom + 1e-6))
     notes = pd.Series("", table.index)
     notes[outside] = [
-        f"depth {at:g} m is outside the window of {round(low, 2):g} to {round(high, 2):g} m"
-        + (f" (in {dug:.1f} m of cut)" if dug else "")
+        f"depth {_depth(at, units)} is outside the window of {_depth(low, units).split()[0]} to {_depth(high, units)}"
+        + (f" (in {_depth(dug, units, 1)} of cut)" if dug else "")
         for at, low, high, dug in zip(depth[outside], top[outside], bottom[outside], cut[outside], strict=True)
     ]
     add_note(table, outside, notes, Status.TRAINING_ONLY)

@@ -9,7 +9,7 @@ from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.placing import by_route
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.locate.placement import Given, Outcome, Placement, degrees_on_local_grid, place, place_columns
-from cbr_gis.locate.plausibility import check_plausible, require_locations
+from cbr_gis.locate.plausibility import check_plausible, require_locations, require_logs
 from cbr_gis.locate.reasons import Reasons
 from cbr_gis.locate.slips import likely_slips
 from cbr_gis.messages import WarningNote, count, listing
@@ -29,6 +29,7 @@ def locate(samples: Samples, alignment: Alignment, settings: Settings) -> Sample
     has no `x` or `y`. Weak ground at a chainage that occurs twice has a second row, marked as `second_place`.
     """
     require_locations(samples)
+    require_logs(samples)
     weak = np.asarray(is_weak(samples.table, settings.threshold)) | _is_soft(samples.table)
     weak &= (samples.table["status"] == Status.USED).to_numpy()
     table, warnings = _locate_samples(samples, alignment, settings, weak)
@@ -80,9 +81,13 @@ def _locate_holes(
         f"{listing(holes['hole'][lost].tolist(), 3)}. For {holes['hole'].iloc[example]}: "
         f"{_reasons(holes, placement, samples, alignment, settings).why(example)}."
     )
-    if soft := holes["hole"][lost & weak].tolist():
-        note = WarningNote(f"{note} Peat or soft ground was found in {listing(soft, 3)}, and is not mapped.")
-    return placed, strata, [note]
+    if not (soft := holes["hole"][lost & weak].tolist()):
+        return placed, strata, [note]
+    hazard = WarningNote(
+        f"Peat or soft ground was found in {count(len(soft), 'hole')} that could not be placed on the road, "
+        f"and is not mapped: {listing(soft, 3)}."
+    )
+    return placed, strata, [hazard, note]
 
 
 def _at_their_holes(strata: pd.DataFrame, holes: pd.DataFrame, ids_as_read: np.ndarray) -> pd.DataFrame:
@@ -112,7 +117,7 @@ def _reasons(
     slips, far = np.full(len(table), None), placement.ended(Outcome.FAR) | placement.mistyped
     if far.any() and not degrees_on_local_grid(samples.crs, alignment):
         slips[far] = likely_slips(table[["x", "y"]].to_numpy(float)[far], samples.crs, alignment, settings.max_offset)
-    return Reasons(placement, alignment, samples.notation or KM_PLUS_M, settings.max_offset, slips)
+    return Reasons(placement, alignment, samples.notation or KM_PLUS_M, samples.units, settings.max_offset, slips)
 
 
 def _with_places(table: pd.DataFrame, placement: Placement, alignment: Alignment) -> tuple[pd.DataFrame, np.ndarray]:

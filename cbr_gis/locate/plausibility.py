@@ -33,6 +33,17 @@ def require_locations(samples: Samples) -> None:
     )
 
 
+def require_logs(samples: Samples) -> None:
+    """Stop if these are the samples that an earlier run wrote, without the logs that it had."""
+    lacking = samples.table["needs_logs"]
+    if lacking.any() and samples.strata.empty and samples.holes["peat_depth"].isna().all():
+        raise InputError(
+            f"{samples.table['source'][lacking].iloc[0]} holds the samples of a job that had logs, but not the logs, "
+            "so peat and soft ground would be lost. Give the files with the logs too: its rows then replace their "
+            "samples. To do without the logs, delete its column needs_logs."
+        )
+
+
 def check_plausible(samples: Samples, reasons: Reasons, settings: Settings) -> list[str]:
     """Stop if the samples cannot belong where they were placed. Returns warnings of what is only doubtful."""
     placement, alignment = reasons.placement, reasons.alignment

@@ -1,13 +1,14 @@
 """Words for how each sample was placed, or why it was not, and the status that follows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import Units
 from cbr_gis.locate.placement import Outcome, Placement
 from cbr_gis.samples.schema import Status, add_note
 
@@ -32,6 +33,7 @@ class Reasons:
     placement: Placement
     alignment: Alignment
     notation: Notation
+    units: Units
     max_offset: float
     slips: np.ndarray
     """For each row whose coordinates are far from the road, the likely `Slip`, or None."""
@@ -48,13 +50,13 @@ class Reasons:
         note(placement.near & np.isfinite(given.chainage) & ~placement.agreed, self._disputed)
         note(
             placement.agreed & np.isfinite(given.offset) & ~placement.offset_agreed,
-            lambda row: f"its offset is given as {given.offset[row]:g} m, but its coordinates were used",
+            lambda row: f"its offset is given as {self._length(given.offset[row])}, but its coordinates were used",
         )
         note(placement.near & given.unknown_route, lambda row: f"{self._no_route(row)}, so it joined the nearest")
         note(placement.mistyped, lambda row: f"{self.how_far(row)}, so its chainage was used")
         note(
             placement.placed & (beyond > 0.5),
-            lambda row: f"{beyond[row]:.1f} m beyond the end of the road, so placed there",
+            lambda row: f"{self._length(beyond[row])} beyond the end of the road, so placed there",
         )
         for outcome in (Outcome.IN_EACH_PLACE, *_STATUS):
             note(placement.ended(outcome), self.why, _STATUS.get(outcome))
@@ -62,7 +64,7 @@ class Reasons:
 
     def why(self, row: int) -> str:
         """Why a row has no single place on the road."""
-        given, limit = self.placement.given, f"(--max-offset is {self.max_offset:g} m)"
+        given, limit = self.placement.given, f"(--max-offset is {self._length(self.max_offset)})"
         match self.placement.outcome[row]:
             case Outcome.NOT_WANTED:
                 return "it is for training only"
@@ -76,9 +78,9 @@ class Reasons:
             case Outcome.FAR:
                 return f"{self.how_far(row)} {limit}"
             case Outcome.PAST_THE_END:
-                return f"{abs(self.placement.surveyed.beyond[row]):,.0f} m beyond the end of the road"
+                return f"{self.units.length.text(abs(self.placement.surveyed.beyond[row]))} beyond the end of the road"
             case Outcome.WIDE_OFFSET:
-                return f"its offset is {given.offset[row]:,g} m {limit}"
+                return f"its offset is {self._length(given.offset[row])} {limit}"
         return f"chainage {self.notation.format(given.chainage[row])} {self._fault_of_chainage(row)}"
 
     def how_far(self, row: int) -> str:
@@ -87,8 +89,12 @@ class Reasons:
         road = f"route {given.name[row]}" if given.route[row] >= 0 and len(self.alignment.routes) > 1 else "the road"
         text = "its coordinates cannot be placed on the alignment's grid"
         if np.isfinite(away):
-            text = f"its coordinates are {f'{away:,.0f} m' if away < 10_000 else f'{away / 1000:,.0f} km'} from {road}"
+            unit = self.units.length if away < 10_000 else replace(self.units.road, pattern=",.0f")
+            text = f"its coordinates are {unit.text(away)} from {road}"
         return text + (f", perhaps because {self.slips[row].cause}" if self.slips[row] else "")
+
+    def _length(self, metres: float) -> str:
+        return f"{round(self.units.length.convert(metres), 1):,g} {self.units.length.symbol}"
 
     def extent(self, route: Route) -> str:
         """A route's first and last chainage."""

@@ -2,25 +2,36 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
+from cbr_gis.chainage import notation_named
+from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import cell_text
+from cbr_gis.io.text import existing_file
+from cbr_gis.io.workbooks import read_grids
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.borrow import borrow_areas
 from cbr_gis.samples.checks import blank_impossible, checked
+from cbr_gis.samples.descriptions import DescriptionReader, read_description
+from cbr_gis.samples.field_strength import with_field_strength
 from cbr_gis.samples.holes import all_holes, hole_ids
 from cbr_gis.samples.joining import join_tables
-from cbr_gis.samples.logs import describe, describe_strata
+from cbr_gis.samples.logs import completed, describe, describe_strata
 from cbr_gis.samples.schema import (
     DESCRIBED,
+    LOG_COLUMNS,
+    PLACE,
     STRATUM_COLUMNS,
     Samples,
     has_place,
     has_results,
     typed,
 )
+from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,18 +51,57 @@ def assembled(parts: list[Samples], settings: Settings, alignment: "Alignment | 
     table, joins = join_tables(tables, [holes] if len(holes) else [])
     table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
     table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
-    strata = describe_strata(strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True))
-    table = checked(_described(table, strata))
+    reader, units = _reader(settings), _units(parts, settings, alignment)
+    tests = strata[strata["undrained_strength"].notna() & strata["depth"].notna()]
+    strata, faults = completed(strata[strata["logged"]].assign(undrained_strength=np.nan), holes)
+    strata, softened = with_field_strength(describe_strata(strata, reader), tests)
+    table = checked(_described(table, strata, reader), units)
+    table["needs_logs"] |= bool(len(strata) or holes["peat_depth"].notna().any())
     return Samples(
         table,
         next((part.notation for part in parts if part.notation), None),
         crs,
-        (*notes, *joins),
+        (*notes, *joins, *faults, *softened),
         any(part.simulated for part in parts),
         holes=all_holes(holes, table[table["borrow_area"] == ""], strata),
         strata=typed(strata, STRATUM_COLUMNS),
         borrow_areas=borrow_areas(table),
+        units=units,
     )
+
+
+def _reader(settings: Settings) -> DescriptionReader:
+    """With the terms of --soil-terms: a word or code in the first column, and its meaning in the others."""
+    if not settings.soil_terms:
+        return DescriptionReader()
+    path = existing_file(settings.soil_terms)
+    terms = {}
+    rows = [
+        (number, [cell_text(cell) for cell in row if cell != ""])
+        for grid in read_grids(path)[:1]
+        for number, row in zip(grid.numbers, grid.rows, strict=True)
+    ]
+    for number, (term, *meanings) in ((number, cells) for number, cells in rows if cells):
+        if any(read_description(meaning := ", ".join(meanings))):
+            terms[term] = meaning
+        # Until the first term, a row may be a title or the header.
+        elif terms or (meanings and not WORDS["meaning"].found_in(words(meaning))):
+            raise InputError(
+                f"{path.name}, row {number}: the meaning of {term[:40]!r} is {meaning[:60]!r}, which names no soil or "
+                'consistency. Give it in the usual words, such as "soft organic clay", under a header "Term, Meaning".'
+            )
+    if not terms:
+        raise InputError(f'{path.name} gives no term. It needs the columns "Term" and "Meaning", and a row for each.')
+    return DescriptionReader(terms)
+
+
+def _units(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Units:
+    """Feet go with chainage in feet, whether that of the samples, of --chainage-format or of the alignment."""
+    notation = next((part.notation for part in parts if part.notation), None)
+    foot = alignment.metres_per_unit if alignment and alignment.metres_per_unit != 1 else None
+    if notation is None and (foot or settings.chainage_format != "auto"):
+        notation = notation_named(settings.chainage_format.replace("auto", "us-station"), foot)
+    return job_units(notation) if notation else METRIC
 
 
 def is_usable(table: pd.DataFrame) -> bool:
@@ -68,15 +118,15 @@ def source_of(part: Samples) -> str:
 
 def _placed_strata(part: Samples) -> pd.DataFrame:
     """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
-    if "chainage" in part.strata:
-        return part.strata
+    if "chainage" in part.strata or part.strata.empty:
+        return typed(part.strata, (*LOG_COLUMNS, "route", "side", *PLACE))
     places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
-    return part.strata.merge(places, on="hole", how="left")
+    return typed(part.strata.merge(places, on="hole", how="left"), (*LOG_COLUMNS, "route", "side", *PLACE))
 
 
-def _described(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
+def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
     """The output of `check` comes without its logs, and keeps what they said."""
-    described = describe(table, strata)
+    described = describe(table, strata, reader)
     for name in DESCRIBED:
         described[name] = described[name].mask(described[name].isin(["", False]), table[name])
     return described

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.chainage.units import Units
 from cbr_gis.samples.classify import aashto, uscs
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind
 from cbr_gis.samples.schema import COLUMNS, FIELDS, Status, add_note
@@ -50,7 +51,7 @@ def blank_impossible(table: pd.DataFrame) -> None:
     add_note(table, faults >= _SHIFTED, "the row may have shifted", Status.SET_ASIDE)
 
 
-def checked(table: pd.DataFrame) -> pd.DataFrame:
+def checked(table: pd.DataFrame, units: Units) -> pd.DataFrame:
     """The finished table, in its final columns."""
     _complete_limits(table)
     _complete_fractions(table)
@@ -60,7 +61,8 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     sound = table["status"] != Status.SET_ASIDE
     for name, classify in (("uscs", uscs), ("aashto", aashto)):
         table[name] = table[name].mask(sound & (table[name] == ""), classify(table))
-    _name_samples(table)
+    unnamed = table["sample_id"] == ""
+    table.loc[unnamed, "sample_id"] = made_up_names(table[unnamed], units)
     table = table[[*COLUMNS, *(name for name in table if name.startswith("compare:"))]]
     return table.astype({name: str for name in table if table[name].dtype == object})
 
@@ -119,10 +121,10 @@ def _choose_cbr(table: pd.DataFrame) -> None:
     table["cbr_kind"] = np.where(tested.any(axis=1), np.array([kind.value for kind in CbrKind])[first], "")
 
 
-def _name_samples(table: pd.DataFrame) -> None:
-    unnamed = table.loc[table["sample_id"] == "", ["hole", "depth", "row"]]
-    if len(unnamed):
-        table.loc[unnamed.index, "sample_id"] = [
-            (hole if np.isnan(depth) else f"{hole} {depth:.2f} m") if hole else f"row {row}"
-            for hole, depth, row in unnamed.itertuples(index=False)
-        ]
+def made_up_names(table: pd.DataFrame, units: Units) -> pd.Series:
+    """The names that samples get when they have none: by hole and depth, as in "TP3 0.50 m", or else by row."""
+    names = [
+        (hole if np.isnan(depth) else f"{hole} {units.depth.text(depth)}") if hole else f"row {row}"
+        for hole, depth, row in table[["hole", "depth", "row"]].itertuples(index=False)
+    ]
+    return pd.Series(names, table.index, str)

@@ -1,5 +1,7 @@
 """The dynamic cone penetrometer: readings to layers, and penetration rate to in-situ CBR."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,8 @@ HIGHEST_CBR = 100.0
 _THINNEST_LAYER, _USUAL_LAYER = 100.0, 300.0
 # What a break must save in squared ln(rate) × mm: that of two 150 mm layers whose rates differ by a factor of 1.5.
 _BREAK_PENALTY = 75 * np.log(1.5) ** 2
+# The 4.6 kg hammer drives the cone half as far as the 8 kg one.
+LIGHT_HAMMER = 2.0
 RELATION = "log CBR = 2.48 − 1.057 log(mm per blow), for the 8 kg, 60° cone"
 METHOD = f"were split into layers where the rate changes, and converted by {RELATION}"
 
@@ -21,23 +25,30 @@ def dcp_cbr(rate: np.ndarray) -> np.ndarray:
         return np.minimum(10 ** (2.48 - 1.057 * np.log10(rate)), HIGHEST_CBR).round(2)
 
 
-def layers(readings: pd.DataFrame) -> pd.DataFrame:
+def names_light_hammer(text: str) -> bool:
+    """Whether a title or remark says that the hammer was the 4.6 kg one."""
+    return bool(re.search(r"(?i)\b(4[.,]6 ?-?kg|10[.,]1 ?-?lb)", text))
+
+
+def layers(readings: pd.DataFrame, totals: bool = False) -> pd.DataFrame:
     """The `depth` and `depth_to` of each layer that a test passed through, and its `cbr`.
 
     `readings` has `test`, `start` (m), `blows` and `penetration` (mm), in the order taken. Either of the last two may
-    be a running total or an increment. Each layer is indexed as the first reading of its test.
+    be a running total or an increment. With `totals` both are running totals. `light` may mark the readings of the
+    light hammer. Each layer is indexed as the first reading of its test.
     """
     readings = readings[(readings["blows"] >= 0) & readings["penetration"].between(0, 50_000)].copy()
     for name in ("blows", "penetration"):
         steps = readings.groupby("test")[name].diff().dropna()
         moved = steps if name == "blows" else steps[steps != 0]
-        if not (moved > 0).mean() > 0.75:
+        if not totals and not (moved > 0).mean() > 0.75:
             readings[name] = readings.groupby("test")[name].cumsum()
     start, blows, penetration = (readings[name].to_numpy(float) for name in ("start", "blows", "penetration"))
+    light = readings["light"].to_numpy(bool) if "light" in readings else np.zeros(len(readings), bool)
     found = [
-        (readings.index[rows[0]], *layer)
+        (readings.index[rows[0]], top, base, rate * (LIGHT_HAMMER if light[rows].any() else 1))
         for rows in readings.groupby("test", sort=False).indices.values()
-        for layer in _sounding(1000 * start[rows[0]], blows[rows], penetration[rows])
+        for top, base, rate in _sounding(1000 * start[rows[0]], blows[rows], penetration[rows])
     ]
     table = pd.DataFrame(found, columns=["first", "depth", "depth_to", "rate"]).set_index("first").astype(float)
     return (table[["depth", "depth_to"]] / 1000).round(2).assign(cbr=dcp_cbr(table["rate"].to_numpy()))

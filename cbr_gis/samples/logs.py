@@ -1,39 +1,133 @@
-"""The logs of holes, and what they say of each sample."""
+"""The logs of every source as one table of strata, what they say of each sample, and how much was understood."""
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.samples.descriptions import read_descriptions
+from cbr_gis.chainage.units import Units
+from cbr_gis.errors import InputError
+from cbr_gis.messages import WarningNote, count, listing
+from cbr_gis.samples.descriptions import FINE, DescriptionReader, weakest
+
+_FLAGS = ["organic_soil", "made_ground", "expansive"]
+# A ground level further than this above the top of a log, in metres, is on another datum.
+_MOST_UNLOGGED = 5.0
+# The share of the logs that may go not understood without a warning. Real logs have lengths of "no recovery".
+_TOLERATED = 0.02
+_ROWS_NAMED = 8
+# A geological name often ends a description, as in "Firm CLAY. (GLACIAL TILL)".
+_GEOLOGY = r"\(([A-Z]{3,}(?: [A-Z]{2,})+|[A-Z]+UVIUM)\)\.?$"
 
 
-def describe_strata(strata: pd.DataFrame) -> pd.DataFrame:
-    """The strata with the `soil`, `consistency`, `organic_soil` and `made_ground` of their descriptions."""
-    return strata.assign(**read_descriptions(strata["description"]))
+def completed(strata: pd.DataFrame, holes: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The strata, each with a top above its base; and a warning on each kind of fault, which names its rows.
+
+    A stratum with no base ends at the next in its log. The last is open, and its `depth_to` stays NaN.
+    """
+    strata = _below_ground_level(strata, holes)
+    top, base = strata["depth"], strata["depth_to"]
+    swapped = base < top
+    top, base = top.mask(swapped, base), base.mask(swapped, top)
+    thin = base == top
+    if (base.isna() | thin).any():
+        log = strata.groupby(["source", "hole_id"], sort=False).ngroup()
+        ordered = top.sort_values(kind="stable")
+        following = ordered.groupby(log).shift(-1)
+        following = following.where(following > ordered).groupby(log).bfill().reindex(top.index)
+        # A log that ends on "Rock, 2.0 to 2.0" has found the top of it.
+        is_last = following.isna() & ~(base.groupby(log).transform("max") > top)
+        base, thin = base.fillna(following).mask(thin & is_last), thin & ~is_last
+    faults = {
+        "had its base above its top, and was read the other way up": swapped & (top >= 0),
+        "was dropped, having no depth that can be read": ~(top >= 0),
+        "was dropped, having no thickness": thin & (strata["description"] != ""),
+        "was dropped, having no hole": (strata["hole"] == "") & strata["chainage"].isna() & strata["x"].isna(),
+    }
+    notes: list[str] = []
+    for fault, rows in faults.items():
+        for source, numbers in strata["row"][rows].groupby(strata["source"]):
+            listed = ", ".join(map(str, numbers[:_ROWS_NAMED]))
+            more = f" and {len(numbers) - _ROWS_NAMED:,} more" if len(numbers) > _ROWS_NAMED else ""
+            which = f"rows {listed}{more}: each" if len(numbers) > 1 else f"row {listed}: this"
+            notes.append(WarningNote(f"{source}, {which} stratum {fault}."))
+    kept = (top >= 0) & ~thin & ~faults["was dropped, having no hole"]
+    strata = strata.assign(depth=top, depth_to=base)[kept]
+    return strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True), notes
 
 
-def describe(table: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
+def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFrame:
+    """A log in levels was measured from its own highest, the `datum`. Another file may give the ground's."""
+    if strata["datum"].isna().all():
+        return strata
+    ground = strata["hole_id"].map(holes.groupby("hole_id")["level"].first())
+    unlogged = (ground - strata["datum"]).round(4)
+    # Where only bases were given, the first stratum is still of no thickness.
+    first = strata["datum"].notna() & (strata["depth_to"] == 0)
+    if (lost := first & ~(unlogged > 0)).any():
+        source, row, hole = strata.loc[lost.idxmax(), ["source", "row", "hole"]]
+        raise InputError(
+            f"{source}, row {row}: the log gives the level of each base, but {hole} has no ground level above it. "
+            'Add a column "Ground level", here or in the schedule of holes.'
+        )
+    shift = unlogged.where(unlogged.between(0, _MOST_UNLOGGED) | first.groupby(strata["hole_id"]).transform("any"), 0)
+    return strata.assign(
+        depth=(strata["depth"] + shift).mask(first, 0).round(4), depth_to=(strata["depth_to"] + shift).round(4)
+    )
+
+
+def describe_strata(strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
+    """The strata with the meaning of their descriptions. A geological name may add a hazard, but no sound ground."""
+    ground, named = reader.read_all(strata["description"]), reader.read_all(strata["geology"])
+    hazard = (ground["soil"] == "") & (named["organic_soil"] | named["expansive"])
+    ground.loc[hazard] = named.loc[hazard]
+    ground["made_ground"] |= named["made_ground"]
+    in_text = strata["description"].str.extract(_GEOLOGY, expand=False).fillna("")
+    return strata.assign(**ground, geology=strata["geology"].mask(strata["geology"] == "", in_text))
+
+
+def describe(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
     """The samples with their `stratum` (a position in `strata`, or -1), and what is said of their soil.
 
-    A sample's own description comes first, and the log of its hole fills the gaps.
-
-    >>> log = pd.DataFrame({"hole_id": "TP1", "depth": [0, 0.4], "depth_to": [0.4, 2]})
-    >>> log["description"] = ["PEAT", "Soft CLAY"]
-    >>> bags = pd.DataFrame({"hole_id": "TP1", "depth": [0.4, 3], "depth_to": np.nan, "description": ""})
-    >>> describe(bags, log)[["stratum", "soil", "consistency"]].values.tolist()
-    [[1, 'clay', 'soft'], [-1, '', '']]
+    A sample's own description comes first, and the log of its hole fills the gaps. Of two consistencies given to
+    fine soil, the weaker stands.
     """
     stratum = stratum_of(table, strata)
-    own = read_descriptions(table["description"])
-    texts = np.append(strata["description"].to_numpy(object), "")[stratum]
-    logged = read_descriptions(pd.Series(texts, index=table.index))
+    own = reader.read_all(table["description"])
+    logged = strata[list(own)].reset_index(drop=True).reindex(stratum).set_axis(table.index)
+    soil, consistency = logged["soil"].fillna(""), logged["consistency"].fillna("")
+    comparable = (own["consistency"] == "") | (own["soil"].isin([*FINE, ""]) & soil.isin([*FINE, ""]))
+    pairs = zip(own["consistency"].tolist(), consistency.where(comparable, "").tolist(), strict=True)
     return table.assign(
-        soil=own["soil"].mask(own["soil"] == "", logged["soil"]),
-        consistency=own["consistency"].mask(own["consistency"] == "", logged["consistency"]),
-        organic_soil=own["organic_soil"] | logged["organic_soil"],
-        made_ground=own["made_ground"] | logged["made_ground"],
-        expansive=own["expansive"] | logged["expansive"],
+        soil=own["soil"].mask(own["soil"] == "", soil),
+        consistency=pd.Series(map(weakest, pairs), table.index, str),
+        **(own[_FLAGS] | logged[_FLAGS].eq(True)),
         stratum=stratum,
     )
+
+
+def understanding(strata: pd.DataFrame, window: tuple[float, float], units: Units) -> list[str]:
+    """How much of the logs in the depth window was understood, with the commonest descriptions that were not."""
+    # A probe may be listed as one stratum with no description, which is no log.
+    strata = strata[(strata["description"] != "").groupby(strata["hole_id"]).transform("any").astype(bool)]
+    cut = strata["cut"].fillna(0) if "cut" in strata else 0
+    top, bottom = cut + window[0], cut + window[1]
+    length = (strata["depth_to"].fillna(np.inf).clip(upper=bottom) - strata["depth"].clip(lower=top)).clip(lower=0)
+    if not length.sum() > 0:
+        return []
+    unknown = (strata["soil"] == "") & ~strata["made_ground"] & (length > 0)
+    share = length[unknown].sum() / length.sum()
+    note = (
+        f"Of {units.length.text(length.sum())} of log in the depth window, "
+        f"{np.floor(1000 * (1 - share) + 1e-9) / 10:g}% was understood."
+    )
+    if not unknown.any():
+        return [note]
+    phrases = strata["description"][unknown].replace("", "(blank)").str.slice(0, 60).value_counts()
+    source, row = strata.loc[unknown.idxmax(), ["source", "row"]]
+    note += (
+        f" The rest, {count(unknown.sum(), 'stratum', 'strata')} (the first is {source}, row {row}), is unknown "
+        f"ground: {listing(phrases.index.tolist(), 5)}. Give the meaning of your own words with --soil-terms."
+    )
+    return [WarningNote(note) if share > _TOLERATED else note]
 
 
 def stratum_of(table: pd.DataFrame, strata: pd.DataFrame) -> np.ndarray:

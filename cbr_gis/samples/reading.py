@@ -32,7 +32,8 @@ from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns
 from cbr_gis.samples.tables.pivoting import pivoted
 from cbr_gis.samples.tables.sheet_routes import routes_of_sheets, unmatched_roads
 from cbr_gis.samples.tables.sheets import read_sheet
-from cbr_gis.samples.vocabulary import words
+from cbr_gis.samples.tables.small import texts
+from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
@@ -84,20 +85,51 @@ def read_samples(
         notes.append(WarningNote("--sheet was not used, since the samples are not in a workbook or a GIS file."))
     for reading in readings:
         usable = [part for part in reading.parts if is_usable(part.table) or len(part.holes)]
-        if not usable:
+        passed_over = [part.table.empty and bool(part.notes) for part in reading.parts]
+        if not usable and not (passed_over and all(passed_over)):
             raise _nothing_usable(reading, columns)
         parts += usable
         notes += [note for part in reading.parts if part.table.empty for note in part.notes]
-        unused = {sheet.source for sheet in reading.sheets} - set(map(source_of, usable))
+        unused = {sheet.source for sheet, noted in zip(reading.sheets, passed_over, strict=False) if not noted}
+        unused -= set(map(source_of, usable))
         notes += [f"{source} holds no samples, and was passed over." for source in sorted(unused)]
     if not any(has_results(part.table).any() for part in parts):
         raise _nothing_usable(readings[0], columns)
 
-    samples = assembled(parts, settings, alignment)
+    if "depth" not in unneeded:
+        _check_unitless_depths(parts, columns)
+    samples = assembled(_without_corrected(readings, parts), settings, alignment)
     samples = replace(samples, notes=tuple(dict.fromkeys((*notes, *samples.notes))), columns=columns)
     if settings.by:
         _assign_strips(samples.table, settings.by, columns)
     return samples
+
+
+def _check_unitless_depths(parts: list[Samples], columns: list[dict[str, Any]]) -> None:
+    """Feet that are read as metres put the samples three times too deep, and so outside the depth window."""
+    unitless = next((part.unitless_depth for part in parts if part.unitless_depth), "")
+    imperial = (each["header"] for each in columns if WORDS["imperial"].found_in(words(each["header"])))
+    if unitless and (header := next(imperial, "")):
+        raise InputError(
+            f"{unitless} has no unit, and beside {header[:40]!r} it could be in feet or in metres. "
+            "Add the unit to the header, or give --depth-unit ft or --depth-unit m."
+        )
+
+
+def _without_corrected(readings: list[_Reading], parts: list[Samples]) -> list[Samples]:
+    """Where the output of `check` is given beside the files that it came from, it stands for their samples."""
+    checked: set[tuple[str, ...]] = set()
+    for sheet in (sheet for reading in readings for sheet in reading.sheets if sheet.is_own_output):
+        cells = {header.text: texts(column) for header, column in zip(sheet.headers, sheet.columns, strict=True)}
+        listed = zip(*(cells.get(name, ()) for name in ("source", "row", "hole")), strict=False)
+        checked |= {each for each in listed if each[0] != sheet.source}
+    kept = []
+    for part in parts:
+        if checked and len(part.table):
+            rows = part.table[["source", "row", "hole"]].astype(str).itertuples(index=False, name=None)
+            part = replace(part, table=part.table[[row not in checked for row in rows]].reset_index(drop=True))
+        kept += [part] * bool(len(part.table) or len(part.holes))
+    return kept
 
 
 def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) -> None:
@@ -139,7 +171,7 @@ def _read_source(
         if part := (_read_hidden if sheet.hidden else _read_shown)(sheet, settings, alignment, unneeded):
             reading.sheets.append(sheet)
             reading.parts.append(part)
-    if alignment and "route" not in chosen_headers(settings):
+    if "route" not in chosen_headers(settings):
         reading.notes.extend(_name_routes(reading.sheets, reading.parts, alignment))
     return reading
 
@@ -173,7 +205,7 @@ def _read_hidden(
     return replace(part, table=table, notes=(warning,))
 
 
-def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment") -> list[str]:
+def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment | None") -> list[str]:
     """Give tables with no column of routes the route of their sheet. Returns any warning."""
     tables = [(sheet.name, part.table) for sheet, part in zip(sheets, parts, strict=True)]
     routes = routes_of_sheets([name for name, _ in tables], alignment)
@@ -181,7 +213,7 @@ def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignmen
     for name, table in unnamed:
         table["route"] = routes.get(name, "")
     pegged = [name for name, table in unnamed if table["chainage"].notna().any() and table["x"].isna().all()]
-    return [] if routes else unmatched_roads(pegged, alignment)
+    return [] if routes or not alignment else unmatched_roads(pegged, alignment)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:
@@ -210,7 +242,7 @@ def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputEr
     source = reading.name
     if not reading.sheets or all(part.table.empty and len(part.strata) for part in reading.parts):
         return InputError(f"{source} holds no CBR or index test. Add the file that has the laboratory's results.")
-    if all(part.table.empty for part in reading.parts):
+    if not any(len(sheet.rows) for sheet in reading.sheets):
         return InputError(f"{source} has a header but no rows of samples. Give a table with a row for each sample.")
     own = [column for part in reading.parts for column in part.columns]
     return ColumnError(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
 
 if TYPE_CHECKING:
@@ -39,6 +40,9 @@ FIELDS = {
     "longitude": "Longitude",
     "depth": "Depth",
     "depth_to": "Depth to the base",
+    "thickness": "Thickness of a stratum",
+    "top_level": "Level of a stratum's top",
+    "base_level": "Level of a stratum's base",
     "level": "Ground level",
     "water_depth": "Depth to water",
     "hole_depth": "Depth of the hole",
@@ -74,12 +78,17 @@ FIELDS = {
     "dcp_rate": "DCP millimetres per blow",
     "dcp_blows": "DCP blows",
     "dcp_penetration": "DCP penetration",
+    "dcp_hammer": "Mass of the DCP's hammer",
+    "undrained_strength": "Undrained shear strength",
+    "unconfined_strength": "Unconfined strength, or pocket penetrometer",
     "cbr_kind": "Kind of CBR test",
     "cbr_bound": "CBR bound (< or >)",
     "stabiliser": "Stabiliser dosage",
     "uscs": "USCS class",
     "aashto": "AASHTO class",
     "description": "Description",
+    "consistency": "Consistency or density",
+    "geology": "Geological unit",
     "remark": "Remark",
     "report": "Laboratory report",
     "status": "Status",
@@ -94,7 +103,7 @@ INDEX_TESTS = (
 RESULTS = (*INDEX_TESTS, *CBR_COLUMNS)
 DESCRIBED = ("soil", "consistency", "organic_soil", "made_ground", "expansive")
 # What later steps need to know of a row, besides its values.
-FLAGS = ("back_station", "ahead_station", "not_subgrade", "rejected")
+FLAGS = ("back_station", "ahead_station", "not_subgrade", "rejected", "needs_logs")
 COLUMNS = (
     *("sample_id", "hole", "hole_id", "route", *PLACE, "side", "layer", "strip", "depth", "depth_to"),
     *(*INDEX_TESTS, "non_plastic", "compaction", "cbr", "cbr_kind", "cbr_bound", *CBR_COLUMNS, *BOUNDS, "too_soft"),
@@ -110,6 +119,8 @@ STRATUM_COLUMNS = (
     *("hole_id", "hole", "depth", "depth_to", "description", *DESCRIBED, "geology", "undrained_strength"),
     *("source", "row"),
 )
+# As a file gives them: strata, which are `logged`, and tests of undrained strength. Levels are depths below `datum`.
+LOG_COLUMNS = (*STRATUM_COLUMNS, "logged", "datum")
 # A borrow area has the worst of these among its samples.
 BORROW_SOIL = ("ll", "pi", "swell", "free_swell", "organic", "expansive", "organic_soil")
 BORROW_COLUMNS = (
@@ -120,9 +131,21 @@ BORROW_COLUMNS = (
 CURVE = ("p475", "d10", "d30")
 # Known only while reading.
 OF_THE_HOLE = ("level", "water_depth", "hole_depth", "peat_depth")
-_WHILE_READING = ("from_row_above", "unreadable", "vital_lost")
-_WORKING = (*CURVE, *OF_THE_HOLE, *_WHILE_READING)
-_FLOATS = (*PLACE, "depth", "depth_to", *RESULTS, "cbr", *CURVE, *OF_THE_HOLE, "lead", "quantity", "undrained_strength")
+_WHILE_READING = ("from_row_above", "unreadable", "vital_lost", "logged")
+_WORKING = (*CURVE, *OF_THE_HOLE, *_WHILE_READING, "geology", "undrained_strength", "datum")
+_FLOATS = (
+    *PLACE,
+    "depth",
+    "depth_to",
+    *RESULTS,
+    "cbr",
+    *CURVE,
+    *OF_THE_HOLE,
+    "lead",
+    "quantity",
+    "undrained_strength",
+    "datum",
+)
 _BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "expansive", *_WHILE_READING)
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 
@@ -153,6 +176,7 @@ class Samples:
     `table` has `COLUMNS`. A CBR given as a bound holds the bound's number, and one that was too soft to test has the
     bound "<" and no number. `source` and `row` are those of the row's CBR, and `joined` names any other row that
     gave it values. Every x and y is in `crs`. `columns` says which field and unit each header was read as.
+    `units` are those of the job's messages, and `unitless_depth` names a column of depths that was taken for metres.
     """
 
     table: pd.DataFrame
@@ -164,6 +188,8 @@ class Samples:
     holes: pd.DataFrame = field(default_factory=lambda: _no_rows(HOLE_COLUMNS).copy())
     strata: pd.DataFrame = field(default_factory=lambda: _no_rows(STRATUM_COLUMNS).copy())
     borrow_areas: pd.DataFrame = field(default_factory=lambda: _no_rows(BORROW_COLUMNS).copy())
+    units: Units = METRIC
+    unitless_depth: str = ""
 
 
 def new_table(rows: np.ndarray, source: str) -> pd.DataFrame:

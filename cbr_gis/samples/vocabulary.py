@@ -71,6 +71,10 @@ WEAK = _field_by_phrase("weak")
 ANY_NAME = Phrases(",".join(NAMES))
 KINDS = {name: Phrases(listed) for name, listed in _DATA["kinds"].items()}
 LAYERS = {name: Phrases(listed) for name, listed in _DATA["layers"].items()}
+DESCRIPTIONS = {
+    name: {key: Phrases(listed).all for key, listed in _DATA[name].items()}
+    for name in ("soils", "likely_soils", "soil_symbols", "qualities", "consistency_codes", "grammar")
+}
 _EFFORTS = {name: Phrases(listed) for name, listed in _DATA["efforts"].items()}
 
 

@@ -53,7 +53,7 @@ def test_samples_past_the_ends(road, located):
     table = located(road, chainage=[1004, -60, NAN, NAN], easting=[NAN, NAN, -3, 1100], northing=[NAN, NAN, 0, 0])
     assert table["status"].tolist() == ["used", "set_aside", "used", "training_only"]
     assert_allclose(table["distance"], [1000, NAN, 0, NAN])
-    assert "4.0 m beyond" in table["note"][0] and "runs from 0 to 1000" in table["note"][1]
+    assert "4 m beyond" in table["note"][0] and "runs from 0 to 1000" in table["note"][1]
 
 
 def test_far_and_unlocated_samples_are_accounted_for(road, located):
@@ -191,8 +191,9 @@ def test_holes_far_from_the_road_share_one_note_and_are_not_drawn(road):
     placed = with_logs(road, holes, {"hole_id": ["P2", "P0"], "soil": ["peat", "clay"]})
     assert_allclose(placed.holes[["distance", "y"]][:3], [[300, -4], [NAN, 400], [NAN, NAN]])
     assert_allclose(placed.strata[["distance", "offset"]], [[NAN, NAN], [300, 4]])
-    (note,) = [note for note in placed.notes if "hole" in note]
-    assert isinstance(note, WarningNote) and "49 holes" in note and "723 km" in note and "found in 'P2'" in note
+    hazard, note = [note for note in placed.notes if "hole" in note]
+    assert isinstance(hazard, WarningNote) and hazard.startswith("Peat or soft ground") and "'P2'" in hazard
+    assert "49 holes" in note and "723 km" in note
 
 
 def test_peat_in_an_overlap_is_logged_at_both_places(landxml):

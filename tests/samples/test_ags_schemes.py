@@ -53,7 +53,8 @@ def test_counts_kinds_and_depths(real_data, tmp_path, name):
 
     assert set(raw_group(text, "HOLE", "LOCA")["ID"].str.strip()) == set(samples.holes["hole"])
     strata = raw_group(text, "GEOL")
-    assert sorted(strata["TOP"].astype(float)) == pytest.approx(sorted(samples.strata["depth"]))
+    # The parts of a stratum that a vane has split share its row.
+    assert sorted(strata["TOP"].astype(float)) == pytest.approx(sorted(samples.strata.groupby("row")["depth"].min()))
 
     general, tests = raw_group(text, "CBRG"), raw_group(text, "CBRT")
     in_field = set(general.loc[general["METH"] == "In-situ Test", "SAMP_REF"])
@@ -78,5 +79,5 @@ def test_counts_kinds_and_depths(real_data, tmp_path, name):
 
 def test_the_a9s_logs_and_probes(real_data):
     samples = read_samples(real_data / "uk/a9.ags")
-    assert (len(samples.strata), samples.holes["peat_depth"].count()) == (1122, 1076)
+    assert (samples.strata["row"].nunique(), samples.holes["peat_depth"].count()) == (1122, 1076)
     assert samples.strata.query("hole == 'TPKD098' and soil == 'peat'")["depth_to"].max() == 1.3

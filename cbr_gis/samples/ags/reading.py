@@ -15,7 +15,14 @@ from cbr_gis.messages import count
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.holes import read_holes, read_strata
 from cbr_gis.samples.ags.specimens import INDEX_GROUPS, ROW, depths, grading_curves, index_tests
-from cbr_gis.samples.ags.strength import cone_cbr, in_situ_cbr, specimen_cbr
+from cbr_gis.samples.ags.strength import (
+    UNDRAINED_GROUPS,
+    cone_cbr,
+    in_situ_cbr,
+    specimen_cbr,
+    undrained_strengths,
+    without_derived,
+)
 from cbr_gis.samples.ags.syntax import AgsFile, numbers, read_ags_file
 from cbr_gis.samples.grading import apply_curves
 from cbr_gis.samples.kinds import CbrKind
@@ -33,9 +40,10 @@ _OTHER_HEADINGS = {
     "LOCA_ID": "hole", "LOCA_NATE": "x", "LOCA_NATN": "y", "SAMP_TOP": "depth", "GRAT_PERP": "sieve", "CBRT_TOP": "cbr",
     "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "CBRT_SOAK": "cbr_kind", "ICBR_ICBR": "cbr_in_situ",
     "DCPT_CBLO": "dcp_blows", "DCPT_PEN": "dcp_penetration", "GEOL_DESC": "description",
+    "GEOL_GEOL": "geology",
 }  # fmt: skip
 _GROUPS = (
-    *("PROJ", "ABBR", "LOCA", "GEOL", "WSTG", "WSTK"),
+    *("PROJ", "ABBR", "DICT", "LOCA", "GEOL", "WSTG", "WSTK", *UNDRAINED_GROUPS),
     *("SAMP", *INDEX_GROUPS, "GRAT", "CBRG", "CBRT", "ICBR", "DCPG", "DCPT"),
 )
 # An in-situ result that two groups give at depths this close, in metres, is one test.
@@ -69,7 +77,7 @@ def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> S
         simulated=says_simulated(" ".join(ags.groups.get("PROJ", pd.DataFrame()).to_numpy().ravel())),
         columns=_columns(ags),
         holes=typed(holes.table, HOLE_COLUMNS),
-        strata=strata,
+        strata=pd.concat([strata, undrained_strengths(ags)], ignore_index=True),
     )
 
 
@@ -90,8 +98,7 @@ def _job_grid(settings: Settings, alignment: "Alignment | None") -> CRS | None:
 def _strengths(ags: AgsFile, tests: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A row for each CBR result, with none counted twice, and notes on what was found."""
     specimens, in_situ, cone = specimen_cbr(ags, tests), in_situ_cbr(ags), cone_cbr(ags)
-    # Where the contractor has given a DCP's CBR, its readings are the same evidence again.
-    cone = cone[~cone["hole"].isin(in_situ.loc[in_situ["cbr_kind"] == CbrKind.DCP, "hole"])]
+    cone = without_derived(cone, in_situ)
     in_field = specimens["cbr_kind"] == CbrKind.IN_SITU
     first, second = (each.assign(value=numbers(each["cbr"])) for each in (specimens[in_field], in_situ))
     pairs = first.merge(second, on=["hole", "value"], suffixes=("", "_again"))
@@ -138,6 +145,7 @@ def _descriptions(ags: AgsFile, rows: pd.DataFrame, strata: pd.DataFrame) -> np.
 
 def _columns(ags: AgsFile) -> list[dict[str, str | None]]:
     read = {heading: name for each in INDEX_GROUPS.values() for name, heading in each.items()}
+    read |= {heading: "undrained_strength" for each in UNDRAINED_GROUPS.values() for heading in each}
     units = {heading: unit for (_, heading), unit in ags.units.items()}
     present = {heading for rows in ags.groups.values() if len(rows) for heading in rows}
     return [

@@ -1,4 +1,4 @@
-"""The CBR results of an AGS file: laboratory specimens, in-situ tests and the dynamic cone penetrometer."""
+"""The strengths in an AGS file: CBR from specimens, in-situ tests and the DCP, and undrained shear strength."""
 
 import re
 
@@ -10,14 +10,24 @@ from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.soaking import soaking_kind
 from cbr_gis.samples.ags.specimens import SAMPLE, depths, moisture, rammer_effort, specimens
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
+from cbr_gis.samples.field_strength import kilopascals_in
 from cbr_gis.samples.kinds import TOO_SOFT, CbrKind
 from cbr_gis.samples.materials import says_stabilised
+from cbr_gis.samples.schema import LOG_COLUMNS, typed
 from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
-from cbr_gis.samples.vocabulary import KINDS, words
+from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
 _IN_SITU = re.compile(r"(?i)\bin[ -]?situ(?: cbr| test| *$)")
 # Specimens of one sample that span this much moisture were made wetter or drier on purpose.
 _SERIES_SPAN = 2.0
+# A contractor may give a DCP's result this far, in metres, above its first reading.
+_SEATING = 0.15
+# The first of these that a row has gives its undrained strength. Of a deviator stress at failure, that is half.
+UNDRAINED_GROUPS = {
+    "IVAN": ("IVAN_IVAN", "IVAN_IPEN"), "IPEN": ("IPEN_IPEN",), "LVAN": ("LVAN_VNPK",), "LPEN": ("LPEN_PPEN",),
+    "CLSS": ("CLSS_HVP", "CLSS_VNPK", "CLSS_PPEN"), "TRIG": ("TRIG_CU",), "TRIT": ("TRIT_CU", "TRIT_DEVF"),
+    "TRIX": ("TRIX_CU", "TRIX_DEVF"),
+}  # fmt: skip
 
 
 def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
@@ -130,7 +140,8 @@ def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "hole": rows["LOCA_ID"],
-            "depth": depths(ags, "ICBR", "ICBR_DPTH"),
+            "depth": (top := depths(ags, "ICBR", "ICBR_DPTH")),
+            "depth_to": np.where((base := depths(ags, "ICBR", "ICBR_BASE")) > top, base, np.nan),
             "row": rows.index,
             "cbr": rows["ICBR_ICBR"],
             "cbr_kind": np.where(by_cone, CbrKind.DCP, CbrKind.IN_SITU),
@@ -143,7 +154,9 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
     """A row for each layer of each DCP test."""
     key = ["LOCA_ID", "DCPG_TESN", "DCPG_DPTH", "DCPG_DATE"]
     readings = ags.group("DCPT", *key, "DCPT_CBLO", "DCPT_PEN")
-    readings = readings.merge(ags.group("DCPG", *key, "DCPG_ZERO").drop_duplicates(key), how="left").assign(
+    tests = ags.group("DCPG", *key, "DCPG_ZERO", "DCPG_METH", "DCPG_REM").drop_duplicates(key)
+    tests["light"] = (tests["DCPG_METH"] + " " + tests["DCPG_REM"]).map(dcp.names_light_hammer)
+    readings = readings.merge(tests, how="left").assign(
         row=readings.index,
         start=np.nan_to_num(ags.metres("DCPT", "DCPG_DPTH")),
         blows=numbers(readings["DCPT_CBLO"]),
@@ -157,7 +170,7 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
     # Some contractors give the scale's readings, and some have already taken its zero off.
     if not (readings.groupby("test")["penetration"].transform("first") < zero).any():
         readings["penetration"] -= zero
-    layers = dcp.layers(readings)
+    layers = dcp.layers(readings.assign(light=readings["light"].eq(True)))
     return pd.DataFrame(
         {
             "hole": readings.loc[layers.index, "LOCA_ID"].to_numpy(),
@@ -166,8 +179,51 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
             "row": readings.loc[layers.index, "row"].to_numpy(),
             "cbr": layers["cbr"].to_numpy(),
             "cbr_kind": CbrKind.DCP.value,
+            "test": readings.loc[layers.index, "test"].to_numpy(),
         }
     )
+
+
+def without_derived(cone: pd.DataFrame, in_situ: pd.DataFrame) -> pd.DataFrame:
+    """The layers of DCP tests, less those whose CBR the contractor has worked out: that is the same evidence."""
+    derived = in_situ.loc[in_situ["cbr_kind"] == CbrKind.DCP, ["hole", "depth", "depth_to"]]
+    pairs = cone.reset_index(names="layer").merge(derived, on="hole", suffixes=("", "_derived"))
+    top, base = pairs["depth_derived"], pairs["depth_to_derived"]
+    # A result with no base stands for the whole of the test that it lies in.
+    of_test = pairs.groupby("test")
+    in_test = top.between(of_test["depth"].transform("min") - _SEATING, of_test["depth_to"].transform("max") - 0.01)
+    in_layer = ((pairs["depth"] + pairs["depth_to"]) / 2).between(top, base)
+    return cone.drop(index=pairs.loc[top.isna() | in_layer | (in_test & base.isna()), "layer"], columns="test")
+
+
+def undrained_strengths(ags: AgsFile) -> pd.DataFrame:
+    """A row for each vane, hand penetrometer or undrained triaxial test on ground as it lay. A 0 is no test."""
+    found = []
+    for name, headings in UNDRAINED_GROUPS.items():
+        if name not in ags.groups:
+            continue
+        if name in ("IVAN", "IPEN"):
+            rows = ags.group(name, "LOCA_ID", *headings).assign(depth=depths(ags, name, f"{name}_DPTH"))
+        else:
+            rows = specimens(ags, name, *headings)
+            rows = rows[~rows["stabilised"] & ~(_is_remoulded_or_drained(ags, rows) & name.startswith("TRI"))]
+        for heading in headings:
+            size = (kilopascals_in(ags.units.get((name, heading), "")) or 1) / (2 if heading.endswith("DEVF") else 1)
+            # More than the instrument can read is no measure of weakness.
+            strength = numbers(rows[heading].mask(rows[heading].str.startswith(">"), "")) * size
+            tests = {"hole": rows["LOCA_ID"], "depth": rows["depth"], "undrained_strength": strength, "row": rows.index}
+            found.append(pd.DataFrame(tests)[strength > 0])
+    tests = pd.concat(found).drop_duplicates("row") if found else pd.DataFrame()
+    return typed(tests.assign(source=ags.name).reset_index(drop=True), LOG_COLUMNS)
+
+
+def _is_remoulded_or_drained(ags: AgsFile, rows: pd.DataFrame) -> np.ndarray:
+    """Which triaxial specimens were remade or consolidated before they were sheared."""
+    general = specimens(ags, "TRIG", "TRIG_TYPE", "TRIG_COND")
+    other = general["TRIG_COND"].map(lambda text: WORDS["disturbed"].found_in(words(text))).astype(bool)
+    other |= general["TRIG_TYPE"].map(lambda text: text.upper().startswith("C")).astype(bool)
+    key = ["hole", "top", "SAMP_REF"]
+    return np.asarray(pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(general.loc[other, key])))
 
 
 def _penetration(ags: AgsFile) -> np.ndarray:

@@ -2,8 +2,12 @@
 
 import csv
 import re
+import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +16,8 @@ import pandas as pd
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import read_numbers, tidy
 from cbr_gis.io.text import read_text
-from cbr_gis.messages import WarningNote, count
-from cbr_gis.samples.tables.places import METRES_IN
+from cbr_gis.messages import WarningNote, count, listing
+from cbr_gis.samples.tables.cells import METRES_IN
 
 _AGS3_GROUP, _AGS4_GROUP = re.compile(r' *"?\*\*\??(\w+)'), re.compile(r'(?i) *"?GROUP"?[,;\t] *"?(\w+)')
 _UNIT = re.compile(r"(?i) *(?:|%.*|[cmku]?m[23]?|ft|[km]?(?:g|n|pa)|deg.*|min\w*|hh.*|[a-z]+\d?/[a-z/]+\d?) *")
@@ -23,6 +27,12 @@ _AGS3_HEADINGS = {"CBRT_BOT": "CBRT_BASE", "HOLE_CHAI": "LOCA_CNGE"}
 _LENIENT = ("LOCA", "SAMP", "GEOL", "PROJ")
 # A line that cannot be read stops the run here, since it may hold a weak result. Elsewhere it is passed over.
 _STRENGTH_GROUPS = ("CBRT", "ICBR", "DCPT")
+_ABOUT_THE_FILE = ("PROJ", "TRAN", "ABBR", "DICT", "UNIT", "TYPE", "CODE", "FILE")
+# The headings whose loss could hide weak ground.
+_VITAL = (
+    *("LOCA_ID", "LOCA_NATE", "LOCA_NATN", "LOCA_FDEP", "LOCA_TYPE", "GEOL_TOP", "GEOL_BASE", "GEOL_DESC", "SAMP_TOP"),
+    *("CBRT_TOP", "ICBR_DPTH", "ICBR_ICBR", "IVAN_DPTH", "IVAN_IVAN"),
+)
 
 
 class _HeadingsError(InputError):
@@ -76,7 +86,7 @@ def is_ags(path: Path) -> bool:
 
 
 def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
-    """Parse the `wanted` groups, and skip the rest unread."""
+    """Parse the `wanted` groups, and only count the rows of the rest."""
     text = read_text(path).rstrip("\x1a \r\n")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if lines[-1].startswith('"') and (lines[-1].count('"') % 2 or lines[-1].endswith('",')):
@@ -91,9 +101,12 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
     frames: dict[str, list[pd.DataFrame]] = {}
     units: dict[tuple[str, str], str] = {}
     faults = []
+    unread: Counter[str] = Counter()
+    typed: dict[str, str] = {}
     for (start, match), end in zip(starts, [*(at for at, _ in starts[1:]), len(lines)], strict=True):
         name = _AGS3_GROUPS.get(match[1].upper(), match[1].upper())
         if name not in wanted:
+            unread[name] += sum(_is_data(line, version_3) for line in lines[start + 1 : end])
             continue
         group = _Group()
         # A spreadsheet saves the file again with its own separator.
@@ -108,16 +121,53 @@ def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
                 if name in _STRENGTH_GROUPS or isinstance(error, _HeadingsError):
                     raise InputError(f"{faults[-1]} Mend it, or ask for the file again.") from error
         headings = [_ags4_heading(heading) for heading in group.headings]
+        typed |= {each: name for each in group.headings[not version_3 :] if name not in _ABOUT_THE_FILE}
         units |= {(name, heading): unit for heading, unit in zip(headings[1:], group.units[1:], strict=False)}
         frame = pd.DataFrame(group.rows, index=group.lines, columns=headings, dtype=object)
         frames.setdefault(name, []).append(frame.loc[:, ~frame.columns.duplicated()])
-    notes = [WarningNote(f"{count(len(faults), 'line')} could not be read. The first is {each}") for each in faults[:1]]
+    notes: list[str] = [
+        WarningNote(f"{count(len(faults), 'line')} could not be read. The first is {each}") for each in faults[:1]
+    ]
     groups = {name: pd.concat(each).fillna("") if len(each) > 1 else each[0] for name, each in frames.items()}
-    return AgsFile(path.name, groups, units, list(notes))
+    ags = AgsFile(path.name, groups, units, notes)
+    if unknown := _unknown_headings(ags, typed, version_3):
+        notes.append(
+            WarningNote(
+                f"{path.name} has headings that are not in the AGS dictionary or its own: {listing(unknown)}. "
+                "If one is mistyped, mend it, or its values may be lost."
+            )
+        )
+    if listed := [f"{name} ({n:,})" for name, n in unread.most_common() if n and name not in _ABOUT_THE_FILE]:
+        notes.append(f"{path.name}: these groups, with their numbers of rows, are not read: {', '.join(listed)}.")
+    return ags
+
+
+def _is_data(line: str, version_3: bool) -> bool:
+    start = line[:12].lstrip(' "').upper()
+    if version_3:
+        return bool(start.strip(',;\t"')) and not start.startswith(("*", "<"))
+    return start.startswith("DATA")
+
+
+def _unknown_headings(ags: AgsFile, typed: dict[str, str], version_3: bool) -> list[str]:
+    """Of the headings as typed, each with its group. Those of AGS 3 are judged only by their likeness to known ones."""
+    listed = tomllib.loads(files(__package__).joinpath("headings.toml").read_text(encoding="utf-8"))
+    known = {f"{start}_{end}" for start, ends in listed.items() for end in ends.split()}
+    own = set(map(_ags4_heading, ags.group("DICT", "DICT_HDNG")["DICT_HDNG"]))
+    unknown = []
+    for heading, group in typed.items():
+        name = _ags4_heading(heading)
+        if not re.fullmatch(r"[*? ]*\w+_\w+ *", heading):
+            unknown.append(heading)
+        elif name not in known and name not in own and "?" not in heading:
+            missing = known.difference(ags.groups[group])
+            if not version_3 or get_close_matches(name, missing.intersection(_VITAL), cutoff=0.85):
+                unknown.append(heading)
+    return [heading.strip("* ") for heading in unknown]
 
 
 def _ags4_heading(heading: str) -> str:
-    heading = heading.strip("*? ").upper()
+    heading = re.sub(r"[ .-]+", "_", heading.strip("*? ").upper())
     prefix, _, rest = heading.partition("_")
     return _AGS3_HEADINGS.get(heading) or f"{_AGS3_GROUPS.get(prefix, prefix)}_{rest}"
 

@@ -1,54 +1,141 @@
-"""The holes and strata of an ordinary table."""
+"""The logs in an ordinary table: each row's description and undrained strength, and the rows that are strata."""
 
+import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import is_blank, read_numbers
+from cbr_gis.messages import WarningNote
+from cbr_gis.samples.descriptions import read_description
+from cbr_gis.samples.field_strength import kilopascals_in
 from cbr_gis.samples.holes import name_keys
 from cbr_gis.samples.schema import (
     HOLE_COLUMNS,
+    LOG_COLUMNS,
     OF_THE_HOLE,
     PLACE,
-    STRATUM_COLUMNS,
     Samples,
+    Status,
     has_place,
     has_results,
     typed,
 )
+from cbr_gis.samples.tables.cells import length_mark
+from cbr_gis.samples.tables.matching import Matches
+from cbr_gis.samples.tables.small import each_text, texts
+from cbr_gis.samples.vocabulary import DESCRIPTIONS, words
+
+_CONSISTENCIES = {code: name for name, codes in DESCRIPTIONS["consistency_codes"].items() for code in codes}
+
+
+def read_description_columns(table: pd.DataFrame, matches: Matches) -> None:
+    """Each row's description, with its code, symbol and consistency after it in brackets; and its geology."""
+    if matches.is_own_output:
+        table["description"] = texts(matches.cells("description")) if "description" in matches else ""
+        return
+    columns = [at for at in matches.fields.get("description", ()) if at != matches.column_of("layer")]
+    parts = [each_text(matches.sheet.columns[at], _stated) for at in columns or matches.fields.get("description", ())]
+    if "geology" in matches:
+        table["geology"] = each_text(matches.cells("geology"), _stated)
+    if "uscs" in matches:
+        # Beside test results a class adds nothing to them, unless it says that the soil is organic.
+        organic = each_text(matches.cells("uscs"), lambda text: read_description(text).organic_soil)
+        parts.append(np.where(organic | ~has_results(table), table["uscs"], ""))
+    if "consistency" in matches:
+        parts.append(each_text(matches.cells("consistency"), _consistency_in_full))
+    if parts:
+        table["description"] = parts[0] if len(parts) == 1 else list(map(_joined, *parts))
+    if "geology" in matches and not has_results(table).any():
+        table["description"] = table["description"].mask(table["description"] == "", table["geology"])
+
+
+def _stated(text: str) -> str:
+    return "" if len(text) < 5 and (is_blank(text) or text.lower() in ("none", "nil")) else text
+
+
+def _joined(*cells: str) -> str:
+    """The cells as one description, less those that repeat it or only number the stratum."""
+    first, *others = list(filter(None, cells)) or [""]
+    new = (each for each in dict.fromkeys(others) if f"({each})" not in first and each != first and not each.isdigit())
+    return " ".join((first, *(f"({each})" for each in new)))
+
+
+def _consistency_in_full(text: str) -> str:
+    """A cell such as "VS-S" in words."""
+    said = [each for each in words(text.lower()).split() if each != "to"]
+    said = ["media" if each == "medium" else each for each in said]
+    coded = said and all(each in _CONSISTENCIES for each in said)
+    return " / ".join(_CONSISTENCIES[each] for each in said) if coded else _stated(text)
+
+
+def read_undrained_strength(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
+    """Each row's lowest, in kPa. A pocket penetrometer gives the unconfined strength, which is twice as much."""
+    for name, share in (("undrained_strength", 1.0), ("unconfined_strength", 0.5)):
+        for at in matches.fields.get(name, ()):
+            header = matches.sheet.headers[at].text
+            # "45/12" is the peak and the remoulded strength.
+            cells = each_text(matches.sheet.columns[at], lambda text: re.sub(r"(?i) ?(/.*|\+|kpa)$", "", text))
+            size = kilopascals_in(header)
+            read = read_numbers(cells, length_mark(cells, "mm") if size and size < 0.1 else "")
+            values = np.where((read.form == ">") | ~(read.value > 0), np.nan, read.value)
+            if not size and (job_unit == "ft" or not (values >= 10).any()) and np.isfinite(values).any():
+                doubt = f"{matches.sheet.source}: {header!r} has no unit, and was not read."
+                matches.notes.append(WarningNote(f"{doubt} Add one to the header, such as (kPa) or (tsf)."))
+                continue
+            matches.units[name] = "kPa" if size in (0, 1) else f"{size:g} kPa"
+            table["undrained_strength"] = np.fmin(table["undrained_strength"], (values * (size or 1) * share).round(1))
 
 
 def with_logs(part: Samples) -> Samples:
-    """Move each row with a depth range and a description, and no result, from the samples to the strata.
+    """Move the strata, the tests of undrained strength and the peat probes out of the samples.
 
-    Where a hole has such rows, its tested rows with a range and a description complete its log. A row with
-    only a depth of peat is a probe.
+    Where a hole has strata with no result, its tested rows that are `logged` complete its log.
     """
-    table = part.table
-    logged = (table["depth_to"] > table["depth"]) & (table["description"] != "") & (table["borrow_area"] == "")
-    # A log may head its column of holes as it would one of samples.
-    untested = logged & ~has_results(table) & ~table["unreadable"]
-    probed = table["peat_depth"].notna() & table["depth"].isna() & ~has_results(table) & ~table["unreadable"]
-    if (untested | probed).all():
+    table = part.table.assign(logged=part.table["logged"] & (part.table["borrow_area"] == ""))
+    no_result = ~has_results(table) & ~table["vital_lost"]
+    untested = table["logged"] & no_result
+    probed = table["peat_depth"].notna() & table["depth"].isna() & no_result & ~table["unreadable"]
+    sheared = table["undrained_strength"].notna() & (table["status"] == Status.USED)
+    if (untested | probed | (sheared & no_result)).all():
         table = table.assign(hole=table["hole"].mask(table["hole"] == "", table["sample_id"]))
-    untested &= (table["hole"] != "") | has_place(table)
-    holes = table[untested | table[list(OF_THE_HOLE)].notna().any(axis=1)]
+    known = (table["hole"] != "") | has_place(table)
+    if untested.any() and not known.any() and no_result.all():
+        raise InputError(
+            f"{table['source'].iloc[0]} is a log, but no column says which hole each stratum is from. "
+            'Name it, as in --column "hole=HEADER".'
+        )
+    untested &= known | no_result.all()
+    sheared &= known & table["depth"].notna()
+    # In a log, a row with no depth and no description only names or places its hole.
+    heading = (table["description"] == "") & table["depth"].isna() & no_result.all() & untested.any()
+    holes = table[known & (untested | sheared | heading | table[list(OF_THE_HOLE)].notna().any(axis=1))]
     if holes.empty:
         return part
     names = name_keys(table["hole"])
     hole = names.mask(names == "", pd.util.hash_pandas_object(table[list(PLACE)], index=False).astype(str))
-    strata = table[logged & hole.isin(hole[untested])]
-    # A test on part of a stratum is no stratum of its own.
-    strata = strata[untested[strata.index] | ~_starts_within(strata, hole, untested)]
+    is_stratum = table["logged"] & hole.isin(hole[untested])
+    if (is_stratum & ~untested).any():
+        # A test on part of a stratum is no stratum of its own.
+        is_stratum &= untested | ~_starts_within(table[is_stratum], hole, untested).reindex(
+            table.index, fill_value=True
+        )
+    columns = (*LOG_COLUMNS, "route", "side", *PLACE)
     return replace(
         part,
-        table=table[~untested & ~probed].reset_index(drop=True),
-        holes=typed(holes.assign(depth=holes["hole_depth"]), (*HOLE_COLUMNS, "side")),
-        strata=typed(strata, (*STRATUM_COLUMNS, "route", "side", *PLACE)),
+        table=table[~(untested | probed | heading | (sheared & no_result))].reset_index(drop=True),
+        holes=typed(holes.assign(depth=holes["hole_depth"]), (*HOLE_COLUMNS, "side")).drop_duplicates(_OF_ONE_HOLE),
+        strata=typed(table.assign(logged=is_stratum)[is_stratum | sheared], columns),
     )
+
+
+_OF_ONE_HOLE = [name for name in (*HOLE_COLUMNS, "side") if name != "row"]
 
 
 def _starts_within(rows: pd.DataFrame, hole: pd.Series, untested: pd.Series) -> pd.Series:
     """Which rows begin above the base of an untested row of their hole that begins no lower."""
     ordered = rows.assign(hole=hole, tested=~untested).sort_values(["depth", "tested"], kind="stable")
     base = ordered["depth_to"].mask(ordered["tested"], 0).groupby(ordered["hole"]).cummax()
-    return (ordered["depth"] < base).reindex(rows.index)
+    return ordered["depth"] < base

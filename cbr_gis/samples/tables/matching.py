@@ -11,6 +11,7 @@ import numpy as np
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text, is_blank, read_numbers
+from cbr_gis.samples.descriptions import read_description
 from cbr_gis.samples.kinds import CBR_COLUMNS
 from cbr_gis.samples.schema import COLUMNS, FIELDS, INDEX_TESTS
 from cbr_gis.samples.tables.cbr_cells import read_cbr_cell
@@ -25,13 +26,17 @@ from cbr_gis.samples.tables.headers import (
     says_sieves,
 )
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.vocabulary import WORDS, kind_in, words
+from cbr_gis.samples.vocabulary import WEAK, WORDS, kind_in, words
 from cbr_gis.settings import Settings
 
 CBR_FIELDS = ("cbr", *CBR_COLUMNS)
 RESULT_FIELDS = (*INDEX_TESTS, *CBR_FIELDS, "silt", "clay", "dcp_rate")
 _NUMERIC_FIELDS = (*RESULT_FIELDS, "x", "y", "depth", "depth_to", "level", "hole_depth")
 _ONE_ONLY = (*_NUMERIC_FIELDS, "chainage", "latitude", "longitude", "offset")
+_STRENGTHS = ("undrained_strength", "unconfined_strength")
+_SEVERAL = (*CBR_FIELDS, *_STRENGTHS, "description")
+_SOIL_FIELDS = {"description", "uscs", "geology"}
+_DEPTH_FIELDS = {"depth", "depth_to", "thickness", "top_level", "base_level"}
 _CAN_DO_WITHOUT = ("moisture", "swell", "free_swell", "organic", "depth_to", "level", "hole_depth")
 _FRACTIONS = ("gravel", "sand", "fines")
 _OTHER_SPELLINGS = {"easting": "x", "northing": "y", "lat": "latitude", "lon": "longitude", "sample": "sample_id"}
@@ -49,7 +54,7 @@ class ColumnError(InputError):
 class Matches:
     """The columns of a sheet by field, its sieve sizes by column, and the unit that each column was read in.
 
-    Only a CBR field can have several columns: the ends of a specimen, or its two penetrations.
+    A CBR may have several columns, for its ends or penetrations. So may a strength, and a description with its codes.
     `searched` holds columns of free text in which a field was found, `unneeded` the fields that may be left blank,
     and `closed` those that must not be looked for.
     """
@@ -62,6 +67,7 @@ class Matches:
     units: dict[str, str] = field(default_factory=dict)
     searched: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    unitless_depth: str = ""
 
     def __contains__(self, name: str) -> bool:
         return name in self.fields
@@ -133,7 +139,7 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
     chosen = chosen_headers(settings)
     for name, headers in chosen.items():
         if name != "sieve" and (columns := [at for header in headers for at in columns_headed(sheet, header)[:1]]):
-            matches.fields[name] = columns if name in CBR_FIELDS else columns[:1]
+            matches.fields[name] = columns if name in _SEVERAL else columns[:1]
     for header in settings.compare:
         if columns := columns_headed(sheet, header):
             matches.fields[f"compare:{header}"] = columns[:1]
@@ -145,13 +151,18 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         closed.update(("cbr_soaked", "cbr_as_tested", "cbr_unsoaked"))
 
     claims: dict[str, dict[int, int]] = {}
-    for at, meaning in enumerate(map(meaning_of, sheet.headers)):
+    meanings = _with_soil_found(sheet, list(map(meaning_of, sheet.headers)), closed)
+    named = {meaning.field for meaning in meanings} | set(matches.fields)
+    is_log = bool(named & _SOIL_FIELDS and named & {"hole", "sample_id", "chainage"})
+    for at, meaning in enumerate(meanings):
         if matches.is_own_output and (name := sheet.headers[at].text) in COLUMNS:
             meaning = Meaning(name, FULL_MATCH)
         # "Soaked" alone heads either results, or a yes or no for the CBR beside it.
         if meaning == Meaning("cbr_soaked", WEAK_MATCH) and all(map(_says_if_soaked, _examples(sheet.columns[at]))):
             meaning = Meaning("cbr_kind", WEAK_MATCH)
-        if at in taken or meaning.field in ("", *closed) or not _fits(meaning, sheet.headers[at], sheet.columns[at]):
+        if at in taken or meaning.field in ("", *closed):
+            continue
+        if not _fits(meaning, sheet.headers[at], sheet.columns[at], is_log):
             continue
         if meaning.size:
             matches.sieves[at] = meaning.size
@@ -162,18 +173,25 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
     _renumber_meshes(matches)
     for name, strengths in claims.items():
         filled = {at: strength for at, strength in strengths.items() if _examples(sheet.columns[at])} or strengths
-        best = [at for at, strength in filled.items() if strength == max(filled.values())]
+        best = [at for at, strength in filled.items() if strength == max(filled.values()) or name in _STRENGTHS]
+        if name == "description" and max(filled.values()) > WEAK_MATCH:
+            matches.fields[name] = _descriptions(sheet, filled)
+            continue
         with matches.reading(name):
             if columns := _settle(name, best, matches):
                 matches.fields[name] = columns
     # One coordinate is no place, and a lone G may be specific gravity.
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
-    # "From" and "To" alone are depths only in a log.
+    # "From" and "To" alone are depths only in a log or a sounding. Beside results, it takes both.
     bare = [name for name in ("depth", "depth_to") if name in claims and name in matches and _is_bare(matches, name)]
+    logged = next((name for name in (*_SOIL_FIELDS, "dcp_blows", "dcp_rate") if name in matches), "description")
+    ends = ("depth", "depth_to") if any(name in matches for name in RESULT_FIELDS) else ()
+    if "depth_to" in bare and words(matches.header("depth_to")) == "a" and "depth" not in bare:
+        del matches.fields["depth_to"]
     for doubtful, together in (
         (claims.keys() & {"x", "y"}, ("x", "y")),
         (lettered, _FRACTIONS),
-        (bare, ("depth", "depth_to", "description")),
+        (bare, (*ends, logged)),
     ):
         if not all(name in matches for name in together):
             matches.fields = {name: columns for name, columns in matches.fields.items() if name not in doubtful}
@@ -183,7 +201,42 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
 
 
 def _is_bare(matches: Matches, name: str) -> bool:
-    return words(matches.header(name)) in ("from", "to", "top", "base", "bottom")
+    return words(matches.header(name)) in WEAK
+
+
+def _soil_share(cells: np.ndarray) -> float:
+    """The share of a column's first cells that name a soil."""
+    examples = _examples(cells)
+    return sum(bool(read_description(text).soil) for text in examples) / max(len(examples), 1)
+
+
+def _with_soil_found(sheet: Sheet, meanings: list[Meaning], closed: set[str]) -> list[Meaning]:
+    """In a table of depths, a column of soils is a description, whatever its header."""
+    named = {meaning.field for meaning in meanings}
+    if not named & _DEPTH_FIELDS or "description" in closed or sheet.is_own_output:
+        return meanings
+    spare = ("",) if named & set(RESULT_FIELDS) else ("", "remark", "note", "layer", "aashto")
+    described = any(
+        _soil_share(cells) > 0.5
+        for meaning, cells in zip(meanings, sheet.columns, strict=True)
+        if meaning.field == "description"
+    )
+    return [
+        Meaning("description", PARTIAL_MATCH)
+        if meaning.field in (("",) if described else spare)
+        and not WORDS["proposed"].found_in(words(header.text))
+        and _soil_share(cells) > 0.5
+        else meaning
+        for meaning, header, cells in zip(meanings, sheet.headers, sheet.columns, strict=True)
+    ]
+
+
+def _descriptions(sheet: Sheet, strengths: dict[int, int]) -> list[int]:
+    """The description proper, which is the longest that names soils, and then any columns of codes."""
+    soils = {at: _soil_share(sheet.columns[at]) > 0.5 for at in strengths}
+    best = max(strengths.values())
+    kept = [at for at, strength in strengths.items() if soils[at] or strength == best]
+    return sorted(kept, key=lambda at: (not soils[at], -sum(map(len, _examples(sheet.columns[at])))))
 
 
 def _examples(cells: np.ndarray) -> list[str]:
@@ -196,7 +249,7 @@ def _says_if_soaked(text: str) -> bool:
     return words(text) in WORDS["yes"] or words(text) in WORDS["no"] or text == "4" or bool(kind_in(text))
 
 
-def _fits(meaning: Meaning, header: Header, cells: np.ndarray) -> bool:
+def _fits(meaning: Meaning, header: Header, cells: np.ndarray, is_log: bool) -> bool:
     """Whether the cells bear out a header that is not clear enough alone."""
     examples = _examples(cells)
     if meaning.field in ("x", "y") and meaning.strength == WEAK_MATCH:
@@ -210,8 +263,13 @@ def _fits(meaning: Meaning, header: Header, cells: np.ndarray) -> bool:
         return False
     if meaning.field in ("depth", "depth_to") and meaning.strength == WEAK_MATCH:
         # "From (m)" may head chainages, and "Top (m)" levels. Every stratum of a log may start at 0.
-        typical = 0 if np.isnan(typical) and (values == 0).any() else typical
-        return bool(typical < {"mm": 5000, "cm": 500, "ft": 20}.get(words(header.text).split()[-1], 6))
+        typical = 0 if np.isnan(typical) and (values <= 0).any() else typical
+        deepest = {"mm": 5000, "cm": 500, "ft": 20}.get(words(header.text).split()[-1], 6)
+        return bool(typical < (np.inf if is_log else deepest))
+    if meaning.field in ("consistency", "geology"):
+        return 2 * np.isfinite(values).sum() < len(examples)
+    if meaning.field in _STRENGTHS:
+        return not WORDS["disturbed"].found_in(words(header.text))
     if meaning.field in CBR_FIELDS and meaning.strength == PARTIAL_MATCH:
         return 2 * sum(np.isnan(read_cbr_cell(text).value) for text in examples) < len(examples)
     if meaning.size or (meaning.field in _NUMERIC_FIELDS and meaning.strength < FULL_MATCH):
@@ -239,6 +297,8 @@ def penetration_of(header: Header) -> str:
 def _settle(name: str, columns: list[int], matches: Matches) -> list[int]:
     """Choose among columns with equal claims."""
     sheet = matches.sheet
+    if name in _STRENGTHS:
+        return columns
     if name not in _ONE_ONLY or all(
         _examples(sheet.columns[at]) == _examples(sheet.columns[columns[0]]) for at in columns
     ):

@@ -25,8 +25,7 @@ _LONGEST_LEAD = 100.0
 
 
 def read_origins(table: pd.DataFrame, matches: Matches) -> None:
-    """Fill in `layer` and the borrow areas, and keep off the map whatever is not the ground at its chainage."""
-    _read_layer(table, matches)
+    """Fill in the borrow areas, and keep off the map whatever is not the ground at its chainage."""
     if not matches.is_own_output:
         said = [at for at in range(len(matches.sheet.headers)) if _describes(matches, at)]
         _set_aside_stabilised(table, matches, said)
@@ -53,7 +52,7 @@ def _describes(matches: Matches, at: int) -> bool:
     return named or at in matches.fields.get("description", ())
 
 
-def _read_layer(table: pd.DataFrame, matches: Matches) -> None:
+def read_layer(table: pd.DataFrame, matches: Matches) -> None:
     """From a column of layers, however it is headed; else from the sheet's name or title."""
     sheet = matches.sheet
     if "layer" in matches and _are_positions(matches.cells("layer")):
@@ -62,7 +61,7 @@ def _read_layer(table: pd.DataFrame, matches: Matches) -> None:
         taken = {
             columns[0]
             for name, columns in matches.fields.items()
-            if name not in ("description", "remark", "side", "strip")
+            if name not in ("description", "geology", "remark", "side", "strip")
         }
         if found := [at for at in range(len(sheet.headers)) if at not in taken and _holds_layers(matches, at)]:
             matches.fields["layer"] = found[:1]

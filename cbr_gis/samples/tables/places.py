@@ -1,4 +1,4 @@
-"""Where each sample was taken, from matched columns: chainage, offset, side, coordinates and depth."""
+"""Where each sample was taken, from matched columns: chainage, offset, side and coordinates."""
 
 import math
 import re
@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import Notation, beside_chainage, chainage_in, read_ranges
-from cbr_gis.errors import InputError
-from cbr_gis.io.numerals import decimal_mark, read_cell, read_numbers, tidy, upper_end
-from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place
+from cbr_gis.chainage.units import job_units
+from cbr_gis.io.numerals import read_cell, tidy
+from cbr_gis.samples.schema import add_note
 from cbr_gis.samples.tables.cells import (
     METRES_IN,
     column_numbers,
-    length_mark,
     length_unit,
     note_unreadable,
-    spelt_short,
 )
 from cbr_gis.samples.tables.coordinates import read_coordinates
 from cbr_gis.samples.tables.matching import Matches, chosen_headers
@@ -28,8 +26,6 @@ from cbr_gis.settings import Settings
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
-# The usual depth of a table's samples, in metres, beyond which its unit is in doubt; sooner if all are whole numbers.
-_DEEPEST_TYPICAL, _DEEPEST_WHOLE = 12, 6
 _SIDES = ("left", "right", "centre", "both")
 _OFFSET = re.compile(
     r"(?P<before>[a-z/]*)\.?(?:(?<=[a-z.]) ?[-:])? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?"
@@ -38,8 +34,8 @@ _OFFSET = re.compile(
 
 def read_places(
     table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
-) -> tuple[Notation | None, bool]:
-    """Fill in the table's location and depth. Returns the notation, and whether x and y are in degrees."""
+) -> tuple[Notation | None, bool, str]:
+    """Fill in the table's location. Returns the notation, whether x and y are in degrees, and the job's unit."""
     notation, in_degrees = None, False
     with matches.reading("chainage", "chainage_to"):
         notation = _read_chainage(table, matches, settings, alignment)
@@ -48,81 +44,7 @@ def read_places(
     _read_offset(table, matches, notation, job_unit)
     with matches.reading("x", "y"):
         in_degrees = read_coordinates(table, matches, settings, alignment)
-    if "depth" in matches:
-        with matches.reading("depth", "depth_to"):
-            _read_depth(table, matches, job_unit)
-            _carry_down(table)
-    else:
-        matches.fields.pop("depth_to", None)
-    _read_hole(table, matches, job_unit)
-    return notation, in_degrees
-
-
-def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
-    """The hole's level and depths. Words such as "dry" or "not met" leave them blank."""
-    for name in (name for name in OF_THE_HOLE if name in matches):
-        usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
-        unit = matches.units[name] = length_unit(matches.header(name)) or usual
-        cells = matches.cells(name)
-        read = read_numbers(cells, length_mark(cells, unit) or decimal_mark([cells]))
-        metres = read.value * each_text(read.unit, lambda typed: METRES_IN.get(typed, np.nan))
-        metres = np.where(read.unit == "", read.value * METRES_IN[unit], metres)
-        # Peat that is deeper than the probe is long is at least that deep.
-        table[name] = np.abs(metres) if name == "peat_depth" else np.where(read.form == ">", np.nan, metres)
-    if (table["peat_depth"] > 0).any() and not length_unit(header := matches.header("peat_depth")):
-        unit = matches.units["peat_depth"]
-        _check_unit(table["peat_depth"].to_numpy() / METRES_IN[unit], unit, f"{matches.sheet.source}: {header!r}")
-    if (
-        "water_depth" in matches
-        and "level" in matches
-        and WORDS["of_level"].found_in(words(matches.header("water_depth")))
-    ):
-        table["water_depth"] = (table["level"] - table["water_depth"]).round(4)
-
-
-def _read_depth(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
-    source, header = matches.sheet.source, matches.header("depth")
-    stated = length_unit(header) or (length_unit(matches.header("depth_to")) if "depth_to" in matches else "")
-    top, base, bare = _depths(table, matches, "depth", stated or job_unit)
-    if "depth_to" in matches:
-        unit = length_unit(matches.header("depth_to")) or stated or job_unit
-        base = np.fmax(base, _depths(table, matches, "depth_to", unit)[0])
-    if not stated and not matches.is_own_output and (bare & (np.fmax(top, base) > 0)).any():
-        _check_unit(np.fmax(top, base)[bare] / METRES_IN[job_unit], job_unit, f"{source}: {header!r}")
-        if job_unit == "ft":
-            matches.notes.append(f"{source}: {header!r} has no unit, and was read in feet, as the stations are.")
-    table["depth"], table["depth_to"] = top, np.where(base > top, base, np.nan)
-
-
-def _check_unit(typed: np.ndarray, unit: str, where: str) -> None:
-    """Centimetres or inches, read as metres, would put every sample below the ground that is mapped."""
-    typed = typed[typed > 0].round(2)
-    deep = np.quantile(typed, 0.75, method="higher")
-    whole = not (typed % 1).any()
-    if np.median(typed) * METRES_IN[unit] > _DEEPEST_TYPICAL or (whole and deep * METRES_IN[unit] > _DEEPEST_WHOLE):
-        smaller = "in" if unit == "ft" else "mm" if deep >= 250 else "cm"
-        raise InputError(
-            f"{where} goes down to {deep:g}, which could be {deep:g} {unit} or {deep:g} {smaller}. "
-            f"Add the unit to the header, as in Depth ({smaller})."
-        )
-
-
-def _bare_depth(text: str) -> str:
-    """A depth without "bgl" or a remark in brackets after it, and with 0 for ground level."""
-    text = re.sub(r"(?i)(?<=\S) ?(?:be?gl|below .*|deep|\((?![cm]m\)|ft\))[a-z].*\))$", "", spelt_short(text[:100]))
-    return re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text)
-
-
-def _depths(table: pd.DataFrame, matches: Matches, name: str, unit: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Metres to each cell's depth and to the base of any range, and which were typed with no unit."""
-    cells = each_text(matches.cells(name), _bare_depth)
-    matches.units[name], mark = unit, length_mark(cells, unit)
-    depth = column_numbers(table, cells, name, mark)
-    base = each_text(np.where(depth.form == "range", cells, ""), lambda text: upper_end(text, mark))
-    factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
-    # Some offices write depth as a level below the ground, so all negative.
-    sign = -1 if not (depth.value > 0).any() and (depth.value < 0).sum() > 1 else 1
-    return (sign * depth.value * factor).round(4) + 0.0, (base * factor).round(4), depth.unit == ""
+    return notation, in_degrees, job_unit
 
 
 def _read_chainage(
@@ -160,7 +82,10 @@ def _read_chainage(
     middle = metres[: len(table)].mean(axis=1)
     at = int(np.argmax(np.nan_to_num(middle, nan=-np.inf)))
     example = texts(cells[at : at + 1])[0]
-    reading = "is in metres" if read_cell(example)[0] == start[at] else f"{example} was read as {middle[at]:,.8g} m"
+    unit = job_units(notation).length
+    reading = f"{example} was read as {round(unit.convert(middle[at]), 3):,.8g} {unit.symbol}"
+    if read_cell(example)[0] == start[at]:
+        reading = "is in metres"
     matches.notes.append(f"{source}: chainage {reading}.")
     return notation
 
@@ -252,18 +177,3 @@ def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | Non
 
 def _beside(text: str) -> str:
     return beside_chainage(text) if text[-1:].isalpha() or " " in text or "(" in text else ""
-
-
-def _carry_down(table: pd.DataFrame) -> None:
-    """A pit's name and place are often typed once, on the first of its samples."""
-    bare = (table["hole"] == "") & ~has_place(table) & ~table["unreadable"]
-    deeper = bare & (table["depth"] > table["depth"].shift())
-    if not deeper.any() or not ((table["hole"] != "").any() or deeper.mean() >= 0.15):
-        return
-    first = np.maximum.accumulate(np.where(deeper, 0, np.arange(len(table))))
-    carried = deeper & ~bare.to_numpy()[first]
-    for name in ("hole", "route", "side", *PLACE):
-        blank = table[name].isna() | (table[name] == "")
-        table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
-    table["from_row_above"] = carried
-    add_note(table, carried, "pit and place taken from the row above")

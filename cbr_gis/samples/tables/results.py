@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.io.numerals import read_numbers
-from cbr_gis.samples.grading import apply_curves
+from cbr_gis.samples.grading import FINES_SIZE, GRAVEL_SIZE, apply_curves
 from cbr_gis.samples.schema import INDEX_TESTS
 from cbr_gis.samples.tables.cells import all_below, column_numbers
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
@@ -40,6 +40,7 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
         table["non_plastic"] |= read[name].form == "np"
     if "non_plastic" in matches:
         table["non_plastic"] |= each_text(matches.cells("non_plastic"), lambda text: words(text) in WORDS["yes"])
+    _part_gravel_at_2_mm(table, matches)
     _read_sieves(table, matches)
     read_cbr(table, matches, as_fractions)
     _read_compaction(table, matches)
@@ -78,6 +79,21 @@ def _restore_percentages(values: dict[str, np.ndarray], matches: Matches) -> boo
     if scaled:
         matches.notes.append(f"{matches.sheet.source}: {', '.join(scaled)} are stored as fractions, so 0.35 is 35%.")
     return bool(scaled)
+
+
+def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches) -> None:
+    """Where a header parts gravel from sand at another sieve, the fractions are points on a grading curve."""
+    said = words(" ".join(matches.header(name) for name in ("gravel", "sand") if name in matches))
+    if not (sieve := re.search(r"\b(?:(4\.7[56]|4\.8|5|2\.36)(?: mm| to| 0)|(?:no )?4\b(?!\.))", said + " to")):
+        return
+    size = float(sieve[1] or 4.75)
+    passing = (100 - table["gravel"]).fillna(table["sand"] + table["fines"])
+    fines = table["fines"].fillna(passing - table["sand"])
+    finer, finer_size = table["p425"].fillna(fines), np.where(table["p425"].notna(), 0.425, FINES_SIZE)
+    p2 = finer + (passing - finer) * np.log(GRAVEL_SIZE / finer_size) / np.log(size / finer_size)
+    table["gravel"], table["sand"], table["fines"] = (100 - p2).round(2), (p2 - fines).round(2), fines
+    table["p475"] = passing if size > 4 else np.nan
+    matches.notes.append(f"{matches.sheet.source}: gravel is given as over {size:g} mm, and was interpolated to 2 mm.")
 
 
 def _read_sieves(table: pd.DataFrame, matches: Matches) -> None:

@@ -10,11 +10,15 @@ if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
 
 
-def routes_of_sheets(names: list[str], alignment: "Alignment") -> dict[str, str]:
+def routes_of_sheets(names: list[str], alignment: "Alignment | None") -> dict[str, str]:
     """The route of each sheet that names one.
 
     Where some sheets name routes of the alignment, another that is named like a road is of a road that it lacks.
+    With no alignment, several sheets that are named like roads are each a route.
     """
+    if alignment is None:
+        roads = {name: name for name in names if _is_road_name(name)}
+        return roads if len(roads) > 1 else {}
     known = [name for name in names if name and (alignment.find(name) is not None or alignment.is_left_out(name))]
     routes = {name: name for name in known}
     for name in names if known else ():

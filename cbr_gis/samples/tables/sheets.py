@@ -7,21 +7,29 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
-from cbr_gis.io.numerals import is_blank
-from cbr_gis.samples.schema import DESCRIBED, FLAGS, Samples, Status, add_note, new_table
+from cbr_gis.io.numerals import is_blank, read_numbers
+from cbr_gis.messages import WarningNote, listing
+from cbr_gis.samples.schema import DESCRIBED, FLAGS, OF_THE_HOLE, Samples, Status, add_note, new_table
+from cbr_gis.samples.tables.depths import read_depths
 from cbr_gis.samples.tables.layout import Sheet
+from cbr_gis.samples.tables.logs import read_description_columns, read_undrained_strength
 from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, columns_headed, match_columns
-from cbr_gis.samples.tables.origins import category, read_origins
+from cbr_gis.samples.tables.origins import category, read_layer, read_origins
 from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
 from cbr_gis.samples.tables.small import each_text, texts, with_decimal_mark
 from cbr_gis.samples.tables.soundings import layers_from_readings
-from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 from cbr_gis.settings import Settings
 
 if TYPE_CHECKING:
     from cbr_gis.alignment import Alignment
+
+_READ = (
+    *(*RESULT_FIELDS, "description", "uscs", "geology", "undrained_strength", "unconfined_strength"),
+    *("peat_depth", "borrow_area", "lead"),
+)
 
 
 def read_sheet(
@@ -33,14 +41,20 @@ def read_sheet(
     table = new_table(sheet.rows, sheet.source)
     if table.empty:
         return Samples(table, columns=matches.describe())
-    for name in ("sample_id", "hole", "route", "report", "description", "joined"):
+    if note := _other_test(matches):
+        return Samples(table[:0], notes=(note,), columns=matches.describe())
+    for name in ("sample_id", "hole", "route", "report", "joined"):
         if name in matches:
             table[name] = texts(matches.cells(name))
     for name in ("uscs", "aashto"):
         if name in matches:
             table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
-    notation, in_degrees = read_places(table, matches, with_decimal_mark(settings, sheet), alignment)
+    notation, in_degrees, unit = read_places(table, matches, with_decimal_mark(settings, sheet), alignment)
     read_results(table, matches)
+    read_undrained_strength(table, matches, unit)
+    read_layer(table, matches)
+    read_description_columns(table, matches)
+    read_depths(table, matches, settings, unit)
     read_origins(table, matches)
     if settings.by and "strip" in matches:
         table["strip"] = category(matches.cells("strip"))
@@ -50,7 +64,36 @@ def read_sheet(
     _note_empty_results(matches)
     table = layers_from_readings(table, matches)
     crs = CRS.from_epsg(4326) if in_degrees else sheet.crs
-    return Samples(table, notation, crs, (*sheet.notes, *matches.notes), _is_simulated(sheet), matches.describe())
+    notes, simulated = (*sheet.notes, *matches.notes), _is_simulated(sheet)
+    return Samples(table, notation, crs, notes, simulated, matches.describe(), unitless_depth=matches.unitless_depth)
+
+
+def _other_test(matches: Matches) -> str:
+    """A note if the sheet is of a test that is not read. Its rows would otherwise be taken for planned samples."""
+    sheet = matches.sheet
+    if matches.sieves or matches.is_own_output or any(name in matches for name in _READ):
+        return ""
+    said = words(sheet.name), words(sheet.titles), *(words(header.text) for header in sheet.headers)
+    headers = listing([header.text[:40] for header in sheet.headers if header.text])
+    placed = any(name in matches for name in ("chainage", "x", "latitude", *OF_THE_HOLE))
+    is_schedule = placed and "hole" in matches and "depth" not in matches
+    if any(map(WORDS["other_tests"].found_in, said)) and not any(map(KINDS["dcp"].found_in, said)) and not is_schedule:
+        return f"{sheet.source} is of another kind of test, and was passed over. Its headers are {headers}."
+    matched = {at for columns in matches.fields.values() for at in columns}
+    others = [cells for at, cells in enumerate(sheet.columns) if at not in matched]
+    in_depth = "depth" in matches and not placed and "dcp_blows" not in matches
+    if in_depth and others and ("depth_to" in matches or any(map(_holds_measurements, others))):
+        return WarningNote(
+            f"{sheet.source} has no result or description that is known, and was passed over. Its headers are "
+            f'{headers}. To read one, name it, as in --column "cbr=HEADER" or --column "description=HEADER".'
+        )
+    return ""
+
+
+def _holds_measurements(cells: np.ndarray) -> bool:
+    """Whether a column has numbers other than a count of the rows."""
+    values = read_numbers(cells[:50]).value
+    return bool(np.isfinite(values).any() and (np.diff(values) != 1).any())
 
 
 def _note_empty_results(matches: Matches) -> None:
@@ -66,7 +109,7 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
         return
     notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
     status = each_text(matches.cells("status"), lambda text: words(text).replace(" ", "_"))
-    for name in (name for name in (*FLAGS, *DESCRIBED) if name in matches):
+    for name in (name for name in (*FLAGS, *DESCRIBED * matches.is_own_output) if name in matches):
         is_flag = table[name].dtype == bool
         table[name] = each_text(matches.cells(name), (lambda text: words(text) in WORDS["yes"]) if is_flag else str)
     if "not_subgrade" not in matches:

@@ -1,0 +1,245 @@
+"""The depths of a table's rows. A log may give tops, bases, thicknesses or levels, which all become tops and bases."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import decimal_mark, read_numbers, upper_end
+from cbr_gis.messages import WarningNote
+from cbr_gis.samples.holes import hole_ids
+from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place, has_results
+from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, length_mark, length_unit, spelt_short
+from cbr_gis.samples.tables.matching import Matches
+from cbr_gis.samples.tables.small import each_text
+from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.settings import Settings
+
+# The usual depth of a table's samples, in metres, beyond which its unit is in doubt; sooner if all are whole numbers.
+_DEEPEST_TYPICAL, _DEEPEST_WHOLE = 12, 6
+_LENGTHS = ("depth", "depth_to", "thickness", "top_level", "base_level")
+# Two depths this close, in metres, are one boundary.
+_SAME = 0.011
+
+
+def read_depths(table: pd.DataFrame, matches: Matches, settings: Settings, job_unit: str) -> None:
+    """Fill in each row's depths and those of its hole, and mark as `logged` the rows that could be strata."""
+    described = table["description"] != ""
+    untested = described & ~has_results(table) & ~table["unreadable"]
+    if not untested.any():
+        unused = _LENGTHS[2:] if "depth" in matches else _LENGTHS
+    else:
+        unused = _LENGTHS[3:] if "depth" in matches or "depth_to" in matches else ()
+    matches.fields = {name: at for name, at in matches.fields.items() if name not in unused}
+    lengths = pd.DataFrame(np.nan, table.index, list(_LENGTHS))
+    with matches.reading("depth", "depth_to"):
+        lengths = lengths.assign(**_read_lengths(table, matches, settings, job_unit))
+    _read_hole(table, matches, job_unit)
+    top, base = lengths["depth"], lengths["depth_to"]
+    if not untested.any():
+        _carry_down(table, top > top.shift())
+    else:
+        _carry_down(table, (top > top.shift()) | (described & lengths.notna().any(axis=1)))
+        top, base = _log_depths(table, matches, lengths, described, untested)
+    table["depth"], table["depth_to"] = top, base.where((base > top) | (table["logged"] & untested))
+    table["logged"] |= described & (base > top)
+
+
+def _read_lengths(table: pd.DataFrame, matches: Matches, settings: Settings, job_unit: str) -> dict[str, np.ndarray]:
+    """In metres. A header with no unit takes that of another, else --depth-unit, else the job's."""
+    names = [name for name in _LENGTHS if name in matches]
+    stated = next(filter(None, (length_unit(matches.header(name)) for name in names)), "")
+    if matches.is_own_output or (not stated and settings.depth_unit != "auto"):
+        stated = "m" if matches.is_own_output else settings.depth_unit
+    found: dict[str, np.ndarray] = {}
+    deepest = np.full(len(table), np.nan)
+    for name in names:
+        unit = length_unit(matches.header(name)) or stated or job_unit
+        values, upper, bare = _lengths(table, matches, name, unit)
+        found[name] = np.where(np.isnan(values), found.get(name, np.nan), values)
+        if name == "depth":
+            found["depth_to"] = upper
+        if name in _LENGTHS[:3]:
+            deepest = np.where(bare, np.fmax(deepest, np.abs(np.fmax(values, upper))), deepest)
+    if not stated and (deepest > 0).any():
+        where = matches.unitless_depth = f"{matches.sheet.source}: {matches.header(names[0])!r}"
+        _check_unit(deepest / METRES_IN[job_unit], job_unit, where, ", or give --depth-unit")
+        if job_unit == "ft":
+            matches.unitless_depth = ""
+            matches.notes.append(f"{where} has no unit, and was read in feet, as the stations are.")
+    # Some offices write depth as a level below the ground, so all negative.
+    depths = np.array([found[name] for name in _LENGTHS[:2] if name in found])
+    if not (depths > 0).any() and (depths < 0).sum() > 1:
+        found |= {name: np.abs(found[name]) for name in _LENGTHS[:2] if name in found}
+    return found
+
+
+def _lengths(table: pd.DataFrame, matches: Matches, name: str, unit: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Metres to each cell's depth and to the base of any range, and which were typed with no unit."""
+    cells = each_text(matches.cells(name), _bare_depth)
+    matches.units[name], mark = unit, length_mark(cells, unit)
+    depth = column_numbers(table, cells, "depth" if name == "depth_to" else name, mark)
+    base = each_text(np.where(depth.form == "range", cells, ""), lambda text: upper_end(text, mark))
+    factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
+    return (depth.value * factor).round(4) + 0.0, (base * factor).round(4), depth.unit == ""
+
+
+def _bare_depth(text: str) -> str:
+    """A depth without "bgl" or a remark after it, with 0 for ground level, and with no word for an open base.
+
+    >>> [_bare_depth(text) for text in ("GL - 0.3 m bgl", "0.2 - EOH", "2.0+", "below 1.5", "not proven", "(0.40)")]
+    ['0 - 0.3 m', '0.2', '2.0', '1.5', '', '0.40']
+    """
+    if text.replace(".", "").isdigit():
+        return text
+    text = re.sub(r"(?i)(?<=\S) ?(?:be?gl|below .*|deep|\((?![cm]m\)|ft\))[a-z].*\))$", "", spelt_short(text[:100]))
+    text = re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text)
+    start, rest = re.split(r"(?!.*\d)", text, maxsplit=1)
+    if words(rest).removeprefix("to ") in WORDS["open_base"] or rest.strip() in ("+", "-", "?", "- ?", ")"):
+        text = start
+    return re.sub(r"(?i)^(?:below |\((?=[\d.,]+$))", "", text)
+
+
+def _check_unit(typed: np.ndarray, unit: str, where: str, remedy: str = "") -> None:
+    """Centimetres or inches, read as metres, would put every sample below the ground that is mapped."""
+    typed = typed[typed > 0].round(2)
+    deep = np.quantile(typed, 0.75, method="higher")
+    whole = not (typed % 1).any()
+    if np.median(typed) * METRES_IN[unit] > _DEEPEST_TYPICAL or (whole and deep * METRES_IN[unit] > _DEEPEST_WHOLE):
+        smaller = "in" if unit == "ft" else "mm" if deep >= 250 else "cm"
+        raise InputError(
+            f"{where} goes down to {deep:g}, which could be {deep:g} {unit} or {deep:g} {smaller}. "
+            f"Add the unit to the header, as in Depth ({smaller}){remedy}."
+        )
+
+
+def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
+    """The hole's level and depths. Words such as "dry" or "not met" leave them blank."""
+    for name in (name for name in OF_THE_HOLE if name in matches):
+        usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
+        unit = matches.units[name] = length_unit(matches.header(name)) or usual
+        cells = matches.cells(name)
+        read = read_numbers(cells, length_mark(cells, unit) or decimal_mark([cells]))
+        metres = read.value * each_text(read.unit, lambda typed: METRES_IN.get(typed, np.nan))
+        metres = np.where(read.unit == "", read.value * METRES_IN[unit], metres)
+        # Peat that is deeper than the probe is long is at least that deep.
+        table[name] = np.abs(metres) if name == "peat_depth" else np.where(read.form == ">", np.nan, metres)
+    if (table["peat_depth"] > 0).any() and not length_unit(header := matches.header("peat_depth")):
+        unit = matches.units["peat_depth"]
+        _check_unit(table["peat_depth"].to_numpy() / METRES_IN[unit], unit, f"{matches.sheet.source}: {header!r}")
+    if (
+        "water_depth" in matches
+        and "level" in matches
+        and WORDS["of_level"].found_in(words(matches.header("water_depth")))
+    ):
+        table["water_depth"] = (table["level"] - table["water_depth"]).round(4)
+
+
+def _carry_down(table: pd.DataFrame, follows: pd.Series) -> None:
+    """A pit's name and place are often typed once, on the first of its rows."""
+    bare = (table["hole"] == "") & ~has_place(table) & ~table["unreadable"]
+    deeper = bare & follows
+    if not deeper.any() or not ((table["hole"] != "").any() or deeper.mean() >= 0.15):
+        return
+    first = np.maximum.accumulate(np.where(deeper, 0, np.arange(len(table))))
+    carried = deeper & ~bare.to_numpy()[first]
+    for name in ("hole", "route", "side", *PLACE):
+        blank = table[name].isna() | (table[name] == "")
+        table[name] = table[name].mask(carried & blank, table[name].to_numpy()[first])
+    table["from_row_above"] = carried
+    add_note(table, carried, "pit and place taken from the row above")
+
+
+def _log_depths(
+    table: pd.DataFrame, matches: Matches, lengths: pd.DataFrame, described: pd.Series, untested: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """The top and base of each row of a sheet that may hold a log. Its strata are marked as `logged`."""
+    only_log = not has_results(table).any()
+    if only_log and (table["hole"] == "").all():
+        # A log may head its column of holes as it would one of samples, or have a sheet for each hole.
+        on_sheet = matches.sheet.name if not has_place(table).any() and _names_a_hole(matches.sheet.name) else ""
+        names = table["sample_id"].mask(table["sample_id"] == "").ffill().fillna(on_sheet)
+        if lengths[list(_LENGTHS[1:])].notna().any(axis=None) or not names.is_unique:
+            table["hole"], table["sample_id"] = names, ""
+    hole = pd.Series(pd.factorize(hole_ids([table])[0])[0], table.index)
+    top, base, thickness = lengths["depth"], lengths["depth_to"], lengths["thickness"].abs()
+    if table["level"].notna().any() and (table["level"].groupby(hole).nunique() > 1).mean() > 0.5:
+        _forget_levels_of_strata(table, matches, lengths)
+    if lengths[["top_level", "base_level"]].notna().any(axis=None):
+        top, base = _below_ground(table, hole, lengths["top_level"], lengths["base_level"], thickness)
+    elif (base < top).sum() > (base > top).sum() and _meet(base, top.shift(-1)) > _meet(base, top.shift()):
+        top, base = _below_ground(table, hole, top, base, thickness)
+    elif thickness.notna().any() and top.isna().all() and base.isna().all():
+        base = thickness.where(described).groupby(hole).cumsum()
+        top = (base.groupby(hole).ffill().fillna(0) - thickness.fillna(0)).where(described)
+    elif base.isna().all() and top.notna().any():
+        first = top[described].groupby(hole).transform("min")
+        at_surface = (first[untested] == 0).mean() > 0.5
+        if thickness.notna().any():
+            are_bases = not at_surface and _meet(top - thickness, top.groupby(hole).shift(fill_value=0)) >= _meet(
+                top + thickness, top.groupby(hole).shift(-1)
+            )
+        elif at_surface or (only_log and WORDS["top"].found_in(words(matches.header("depth")))):
+            are_bases, table["logged"] = False, described & (table["sample_id"] == "").all()
+        elif are_bases := only_log and (table["sample_id"] == "").all() and hole[untested].duplicated().mean() > 0.3:
+            matches.notes.append(
+                WarningNote(
+                    f"{matches.sheet.source}: {matches.header('depth')!r} does not start at 0, so it was read as the "
+                    'base of each stratum. If it is the top, head it "Top". If these are samples, name them.'
+                )
+            )
+        if are_bases:
+            top, base = base, top
+    top, base = top.fillna(base - thickness).round(4), base.fillna(top + thickness).round(4)
+    if top.isna().any():
+        bases = base[described].sort_values(kind="stable", na_position="last")
+        above = bases.groupby(hole).shift(fill_value=0)
+        # In a log of bases, the last stratum may have none.
+        is_last = described & ~hole[described].duplicated(keep="last").reindex(table.index, fill_value=True)
+        top = top.fillna(above.where(base.notna() | (is_last & top.isna().all() & base.notna().any())))
+    if base.notna().any():
+        table["logged"] = _strata(table, hole, top, base, untested)
+    return top, base
+
+
+def _strata(table: pd.DataFrame, hole: pd.Series, top: pd.Series, base: pd.Series, untested: pd.Series) -> pd.Series:
+    """The untested rows of a sheet with bases, less those at a point within a stratum, which are planned samples."""
+    if not has_results(table).any() and untested.mean() > 0.5:
+        untested = untested | base.notna()
+    ends = pd.MultiIndex.from_arrays([hole, base.where(untested).round(2)])
+    follows_on = pd.MultiIndex.from_arrays([hole, top.round(2)]).isin(ends.dropna()) | (top == 0)
+    deepest = base.where(untested).groupby(hole).transform("max")
+    return untested & (base.notna() | follows_on | (top >= deepest) | (top.isna() & deepest.notna()))
+
+
+def _names_a_hole(name: str) -> bool:
+    plain = words(name)
+    return bool(re.search(r"\d", plain)) and plain.split()[0] not in WORDS["sections"]
+
+
+def _meet(one: pd.Series, other: pd.Series) -> int:
+    return int(((one - other).abs() < _SAME).sum())
+
+
+def _forget_levels_of_strata(table: pd.DataFrame, matches: Matches, lengths: pd.DataFrame) -> None:
+    """A level that changes down a hole is not that of the ground."""
+    header = matches.header("level")
+    if lengths.isna().all(axis=None):
+        raise InputError(
+            f"{matches.sheet.source}: {header!r} could be the top or the base of each stratum. "
+            f'Say which, with --column "top_level={header}" or --column "base_level={header}".'
+        )
+    table["level"] = np.nan
+    del matches.fields["level"]
+
+
+def _below_ground(
+    table: pd.DataFrame, hole: pd.Series, top: pd.Series, base: pd.Series, thickness: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """Levels as depths. With no ground level here, they are below a `datum`, until another file gives one."""
+    top = top.fillna(base + thickness)
+    stated = table["level"].groupby(hole).transform("first")
+    ground = stated.fillna(top.groupby(hole).transform("max")).fillna(base.groupby(hole).transform("max"))
+    table["datum"] = ground.where(stated.isna())
+    return ground - top, ground - base
