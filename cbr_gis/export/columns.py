@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Unit, job_units
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Origin
 
 NO_NUMBER = "–"
 
@@ -94,6 +93,11 @@ class Schedule:
         """The schedule of some of the rows."""
         chosen = list(positions)
         return replace(self, rows=self.rows.iloc[chosen], columns=[column.take(chosen) for column in self.columns])
+
+    @property
+    def urgent(self) -> np.ndarray:
+        """Which rows must be acted on, and so stand apart."""
+        return self.rows["urgent"].to_numpy(bool) if "urgent" in self.rows else np.zeros(len(self.rows), bool)
 
     @property
     def places(self) -> pd.DataFrame:

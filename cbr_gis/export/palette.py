@@ -53,6 +53,8 @@ UNIT_COLOURS = {
     "unknown": "#ffffff",
 }
 """For ground units. The weakest are darkest, and take white text."""
+URGENT = "#fbdcd6"
+"""Behind the rows that must be acted on."""
 RANK_COLOURS = {1: THRESHOLD, 2: INK, 3: MUTED}
 """For the text of cautions. Only those that must be acted on are red, and they are bold too."""
 

@@ -9,13 +9,14 @@ import pandas as pd
 
 from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled
-from cbr_gis.result import ITEM_LABELS, WORKING, BillBasis, MapResult, Treatment
+from cbr_gis.result import ITEM_LABELS, WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
 __all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
+_UNITS = {each: each.label for each in Unit}
 _YES_NO = {True: "yes", False: "NO"}
 _RANGE = "Low and high are the ends of an 80% range, and do not add up."
 
@@ -126,6 +127,7 @@ def _sections(result: MapResult) -> Schedule:
     built = [replace(each, record=each.name not in ("treatment", "thickness")) for each in _built(of)]
     columns = [
         *_numbered(of),
+        *[of.words("unit", "Ground unit", _UNITS)] * bool((rows["unit"] != Unit.UNKNOWN).any()),
         of.number("design_cbr", "Design CBR (%)", detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=overruled),
         of.number("model_cbr", "Model's CBR (%)", detail=overruled, predicted=True),
@@ -144,13 +146,47 @@ def _sections(result: MapResult) -> Schedule:
         of.number("share_unsampled", "Share unsampled", ".0%", detail=WORKBOOK),
         *[of.number("share_high_fill", "Share on high fill", ".0%", detail=WORKBOOK)] * bool(result.settings.formation),
         of.remark("results", "Sorted results (%)", detail=SCREEN if from_tests else WORKBOOK),
-        *filled(of.remark("reason", "Reason"), of.remark("caution", "Caution")),
+        *filled(of.remark("reason", "Reason"), of.remark("caution", "Caution", record=True)),
     ]
     note = (
         f"The model's design CBR is the value that {result.rule.percentile:g}% of the section's ground is expected to "
         f"meet. The figures for tests use only measurements of {KIND_LABELS[result.cbr_kind]}."
     )
-    return Schedule("design_sections", "Sections", note, rows, columns)
+    return Schedule("design_sections", "Sections", note, rows.assign(urgent=rows["caution_rank"] == Rank.ACT), columns)
+
+
+def _ground_units(result: MapResult) -> Schedule:
+    rows = result.ground_units
+    rows = rows if (rows["unit"] != Unit.UNKNOWN).any() else rows[:0]
+    of = Columns(result, rows)
+    columns = [
+        *of.limits(),
+        of.words("unit", "Ground unit", _UNITS, detail=PHONE, issued=True),
+        *filled(of.text("geology", "Geology")),
+        of.number("holes", "Holes", ",.0f", detail=PHONE),
+        of.number("tests", "CBR tests", ",.0f", detail=PHONE),
+        of.remark("reason", "Reason"),
+    ]
+    note = "The ground that governs at formation, before any soft spot is dug out."
+    return Schedule("ground_units", "Ground units", note, rows, columns)
+
+
+def _cautions(result: MapResult) -> Schedule:
+    rows = result.cautions.sort_values("rank", kind="stable")
+    rows = rows.assign(urgent=(rows["rank"] == Rank.ACT) & (rows["accepted"] == ""))
+    of = Columns(result, rows.assign(section=rows["section"].where(rows["section"] > 0)))
+    columns = [
+        Column("number", "No.", [f"C{number + 1}" for number in range(len(rows))], detail=SHEET),
+        of.words("rank", "Rank", {Rank.ACT: "ACT", Rank.CHECK: "Check", Rank.NOTE: "Note"}, detail=PHONE, issued=True),
+        *of.place(),
+        of.number("section", "Section", ".0f"),
+        of.chainage("chainage_from", "From"),
+        of.chainage("chainage_to", "To"),
+        of.remark("text", "Caution"),
+        *filled(of.remark("accepted", "Accepted because")),
+    ]
+    note = "What the design CBR does not show, the worst first. Where it says ACT, more is needed before building."
+    return Schedule("cautions", "Cautions", note, rows, columns)
 
 
 def _numbered(of: Columns) -> list[Column]:
@@ -239,13 +275,14 @@ def _pavement_working(result: MapResult) -> Schedule:
 
 def _soft_spots(result: MapResult) -> Schedule:
     rows = result.soft_spots
-    width = (rows["volume"] / (rows["length"] * rows["depth"])).round(2)
-    of = Columns(result, rows.assign(width=width))
+    of, partly = Columns(result, rows), bool((rows["provisional"] > 0).any())
     columns = [
         *of.limits(),
+        *[of.quantity("confirmed_length", "Confirmed", of.units.length, detail=SHEET)] * partly,
         of.quantity("width", "Width", of.units.length, ".4g", detail=SHEET),
         of.quantity("depth", "Depth", of.units.depth, detail=PHONE, issued=True),
         of.quantity("volume", "Volume", of.units.volume, detail=PHONE, issued=True),
+        *[of.quantity("provisional", "Provisional", of.units.volume)] * partly,
         *[of.words("decided", "Basis", {True: "decided", False: "found"})] * bool(rows["decided"].any()),
         *filled(of.text("soil", "Soil")),
         of.remark("reason", "Reason"),
@@ -253,12 +290,13 @@ def _soft_spots(result: MapResult) -> Schedule:
     note = (
         "Soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
         "The sections are designed for the ground that remains."
-    )
+    ) + " Only the length that holes confirm is firm, and the rest is provisional." * partly
     return Schedule("soft_spots", "Soft spots", note, rows, columns)
 
 
 def _decisions(result: MapResult) -> Schedule:
     rows = result.decisions
+    rows = rows.assign(accepted=rows["reason"].where((rows["kind"] == "accept") & (rows["outcome"] == ""), ""))
     labels = rows["kind"].astype(str).str.replace("_", " ").str.capitalize()
     of = Columns(result, rows.assign(kind=labels))
     columns = [
@@ -287,7 +325,8 @@ def _weak_unmapped(result: MapResult) -> Schedule:
         *filled(of.text("hole", "Hole")),
         of.text("result", "CBR (%)", detail=PHONE, issued=True),
         *_origin(of, PHONE),
-        of.remark("reason", "Why it is not mapped"),
+        of.remark("reason", "Why it is not mapped", record=True),
+        *filled(of.remark("accepted", "Accepted because")),
     ]
     note = f"Results below {result.settings.threshold:g}% that lie in no stretch. The design does not allow for them."
     return Schedule("weak_unmapped", "Unmapped weak results", note, rows, columns)
@@ -409,6 +448,7 @@ def set_aside(result: MapResult) -> Schedule:
 
 _MAKERS: dict[str, Callable[[MapResult], Schedule]] = {
     "design_sections": _sections,
+    "cautions": _cautions,
     "treatments": _treatments,
     "soft_spots": _soft_spots,
     "pavement": _pavement,
@@ -417,6 +457,7 @@ _MAKERS: dict[str, Callable[[MapResult], Schedule]] = {
     "quantities": _quantities,
     "decisions": _decisions,
     "weak_unmapped": _weak_unmapped,
+    "ground_units": _ground_units,
     "low_stretches": _stretches,
     "borrow_areas": _borrow_areas,
     "haulage": _haulage,

@@ -1,9 +1,10 @@
 """The words that several outputs share: the title block, the notes for a drawing, and the calculation record."""
 
-from cbr_gis.alignment import Origin
+from collections.abc import Iterator
+
 from cbr_gis.chainage.units import job_units
 from cbr_gis.messages import count
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Origin
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
@@ -15,7 +16,7 @@ RECORD_NOTE = (
 
 def open_points(result: MapResult) -> list[str]:
     """What is unresolved, in words fit for a drawing. The schedules have the particulars."""
-    weak, stale = len(result.weak_unmapped), (result.decisions["outcome"] != "").sum()
+    weak, stale = (result.weak_unmapped["accepted"] == "").sum(), (result.decisions["outcome"] != "").sum()
     points = (
         weak and f"The design does not allow for {count(weak, 'weak result')}: see Unmapped weak results.",
         stale and f"{count(stale, 'decision needs', 'decisions need')} attention: see Decisions.",
@@ -49,6 +50,15 @@ def depth_window(result: MapResult) -> str:
     return f"{top:.3g} to {bottom:.3g} {unit.symbol} {below}"
 
 
+def _accepted(result: MapResult) -> Iterator[str]:
+    for row in result.cautions[result.cautions["accepted"] != ""].itertuples():
+        ends = " to ".join(map(result.notation.format, (row.chainage_from, row.chainage_to))) * bool(row.section)
+        place = ", ".join(filter(None, [row.route, row.strip, ends])) or "The job"
+        yield f"{place}: {row.text}. Accepted: {row.accepted}"
+    for row in result.weak_unmapped[result.weak_unmapped["accepted"] != ""].itertuples():
+        yield f"{row.sample_id}, CBR {row.result}: {row.reason}. Accepted: {row.accepted}"
+
+
 def calculation_record(result: MapResult) -> dict[str, list[str]]:
     """What a checker needs and an issued sheet leaves out, under headings: method, sources, self-check and inputs."""
     settings, samples = result.settings, result.samples
@@ -70,6 +80,7 @@ def calculation_record(result: MapResult) -> dict[str, list[str]]:
             f"layer would show. Soil model: {result.method}."
         ],
         "Held-out check": [" ".join(result.check.sentences())],
+        "Accepted warnings": list(_accepted(result)),
         "Notes": list(result.notes),
         "Inputs": [f"{name}, SHA-256 {checksum}" for name, checksum in result.inputs],
     }

@@ -167,6 +167,7 @@ class Plan:
             *result.warnings,
             *(f"{name}: {text}" for name, text in title_block(result.settings).items()),
             result.answer,
+            *result.urgent,
             result.weak_extent,
             *open_points(result),
             line_note(result),

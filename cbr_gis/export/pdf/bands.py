@@ -26,15 +26,16 @@ from cbr_gis.export.pdf.page import (
     Box,
     Page,
     Style,
+    ink_on,
     text_box,
 )
-from cbr_gis.result import Treatment
+from cbr_gis.result import Rank, Treatment, Unit
 
 _HEADLINE = Style(7.5, bold=True)
 _CALLOUTS = {"Act before building": palette.THRESHOLD, "Decisions": palette.DECISION, "Revised": palette.NEXT_TEST}
 _ALARM = STRONG._replace(colour=palette.THRESHOLD)
 _MOST_IN_WORDS = 12  # callouts in a band: with more, the first would leave no room for the numbers of the rest
-_BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill"}
+_BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill", "presumed": "presumed"}
 
 
 class Band(NamedTuple):
@@ -53,6 +54,7 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
     """The bands of one strip, from the top."""
     result = sheet.job.result
     bands = (
+        (len(strip.ground_units), "Ground unit", "", 4.5, _ground_units),
         (True, "Design section", "", 11, _sections),
         (result.treated, "Treatment", "", 10, _treatment),
         (len(result.pavement_working), "Pavement", "", 7, _pavement),
@@ -60,7 +62,7 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),
         ("chance" in sheet.job.extras, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
         (
-            result.settings.sectioning == "cumulative" and "cumulative_difference" in result.profile,
+            result.settings.sectioning == "cumulative",
             "Cumulative difference",
             "",
             12,
@@ -106,13 +108,22 @@ def _limits(sheet: Sheet, row: Any) -> str:
     return f"{notation.format(row.chainage_from)} to {notation.format(row.chainage_to)}"
 
 
+def _ground_units(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
+    for cell, row in _cells(sheet, box, strip.ground_units):
+        colour, name = palette.UNIT_COLOURS[row.unit], Unit(row.unit).label
+        page.box(cell, colour, palette.CASING, HAIR)
+        names = [lettering.one_line(f"{name}: {row.geology}")] * bool(row.geology)
+        fitted(page, cell, box.centre[1], [*names, name], Style(colour=ink_on(colour)))
+
+
 def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
     for cell, row in _cells(sheet, box, strip.sections):
         page.box(cell, TINT if row.section % 2 else None, palette.CASING)
-        cbr, mark = f"{row.design_cbr:g}", " ⚠" * bool(row.caution)
+        cbr, mark = f"{row.design_cbr:g}", " ⚠" * (row.caution_rank in (Rank.ACT, Rank.CHECK))
         basis = f", {_BASES[row.basis]}" if row.basis != "model" else ""
         headings = (f"No. {row.section}: design CBR {cbr}{basis}{mark}", f"No. {row.section}: CBR {cbr}{mark}")
-        style = _HEADLINE._replace(colour=palette.DECISION) if row.basis == "adopted" else _HEADLINE
+        colour = palette.DECISION if row.basis == "adopted" else palette.INK
+        style = _HEADLINE._replace(colour=palette.THRESHOLD if row.caution_rank == Rank.ACT else colour)
         if not fitted(page, cell, box.top + 2.5, [*headings, cbr + mark, cbr], style):
             _upright(page, cell, f"CBR {cbr}")
             continue
@@ -121,7 +132,7 @@ def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
         fitted(page, cell, box.top + 6, ["; ".join([_limits(sheet, row), *grade]), "; ".join(grade), *grade[:1]], PLAIN)
         tested = [f"tests alone {row.measured_cbr:g} (n = {row.tests})"] if row.measured_cbr >= 0 else []
         tested += [f"n = {row.tests}"] if row.tests else ["no CBR test", "n = 0"]
-        if basis:
+        if basis and row.model_cbr > 0:
             tested = [f"model {row.model_cbr:g}; {each}" for each in tested] + [f"model {row.model_cbr:g}"]
         fitted(page, cell, box.top + 9, tested, QUIET)
 
@@ -170,6 +181,7 @@ def _soft_spots(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
     for cell, row in cells:
         depth = units.depth.text(row.depth)
         lines = [_limits(sheet, row), f"{depth} deep, {units.volume.text(row.volume)}"]
+        lines[1] += f" + {units.volume.number(row.provisional)} provisional" * (row.provisional > 0)
         if not _inside_or_beside(page, box, cell, lines):
             _inside_or_beside(page, box, cell, [depth])
 
@@ -214,7 +226,7 @@ def _chance(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
 
 def _difference(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
     x, boundaries = sheet.extent.x(strip.profile["distance_to"]), sheet.extent.x(strip.sections["distance_from"])
-    draw_difference(page, box, x, strip.profile["difference"], boundaries[1:])
+    draw_difference(page, box, x, strip.profile["cumulative_difference"], boundaries[1:])
 
 
 def _callouts(rows: Rows, colour: str, sheet: Sheet, page: Page, box: Box) -> None:

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority, labelled_holes
@@ -19,7 +18,7 @@ from cbr_gis.export.long_section import cbr_range, labels, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import Schedule, schedule
-from cbr_gis.result import ITEM_LABELS, MapResult, Test
+from cbr_gis.result import ITEM_LABELS, Evidence, MapResult, Origin, Test
 from cbr_gis.samples.schema import Status
 
 
@@ -79,12 +78,12 @@ _DECISIONS = {
     "adopt": "{value} adopted",
     "soft_spot": "Soft spot {value}",
 }
-_PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour difference"
+_PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour cumulative_difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
 _SECTIONS = (
     "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class modulus measured_cbr "
-    "tests caution treatment thickness width volume borrow_area effective_cbr proof_cbr layers"
+    "tests caution_rank treatment thickness width volume borrow_area effective_cbr proof_cbr layers"
 )
 
 
@@ -100,6 +99,7 @@ class Strip:
     stretches: Rows
     sections: Rows
     soft_spots: Rows
+    ground_units: Rows
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,8 @@ class Job:
         self._strata = Along(result.strata, "hole_id depth depth_to soil made_ground")
         self._levels = Along(result.levels, "ground formation")
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
-        self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume")
+        self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume provisional")
+        self._ground_units = Along(schedule(result, "ground_units").rows, "strip unit geology")
         self._sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
         self._callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
@@ -167,7 +168,8 @@ class Job:
             return rows[(rows["strip"] == name) | (rows["strip"] == "")] if name else rows
 
         profile, *rest = (
-            own(each.on(extent)) for each in (self._profile, self._stretches, self._sections, self._spots)
+            own(each.on(extent))
+            for each in (self._profile, self._stretches, self._sections, self._spots, self._ground_units)
         )
         edges = np.concatenate([[extent.start], profile["distance_from"][1:], [extent.end]])
         return Strip(name, profile, edges, own(samples), *rest)
@@ -177,7 +179,10 @@ def _profile(result: MapResult, classes: palette.Classes) -> pd.DataFrame:
     profile = pd.DataFrame(result.profile.drop(columns="geometry"))
     unsampled = profile["evidence"] == Evidence.UNSAMPLED
     colour = np.where(unsampled, -1, classes.index(profile["cbr_p50"]))
-    return profile.assign(unsampled=unsampled, colour=colour, difference=profile.get("cumulative_difference", np.nan))
+    return profile.assign(
+        unsampled=unsampled,
+        colour=colour,
+    )
 
 
 def _layers(result: MapResult) -> list[list[tuple[str, float]]]:
@@ -218,13 +223,20 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
 
 def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndarray]]:
     """For each band its schedule, the words for each row, and which rows are drawn."""
-    decisions = schedule(result, "decisions")
+    decisions, cautions = schedule(result, "decisions"), schedule(result, "cautions")
     decided = [
         _DECISIONS.get(row.kind, "{value}").format(target=row.target, value=row.value)
         + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
         for row in decisions.rows.itertuples()
     ]
-    return {"Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept"))}
+    return {
+        "Act before building": (
+            cautions,
+            [text[:1].upper() + text[1:] for text in cautions.rows["text"]],
+            cautions.urgent,
+        ),
+        "Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept")),
+    }
 
 
 def _numbered(listed: Schedule, words: list[str], drawn: np.ndarray) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """The border, heading and title block that every page has."""
 
 from cbr_gis import __version__
-from cbr_gis.alignment import Origin
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.page import QUIET, SMALL, Box, Page, Style
 from cbr_gis.export.wording import depth_window, line_note
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Origin
 
 BORDER = Box(10, 10, 410, 287)
 TITLE_BLOCK = BORDER._replace(top=265)

@@ -8,6 +8,7 @@ from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Job
 from cbr_gis.export.pdf.frame import BORDER, NOTES
 from cbr_gis.export.pdf.page import CENTRE, HAIR, HEADING, PLAIN, RULE, SMALL, STRONG, TINT, Box, Page
+from cbr_gis.result import Unit
 
 Draw = Callable[[Box], object]
 _SIDE = Box(372.5, 22, 409, NOTES.top)
@@ -48,6 +49,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
 
     result, classes, labels = job.result, job.classes, job.labels | {"outside": "Outside the window"}
     soils, has_spots = set(result.strata["soil"]), len(result.soft_spots)
+    units = set(result.ground_units["unit"])
     entries: dict[str, dict[str, Draw]] = {
         "Road: median CBR (%)": {
             **{label: swatch(colour) for label, colour in zip(classes.labels, classes.colours, strict=True)},
@@ -60,7 +62,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
             f"Red: below CBR {result.settings.threshold:g}": sample("measured", weak=True),
             "Hole with no CBR test": sample("not_mapped"),
         },
-        "Ground": {
+        "Logs": {
             **{palette.SOIL_LABELS[soil]: swatch(fill) for soil, fill in palette.SOIL_COLOURS.items() if soil in soils},
             **where(result.strata["made_ground"].any(), {"Made ground": made_ground}),
             **where(
@@ -78,6 +80,9 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
                 len(result.levels), {"Ground level": line(symbols.GROUND_PEN), "Formation": line(symbols.FORMATION_PEN)}
             ),
         },
+        "Ground units": {
+            each.label: swatch(palette.UNIT_COLOURS[each]) for each in Unit if each in units and units != {Unit.UNKNOWN}
+        },
         "Long section": {
             labels["band"]: swatch(palette.BAND, palette.ACCENT),
             labels["median"]: line(symbols.MEDIAN_PEN),
@@ -87,7 +92,7 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
             labels["unsampled"]: partial(symbols.unsampled, page),
         },
         "Bands": {
-            "Caution: see schedule": lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE),
+            "See Cautions": lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE),
             palette.LEVEL_LABELS["likely"]: lambda box: symbols.stretch(page, box, "likely"),
             palette.LEVEL_LABELS["possible"]: lambda box: symbols.stretch(page, box.inset(0, 0.6), "possible"),
             "Organic, highly plastic or swelling soil": lambda box: symbols.caution(page, *box.centre),

@@ -26,12 +26,13 @@ from cbr_gis.export.pdf.page import (
     Box,
     Page,
     Style,
+    ink_on,
     places_around,
     xy,
 )
 from cbr_gis.export.pdf.plan import View, between, north_arrow, scale_bar
 from cbr_gis.export.pdf.symbols import UNSAMPLED_PEN, Pen
-from cbr_gis.result import Evidence, MapResult
+from cbr_gis.result import Evidence, MapResult, Unit
 
 _ROAD_WIDTH = 0.5
 _STRETCH_WIDTHS = {"likely": 3.0, "possible": 1.7}
@@ -171,7 +172,17 @@ def _strip(page: Page, box: Box, result: MapResult, strip: str, ends: Ends) -> N
     if result.treated or len(result.soft_spots):
         band, box = box._replace(top=box.bottom - _BAND), box._replace(bottom=box.bottom - _BAND - 1.5)
         _treatment(page, band, result, steps, sections["thickness"].to_numpy(), ends(own(result.soft_spots)))
-    if result.settings.sectioning == "cumulative" and "cumulative_difference" in result.profile:
+    if (result.ground_units["unit"] != Unit.UNKNOWN).any():
+        band, box = box._replace(top=box.bottom - _BAND), box._replace(bottom=box.bottom - _BAND - 1.5)
+        for unit, rows in own(result.ground_units, "unit").groupby("unit"):
+            (left, right), colour = ends(rows).T, palette.UNIT_COLOURS[unit]
+            page.boxes(left, band.top, right, band.bottom, colour)
+            for each in zip(left.tolist(), right.tolist(), strict=True):
+                cell = band._replace(left=each[0], right=each[1])
+                fitted(page, cell, band.centre[1], [Unit(unit).label], Style(colour=ink_on(colour)))
+        page.text(band.left - 1.5, band.centre[1], "Ground unit", PLAIN, RIGHT)
+        page.box(band, edge=palette.CASING)
+    if result.settings.sectioning == "cumulative":
         lower, box = (
             box._replace(top=box.bottom - box.height / 3),
             box._replace(bottom=box.bottom - box.height / 3 - 1.5),

@@ -4,7 +4,6 @@ import math
 
 import pandas as pd
 
-from cbr_gis.alignment import Origin
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Schedule
@@ -14,7 +13,7 @@ from cbr_gis.export.pdf.layout import Extent, scale_text
 from cbr_gis.export.pdf.overview import draw_overview, draw_whole_road
 from cbr_gis.export.pdf.page import TINT, WHITE, Box, Page, Style
 from cbr_gis.export.wording import RECORD_NOTE, open_points
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Origin
 
 _TEXT = BODY_AREA._replace(right=200)
 _INDEX = _TEXT._replace(top=_TEXT.bottom - 16)
@@ -29,6 +28,15 @@ def draw_notes(page: Page, result: MapResult) -> list[Schedule]:
     top = page.paragraph(_TEXT._replace(bottom=_TEXT.top + 18), result.title, Style(17, bold=True)) + 2
     top = page.paragraph(_TEXT._replace(top=top, bottom=top + 45), result.answer, Style(9.5)) + 3
     top = _figures(page, _TEXT._replace(top=top, bottom=top + 16), result) + 1
+    if urgent := [
+        line for text in result.urgent for line in lettering.wrapped(text, _TEXT.width - 6, _BODY.size, most=3)
+    ]:
+        box = _TEXT._replace(top=top + 2, bottom=top + 10 + len(urgent) * _BODY.leading)
+        page.box(box, palette.URGENT, palette.THRESHOLD, 0.5)
+        top = page.lines(
+            box.left + 3, box.top + 1.5, ["Act before building"], _HEADING._replace(colour=palette.THRESHOLD)
+        )
+        top = page.lines(box.left + 3, top + 0.5, urgent, _BODY) + 2
     parts = (
         ("Check before use", open_points(result), _ALERT),
         ("Weak ground", [result.weak_extent], _BODY),

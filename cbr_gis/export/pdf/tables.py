@@ -1,6 +1,8 @@
 """Schedules as tables that run on from page to page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Schedule
@@ -14,8 +16,12 @@ _PAD, _GUTTER, _BETWEEN, _SHORTEST_PART = 0.7, 1.5, 7.0, 20.0
 _WIDEST_NAME, _NARROWEST_REMARK, _SPARE = 55.0, 60.0, 6.0
 _MOST_LINES = 40  # of a cell, so that any row fits on a page
 
-Row = list[list[str]]
-"""The lines of each cell."""
+
+class Row(NamedTuple):
+    """The lines of each cell, and whether it stands apart."""
+
+    cells: Sequence[list[str]]
+    urgent: bool = False
 
 
 class Table:
@@ -26,13 +32,13 @@ class Table:
         self.note = lettering.wrapped(schedule.note, BODY_AREA.width, _NOTE.size)
         self.widths = _widths(self.columns)
         rooms = [(column, width - 2 * _GUTTER) for column, width in zip(self.columns, self.widths, strict=True)]
-        self.header = [lettering.wrapped(column.heading, room, _HEADER.size, True) for column, room in rooms]
+        self.header = Row([lettering.wrapped(column.heading, room, _HEADER.size, True) for column, room in rooms])
         cells = [
             [lettering.wrapped(cell, room, _CELL.size, column.issued, _MOST_LINES) for cell in column.cells]
             for column, room in rooms
         ]
-        self.rows: list[Row] = [list(row) for row in zip(*cells, strict=True)]
-        self.rows += [[*[[""]] * (len(cells) - 2), [label], [figure]] for label, figure in schedule.totals]
+        self.rows = list(map(Row, zip(*cells, strict=True), schedule.urgent))
+        self.rows += [Row([*[[""]] * (len(cells) - 2), [label], [figure]]) for label, figure in schedule.totals]
 
 
 @dataclass
@@ -76,10 +82,12 @@ def draw_part(page: Page, part: Part) -> None:
     styles = [_CELL._replace(bold=column.issued) for column in table.columns]
     for number, row in enumerate([table.header, *part.rows]):
         box = BODY_AREA._replace(top=top, right=BODY_AREA.left + sum(table.widths), bottom=top + _height(row))
-        page.box(box, palette.ACCENT if number == 0 else WHITE if number % 2 else TINT)
+        page.box(
+            box, palette.ACCENT if number == 0 else palette.URGENT if row.urgent else WHITE if number % 2 else TINT
+        )
         page.line([box.left, box.right], box.bottom, GRID, 2 * HAIR)
         left = box.left
-        for lines, width, column, style in zip(row, table.widths, table.columns, styles, strict=True):
+        for lines, width, column, style in zip(row.cells, table.widths, table.columns, styles, strict=True):
             x, align = (left + width - _GUTTER, RIGHT) if column.numeric else (left + _GUTTER, LEFT)
             page.lines(x, top + _PAD, filter(None, lines), style if number else _HEADER, align)
             left += width
@@ -112,4 +120,4 @@ def _natural_width(column: Column) -> float:
 
 
 def _height(row: Row) -> float:
-    return max(map(len, row)) * _CELL.leading + 2 * _PAD
+    return max(map(len, row.cells)) * _CELL.leading + 2 * _PAD

@@ -72,7 +72,11 @@ def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]
         ("Project", result.title),
         *title_block(result.settings).items(),
         ("Result", result.answer),
-        *(("Warning", text) for text in (*result.alerts, *result.notes) if isinstance(text, WarningNote)),
+        *(
+            ("Warning", text)
+            for text in (*result.urgent, *result.alerts, *result.notes)
+            if isinstance(text, WarningNote)
+        ),
         *[("Alignment", line_note(result))] * bool(line_note(result)),
         *(("Cost", text) for text in (result.two_ways, result.trade_off) if text),
         ("Weak ground", result.weak_extent),
