@@ -24,6 +24,7 @@ from cbr_gis.errors import InputError, OutputError
 from cbr_gis.export import FILE_NAMES, palette
 from cbr_gis.io.publish import publishing
 from cbr_gis.messages import log
+from cbr_gis.result import Unit
 
 PLUGIN = "cbr_corridor"
 _SOURCE = "engine/source"
@@ -90,7 +91,7 @@ def plugin_files(python: str) -> dict[str, bytes]:
 
     files = dict(_read_folder(bundled("qgis_plugin"), ""))
     files["metadata.txt"] = Template(files["metadata.txt"].decode()).safe_substitute(version=__version__).encode()
-    units = {unit: unit.replace("_", " ").capitalize() for unit in palette.UNIT_COLOURS}
+    units = {unit.value: unit.label for unit in Unit}
     files["description.json"] = json.dumps(
         describe() | {"palette": colours, "units": units, "files": FILE_NAMES, "python": python}, indent=1
     ).encode()

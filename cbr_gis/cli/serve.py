@@ -81,7 +81,7 @@ class KeptJob:
             self._result = self._written = None  # so that two jobs are never in memory
             self._result = map_corridor(*sources, None, settings)
         else:
-            self._result = map_corridor(*sources, None, settings)
+            self._result = self._result.redesign(**vars(settings))
         self._sources, self._stamps = sources, stamps
         return self._result
 

@@ -6,7 +6,7 @@ import contextlib
 import os
 import queue
 import signal
-import subprocess  # nosec B404
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -51,7 +51,7 @@ class Child:
     def __init__(self, python: str, arguments: Sequence[str], listens: bool = False) -> None:
         try:
             # No shell, and the program is the interpreter that the user chose.
-            self._process = subprocess.Popen(  # nosec B603
+            self._process = subprocess.Popen(
                 # Not -I, which would also ignore the PYTHONHOME that QGIS's own `python` sets on macOS.
                 [python, "-s", "-X", "utf8", "-u", *arguments],
                 stdin=subprocess.PIPE if listens else subprocess.DEVNULL,
@@ -105,7 +105,7 @@ class Child:
             if process.poll() is None:
                 taskkill = PureWindowsPath(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
                 command = [str(taskkill), "/T", "/F", "/PID", str(process.pid)]
-                subprocess.run(command, creationflags=_CREATE_NO_WINDOW)  # nosec B603
+                subprocess.run(command, creationflags=_CREATE_NO_WINDOW)
         else:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGINT)  # As Ctrl+C, on which the engine clears up after itself.

@@ -33,8 +33,8 @@ class Pick:
         """The distances of the length, or that of the place twice."""
         if self.length:
             return self.length["distance_from"], self.length["distance_to"]
-        assert self.place is not None
-        return self.place.distance, self.place.distance
+        distance = self.place.distance if self.place else 0.0
+        return distance, distance
 
     @property
     def hole_ids(self) -> list[str]:

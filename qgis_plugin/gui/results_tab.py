@@ -27,7 +27,6 @@ _BUTTONS = {"pdf": "Sheets", "docx": "Report", "xlsx": "Workbook", "html": "Page
 _NO_RESULT = "There is no result yet. Fill in the Job tab, and press Map CBR."
 _OUTDATED = "The job has changed since this result. Press Map CBR."
 _UNWRITTEN = "No sheets or report show this design yet."
-_MOST_CAUTIONS = 10
 _WARNINGS = ("caution", "outcome")  # columns whose text flags a row
 
 
@@ -192,20 +191,18 @@ class ResultsTab(QWidget):
 def _summary(corridor: Corridor, changes: str) -> str:
     """The design and its cost, then what must be acted on. What is about the input files comes last."""
     run, head, alerts = corridor.run, wording.headline(corridor), wording.alerts(corridor)
-    urgent = corridor.file.rows("cautions", (), "rank = ? AND accepted = ''", MUST_ACT)
-    act = [f"{wording.span_text(corridor, each)}: {each['text']}." for each in urgent[:_MOST_CAUTIONS]]
-    act += [f"The Cautions schedule has {len(urgent) - _MOST_CAUTIONS:,} more."] * (len(urgent) > _MOST_CAUTIONS)
+    urgent = run.get("urgent", "").splitlines()
     money = [run.get(name) for name in ("two_ways", "trade_off", "testing_worth")]
     record = json.loads(run["record"]) if "record" in run else {"Notes": run["notes"].splitlines()}
-    elsewhere = " ".join([*head, *alerts, *filter(None, money), *record.get("Held-out check", ())])
+    elsewhere = " ".join([*head, *urgent, *alerts, *filter(None, money), *record.get("Held-out check", ())])
     parts = {
         "Changes": [changes],
-        "Must be acted on": act,
+        "Must be acted on": urgent,
         "Choices": money,
         "The ground": [each for each in run["summary"].splitlines() if each not in elsewhere],
         "Held-out check": record.pop("Held-out check", ()),
         "To look at": alerts,
-        "Basis of design": [run.get("design_rule")],
+        "Basis of design": [run.get("design_rule"), run.get("pavement_basis")],
         **record,
     }
     shown = {name: list(filter(None, texts)) for name, texts in parts.items() if any(texts)}

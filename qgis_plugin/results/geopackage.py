@@ -66,7 +66,11 @@ class GeoPackage:
     def columns(self, table: str) -> list[str]:
         """The names of a table's attributes."""
         if table not in self._columns:
-            names = self._database.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall()
+            # Only of a plain table, since a view in a file that was sent by someone else could run any query.
+            query = (
+                "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name = ?"
+            )
+            names = self._database.execute(query + " ORDER BY c.cid", (table,)).fetchall()
             self._columns[table] = [name for (name,) in names if name != "geom"]
         return self._columns[table]
 
@@ -85,7 +89,7 @@ class GeoPackage:
             _quoted(name) if name in present else f"{absent.get(name, 'NULL')} AS {_quoted(name)}" for name in columns
         ]
         # The table and the condition are the plugin's own text.
-        query = f"SELECT {', '.join(named)} FROM {_quoted(table)} WHERE {where}"  # nosec B608
+        query = f"SELECT {', '.join(named)} FROM {_quoted(table)} WHERE {where}"
         return self._database.execute(query, values).fetchall()
 
 

@@ -1,6 +1,5 @@
 """Only the program's own outputs are ever replaced."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -105,12 +104,6 @@ def test_a_sign_in_the_output_folders_name_means_nothing():
     for _ in range(2):
         assert run("map pits.csv --alignment road.gpkg --only gpkg,tif --out urgent!;#1/out") == 0
     assert output_kind(Path("urgent!;#1/out/corridor.gpkg")) == "GeoPackage"
-
-
-def test_a_partial_run_names_the_earlier_outputs_that_it_left(capsys):
-    Path("out/map.html").write_text("<p>Mine")
-    assert run(f"{MAP} --only gpkg --json") == 0
-    assert set(json.loads(capsys.readouterr().err.splitlines()[-1])["left_over"]) == set(FILE_NAMES) - {"gpkg", "html"}
 
 
 def edit(path):

@@ -164,6 +164,12 @@ def test_a_result_of_a_later_format_is_refused(desktop, window, result):
     assert "was made by cbr-gis 9.0" in window.message
 
 
+def test_a_view_in_the_place_of_a_table_is_not_run(desktop, window, result):
+    query(result, "ALTER TABLE run RENAME TO kept")
+    query(result, "CREATE VIEW run AS SELECT * FROM kept")
+    assert not desktop.show_result(result) and "is not a corridor map" in window.message
+
+
 def test_a_bound_of_format_1_is_shown_as_it_was_reported():
     assert wording.result_text({"shown_as": "measured", "shown_cbr": 7.6, "cbr": 7.6, "cbr_bound": "<"}) == "<8"
 

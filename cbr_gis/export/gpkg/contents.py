@@ -158,6 +158,8 @@ def _run(result: MapResult, shown: pd.DataFrame) -> dict[str, object]:
         "units": json.dumps(asdict(job_units(result.notation)), ensure_ascii=False),
         "method": result.method,
         "design_rule": " ".join(result.design_basis),
+        "pavement_basis": " ".join(result.pavement_basis),
+        "urgent": "\n".join(result.urgent),
         "volume_design": result.volume_design,
         "volume_provisional": result.volume_provisional,
         "cost": result.cost,

@@ -11,6 +11,7 @@ from cbr_gis.export import palette
 from cbr_gis.export.gpkg.qml import Label, Rule, line, line_marks, literal, marker, style
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.result import MapResult, Test
+from cbr_gis.result import Unit as GroundUnit
 
 _WHITE = "#ffffff"
 _ONE_ROAD = "@map_scale <= 500000"  # further out, marks beside the road would bury it
@@ -31,8 +32,7 @@ def layer_styles(result: MapResult) -> pd.DataFrame:
         ("holes", "Holes", "Every hole and probe", _holes()),
         ("soft_spots", "Soft spots", "Ground to dig out", _soft_spots(result)),
         ("borrow_areas", "Borrow areas", "Where each joins the road", _borrow_areas()),
-        *[("ground_units", "Ground units", "Drawn to the left of the road", _ground_units(result))]
-        * hasattr(result, "ground_units"),
+        ("ground_units", "Ground units", "Drawn to the left of the road", _ground_units(result)),
         ("low_stretches", "Low stretches", "Drawn to the left of the ground units", _low_stretches(result)),
         ("design_sections", "Design sections", "Drawn to the right of the road", _design_sections(result)),
         ("next_tests", "Next tests", "Numbered by rank", _next_tests()),
@@ -185,7 +185,7 @@ def _ground_units(result: MapResult) -> str:
     casing = line(palette.MUTED, 2.1, 0, aside, capstyle="flat")
     rules = [
         Rule(
-            unit.replace("_", " ").capitalize(),
+            GroundUnit(unit).label,
             f'"unit" = {literal(unit)} AND {_ONE_ROAD}',
             [casing, line(colour, 1.8, 1 + order, aside, capstyle="flat")],
         )
