@@ -15,6 +15,7 @@ from cbr_gis.design.limits import read_limits
 from cbr_gis.design.rules import load_rule
 from cbr_gis.errors import InputError
 from cbr_gis.io.decisions_file import read_decisions
+from cbr_gis.io.result_file import Previous, read_previous
 from cbr_gis.locate.covariates import Covariate, read_covariates
 from cbr_gis.locate.intake import Intake
 from cbr_gis.settings import Settings
@@ -35,6 +36,7 @@ class Job:
     base: Predictor | None
     """The ready soil model, if there is one."""
     covariates: list[Covariate]
+    previous: Previous | None
 
 
 def read_job(intake: Intake, settings: Settings, fitted: Job | None = None) -> Job:
@@ -44,9 +46,10 @@ def read_job(intake: Intake, settings: Settings, fitted: Job | None = None) -> J
     brief = read_brief(road, intake.notation, settings)
     _check_size(sum(end - start for start, end in brief.limits.values()), settings)
     spec = read_specification(settings, intake.notation, brief.rule)
+    previous = read_previous(settings)
     if fitted:
-        return Job(intake, brief, spec, fitted.base, fitted.covariates)
-    return Job(intake, brief, spec, ready_model(settings), read_covariates(road, settings))
+        return Job(intake, brief, spec, fitted.base, fitted.covariates, previous)
+    return Job(intake, brief, spec, ready_model(settings), read_covariates(road, settings), previous)
 
 
 def read_brief(road: Alignment, notation: Notation, settings: Settings) -> Brief:

@@ -174,6 +174,8 @@ def map_corridor(
     if out is not None:
         assert intake.alignment is not None
         check_outputs(cut_to_limits(intake.alignment, job.brief.limits), settings)
+        if job.previous:
+            job.previous.check_outside(Path(out))
     result = map_job(job, (samples, alignment))
     return result if out is None else replace(result, outputs=result.write(out))
 
@@ -191,6 +193,8 @@ def map_job(
     with threadpool_limits(1):
         fitted = fitted or fit(job)
         fields = design(fitted, job)
+    if job.previous:  # it may have been given as its folder
+        settings = settings.updated(previous=job.previous.path)
     inputs = (*known, *checksums(input_files(_only(settings, _AFTER_THE_FIT))))
     sources = tuple(path.absolute() for path in input_files(settings, *given))
     return CorridorMap(**fields, inputs=inputs, sources=sources, _kept=_Kept(given, known, job, fitted))

@@ -107,6 +107,10 @@ class MapResult:
     """Totals: a row for each route and strip, then one for the whole job."""
     decisions: pd.DataFrame
     """The engineer's decisions, each with the figure that it replaced or the reason that it does not apply."""
+    revisions: pd.DataFrame
+    """Each change since `--previous`, with its cause and its cost, and each held section that needs review."""
+    revision_notes: tuple[str, ...]
+    """The same in sentences, of which the first sums up. There are none without `--previous`."""
     governing: pd.DataFrame
     """The tests and strata that govern each length of road."""
     weak_unmapped: pd.DataFrame
@@ -367,7 +371,7 @@ class MapResult:
             Those that a reader must not miss are of the type `WarningNote`.
         """
         works = filter(None, [self.two_ways, self.trade_off, self.testing_worth])
-        found = [self.answer, *self.urgent, *works, self.weak_extent, *self.check.sentences()]
+        found = [self.answer, *self.urgent, *self.revision_notes, *works, self.weak_extent, *self.check.sentences()]
         return [*map(WarningNote, self.warnings), *found, *self.alerts]
 
     def _covered(self, *layers: pd.DataFrame) -> float:

@@ -13,6 +13,7 @@ from cbr_gis.design.decisions import Outcome
 from cbr_gis.design.governing import governing
 from cbr_gis.design.limits import cut_to_limits, steps_within
 from cbr_gis.design.reasons import design_basis, section_reasons
+from cbr_gis.design.revisions import find_revision
 from cbr_gis.design.section_tests import design_evidence, sample_evidence
 from cbr_gis.design.sections import design_sections
 from cbr_gis.design.stretches import find_stretches, scatter_note, weak_unmapped
@@ -22,6 +23,7 @@ from cbr_gis.layers import Layers
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress
 from cbr_gis.works.plan import plan_works
+from cbr_gis.works.revisions import tabulate_revision
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +93,13 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
     progress(0.65, "Designing the sections, and measuring the works")
     brief, spec, layers, corridor = job.brief, job.spec, fitted.layers, fitted.corridor
     decisions, outcomes = brief.decisions, list(fitted.outcomes)
+    so_far = layers.table(decisions.table(outcomes, fitted.ground.strips))
+    revision = find_revision(job.previous, fitted.fields | {"decisions": so_far}, fitted.intake, brief)
     tables, cautions, curves = [], [], []
     for profile, ground, evidence in zip(fitted.profiles, fitted.ground.parts, fitted.evidence, strict=True):
-        sections = design_sections(profile, ground, evidence, brief, [])
+        sections = design_sections(
+            profile, ground, evidence, brief, revision.held.get((profile.route.name, profile.strip), [])
+        )
         tables.append(sections.table.assign(reason=section_reasons(sections, profile, ground, brief)))
         cautions.append(evidence_cautions(sections, profile, brief))
         curves.append(sections.cumulative)
@@ -108,13 +114,13 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
     ranked, accepted = all_cautions(works.sections, others, fitted.ground, decisions, brief.notation)
     lost = fitted.unmapped
     reasons, more = decisions.accepting(lost.assign(distance_from=lost["distance"], distance_to=lost["distance"]))
-    return fitted.fields | {
+    fields = fitted.fields | {
         "settings": brief.settings,
         "rule": brief.rule,
         "treatment": spec.table,
         "design_basis": (*design_basis(brief, fitted.spots), *works.basis),
         "profile": fitted.fields["profile"].assign(cumulative_difference=np.concatenate(curves).round(2)),
-        "design_sections": layers.lines(with_cautions(works.sections, ranked)),
+        "design_sections": layers.lines(with_cautions(works.sections.drop(columns="held_thickness"), ranked)),
         "cautions": layers.lengths(ranked),
         "borrow_areas": layers.points(works.borrow_areas),
         "haulage": layers.lengths(works.haulage),
@@ -136,3 +142,5 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
         "weak_unmapped": lost.drop(columns=["route", "strip", "distance"]).assign(accepted=reasons.astype(str)),
         "notes": (*fitted.fields["notes"], *works.notes),
     }
+    fields["revisions"], fields["revision_notes"] = tabulate_revision(revision, fields, spec)
+    return fields

@@ -81,7 +81,9 @@ def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief:
         yield Rank.ACT, f"{cause}, is far below the design CBR, so treat it where it lies"
     if row.measured_cbr < row.design_cbr:
         yield Rank.CHECK, f"the tests alone give a lower CBR, {row.measured_cbr:g}"
-    if row.model_cbr < row.design_cbr and (sections.stated[at] or settings.design_from == "tests"):
+    if row.review_cbr < row.design_cbr:
+        yield Rank.CHECK, f"kept as issued, but the model now gives CBR {row.review_cbr:g} from {row.review_at}"
+    elif row.model_cbr < row.design_cbr and (row.basis == Basis.ADOPTED or settings.design_from == "tests"):
         yield Rank.CHECK, f"the model gives a lower CBR, {row.model_cbr:g}"
     if row.equilibrium_cbr < row.design_cbr:
         yield Rank.CHECK, f"plasticity gives a lower equilibrium CBR, {row.equilibrium_cbr:g}"

@@ -29,16 +29,20 @@ def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGrou
     in_section = rows_between(holes["distance"].to_numpy(float), figures.bounds)
     for at, (row, rows) in enumerate(zip(sections.table.itertuples(), in_section, strict=True)):
         tests = figures.tests[at]
-        if sections.stated[at]:
+        if row.basis == Basis.ADOPTED:
             parts = [sections.stated[at].rstrip(".")]
         elif row.basis == Basis.FILL:
             parts = ["High fill"]
         else:
             found = _ground(row.unit, {name: values[rows] for name, values in column.items()}) + _tested(tests)
-            parts = [found, *_figure(row, at, sections, gaps[at], profile, brief)]
-        if sections.stated[at] and row.basis != Basis.ADOPTED:
-            reasons.append(parts[0])
-            continue
+            parts = [
+                found,
+                *(
+                    [sections.stated[at]]
+                    if sections.stated[at]
+                    else _figure(row, at, sections, gaps[at], profile, brief)
+                ),
+            ]
         dug = (np.minimum(end, row.distance_to) - np.maximum(start, row.distance_from)).clip(0).sum()
         if dug >= 1:
             with_tests = f", with {count(tests.left_out, 'test')}" * bool(tests.left_out)

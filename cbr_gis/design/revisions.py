@@ -4,19 +4,22 @@ A decision frees the whole of each section that it lies on. Evidence frees its s
 that lies nearer to evidence which has not changed. Everything else is held.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.alignment import Route
 from cbr_gis.chainage import round_interval
-from cbr_gis.corridor.fitting import Corridor
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.comparison import Line, Tables, renamed
-from cbr_gis.design.limits import SAME_PLACE, cut_to_limits, from_limits
+from cbr_gis.design.limits import SAME_PLACE
+from cbr_gis.design.sections import Basis, Held
 from cbr_gis.errors import InputError
+from cbr_gis.io.decisions_file import Kind
 from cbr_gis.io.result_file import TESTS, Previous, as_stored
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import listing
@@ -28,11 +31,11 @@ REDESIGNING = (
     "same_ground", "covariate", "covariate_field", "sectioning", "min_section",
 )  # fmt: skip
 """Settings that change what a design CBR means, or how it is found. With another of these, nothing is held."""
-THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor")
+THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor", "pavement")
 LEAST_REMAINDER = 2.0
 """In shortest sections: what must be left of a section for that part to be held."""
-_FOLLOW_THEIR_SOURCE = ("adopted", "fill")
-_HELD = ["distance_from", "distance_to", "design_cbr", "mean_cbr", "basis", "reason", "held_thickness"]
+_FOLLOW_THEIR_SOURCE = (Basis.ADOPTED, Basis.FILL)
+_ENDS = ["distance_from", "distance_to"]
 _CAUSES = ["route", "strip", "cause", "name", "distance_from", "distance_to"]
 
 
@@ -59,41 +62,35 @@ class Revision:
     previous: Previous | None = None
     redesigned: tuple[str, ...] = ()
     causes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_CAUSES))
-    lengths: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
-
-    def held(self, route: str, strip: str) -> pd.DataFrame:
-        """The lengths that stay as issued, in order, in distances along the whole route."""
-        return self.lengths.get((route, strip), _NONE_HELD)
+    held: dict[tuple[str, str], list[Held]] = field(default_factory=dict)
+    """By route and strip, in order, and in distances along the whole route."""
 
 
-_NONE_HELD = pd.DataFrame(columns=_HELD, dtype=float).astype({"basis": str, "reason": str})
+def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: Intake, brief: Brief) -> Revision:
+    """Set the evidence, decisions and settings of a job beside those of its last issue.
 
-
-def find_revision(previous: Previous | None, corridor: Corridor, intake: Intake, brief: Brief) -> Revision:
-    """Set the evidence, decisions and settings of a job beside those of its last issue."""
+    `result` has the fields of the new result that are known before its sections are.
+    """
     if previous is None:
         return Revision()
-    assert intake.alignment is not None
-    routes = [route.name for route in intake.alignment.routes]
-    now = {"samples": corridor.samples, "holes": intake.holes, "strata": intake.strata}
-    now["decisions"] = brief.decisions.table(corridor.strips)
-    new = as_stored({name: from_limits(table, brief.limits) for name, table in now.items()})
+    routes, strips = [route.name for route in result["alignment"].routes], result["strips"]
+    new = as_stored({name: result[name] for name in ("samples", "holes", "strata", "decisions")})
     old = renamed(previous.result.tables, routes)
     _check_same_road(previous, old, new, routes)
     redesigned = tuple(name for name in previous.changed if name in REDESIGNING)
-    if redesigned := redesigned + ("cbr_kind",) * (previous.result.cbr_kind != corridor.kind):
+    if redesigned := redesigned + ("cbr_kind",) * (previous.result.cbr_kind != result["cbr_kind"]):
         return Revision(previous, redesigned)
 
     found = pd.concat([_evidence(old, new, previous.result.format_version), _decisions(old, new)], ignore_index=True)
     unnamed = found["name"] == ""
     found.loc[unnamed, "name"] = found["chainage_from"][unnamed].map(brief.notation.format).astype(str)
-    found["strip"] = found["strip"].where(found["strip"].isin(corridor.strips), "")
+    found["strip"] = found["strip"].where(found["strip"].isin(strips), "")
     sections, steps = old["design_sections"].sort_values("distance_from", kind="stable"), old["profile"]
     sections_of, steps_of = (each.groupby(["route", "strip"]).indices for each in (sections, steps))
     found_on, causes, lengths = found.groupby("route").indices, [], {}
-    for route, whole in zip(cut_to_limits(intake.alignment, brief.limits).routes, routes, strict=True):
+    for route, whole in zip(result["alignment"].routes, routes, strict=True):
         on_route = found.iloc[found_on.get(whole, [])]
-        for key in [(whole, strip) for strip in corridor.strips if (whole, strip) in sections_of.keys() & steps_of]:
+        for key in [(whole, strip) for strip in strips if (whole, strip) in sections_of.keys() & steps_of]:
             strip = _Strip(route, sections.iloc[sections_of[key]], steps.iloc[steps_of[key]], previous, brief)
             freed = strip.freed(on_route[on_route["strip"].isin(["", key[1]])], intake)
             causes += [(*key, *each) for each in freed]
@@ -115,7 +112,7 @@ class _Strip:
         self.route, self.steps, self.previous, self.brief = route, steps, previous, brief
         self.start, self.shortest = brief.limits[route.name][0], brief.settings.min_section
         self.was, self.now = Line.of(steps), Line(route.stationing.chainage, route.stationing.distance)
-        ends, stored = self.now.distance_at(self.was.ends(sections)), sections[_HELD[:2]].to_numpy()
+        ends, stored = self.now.distance_at(self.was.ends(sections)), sections[_ENDS].to_numpy()
         ends = np.where(np.abs(ends - stored) < 1e-6, stored, ends)
         ends = np.select([ends < SAME_PLACE, ends > route.length - SAME_PLACE], [0, route.length], ends)
         ends = np.fmax.accumulate(ends.ravel()).reshape(-1, 2)
@@ -129,12 +126,13 @@ class _Strip:
             return [(Cause.ROAD, "the station equations", 0, self.route.length)]
         if not len(self.ends):
             return [(Cause.ROAD, "the length mapped", 0, self.route.length)]
-        spans = np.where(found[["was"]], self.now.distance_at(self.was.ends(found)), found[_HELD[:2]])
+        spans = np.where(found[["was"]], self.now.distance_at(self.was.ends(found)), found[_ENDS])
         placed = ~np.isnan(spans).any(axis=1)
         steady = np.r_[-np.inf, np.unique(spans[placed & (found["cause"] == ""), 0]), np.inf]
         changed = placed & (found["cause"] != "").to_numpy()
         changes = list(zip(*found[["cause", "name"]].to_numpy()[changed].T, *spans[changed].T, strict=True))
         changes += [(Cause.ROAD, "the formation level", start, end) for start, end in self._regraded(intake)]
+        changes += [(Cause.DECISION, *each) for each in self._moved()]
         changes += [(Cause.BOUNDARY, "the list of boundaries", each, each) for each in self._rebounded()]
         # A route with its own boundaries is split nowhere else, so none of its sections is freed in part.
         whole = Cause if self.route.name in self.brief.boundaries else (Cause.DECISION, Cause.UNDONE, Cause.BOUNDARY)
@@ -148,7 +146,7 @@ class _Strip:
         ]
         return freed + [(Cause.ROAD, "the length mapped", *each) for each in self._extended(steady)]
 
-    def held(self, freed: np.ndarray) -> pd.DataFrame:
+    def held(self, freed: np.ndarray) -> list[Held]:
         """What the `freed` lengths leave of the old sections."""
         bounds = np.union1d(self.ends, freed)
         middle = (bounds[:-1] + bounds[1:]) / 2
@@ -163,13 +161,14 @@ class _Strip:
         issue = self.previous.result.settings
         # A proof-tested thickness follows the model, and not only the design CBR.
         same_thickness = issue.proof_tested and not set(THICKENING).intersection(self.previous.changed)
-        return old.assign(
+        held = old.assign(
             distance_from=ends[:, 0] + self.start,
             distance_to=ends[:, 1] + self.start,
             basis=old["basis"].replace("", "model"),
-            reason=f"Kept as issued in {issue.revision}" if issue.revision else "Kept as last issued",
-            held_thickness=old["thickness"] if same_thickness else np.nan,
-        ).loc[keep, _HELD]
+            reason="the figure is kept as " + (f"issued in {issue.revision}" if issue.revision else "last issued"),
+            thickness=old["thickness"] if same_thickness else np.nan,
+        )
+        return list(map(Held._make, held.loc[keep, list(Held._fields)].to_numpy()))
 
     def _sections_on(self, start: float, end: float) -> tuple[float, float]:
         """The sections that a length overlaps. A point at a boundary is on both."""
@@ -208,6 +207,16 @@ class _Strip:
         differs = (now != self.steps["earthworks"].to_numpy()) & (ends[:, 1] > ends[:, 0])
         first, after = np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(-1, 2).T
         return np.column_stack([ends[first, 0], ends[after - 1, 1]])
+
+    def _moved(self) -> list[tuple[str, float, float]]:
+        """The old boundaries that a decision takes away."""
+        return [
+            (f"set a boundary at {each.target} ({each.entry.reason})", at, at)
+            for each in self.brief.decisions.on(self.route.name, self.sections["strip"].iloc[0], Kind.BOUNDARY)
+            if np.abs(self.ends - (at := each.replaces - self.start)).min()
+            < SAME_PLACE
+            < abs(each.start - each.replaces)
+        ]
 
     def _rebounded(self) -> list[float]:
         """The boundaries that `--boundary` has added, and those that it no longer gives."""

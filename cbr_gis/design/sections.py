@@ -46,12 +46,16 @@ class Basis(StrEnum):
 
 
 class Held(NamedTuple):
-    """A section of the previous issue that keeps its limits and figures. `mean_cbr` may be NaN."""
+    """A section of the previous issue that keeps its limits and figures.
+
+    `mean_cbr` may be NaN, and so is `thickness` unless the design CBR does not settle it.
+    """
 
     distance_from: float
     distance_to: float
     design_cbr: float
     mean_cbr: float
+    thickness: float
     basis: str
     reason: str
 
@@ -85,34 +89,42 @@ class Sections(NamedTuple):
 def design_sections(
     profile: RouteProfile, ground: StripGround, evidence: dict[str, np.ndarray], brief: Brief, held: list[Held]
 ) -> Sections:
-    """Find the sections, lay the `held` ones and then the engineer's decisions over them, and give each its figure.
+    """Find the sections, lay the engineer's decisions and then the `held` ones over them, and give each its figure.
 
     `evidence` is the strip's `design_evidence`.
     """
-    found = _Found(profile, ground, evidence, brief, held)
+    found = _Found(profile, ground, evidence, brief)
     moves, adoptions, treated = (
         brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
     )
-    moved, kept, outcomes = move_boundaries(found.bounds, moves, profile, brief.settings, brief.notation)
+    moved, kept, outcomes = move_boundaries(found.carved, moves, profile, brief.settings, brief.notation)
     spans = [(each.start, each.end) for each in adoptions]
     bounds = overlay(moved, [(each.start, each.end) for each in treated], kept)
-    bounds = overlay(bounds, spans, [*kept, *(end for each in treated for end in (each.start, each.end))])
+    kept += [end for each in treated for end in (each.start, each.end)]
+    afresh = overlay(bounds, spans, kept)
+    bounds = found.holding(afresh, held, [*kept, *np.ravel(spans)]) if held else afresh
     figures, adopted = found.figures(bounds), covering(bounds, spans)
     design, basis, stated = figures.design.copy(), figures.basis.copy(), [""] * len(adopted)
     mean = np.maximum(figures.ground.mean(np.exp(profile.remaining.log_mean)).round(1), design)
     # One result or a description is all that is known of such a section, so it is the mean too.
     alone = [bool(each and each.cause and each.cbr == cbr) for each, cbr in zip(figures.pocket, design, strict=True)]
     mean = np.where((basis == Basis.FILL) | (basis == Basis.PRESUMED) | alone, design, mean)
+    is_held, (thickness, review) = np.zeros(len(design), bool), np.full((2, len(design)), np.nan)
+    where, unheld = [""] * len(design), found.figures(afresh) if held else figures
     for at, old in _unchanged(bounds, held):
-        design[at], basis[at], stated[at] = old.design_cbr, old.basis, old.reason
+        lowest, ends = _lowest(unheld, old, design[at])
+        if lowest < old.design_cbr:
+            chainages = profile.route.chainage_at(ends[0]), profile.route.chainage_at(ends[1], "back")
+            review[at], where[at] = lowest, " to ".join(brief.notation.format(float(each)) for each in chainages)
+        if design[at] != old.design_cbr:
+            design[at], basis[at], stated[at] = old.design_cbr, old.basis, old.reason
+        is_held[at], thickness[at] = True, old.thickness
         mean[at] = np.nan_to_num(old.mean_cbr, nan=max(mean[at], old.design_cbr))
     for at in np.flatnonzero(adopted >= 0):
         entry = adoptions[adopted[at]].entry
         design[at], mean[at], basis[at], stated[at] = entry.cbr, entry.cbr, Basis.ADOPTED, f"Adopted: {entry.reason}"
     if adoptions:
-        before = found.figures(moved).design.copy()
-        for at, old in _unchanged(moved, held):
-            before[at] = old.design_cbr
+        before = found.figures(moved).design
         outcomes += _adoption_outcomes(adoptions, profile.strip, moved, before, np.diff(bounds), adopted)
 
     rule, tests = brief.rule, SectionTests._make(zip(*figures.tests, strict=True))
@@ -128,6 +140,10 @@ def design_sections(
             "basis": basis.astype(str),
             "model_cbr": figures.model,
             "mean_cbr": mean,
+            "held": is_held,
+            "review_cbr": review,
+            "review_at": where,
+            "held_thickness": thickness,
             "subgrade_class": rule.class_of(design),
             "modulus": rule.modulus_of(design).round(1),
             "width": ground.strip.width,
@@ -144,22 +160,17 @@ class _Found:
     """The sections that the ground and the profile give, before any decision."""
 
     def __init__(
-        self,
-        profile: RouteProfile,
-        ground: StripGround,
-        evidence: dict[str, np.ndarray],
-        brief: Brief,
-        held: list[Held],
+        self, profile: RouteProfile, ground: StripGround, evidence: dict[str, np.ndarray], brief: Brief
     ) -> None:
         self.profile, self.evidence, self.brief = profile, evidence, brief
         settings, edges = brief.settings, profile.edges
         self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
         apart = logged_weak(profile) | self.rock
         self.level = response(profile, apart, brief.rule.share)
-        spans, given = [each[:2] for each in held], brief.boundaries.get(profile.route.name)
+        given = brief.boundaries.get(profile.route.name)
         if given is None:
-            fixed = overlay(contacts(profile, settings, brief.notation), spans, [])
-            bounds = overlay(uniform_lengths(profile, self.level, fixed, settings, brief.notation), spans, [])
+            fixed = contacts(profile, settings, brief.notation)
+            bounds = uniform_lengths(profile, self.level, fixed, settings, brief.notation)
         else:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
         model = SectionGround(profile, bounds).design_cbr(brief.rule, apart if given is None else None)
@@ -168,7 +179,18 @@ class _Found:
         around = self.model[np.searchsorted(self.uniform[1:-1], middles(edges))]
         self.pockets = weak_pockets(profile, ground.found, around, brief.rule, settings.min_stretch)
         self.carved = self.uniform if given is not None else self._carved()
-        self.bounds = overlay(self.carved, spans, [])
+        self.soft_bounds = np.setdiff1d(self.uniform, fixed)
+
+    def holding(self, bounds: np.ndarray, held: list[Held], decided: list[float]) -> np.ndarray:
+        """The boundaries with the `held` sections laid over them.
+
+        One that only the model put there gives way to a held limit nearby, and so leaves no sliver.
+        """
+        limits = np.unique([each[:2] for each in held])
+        reach = self.brief.settings.min_section / 2
+        near = np.searchsorted(limits, bounds - reach, side="right") < np.searchsorted(limits, bounds + reach)
+        yields = near & np.isin(bounds, self.soft_bounds) & ~np.isin(bounds, decided)
+        return overlay(bounds[~yields], [each[:2] for each in held], decided)
 
     def _carved(self) -> np.ndarray:
         """The uniform lengths, with each pocket made a section."""
@@ -233,6 +255,15 @@ def _unchanged(bounds: np.ndarray, held: list[Held]) -> list[tuple[int, Held]]:
     places = np.searchsorted(bounds[1:-1], [(each.distance_from + each.distance_to) / 2 for each in held])
     pairs = zip(places.tolist(), held, strict=True)
     return [(at, each) for at, each in pairs if np.abs(bounds[at : at + 2] - each[:2]).max() < SAME_PLACE]
+
+
+def _lowest(unheld: Figures, held: Held, whole: float) -> tuple[float, np.ndarray]:
+    """The lowest CBR that a held section would be given now, as a `whole` or in part, and the ends of that part."""
+    first, last = np.searchsorted(unheld.bounds[1:-1], [held.distance_from + 1e-3, held.distance_to - 1e-3])
+    at = first + unheld.design[first : last + 1].argmin()
+    if whole <= unheld.design[at]:
+        return whole, np.array(held[:2])
+    return unheld.design[at], unheld.bounds[at : at + 2].clip(*held[:2])
 
 
 def _commonest_units(units: pd.DataFrame, bounds: np.ndarray) -> np.ndarray:

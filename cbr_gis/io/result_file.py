@@ -20,13 +20,14 @@ from cbr_gis.settings import CBR_KINDS, OPTIONS, Settings
 
 FORMAT_VERSIONS = (1, 2, 3)
 TESTS = ["gravel", "sand", "fines", "ll", "pl", "mdd", "omc", "swell", *(f"cbr_{kind}" for kind in CBR_KINDS)]
+_NAME = "corridor.gpkg"
 _LINE = ["route", "strip", "chainage_from", "chainage_to", "distance_from", "distance_to"]
 _POINT = ["hole", "route", "chainage", "distance", "side", "cut"]
 _SOIL = ["depth", "description", "soil", "consistency"]
 _COLUMNS = {
     "design_sections": [
-        *_LINE, "section", "design_cbr", "mean_cbr", "model_cbr", "basis", "held", "treatment", "thickness", "width",
-        "borrow_lead",
+        *_LINE, "section", "design_cbr", "mean_cbr", "basis", "treatment", "thickness", "width", "borrow_lead",
+        "held", "review_cbr", "review_at",
     ],
     "profile": [*_LINE, "earthworks"],
     "soft_spots": [*_LINE, "depth", "volume"],
@@ -43,7 +44,7 @@ _COLUMNS = {
 _IN_EVERY_FORMAT = ("run", "design_sections", "profile", "samples", "quantities")
 _TEXTS = {
     "route", "strip", "hole", "side", "description", "soil", "consistency", "basis", "treatment", "earthworks", "layer",
-    "sample_id", "cbr_bound", "status", "source", "kind", "target", "value", "reason",
+    "sample_id", "cbr_bound", "status", "source", "kind", "target", "value", "reason", "review_at",
 }  # fmt: skip
 
 
@@ -70,6 +71,14 @@ class Previous:
     path: Path
     result: StoredResult
     changed: tuple[str, ...]
+
+    def check_outside(self, out: Path) -> None:
+        """Refuse a run that would write over it. The next run would then have nothing to be compared with."""
+        if (out / _NAME).exists() and (out / _NAME).samefile(self.path):
+            raise InputError(
+                f"--previous is {self.path}, an input that this run would replace. "
+                "Give each revision its own --out, or give --previous a copy of that file."
+            )
 
 
 def read_result(path: Path) -> StoredResult:
@@ -98,16 +107,11 @@ def read_result(path: Path) -> StoredResult:
         raise InputError(f"{path} is not a whole result of cbr-gis ({error}). Give a corridor.gpkg.") from error
 
 
-def read_previous(settings: Settings, out: str | os.PathLike[str] | None = None) -> Previous | None:
-    """The result that `--previous` names, if any. It must not be the one that a run into `out` would replace."""
+def read_previous(settings: Settings) -> Previous | None:
+    """The result that `--previous` names, if any."""
     if not settings.previous:
         return None
     path = _file(Path(settings.previous))
-    if out is not None and (target := Path(out, "corridor.gpkg")).exists() and target.samefile(path):
-        raise InputError(
-            f"--previous is {path}, which this run would replace, and the last issue would be lost. "
-            "Give each revision its own --out, or give a copy of that file."
-        )
     result = read_result(path)
     was = _by_content(result.settings, lambda name: result.checksums.get(PureWindowsPath(name).name, name))
     now = _by_content(settings, lambda name: checksum(Path(name)) if Path(name).is_file() else name)
@@ -129,7 +133,7 @@ def as_stored(tables: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
 
 
 def _file(path: Path) -> Path:
-    path = path / "corridor.gpkg" if path.is_dir() else path
+    path = path / _NAME if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"{path} does not exist. Give the corridor.gpkg that `cbr-gis map` wrote.")
     return path

@@ -93,7 +93,7 @@ class _Changes:
         strips = table.groupby(["route", "strip"]).ngroup()
         table = table.iloc[np.lexsort([table["chainage_from"], table["distance_from"], strips])]
         rows = [*table.to_dict("records"), *self._whole_job(table)]
-        table = pd.DataFrame(rows, columns=list(_TYPES)).fillna({"route": "", "strip": ""})
+        table = pd.DataFrame(rows, columns=list(_TYPES))
         table["review"] = table["review"].eq(True)
         return table.astype(_TYPES).round({"volume_change": 1, "cost_change": 2})
 
@@ -105,18 +105,21 @@ class _Changes:
         kept = f"{road.text(held)} of {road.text(length.sum())} is kept as issued"
         if self.revision.redesigned:
             kept = f"Nothing is kept as issued, as there is a change in {_labels(self.revision.redesigned)}"
+        effect = self._effect(table["volume_change"].sum(), table["cost_change"].sum())
         sentences = [
             f"Since {f'revision {name}' if name else 'the last issue'}, the design has "
-            f"{count(len(changes), 'change') if len(changes) else 'not changed'}"
-            f"{self._effect(table['volume_change'].sum(), table['cost_change'].sum())}. {kept}."
+            f"{count(len(changes), 'change') if len(changes) else 'not changed'}."
+            + f" The bill moves by {effect}." * bool(effect)
+            + f" {kept}."
         ]
+        for row in changes.head(_MOST_TOLD).itertuples():
+            effect = self._effect(row.volume_change, row.cost_change)
+            sentences.append(
+                f"{self._where(row)}: was {row.old}; now {row.new}{f' ({effect})' * bool(effect)}. {row.cause}."
+            )
         sentences += [
-            f"{self._where(row)}: {row.old} is now {row.new}{self._effect(row.volume_change, row.cost_change)}. "
-            f"{row.cause}."
-            for row in changes.head(_MOST_TOLD).itertuples()
-        ]
-        sentences += [
-            WarningNote(f"Review {self._where(row)}. {row.new}.") for row in review.head(_MOST_TOLD).itertuples()
+            WarningNote(f"Review {self._where(row)}, {row.old}. {row.new}.")
+            for row in review.head(_MOST_TOLD).itertuples()
         ]
         for rows, what, kind in ((changes, "changes", str), (review, "sections to review", WarningNote)):
             if len(rows) > _MOST_TOLD:
@@ -227,22 +230,19 @@ class _Changes:
         return rows.assign(cause=self._causes(rows), change="Soft spot", volume_change=change, cost_change=cost)
 
     def _reviews(self) -> pd.DataFrame:
-        rows = self.new["design_sections"]
-        by_tests = (rows["basis"] == "tests") & (self.spec.settings.design_from == "tests")
-        rows = rows[(rows["held"] > 0) & (rows["model_cbr"] < rows["design_cbr"]) & ~by_tests]
-        kept, needed = (
-            self.spec.table.thickness_for(rows[name]) if self.spec.table else np.zeros(len(rows))
-            for name in ("design_cbr", "model_cbr")
-        )
+        rows = self.new["design_sections"].dropna(subset="review_cbr")
+        table, thickness = self.spec.table, self.units.thickness.text
+
+        def finding(row: Any) -> str:
+            kept, needed = table.thickness_for([row.design_cbr, row.review_cbr]) if table else (0, 0)
+            more = f", which calls for {thickness(1000 * needed)}" * bool(needed > kept)
+            return f"Kept, but the model now gives CBR {row.review_cbr:g} from {row.review_at}{more}"
+
         return rows.assign(
             change="For review",
             cause=self._causes(rows.assign(change="design CBR")),
             old=[f"CBR {each:g}" for each in rows["design_cbr"]],
-            new=[
-                f"CBR {design:g} is kept, but the model now gives {model:g}"
-                + f", which calls for {self.units.thickness.text(1000 * more)}" * bool(more > less)
-                for design, model, less, more in zip(rows["design_cbr"], rows["model_cbr"], kept, needed, strict=True)
-            ],
+            new=[finding(row) for row in rows.itertuples()],
             volume_change=0.0,
             cost_change=0 * self._rate(),
             review=True,
@@ -250,31 +250,20 @@ class _Changes:
 
     def _whole_job(self, listed: pd.DataFrame) -> list[dict[str, Any]]:
         """What belongs to no one length, so that the table adds up to the change in the bill."""
-        comparable = (
-            bool(self.spec.rates) and "currency" not in self.changed and self.old["bill"]["amount"].notna().any()
-        )
-        (firm, provisional), costs = (
-            np.array([tables["quantities"].tail(1).sum(min_count=1) for tables in (self.old, self.new)]).T,
-            [
-                np.array(
-                    [bill["amount"][bill["basis"] == basis].sum() for bill in (self.old["bill"], self.new["bill"])]
-                )
-                * (1 if comparable else np.nan)
-                for basis in BillBasis
-            ],
-        )
-        rates, text, rows = "A change in rates; " * ("rates" in self.changed), self.units.volume.text, []
-        if np.isfinite(provisional).all() and (
-            text(provisional[0]) != text(provisional[1]) or abs(np.diff(costs[1])[0]) >= 0.5
-        ):
-            cause = _capitalised(f"{rates}it follows the model and the design along the whole road")
-            rows.append(("Provisional quantity", cause, *map(text, provisional), 0.0, np.diff(costs[1])[0]))
-        volume = np.diff(np.nan_to_num(firm))[0] - listed["volume_change"].sum()
-        cost = np.diff(costs[0])[0] - listed["cost_change"].sum()
+        was, now = (_totals(tables) for tables in (self.old, self.new))
+        change = now - was
+        if "currency" in self.changed:
+            change[list(BillBasis)] = np.nan
+        rates, rows = f"{Cause.ROAD} 'Rates'. " * ("rates" in self.changed), []
+        if abs(change["volume_provisional"]) >= 0.5 or abs(change[BillBasis.PROVISIONAL]) >= 0.5:
+            old, new = (self.units.volume.text(each["volume_provisional"]) for each in (was, now))
+            cause = f"{rates}It follows the model and the design along the whole road"
+            rows.append(("Provisional quantity", cause, old, new, 0.0, change[BillBasis.PROVISIONAL]))
+        volume = np.nan_to_num(now["volume_design"]) - np.nan_to_num(was["volume_design"])
+        volume, cost = volume - listed["volume_change"].sum(), change[BillBasis.FIRM] - listed["cost_change"].sum()
         if abs(volume) >= 0.5 or abs(cost) >= 0.5:
-            cause = _capitalised(f"{rates}haul, high fill and rounding")
-            rows.append(("Rest of the bill", cause, "", "", volume, cost))
-        return [dict(zip(list(_TYPES)[6:12], row, strict=True)) for row in rows]
+            rows.append(("Rest of the bill", f"{rates}Haul, high fill and rounding", "", "", volume, cost))
+        return [dict(zip(_TYPES, ("", "", *[np.nan] * 4, *row, False), strict=True)) for row in rows]
 
     def _causes(self, rows: pd.DataFrame) -> list[str]:
         """For each row, the changes that reach it and the settings that bear on it; or else what is left."""
@@ -322,7 +311,7 @@ class _Changes:
         unit, currency = self.units.volume, (self.spec.settings.currency or "in cost").strip()
         parts = [f"{unit.convert(volume):+,.0f} {unit.symbol}"] * bool(abs(volume) >= 0.5)
         parts += [f"{cost:+,.0f} {currency}"] * bool(abs(cost) >= 0.5)
-        return f" ({'; '.join(parts)})" if parts else ""
+        return " and ".join(parts)
 
 
 def _with_pavement(tables: Tables, spec: Specification) -> pd.DataFrame:
@@ -339,6 +328,13 @@ def _with_pavement(tables: Tables, spec: Specification) -> pd.DataFrame:
         ],
         pavement_rate=[sum(rates.get(name, math.nan) * mm / 1000 for name, mm in each) for each in own],
     )
+
+
+def _totals(tables: Tables) -> pd.Series:
+    """The job's volumes, and its cost on each basis. What a result does not have is NaN."""
+    bill = tables["bill"]
+    costs = bill.groupby("basis")["amount"].sum().reindex(list(BillBasis), fill_value=0.0)
+    return pd.concat([tables["quantities"].tail(1).sum(min_count=1), costs * (1 if bill["amount"].count() else np.nan)])
 
 
 def _labels(names: Iterable[str]) -> str:

@@ -56,7 +56,9 @@ class Ways:
         blanket = self._measured(self.blanket, proof_tested=False)
         if not (self.spec.table or self.spec.settings.target_cbr):
             return [blanket]
-        thickness = np.where(self.free, self._least_cost(blanket.sections), self.blanket.thickness)
+        held = np.asarray(self.sections.get("held_thickness", np.nan), float) / 1000
+        thickness = np.where(np.isnan(held), self._least_cost(blanket.sections), held)
+        thickness = np.where(self.free, thickness, self.blanket.thickness)
         return [blanket, self._measured(self.treatments.with_thickness(self.blanket, thickness), proof_tested=True)]
 
     def _least_cost(self, blanket: pd.DataFrame) -> np.ndarray:

@@ -1,0 +1,263 @@
+"""`--previous`: what is held as issued, and the table of what is not."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+
+from cbr_gis import InputError, OutputError, compare_maps, map_corridor
+from cbr_gis.cli.main import main
+from cbr_gis.messages import WarningNote
+from tests.jobs import EAST, NORTH, pits, straight_road
+
+HERE = Path(__file__).parent
+RATES = {"capping": 20, "excavation": 5, "disposal": 3, "fill": 10, "surfacing": 200, "base": 40, "sub_base": 30}
+FIGURES = ["chainage_from", "chainage_to", "design_cbr", "mean_cbr", "modulus", "thickness", "volume", "effective_cbr"]
+CHAINAGE = np.arange(50.0, 9000, 100)
+SAMPLES = pits(CHAINAGE, np.select([CHAINAGE < 2000, CHAINAGE < 3500], [0.2, 0.9], 0.55), every=2)
+ROAD = straight_road(9000)
+
+
+@pytest.fixture(scope="module")
+def issued(tmp_path_factory):
+    """P01 of a simulated road: strong to 2+000, weak to 3+500, and then fair."""
+    folder = tmp_path_factory.mktemp("P01")
+    pd.Series(RATES, name="rate").rename_axis("item").to_csv(folder / "rates.csv")
+    options = {"treatment": {3: 600, 5: 300}, "pavement": "aashto93", "traffic": "5msa", "rates": folder / "rates.csv"}
+    return map_corridor(SAMPLES, ROAD, folder, only="gpkg", revision="P01", next_tests=0, **options)
+
+
+def revised(issued, samples=SAMPLES, road=ROAD, **options):
+    options = {"previous": issued.outputs["gpkg"], "revision": "P02"} | options
+    if samples is SAMPLES and road is ROAD:
+        return issued.redesign(**options)
+    return map_corridor(samples, road, settings=issued.settings, **options)
+
+
+def with_tests(chainages, cbr):
+    names = [f"N{at + 1}" for at in range(len(chainages))]
+    return [SAMPLES, pd.DataFrame({"sample_id": names, "chainage": chainages, "cbr": cbr})]
+
+
+def figures(result, start=0, end=np.inf):
+    sections = result.design_sections
+    return sections.loc[(sections["chainage_from"] >= start) & (sections["chainage_to"] <= end), FIGURES].to_numpy()
+
+
+def cbr_at(result, chainages):
+    sections = result.design_sections
+    return sections["design_cbr"].to_numpy()[np.searchsorted(sections["chainage_to"], chainages)]
+
+
+def changes(result):
+    return result.revisions[~result.revisions["review"] & (result.revisions["route"] != "")]
+
+
+def assert_adds_up(old, new):
+    assert new.revisions["volume_change"].sum() == pytest.approx(new.volume_design - old.volume_design, abs=1)
+    assert new.revisions["cost_change"].sum() == pytest.approx(new.cost - old.cost, abs=1)
+
+
+def test_without_a_previous_issue_there_is_no_revision(issued):
+    assert (len(issued.revisions), issued.revision_notes, issued.design_sections["held"].any()) == (0, (), False)
+
+
+def test_the_same_evidence_in_another_order_and_under_other_names_changes_nothing(issued):
+    again = revised(issued, SAMPLES[::-1].assign(sample_id="Pit " + SAMPLES["sample_id"]), straight_road(9000, "R1"))
+    assert again.design_sections["held"].all()
+    assert again.design_sections["reason"].str.contains("kept").sum() == 0
+    assert changes(again).empty
+    assert not again.revisions["review"].any()
+    np.testing.assert_array_equal(figures(again), figures(issued))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_only_the_ground_of_new_tests_changes_and_nothing_lower_is_silently_kept(issued, seed):
+    random = np.random.default_rng(seed)
+    at = random.uniform(300, 8700) + np.array([-60, 0, 60])
+    new = revised(issued, with_tests(at, random.choice([1.0, 25.0])))
+    places, afresh = np.arange(5, 9000, 10), new.redesign(previous=None)
+    far = np.abs(places[:, None] - at).min(axis=1) > 1700
+    assert cbr_at(new, places[far]).tolist() == cbr_at(issued, places[far]).tolist()
+    for row in issued.design_sections.itertuples():
+        if not ((at > row.chainage_from - 1) & (at < row.chainage_to + 1)).any():
+            ends = row.chainage_from, row.chainage_to
+            np.testing.assert_array_equal(figures(new, *ends), figures(issued, *ends))
+
+    sections = new.design_sections.iloc[np.searchsorted(new.design_sections["chainage_to"], places)]
+    lower = sections[sections["held"] & (cbr_at(afresh, places) < cbr_at(new, places))]
+    assert set(lower["chainage_from"]) <= set(new.revisions.query("review")["chainage_from"])
+    assert changes(new)["cause"].str.fullmatch(r"New or changed evidence at N\d(, N\d)*").all()
+    assert_adds_up(issued, new)
+
+
+def test_a_weak_patch_is_listed_with_its_cause_and_cost(issued):
+    new = revised(issued, with_tests([900, 1000, 1100], 1.0))
+    worst = changes(new).loc[changes(new)["volume_change"].idxmax()]
+    assert 400 <= worst["chainage_from"] < worst["chainage_to"] <= 1600
+    assert "untreated" in worst["old"]
+    assert "600 mm of capping" in worst["new"]
+    assert worst["volume_change"] == pytest.approx((worst["chainage_to"] - worst["chainage_from"]) * 10 * 0.6)
+    assert worst["cost_change"] >= 20 * worst["volume_change"]
+    assert new.revision_notes[0].startswith("Since revision P01")
+    assert set(new.revision_notes) <= set(new.summary())
+
+
+def test_a_held_figure_that_is_too_high_is_a_warning(issued, tmp_path):
+    high = issued.design_sections.assign(design_cbr=issued.design_sections["design_cbr"] + 10)
+    old = replace(issued, design_sections=high).write(tmp_path)["gpkg"]
+    new = revised(issued, previous=old)
+    assert new.design_sections["design_cbr"].tolist() == high["design_cbr"].tolist()
+    assert new.design_sections["review_cbr"].tolist() == issued.design_sections["design_cbr"].tolist()
+    assert new.design_sections["caution"].str.contains("kept as issued").all()
+    assert (
+        new.revisions["review"].sum() == sum(isinstance(note, WarningNote) for note in new.revision_notes) == len(high)
+    )
+    # It stays on the list at the next issue.
+    assert revised(issued, previous=new.write(tmp_path / "P02")["gpkg"]).revisions["review"].sum() == len(high)
+
+
+def test_a_withdrawn_sample_frees_its_own_ground(issued):
+    new = revised(issued, SAMPLES[~SAMPLES["chainage"].between(2300, 2600)])
+    sections = new.design_sections
+    free = sections[~sections["held"]]
+    assert 1500 < free["chainage_from"].min() < 2300 < 2600 < free["chainage_to"].max() < 4000
+    assert changes(new)["cause"].str.startswith("Evidence withdrawn at TP24").all()
+
+
+def test_a_decision_is_a_cause_when_it_is_made_and_when_it_is_withdrawn(issued, tmp_path):
+    (path := tmp_path / "d.toml").write_text('[[adopt]]\nfrom = "0+500"\nto = "0+800"\ncbr = 2\nreason = "Old tip"')
+    new = revised(issued, decisions=path)
+    (row,) = changes(new).query("chainage_from == 500").itertuples()
+    assert (row.chainage_to, row.volume_change) == (800, 1800)
+    assert row.cause == "The decision to adopt a CBR on 0+500 to 0+800 (Old tip)"
+    assert_adds_up(issued, new)
+
+    second = new.write(tmp_path / "P02")["gpkg"]
+    assert revised(issued, previous=second, decisions=path).revisions.empty
+    undone = revised(issued, previous=second)
+    assert cbr_at(undone, 600) > 5
+    assert changes(undone)["cause"].str.startswith("Withdrawal of the decision to adopt").all()
+
+
+def test_a_boundary_that_is_moved_frees_both_its_sections_and_then_holds(issued, tmp_path):
+    old = issued.design_sections["chainage_to"].iloc[0]
+    (path := tmp_path / "d.toml").write_text(
+        f'[[boundary]]\nat = "{old - 300:.0f}"\nreplaces = "{old:.0f}"\nreason = "Culvert"'
+    )
+    new = revised(issued, decisions=path)
+    assert new.design_sections["chainage_to"].iloc[0] == old - 300
+    assert old not in new.design_sections["chainage_to"].tolist()
+    assert changes(new)["cause"].str.contains("Culvert").all()
+    third = revised(issued, previous=new.write(tmp_path / "P02")["gpkg"], decisions=path)
+    assert third.revisions.empty
+    assert third.decisions["outcome"].tolist() == [""]
+
+
+def test_another_treatment_table_keeps_the_design_cbr_and_changes_the_thickness(issued):
+    new = revised(issued, treatment={3: 900, 5: 300})
+    assert new.design_sections["held"].all()
+    assert set(changes(new)["cause"]) == {"A change in 'Treatment thickness'"}
+    weak = issued.design_sections.query("design_cbr < 3")
+    assert changes(new)["volume_change"].sum() == pytest.approx(weak["length"].sum() * 10 * 0.3)
+    assert_adds_up(issued, new)
+
+
+def test_new_rates_change_no_section(issued, tmp_path):
+    (2 * pd.Series(RATES, name="rate")).rename_axis("item").to_csv(tmp_path / "rates.csv")
+    new = revised(issued, rates=tmp_path / "rates.csv")
+    assert changes(new).empty
+    assert new.revisions["cause"].str.startswith("A change in 'Rates'").all()
+    assert_adds_up(issued, new)
+
+
+def test_another_percentile_holds_nothing(issued):
+    new = revised(issued, design_percentile=60)
+    np.testing.assert_array_equal(figures(new), figures(issued.redesign(design_percentile=60)))
+    assert "Nothing is kept as issued" in new.revision_notes[0]
+    assert set(changes(new)["cause"]) == {"A change in 'Design percentile'"}
+
+
+def test_a_rules_file_is_judged_by_its_content(issued, tmp_path):
+    (rules := tmp_path / "rules.toml").write_text("[ours]\npercentile = 85")
+    first = issued.redesign(rules=rules).write(tmp_path)["gpkg"]
+    assert revised(issued, previous=first, rules=shutil.copy(rules, tmp_path / "copy.toml")).revisions.empty
+    rules.write_text("[ours]\npercentile = 60")
+    assert not revised(issued, previous=first, rules=rules).design_sections["held"].any()
+
+
+def test_other_limits_hold_what_is_still_mapped(issued, tmp_path):
+    part = revised(issued, limits="1+000:6+000")
+    places = np.arange(1005, 6000, 10)
+    assert part.design_sections["held"].all()
+    assert cbr_at(part, places).tolist() == cbr_at(issued, places).tolist()
+    assert set(changes(part)["new"]) == {"not mapped"}
+    assert_adds_up(issued, part)
+
+    whole = revised(issued, previous=part.write(tmp_path)["gpkg"])
+    np.testing.assert_array_equal(figures(whole, 1000, 6000), figures(part))
+    assert set(changes(whole)["old"]) == {"not mapped"}
+
+
+def test_nothing_is_held_at_a_chainage_that_now_names_other_ground(issued):
+    by_position = SAMPLES.drop(columns="chainage").assign(easting=EAST + SAMPLES["chainage"], northing=NORTH)
+    new = revised(issued, by_position, start_chainage="0+730")
+    assert not new.design_sections["held"].any()
+    assert changes(new)["cause"].str.contains("A new chainage for").any()
+
+
+def test_a_proof_tested_thickness_is_held_too(issued, tmp_path):
+    first = issued.redesign(proof_tested=True)
+    thick = first.design_sections.assign(thickness=600.0)
+    assert (first.design_sections["thickness"] < 600).any()
+    old = replace(first, design_sections=thick).write(tmp_path)["gpkg"]
+    assert set(revised(issued, previous=old, proof_tested=True).design_sections["thickness"]) == {600}
+
+
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_the_previous_issue_is_never_written_over(issued, as_folder):
+    file = issued.outputs["gpkg"]
+    before, previous = file.read_bytes(), file.parent if as_folder else file
+    with pytest.raises(InputError, match="its own --out"):
+        map_corridor(SAMPLES, ROAD, file.parent, previous=previous)
+    with pytest.raises(OutputError, match="is an input"):
+        revised(issued, previous=previous).write(file.parent)
+    assert file.read_bytes() == before
+
+
+def test_the_result_of_another_road_is_refused(issued):
+    with pytest.raises(InputError, match="last issue of this road"):
+        revised(issued, SAMPLES.assign(sample_id="X" + SAMPLES["sample_id"]), straight_road(9000, "R2"))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_what_an_earlier_release_issued_is_held(version):
+    old = HERE.parent / "stored" / f"format_{version}.gpkg"
+    samples, road, sections = (gpd.read_file(old, layer=name) for name in ("samples", "alignment", "design_sections"))
+    given = pd.DataFrame(samples[["sample_id", "chainage", "gravel", "sand", "fines", "ll", "pl", "cbr"]])
+    new = map_corridor(given, road[["route", "geometry"]], previous=old, treatment={3: 600, 5: 300}, next_tests=0)
+    assert new.design_sections[FIGURES[:3]].to_numpy().tolist() == sections[FIGURES[:3]].to_numpy().tolist()
+    assert new.design_sections["held"].all()
+
+
+def test_the_a9s_second_phase_changes_only_its_own_ground(real_data, tmp_path, capfd):
+    (phase := tmp_path / "phase.csv").write_text(
+        "Hole,Depth (m),Soaked CBR (%)\nTPKD025,0.50,28\nTPKD012,0.40,9\nBHKD001,0.50,18\n"
+    )
+    ags, line = (str(real_data / "uk" / name) for name in ("a9.ags", "a9_centreline.geojson"))
+    options = ["--alignment", line, "--treatment", "3=600,5=300", "--only", "gpkg", "--next-tests", "0"]
+    first, second = tmp_path / "P01", tmp_path / "P02"
+    assert main(["map", ags, *options, "--out", str(first), "--revision", "P01"]) == 0
+    assert main(["map", ags, str(phase), *options, "--out", str(second), "--previous", str(first)]) == 0
+    assert "Since revision P01" in "".join(capfd.readouterr())
+    # The last of the three holes is at 1+830.
+    assert (compare_maps(first, second).changes["chainage_to"] < 3400).all()
+    table = gpd.read_file(second / "corridor.gpkg", layer="revisions").query("route != '' and not review")
+    assert table["cause"].str.fullmatch("New or changed evidence at [A-Z0-9, ]+").all()
+    sections = gpd.read_file(second / "corridor.gpkg", layer="design_sections")
+    assert sections.query("chainage_to > 3400")["held"].all()
+    assert not sections["held"].iloc[0]
