@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.authorship import fingerprint
-from cbr_gis.io.publish import publishing
+from cbr_gis.io.publish import check_replaceable, publishing
 from cbr_gis.messages import progress
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ FILE_NAMES = {
     "pdf": "strip_plan.pdf",
     "xlsx": "schedules.xlsx",
     "dxf": "corridor.dxf",
+    "docx": "subgrade_report.docx",
 }
 # Written in turn by a second thread. The first two spend their time outside this interpreter, and the last
 # then runs while the PDF is compressed.
@@ -44,10 +45,13 @@ def wanted_outputs(alignment: Alignment, settings: Settings) -> dict[str, str]:
     return {kind: name for kind, name in FILE_NAMES.items() if kind in kinds}
 
 
-def check_outputs(alignment: Alignment, settings: Settings) -> None:
+def check_outputs(alignment: Alignment, settings: Settings, out: Path | None = None) -> None:
     """Refuse, before any work is done, an output that could not be written."""
-    for kind in filter(wanted_outputs(alignment, settings).__contains__, ("tif", "pdf")):
+    wanted = wanted_outputs(alignment, settings)
+    for kind in filter(wanted.__contains__, ("tif", "pdf", "docx")):
         import_module(f"{__name__}.{kind}").check(alignment, settings)
+    if out and "docx" in wanted:  # the one output that is meant to be edited
+        check_replaceable(out / wanted["docx"], "report")
 
 
 def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> dict[str, Path]:

@@ -1,0 +1,33 @@
+"""subgrade_report.docx: the written report, as an editable Word document."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cbr_gis.alignment import Alignment
+    from cbr_gis.result import MapResult
+    from cbr_gis.settings import Settings
+
+__all__ = ["check", "write"]
+
+
+def check(_: Alignment, settings: Settings) -> None:
+    """Refuse a template or a logo that cannot be used."""
+    if settings.template:
+        from cbr_gis.export.docx.template import open_template
+
+        open_template(settings.template)
+    if settings.logo:
+        from cbr_gis.export.pdf.logo import read_logo
+
+        read_logo(settings.logo)
+
+
+def write(result: MapResult, path: Path) -> None:
+    """Write the report. The same result gives the same bytes."""
+    # Imported here, so that checking loads neither python-docx nor Matplotlib unless it must.
+    from cbr_gis.export.docx.report import compose
+
+    compose(result).save(path)

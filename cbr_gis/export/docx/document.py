@@ -1,0 +1,315 @@
+"""Headings, paragraphs, tables, figures and contents in a Word document. Nothing here knows about roads.
+
+Paragraphs and tables are made as XML, since python-docx takes about a millisecond for each cell.
+"""
+
+from __future__ import annotations
+
+import heapq
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.sax.saxutils import escape
+
+import numpy as np
+from docx.oxml import parse_xml
+from docx.shared import Twips
+from reportlab.pdfbase.pdfmetrics import stringWidth
+
+from cbr_gis import __version__
+from cbr_gis.export.columns import NO_NUMBER, Column
+from cbr_gis.export.docx.sentences import Next, Text, say
+from cbr_gis.export.docx.template import Template, W
+
+_DATE = datetime(2000, 1, 1)  # in place of the time of writing
+# XML cannot hold most of these, and the rest would turn a line round.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+# In twentieths of a point. The gutter parts words from a figure on their left.
+_CELL_SIZE, _PADDING, _GUTTER, _LONGEST_WORD, _LONGEST_LINE = 160, 150, 100, 1600, 6000
+_KEPT_WHOLE = 12  # rows: a table as short as this, with no remarks, is not split between pages
+_SETTINGS_AFTER_UPDATE = (
+    *("w:hdrShapeDefaults", "w:footnotePr", "w:endnotePr", "w:compat", "w:docVars", "w:rsids", "m:mathPr"),
+    *("w:themeFontLang", "w:clrSchemeMapping", "w:shapeDefaults", "w:decimalSymbol", "w:listSeparator"),
+)
+
+
+class _Heading(NamedTuple):
+    level: int
+    number: str
+    text: str
+
+
+class Document:
+    """A report that is written from front to back."""
+
+    def __init__(self, template: Template) -> None:
+        self.template, self._word = template, template.document
+        self._headings: list[_Heading] = []
+        self._captions = dict.fromkeys(Next, 0)
+        self._chapter, self._section, self._list, self._bookmarks = 0, 0, "chapters", 1_000_000
+        self._contents: Any = None
+
+    def describe(self, title: str, author: str, header: str) -> None:
+        """Set the file's properties, and give the pages a header and a number unless the template does."""
+        properties = self._word.core_properties
+        properties.title, properties.author = (printable(each)[:255] for each in (title, author))
+        properties.comments = properties.last_modified_by = f"cbr-gis {__version__}"
+        properties.created = properties.modified = _DATE
+        page = self._word.sections[0]
+        own = {"Header": (page.header, _run(header)), "Footer": (page.footer, _field("PAGE", "1"))}
+        for style, (part, content) in own.items():
+            if part.is_linked_to_previous:
+                part._element[:] = [_element(self._paragraph(style, content))]
+
+    def heading(self, text: str, level: int = 1, new_page: bool = False) -> None:
+        """A numbered heading, which the contents list."""
+        self._chapter, self._section = (self._chapter + 1, 0) if level == 1 else (self._chapter, self._section + 1)
+        number = chapter = str(self._chapter) if self._list == "chapters" else chr(ord("A") + self._chapter - 1)
+        if level > 1:
+            number = f"{chapter}.{self._section}"
+        elif self._list == "appendices":
+            number = say("label.appendix", letter=chapter)
+        self._headings.append(_Heading(level, number, text))
+        numbering = f'<w:ilvl w:val="{level - 1}"/><w:numId w:val="{self.template.lists[self._list]}"/>'
+        layout = "<w:pageBreakBefore/>" * new_page + f"<w:numPr>{numbering}</w:numPr>"
+        self._add(self._paragraph(f"Heading{level}", self._marked(f"_Toc{len(self._headings):09}", _run(text)), layout))
+
+    def begin_appendices(self) -> None:
+        """Headings from here on have letters."""
+        self._list, self._chapter = "appendices", 0
+
+    def paragraph(self, *sentences: Text, style: str = "BodyText", leads: bool = False) -> None:
+        """Sentences, of which empty ones are left out. One that `leads` stays on the page of what follows."""
+        if written := [self._sentence(each) for each in sentences if each]:
+            self._add(self._paragraph(style, _run(" ").join(written), "<w:keepNext/>" * leads))
+
+    def bullets(self, items: Iterable[Text]) -> None:
+        """A list."""
+        for item in items:
+            self.paragraph(item, style="ListBullet")
+
+    def contents(self) -> None:
+        """The place for the table of contents, on a new page."""
+        self._contents = self._add(self._paragraph("TOCHeading", _run(say("heading.contents")), "<w:pageBreakBefore/>"))
+
+    def table(
+        self,
+        caption: str,
+        columns: Sequence[Column],
+        groups: Sequence[str] = (),
+        totals: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """A table whose headings repeat on each page.
+
+        `groups` names the group of each row, and `totals` are labels with figures for the last column.
+        """
+        beside, beneath = _arranged(columns, self.template.text_width)
+        length, across = len(beside[0].cells), f'<w:gridSpan w:val="{len(beside)}"/>'
+        whole = length <= _KEPT_WHOLE and not beneath and not any(column.remark for column in beside)
+        foot = '<w:vAlign w:val="bottom"/>'
+        rows = [_row(self._cells([each.heading for each in beside], beside, "ReportCellHeading", foot), repeats=True)]
+        for at, texts in enumerate(zip(*(column.cells for column in beside), strict=True)):
+            if groups and (not at or groups[at] != groups[at - 1]):
+                rows.append(_row(_cell(self._paragraph("ReportCellGroup", _run(groups[at])), across)))
+            notes = [
+                self._paragraph(
+                    "ReportCellRemark", _run(say("label.remark", heading=each.heading, text=each.cells[at]))
+                )
+                for each in beneath
+                if each.cells[at] not in ("", NO_NUMBER)
+            ]
+            keep = bool(notes) or (whole if at < length - 1 else bool(totals))
+            rows.append(_row(self._cells(texts, beside, "ReportCell", _open("bottom") * bool(notes), keep)))
+            if notes:
+                rows.append(_row(_cell("".join(notes), across + _open("top"))))
+        for at, total in enumerate(totals, 1):
+            layout = "<w:keepNext/>" * (at < len(totals)) + '<w:jc w:val="right"/>'
+            label, figure = (self._paragraph("ReportCell", _run(text, bold=True), layout) for text in total)
+            spans = (f'<w:gridSpan w:val="{each}"/>' for each in (len(beside) - 2, 2))
+            rows.append(_row("".join(map(_cell, (label, figure), spans))))
+        self._caption(Next.TABLE, caption)
+        self._add_table(_widths(beside, self.template.text_width), rows)
+
+    def form(self, rows: Sequence[Sequence[str]], shares: Sequence[float]) -> None:
+        """A table with no caption, whose first column names its rows."""
+        cells = [[self._paragraph("BodyText", _run(text, not at)) for at, text in enumerate(row)] for row in rows]
+        widths = [round(share * self.template.text_width) for share in shares]
+        self._add_table(widths, [_row("".join(map(_cell, each))) for each in cells], headed=False)
+
+    def figure(self, caption: str, picture: BytesIO, width: float = 1) -> None:
+        """A picture as wide as this share of the text, and its caption, if any."""
+        paragraph = self._word.add_paragraph()
+        paragraph._p.style = self.template.styles["ReportFigure"]
+        widest = min(self.template.text_width, 10_000)  # on a wide page, a chart would otherwise be too tall for it
+        shape = paragraph.add_run().add_picture(picture, width=Twips(round(widest * width)))
+        shape._inline.docPr.set("descr", printable(caption))
+        if caption:
+            self._caption(Next.FIGURE, caption)
+
+    def save(self, path: Path) -> None:
+        """Fill the contents and write the file, with no trace of when."""
+        for entry in reversed(self._entries()):
+            self._contents.addnext(_element(entry))
+        settings = self._word.settings.element
+        if not settings.xpath("w:updateFields"):  # Word then works out the page numbers on opening
+            settings.insert_element_before(parse_xml(f'<w:updateFields {W} w:val="true"/>'), *_SETTINGS_AFTER_UPDATE)
+        self._word.save(stamped := BytesIO())
+        with zipfile.ZipFile(stamped) as source, zipfile.ZipFile(path, "w") as target:
+            for name in source.namelist():
+                packing = zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED
+                target.writestr(zipfile.ZipInfo(name, _DATE.timetuple()[:6]), source.read(name), packing)
+
+    def _entries(self) -> list[str]:
+        entries = []
+        for at, (level, number, text) in enumerate(self._headings, 1):
+            mark, tab = f"_Toc{at:09}", "<w:r><w:tab/></w:r>"
+            line = _run(number) + tab + _run(text) + tab + _field(rf"PAGEREF {mark} \h", "")
+            content = f'<w:hyperlink w:anchor="{mark}">{line}</w:hyperlink>'
+            if at == 1:
+                code = r'<w:instrText xml:space="preserve"> TOC \o "1-2" \h \z </w:instrText>'
+                content = "".join(map(_for_word, (_mark("begin"), code, _mark("separate")))) + content
+            if at == len(self._headings):
+                content += _for_word(_mark("end"))
+            indent = 960 if level > 1 else 400 if number.isdigit() else 1300
+            tabs = (
+                f'<w:tabs><w:tab w:val="left" w:pos="{indent}"/>'
+                f'<w:tab w:val="right" w:leader="dot" w:pos="{self.template.text_width}"/></w:tabs>'
+            )
+            entries.append(self._paragraph(f"TOC{level}", content, tabs))
+        return entries
+
+    def _add(self, xml: str) -> Any:
+        element = _element(xml)
+        self._word.element.body[-1].addprevious(element)
+        return element
+
+    def _paragraph(self, style: str, content: str, layout: str = "") -> str:
+        name = escape(self.template.styles[style], {'"': "&quot;"})
+        return f'<w:p><w:pPr><w:pStyle w:val="{name}"/>{layout}</w:pPr>{content}</w:p>'
+
+    def _sentence(self, sentence: Text) -> str:
+        return "".join(
+            self._reference(part) if isinstance(part, Next) else _run(part)
+            for part in ([sentence] if isinstance(sentence, str) else sentence)
+        )
+
+    def _reference(self, kind: Next) -> str:
+        number = self._captions[kind] + 1
+        return _field(rf"REF _Ref{kind.value}{number} \h", f"{say(f'label.{kind.value}')} {number}")
+
+    def _caption(self, kind: Next, text: str) -> None:
+        self._captions[kind] += 1
+        number, name = self._captions[kind], kind.value
+        label = _run(say(f"label.{name}") + " ") + _field(rf"SEQ {name.capitalize()} \* ARABIC", str(number))
+        content = self._marked(f"_Ref{name}{number}", label) + _run(f". {text}")
+        self._add(self._paragraph("Caption", content, "<w:keepNext/>" * (kind is Next.TABLE)))
+
+    def _marked(self, name: str, content: str) -> str:
+        self._bookmarks += 1
+        key = f'w:id="{self._bookmarks}"'
+        return f'<w:bookmarkStart {key} w:name="{name}"/>{content}<w:bookmarkEnd {key}/>'
+
+    def _cells(self, texts: Sequence[str], columns: list[Column], style: str, look: str, keep: bool = False) -> str:
+        cells = []
+        for at, (text, column) in enumerate(zip(texts, columns, strict=True)):
+            layout = '<w:jc w:val="right"/>' if column.numeric else f'<w:ind w:left="{_GUTTER}"/>' * bool(at)
+            content = _run(text, column.issued)
+            cells.append(_cell(self._paragraph(style, content, "<w:keepNext/>" * keep + layout), look))
+        return "".join(cells)
+
+    def _add_table(self, widths: list[int], rows: list[str], headed: bool = True) -> None:
+        grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+        look = (
+            f'<w:tblStyle w:val="{self.template.styles["ReportTable"]}"/><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+            f'<w:tblLayout w:type="fixed"/><w:tblLook w:val="{"0620" if headed else "0600"}" w:firstRow="{headed:d}"/>'
+        )
+        self._add(f"<w:tbl><w:tblPr>{look}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>")
+
+
+def printable(text: str) -> str:
+    """Text with a space for each run of control characters.
+
+    >>> printable("TP\\x001\\r\\n{0}")
+    'TP 1 {0}'
+    """
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def _element(xml: str) -> Any:
+    return parse_xml(xml.replace(">", f" {W}>", 1))
+
+
+def _run(text: str, bold: bool = False) -> str:
+    return f'<w:r>{"<w:rPr><w:b/></w:rPr>" * bold}<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r>'
+
+
+def _cell(paragraphs: str, look: str = "") -> str:
+    return f"<w:tc><w:tcPr>{look}</w:tcPr>{paragraphs}</w:tc>"
+
+
+def _open(edge: str) -> str:
+    return f'<w:tcBorders><w:{edge} w:val="nil"/></w:tcBorders>'
+
+
+def _row(cells: str, repeats: bool = False) -> str:
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeats}</w:trPr>{cells}</w:tr>"
+
+
+def _mark(kind: str) -> str:
+    return f'<w:fldChar w:fldCharType="{kind}"/>'
+
+
+def _field(code: str, shown: str) -> str:
+    start = (_mark("begin"), f'<w:instrText xml:space="preserve"> {code} </w:instrText>', _mark("separate"))
+    return "".join(f"<w:r>{each}</w:r>" for each in start) + _run(shown) + f"<w:r>{_mark('end')}</w:r>"
+
+
+def _for_word(content: str) -> str:
+    """A run that LibreOffice passes over.
+
+    Only a program that lays out the pages can number the contents. Word does so for a TOC field. LibreOffice leaves
+    all that is inside one as it was saved, but without it follows each entry's own page reference.
+    """
+    return (
+        '<w:r><mc:AlternateContent xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" '
+        'xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml">'
+        f'<mc:Choice Requires="w15">{content}</mc:Choice><mc:Fallback/></mc:AlternateContent></w:r>'
+    )
+
+
+def _needs(column: Column) -> tuple[float, float]:
+    """The width in which no word of a column breaks, and that in which no cell wraps."""
+
+    def widest(texts: Iterable[str], bold: bool) -> float:
+        longest = heapq.nlargest(20, dict.fromkeys(texts), key=len)
+        font = "Helvetica-Bold" if bold else "Helvetica"  # which has Arial's widths
+        return max((stringWidth(printable(text[:200]), font, _CELL_SIZE) for text in longest), default=0)
+
+    line, heading = widest(column.cells, column.issued), widest([column.heading], True)
+    word = line if column.numeric else widest(" ".join(column.cells).split(), column.issued)
+    least = max(min(word, _LONGEST_WORD), widest(column.heading.split(), True))
+    padding = _PADDING + _GUTTER * (not column.numeric)
+    return least + padding, max(least, min(line, _LONGEST_LINE), 0.6 * heading) + padding
+
+
+def _arranged(columns: Sequence[Column], total: int) -> tuple[list[Column], list[Column]]:
+    """The columns that stand side by side, and those that go beneath their row: long remarks, and what has no room."""
+    remarks, beside = ([each for each in columns if each.remark == remark] for remark in (True, False))
+    least, most = np.cumsum([_needs(each) for each in beside], axis=0).T
+    if len(remarks) == 1 and total - most[-1] >= min(_needs(remarks[0])[1], 0.45 * total):
+        return [*beside, *remarks], []
+    room = max(int((least <= total).sum()), 3)
+    return beside[:room], [*beside[room:], *remarks]
+
+
+def _widths(columns: list[Column], total: int) -> list[int]:
+    """Each column gets what keeps its words whole, and the rest is shared by how much each would wrap."""
+    least, most = np.array([_needs(column) for column in columns], float).T
+    if least.sum() < total < most.sum():
+        most = least + (most - least) * (total - least.sum()) / (most - least).sum()
+    widths = least if least.sum() >= total else most
+    return (widths * total / widths.sum()).astype(int).tolist()
