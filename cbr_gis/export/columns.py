@@ -138,7 +138,7 @@ class Columns:
 
     def words(self, name: str, heading: str, labels: Mapping[Any, str], **options: Any) -> Column:
         """A code in words. One with no label stands as it is."""
-        return Column(name, heading, [labels.get(each) or str(each) for each in self.rows[name].tolist()], **options)
+        return Column(name, heading, [labels.get(each, str(each)) for each in self.rows[name].tolist()], **options)
 
     def test_result(self, name: str, heading: str, texts: Iterable[str], **options: Any) -> Column:
         """A test result, which may be a bound or a word. One with no number sorts first."""

@@ -47,7 +47,8 @@ def issued_schedules(result: MapResult) -> list[Schedule]:
         if "accepted" in each.rows:
             each = each.take(np.flatnonzero(each.rows["accepted"] == ""))
         columns = filled(*(column for column in each.shown(SHEET) if not column.record))
-        issued += [replace(each, columns=columns)] * bool(len(each.rows))
+        note = " ".join([each.note, *result.pavement_basis * (each.layer == "pavement")])
+        issued += [replace(each, note=note, columns=columns)] * bool(len(each.rows))
     return issued
 
 
@@ -174,7 +175,8 @@ def _ground_units(result: MapResult) -> Schedule:
 def _cautions(result: MapResult) -> Schedule:
     rows = result.cautions.sort_values("rank", kind="stable")
     rows = rows.assign(urgent=(rows["rank"] == Rank.ACT) & (rows["accepted"] == ""))
-    of = Columns(result, rows.assign(section=rows["section"].where(rows["section"] > 0)))
+    texts = [text[:1].upper() + text[1:] for text in rows["text"]]
+    of = Columns(result, rows.assign(section=rows["section"].where(rows["section"] > 0), text=texts))
     columns = [
         Column("number", "No.", [f"C{number + 1}" for number in range(len(rows))], detail=SHEET),
         of.words("rank", "Rank", {Rank.ACT: "ACT", Rank.CHECK: "Check", Rank.NOTE: "Note"}, detail=PHONE, issued=True),
@@ -232,18 +234,13 @@ def _pavement(result: MapResult) -> Schedule:
     layers = result.pavement.pivot(index=key, columns="layer", values="thickness")
     layers = layers.reindex(columns=_top_down(result.pavement, key)).fillna(0)
     layers = layers.reindex(pd.MultiIndex.from_frame(rows[key])).set_axis(rows.index)
-    of = Columns(result, rows.assign(total=layers.sum(axis=1, min_count=1)))
-    of_layer, unit = Columns(result, layers), of.units.thickness
+    names = {f"layer_{at}": ITEM_LABELS.get(name, name) for at, name in enumerate(layers)}
+    of = Columns(result, rows.join(layers.set_axis(names, axis=1)).assign(total=layers.sum(axis=1, min_count=1)))
+    unit = of.units.thickness
     columns = [
         *_numbered(of),
         *([of.number("cbr", WORKING["cbr"][0])] if "cbr" in rows else []),
-        *(
-            replace(
-                of_layer.quantity(name, ITEM_LABELS.get(name, name), unit, detail=PHONE, issued=True),
-                name=f"layer_{at}",
-            )
-            for at, name in enumerate(layers)
-        ),
+        *(of.quantity(name, heading, unit, detail=PHONE, issued=True) for name, heading in names.items()),
         of.quantity("total", "All layers", unit),
         *filled(of.remark("refused", WORKING["refused"][0])),
     ]

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import shapely
@@ -22,13 +23,15 @@ from cbr_gis.alignment import Origin
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.chainage.units import METRIC
 from cbr_gis.errors import InputError
-from cbr_gis.export import pdf
+from cbr_gis.export import dxf, pdf, tif, xlsx
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BORDER
 from cbr_gis.export.pdf.ground import spread_logs
 from cbr_gis.export.pdf.layout import ROAD_RIGHT, extents
 from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import View
+from cbr_gis.export.wording import calculation_record
+from cbr_gis.result import Rank
 from cbr_gis.settings import Settings
 from tests.export.designed_job import TITLE_BLOCK
 from tests.jobs import small_job
@@ -148,6 +151,7 @@ def test_the_bill_leads_and_can_be_redone_from_the_sheet(designed_map, drawn):
 
 def test_each_strip_has_its_bands_under_the_ground_section(designed_map, drawn):
     sheet = drawn(designed_map)[-1]
+    assert "Clay or silt" in sheet.partition("Right")[0] and "Sand or gravel" in sheet
     titles = re.findall(r"Ground section|Logs and CBR|Left|Right|Design section|Treatment|Soft spots|Decisions", sheet)
     assert ", ".join(titles) == (
         "Ground section, Logs and CBR, Left, Design section, Treatment, Soft spots, "
@@ -170,6 +174,32 @@ def test_decisions_stand_beside_the_figures_that_they_replaced(designed_map, dra
     assert "design CBR 6, adopted" in pages[-1] and f"model {model:g};" in pages[-1]
     assert all(reason in pages[1] + pages[2] for reason in designed_map.decisions["reason"])
     assert "1 decision needs attention" in pages[0] and "Gone" in pages[1] + pages[2] and "Gone" not in pages[-1]
+
+
+def test_what_must_be_acted_on_stands_apart_until_it_is_accepted(designed_map, drawn):
+    cautions = designed_map.cautions.iloc[[0, 0]].assign(
+        rank=[Rank.NOTE, Rank.ACT], text=["a small matter", "peat below the dig"], accepted=""
+    )
+    summary, *tables, sheet = drawn(replace(designed_map, cautions=cautions))
+    assert re.search("Act before building .*peat below the dig", summary) and "small matter" not in summary + sheet
+    assert re.search("C1 ACT .* Peat below the dig C2 Note .* A small matter", " ".join(tables))
+    assert re.search(r"C1 \(\w+\)\. peat below the dig", " ".join([*tables, sheet]))
+
+    accepted = replace(designed_map, cautions=cautions.assign(accepted=["", "Piled"]))
+    assert not re.search("(?i)peat below|Piled|Act before", " ".join(drawn(accepted)))
+    assert "peat below the dig. Accepted: Piled" in calculation_record(accepted)["Accepted warnings"][0]
+
+
+def test_the_proof_test_is_on_every_sheet_and_in_every_file(designed_map, drawn, tmp_path):
+    result = replace(designed_map, design_sections=designed_map.design_sections.assign(proof_cbr=4.0))
+    assert "CBR 4" in result.proof_test and all(result.proof_test in page for page in drawn(result))
+    for module, name in ((xlsx, "a.xlsx"), (dxf, "a.dxf"), (tif, "a.tif")):
+        module.write(result, tmp_path / name)
+    assert all(
+        sheet[1][0].value == result.proof_test or sheet[1][1].value == result.proof_test
+        for sheet in openpyxl.load_workbook(tmp_path / "a.xlsx")
+    )
+    assert all(result.proof_test.encode() in (tmp_path / name).read_bytes() for name in ("a.dxf", "a.tif"))
 
 
 def test_an_unmapped_weak_result_is_named(designed_map, drawn):

@@ -84,7 +84,7 @@ def test_sections_are_a_plain_table_from_which_the_bill_can_be_worked(designed_m
 def test_the_summary_has_the_title_block_and_names_what_is_left_out(designed_map, written):
     rows = list(written(designed_map)["Summary"].values)
     assert {("Drawn by", "=A1"), ("Revision", "P02"), ("Result", designed_map.answer)} <= set(rows)
-    warnings = " ".join(text for name, text in rows if name == "Warning")
+    warnings = " ".join(text for name, text in rows if name == "Check before use")
     assert "Beyond" in warnings and "Gone" in warnings
 
 

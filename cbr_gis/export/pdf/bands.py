@@ -10,31 +10,16 @@ from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import runs
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, QUIET, RIGHT, SMALL, STRONG, Style
 from cbr_gis.export.pdf.long_section import draw_difference, step_points, to_ends
-from cbr_gis.export.pdf.page import (
-    CENTRE,
-    HAIR,
-    LEFT,
-    PLAIN,
-    QUIET,
-    RIGHT,
-    RULE,
-    SMALL,
-    STRONG,
-    TINT,
-    WHITE,
-    Box,
-    Page,
-    Style,
-    ink_on,
-    text_box,
-)
+from cbr_gis.export.pdf.page import HAIR, RULE, TINT, WHITE, Box, Page, ink_on, text_box
 from cbr_gis.result import Rank, Treatment, Unit
 
 _HEADLINE = Style(7.5, bold=True)
 _CALLOUTS = {"Act before building": palette.THRESHOLD, "Decisions": palette.DECISION, "Revised": palette.NEXT_TEST}
 _ALARM = STRONG._replace(colour=palette.THRESHOLD)
 _MOST_IN_WORDS = 12  # callouts in a band: with more, the first would leave no room for the numbers of the rest
+_CALLOUT = 70.0
 _BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill", "presumed": "presumed"}
 
 
@@ -78,7 +63,7 @@ def road_bands(sheet: Sheet) -> list[Band]:
     """The bands that the strips share."""
     bands = (
         *(
-            (len(rows), title, "", 3.5 + 3 * min(len(rows), 3), partial(_callouts, rows, _CALLOUTS[title]))
+            (len(rows), title, "", 3.5 + 3 * min(len(rows), 2), partial(_callouts, rows, _CALLOUTS[title]))
             for title, rows in sheet.callouts.items()
         ),
         (sheet.strips[0].profile["earthworks"].any(), "Cut and fill", "", 4.5, _earthworks),
@@ -125,7 +110,7 @@ def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
         colour = palette.DECISION if row.basis == "adopted" else palette.INK
         style = _HEADLINE._replace(colour=palette.THRESHOLD if row.caution_rank == Rank.ACT else colour)
         if not fitted(page, cell, box.top + 2.5, [*headings, cbr + mark, cbr], style):
-            _upright(page, cell, f"CBR {cbr}")
+            _upright(page, cell, f"CBR {cbr}", style.colour)
             continue
         modulus = sheet.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
         grade = [each for each in (row.subgrade_class, modulus) if each]
@@ -137,9 +122,9 @@ def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
         fitted(page, cell, box.top + 9, tested, QUIET)
 
 
-def _upright(page: Page, cell: Box, text: str) -> None:
+def _upright(page: Page, cell: Box, text: str, colour: str) -> None:
     """For a section too short for its figure to be written along it."""
-    style = STRONG._replace(upright=True)
+    style = STRONG._replace(colour=colour, upright=True)
     if cell.holds(space := text_box(*cell.centre, text, style, CENTRE)):
         page.write(space, text, style)
 
@@ -237,9 +222,11 @@ def _callouts(rows: Rows, colour: str, sheet: Sheet, page: Page, box: Box) -> No
     lines, style = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), STRONG._replace(colour=colour)
     for cell, row in cells:
         places = [(cell.centre[0], y, align) for align in (CENTRE, LEFT, RIGHT) for y in lines]
-        for text in row.texts if len(cells) <= _MOST_IN_WORDS else row.texts[-1:]:
-            if page.label(places, lettering.shortened(text, box.width / 2, SMALL, True), style, box, gap=1.5):
-                break
+        whole, number = lettering.one_line(row.texts[0]), row.texts[1]
+        # Words that ran far beyond their bar would seem to be about other road.
+        in_words = len(cells) <= _MOST_IN_WORDS and lettering.width(whole, SMALL, True) <= max(cell.width, _CALLOUT)
+        if not (in_words and page.label(places, whole, style, box, gap=1.5)):
+            page.label(places, number, style, box, gap=1.5)
 
 
 def _soils(sheet: Sheet, page: Page, box: Box) -> None:

@@ -72,12 +72,7 @@ class Along:
         return rows if within.all() else rows[within]
 
 
-_DECISIONS = {
-    "reject": "{target} rejected",
-    "boundary": "Boundary at {target}",
-    "adopt": "{value} adopted",
-    "soft_spot": "Soft spot {value}",
-}
+_DECISIONS = {"reject": "{0} rejected", "boundary": "Boundary at {0}", "adopt": "{1} adopted"}
 _PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour cumulative_difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
@@ -144,7 +139,8 @@ class Job:
         self._levels = Along(result.levels, "ground formation")
         self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
         self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume provisional")
-        self._ground_units = Along(schedule(result, "ground_units").rows, "strip unit geology")
+        self.ground_units = schedule(result, "ground_units").rows
+        self._ground_units = Along(self.ground_units, "strip unit geology")
         self._sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
         self._callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
@@ -225,14 +221,14 @@ def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndar
     """For each band its schedule, the words for each row, and which rows are drawn."""
     decisions, cautions = schedule(result, "decisions"), schedule(result, "cautions")
     decided = [
-        _DECISIONS.get(row.kind, "{value}").format(target=row.target, value=row.value)
+        _DECISIONS.get(row.kind, "Soft spot {1}" if row.kind == "soft_spot" else "{1}").format(row.target, row.value)
         + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
         for row in decisions.rows.itertuples()
     ]
     return {
         "Act before building": (
             cautions,
-            [text[:1].upper() + text[1:] for text in cautions.rows["text"]],
+            cautions.rows["text"].tolist(),
             cautions.urgent,
         ),
         "Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept")),

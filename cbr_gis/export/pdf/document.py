@@ -72,9 +72,8 @@ def write_document(result: MapResult, path: Path) -> None:
 
 
 def _limits(extent: Extent, result: MapResult) -> str:
-    return (
-        f"{lettering.shortened(extent.route.name, 90, 12, bold=True)}, {' to '.join(extent.chainages(result.notation))}"
-    )
+    name = lettering.shortened(extent.route.name, 90, 12, bold=True)
+    return f"{name}, {' to '.join(extent.chainages(result.notation))}"
 
 
 class _Document:

@@ -1,10 +1,13 @@
 """The border, heading and title block that every page has."""
 
+from itertools import accumulate, pairwise
+
 from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.page import QUIET, SMALL, Box, Page, Style
-from cbr_gis.export.wording import depth_window, line_note
+from cbr_gis.export.pdf.lettering import QUIET, SMALL, Style
+from cbr_gis.export.pdf.page import Box, Page
+from cbr_gis.export.wording import depth_window, line_note, title_block
 from cbr_gis.result import MapResult, Origin
 
 BORDER = Box(10, 10, 410, 287)
@@ -12,37 +15,19 @@ TITLE_BLOCK = BORDER._replace(top=265)
 NOTES = TITLE_BLOCK._replace(top=TITLE_BLOCK.top - 6.5, bottom=TITLE_BLOCK.top)
 BODY_AREA = Box(15, 24, 405, NOTES.top - 1.5)
 _LABEL = QUIET._replace(size=5.5)
-_UPPER = {
-    "Project": 78,
-    "Drawing": 80,
-    "Drawn by": 32,
-    "Checked by": 46,
-    "Approved by": 46,
-    "Date": 32,
-    "Made with": 22,
-}
-_LOWER = {
-    "Client": 78,
-    "Shows": 60,
-    "Scales at A3": 52,
-    "Status": 46,
-    "Drawing number": 62,
-    "Revision": 16,
-    "Sheet": 22,
-}
-_FIRM = TITLE_BLOCK._replace(right=TITLE_BLOCK.right - sum(_UPPER.values()))
-_LOGO_WIDTH = 28.0
+_FIRM = TITLE_BLOCK._replace(right=TITLE_BLOCK.left + 64)
+_LOGO_WIDTH, _MIDDLE = 28.0, _FIRM.centre[1]
+_BOLD = ("Project", "Issue status", "Drawing number", "Revision", "Sheet")
 
 
-def _row(widths: dict[str, int], top: float) -> dict[str, Box]:
-    cells, left = {}, _FIRM.right
-    for name, width in widths.items():
-        cells[name] = Box(left, top, left + width, top + TITLE_BLOCK.height / 2)
-        left += width
-    return cells
+def _row(top: float, **widths: int) -> dict[str, Box]:
+    edges = pairwise(accumulate(widths.values(), initial=_FIRM.right))
+    cells = (Box(left, top, right, top + TITLE_BLOCK.height / 2) for left, right in edges)
+    return {name.replace("_", " "): cell for name, cell in zip(widths, cells, strict=True)}
 
 
-_CELLS = _row(_UPPER, TITLE_BLOCK.top) | _row(_LOWER, TITLE_BLOCK.centre[1])
+_CELLS = _row(_FIRM.top, Project=78, Drawing=80, Drawn_by=32, Checked_by=46, Approved_by=46, Date=32, Made_with=22)
+_CELLS |= _row(_MIDDLE, Client=78, Shows=60, Scales_at_A3=52, Issue_status=46, Drawing_number=62, Revision=16, Sheet=22)
 
 
 def logo_box(result: MapResult) -> Box:
@@ -75,20 +60,9 @@ def draw_frame(page: Page, result: MapResult) -> None:
         settings.firm,
         Style(11, bold=True),
     )
-    for name, text, bold in (
-        ("Project", result.title, True),
-        ("Client", settings.client, False),
-        ("Shows", f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}", False),
-        ("Status", settings.status, True),
-        ("Checked by", settings.checked_by, False),
-        ("Approved by", settings.approved_by, False),
-        ("Drawn by", settings.drawn_by, False),
-        ("Date", settings.date, False),
-        ("Made with", f"cbr-gis {__version__}", False),
-        ("Drawing number", settings.drawing_number, True),
-        ("Revision", settings.revision, True),
-    ):
-        _enter(page, name, text, bold)
+    shows = f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}"
+    own = {"Project": result.title, "Shows": shows, "Made with": f"cbr-gis {__version__}"}
+    _enter(page, title_block(settings) | own)
 
 
 def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int) -> None:
@@ -99,14 +73,13 @@ def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int)
         lettering.shortened(heading, BODY_AREA.width, 12, True),
         Style(12, palette.ACCENT, bold=True),
     )
-    _enter(page, "Drawing", f"Subgrade design. {heading}", False)
-    _enter(page, "Scales at A3", scales, False)
-    _enter(page, "Sheet", f"{number} of {pages}", True)
+    _enter(page, {"Drawing": f"Subgrade design. {heading}", "Scales at A3": scales, "Sheet": f"{number} of {pages}"})
 
 
-def _enter(page: Page, name: str, text: str | None, bold: bool) -> None:
-    cell = _CELLS[name].inset(1.5, 0.4)
-    _fill(page, cell._replace(top=cell.top + 3), text, Style(10 if bold else 8, bold=bold))
+def _enter(page: Page, texts: dict[str, str]) -> None:
+    for name in filter(_CELLS.__contains__, texts):
+        cell = _CELLS[name].inset(1.5, 0.4)
+        _fill(page, cell._replace(top=cell.top + 3), texts[name], Style(10, bold=True) if name in _BOLD else Style(8))
 
 
 def _fill(page: Page, box: Box, text: str | None, largest: Style) -> None:

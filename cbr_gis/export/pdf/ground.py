@@ -14,7 +14,8 @@ from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet
 from cbr_gis.export.pdf.layout import round_scale, round_step, runs
-from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, PLAIN, QUIET, RIGHT, SMALL, TINT, WHITE, Box, Page
+from cbr_gis.export.pdf.lettering import LEFT, PLAIN, QUIET, RIGHT, SMALL
+from cbr_gis.export.pdf.page import GRID, HAIR, TINT, WHITE, Box, Page
 
 _NAMED, _CROWDED = 2.7, symbols.LOG_WIDTH + 0.2  # millimetres between the middles of two logs
 _BELOW_WINDOW = 1.5  # metres of log that are shown beneath the depth window
@@ -61,9 +62,7 @@ class Logs:
         """The holes at their levels, with the ground and the formation. Returns the vertical scale."""
         levels, extent = self.sheet.levels, self.sheet.extent
         tops = self._levels(self.holes)
-        heights = np.concatenate(
-            [tops, tops - np.minimum(self.holes["depth"], 4), levels["ground"], levels["formation"]]
-        )
+        heights = np.r_[tops, tops - np.minimum(self.holes["depth"], 4), levels["ground"], levels["formation"]]
         low, high = np.nanmin(heights), np.nanmax(heights)
         scale = round_scale(1000 * max(high - low, 3) / (box.height - 3), self.sheet.job.units)
         axis = _Axis(box, (low + high + box.height * scale / 1000) / 2, 1000 / scale)
@@ -93,13 +92,8 @@ class Logs:
         plot = box._replace(top=box.top + max((lettering.width(name, SMALL) + 2 for name in names), default=2))
         top, bottom = sheet.job.result.settings.depth
         spots = [spot for strip in sheet.strips for spot in strip.soft_spots]
-        deepest = max(
-            [
-                bottom + _BELOW_WINDOW * (self.holes["depth"] - self.holes["cut"] > bottom).any(),
-                0.5,
-                *(min(spot.depth + 0.3, _DEEPEST) for spot in spots),
-            ]
-        )
+        below = _BELOW_WINDOW * (self.holes["depth"] - self.holes["cut"] > bottom).any()
+        deepest = max(bottom + below, 0.5, *(min(spot.depth + 0.3, _DEEPEST) for spot in spots))
         axis = _Axis(plot, 0, plot.height / deepest)
         page.box(plot._replace(top=axis(-top), bottom=axis(-bottom)), TINT)
         self._grid(page, axis, -1)
@@ -116,7 +110,7 @@ class Logs:
         self._results(page, axis, sheet.samples, sheet.samples["cut"])
         for x, name, priority in zip(self.x.tolist(), names, self.holes["priority"].tolist(), strict=True):
             style = (PLAIN if priority <= Priority.TESTED else QUIET)._replace(upright=True)
-            page.label([(x, plot.top - 1.2, LEFT)], name, style, box.inset(-1.2, 0), gap=0)
+            page.label([(x, plot.top - 1.2, LEFT)], name, style, box.inset(-1.4, 0), gap=0)
 
     @property
     def has_levels(self) -> bool:
@@ -128,18 +122,13 @@ class Logs:
         own, line = rows["level"].astype(float), self.sheet.levels
         if len(stated := self.holes["level"][np.isfinite(self.holes["level"])]):
             own[np.abs(own - np.sort(stated)[len(stated) // 2]) > _STRAY_LEVEL] = np.nan
-        return (
-            np.where(np.isnan(own), np.interp(rows["distance"], line["distance"], line["ground"]), own)
-            if len(line)
-            else own
-        )
+        on_line = np.interp(rows["distance"], line["distance"], line["ground"]) if len(line) else own
+        return np.where(np.isnan(own), on_line, own)
 
     def _grid(self, page: Page, axis: _Axis, sign: int) -> None:
         box, unit, marks = axis.box, self.sheet.job.units.depth, [x for x, _ in self.sheet.marks]
         step = round_step(unit.convert(4.5 / axis.millimetres))
-        ticks = (
-            np.arange(math.ceil(unit.convert(axis.bottom) / step), math.floor(unit.convert(axis.top) / step) + 1) * step
-        )
+        ticks = step * np.arange(np.ceil(unit.convert(axis.bottom) / step), np.floor(unit.convert(axis.top) / step) + 1)
         levels = axis(ticks * unit.size)
         page.strokes(box.left, levels, box.right, levels, GRID, HAIR)
         page.strokes(marks, box.top, marks, box.bottom, GRID, HAIR)

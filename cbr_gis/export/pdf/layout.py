@@ -31,10 +31,8 @@ class Extent:
     start: float
     end: float
     scale: float
-    interval: float
-    """Metres between chainage marks."""
     marks: np.ndarray
-    """The distances of those on the sheet."""
+    """The distances of its chainage marks."""
 
     def x(self, distance: ArrayLike) -> np.ndarray:
         """Where distances fall across the sheet. Those beyond it are held at its ends."""
@@ -74,8 +72,7 @@ def extents(route: Route, settings: Settings, notation: Notation) -> list[Extent
     leeway = 0.95 if span < route.length and units is not METRIC else 1
     scale = round_scale(leeway * span / metres_per_scale, units)
     span = min(1000 * settings.sheet_km, scale * metres_per_scale)
-    interval = round_interval(max(span / _LABELS, 1.0), notation)
-    marks = route.marks(interval)[0]
+    marks = route.marks(round_interval(max(span / _LABELS, 1.0), notation))[0]
     joins = [0.0]
     while route.length - joins[-1] > span + SLACK:
         # The last sheet is given enough road to be worth reading.
@@ -83,7 +80,7 @@ def extents(route: Route, settings: Settings, notation: Notation) -> list[Extent
         near = _between(marks, furthest - span / 4, furthest)
         joins.append(float(near[-1]) if len(near) else furthest)
     limits = pairwise([*joins, route.length])
-    return [Extent(route, start, end, scale, interval, _between(marks, start, end)) for start, end in limits]
+    return [Extent(route, start, end, scale, _between(marks, start, end)) for start, end in limits]
 
 
 def _between(rising: np.ndarray, start: float, end: float) -> np.ndarray:

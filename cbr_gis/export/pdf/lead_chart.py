@@ -15,7 +15,8 @@ from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.bands import fitted
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.layout import Extent
-from cbr_gis.export.pdf.page import CENTRE, LEFT, PLAIN, QUIET, STRONG, TINT, WHITE, Box, Page, Style
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, QUIET, STRONG, Style
+from cbr_gis.export.pdf.page import TINT, WHITE, Box, Page
 from cbr_gis.result import MapResult
 
 _LEFT, _RIGHT = 42.0, 392.0
@@ -45,18 +46,15 @@ def lead_charts(result: MapResult) -> list[LeadChart]:
         route = result.alignment.routes[position]
         # An area beyond the limits is drawn at the end that it lies off.
         end = np.where(areas["chainage"] < route.chainage_at([0])[0], 0, route.length)
-        areas = areas.assign(distance=np.where(areas["distance"].isna(), end, areas["distance"])).sort_values(
-            "distance"
-        )
+        areas = areas.assign(distance=areas["distance"].mask(areas["distance"].isna(), end)).sort_values("distance")
         parts = np.array_split(np.arange(len(areas)), math.ceil(len(areas) / _MOST_AREAS))
         distance = areas["distance"].to_numpy()
         joins = [0, *((distance[part[0] - 1] + distance[part[0]]) / 2 for part in parts[1:]), route.length]
         for part, start, stop in zip(parts, joins, joins[1:], strict=False):
             span = max(stop - start, 1.0)
-            interval = round_interval(max(span / 10, 1.0), result.notation)
-            marks = route.marks(interval)[0]
+            marks = route.marks(round_interval(max(span / 10, 1.0), result.notation))[0]
             extent = Extent(
-                route, start, stop, 1000 * span / (_RIGHT - _LEFT), interval, marks[(marks >= start) & (marks <= stop)]
+                route, start, stop, 1000 * span / (_RIGHT - _LEFT), marks[(marks >= start) & (marks <= stop)]
             )
             charts.append(LeadChart(extent, areas.iloc[part]))
     return charts

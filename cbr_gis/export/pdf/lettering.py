@@ -1,23 +1,45 @@
-"""The sheets' typeface: widths, wrapping, and outlines for the scripts that reportlab cannot set."""
+"""The sheets' typeface: styles, widths, wrapping, and outlines for the scripts that reportlab cannot set."""
 
 import re
 import unicodedata
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
+from cbr_gis.export import palette
 from cbr_gis.messages import log
 
 POINT = 25.4 / 72
+SMALL = 6.0  # points
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 CAP_HEIGHT = 0.73
 """Of the font size."""
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _BREAK = re.compile(r" (?!(?:km|m|mm|m³|MPa)\b)")  # a unit stays with its number
 _LONGEST = 5000  # characters: more than any box on a sheet can show
+
+
+class Style(NamedTuple):
+    """How text is set. `upright` turns it to read from the bottom up."""
+
+    size: float = SMALL
+    colour: str = palette.INK
+    bold: bool = False
+    upright: bool = False
+
+    @property
+    def leading(self) -> float:
+        """Millimetres from one line to the next."""
+        return 1.4 * self.size * POINT
+
+
+PLAIN, QUIET, STRONG = Style(), Style(colour=palette.MUTED), Style(bold=True)
+HEADING = Style(7, palette.ACCENT, bold=True)
 
 
 @cache

@@ -10,7 +10,8 @@ from cbr_gis.export.long_section import CBR_TICKS
 from cbr_gis.export.pdf import symbols
 from cbr_gis.export.pdf.contents import Sheet, Strip
 from cbr_gis.export.pdf.layout import runs
-from cbr_gis.export.pdf.page import CENTRE, GRID, HAIR, LEFT, PLAIN, RIGHT, STRONG, WHITE, Box, Page, places_around
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, STRONG
+from cbr_gis.export.pdf.page import GRID, HAIR, WHITE, Box, Page, places_around
 from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
 
 _TICKS = np.array(CBR_TICKS)

@@ -12,30 +12,15 @@ from cbr_gis.export.long_section import left_to_right, round_range
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.bands import fitted
 from cbr_gis.export.pdf.layout import Extent, runs
+from cbr_gis.export.pdf.lettering import CENTRE, HEADING, PLAIN, QUIET, RIGHT, SMALL, STRONG, Style
 from cbr_gis.export.pdf.long_section import CbrAxis, draw_difference
-from cbr_gis.export.pdf.page import (
-    CENTRE,
-    HEADING,
-    PLAIN,
-    QUIET,
-    RIGHT,
-    RULE,
-    SMALL,
-    STRONG,
-    WHITE,
-    Box,
-    Page,
-    Style,
-    ink_on,
-    places_around,
-    xy,
-)
+from cbr_gis.export.pdf.page import RULE, WHITE, Box, Page, ink_on, places_around, xy
 from cbr_gis.export.pdf.plan import View, between, north_arrow, scale_bar
 from cbr_gis.export.pdf.symbols import UNSAMPLED_PEN, Pen
 from cbr_gis.result import Evidence, MapResult, Unit
 
 _ROAD_WIDTH = 0.5
-_STRETCH_WIDTHS = {"likely": 3.0, "possible": 1.7}
+_STRETCH_PENS = {level: Pen(palette.LEVEL_COLOURS[level], width) for level, width in (("likely", 3), ("possible", 1.7))}
 _SOFT_SPOT_PEN = Pen(palette.SOFT_SPOT, 5)
 
 
@@ -75,20 +60,17 @@ def _roads(page: Page, view: View, result: MapResult) -> None:
             page.line(x, y, *UNSAMPLED_PEN)
     for level in ("possible", "likely"):
         for row in stretches[stretches["level"] == level].itertuples():
-            line = between(*roads[row.route], row.distance_from, row.distance_to)
-            page.line(*line, palette.LEVEL_COLOURS[level], _STRETCH_WIDTHS[level])
+            page.line(*between(*roads[row.route], row.distance_from, row.distance_to), *_STRETCH_PENS[level])
     for row in result.soft_spots.itertuples():
         x, y = between(*roads[row.route], row.distance_from, row.distance_to)
         page.line(x, y, *_SOFT_SPOT_PEN)
+        page.take_line(x, y, reach=_SOFT_SPOT_PEN.width / 2)
 
 
 def _key(page: Page, left: float, top: float, result: MapResult) -> None:
     pens = {
         **({palette.SOFT_SPOT_LABEL: _SOFT_SPOT_PEN} if len(result.soft_spots) else {}),
-        **{
-            palette.LEVEL_LABELS[level]: Pen(palette.LEVEL_COLOURS[level], _STRETCH_WIDTHS[level])
-            for level in _STRETCH_WIDTHS
-        },
+        **{palette.LEVEL_LABELS[level]: pen for level, pen in _STRETCH_PENS.items()},
         palette.UNSAMPLED_LABEL: UNSAMPLED_PEN,
         "Not flagged": Pen(palette.CASING, _ROAD_WIDTH),
     }
@@ -138,10 +120,8 @@ def draw_whole_road(page: Page, box: Box, result: MapResult) -> None:
     scale = charts.width / joins[-1]
 
     def ends(rows: pd.DataFrame) -> np.ndarray:
-        along = (
-            rows[["distance_from", "distance_to"]].to_numpy(float) + rows["route"].map(starts).to_numpy(float)[:, None]
-        )
-        return charts.left + scale * along
+        start = rows["route"].map(starts).to_numpy(float)[:, None]
+        return charts.left + scale * (start + rows[["distance_from", "distance_to"]].to_numpy(float))
 
     strips = left_to_right(result.strips)[:_MOST_STRIPS]
     height = charts.height / len(strips)
@@ -170,10 +150,10 @@ def _strip(page: Page, box: Box, result: MapResult, strip: str, ends: Ends) -> N
     sections, profile = own(result.design_sections, "design_cbr", "thickness"), own(result.profile, "evidence")
     steps, x = ends(sections), ends(profile)
     if result.treated or len(result.soft_spots):
-        band, box = box._replace(top=box.bottom - _BAND), box._replace(bottom=box.bottom - _BAND - 1.5)
+        band, box = _take(box, _BAND)
         _treatment(page, band, result, steps, sections["thickness"].to_numpy(), ends(own(result.soft_spots)))
     if (result.ground_units["unit"] != Unit.UNKNOWN).any():
-        band, box = box._replace(top=box.bottom - _BAND), box._replace(bottom=box.bottom - _BAND - 1.5)
+        band, box = _take(box, _BAND)
         for unit, rows in own(result.ground_units, "unit").groupby("unit"):
             (left, right), colour = ends(rows).T, palette.UNIT_COLOURS[unit]
             page.boxes(left, band.top, right, band.bottom, colour)
@@ -183,10 +163,7 @@ def _strip(page: Page, box: Box, result: MapResult, strip: str, ends: Ends) -> N
         page.text(band.left - 1.5, band.centre[1], "Ground unit", PLAIN, RIGHT)
         page.box(band, edge=palette.CASING)
     if result.settings.sectioning == "cumulative":
-        lower, box = (
-            box._replace(top=box.bottom - box.height / 3),
-            box._replace(bottom=box.bottom - box.height / 3 - 1.5),
-        )
+        lower, box = _take(box, box.height / 3)
         along = np.linspace(box.left, box.right, _POINTS)
         curve = np.interp(along, x[:, 1], own(result.profile, "cumulative_difference")["cumulative_difference"])
         # Hundreds of boundaries would only shade the chart grey.
@@ -203,6 +180,11 @@ def _strip(page: Page, box: Box, result: MapResult, strip: str, ends: Ends) -> N
     page.line(
         steps.ravel(), y(sections["design_cbr"].to_numpy()).repeat(2), palette.DESIGN, 0.45 if len(steps) < 100 else 0.2
     )
+
+
+def _take(box: Box, height: float) -> tuple[Box, Box]:
+    """A band from the foot of a box, and what is left."""
+    return box._replace(top=box.bottom - height), box._replace(bottom=box.bottom - height - 1.5)
 
 
 def _treatment(

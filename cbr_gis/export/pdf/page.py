@@ -11,15 +11,14 @@ from reportlab.lib.colors import HexColor
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, operators
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, Style
 from cbr_gis.export.pdf.operators import Typesetter
 
 WIDTH, HEIGHT = 420.0, 297.0
 WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
-SMALL, BODY = 6.0, 8.0
-"""Font sizes in points."""
 HAIR, THIN = 0.1, 0.2
 """Line widths."""
-LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+_AROUND = ((0, 1), (0, -1), (0.6, 0), (-0.6, 0), (0.4, 0.85), (-0.4, 0.85), (0.4, -0.85), (-0.4, -0.85))
 _CELLS = 3  # to a millimetre, in the record of taken space
 
 
@@ -56,24 +55,6 @@ class Box(NamedTuple):
         """Whether the other box is wholly inside."""
         across = self.left <= other.left and other.right <= self.right
         return across and self.top <= other.top and other.bottom <= self.bottom
-
-
-class Style(NamedTuple):
-    """How text is set. `upright` turns it to read from the bottom up."""
-
-    size: float = SMALL
-    colour: str = palette.INK
-    bold: bool = False
-    upright: bool = False
-
-    @property
-    def leading(self) -> float:
-        """Millimetres from one line to the next."""
-        return 1.4 * self.size * lettering.POINT
-
-
-PLAIN, QUIET, STRONG = Style(), Style(colour=palette.MUTED), Style(bold=True)
-HEADING = Style(7, palette.ACCENT, bold=True)
 
 
 class Page:
@@ -228,16 +209,7 @@ def text_box(x: float, y: float, text: str, style: Style, align: float) -> Box:
 def places_around(x: float, y: float, *reaches: float) -> Iterator[tuple[float, float, float]]:
     """Places for a point's label: below, above, beside it and at its corners, at each reach in turn."""
     for reach in reaches:
-        for right, down in (
-            (0, 1),
-            (0, -1),
-            (0.6, 0),
-            (-0.6, 0),
-            (0.4, 0.85),
-            (-0.4, 0.85),
-            (0.4, -0.85),
-            (-0.4, -0.85),
-        ):
+        for right, down in _AROUND:
             yield x + reach * right, y + reach * down, LEFT if right > 0 else RIGHT if right < 0 else CENTRE
 
 

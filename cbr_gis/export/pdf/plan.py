@@ -15,7 +15,8 @@ from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import ROAD_LEFT, ROAD_RIGHT, Extent, round_scale, round_step, runs
-from cbr_gis.export.pdf.page import CENTRE, HEADING, QUIET, RULE, SMALL, STRONG, THIN, WHITE, Box, Page, xy
+from cbr_gis.export.pdf.lettering import CENTRE, HEADING, QUIET, SMALL, STRONG
+from cbr_gis.export.pdf.page import RULE, THIN, WHITE, Box, Page, xy
 from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
@@ -89,16 +90,13 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     for (x, y), test in zip(at(road, sheet.next_tests["distance"]), sheet.next_tests, strict=True):
         _next_test(page, x, y, test.rank, test.new_pit, room)
     # A sheet's every other mark is enough to find a place by, and leaves room for the names of holes.
-    for point, side, (_, text) in list(zip(at(road, extent.marks), at(left, extent.marks), sheet.marks, strict=True))[
-        ::2
-    ]:
+    marks = zip(at(road, extent.marks), at(left, extent.marks), sheet.marks, strict=True)
+    for point, side, (_, text) in list(marks)[::2]:
         _chainage_mark(page, point, side, half, text, room)
     named = np.argsort(holes["priority"], kind="stable")
     sides = np.where(holes["offset"][named] < 0, -1, 1).tolist()
     for (x, y), name, side in zip(points[named].tolist(), holes["name"][named], sides, strict=True):
-        places = [
-            (x + right * (half + 1.5), y + side * down * (half + 2.6), (1 - right) / 2) for right, down in _NAME_PLACES
-        ]
+        places = [(x + dx * (half + 1.5), y + side * dy * (half + 2.6), (1 - dx) / 2) for dx, dy in _NAME_PLACES]
         page.label(places, lettering.shortened(name, 18, SMALL), QUIET, room)
     return view.scale
 

@@ -9,8 +9,9 @@ from cbr_gis.export.pdf.contents import Sheet
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.ground import Logs
 from cbr_gis.export.pdf.layout import ROAD_LEFT, scale_text
+from cbr_gis.export.pdf.lettering import QUIET, SMALL, STRONG
 from cbr_gis.export.pdf.long_section import draw_chainages, draw_long_section
-from cbr_gis.export.pdf.page import QUIET, SMALL, STRONG, Box, Page
+from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import draw_plan
 from cbr_gis.messages import count
 

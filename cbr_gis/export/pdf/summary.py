@@ -10,8 +10,9 @@ from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.layout import Extent, scale_text
+from cbr_gis.export.pdf.lettering import Style
 from cbr_gis.export.pdf.overview import draw_overview, draw_whole_road
-from cbr_gis.export.pdf.page import TINT, WHITE, Box, Page, Style
+from cbr_gis.export.pdf.page import TINT, WHITE, Box, Page
 from cbr_gis.export.wording import RECORD_NOTE, open_points
 from cbr_gis.result import MapResult, Origin
 
@@ -41,7 +42,6 @@ def draw_notes(page: Page, result: MapResult) -> list[Schedule]:
         ("Check before use", open_points(result), _ALERT),
         ("Weak ground", [result.weak_extent], _BODY),
         ("Basis of design", result.design_basis, _BODY),
-        ("Pavement", result.pavement_basis, _BODY),
         ("Calculation record", [RECORD_NOTE], _BODY),
     )
     rest: list[str] = []

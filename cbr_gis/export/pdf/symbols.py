@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
-from cbr_gis.export.pdf.page import CENTRE, GRID, THIN, WHITE, Box, Page, Style, ink_on, text_box
+from cbr_gis.export.pdf.lettering import CENTRE, Style
+from cbr_gis.export.pdf.page import GRID, THIN, WHITE, Box, Page, ink_on, text_box
 
 
 class Pen(NamedTuple):

@@ -8,7 +8,8 @@ from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.frame import BODY_AREA
-from cbr_gis.export.pdf.page import GRID, HAIR, LEFT, RIGHT, TINT, WHITE, Page, Style
+from cbr_gis.export.pdf.lettering import LEFT, RIGHT, Style
+from cbr_gis.export.pdf.page import GRID, HAIR, TINT, WHITE, Page
 
 _CELL, _HEADER = Style(7), Style(7, WHITE, bold=True)
 _TITLE, _NOTE = Style(10, palette.ACCENT, bold=True), Style(7, palette.MUTED)

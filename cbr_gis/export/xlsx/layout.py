@@ -1,6 +1,7 @@
 """What is on each sheet of schedules.xlsx, and how it looks, as plain data."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xlsxwriter.utility import xl_col_to_name
@@ -11,7 +12,7 @@ from cbr_gis.export.columns import NO_NUMBER, Column, Schedule
 from cbr_gis.export.schedules import schedules
 from cbr_gis.export.wording import calculation_record, line_note, title_block
 from cbr_gis.export.xlsx.worksheets import rate_columns, sample_columns, setting_columns
-from cbr_gis.export.xlsx.writer import Book, Sheet, Style
+from cbr_gis.export.xlsx.writer import Sheet, Style
 from cbr_gis.messages import WarningNote
 from cbr_gis.result import BillBasis, MapResult
 
@@ -23,7 +24,7 @@ _PREDICTED = {"italic": True, "font_color": palette.ACCENT}
 _WARNING = {"bold": True, "font_color": palette.THRESHOLD}
 
 
-def workbook(result: MapResult) -> Book:
+def laid_out(result: MapResult) -> list[Sheet]:
     """The summary, a sheet for each schedule, the rates, the samples, the settings and the calculation record."""
     listed = [each for each in schedules(result) if len(each.rows) or each.layer in _ALWAYS]
     sheets = [_prose("Summary", _summary(result, listed))]
@@ -31,19 +32,18 @@ def workbook(result: MapResult) -> Book:
         sheets.append(_table(each.title, each.columns, result.warnings))
         if each.layer == "bill":
             sheets[-1:] = _priced(sheets[-1], each, result)
-    sheets += [
+    return [
+        *sheets,
         _table("Samples", sample_columns(result), result.warnings),
         _table("Settings", setting_columns(result), result.warnings),
-        _prose("Calculation record", _record(result)),
+        _prose("Calculation record", {"Warning": result.warnings} | calculation_record(result)),
     ]
-    title = " ".join("".join(each if each.isprintable() else " " for each in result.title[:200]).split())
-    return Book(properties={"title": title, "comments": f"cbr-gis {__version__}"}, sheets=sheets)
 
 
 def _priced(sheet: Sheet, bill: Schedule, result: MapResult) -> list[Sheet]:
     """The bill with formulas for its rates, amounts and totals, and the sheet of rates that they read."""
-    rates = _table("Rates", rate_columns(result), result.warnings) | {"sortable": False}
-    first, rows = len(sheet["top"]) + 1, bill.rows
+    rates = _table("Rates", rate_columns(result), result.warnings)._replace(sortable=False)
+    first, rows = len(sheet.top) + 1, bill.rows
     cell = {item: f"Rates!$C${first + at}" for at, item in enumerate(result.rates["item"])}
     factor = {BillBasis.FIRM: "", BillBasis.PROVISIONAL: f"*Rates!$C${first + len(cell)}"}
     letter = {column.name: xl_col_to_name(at) for at, column in enumerate(bill.columns)}
@@ -62,56 +62,41 @@ def _priced(sheet: Sheet, bill: Schedule, result: MapResult) -> list[Sheet]:
     foot = [(each.capitalize(), formula(any_rate, f'SUMIF({bases},"{each}",{amounts})', sums[each])) for each in sums]
     foot.append(("Total", formula(any_rate, f"SUM({amounts})", sum(sums.values()))))
     foot.append(("Lines with no rate", [f'=COUNTIF({amounts},"{_NO_RATE}")&""', str(rows["amount"].isna().sum())]))
-    widths = [*sheet["widths"][:-2], 19, 19]
-    return [sheet | {"columns": [*sheet["columns"][:-2], rate, amount], "foot": foot, "widths": widths}, rates]
+    widths = [*sheet.widths[:-2], 19, 19]
+    return [sheet._replace(columns=[*sheet.columns[:-2], rate, amount], foot=foot, widths=widths), rates]
 
 
-def _summary(result: MapResult, listed: list[Schedule]) -> list[tuple[str, str]]:
-    return [
-        *(("Warning", warning) for warning in result.warnings),
-        ("Project", result.title),
-        *title_block(result.settings).items(),
-        ("Result", result.answer),
-        *(
-            ("Warning", text)
-            for text in (*result.urgent, *result.alerts, *result.notes)
-            if isinstance(text, WarningNote)
-        ),
-        *[("Alignment", line_note(result))] * bool(line_note(result)),
-        *(("Cost", text) for text in (result.two_ways, result.trade_off) if text),
-        ("Weak ground", result.weak_extent),
-        *(("Basis of design", text) for text in result.design_basis),
-        *(("Pavement", text) for text in result.pavement_basis),
-        ("Reading the sheets", "Predicted CBR is in blue italics, and never shares a column with measured CBR."),
-        *((each.title, each.note) for each in listed),
-        *[("Rates", "The Bill sheet follows a change of rate. The design and the other sheets do not.")]
+def _summary(result: MapResult, listed: list[Schedule]) -> dict[str, Sequence[str]]:
+    warned = [note for note in result.notes if isinstance(note, WarningNote)]
+    return {
+        "Warning": result.warnings,
+        "Project": [result.title],
+        **{name: [text] for name, text in title_block(result.settings).items()},
+        "Result": [result.answer],
+        "Act before building": result.urgent,
+        "Check before use": [*result.alerts, *warned],
+        "Alignment": [line_note(result)],
+        "Cost": [result.two_ways, result.trade_off],
+        "Weak ground": [result.weak_extent],
+        "Basis of design": [*result.design_basis, *result.pavement_basis],
+        "Reading the sheets": ["Predicted CBR is in blue italics, and never shares a column with measured CBR."],
+        **{each.title: [each.note] for each in listed},
+        "Rates": ["The Bill follows a change of rate. The design and the other sheets do not."]
         * bool(len(result.bill)),
-    ]
+        "Made with": [f"cbr-gis {__version__}"],
+    }
 
 
-def _record(result: MapResult) -> list[tuple[str, str]]:
-    return [
-        *(("Warning", warning) for warning in result.warnings),
-        *((name, text) for name, texts in calculation_record(result).items() for text in texts),
-        ("Made with", f"cbr-gis {__version__}"),
-    ]
-
-
-def _prose(title: str, rows: list[tuple[str, str]]) -> Sheet:
+def _prose(title: str, parts: Mapping[str, Sequence[str]]) -> Sheet:
     """Paragraphs, each beside its heading."""
+    rows = [(name, text) for name, texts in parts.items() for text in texts if text]
     cell: Style = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": palette.BAND}
     label = cell | {"bold": True, "font_color": palette.ACCENT}
-    emphasis: dict[str, Style] = {"Warning": _WARNING, "Project": {"bold": True}, "Result": {"bold": True}}
-    return Sheet(
-        name=title,
-        widths=[22, _SUMMARY_WIDTH],
-        heights=[(row, 4 + _LINE_HEIGHT * _lines(text, _SUMMARY_WIDTH)) for row, (_, text) in enumerate(rows)],
-        top=[[(name, label), (text, cell | emphasis.get(name, {}))] for name, text in rows],
-        columns=[],
-        styles=[],
-        sortable=False,
-        foot=[],
-    )
+    emphasis = dict.fromkeys(("Warning", "Act before building", "Check before use"), _WARNING)
+    emphasis |= {"Project": {"bold": True}, "Result": {"bold": True}}
+    heights = [(row, 4.0 + _LINE_HEIGHT * _lines(text, _SUMMARY_WIDTH)) for row, (_, text) in enumerate(rows)]
+    top = [[(name, label), (text, cell | emphasis.get(name, {}))] for name, text in rows]
+    return Sheet(title, [22, _SUMMARY_WIDTH], heights, top)
 
 
 def _table(name: str, columns: list[Column], warnings: list[str]) -> Sheet:
@@ -127,10 +112,7 @@ def _table(name: str, columns: list[Column], warnings: list[str]) -> Sheet:
         if (lines := max(_lines(text, _WIDEST) for text in texts)) > 1:
             heights.append((row, _LINE_HEIGHT * lines))
     styles = [_style(column) | {"text_wrap": width == _WIDEST} for column, width in zip(columns, widths, strict=True)]
-    contents = list(map(_contents, columns))
-    return Sheet(
-        name=name, widths=widths, heights=heights, top=top, columns=contents, styles=styles, sortable=True, foot=[]
-    )
+    return Sheet(name, widths, heights, top, list(map(_contents, columns)), styles)
 
 
 def _contents(column: Column) -> list[Any]:

@@ -25,20 +25,13 @@ _INDEX_TESTS = (
     ("free_swell", "Free swell index (%)", "g"),
     ("organic", "Organic content (%)", ".1f"),
 )
-_CLASSES = {"non_plastic": "Non-plastic", "uscs": "USCS class", "aashto": "AASHTO class", "compaction": "Compaction"}
+_CLASSES = {"uscs": "USCS class", "aashto": "AASHTO class", "compaction": "Compaction"}
 
 
 def sample_columns(result: MapResult) -> list[Column]:
     """A row for each input row. Tests that nobody did are left out."""
     rows = result.samples
-    of = Columns(
-        result,
-        rows.assign(
-            non_plastic=rows["non_plastic"].map({True: "NP", False: ""}),
-            novel=rows["novel"].map({True: "yes", False: ""}),
-            status=rows["status"].str.replace("_", " "),
-        ),
-    )
+    of = Columns(result, rows.assign(status=rows["status"].str.replace("_", " ")))
     predicted = {
         **{f"cbr_p{level:02}": (f"{result.cbr_label}, P{level} (%)", ".1f") for level in (5, 10, 50, 90, 95)},
         "prob_low": (f"chance of CBR below {result.settings.threshold:g}%", ".0%"),
@@ -56,6 +49,7 @@ def sample_columns(result: MapResult) -> list[Column]:
             of.text("layer", "Layer"),
             of.quantity("depth", "Depth", of.units.depth),
             *(of.number(*test) for test in _INDEX_TESTS),
+            of.words("non_plastic", "Non-plastic", {True: "NP", False: ""}),
             *(of.text(*each) for each in _CLASSES.items()),
             *(
                 of.test_result(f"cbr_{kind}", f"Measured {label} (%)", result_text(rows, kind))
@@ -63,7 +57,7 @@ def sample_columns(result: MapResult) -> list[Column]:
                 if rows[f"cbr_{kind}"].notna().any() or rows[f"cbr_{kind}_bound"].any()
             ),
             *(of.number(name, f"Predicted {what}", style, predicted=True) for name, (what, style) in predicted.items()),
-            of.text("novel", "Unlike the tested soils", predicted=True),
+            of.words("novel", "Unlike the tested soils", {True: "yes", False: ""}, predicted=True),
         ),
         of.text("status", "Status"),
         of.remark("note", "Note"),
