@@ -172,8 +172,13 @@ def _ground_units(result: MapResult) -> Schedule:
     return Schedule("ground_units", "Ground units", note, rows, columns)
 
 
+def _accepted_last(rows: pd.DataFrame) -> pd.DataFrame:
+    """So that the numbers on the sheets, which leave these out, have no gaps."""
+    return rows.iloc[np.argsort((rows["accepted"] != "").to_numpy(), kind="stable")]
+
+
 def _cautions(result: MapResult) -> Schedule:
-    rows = result.cautions.sort_values("rank", kind="stable")
+    rows = _accepted_last(result.cautions.sort_values("rank", kind="stable"))
     rows = rows.assign(urgent=(rows["rank"] == Rank.ACT) & (rows["accepted"] == ""))
     texts = [text[:1].upper() + text[1:] for text in rows["text"]]
     of = Columns(result, rows.assign(section=rows["section"].where(rows["section"] > 0), text=texts))
@@ -293,7 +298,8 @@ def _soft_spots(result: MapResult) -> Schedule:
 
 def _decisions(result: MapResult) -> Schedule:
     rows = result.decisions
-    rows = rows.assign(accepted=rows["reason"].where((rows["kind"] == "accept") & (rows["outcome"] == ""), ""))
+    accepted = (rows["kind"] == "accept") & (rows["outcome"] == "")
+    rows = _accepted_last(rows.assign(accepted=rows["reason"].where(accepted, "")))
     labels = rows["kind"].astype(str).str.replace("_", " ").str.capitalize()
     of = Columns(result, rows.assign(kind=labels))
     columns = [
@@ -314,12 +320,33 @@ def _decisions(result: MapResult) -> Schedule:
     return Schedule("decisions", "Decisions", note, rows, columns)
 
 
+def _revisions(result: MapResult) -> Schedule:
+    rows = result.revisions
+    of = Columns(result, rows.assign(route=rows["route"].replace("", "Whole job")))
+    columns = [
+        Column("number", "No.", [f"R{number + 1}" for number in range(len(rows))], detail=SHEET),
+        *of.place(),
+        of.chainage("chainage_from", "From"),
+        of.chainage("chainage_to", "To"),
+        of.text("change", "Change", detail=PHONE, issued=True),
+        of.text("old", "Was"),
+        of.text("new", "Now", detail=PHONE),
+        of.quantity("volume_change", "Change in firm volume", of.units.volume, "z,.0f"),
+        *filled(of.money("cost_change", "Change in cost", "z,.0f", detail=PHONE, issued=True)),
+        of.remark("cause", "Cause"),
+    ]
+    note = " ".join(result.revision_notes[:1])
+    return Schedule("revisions", "Revisions", note, rows.assign(urgent=rows["review"]), columns)
+
+
 def _weak_unmapped(result: MapResult) -> Schedule:
-    rows = result.weak_unmapped
-    of = Columns(result, rows)
+    rows, key = result.weak_unmapped, ["source", "row", "sample_id"]
+    places = result.samples[[*key, "chainage", "depth"]].drop_duplicates(key)
+    of = Columns(result, rows.merge(places, "left", key))
     columns = [
         of.text("sample_id", "Sample", detail=PHONE),
         *filled(of.text("hole", "Hole")),
+        *filled(of.chainage("chainage", "Chainage", detail=SCREEN), of.quantity("depth", "Depth", of.units.depth)),
         of.text("result", "CBR (%)", detail=PHONE, issued=True),
         *_origin(of, PHONE),
         of.remark("reason", "Why it is not mapped", record=True),
@@ -445,6 +472,7 @@ def set_aside(result: MapResult) -> Schedule:
 
 _MAKERS: dict[str, Callable[[MapResult], Schedule]] = {
     "design_sections": _sections,
+    "revisions": _revisions,
     "cautions": _cautions,
     "treatments": _treatments,
     "soft_spots": _soft_spots,

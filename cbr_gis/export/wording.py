@@ -9,17 +9,17 @@ from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
 
-RECORD_NOTE = (
-    "The report and the workbook have the sources, the method and its checks, and the warnings that were accepted."
-)
+RECORD_NOTE = "Sources, checks and accepted warnings are in the calculation record, in the report and the workbook."
 
 
 def open_points(result: MapResult) -> list[str]:
     """What is unresolved, in words fit for a drawing. The schedules have the particulars."""
     weak, stale = (result.weak_unmapped["accepted"] == "").sum(), (result.decisions["outcome"] != "").sum()
+    review = result.revisions["review"].sum()
     points = (
         weak and f"The design does not allow for {count(weak, 'weak result')}: see Unmapped weak results.",
         stale and f"{count(stale, 'decision needs', 'decisions need')} attention: see Decisions.",
+        review and f"{count(review, 'length is', 'lengths are')} kept as issued, but for review: see Revisions.",
     )
     return [*result.shortfalls, *filter(None, points)]
 

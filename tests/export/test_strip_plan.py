@@ -31,9 +31,9 @@ from cbr_gis.export.pdf.layout import ROAD_RIGHT, extents
 from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import View
 from cbr_gis.export.wording import calculation_record
-from cbr_gis.result import Rank
+from cbr_gis.result import Rank, Unit
 from cbr_gis.settings import Settings
-from tests.export.designed_job import TITLE_BLOCK
+from tests.export.designed_job import DECISIONS, TITLE_BLOCK
 from tests.jobs import small_job
 
 EQUATION = """<LandXML xmlns="http://www.landxml.org/schema/LandXML-1.2"><Units><Metric linearUnit="meter"/></Units>
@@ -101,7 +101,7 @@ def test_demo_has_a_summary_then_schedules_then_the_whole_road(demo_map, drawn, 
     sheets = " ".join(page for page in pages if "Key plan" in page)
     for row in demo_map.design_sections.itertuples():
         limits = " ".join(demo_map.notation.format(each) for each in (row.chainage_from, row.chainage_to))
-        assert f"{row.section} {limits} {row.length:,.0f} {row.design_cbr:g} {row.basis}" in " ".join(pages)
+        assert f"{row.section} {limits} {row.length:,.0f} {Unit(row.unit).label} {row.design_cbr:g} " in " ".join(pages)
         assert f"No. {row.section}: " in sheets or row.length < 500
 
     document = PdfReader(tmp_path / "strip_plan.pdf")
@@ -135,7 +135,7 @@ def test_every_page_has_the_title_block_as_typed(designed_map, tmp_path):
 def test_a_bad_logo_is_refused_before_any_work(tmp_path, monkeypatch, content, message):
     if content is not None:
         (tmp_path / "logo.png").write_bytes(content)
-    monkeypatch.delattr("cbr_gis.pipeline.fit_corridor")
+    monkeypatch.delattr("cbr_gis.pipeline.map_job")
     with pytest.raises(InputError, match=message):
         map_corridor(*small_job(), out=tmp_path / "out", logo=tmp_path / "logo.png")
     assert not (tmp_path / "out").exists()
@@ -202,10 +202,24 @@ def test_the_proof_test_is_on_every_sheet_and_in_every_file(designed_map, drawn,
     assert all(result.proof_test.encode() in (tmp_path / name).read_bytes() for name in ("a.dxf", "a.tif"))
 
 
+def test_a_revision_is_listed_and_marked_with_its_cause_and_cost(designed_map, drawn, tmp_path):
+    """The soft spot goes from 1.5 to 2 m deep: 100 m × 5 m × 0.5 m = 250 m³ more, at 10 to dig."""
+    (tmp_path / "rates.csv").write_text("item,rate\nexcavation,10\ndisposal,0\nfill,0\ncapping,0\nhaul,0\n")
+    issued = designed_map.redesign(rates=tmp_path / "rates.csv").write(tmp_path / "P01", only="gpkg")["gpkg"]
+    (tmp_path / "deeper.toml").write_text(DECISIONS.replace("depth = 1.5", "depth = 2"))
+    result = designed_map.redesign(rates=tmp_path / "rates.csv", previous=issued, decisions=tmp_path / "deeper.toml")
+    pages = drawn(result)
+    assert result.revision_notes[0] in pages[0]
+    assert re.search(r"R1 left 1\+200 1\+300 Soft spot .{,150} 250 2,500 .{,80}Silted pond", " ".join(pages))
+    assert "R1 (left). Soft spot" in " ".join(pages)
+    xlsx.write(result, tmp_path / "a.xlsx")
+    assert pd.read_excel(tmp_path / "a.xlsx", "Revisions", engine="openpyxl")["Change in cost"][0] == 2500
+
+
 def test_an_unmapped_weak_result_is_named(designed_map, drawn):
     summary, *rest = drawn(designed_map)
     assert "The design does not allow for 1 weak result" in summary
-    assert re.search("Beyond too soft", " ".join(rest))
+    assert re.search(r"Beyond 9\+000 0\.80 too soft", " ".join(rest))
 
 
 def test_the_lead_chart_has_every_borrow_area(designed_map, drawn):

@@ -156,6 +156,8 @@ def _pavement(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
         names, sizes = [name for name, _ in row.layers], [unit.number(size) for _, size in row.layers]
         if fitted(page, cell, box.top + 2.1, [f"{' + '.join(sizes)} {unit.symbol}", "+".join(sizes)], STRONG):
             fitted(page, cell, box.top + 5.1, [lettering.one_line(" + ".join(names))], QUIET)
+        else:
+            fitted(page, cell, box.centre[1], [f"{unit.number(sum(size for _, size in row.layers))} in all"], PLAIN)
 
 
 def _soft_spots(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:

@@ -72,7 +72,7 @@ class Along:
         return rows if within.all() else rows[within]
 
 
-_DECISIONS = {"reject": "{0} rejected", "boundary": "Boundary at {0}", "adopt": "{1} adopted"}
+_DECISIONS = {"reject": "{0} rejected", "boundary": "Boundary at {0}", "adopt": "{1} adopted", "soft_spot": "Dig: {1}"}
 _PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour cumulative_difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
@@ -219,9 +219,9 @@ def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
 
 def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndarray]]:
     """For each band its schedule, the words for each row, and which rows are drawn."""
-    decisions, cautions = schedule(result, "decisions"), schedule(result, "cautions")
+    decisions, cautions, revisions = (schedule(result, layer) for layer in ("decisions", "cautions", "revisions"))
     decided = [
-        _DECISIONS.get(row.kind, "Soft spot {1}" if row.kind == "soft_spot" else "{1}").format(row.target, row.value)
+        _DECISIONS.get(row.kind, "{1}").format(row.target, row.value)
         + f"{',' if row.kind == 'reject' else ', in place of'} {row.replaced}" * bool(row.replaced)
         for row in decisions.rows.itertuples()
     ]
@@ -232,6 +232,7 @@ def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndar
             cautions.urgent,
         ),
         "Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept")),
+        "Revised": (revisions, revisions.rows["change"].tolist(), revisions.places["distance_from"].notna()),
     }
 
 

@@ -40,9 +40,9 @@ def draw_notes(page: Page, result: MapResult) -> list[Schedule]:
         top = page.lines(box.left + 3, top + 0.5, urgent, _BODY) + 2
     parts = (
         ("Check before use", open_points(result), _ALERT),
+        ("Since the last issue", result.revision_notes[:1], _BODY),
         ("Weak ground", [result.weak_extent], _BODY),
         ("Basis of design", result.design_basis, _BODY),
-        ("Calculation record", [RECORD_NOTE], _BODY),
     )
     rest: list[str] = []
     for heading, paragraphs, style in parts:
@@ -59,7 +59,7 @@ def draw_notes(page: Page, result: MapResult) -> list[Schedule]:
 
 def draw_guide(page: Page, result: MapResult, contents: dict[str, int], extents: list[Extent], numbers: range) -> str:
     """Draw the rest, and return its scale. `contents` and `numbers` are the first sheets of the parts and extents."""
-    index = "; ".join(f"{name}, {number}" for name, number in contents.items()) + "."
+    index = "; ".join(f"{name}, {number}" for name, number in contents.items()) + f". {RECORD_NOTE}"
     page.paragraph(_INDEX._replace(top=page.lines(_INDEX.left, _INDEX.top, ["Sheets"], _HEADING)), index, _BODY)
     if result.alignment.origin == Origin.chainage:
         draw_whole_road(page, _MAP, result)

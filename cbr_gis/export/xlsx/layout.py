@@ -75,6 +75,7 @@ def _summary(result: MapResult, listed: list[Schedule]) -> dict[str, Sequence[st
         "Result": [result.answer],
         "Act before building": result.urgent,
         "Check before use": [*result.alerts, *warned],
+        "Since the last issue": result.revision_notes,
         "Alignment": [line_note(result)],
         "Cost": [result.two_ways, result.trade_off],
         "Weak ground": [result.weak_extent],
@@ -142,7 +143,7 @@ def _number_format(pattern: str) -> str:
     """
     if not pattern.endswith(("f", "%")):
         return "General"
-    return "#,##" * pattern.startswith(",") + f"{0:.{pattern[-2]}f}" + "%" * pattern.endswith("%")
+    return "#,##" * ("," in pattern) + f"{0:.{pattern[-2]}f}" + "%" * pattern.endswith("%")
 
 
 def _width(column: Column) -> float:
