@@ -18,7 +18,16 @@ from ..description import SETTINGS
 from ..results.earlier import keeping_earlier
 from .algorithm import SamplesAlgorithm
 
-_LAYERS = ("profile", "low_stretches", "design_sections", "soft_spots", "next_tests", "ground_units")
+_LAYERS = (
+    "profile",
+    "low_stretches",
+    "design_sections",
+    "soft_spots",
+    "next_tests",
+    "ground_units",
+    "bill",
+    "pavement",
+)
 
 
 class MapAlgorithm(SamplesAlgorithm):

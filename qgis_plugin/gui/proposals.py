@@ -69,16 +69,19 @@ def acceptances(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
     """Of an unmapped weak result, or of the cautions on a length."""
     moves = "It leaves the warnings and the sheets, and goes into the calculation record with your reason."
     if pick.table == "weak_unmapped" and pick.row and not pick.row.get("accepted"):
-        for sample in pick.samples[:1]:
-            named = _identity(corridor, "samples", "sample_id", sample)
-            yield Proposal(Kind.ACCEPT, f"Accept the warning on {sample['sample_id']}", moves, named)
+        name = pick.row["sample_id"]
+        yield Proposal(Kind.ACCEPT, f"Accept the warning on {name}", moves, {"sample": name})
     elif pick.place:
         found = corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip)
         found = [pick.row] if pick.table == "cautions" and pick.row else found
         lengths = {wording.span_text(corridor, each): each for each in found if not each["accepted"]}
         for each in list(lengths.values())[:_MOST_HOLES]:
-            within = corridor.spanning("cautions", each["route"], each["distance_from"], each["distance_to"])
-            texts = [one["text"] for one in within if one["strip"] == each["strip"] and not one["accepted"]]
+            start, end = each["distance_from"], each["distance_to"]
+            texts = [
+                other["text"]
+                for other in corridor.spanning("cautions", each["route"], start, end, each["strip"])
+                if start <= other["distance_from"] and other["distance_to"] <= end and not other["accepted"]
+            ]
             context = "\n".join([*(f"• {wording.capital(text)}" for text in texts), f"\n{moves}"])
             yield Proposal(Kind.ACCEPT, "Accept the cautions on {length}", context, _on(each), _ends(corridor, each))
 

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QPoint, Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
 
-from ..description import FILES, MUST_ACT
+from ..description import FILES
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
@@ -27,7 +27,6 @@ _BUTTONS = {"pdf": "Sheets", "docx": "Report", "xlsx": "Workbook", "html": "Page
 _NO_RESULT = "There is no result yet. Fill in the Job tab, and press Map CBR."
 _OUTDATED = "The job has changed since this result. Press Map CBR."
 _UNWRITTEN = "No sheets or report show this design yet."
-_WARNINGS = ("caution", "outcome")  # columns whose text flags a row
 
 
 class ResultsTab(QWidget):
@@ -63,6 +62,9 @@ class ResultsTab(QWidget):
         listed.setContentsMargins(0, 0, 0, 0)
         listed.addWidget(row(self.schedules, self.edit_button, self.undo_button, stretch=0))
         listed.addWidget(self.table)
+        self.totals = plain_label()
+        self.totals.setAlignment(Qt.AlignmentFlag.AlignRight)
+        listed.addWidget(self.totals)
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.addWidget(self.texts)
         splitter.addWidget(lower)
@@ -147,13 +149,10 @@ class ResultsTab(QWidget):
     def _fill(self) -> None:
         schedule = self._schedules.get(self.schedules.currentData())
         columns, rows = (schedule.columns, schedule.rows) if schedule else ((), ())
-        warning = [number for number, each in enumerate(columns) if each["name"] in _WARNINGS]
-        flagged = [{**each, "flagged": any(each["cells"][number] for number in warning)} for each in rows]
-        corridor = self._results.corridor
-        if corridor and schedule and "caution_rank" in corridor.file.columns(schedule.layer):
-            # A sign on every section with a note would hide those that must be acted on.
-            urgent = corridor.file.select(schedule.layer, ("fid",), "caution_rank = ?", MUST_ACT)
-            flagged = [{**each, "flagged": (each["fid"],) in urgent} for each in rows]
+        lapsed = [number for number, each in enumerate(columns) if each["name"] == "outcome"]
+        flagged = [{**each, "flagged": each.get("urgent") or any(each["cells"][at] for at in lapsed)} for each in rows]
+        self.totals.setText("\n".join(": ".join(each) for each in schedule.totals) if schedule else "")
+        self.totals.setVisible(bool(self.totals.text()))
         self.table.fill([each["heading"] for each in columns], flagged)
         self.schedules.setToolTip(paragraphs([schedule.note or schedule.title]) if schedule else "")
 

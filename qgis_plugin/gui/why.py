@@ -79,7 +79,7 @@ class Why(QTextBrowser):
         rows = []
         for each in found:
             at = "" if each["chainage"] is None else f" at {corridor.notation.format(each['chainage'])}"
-            at += wording.aside(corridor, corridor.offsets.get(each["hole_id"]))
+            at += wording.aside(corridor, each.get("offset"))
             short = {**each, "description": textwrap.shorten(each["description"] or "", _SHORT, placeholder=" …")}
             rows.append(_row(corridor, self._link(each) + at, short, each["result"]))
         return (

@@ -166,11 +166,6 @@ class Corridor:
         return [name for (name,) in self.file.select("borrow_areas", ("name",))]
 
     @cached_property
-    def offsets(self) -> dict[str, float | None]:
-        """Of each hole, by its id."""
-        return dict(self.file.select("holes", ("hole_id", "offset")))
-
-    @cached_property
     def _probes(self) -> set[str]:
         return {hole for (hole,) in self.file.select("holes", ("hole_id",), "peat_depth IS NOT NULL")}
 

@@ -22,7 +22,7 @@ class Schedule:
     """Each column has a `name` and a `heading`, and is a `remark` if it is prose.
 
     Each row has `cells` to show, `values` to sort by, its `fid` in the layer, and where it is: `route`, `strip`,
-    `distance_from` and `distance_to`, which are None if it has no place.
+    `distance_from` and `distance_to`, which are None if it has no place. It may be `urgent`.
     """
 
     layer: str
@@ -30,6 +30,8 @@ class Schedule:
     note: str
     columns: Sequence[Record]
     rows: Sequence[Record]
+    totals: Sequence[Sequence[str]] = ()
+    """Labels and figures."""
 
     def worded(self, row: Record, remarks: bool) -> list[str]:
         """The prose of a row or its other cells, each after its heading. A narrow table shows few of them."""
@@ -46,7 +48,10 @@ def read_schedules(corridor: Corridor) -> list[Schedule]:
     if not stored:
         return [_plain(corridor, layer) for layer in _FORMAT_1]
     return [
-        Schedule(each["layer"], each["title"], each["note"], json.loads(each["columns"]), json.loads(each["rows"]))
+        Schedule(
+            *(each[name] for name in ("layer", "title", "note")),
+            *(json.loads(each[name]) for name in ("columns", "rows", "totals") if name in each),
+        )
         for each in stored
     ]
 

@@ -4,6 +4,7 @@ import pytest
 from cbr_corridor.gui import results_tab
 from cbr_corridor.gui.decision_dialog import DecisionDialog
 from cbr_corridor.gui.pick import Pick
+from cbr_corridor.gui.sources import Source
 from cbr_corridor.results.corridor import Place
 from driving import EAST, NORTH, cells, choose, entries, fill_in, query, right_click, settle, wait_until
 from qgis.core import QgsPointXY
@@ -101,6 +102,31 @@ def test_the_dialog_and_undo_name_the_length_as_it_was_typed_and_one_replaced_fi
     assert "0+000 to 0+650" in dock.results_tab.undo_button.toolTip()
     [(replaced,)] = query(result, "SELECT replaced FROM decisions")
     assert promised.startswith(f"In place of {replaced}.")
+
+
+def test_a_soft_spot_is_removed_a_caution_accepted_and_a_length_treated(dock, window, job, result, tmp_path):
+    strata = [(1455, 0, 3, "Spongy fibrous PEAT"), (1380, 0, 3, "Firm CLAY"), (1530, 0, 3, "Firm CLAY")]
+    rows = [f"BH{at},{EAST + at},{NORTH + 3},{top},{foot},{text}" for at, top, foot, text in strata]
+    (tmp_path / "logs.csv").write_text("\n".join(["hole,easting,northing,depth from,depth to,description", *rows]))
+    dock.form.samples.add([Source(str(tmp_path / "logs.csv"))])
+    dock.run()
+    settle(dock)
+    tab = dock.results_tab
+
+    def decide(schedule, entry, **fields):
+        tab.show_schedule(schedule)
+        choose(right_click(tab.table.viewport(), QPoint(20, 5)), entry)
+        confirm(window, entry, **fields)
+        settle(dock)
+
+    decide("soft_spots", "Remove the soft spot")
+    assert query(result, "SELECT * FROM soft_spots") == []
+    assert "Must be acted on" in tab.summary.toPlainText()
+    decide("cautions", "Accept")
+    assert query(result, "SELECT accepted FROM cautions ORDER BY rank")[0] == ("Accept",)
+    decide("design_sections", "Choose the treatment", to="0+500", kind="geogrid", thickness="250")
+    assert query(result, "SELECT chainage_to, treatment, volume FROM design_sections")[0] == (500, "geogrid", 1250)
+    assert query(result, "SELECT applied, outcome FROM decisions") == [(1, "")] * 3
 
 
 def test_a_signed_sheet_is_left_where_it_is_and_named(dock, desktop, window, result):

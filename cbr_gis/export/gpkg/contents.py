@@ -117,6 +117,7 @@ def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
     layer = result.samples if schedule.layer == "weak_results" else getattr(result, schedule.layer, None)
     rows = schedule.places.assign(
         fid=layer.index.get_indexer(schedule.rows.index) + 1 if isinstance(layer, pd.DataFrame) else 0,
+        urgent=schedule.urgent,
         cells=list(zip(*(column.cells for column in columns), strict=True)),
         values=list(zip(*(column.values for column in columns), strict=True)),
     )
@@ -125,6 +126,7 @@ def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
         "layer": schedule.layer,
         "title": schedule.title,
         "note": schedule.note,
+        "totals": json.dumps(schedule.totals, ensure_ascii=False),
         "columns": json.dumps(described, ensure_ascii=False),
         "rows": rows.to_json(orient="records", force_ascii=False),
     }

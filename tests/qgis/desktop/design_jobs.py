@@ -10,7 +10,18 @@ from cbr_corridor.gui.sources import Source
 from cbr_corridor.results.corridor import Place
 from driver import FOLDER, canvas, pause, project, report, screenshot, the_desktop
 from driving import right_click
-from hands import click_map, decide, enter_job, issue, map_job, reopen, right_click_map, settled, timed, type_in_sections
+from hands import (
+    click_map,
+    decide,
+    enter_job,
+    issue,
+    map_job,
+    reopen,
+    right_click_map,
+    settled,
+    timed,
+    type_in_sections,
+)
 from qgis.core import QgsPointXY
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
