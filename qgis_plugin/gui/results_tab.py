@@ -171,6 +171,9 @@ class ResultsTab(QWidget):
         record = stored[0] if stored else chosen
         start, end = chosen["distance_from"], chosen["distance_to"]
         placed = start is not None and chosen["route"] in corridor.routes
+        if placed and not stored:
+            at = corridor.profile(chosen["route"]).chainage_at
+            record = {"chainage_from": at(start), "chainage_to": at(end), **chosen}
         samples = [record] if layer == "samples" else []
         if layer == "weak_unmapped":
             where = "sample_id = ? AND source = ? AND row = ?"

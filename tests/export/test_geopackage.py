@@ -110,6 +110,10 @@ def test_each_row_of_a_stored_schedule_leads_to_its_feature(designed, designed_m
     for schedule in schedules(designed_map):
         cells = zip(*(column.cells for column in schedule.shown(Detail.SCREEN)), strict=True)
         assert [tuple(row["cells"]) for row in stored[schedule.layer]] == list(cells)
+    for layer, rows in stored.items():
+        if "distance_from" in getattr(designed_map, layer, ()):
+            starts = dict(query(designed, f"select fid, distance_from from {layer}"))
+            assert [starts[row["fid"]] for row in rows] == pytest.approx([row["distance_from"] for row in rows]), layer
     names = dict(query(designed, "select fid, sample_id from samples"))
     assert [names[row["fid"]] for row in stored["weak_results"]] == [row["cells"][0] for row in stored["weak_results"]]
     assert [(row["strip"], row["distance_from"], row["distance_to"]) for row in stored["soft_spots"]] == [
