@@ -1,4 +1,4 @@
-"""Where to test next: the tests most likely to change which ground is weak, and how it is treated."""
+"""Where to test next: the tests that save most, or with no rates those most likely to change which ground is weak."""
 
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -14,7 +14,9 @@ from cbr_gis.ground.runs import middles
 from cbr_gis.ground.soils import is_peat
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.samples.schema import Status, has_results
+from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE
+from cbr_gis.works.savings import Places, Stakes, most_saving
 from cbr_gis.works.specification import Specification
 
 _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so it must gain this much more
@@ -39,6 +41,8 @@ class _Cells:
     """The profiles end to end, in cells a quarter of a pit spacing long. The last axis runs over them."""
 
     profile: np.ndarray
+    step: np.ndarray
+    """Of its profile, at the cell's middle."""
     distance: np.ndarray
     length: np.ndarray
     """Zero on high fill and in soft spots, where no CBR test could change the design."""
@@ -58,13 +62,25 @@ class _Choice:
     test: Test
     gain: float = 0.0
     worth: float = 0.0
+    saving: float = 0.0
 
 
 def recommend_tests(
-    samples: pd.DataFrame, kind: str, profiles: list[RouteProfile], soft_spots: list[pd.DataFrame], spec: Specification
+    samples: pd.DataFrame,
+    kind: str,
+    profiles: list[RouteProfile],
+    sections: pd.DataFrame,
+    soft_spots: list[pd.DataFrame],
+    stakes: Stakes | None,
+    spec: Specification,
 ) -> pd.DataFrame:
-    """Choose tests one at a time, each allowing for those before it. Each profile has its table of soft spots."""
-    settings = spec.settings
+    """Choose tests one at a time, each allowing for those before it. Each profile has its table of soft spots.
+
+    With `stakes`, those that save money come first, the most first.
+    """
+    settings, rates = spec.settings, spec.rates.of if spec.rates else {}
+    prices = {Test.STORED: rates.get("cbr_test", np.nan)}
+    prices[Test.NEW_PIT] = prices[Test.STORED] + rates.get("pit", np.nan)
     limits = np.r_[settings.threshold, spec.table.below if spec.table else []]
     untested = samples[f"cbr_{kind}"].isna() & ~samples["too_soft"] & ~is_peat(samples)
     stored = samples[
@@ -78,7 +94,15 @@ def recommend_tests(
     cells = _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
     search = _Search(cells, profiles[0].errors)
     chosen: list[_Choice] = []
-    best = {tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * settings.next_tests)}
+    if stakes is not None and settings.next_tests:
+        known = np.nan_to_num([prices[Test.NEW_PIT], prices[Test.STORED]], nan=np.nan_to_num(prices[Test.STORED]))
+        found = most_saving(_places(cells, profiles, sections), stakes, search.errors, settings.next_tests, (*known,))
+        for cell, in_store, saving in sorted(found, key=lambda each: -each[2]):
+            choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
+            chosen.append(search.best_in(cell // _TILE, chosen, choice))
+    best = {
+        tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * (settings.next_tests - len(chosen)))
+    }
     while best and len(chosen) < settings.next_tests:
         tile = max(best, key=lambda each: best[each].worth)
         if best[tile].worth <= 0:
@@ -91,13 +115,16 @@ def recommend_tests(
         profile, distance, name, novel = profiles[cells.profile[choice.cell]], cells.distance[choice.cell], "", False
         if choice.test == Test.STORED:
             distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
-        reason = _reason(cells, choice.cell, novel)
+        reason = _reason(cells, choice, novel)
         rows.append((rank, profile.route.name, profile.strip, distance, choice.test.value, name, reason, choice.gain))
     table = pd.DataFrame(rows, columns=["rank", "route", "strip", "distance", "test", "sample_id", "reason", "gain"])
     return (
         table.astype({"rank": int, "distance": float, "gain": float})
         .round({"gain": 1})
-        .assign(saving=np.nan, cost=np.nan)
+        .assign(
+            saving=np.round([each.saving for each in chosen], 2) * (np.nan if stakes is None else 1),
+            cost=np.array([prices[each.test] for each in chosen], float),
+        )
     )
 
 
@@ -137,8 +164,8 @@ class _Search:
         peaks = np.maximum.reduceat(promise, np.arange(0, len(promise), _TILE))
         return np.argsort(-peaks, kind="stable")[:number].tolist()
 
-    def best_in(self, tile: int, chosen: list[_Choice]) -> _Choice:
-        """The test in a tile that adds most to those already chosen."""
+    def best_in(self, tile: int, chosen: list[_Choice], only: _Choice | None = None) -> _Choice:
+        """The test in a tile that adds most to those already chosen, or the `only` one, with its gain."""
         cells, first = self.cells, tile * _TILE
         near = np.arange(max(first - _MARGIN, 0), min(first + _TILE + _MARGIN, len(self.position)))
         earlier = [each for each in chosen if near[0] <= each.cell <= near[-1]]
@@ -147,6 +174,7 @@ class _Search:
         free = free[distance_to_nearest(self.position[free], taken) > self.apart]
         candidates = [_Choice(cell, Test.NEW_PIT) for cell in free]
         candidates += [_Choice(cell, Test.STORED) for cell in free[cells.stored[free] >= 0]]
+        candidates = [only] if only else candidates
         if not candidates:
             return _Choice(first, Test.NEW_PIT)
 
@@ -198,10 +226,19 @@ def _cells(
         profile.evidence[steps] == Evidence.UNSAMPLED,
         (errors.variance[:, steps].astype(float), errors.lag[:, steps]),
     )
-    return _Cells(np.full(len(steps), number), distance, length, chances[0], margin, unsampled, *parts, sample)
+    return _Cells(np.full(len(steps), number), steps, distance, length, chances[0], margin, unsampled, *parts, sample)
 
 
-def _reason(cells: _Cells, cell: int, novel: bool) -> str:
+def _places(cells: _Cells, profiles: list[RouteProfile], sections: pd.DataFrame) -> Places:
+    firsts = np.cumsum([0, *(len(each.evidence) for each in profiles)])
+    ground = CbrDistribution.join([each.remaining for each in profiles])[firsts[cells.profile] + cells.step]
+    starts = sections["distance_from"] + _BETWEEN_PROFILES * sections.groupby(["route", "strip"], sort=False).ngroup()
+    section = np.searchsorted(starts, cells.distance + _BETWEEN_PROFILES * cells.profile, side="right") - 1
+    return Places(cells.profile, section, cells.length, ground, cells.variance, cells.lag, cells.stored >= 0)
+
+
+def _reason(cells: _Cells, choice: _Choice, novel: bool) -> str:
+    cell = choice.cell
     chance = f"{cells.prob_low[cell]:.0%} chance of weak ground"
     around = slice(max(cell - _CELLS_TO_A_GAP, 0), cell + _CELLS_TO_A_GAP + 1)
     weak = cells.prob_low[around][cells.profile[around] == cells.profile[cell]]
@@ -209,6 +246,8 @@ def _reason(cells: _Cells, cell: int, novel: bool) -> str:
         return f"Soil unlike those tested so far; {chance}"
     if cells.unsampled[cell]:
         return f"Unsampled ground; {chance}"
+    if choice.saving:
+        return f"Could change how its section is built; {chance}"
     if weak.min() < POSSIBLE and weak.max() >= LIKELY:
         return f"Fixes the end of a weak stretch; {chance}"
     if cells.design_margin[cell] < 0.5:

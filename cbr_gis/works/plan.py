@@ -100,7 +100,7 @@ def plan_works(
         quantities=job.quantities(way),
         totals=job.totals(ways),
         share_unsampled=job.share_unsampled(way),
-        next_tests=recommend_tests(samples, cbr_kind, profiles, spots, spec),
+        next_tests=recommend_tests(samples, cbr_kind, profiles, sections, spots, job.stakes(way), spec),
         cautions=remarks.cautions(built, way.pavement, supply, spec),
         decided=remarks.outcomes(decided, built, job.called_for, supply, spec),
         basis=remarks.basis(built, soft_spots, areas, haulage, spec),

@@ -10,9 +10,11 @@ from cbr_gis.design.sections import Basis
 from cbr_gis.works.bill import ITEMS_OF, BillBasis, Volumes, draw_up, measure, with_range
 from cbr_gis.works.pavement import Pavement, design_pavement, effective_cbr
 from cbr_gis.works.provisional import Formation, find_needs
+from cbr_gis.works.savings import Stakes
 from cbr_gis.works.treatment import Scheme, Treatment, Treatments, weakest
 
 WAYS = ("blanket", "proof-tested")
+_PAVED_ON = np.array([1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30])
 _VOLUMES = ["volume_design", "volume_provisional", "volume_provisional_low", "volume_provisional_high"]
 
 
@@ -151,6 +153,33 @@ class Ways:
         }
         lead = np.nan_to_num(_mean_lead(loads[loads["row"] < count].dropna(subset="lead"), count))
         return self.sections["kind"].map(of_kind).to_numpy(float) + rates.get("haul", 0) * lead / 1000
+
+    def stakes(self, way: Way) -> Stakes | None:
+        """What each section's cost depends on; None with no rates. A decided section stays as it is."""
+        spec, needs, built = self.spec, self.needs, way.sections
+        if not spec.rates:
+            return None
+        remedy, tested, count = spec.settings.remedy_factor, spec.settings.proof_tested, len(built)
+        width, cautious = (built["width"].to_numpy() * self.free)[:, None], 1 - spec.rule.share
+        firm = np.nan_to_num(built["treatment_rate"].to_numpy()[:, None] * np.diff(needs.thickness)) * width
+        allowed = np.full(firm.shape[1], min(1 / remedy, 0.99) if tested else cautious)
+        stakes = Stakes(needs.cbr[:, :-1], firm * (needs.cbr[:, :-1] > 0), remedy * firm, allowed)
+        if not spec.pavement:
+            return stakes
+
+        # Once weak patches are treated as found, only ground that needs no treatment bears on the pavement.
+        values = np.union1d(_PAVED_ON, spec.table.below[spec.table.below < 100] if spec.table else [])
+        cbr = np.maximum(values, needs.cbr[:, :1] * tested)
+        thickness = np.take_along_axis(needs.thickness, (needs.cbr[:, None] <= cbr[:, :, None]).argmax(axis=2), axis=1)
+        trials = built.iloc[np.arange(count).repeat(len(values))].assign(
+            design_cbr=cbr.ravel(),
+            thickness=1000 * thickness.ravel(),
+            effective_cbr=effective_cbr(spec.rule, cbr, built[["top_cbr"]], thickness).ravel(),
+        )
+        paving = design_pavement(spec.pavement, trials, spec.rates.of).working["pavement_cost"].to_numpy()
+        steps = np.nan_to_num(-np.diff(paving.reshape(cbr.shape))) / built[["length"]].to_numpy() * self.free[:, None]
+        more = Stakes(cbr[:, 1:], steps, 0 * steps, np.full(steps.shape[1], cautious))
+        return Stakes(*(np.concatenate(parts, axis=-1) for parts in zip(stakes, more, strict=True)))
 
     def haulage(self, loads: pd.DataFrame) -> pd.DataFrame:
         """Where each load goes, and where it comes from."""
