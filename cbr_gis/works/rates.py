@@ -20,7 +20,7 @@ ITEM_LABELS = {
     "stabilisation": "Stabilisation", "geogrid": "Geogrid", "haul": "Haul",
     "surfacing": "Surfacing", "base": "Base", "sub_base": "Sub-base", "pit": "Pit", "cbr_test": "CBR test",
 }  # fmt: skip
-MOST_ROWS = 1000
+MOST_ROWS, _MOST_COLUMNS = 5000, 50
 _SPELLINGS = {"stabilization": "stabilisation", "haulage": "haul", "trialpit": "pit", "testpit": "pit"}
 _SIGN = r"(?:[A-Za-z]{0,3}[$€£₹¥₦]|[A-Z]{3}|Rs\.?|R)"
 _CURRENCY = re.compile(rf"^\s*{_SIGN}\s*(?=\d)|(?<=\d)\s*(?:{_SIGN}|/-)\s*$")
@@ -93,7 +93,8 @@ def read_rates(settings: Settings, notation: Notation, layers: tuple[str, ...]) 
 def _read_rows(path: Path, known: dict[str, str]) -> tuple[pd.DataFrame, bool]:
     """The `item`, `unit` and `rate` cells by row number, and whether the sheet says that they are invented."""
     for grid in (each for each in read_grids(path) if not each.hidden):
-        cells = pd.DataFrame(grid.rows[: MOST_ROWS + 1], grid.numbers[: MOST_ROWS + 1], dtype=object).fillna("")
+        rows = [dict(enumerate(row[:_MOST_COLUMNS])) for row in grid.rows[: MOST_ROWS + 1]]
+        cells = pd.DataFrame(rows, grid.numbers[: len(rows)], dtype=object).fillna("")
         keys = cells.map(_key)
         # A bill's own "Item" column often holds numbers, with the names beside it.
         items = keys.isin(list(known))
