@@ -254,18 +254,21 @@ class MapResult:
             return untreated
         treated = sections["volume"][sections["volume"] > 0]
         fill = self.volume_design - treated.sum() - spots["volume"].sum()
-        parts = [f"{volume.text(treated.sum())} to treat {count(len(treated), 'section')}"] * bool(len(treated))
-        parts += [f"{volume.text(spots['volume'].sum())} to dig out of {count(len(spots), 'soft spot')}"] * bool(
-            len(spots)
-        )
-        parts += [f"{volume.text(fill)} at the top of high fill"] * bool(fill >= 0.5)
-        detail = " and ".join(parts) or "no section needs treatment, and there is no soft spot"
+        parts = {
+            f"to treat {count(len(treated), 'section')}": treated.sum(),
+            f"to dig out of {count(len(spots), 'soft spot')}": spots["volume"].sum(),
+            "at the top of high fill": fill,
+        }
+        parts = {words: amount for words, amount in parts.items() if amount >= 0.5}
+        detail = ": " + " and ".join(f"{volume.text(amount)} {words}" for words, amount in parts.items())
+        if len(parts) < 2:
+            detail = ", " + next(iter(parts), "as no section needs treatment")
         low, high = self.quantities[["volume_provisional_low", "volume_provisional_high"]].iloc[-1]
         more = (
             f"A further {volume.text(self.volume_provisional)} is provisional "
             f"(80% range {volume.number(low)} to {volume.number(high)})."
         )
-        firm = f"The firm volume is {volume.text(self.volume_design)}: {detail}."
+        firm = f"The firm volume is {volume.text(self.volume_design)}{detail}."
         return " ".join(filter(None, [firm, more * (self.volume_provisional >= 0.5), untreated]))
 
     @property
@@ -283,6 +286,8 @@ class MapResult:
             return "Proof-testing the formation would change no section's thickness."
         saved = self.totals["cost"].iloc[0] - self.totals["cost"].iloc[1]
         verdict = f" Testing {'saves' if saved >= 0 else 'adds'} {self.money(abs(saved))}, before its own cost."
+        if self.totals["unpaved"].nunique() > 1:
+            verdict = " The costs cannot be compared, as the two leave different lengths with no pavement."
         return f"A blanket takes {blanket}. With the formation proof-tested it takes {tested}.{verdict * self.priced}"
 
     @property

@@ -105,10 +105,8 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
         curves.append(sections.cumulative)
         outcomes += sections.outcomes
 
-    areas = fitted.intake.borrow_areas
-    works = plan_works(
-        layers.joined(tables), fitted.spots, fitted.profiles, corridor.samples, corridor.kind, areas, decisions, spec
-    )
+    site = corridor.samples, corridor.kind, fitted.intake.holes, fitted.intake.borrow_areas
+    works = plan_works(layers.joined(tables), fitted.spots, fitted.profiles, *site, decisions, spec)
     outcomes += [Outcome(each, strip, bool(old), old, problem) for each, strip, old, problem in works.decided]
     others = pd.concat([works.cautions, *cautions], ignore_index=True)
     ranked, accepted = all_cautions(works.sections, others, fitted.ground, decisions, brief.notation)

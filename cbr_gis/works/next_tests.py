@@ -10,12 +10,13 @@ from scipy.special import ndtr, ndtri, owens_t
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.line import distance_to_nearest
 from cbr_gis.corridor.profile import Errors, RouteProfile
-from cbr_gis.ground.runs import middles
-from cbr_gis.ground.soils import is_peat
+from cbr_gis.ground.runs import middles, typed_table
+from cbr_gis.ground.soils import Unit, is_peat
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.samples.schema import Status, has_results
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE
+from cbr_gis.works.extent_pits import ExtentPit
 from cbr_gis.works.savings import Places, Stakes, most_saving
 from cbr_gis.works.specification import Specification
 
@@ -27,6 +28,8 @@ _DESIGN_SCORE = ndtri(0.1)
 # The map may be wrong where it is sure, so all learning has some worth: metres for each metre and unit of variance.
 _EXPLORATION = 0.05
 _BETWEEN_PROFILES = 1e8
+_COLUMNS = {"route": str, "strip": str, "distance": float, "test": str, "sample_id": str, "reason": str}
+_COLUMNS |= dict.fromkeys(("gain", "saving", "cost"), float)
 
 
 class Test(StrEnum):
@@ -45,7 +48,7 @@ class _Cells:
     """Of its profile, at the cell's middle."""
     distance: np.ndarray
     length: np.ndarray
-    """Zero on high fill and in soft spots, where no CBR test could change the design."""
+    """Zero on high fill, on rock and in soft spots, where no CBR test could change the design."""
     prob_low: np.ndarray
     design_margin: np.ndarray
     """Standard deviations between the cautious CBR and the nearest at which the treatment changes."""
@@ -70,62 +73,67 @@ def recommend_tests(
     kind: str,
     profiles: list[RouteProfile],
     sections: pd.DataFrame,
-    soft_spots: list[pd.DataFrame],
+    spots: pd.DataFrame,
+    extents: list[ExtentPit],
     stakes: Stakes | None,
     spec: Specification,
 ) -> pd.DataFrame:
-    """Choose tests one at a time, each allowing for those before it. Each profile has its table of soft spots.
+    """The next tests in order, each allowing for those before it.
 
-    With `stakes`, those that save money come first, the most first.
+    With `stakes`, those that save most come first. With none, up to half are the `extents`, and come first.
     """
-    settings, rates = spec.settings, spec.rates.of if spec.rates else {}
-    prices = {Test.STORED: rates.get("cbr_test", np.nan)}
-    prices[Test.NEW_PIT] = prices[Test.STORED] + rates.get("pit", np.nan)
-    limits = np.r_[settings.threshold, spec.table.below if spec.table else []]
-    untested = samples[f"cbr_{kind}"].isna() & ~samples["too_soft"] & ~is_peat(samples)
-    stored = samples[
-        (samples["status"] == Status.USED) & has_results(samples.assign(cbr_dcp=np.nan, cbr_in_situ=np.nan)) & untested
+    number, rates = spec.settings.next_tests, spec.rates.of if spec.rates else {}
+    pit, test = rates.get("pit", np.nan), rates.get("cbr_test", np.nan)
+    rows = [
+        (each.route, each.strip, each.distance, Test.NEW_PIT.value, "", each.reason, each.gain, each.saving, cost)
+        for each in extents[: number if spec.rates else (number + 1) // 2]
+        for cost in [pit + test if each.needs_test else pit]
     ]
-    on_route = stored.groupby("route").indices
-    parts = [
-        _cells(number, profile, spots, stored, on_route.get(profile.route.name, np.empty(0, int)), limits)
-        for number, (profile, spots) in enumerate(zip(profiles, soft_spots, strict=True))
-    ]
-    cells = _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
-    search = _Search(cells, profiles[0].errors)
-    chosen: list[_Choice] = []
-    if stakes is not None and settings.next_tests:
-        known = np.nan_to_num([prices[Test.NEW_PIT], prices[Test.STORED]], nan=np.nan_to_num(prices[Test.STORED]))
-        found = most_saving(_places(cells, profiles, sections), stakes, search.errors, settings.next_tests, (*known,))
-        for cell, in_store, saving in sorted(found, key=lambda each: -each[2]):
-            choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
-            chosen.append(search.best_in(cell // _TILE, chosen, choice))
-    best = {
-        tile: search.best_in(tile, chosen) for tile in search.promising_tiles(2 * (settings.next_tests - len(chosen)))
-    }
-    while best and len(chosen) < settings.next_tests:
-        tile = max(best, key=lambda each: best[each].worth)
-        if best[tile].worth <= 0:
-            break
-        chosen.append(best[tile])
-        best |= {near: search.best_in(near, chosen) for near in (tile - 1, tile, tile + 1) if near in best}
-
-    rows = []
-    for rank, choice in enumerate(chosen, 1):
-        profile, distance, name, novel = profiles[cells.profile[choice.cell]], cells.distance[choice.cell], "", False
-        if choice.test == Test.STORED:
-            distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
-        reason = _reason(cells, choice, novel)
-        rows.append((rank, profile.route.name, profile.strip, distance, choice.test.value, name, reason, choice.gain))
-    table = pd.DataFrame(rows, columns=["rank", "route", "strip", "distance", "test", "sample_id", "reason", "gain"])
-    return (
-        table.astype({"rank": int, "distance": float, "gain": float})
-        .round({"gain": 1})
-        .assign(
-            saving=np.round([each.saving for each in chosen], 2) * (np.nan if stakes is None else 1),
-            cost=np.array([prices[each.test] for each in chosen], float),
-        )
+    if number:
+        untested = samples[f"cbr_{kind}"].isna() & ~samples["too_soft"] & ~samples["dug_out"] & ~is_peat(samples)
+        indexed = has_results(samples.assign(cbr_dcp=np.nan, cbr_in_situ=np.nan))
+        stored = samples[(samples["status"] == Status.USED) & indexed & untested]
+        cells, chosen = _all_cells(profiles, spots, stored, spec), list[_Choice]()
+        search = _Search(cells, profiles[0].errors)
+        if stakes is not None:
+            prices = np.nansum([pit, test]), np.nansum([test])
+            for cell, in_store, saving in most_saving(
+                _places(cells, profiles, sections), stakes, search.errors, number, prices
+            ):
+                choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
+                chosen.append(search.best_in(cell // _TILE, chosen, choice))
+        for choice in search.filled(chosen, number - len(rows)):
+            profile, distance, name, novel = (
+                profiles[cells.profile[choice.cell]],
+                cells.distance[choice.cell],
+                "",
+                False,
+            )
+            if choice.test == Test.STORED:
+                distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
+            worth = (
+                choice.gain,
+                choice.saving if spec.rates else np.nan,
+                test + (pit if choice.test == Test.NEW_PIT else 0),
+            )
+            rows.append(
+                (
+                    profile.route.name,
+                    profile.strip,
+                    distance,
+                    choice.test.value,
+                    name,
+                    _reason(cells, choice, novel),
+                    *worth,
+                )
+            )
+    table = (
+        typed_table(rows, _COLUMNS)
+        .sort_values("saving", ascending=False, kind="stable", ignore_index=True)
+        .head(number)
     )
+    table.insert(0, "rank", np.arange(len(table)) + 1)
+    return table.round({"gain": 1, "saving": 2})
 
 
 def wrongly_classed(score: np.ndarray, explained: np.ndarray) -> np.ndarray:
@@ -154,6 +162,18 @@ class _Search:
         self.position = cells.distance + _BETWEEN_PROFILES * cells.profile
         self.apart = _LEAST_APART * min(errors.spacing, _CELLS_TO_A_GAP * _CELL_LIMITS[1])
         self.score = ndtri(cells.prob_low.clip(1e-9, 1 - 1e-9))
+
+    def filled(self, chosen: list[_Choice], number: int) -> list[_Choice]:
+        """Those that are chosen, and then the best of the rest, up to a number."""
+        chosen, tiles = list(chosen), self.promising_tiles(2 * number) if len(chosen) < number else []
+        best = {tile: self.best_in(tile, chosen) for tile in tiles}
+        while best and len(chosen) < number:
+            tile = max(best, key=lambda each: best[each].worth)
+            if best[tile].worth <= 0:
+                break
+            chosen.append(best[tile])
+            best |= {near: self.best_in(near, chosen) for near in (tile - 1, tile, tile + 1) if near in best}
+        return chosen
 
     def promising_tiles(self, number: int) -> list[int]:
         """Those with the most ground that is both in doubt and open to being learned."""
@@ -202,8 +222,26 @@ class _Search:
         return replace(candidates[best], gain=float(saved[best] @ cells.length[near]), worth=float(worths[best]))
 
 
+def _all_cells(profiles: list[RouteProfile], spots: pd.DataFrame, stored: pd.DataFrame, spec: Specification) -> _Cells:
+    limits, none = np.r_[spec.settings.threshold, spec.table.below if spec.table else []], np.empty(0, int)
+    on_route, dug = stored.groupby("route").indices, spots.groupby(["route", "strip"]).indices
+    ends = spots[["distance_from", "distance_to"]].to_numpy(float)
+    parts = [
+        _cells(
+            at,
+            each,
+            ends[dug.get((each.route.name, each.strip), none)],
+            stored,
+            on_route.get(each.route.name, none),
+            limits,
+        )
+        for at, each in enumerate(profiles)
+    ]
+    return _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
+
+
 def _cells(
-    number: int, profile: RouteProfile, spots: pd.DataFrame, stored: pd.DataFrame, rows: np.ndarray, limits: np.ndarray
+    number: int, profile: RouteProfile, spots: np.ndarray, stored: pd.DataFrame, rows: np.ndarray, limits: np.ndarray
 ) -> _Cells:
     """Of one profile. `rows` are the `stored` samples on its route, and the first of `limits` is the threshold."""
     edges, errors = profile.edges, profile.errors
@@ -212,8 +250,9 @@ def _cells(
     ends = np.r_[starts[1:], len(edges) - 1]
     steps = (starts + ends - 1) // 2
     distance, here = middles(edges)[steps], profile.remaining[steps]
-    begun, ended = (np.searchsorted(np.sort(spots[end]), distance) for end in ("distance_from", "distance_to"))
+    begun, ended = (np.searchsorted(ends, distance) for ends in spots.T)
     length = (edges[ends] - edges[starts]) * (profile.earthworks[steps] != Earthworks.HIGH_FILL) * (begun == ended)
+    length *= profile.unit[steps] != Unit.ROCK
     chances = np.array([here.cdf(limit) for limit in limits])
     margin = np.abs(ndtri(chances.clip(1e-9, 1 - 1e-9)) - _DESIGN_SCORE).min(axis=0)
 

@@ -7,13 +7,16 @@ import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.decisions import Decision, Decisions
+from cbr_gis.design.sections import Basis
 from cbr_gis.ground.runs import middles
+from cbr_gis.ground.soils import Unit
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.messages import WarningNote
 from cbr_gis.works import remarks
 from cbr_gis.works.bill import BillBasis, rates_used
 from cbr_gis.works.borrow import BorrowAreas, with_suitability
+from cbr_gis.works.extent_pits import extent_pits
 from cbr_gis.works.next_tests import recommend_tests
 from cbr_gis.works.pavement import Pavement
 from cbr_gis.works.specification import Specification
@@ -24,7 +27,7 @@ _ADDED = [
     "treatment", "thickness", "volume", "provisional", "borrow_area", "borrow_lead", "material_cbr", "effective_cbr",
     "proof_cbr", "treatment_cost", "pavement_saving",
 ]  # fmt: skip
-_NOT_TO_BE_LEFT = ("peat", "expansive")
+_NOT_TO_BE_LEFT = (Unit.PEAT, Unit.EXPANSIVE)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ def plan_works(
     profiles: list[RouteProfile],
     samples: pd.DataFrame,
     cbr_kind: str,
+    holes: pd.DataFrame,
     borrow_areas: pd.DataFrame,
     decisions: Decisions,
     spec: Specification,
@@ -70,7 +74,7 @@ def plan_works(
     profiles : list of RouteProfile
     samples, cbr_kind
         The corridor's samples and the kind of CBR that is mapped, to find stored samples that could be tested.
-    borrow_areas : DataFrame
+    holes, borrow_areas : DataFrame
     decisions : Decisions
     spec : Specification
     """
@@ -88,8 +92,7 @@ def plan_works(
     areas.loc[areas["suitable"], "used"] = borrow.used(firm).round(1)
     supply = remarks.Supply(firm, borrow, len(areas) > 0)
     built["reason"] = remarks.reasons(built, supply, spec)
-    spots_of = soft_spots.groupby(["route", "strip"]).indices
-    spots = [soft_spots.iloc[spots_of.get((each.route.name, each.strip), [])] for each in profiles]
+    extents = extent_pits(built, soft_spots, holes, profiles, spec)
     return Works(
         sections=_issued(built, list(sections)),
         pavement=way.pavement,
@@ -100,7 +103,7 @@ def plan_works(
         quantities=job.quantities(way),
         totals=job.totals(ways),
         share_unsampled=job.share_unsampled(way),
-        next_tests=recommend_tests(samples, cbr_kind, profiles, sections, spots, job.stakes(way), spec),
+        next_tests=recommend_tests(samples, cbr_kind, profiles, sections, soft_spots, extents, job.stakes(way), spec),
         cautions=remarks.cautions(built, way.pavement, supply, spec),
         decided=remarks.outcomes(decided, built, job.called_for, supply, spec),
         basis=remarks.basis(built, soft_spots, areas, haulage, spec),
@@ -138,13 +141,13 @@ def _with_kinds(
     def stated(name: str, blank: object) -> np.ndarray:
         return np.array([*(getattr(each.entry, name) for each, _ in placed), blank], type(blank))[setter]
 
-    unit, kind = sections.get("unit", pd.Series("", sections.index)), stated("treatment", "")
+    unit, kind = sections["unit"], stated("treatment", "")
     usual = np.where(in_cutting | unit.isin(_NOT_TO_BE_LEFT), Treatment.REPLACE.value, Treatment.CAP.value)
     road = sections.assign(
         chainage_from=chainage[:, 0],
         chainage_to=chainage[:, 1],
         kind=np.where(np.isin(kind, ["", Treatment.NONE.value]), usual, kind),
-        rock=(unit == "rock") & (sections["basis"] != "fill"),
+        rock=(unit == Unit.ROCK) & (sections["basis"] != Basis.FILL),
         decided_kind=kind,
         decided_thickness=stated("thickness", np.nan),
         decided_source=stated("source", ""),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import job_units
+from cbr_gis.design.cautions import Rank
 from cbr_gis.design.decisions import Decision
 from cbr_gis.design.sections import Basis
 from cbr_gis.ground.runs import typed_table
@@ -16,8 +17,6 @@ from cbr_gis.works.borrow import NO_AREA, BorrowAreas
 from cbr_gis.works.pavement import Pavement
 from cbr_gis.works.specification import Specification
 from cbr_gis.works.treatment import TOP_OF_FILL, Treatment
-
-ACT, CHECK, NOTE = 1, 2, 3
 
 
 class Supply:
@@ -55,7 +54,7 @@ def cautions(sections: pd.DataFrame, pavement: Pavement, supply: Supply, spec: S
         for rank, text in (*_failures(row, spec), *_doubts(row, at, at + len(sections), supply, spec))
     ]
     refused = pavement.working[pavement.working["refused"] != ""].itertuples()
-    rows += [(row.route, row.strip, row.section, ACT, row.refused[0].lower() + row.refused[1:]) for row in refused]
+    rows += [(row.route, row.strip, row.section, Rank.ACT, row.refused[0].lower() + row.refused[1:]) for row in refused]
     return typed_table(rows, {"route": str, "strip": str, "section": int, "rank": int, "text": str})
 
 
@@ -66,24 +65,27 @@ def _failures(row: Any, spec: Specification) -> Iterator[tuple[int, str]]:
             f"the rule's minimum CBR of {minimum:g}" if row.effective_cbr < minimum else f"the target CBR of {target:g}"
         )
         after = f"still below {missed} after treatment, at {row.effective_cbr:g}"
-        yield ACT, after if treated else f"below {missed}, so it must be improved"
+        yield Rank.ACT, after if treated else f"below {missed}, so it must be improved"
     sized = row.effective_cbr >= target > 0 or row.decided_thickness > 0
     if spec.table and row.design_cbr < spec.table.lowest_cbr and not sized and not row.rock:
         yield (
-            ACT,
-            f"CBR {row.design_cbr:g} is far below the treatment table, whose last row is for ground just under "
-            f"{spec.table.below[0]:g}, so it needs a design of its own",
+            Rank.ACT,
+            f"CBR {row.design_cbr:g} is far below the {spec.table.below[0]:g} for which the table's thickest treatment "
+            "was made, so it needs a design of its own",
         )
 
 
 def _doubts(row: Any, own: int, fill: int, supply: Supply, spec: Specification) -> Iterator[tuple[int, str]]:
     if own in supply.short and supply.listed:
         volume = job_units(spec.notation).volume.text(supply.short[own])
-        yield CHECK, f"no borrow area supplies {volume} of its capping, for which CBR {spec.assumed_cbr:g} is assumed"
+        yield (
+            Rank.CHECK,
+            f"no borrow area supplies {volume} of its capping, for which CBR {spec.assumed_cbr:g} is assumed",
+        )
     if fill in supply.short and not spec.settings.fill_cbr:
-        yield CHECK, "the fill's CBR is assumed, so specify it"
+        yield Rank.CHECK, "the fill's CBR is assumed, so specify it"
     if row.treatment == Treatment.STABILISE:
-        yield NOTE, f"a mix design must show that the stabilised soil reaches CBR {spec.assumed_cbr:g}"
+        yield Rank.NOTE, f"a mix design must show that the stabilised soil reaches CBR {spec.assumed_cbr:g}"
 
 
 def outcomes(

@@ -48,8 +48,8 @@ class ThicknessTable:
 
     @property
     def lowest_cbr(self) -> float:
-        """The weakest ground that the table is taken to be for: half the limit of its last row, and at most 2.5."""
-        return float(min(self.below[0], 5) / 2)
+        """The weakest ground that the table is taken to be for: a third of its lowest limit, and at most 1.7."""
+        return round(float(min(self.below[0], 5)) / 3, 1)
 
     def statement(self, unit: Unit = METRIC.thickness) -> str:
         """The table in words, in the job's unit of thickness.

@@ -100,15 +100,18 @@ class Treatments:
         return Scheme(blanket.design_cbr, thickness, material, loads)
 
     def provisional_loads(self, scheme: Scheme, volume: np.ndarray) -> pd.DataFrame:
-        """The supply of each place's provisional `volume`, from what the firm work leaves."""
-        sections = len(self.area)
-        lowest = np.zeros(len(self.places))
-        lowest[:sections] = scheme.material_cbr * bool(self.spec.settings.target_cbr)
-        allowed = self.credited >= lowest[:, None]
-        allowed[:sections] &= self._strong_enough
+        """The supply of each place's provisional `volume`, from what the firm work leaves.
+
+        Where strength is counted on, weak patches take material as good as their section's, if there is any.
+        """
+        spec, sections = self.spec, len(self.area)
+        penalty, weaker = np.zeros((len(self.places), len(self.credited))), self.credited < scheme.material_cbr[:, None]
+        if spec.required_cbr or spec.pavement:
+            penalty[:sections] = LAST_RESORT * weaker
+        penalty[:sections, ~self._strong_enough] = np.inf
         needed = np.r_[volume[:sections] * ~self.in_place, volume[sections:]]
         left = self.borrow.quantity - self.borrow.used(scheme.loads)
-        return self.borrow.share(self.places, needed, np.where(allowed, 0, np.inf), left, np.ones(allowed.shape))
+        return self.borrow.share(self.places, needed, penalty, left, np.ones(penalty.shape))
 
     def called_for(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
         """Metres by the table, the rule and the target, whatever the engineer decided. Sections are the last axis."""

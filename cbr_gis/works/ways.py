@@ -7,6 +7,7 @@ import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.sections import Basis
+from cbr_gis.ground.soils import Unit
 from cbr_gis.works.bill import ITEMS_OF, BillBasis, Volumes, draw_up, measure, with_range
 from cbr_gis.works.pavement import Pavement, design_pavement, effective_cbr
 from cbr_gis.works.provisional import Formation, find_needs
@@ -15,6 +16,7 @@ from cbr_gis.works.treatment import Scheme, Treatment, Treatments, weakest
 
 WAYS = ("blanket", "proof-tested")
 _PAVED_ON = np.array([1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30])
+_LOGGED_WEAK = (Unit.PEAT, Unit.VERY_SOFT, Unit.SOFT, Unit.EXPANSIVE)
 _VOLUMES = ["volume_design", "volume_provisional", "volume_provisional_low", "volume_provisional_high"]
 
 
@@ -46,10 +48,16 @@ class Ways:
             self.formation.chances(self.needs), self.spec.settings.seed
         )
         self.tested = ~treatments.on_fill & ~sections["rock"].to_numpy()
-        self.free = self.tested & ((sections["decided_kind"] == "") & (sections["basis"] != Basis.ADOPTED)).to_numpy()
+        # Weakness that a log, a result or the engineer has shown is no risk to be weighed, so it keeps its blanket.
+        known = sections["unit"].isin(_LOGGED_WEAK) | (sections["design_cbr"] < sections["model_cbr"])
+        known |= sections["design_cbr"] < (self.spec.table.lowest_cbr if self.spec.table else 0)
+        self.undecided = (
+            self.tested & ((sections["decided_kind"] == "") & (sections["basis"] != Basis.ADOPTED)).to_numpy()
+        )
+        self.free = self.undecided & ~known.to_numpy()
 
         # Soft ground may end anywhere between the last hole that found it and the first that did not.
-        self.unconfirmed = spots.get("provisional", 0 * spots["volume"]).to_numpy(float)
+        self.unconfirmed = spots["provisional"].to_numpy(float)
         reach = np.random.default_rng(self.spec.settings.seed).uniform(0, 2, (len(spots), self.simulated.shape[2]))
         self.simulated_spots = self.unconfirmed[:, None] * (reach if reach.shape[1] > 1 else 1)
 
@@ -100,6 +108,7 @@ class Ways:
         suits = np.where(self.free, np.nan_to_num(scheme.thickness), self.suits)
         layers = self.needs.layers_beyond(suits)
         provisional = (layers * self.expected).sum(axis=1).round(1)
+        provisional[provisional < 1] = 0
         simulated = np.einsum("sk,skd->sd", layers, self.simulated) * (provisional > 0)[:, None]
         volume = (treatments.area * scheme.thickness).round(1)
         volumes = Volumes(
@@ -117,7 +126,7 @@ class Ways:
         effective = effective_cbr(spec.rule, scheme.design_cbr, material, scheme.thickness)
         if proof_tested:
             level = np.arange(count), np.abs(self.needs.thickness - suits[:, None]).argmin(axis=1)
-            effective = np.where(self.free, self._once_patched(np.fmin(material, patches))[level], effective)
+            effective = np.where(suits < self.suits, self._once_patched(np.fmin(material, patches))[level], effective)
             proof = np.where(self.tested, self._proof(self.needs.cbr[level]), np.nan)
         built = self.sections.assign(
             design_cbr=scheme.design_cbr,
@@ -132,7 +141,7 @@ class Ways:
             effective_cbr=effective,
             proof_cbr=proof,
             top_cbr=material,
-            mean_cbr=np.where(treatments.on_fill, scheme.design_cbr, self.sections.get("mean_cbr", scheme.design_cbr)),
+            mean_cbr=np.where(treatments.on_fill, scheme.design_cbr, self.sections["mean_cbr"]),
             treatment_rate=self._treatment_rate(loads),
         )
         pavement = design_pavement(spec.pavement, built, spec.rates.of if spec.rates else None)
@@ -155,12 +164,13 @@ class Ways:
         return self.sections["kind"].map(of_kind).to_numpy(float) + rates.get("haul", 0) * lead / 1000
 
     def stakes(self, way: Way) -> Stakes | None:
-        """What each section's cost depends on; None with no rates. A decided section stays as it is."""
+        """What each section's cost depends on; None with no rates. Only the model's figures can move."""
         spec, needs, built = self.spec, self.needs, way.sections
         if not spec.rates:
             return None
         remedy, tested, count = spec.settings.remedy_factor, spec.settings.proof_tested, len(built)
-        width, cautious = (built["width"].to_numpy() * self.free)[:, None], 1 - spec.rule.share
+        follows = self.free if tested else self.undecided & (built["design_cbr"] >= built["model_cbr"]).to_numpy()
+        width, cautious = (built["width"].to_numpy() * follows)[:, None], 1 - spec.rule.share
         firm = np.nan_to_num(built["treatment_rate"].to_numpy()[:, None] * np.diff(needs.thickness)) * width
         allowed = np.full(firm.shape[1], min(1 / remedy, 0.99) if tested else cautious)
         stakes = Stakes(needs.cbr[:, :-1], firm * (needs.cbr[:, :-1] > 0), remedy * firm, allowed)
@@ -177,7 +187,7 @@ class Ways:
             effective_cbr=effective_cbr(spec.rule, cbr, built[["top_cbr"]], thickness).ravel(),
         )
         paving = design_pavement(spec.pavement, trials, spec.rates.of).working["pavement_cost"].to_numpy()
-        steps = np.nan_to_num(-np.diff(paving.reshape(cbr.shape))) / built[["length"]].to_numpy() * self.free[:, None]
+        steps = np.nan_to_num(-np.diff(paving.reshape(cbr.shape))) / built[["length"]].to_numpy() * follows[:, None]
         more = Stakes(cbr[:, 1:], steps, 0 * steps, np.full(steps.shape[1], cautious))
         return Stakes(*(np.concatenate(parts, axis=-1) for parts in zip(stakes, more, strict=True)))
 
@@ -220,8 +230,12 @@ class Ways:
             volumes = np.r_[firm, provisional, with_range(provisional, simulated).ravel()].round(1)
             costs = [way.bill["amount"][way.bill["basis"] == basis].sum() for basis in BillBasis]
             costs = np.array([*costs, sum(costs)]) * (1 if self.spec.rates else np.nan)
-            rows.append((name, (name == WAYS[1]) == self.spec.settings.proof_tested, *volumes, *costs))
-        table = pd.DataFrame(rows, columns=["way", "chosen", *_VOLUMES, "cost_firm", "cost_provisional", "cost"])
+            rows.append(
+                (name, (name == WAYS[1]) == self.spec.settings.proof_tested, *volumes, *costs, way.pavement.unpaved)
+            )
+        table = pd.DataFrame(
+            rows, columns=["way", "chosen", *_VOLUMES, "cost_firm", "cost_provisional", "cost", "unpaved"]
+        )
         return table if len(ways) > 1 else table.head(0)
 
     def share_unsampled(self, way: Way) -> float:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.corridor.profile import Errors, middles
+from cbr_gis.corridor.profile import Errors
 from cbr_gis.design.rules import load_rule
+from cbr_gis.ground.runs import middles
 from cbr_gis.samples.schema import BORROW_COLUMNS, COLUMNS, typed
 from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution
@@ -38,7 +39,7 @@ def treat(start, end, kind, thickness=np.nan, source=""):
 
 def planned(
     design, lengths=1000, medians=None, sd=EXACT, *, areas=(), spots=(), decided=(), earthworks="", parts=(1, 0, 0, 0),
-    columns=(), notation=KM_PLUS_M, **options,
+    holes=(), columns=(), notation=KM_PLUS_M, **options,
 ):  # fmt: skip
     """The works of sections 10 m wide. The ground is just above each design CBR, unless `medians` are given.
 
@@ -56,6 +57,7 @@ def planned(
         strip="",
         edges=edges,
         remaining=CbrDistribution.lognormal(np.log(medians)[own], np.full(steps, sd)),
+        unit=np.full(steps, "fine"),
         evidence=np.full(steps, "tested"),
         earthworks=earthworks[own],
         errors=Errors(variance, np.outer([1e9, 1 / 300, 1 / 300, 0], middles(edges)), 100, sd**2 / 4, 0.5),
@@ -68,7 +70,7 @@ def planned(
     ).assign(**dict(columns))  # fmt: skip
     spots = pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth", "provisional"], dtype=float)
     spots = spots.assign(
-        route="R1", strip="", volume=10 * spots["depth"] * (spots["distance_to"] - spots["distance_from"])
+        route="R1", strip="", width=10.0, volume=10 * spots["depth"] * (spots["distance_to"] - spots["distance_from"])
     )
     given = pd.DataFrame(areas)
     areas = typed(given, BORROW_COLUMNS).assign(
@@ -78,10 +80,11 @@ def planned(
     samples = typed(pd.DataFrame(), COLUMNS).assign(
         distance=0.0, prob_low=0.0, novel=False, strip="", dug_out=False, unit=""
     )
+    holes = pd.DataFrame({"route": "R1", "distance": np.array(holes, float), "offset": 0.0})
     settings = Settings(next_tests=0).updated(**options)
     spec = read_specification(settings, notation, load_rule(settings))
     decisions = SimpleNamespace(on=lambda *_: list(decided))
-    return plan_works(sections, spots, [profile], samples, "soaked", areas, decisions, spec)
+    return plan_works(sections, spots, [profile], samples, "soaked", holes, areas, decisions, spec)
 
 
 def billed(works, basis="firm", column="quantity"):

@@ -41,7 +41,7 @@ def test_a_target_sets_what_weaker_ground_needs():
     assert section[["thickness", "provisional"]].tolist() == [175, 10_000 * (0.5 - 0.175)]
 
 
-@pytest.mark.parametrize(("factor", "thickness", "proof"), [(1, 0, 5), (2, 300, 3), (5, 600, 1.5)])
+@pytest.mark.parametrize(("factor", "thickness", "proof"), [(1, 0, 5), (2, 300, 3), (5, 600, 1)])
 def test_proof_testing_builds_each_layer_that_would_cost_more_to_find(factor, thickness, proof):
     # 67% of the ground is below 5, and 28% below 3.
     works = planned([2], medians=[4], sd=0.5, treatment=TABLE, proof_tested=True, remedy_factor=factor)
@@ -62,8 +62,12 @@ def test_untreated_ground_that_is_proof_tested_has_the_cbr_that_it_is_tested_to(
     assert section[["thickness", "proof_cbr", "effective_cbr"]].tolist() == [0, 5, 5]
 
 
-def test_proof_testing_leaves_an_adopted_cbr_its_thickness():
-    works = planned([2], medians=[20], treatment=TABLE, proof_tested=True, columns={"basis": "adopted"})
+@pytest.mark.parametrize(
+    ("design", "known"),
+    [(2, {"basis": "adopted"}), (2, {"basis": "tests", "model_cbr": 9}), (2, {"unit": "soft"}), (0.6, {})],
+)
+def test_proof_testing_never_thins_the_treatment_of_ground_that_is_known_to_be_weak(design, known):
+    works = planned([design], medians=[20], treatment=TABLE, proof_tested=True, columns=known)
     assert works.sections["thickness"][0] == 600
 
 
@@ -90,3 +94,11 @@ def test_proof_testing_never_costs_more_nor_misses_a_target(seed, tmp_path):
         sum(billed(works, "provisional", f"quantity{end}").values()) for end in ("_low", "", "_high")
     )
     assert low <= expected <= high
+
+
+def test_patches_do_not_take_material_too_weak_for_the_rule(tmp_path):
+    areas = [area("near", 500, 0, 5.5), area("far", 500, 9000, 20)]
+    given = {"design_rule": "irc37", "traffic": "20msa", "rates": rates_file(tmp_path, RATES | PAVING), "areas": areas}
+    works = planned([2.5], medians=[7], sd=0.8, treatment=TABLE, proof_tested=True, **given)
+    assert set(works.haulage["borrow_area"]) == {"far"}
+    assert works.totals["unpaved"].tolist() == [0, 0]

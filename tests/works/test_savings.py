@@ -48,3 +48,17 @@ def test_a_test_can_pay_in_pavement_alone(tmp_path):
 def test_with_no_rates_there_is_no_saving(small_map):
     assert small_map.next_tests["saving"].isna().all()
     assert small_map.testing_worth == ""
+
+
+def test_a_pit_goes_where_it_confirms_most_of_a_soft_spot(tmp_path):
+    rates = rates_file(tmp_path, PRICES | {"excavation": 6, "disposal": 4, "fill": 10})
+    given = {"spots": [(100, 450, 1.5, 150 * 15)], "holes": [0, 200, 700], "next_tests": 1, "rates": rates}
+    test = planned([20], **given).next_tests.iloc[0]
+    assert 350 <= test["distance"] <= 400
+    assert test[["saving", "cost"]].tolist() == [150 * 15 * 20, 180]
+
+
+def test_pits_bound_a_long_section_that_one_result_sets():
+    given = {"columns": {"basis": "tests", "model_cbr": 9}, "holes": [1000], "treatment": ["3=600"], "next_tests": 4}
+    tests = planned([2], 2000, medians=[20], sd=0.5, parts=(1, 1, 1, 0), **given).next_tests
+    assert tests["distance"][:2].tolist() == [500, 1500]
