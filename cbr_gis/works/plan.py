@@ -81,7 +81,7 @@ def plan_works(
     sections, soft_spots = sections.reset_index(drop=True), soft_spots.reset_index(drop=True)
     areas = with_suitability(borrow_areas, spec.suitable_cbr)
     borrow = BorrowAreas(areas, {each.route.name: each.route for each in profiles}.values())
-    road, decided = _with_kinds(sections, profiles, decisions)
+    road, decided = _with_kinds(sections, profiles, decisions, spec.settings.threshold)
     job = Ways(Treatments(road, soft_spots, borrow, spec), profiles)
     ways = job.both()
     way = ways[-1 if spec.settings.proof_tested else 0]
@@ -116,11 +116,12 @@ def plan_works(
 
 
 def _with_kinds(
-    sections: pd.DataFrame, profiles: list[RouteProfile], decisions: Decisions
+    sections: pd.DataFrame, profiles: list[RouteProfile], decisions: Decisions, threshold: float
 ) -> tuple[pd.DataFrame, list[tuple[Decision, str, np.ndarray]]]:
     """The sections with what `Treatments` asks of them; and each decision with its strip and the rows that it sets.
 
     Treatment replaces the ground in a cutting, where there is no room to lay it on top, and where the soil is unfit.
+    A section that is mostly rock is still treated if the rest of it gives a weak design CBR.
     """
     ends, rows_of = (
         sections[["distance_from", "distance_to"]].to_numpy(float),
@@ -147,7 +148,7 @@ def _with_kinds(
         chainage_from=chainage[:, 0],
         chainage_to=chainage[:, 1],
         kind=np.where(np.isin(kind, ["", Treatment.NONE.value]), usual, kind),
-        rock=(unit == Unit.ROCK) & (sections["basis"] != Basis.FILL),
+        rock=(unit == Unit.ROCK) & (sections["basis"] != Basis.FILL) & (sections["design_cbr"] >= threshold),
         decided_kind=kind,
         decided_thickness=stated("thickness", np.nan),
         decided_source=stated("source", ""),

@@ -67,11 +67,13 @@ def _failures(row: Any, spec: Specification) -> Iterator[tuple[int, str]]:
         after = f"still below {missed} after treatment, at {row.effective_cbr:g}"
         yield Rank.ACT, after if treated else f"below {missed}, so it must be improved"
     sized = row.effective_cbr >= target > 0 or row.decided_thickness > 0
-    if spec.table and row.design_cbr < spec.table.lowest_cbr and not sized and not row.rock:
+    if spec.table and row.design_cbr < spec.table.lowest_cbr and not sized:
+        # It may be only the weakest tenth of the ground, which good material still covers.
+        weak = row.mean_cbr < spec.table.lowest_cbr or row.effective_cbr < spec.settings.threshold
         yield (
-            Rank.ACT,
+            Rank.ACT if weak else Rank.CHECK,
             f"CBR {row.design_cbr:g} is far below the {spec.table.below[0]:g} for which the table's thickest treatment "
-            "was made, so it needs a design of its own",
+            f"was made, so {'it needs a design of its own' if weak else 'check that it is enough'}",
         )
 
 

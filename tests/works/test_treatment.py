@@ -78,7 +78,7 @@ def test_the_source_that_meets_the_rule_is_taken_before_a_nearer_one():
 
 
 def test_ground_far_below_the_table_says_so():
-    ((section, text),) = cautions(planned([0.3, 2], treatment=TABLE), 1)
+    ((section, text),) = cautions(planned([0.3, 2, 0.9], medians=[0.4, 3, 3], treatment=TABLE), 1)
     assert section == 1
     assert text.startswith("CBR 0.3 is far below the 3 for which")
 
@@ -90,9 +90,9 @@ def test_a_rules_own_capping_is_billed(tmp_path):
     assert sections["material_cbr"][:2].tolist() == [10, 10]
 
 
-def test_cuttings_and_swelling_soil_are_replaced_and_rock_is_left():
-    columns = {"unit": ["fine", "expansive", "rock", "fine"]}
-    works = planned([4] * 4, treatment=TABLE, earthworks=["cut", "", "cut", ""], columns=columns)
+def test_cuttings_and_swelling_soil_are_replaced_and_sound_rock_is_left():
+    columns = {"unit": ["fine", "expansive", "rock", "rock"]}
+    works = planned([4, 4, 30, 4], treatment=["50=300"], earthworks=["cut", "", "cut", ""], columns=columns)
     assert works.sections["treatment"].tolist() == ["replace", "replace", "none", "cap"]
     assert billed(works) == {"excavation": 6000, "disposal": 6000, "capping": 9000}
 
