@@ -71,7 +71,7 @@ class KeptJob:
         outputs = self._write_geopackage(result, args.out, design) if draft else result.write(args.out)
         current = [name for name, entry in read_record(args.out).items() if entry.design == design]
         stale = [name for name in FILE_NAMES.values() if name not in current and (args.out / name).exists()]
-        return {"summary": result.summary(), "outputs": outputs, "stale": stale}
+        return {"summary": [], "outputs": outputs, "stale": stale}
 
     def _mapped(self, args: Namespace) -> CorridorMap:
         settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})

@@ -18,7 +18,6 @@ from ..description import NAME, icon
 from ..engine import engine_python
 from ..engine.process import EngineError
 from ..results import Results, earlier, group, wording
-from ..results.changes import Changes
 from ..results.geopackage import UnreadableResult
 from .canvas import MapLink
 from .deciding import Deciding
@@ -83,11 +82,11 @@ class Desktop(QObject):
         for each in (self.dock, self.section, self.sections, self.setup, self.toolbar, self):
             sip.delete(each)
 
-    def show_result(self, path: Path, changes: Changes | None = None, stale: Sequence[str] = ()) -> bool:
+    def show_result(self, path: Path, stale: Sequence[str] = ()) -> bool:
         """Load a corridor.gpkg as the project's result, and say whether it could be."""
         before = self.results.corridor
         try:
-            corridor = self.results.show(path, changes)
+            corridor = self.results.show(path)
         except UnreadableResult as error:
             self.results.restore()
             self._fail(str(error))
@@ -177,7 +176,7 @@ class Desktop(QObject):
             each.setToolTip(paragraphs([f"Undo: {name}" if name else "Undo the last decision"]))
 
     def _end_run(self, mapped: Mapped) -> None:
-        self.show_result(Path(mapped.outputs["gpkg"]), mapped.changes, mapped.stale)
+        self.show_result(Path(mapped.outputs["gpkg"]), mapped.stale)
 
     def _add_actions(self) -> None:
         theme = QgsApplication.getThemeIcon

@@ -193,12 +193,12 @@ class ResultsTab(QWidget):
 def _summary(corridor: Corridor, changes: str) -> str:
     """The design and its cost, then what must be acted on. What is about the input files comes last."""
     run, head, alerts = corridor.run, wording.headline(corridor), wording.alerts(corridor)
-    urgent = run.get("urgent", "").splitlines()
+    urgent, revised = (run.get(name, "").splitlines() for name in ("urgent", "revision_notes"))
     money = [run.get(name) for name in ("two_ways", "trade_off", "testing_worth")]
     record = json.loads(run["record"]) if "record" in run else {"Notes": run["notes"].splitlines()}
-    elsewhere = " ".join([*head, *urgent, *alerts, *filter(None, money), *record.get("Held-out check", ())])
+    elsewhere = " ".join([*head, *urgent, *revised, *alerts, *filter(None, money), *record.get("Held-out check", ())])
     parts = {
-        "Changes": [changes],
+        "Changes": revised or [changes],
         "Must be acted on": urgent,
         "Choices": money,
         "The ground": [each for each in run["summary"].splitlines() if each not in elsewhere],

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from .. import decisions
 from ..decisions import DecisionError
 from ..description import FILES, FOLDER
 from ..engine import KeptEngine, Result
-from ..engine.process import Cancelled, EngineError
+from ..engine.process import EngineError
 from ..inputs import Job
 from ..results import Results, earlier
 from ..results.changes import Changes, compare
@@ -39,7 +38,6 @@ class Mapped:
 
     outputs: Mapping[str, str]
     stale: Sequence[str]
-    changes: Changes | None
     job: Mapping[str, Any]
     """The form's state at its start."""
 
@@ -192,10 +190,7 @@ class Runs(QObject):
 
         def work(feedback: QgsProcessingFeedback) -> Mapped:
             done = earlier.keeping_earlier(out, partial(self._engine.run, arguments(feedback), feedback), kinds)
-            old, changes = earlier.baseline(out), None
-            with suppress(Cancelled, EngineError):  # The run stands, and the files have changed.
-                changes = old and compare(old, out / FILES["gpkg"], feedback, self._engine.run)
-            return Mapped(done["outputs"], done["stale"], changes, job)
+            return Mapped(done["outputs"], done["stale"], job)
 
         self._background.stop()
         self._results.release(out)
@@ -221,6 +216,7 @@ class Runs(QObject):
         if mapped:
             self._job = mapped.job
             self.mapped.emit(mapped)
+            self._compare_with_baseline(request.out)
         else:
             self._results.restore()
         if waiting and (mapped or error):
@@ -232,6 +228,12 @@ class Runs(QObject):
         elif not mapped:
             self.cancelled.emit()
         self.state_changed.emit()
+
+    def _compare_with_baseline(self, out: Path) -> None:
+        """In the kept engine, where it takes a moment. It cannot be cancelled, since that would lose the fit."""
+        if old := earlier.baseline(out):
+            work = partial(compare, old, out / FILES["gpkg"], QgsProcessingFeedback(), self._engine.run)
+            self.comparing.start("Comparing", lambda _: work(), self._end_comparison)
 
     def _end_comparison(self, changes: Changes | None, error: EngineError | None) -> None:
         if error:

@@ -39,15 +39,16 @@ class SectionEdits:
         """What was typed, or else the figure of the row's section, or of another."""
         section, cell = section or self.sections[row], self.holder(row, key)
         if cell and self.changes.get(cell, "") != "":
-            value = self.changes[cell]
-            return f"{value:g}" if isinstance(value, float) else value.split()[0] if key == "thickness" else value
+            new = self.changes[cell]
+            return f"{new:g}" if isinstance(new, float) else new.split()[0] if key == "thickness" else new
         if key in ("from", "to"):
             return self.corridor.notation.format(self.sections[row][f"chainage_{key}"])
         value = section.get({"cbr": "design_cbr", "kind": "treatment", "source": "borrow_area"}.get(key, key))
         if key == "unit":
             return wording.unit_text(section)
         if key in ("thickness", "volume") and value is not None:
-            return self.corridor.units[key].number(value).replace(",", "," if key == "volume" else "")
+            number = self.corridor.units[key].number(value)
+            return number if key == "volume" else number.replace(",", "")  # as it would be typed
         return f"{value:g}" if isinstance(value, float) else value or ""
 
     def type(self, row: int, key: str, text: str) -> None:

@@ -63,7 +63,7 @@ def among_standing(corridor: Corridor, entries: Sequence[Entry]) -> list[Entry]:
         for each in entries
         if "replaces" in each.values
     }
-    standing = {}
+    standing: dict[tuple[object, ...], Entry] = {}
     for row in corridor.file.rows("decisions", (), "applied AND kind IN (?, ?)", *_OF_A_LENGTH):
         was = {end: corridor.notation.format(row[f"chainage_{end}"]) for end in ("from", "to")}
         now = {end: moves.get((row["route"], row["strip"], text), text) for end, text in was.items()}

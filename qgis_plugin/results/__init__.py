@@ -41,7 +41,7 @@ class Results(QObject):
         """Whether the layers show a copy, until a run ends."""
         return self._copy is not None
 
-    def show(self, path: Path, changes: Changes | None = None) -> Corridor:
+    def show(self, path: Path) -> Corridor:
         """Put this result in the group. Raises UnreadableResult, and then changes nothing."""
         corridor = Corridor(path.absolute())
         self.releasing.emit()
@@ -52,7 +52,7 @@ class Results(QObject):
             group.show_layers(self._project, corridor)
         finally:
             self._project.layersRemoved.connect(self.follow_project)
-        self._set(corridor, changes)
+        self._set(corridor)
         return corridor
 
     def show_changes(self, changes: Changes) -> None:
@@ -106,10 +106,10 @@ class Results(QObject):
             source = group.source_in(layer, self._project.writePath(str(self.corridor.path)))
             element.firstChildElement("datasource").firstChild().setNodeValue(source)
 
-    def _set(self, corridor: Corridor | None, changes: Changes | None = None) -> None:
+    def _set(self, corridor: Corridor | None) -> None:
         earlier, self.corridor = self.corridor, corridor
         if earlier is not corridor:
-            self.changes = changes
+            self.changes = None
             self.changed.emit()
             if earlier:
                 earlier.close()

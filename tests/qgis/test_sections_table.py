@@ -136,7 +136,7 @@ def test_an_edit_to_the_rates_or_to_a_layer_is_noticed_and_gives_what_a_new_run_
     assert numbers(result) == numbers(tmp_path / "corridor.gpkg")
 
 
-def test_an_issue_is_kept_for_good_and_offered_as_the_previous_one(dock, window, result):
+def test_an_issue_is_kept_for_good_and_offered_as_the_previous_one(dock, desktop, result):
     def issue(revision):
         dock.issue_button.click()
         dialog = dock.findChildren(IssueDialog)[-1]
@@ -155,7 +155,8 @@ def test_an_issue_is_kept_for_good_and_offered_as_the_previous_one(dock, window,
     assert "P_01" in dock.hold.text() and dock.form.settings.values()["previous"] == str(kept / "corridor.gpkg")
     dock.run()
     settle(dock)
-    assert "Compared with issue P_01" in dock.results_tab.summary.toPlainText()
+    assert query(result, "SELECT DISTINCT held FROM design_sections") == [(1,)]
+    assert desktop.results.changes.old == kept / "corridor.gpkg"
     assert (kept / "map.html").exists()
 
 

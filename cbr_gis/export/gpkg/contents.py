@@ -7,6 +7,7 @@ from dataclasses import asdict, fields
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from cbr_gis import __version__
 from cbr_gis.alignment import Alignment, Route
@@ -59,8 +60,13 @@ def _drawn_alike(result: MapResult, other: MapResult) -> bool:
     return one == two and _same(result.alignment.layer(), other.alignment.layer())
 
 
-def _same(table: pd.DataFrame, other: object) -> bool:
-    return table is other or table.equals(other)
+def _same(table: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """`equals` alone would compare the shapes one by one."""
+    if table is other or "geometry" not in table:
+        return table is other or table.equals(other)
+    shapes = [pd.DataFrame(each)["geometry"].to_numpy() for each in (table, other)]
+    one, two = (pd.DataFrame(each).drop(columns="geometry") for each in (table, other))
+    return one.equals(two) and np.array_equal(*map(shapely.get_coordinates, shapes))
 
 
 def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
@@ -161,7 +167,7 @@ def _run(result: MapResult, shown: pd.DataFrame) -> dict[str, object]:
         "method": result.method,
         "design_rule": " ".join(result.design_basis),
         "pavement_basis": " ".join(result.pavement_basis),
-        "urgent": "\n".join(result.urgent),
+        **{name: "\n".join(getattr(result, name)) for name in ("urgent", "revision_notes")},
         "volume_design": result.volume_design,
         "volume_provisional": result.volume_provisional,
         "cost": result.cost,

@@ -20,7 +20,7 @@ _SIGNS = {"<": Marker.BELOW, ">": Marker.ABOVE}
 _SHAPES = {"circle": Marker.MEASURED, "square": Marker.OTHER_KIND, "diamond": Marker.PREDICTED}
 _KINDS = {kind: _SHAPES[shape] for kind, shape in PALETTE["SAMPLE_MARKERS"].items() if shape in _SHAPES}
 # For a result that is older than the engine's description of its long section.
-_PLAIN = {"low": 0.3, "high": 100, "ticks": [1, 10, 100, 3, 30], "labels": {"band": "90% band"}}
+_PLAIN: Record = {"low": 0.3, "high": 100, "ticks": [1, 10, 100, 3, 30], "labels": {"band": "90% band"}}
 _MEDIAN = pen(PALETTE["ACCENT"], 1.6)
 _OTHER_STRIP = pen(PALETTE["MUTED"])
 _THRESHOLD = pen(PALETTE["THRESHOLD"], 1.5, Qt.PenStyle.DashLine)
