@@ -71,7 +71,7 @@ def _alerts(result: MapResult) -> list[str]:
 def _record(result: MapResult) -> dict[str, list[str]]:
     """The foot of the page, under headings."""
     findings = filter(None, [result.weak_extent, result.two_ways, result.trade_off])
-    basis = {"Findings": list(findings), "Basis of the design": list(result.design_basis)}
+    basis = {"Findings": list(findings), "Basis of the design": [*result.design_basis, *result.pavement_basis]}
     return basis | wording.calculation_record(result)
 
 

@@ -6,13 +6,13 @@ import pandas as pd
 from cbr_gis.export.holes import labelled_holes
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
-from cbr_gis.result import MapResult
+from cbr_gis.result import ITEM_LABELS, MapResult
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 
 
 def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) -> dict[str, dict[str, Packed]]:
     """Tables for `readout.js` and `holes.js`. `samples` has the columns of `shown_samples` too."""
-    holes, strata, governing = labelled_holes(result), result.strata, result.governing
+    holes, strata, governing, pavement = labelled_holes(result), result.strata, result.governing, result.pavement
     return {
         "samples": {
             "name": texts(samples["sample_id"]),
@@ -37,14 +37,25 @@ def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) 
         "strata": {**_layers(strata, numbering), "soil": texts(strata["soil"])},
         "governing": {
             **_layers(governing, numbering),
-            "route": integers(numbering.route(governing)),
-            "strip": integers(numbering.strip(governing)),
-            **{end: floats(governing[f"distance_{end}"], "f8") for end in ("from", "to")},
+            **_extents(governing, numbering),
             "result": texts(governing["result"]),
             "weak": integers(governing["weak"]),
         },
+        "pavement": {
+            **_extents(pavement, numbering),
+            "layer": texts(pavement["layer"].replace(ITEM_LABELS)),
+            "thickness": floats(pavement["thickness"]),
+        },
         "stretches": {"reason": texts(numbering.lengths(result.low_stretches)["reason"])},
         "softSpots": {"reason": texts(numbering.lengths(result.soft_spots)["reason"])},
+    }
+
+
+def _extents(table: pd.DataFrame, numbering: Numbering) -> dict[str, Packed]:
+    return {
+        "route": integers(numbering.route(table)),
+        "strip": integers(numbering.strip(table)),
+        **{end: floats(table[f"distance_{end}"], "f8") for end in ("from", "to")},
     }
 
 

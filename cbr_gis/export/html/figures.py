@@ -16,6 +16,7 @@ class Figure(NamedTuple):
     heading: str
     value: str
     sentences: list[str]
+    of: str = ""
 
 
 def figures(result: MapResult) -> list[Figure]:
@@ -32,9 +33,12 @@ def _built(result: MapResult) -> Figure:
         for kind, rows in sections[sections["thickness"] > 0].groupby("treatment")
     ] or ["No section needs treatment." if result.treated else "No treatment table was given."]
     sentences.append(f"{count(len(spots), 'soft spot')} dug out." * bool(len(spots)))
+    if len(result.pavement):
+        depths = result.pavement.groupby(["route", "strip", "section"])["thickness"].sum()
+        sentences.append(f"Pavement, {_range(depths, units.thickness)}.")
     if math.isnan(result.volume_design):
         return Figure("Design CBR", _range(sections["design_cbr"], Unit("%", pattern="g")), sentences)
-    return Figure("What is built", units.volume.text(result.volume_design), sentences)
+    return Figure("What is built", units.volume.text(result.volume_design), sentences, "of earthworks")
 
 
 def _cost(result: MapResult) -> Figure:
@@ -44,7 +48,12 @@ def _cost(result: MapResult) -> Figure:
     if not result.priced:
         return Figure("Cost", "Not priced", ["No rates were given.", unsampled])
     names = ", ".join(ITEM_LABELS.get(item, item).lower() for item in result.unpriced)
-    covers = f"Leaves out what has no rate: {names}." if names else "Firm and provisional."
+    left_out = [f"what has no rate ({names})"] * bool(names) + ["some sections' pavement"] * bool(result.unpaved)
+    covers = (
+        f"Leaves out {' and '.join(left_out)}."
+        if left_out
+        else f"Firm and provisional{', with the pavement' * bool(len(result.pavement))}."
+    )
     return Figure("Cost", result.money(result.cost), [covers, unsampled])
 
 

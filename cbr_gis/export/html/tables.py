@@ -2,10 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 from cbr_gis.export.columns import NO_NUMBER, Column, Detail, Schedule
 from cbr_gis.export.html.numbering import Numbering
@@ -14,10 +17,13 @@ from cbr_gis.export.schedules import schedules, set_aside
 from cbr_gis.result import MapResult
 
 MOST_ROWS = 3000
-_MOST_COLUMNS = 8  # that a phone has room for
-_LONGEST_WORD = 9
+_ROOM = 60  # digits that fit across a phone
+_LONGEST_WORD = 12  # a longer one may break, and counts as `_BROKEN_WORD`
+_BROKEN_WORD = 9
+_WANTED = ("treatment", "rate")  # before the other columns that need a screen
+_MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revisions")  # the rest are under "More"
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
-_LAST = ("quantities", "set_aside")
+_LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
 _WORST_FIRST = {
     "design_sections": {"design_cbr": True},
     "soft_spots": {"volume": False},
@@ -32,12 +38,14 @@ class Table:
     schedule: Schedule
     total: int
 
-    @property
+    @cached_property
     def columns(self) -> list[Column]:
-        """The figures that get a column: the most wanted, in the schedule's order."""
+        """The figures that get a column: a phone's, and the most wanted of the rest that fit beside them."""
         short = [column for column in self.schedule.shown(Detail.SCREEN) if not column.remark]
-        wanted = {column.name for column in sorted(short, key=lambda column: column.detail)[:_MOST_COLUMNS]}
-        return [column for column in short if column.name in wanted]
+        ranked = sorted(short, key=lambda column: (column.detail, column.name not in _WANTED))
+        fits = np.cumsum([_width(column) for column in ranked]) <= _ROOM
+        kept = {column.name for column, room in zip(ranked, fits, strict=True) if room or column.detail == Detail.PHONE}
+        return [column for column in short if column.name in kept]
 
     @property
     def needs_attention(self) -> bool:
@@ -45,29 +53,48 @@ class Table:
         lapsed = self.schedule.layer == "decisions" and (self.schedule.rows["outcome"] != "").any()
         return bool(lapsed) or self.schedule.layer == "weak_unmapped"
 
-    def text_columns(self) -> list[tuple[int, bool]]:
-        """The position of each, from 1, and whether it has a word that must break to leave room for the others."""
-        return [
-            (position, any(len(word) > _LONGEST_WORD for cell in set(column.cells) for word in cell.split()))
-            for position, column in enumerate(self.columns, 1)
-            if not column.numeric
-        ]
+    @property
+    def is_main(self) -> bool:
+        """Whether its tab shows before the reader asks for more."""
+        return self.schedule.layer in _MAIN or self.needs_attention
 
-    def rows(self) -> list[tuple[tuple[str, ...], str, str, str]]:
-        """For each row its cells, its remarks, what it shows only once chosen or on paper, and its kind."""
-        columns, count = self.columns, len(self.schedule.rows)
-        named = {column.name for column in columns}
-        others = [column for column in self.schedule.shown(Detail.SHEET) if column.name not in named]
-        remarks: list[list[str]] = []
-        figures: list[list[str]] = []
-        for column in others:
-            cells = _labelled(column, column.name != "reason")
+    def markup(self) -> Markup:
+        """The headings, and a `tbody` for each row: its figures, and under them its remarks."""
+        columns, starts = self.columns, [_cell_class(column) for column in self.columns]
+        headings = (
+            f'<th{start} scope="col" tabindex="0" title="Sort">{escape(column.heading)}'
+            for column, start in zip(columns, starts, strict=True)
+        )
+        cells = (
+            [f"<td{start}>{escape(cell)}" for cell in column.cells]
+            for column, start in zip(columns, starts, strict=True)
+        )
+        lines = [f"<thead><tr>{''.join(headings)}"]
+        for kind, remarks, more, *row in zip(self._kinds(), *self._remarks(), *cells, strict=True):
+            under = (
+                f'<tr class="{"remarks" if remarks else "remarks more"}"><td colspan="{len(columns)}">{remarks}{more}'
+            )
+            lines.append(f'<tbody tabindex="0" class="{kind}"><tr>{"".join(row)}{under if remarks or more else ""}')
+        return Markup("\n".join(lines))
+
+    def _remarks(self) -> tuple[list[str], list[str]]:
+        """For each row, the paragraphs that it always shows, and those that it shows once chosen or on paper."""
+        named, blank = {"section", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
+        always, more = [blank], [blank]
+        for column in self.schedule.shown(Detail.SHEET):
+            if column.name in named:
+                continue
+            label = "" if column.name == "reason" else f"{column.heading}: "
+            cells = ["" if cell in ("", NO_NUMBER) else escape(label + cell) for cell in column.cells]
             if column.name == "reason" and (usual := _usual(cells)):
-                figures.insert(0, [cell if cell == usual else "" for cell in cells])
+                more.insert(0, [cell if cell == usual else "" for cell in cells])
                 cells = ["" if cell == usual else cell for cell in cells]
-            (remarks if column.remark else figures).append(cells)
-        rows = zip(*(column.cells for column in columns), strict=True)
-        return list(zip(rows, _joined(remarks, count), _joined(figures, count), self._kinds(), strict=True))
+            if column.remark:
+                always.append([cell and f"<p>{cell}" for cell in cells])
+            else:
+                more.append(cells)
+        figures = (" · ".join(filter(None, cells)) for cells in zip(*more, strict=True))
+        return list(map("".join, zip(*always, strict=True))), [text and f'<p class="more">{text}' for text in figures]
 
     def _kinds(self) -> list[str]:
         rows = self.schedule.rows
@@ -89,8 +116,9 @@ class Table:
 
 def page_tables(result: MapResult) -> list[Table]:
     """Every tab, in order."""
-    every = sorted([*schedules(result), set_aside(result)], key=lambda schedule: schedule.layer in _LAST)
-    return [Table(_worst(each), len(each.rows)) for each in every if len(each.rows) or each.layer in _ALWAYS_SHOWN]
+    every = [each for each in (*schedules(result), set_aside(result)) if each.layer not in _LEFT_OUT]
+    tables = [Table(_worst(each), len(each.rows)) for each in every if len(each.rows) or each.layer in _ALWAYS_SHOWN]
+    return sorted(tables, key=lambda table: not table.is_main)
 
 
 def _worst(schedule: Schedule) -> Schedule:
@@ -102,16 +130,23 @@ def _worst(schedule: Schedule) -> Schedule:
     return schedule.take(sorted(ranked.index[:MOST_ROWS]))
 
 
-def _labelled(column: Column, with_heading: bool) -> list[str]:
-    label = f"{column.heading}: " * with_heading
-    return ["" if cell in ("", NO_NUMBER) else label + cell for cell in column.cells]
+def _longest_word(column: Column) -> int:
+    words = column.cells if column.numeric else " ".join(set(column.cells)).split()
+    return max(map(len, words), default=0)
+
+
+def _width(column: Column) -> float:
+    """In digits, with the gap to the next. Headings are in smaller type."""
+    word = _longest_word(column)
+    cells = word if column.numeric else (_BROKEN_WORD if word > _LONGEST_WORD else word) + 0.5
+    return max(cells, 0.9 * max(map(len, column.heading.split()))) + 0.7
+
+
+def _cell_class(column: Column) -> str:
+    return "" if column.numeric else f' class="text{" long" * (_longest_word(column) > _LONGEST_WORD)}"'
 
 
 def _usual(reasons: list[str]) -> str:
     """A reason that most rows share would only hide the others."""
     reason, rows = Counter(reasons).most_common(1)[0] if reasons else ("", 0)
     return reason if rows > max(3, len(reasons) / 2) else ""
-
-
-def _joined(columns: list[list[str]], count: int) -> list[str]:
-    return [" · ".join(filter(None, cells)) for cells in zip(*columns, [""] * count, strict=True)]

@@ -40,8 +40,15 @@ def colours_on_map(page, start, end, down=0):
     return {"#" + bytes(screen.getpixel((x, int(y + down)))).hex() for x in range(int(left), int(right) + 1)}
 
 
+def all_tabs(page):
+    if (more := page.locator("#more-tabs")).is_visible():
+        more.click()
+    return page.get_by_role("tab").all()
+
+
 def open_tab(page, title):
     """Open a schedule, and return its rows."""
+    all_tabs(page)
     page.get_by_role("tab", name=title, exact=False).filter(has_text=title).last.click()
     return page.locator(".schedule.chosen tbody:visible")
 

@@ -13,7 +13,17 @@ from cbr_gis.export import palette
 from cbr_gis.export.html import tables
 from cbr_gis.messages import WarningNote
 from tests.export.awkward_job import NAMES, SPUR
-from tests.export.page.browsing import PHONE, colours_on_map, column, find, in_section, on_map, on_section, open_tab
+from tests.export.page.browsing import (
+    PHONE,
+    all_tabs,
+    colours_on_map,
+    column,
+    find,
+    in_section,
+    on_map,
+    on_section,
+    open_tab,
+)
 from tests.jobs import pits, small_job
 
 
@@ -186,7 +196,7 @@ def test_a_row_that_is_clicked_stays_in_view_when_the_holes_open_below_it(show, 
 
 def test_the_design_stays_on_the_map_whichever_tab_is_open(show, small_map):
     page = show(small_map)
-    for tab in page.get_by_role("tab").all():
+    for tab in all_tabs(page):
         tab.click()
         assert palette.TREATMENT in colours_on_map(page, 1700, 1900, down=33), tab.text_content()
 

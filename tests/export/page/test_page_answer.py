@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import cbr_gis
 from cbr_gis.export.html.figures import figures
-from tests.export.page.browsing import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, on_map
+from tests.export.page.browsing import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, column, on_map, on_section, open_tab
 from tests.jobs import pits, small_job
 
 
@@ -43,7 +43,7 @@ def test_the_first_screen_answers_a_managers_four_questions(show, priced_map, de
     expect(page.locator(".figure")).to_contain_text(
         [
             "Capping, 300 to 600 mm, on 1.25 km. Stabilise, 350 mm, on 0.50 km.",
-            "no rate: stabilisation. 78% of the bill is on unsampled road.",
+            "no rate (stabilisation). 78% of the bill is on unsampled road.",
             "500 m³ more, if found on site (80% range 100 to 1,200 m³)",
             "A blanket is 100,000 EUR; tested, 65,000 EUR plus the testing.",
         ]
@@ -53,6 +53,18 @@ def test_the_first_screen_answers_a_managers_four_questions(show, priced_map, de
 def test_with_no_rates_the_figures_are_volumes_and_nothing_reads_as_free(priced_map):
     unpriced = replace(priced_map, quantities=priced_map.quantities.assign(cost=np.nan))
     assert [figure.value for figure in figures(unpriced)] == ["9,000 m³", "Not priced", "+500 m³", "6,000 m³"]
+
+
+def test_the_bill_is_listed_to_its_total_and_a_place_gives_its_pavement(show, demo_map):
+    page = show(demo_map)
+    open_tab(page, "Bill")
+    assert len(column(page, "Item")) == len(demo_map.bill)
+    expect(page.locator("#bill tfoot tr").last).to_have_text(f"Total{demo_map.cost:,.2f}")
+    page.mouse.move(*on_section(page, 200))
+    layers = demo_map.pavement.query("distance_from == 0").set_index("layer")["thickness"]
+    expect(page.locator("#readout")).to_contain_text(
+        f"Base {layers['base']:.0f} mm · Sub-base {layers['sub_base']:.0f} mm"
+    )
 
 
 def test_a_proof_tested_design_says_at_the_top_what_the_formation_must_meet(show):

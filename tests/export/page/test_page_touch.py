@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.export.page.browsing import PHONE, PHONE_ON_ITS_SIDE, in_section, on_map, on_section, open_tab
+from tests.export.page.browsing import PHONE, PHONE_ON_ITS_SIDE, all_tabs, in_section, on_map, on_section, open_tab
 
 BOTH_WAYS_UP = pytest.mark.parametrize("device", [PHONE, PHONE_ON_ITS_SIDE], ids=["portrait", "landscape"])
 
@@ -88,11 +88,14 @@ def test_a_row_brings_the_map_into_view_with_its_reason(show, small_map):
     expect(page.locator("#holes").get_by_text(small_map.low_stretches["reason"][0])).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("width", [390, 1280])
 @pytest.mark.parametrize("job", ["demo_map", "network_map"])
-def test_no_schedule_is_wider_than_the_screen(show, job, request):
-    page = show(request.getfixturevalue(job), PHONE)
+def test_no_schedule_is_wider_than_the_screen(show, job, width, request):
+    page = show(request.getfixturevalue(job), PHONE | {"viewport": {"width": width, "height": 844}})
     expect(page.locator("#answer")).to_be_in_viewport()
-    for tab in page.get_by_role("tab").all():
+    for tab in all_tabs(page):
         tab.tap()
-        assert page.locator(".schedule.chosen").evaluate("panel => panel.scrollWidth - panel.clientWidth") == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.locator(".schedule.chosen").evaluate("panel => panel.scrollWidth - panel.clientWidth") == 0, (
+            tab.text_content()
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") == width

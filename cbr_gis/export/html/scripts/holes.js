@@ -3,17 +3,10 @@
 const MOST_HOLES_LISTED = 50;
 
 /** The rows of `details.governing` for a place or a length, in a list for each hole. Weak holes come first, and pits before probes. */
-function governingHoles({ route, strip, from, to }) {
+function governingHoles(extent) {
   const { governing, holes } = details,
-    touch = to > from ? 0.02 : -0.02; // a neighbour that only touches a length is not in it
-  const rows = rowsWhere(
-    governing,
-    (i) =>
-      governing.route[i] === route.number &&
-      (!strip || [-1, strip.number].includes(governing.strip[i])) &&
-      governing.from[i] < to - touch &&
-      governing.to[i] > from + touch,
-  );
+    { from, to } = extent,
+    rows = rowsOver(governing, extent);
   const isProbe = (i) => holes.peat[governing.hole[i]] >= 0;
   const away = (i) =>
     to > from ? holes.distance[governing.hole[i]] : Math.abs(holes.distance[governing.hole[i]] - from);
@@ -114,7 +107,7 @@ function governingParts(extent, showLog) {
   const found = governingHoles(extent),
     more = found.length - MOST_HOLES_LISTED;
   return [
-    extent.remarks && paragraph("", extent.remarks),
+    ...(extent.remarks ?? []).map((remark) => remark.cloneNode(true)),
     ...(extent.to > extent.from ? [] : roadLines({ route: extent.route, distance: extent.from })),
     create("h3", {}, found.length ? "Holes that govern here" : "No hole is near enough to govern here."),
     ...found.slice(0, MOST_HOLES_LISTED).map((rows) => governingEntry(rows, showLog)),

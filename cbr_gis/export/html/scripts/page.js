@@ -34,8 +34,9 @@ function showSection(route, from, to) {
 
 /** Show in the long section what the map has in sight: of the same route if it can, or if that was chosen. */
 function followMap(preferred = section.route ?? routes[0]) {
-  const route = state.route ?? [preferred, ...routes].find((each) => plan.inSight(each)) ?? preferred;
-  showSection(route, ...(plan.inSight(route) ?? [0, route.length]));
+  const frame = new Frame(map),
+    route = state.route ?? [preferred, ...routes].find((each) => frame.inSight(each)) ?? preferred;
+  showSection(route, ...(frame.inSight(route) ?? [0, route.length]));
 }
 
 /** A length that is long enough to draw, moved to lie within its route. */
@@ -134,7 +135,7 @@ function chooseTab(tab) {
 function chooseRow({ route, strip, from, to, hole }, remarks) {
   const extent = extentOf(routes[route], from, to, strip);
   // On a phone the row scrolls out of sight, so its remarks come along.
-  if (extent || hole >= 0) goTo(extent && { ...extent, remarks: !isWide() && remarks }, hole);
+  if (extent || hole >= 0) goTo(extent && { ...extent, remarks: isWide() ? [] : remarks }, hole);
 }
 
 /** Go to one of some places, each with an `extent` and perhaps a `hole`. Asked for again, it goes to the next. */

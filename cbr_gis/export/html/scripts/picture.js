@@ -203,25 +203,29 @@ class Picture {
     }
   }
 
-  /** A bracket for each section. The longest is labelled first and in full, so that every strip is named. */
+  /** A bracket for each section. The longest in sight is labelled first, and names the strip; then the weakest. */
   paintSections({ route, number, name, sections }, from, to) {
     const { pen, frame } = this,
       out = OFFSETS.section + BETWEEN_STRIPS * Math.floor(Math.abs(across(number))),
       at = (...offsets) => offsets.map((offset) => (out + offset) * sideOf(number)),
+      [first, last] = frame.inSight(route) ?? [from, to],
       seen = [];
     eachLength(sections, from, to, (start, end, i) => {
-      const bracket = [frame.line(route, start, end, this.fromCentre(...at(0)))];
+      const bracket = [frame.line(route, start, end, this.fromCentre(...at(0)))],
+        ends = [start, end].map((distance) => clamp(distance, first, last)),
+        pixels = (ends[1] - ends[0]) / frame.metresPerPixel;
       if (sections.thickness[i] > 0) strokeLines(pen, bracket, colours.treatment, 8);
       strokeLines(pen, bracket, colours.design, 1);
-      seen.push({ start, end, i, pixels: (end - start) / frame.metresPerPixel });
+      seen.push({ start, end, i, pixels, middle: (ends[0] + ends[1]) / 2 });
     });
-    for (const [n, { start, end, i, pixels }] of seen.sort((a, b) => b.pixels - a.pixels).entries()) {
-      if (n && pixels < 4) break;
+    const [longest, ...others] = seen.sort((a, b) => b.pixels - a.pixels),
+      weakest = others.filter(({ pixels }) => pixels >= 4).sort((a, b) => sections.cbr[a.i] - sections.cbr[b.i]);
+    for (const [n, { start, end, i, pixels, middle }] of (longest ? [longest, ...weakest] : []).entries()) {
       for (const limit of [start, end]) this.tick(route, limit, at(-4, 4), "", colours.design, true);
       const named = `${name && `${name}: `}Design CBR ${sections.cbr[i]}`,
         full = joined(named, treatmentText(sections, i));
       const text = [full, named].find((each) => pixels > 7 * each.length) ?? (n ? `${sections.cbr[i]}` : named);
-      this.tick(route, (start + end) / 2, at(3, 3), text, colours.design, true);
+      this.tick(route, middle, at(3, 3), text, colours.design, true);
     }
   }
 

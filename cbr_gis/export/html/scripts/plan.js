@@ -11,6 +11,7 @@ class Frame {
     const pixel = (east) => crs.transformation.transform(L.point(data.origin[0] + east, data.origin[1]), zoom);
     this.scale = (pixel(1e5).x - pixel(0).x) / 1e5;
     this.zero = pixel(0).subtract(corner);
+    this.corners = [[0, 0], map.getSize()].map((point) => map.containerPointToLayerPoint(point));
     const centre = map.getCenter(),
       beside = map.unproject(map.project(centre).add([1, 0]));
     this.metresPerPixel = map.distance(centre, beside);
@@ -28,6 +29,12 @@ class Frame {
     const [west, north] = this.metres(corner),
       [east, south] = this.metres(opposite);
     return [west, south, east, north];
+  }
+
+  /** The first and last distance of a route that are in sight, or null. */
+  inSight(route) {
+    const parts = route.inside(this.box(...this.corners));
+    return parts.length ? [parts[0][0], parts.at(-1)[1]] : null;
   }
 
   /** The unit vector to the right of a route, smoothed so that a line `offset` pixels away makes no loops. */
@@ -156,14 +163,6 @@ class Plan {
       baseMap &&
       L.tileLayer(baseMap.address, { attribution: baseMap.credit, maxNativeZoom: baseMap.deepest, maxZoom: 22 });
     this.tiles?.on({ tileerror: () => noteFailure(true), tileload: () => noteFailure(false) }).addTo(this.map);
-  }
-
-  /** The first and last distance of a route that are in sight, or null. */
-  inSight(route) {
-    const { map } = this,
-      corners = [[0, 0], map.getSize()].map((point) => map.containerPointToLayerPoint(point));
-    const parts = route.inside(new Frame(map).box(...corners));
-    return parts.length ? [parts[0][0], parts.at(-1)[1]] : null;
   }
 
   /** The place on a road that a pointer means, with the sample or hole there, or null. */

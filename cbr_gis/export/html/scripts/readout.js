@@ -5,8 +5,16 @@ const MOST_HOLES_READ = 3;
 
 const flagLine = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
 
-const designLine = ({ sections }, i) =>
-  paragraph("design", joined(`Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`, treatmentText(sections, i)));
+/** What is built in a section. */
+function designLines(strip, i) {
+  const { route, sections } = strip,
+    { pavement } = details;
+  const layers = rowsOver(pavement, { route, strip, from: sections.from[i], to: sections.to[i] }).map(
+    (row) => `${pavement.layer[row]} ${quantityText(pavement.thickness[row], "thickness")}`,
+  );
+  const cbr = `Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`;
+  return [paragraph("design", joined(cbr, treatmentText(sections, i))), paragraph("", joined(...layers))];
+}
 
 /** A soft spot is mapped as weak whatever the model predicts, so it has no prediction to quote. */
 function softSpotLines({ softSpots }, i) {
@@ -43,7 +51,7 @@ function roadLines({ route, distance }) {
       spot = route.rowAt(strip.softSpots, distance);
     return [
       strip.name && paragraph("strip", strip.name),
-      section >= 0 && designLine(strip, section),
+      ...designLines(strip, section),
       ...(spot >= 0 ? softSpotLines(strip, spot) : groundLines(strip, distance)),
     ];
   });

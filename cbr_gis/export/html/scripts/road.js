@@ -44,6 +44,13 @@ function pointsBetween(table, from, to) {
   return Array.from({ length: firstAbove(table.distance, to + 0.5) - first }, (_, i) => first + i);
 }
 
+/** The rows of a table of `details` that apply to a place or a length. One that only touches a length is not in it. */
+function rowsOver(table, { route, strip, from, to }) {
+  const touch = to > from ? 0.02 : -0.02;
+  const onStrip = (i) => table.route[i] === route.number && (!strip || [-1, strip.number].includes(table.strip[i]));
+  return rowsWhere(table, (i) => onStrip(i) && table.from[i] < to - touch && table.to[i] > from + touch);
+}
+
 /** A route, and the points on it. */
 class Route {
   constructor(number, tables) {

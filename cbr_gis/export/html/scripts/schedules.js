@@ -10,6 +10,7 @@ class Schedules {
     const tabs = [...card.querySelectorAll("[role=tab]")],
       panels = [...card.querySelectorAll("[role=tabpanel]")];
     Object.assign(this, { tabs, panels });
+    element("more-tabs").addEventListener("click", () => card.classList.add("all-tabs"));
     panels.forEach((panel, number) => {
       const { ranks, ...places } = data.schedules[panel.id];
       const rows = [...panel.querySelectorAll("tbody")];
@@ -27,7 +28,7 @@ class Schedules {
         this.mark(rows[row]);
         on.row(
           mapValues(panel.places, (column) => column[row]),
-          rows[row].rows[1]?.textContent,
+          [...rows[row].querySelectorAll("p")],
         );
       });
     });
@@ -54,7 +55,7 @@ class Schedules {
     const order = panel.rows
       .map((_, row) => row)
       .sort((a, b) => !ranks[a] - !ranks[b] || direction * (ranks[a] - ranks[b]));
-    panel.querySelector("table").append(...order.map((row) => panel.rows[row]));
+    panel.querySelector("tfoot").before(...order.map((row) => panel.rows[row]));
   }
 
   /** Show the rows of one route, with those that belong to none; or all rows. Paper always has them all. */
@@ -64,6 +65,7 @@ class Schedules {
         const own = panel.places.route[i];
         return !row.classList.toggle("elsewhere", Boolean(route) && own >= 0 && own !== route.number);
       });
+      panel.querySelector("tfoot").classList.toggle("elsewhere", Boolean(route)); // totals are of the whole job
       panel.querySelector(".none").hidden = shown.length > 0;
       const count = this.tabs[number].querySelector("small");
       count.textContent = route ? shown.length.toLocaleString("en-GB") : count.dataset.total;
