@@ -18,7 +18,7 @@ from cbr_gis.export.columns import Detail
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import schedules
 from cbr_gis.messages import listing
-from cbr_gis.result import Evidence
+from cbr_gis.result import Evidence, Unit
 
 if TYPE_CHECKING:
     import folium
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _STYLE = ("color", "fillColor", "weight", "dashArray", "radius")
 _LIVE_TEXT = "{%#"  # folium renders a map's own output as a template, so "{" before one of these would run
+_UNITS_ROW = 0.05  # of the axes' height, under the plot
 _SHAPES = {"diamond": ("D", 10), "square": ("s", 22), "circle": ("o", 30)}  # Matplotlib's marker, and its area
 
 
@@ -84,8 +85,13 @@ def _layers(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDat
             cells = {column.heading: column.cells for column in schedule.shown(Detail.SCREEN)}
             layer = gpd.GeoDataFrame(cells, geometry=schedule.rows["geometry"].to_numpy(), crs=result.alignment.crs)
             listed[schedule.layer] = layer
+    units = listed["ground_units"]
+    unit_colours = (
+        result.ground_units["unit"].map(palette.UNIT_COLOURS).to_numpy()[: len(units)]
+    )  # none, if all are unknown
     levels = [palette.LEVEL_COLOURS[level] + "80" for level in result.low_stretches["level"]]
     return [
+        ("Ground units", units.assign(color=unit_colours, weight=30), False),
         ("Design sections", listed["design_sections"].assign(color=palette.CASING, weight=9), True),
         ("Weak stretches", listed["low_stretches"].assign(color=levels, weight=22), True),
         ("Soft spots", listed["soft_spots"].assign(color=palette.SOFT_SPOT, weight=15), True),
@@ -215,11 +221,17 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
         return layer[(layer["route"] == road.name) & (layer["strip"] == strip)]
 
     labels, (low, high) = long_section.labels(result), long_section.cbr_range(result)
-    _plot_lengths(ax, own(result.profile), own(result.low_stretches), own(result.soft_spots))
+    _plot_lengths(ax, own(result.profile), own(result.low_stretches), own(result.soft_spots), own(result.ground_units))
     _plot_profile(ax, own(result.profile), own(result.design_sections), low, labels)
     ax.axhline(result.settings.threshold, color=palette.THRESHOLD, linestyle="--", lw=1, label=labels["threshold"])
     _plot_samples(ax, result, road, strip, low)
-    ax.set(xlim=(0, road.length), xlabel="Chainage", yscale="log", ylim=(low, high), ylabel=labels["axis"])
+    ax.set(
+        xlim=(0, road.length),
+        xlabel="Chainage",
+        yscale="log",
+        ylim=(low / (high / low) ** (1.5 * _UNITS_ROW), high),
+        ylabel=labels["axis"],
+    )
     _label_axes(ax, result, road)
     ax.set_title(
         "\n".join([", ".join(filter(None, [road.name, strip])), *result.warnings]), size="medium", parse_math=False
@@ -228,7 +240,9 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
     return ax
 
 
-def _plot_lengths(ax: Axes, steps: pd.DataFrame, stretches: pd.DataFrame, spots: pd.DataFrame) -> None:
+def _plot_lengths(
+    ax: Axes, steps: pd.DataFrame, stretches: pd.DataFrame, spots: pd.DataFrame, units: pd.DataFrame
+) -> None:
     def bars(rows: pd.DataFrame, heights: tuple[float, float], label: str, **style: Any) -> None:
         spans = list(zip(rows["distance_from"], rows["distance_to"] - rows["distance_from"], strict=True))
         if spans:
@@ -238,7 +252,9 @@ def _plot_lengths(ax: Axes, steps: pd.DataFrame, stretches: pd.DataFrame, spots:
     bars(gaps, (0, 1), palette.UNSAMPLED_LABEL, facecolor="none", edgecolor=palette.UNSAMPLED, hatch="///")
     for level, label in palette.LEVEL_LABELS.items():
         bars(stretches[stretches["level"] == level], (0, 1), label, facecolor=palette.LEVEL_COLOURS[level], alpha=0.18)
-    bars(spots, (0, 0.04), palette.SOFT_SPOT_LABEL, facecolor=palette.SOFT_SPOT)
+    bars(spots, (0.97, 0.03), palette.SOFT_SPOT_LABEL, facecolor=palette.SOFT_SPOT)
+    for unit in Unit if (units["unit"] != Unit.UNKNOWN).any() else ():
+        bars(units[units["unit"] == unit], (0, _UNITS_ROW), unit.label, facecolor=palette.UNIT_COLOURS[unit], zorder=2)
 
 
 def _plot_profile(ax: Axes, steps: pd.DataFrame, sections: pd.DataFrame, foot: float, labels: dict[str, str]) -> None:

@@ -49,6 +49,7 @@ def write(result: MapResult, path: Path) -> None:
         labels=data["longSection"]["labels"],
         record=_record(result),
         alerts=_alerts(result),
+        ground=data["ground"].values(),
         strips=data["strips"],
         present=_present(result, samples, data),
         tables=tables,

@@ -6,13 +6,14 @@ import pandas as pd
 from cbr_gis.export.holes import labelled_holes
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
-from cbr_gis.result import ITEM_LABELS, MapResult
+from cbr_gis.result import ITEM_LABELS, MapResult, Rank
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 
 
 def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) -> dict[str, dict[str, Packed]]:
     """Tables for `readout.js` and `holes.js`. `samples` has the columns of `shown_samples` too."""
     holes, strata, governing, pavement = labelled_holes(result), result.strata, result.governing, result.pavement
+    urgent = result.cautions[(result.cautions["rank"] == Rank.ACT) & (result.cautions["accepted"] == "")]
     return {
         "samples": {
             "name": texts(samples["sample_id"]),
@@ -46,6 +47,8 @@ def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) 
             "layer": texts(pavement["layer"].replace(ITEM_LABELS)),
             "thickness": floats(pavement["thickness"]),
         },
+        "urgent": {**_extents(urgent, numbering), "text": texts(urgent["text"])},
+        "units": {"reason": texts(numbering.lengths(result.ground_units)["reason"])},
         "stretches": {"reason": texts(numbering.lengths(result.low_stretches)["reason"])},
         "softSpots": {"reason": texts(numbering.lengths(result.soft_spots)["reason"])},
     }

@@ -11,7 +11,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.export import long_section, palette
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, differences, floats, integers, predictions, texts
-from cbr_gis.result import Evidence, MapResult, Treatment
+from cbr_gis.result import Evidence, MapResult, Rank, Treatment, Unit
 
 MOST_STEPS = 120_000
 _WORST = {"cbr_p05": np.minimum, "cbr_p10": np.minimum, "cbr_p50": np.minimum, "cbr_p95": np.maximum}
@@ -41,6 +41,7 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
         "treatments": {kind: kind.label for kind in Treatment},
         "labels": {"unsampled": palette.UNSAMPLED_LABEL, "highFill": palette.HIGH_FILL_LABEL} | palette.LEVEL_LABELS,
         "longSection": long_section.described(result, samples),
+        "ground": _ground(result),
         "cbrColours": views[0].classes.colours,
         "soilColours": palette.SOIL_COLOURS,
         "views": [
@@ -62,6 +63,13 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
         },
         "ofStrips": _lengths(result, numbering, views),
     }
+
+
+def _ground(result: MapResult) -> dict[str, dict[str, str]]:
+    """The job's kinds of ground unit, from the worst; none if no ground is known."""
+    found = set(result.ground_units["unit"])
+    units = [unit for unit in Unit if unit in found and found != {Unit.UNKNOWN}]
+    return {unit: {"label": unit.label, "colour": palette.UNIT_COLOURS[unit]} for unit in units}
 
 
 class _Canvas:
@@ -152,9 +160,8 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
         ends = {end: floats(rows[f"distance_{end}"], "f8") for end in ("from", "to")}
         return _grouped(rows, groups, **ends, **columns)
 
-    stretches, sections, spots = map(
-        numbering.lengths, (result.low_stretches, result.design_sections, result.soft_spots)
-    )
+    layers = (result.low_stretches, result.design_sections, result.soft_spots, result.ground_units)
+    stretches, sections, spots, units = map(numbering.lengths, layers)
     steps = page_steps(numbering.lengths(result.profile))
     grades = {view.column: view.classes.index(steps[view.column]) for view in views}
     grades["prob_low"] = len(palette.PROBABILITY.breaks) - grades["prob_low"]
@@ -169,12 +176,14 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
             **{column: integers(grade) for column, grade in grades.items()},
         ),
         "stretches": table(stretches, level=texts(stretches["level"])),
+        "units": table(units, unit=texts(units["unit"])),
         "softSpots": table(spots, depth=floats(spots["depth"])),
         "sections": table(
             sections,
             cbr=floats(sections["design_cbr"], "f8"),
             treatment=texts(sections["treatment"]),
             thickness=floats(sections["thickness"]),
+            urgent=integers(sections["caution_rank"] == Rank.ACT),
             adopted=integers(sections["basis"] == "adopted"),
         ),
     }

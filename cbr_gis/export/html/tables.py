@@ -1,6 +1,6 @@
 """The schedules as the page lays them out. They are written into the page itself, so they read with no scripts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -14,7 +14,7 @@ from cbr_gis.export.columns import NO_NUMBER, Column, Detail, Schedule
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import floats, integers
 from cbr_gis.export.schedules import schedules, set_aside
-from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult, Rank
 
 MOST_ROWS = 3000
 _ROOM = 60  # digits that fit across a phone
@@ -24,8 +24,9 @@ _WANTED = ("treatment", "rate")  # before the other columns that need a screen
 _MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revisions")  # the rest are under "More"
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
+_SECTION = ["route", "strip", "section"]
 _WORST_FIRST = {
-    "design_sections": {"design_cbr": True},
+    "design_sections": {"urgent": False, "design_cbr": True},
     "soft_spots": {"volume": False},
     "low_stretches": {"level": True, "length": False},
 }
@@ -37,6 +38,8 @@ class Table:
 
     schedule: Schedule
     total: int
+    cautions: dict[tuple[str, str, int], str]
+    """The paragraphs of each section's cautions, by route, strip and number."""
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -51,7 +54,7 @@ class Table:
     def needs_attention(self) -> bool:
         """Whether it lists something that the map leaves out."""
         lapsed = self.schedule.layer == "decisions" and (self.schedule.rows["outcome"] != "").any()
-        return bool(lapsed) or self.schedule.layer == "weak_unmapped"
+        return bool(lapsed) or (self.schedule.layer == "weak_unmapped" and (self.schedule.rows["accepted"] == "").any())
 
     @property
     def is_main(self) -> bool:
@@ -75,16 +78,19 @@ class Table:
                 f'<tr class="{"remarks" if remarks else "remarks more"}"><td colspan="{len(columns)}">{remarks}{more}'
             )
             lines.append(f'<tbody tabindex="0" class="{kind}"><tr>{"".join(row)}{under if remarks or more else ""}')
-        return Markup("\n".join(lines))
+        return Markup("".join(lines))
 
     def _remarks(self) -> tuple[list[str], list[str]]:
         """For each row, the paragraphs that it always shows, and those that it shows once chosen or on paper."""
-        named, blank = {"section", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
+        named, blank = {"section", "caution", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
         always, more = [blank], [blank]
         for column in self.schedule.shown(Detail.SHEET):
+            if column.name == "caution":
+                sections = self.schedule.rows[_SECTION].itertuples(index=False, name=None)
+                always.insert(0, [self.cautions.get(section, "") for section in sections])
             if column.name in named:
                 continue
-            label = "" if column.name == "reason" else f"{column.heading}: "
+            label = "" if column.name in ("reason", "text") else f"{column.heading}: "
             cells = ["" if cell in ("", NO_NUMBER) else escape(label + cell) for cell in column.cells]
             if column.name == "reason" and (usual := _usual(cells)):
                 more.insert(0, [cell if cell == usual else "" for cell in cells])
@@ -98,9 +104,10 @@ class Table:
 
     def _kinds(self) -> list[str]:
         rows = self.schedule.rows
+        kinds = rows.get("level", "")
         if self.schedule.layer == "design_sections":
-            return np.where(rows["thickness"] > 0, "treated", "").tolist()
-        return rows["level"].tolist() if self.schedule.layer == "low_stretches" else [""] * len(rows)
+            kinds = np.where(rows["thickness"] > 0, "treated", "")
+        return np.where(self.schedule.urgent, "urgent", kinds).tolist()
 
     def data(self, numbering: Numbering) -> dict[str, Any]:
         """For `schedules.js`: where each row is, and its rank in each column."""
@@ -117,8 +124,23 @@ class Table:
 def page_tables(result: MapResult) -> list[Table]:
     """Every tab, in order."""
     every = [each for each in (*schedules(result), set_aside(result)) if each.layer not in _LEFT_OUT]
-    tables = [Table(_worst(each), len(each.rows)) for each in every if len(each.rows) or each.layer in _ALWAYS_SHOWN]
+    cautions = _cautions(result)
+    tables = [
+        Table(_worst(each), len(each.rows), cautions) for each in every if len(each.rows) or each.layer in _ALWAYS_SHOWN
+    ]
     return sorted(tables, key=lambda table: not table.is_main)
+
+
+def _cautions(result: MapResult) -> dict[tuple[str, str, int], str]:
+    """A paragraph for each caution, worst first. Its class is its rank, and the least wait until the row is chosen."""
+    rows = result.cautions[result.cautions["accepted"] == ""].sort_values("rank", kind="stable")
+    paragraphs: dict[tuple[str, str, int], str] = defaultdict(str)
+    for route, strip, section, rank, text in rows[[*_SECTION, "rank", "text"]].to_numpy():
+        kind = Rank(rank).name.lower()
+        paragraphs[route, strip, section] += (
+            f'<p class="{kind}{" more" * (rank == Rank.NOTE)}"><b>{kind.capitalize()}:</b> {escape(text)}'
+        )
+    return paragraphs
 
 
 def _worst(schedule: Schedule) -> Schedule:

@@ -22,9 +22,9 @@ def on_map(page, distance, route=0):
 
 
 def on_section(page, distance):
-    """Where a distance lies in the window, on the ribbon of the long section, where no sample is."""
+    """Where a distance lies in the window, at the foot of the long section, where no sample is."""
     chart = page.locator("#section").bounding_box()
-    x, y = page.evaluate("distance => [section.x(distance), section.bottom + 14]", distance)
+    x, y = page.evaluate("distance => [section.x(distance), section.foot + 2]", distance)
     return [chart["x"] + x, chart["y"] + y]
 
 

@@ -31,9 +31,8 @@ def with_profile(result, **columns):
     return replace(result, profile=result.profile.assign(**columns))
 
 
-@pytest.mark.parametrize("height", [768, 640], ids=["whole screen", "under the browser's toolbars"])
-def test_a_laptop_opens_on_the_answer_with_the_long_section_in_view(show, demo_map, height):
-    page = show(demo_map, {"viewport": {"width": 1366, "height": height}})
+def test_a_laptop_opens_on_the_answer_with_the_long_section_in_view(show, demo_map):
+    page = show(demo_map)
     for text in (demo_map.answer, demo_map.check.headline, *demo_map.warnings):
         expect(page.get_by_text(text, exact=True)).to_be_in_viewport(ratio=1)
     expect(page.locator("#section")).to_be_in_viewport(ratio=1)

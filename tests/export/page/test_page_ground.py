@@ -1,15 +1,18 @@
 """Logs, soft spots, strips, decisions and units on the page."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from playwright.sync_api import expect
 
 import cbr_gis
 from cbr_gis.chainage import notation_named
 from cbr_gis.export import palette
+from cbr_gis.result import Unit
 from tests.export.page.browsing import PHONE, colours_on_map, column, find, in_section, on_map, on_section, open_tab
 from tests.jobs import pits, small_job, straight_road
 
@@ -120,6 +123,44 @@ def test_a_decision_is_shown_with_its_reason_and_where_it_applies(show, logged_m
     expect(page.locator("#holes h2")).to_have_text("0+000 to 1+000")
     page.mouse.move(*on_section(page, 300))
     expect(page.locator("#readout")).to_contain_text("Design CBR 7 (adopted) · no treatment")
+
+
+def test_the_ground_units_are_drawn_under_the_long_section_keyed_and_read(show, logged_map):
+    page = show(logged_map)
+    pixel = "x => [...section.pen.getImageData(section.x(x), section.bottom + 4, 1, 1).data].slice(0, 3)"
+    assert "#" + bytes(page.evaluate(pixel, 3000)).hex() == palette.UNIT_COLOURS["peat"]
+    units = logged_map.ground_units
+    unit = Unit(units["unit"][units["distance_to"] > 1800].iloc[0])
+    assert "#" + bytes(page.evaluate(pixel, 1800)).hex() == palette.UNIT_COLOURS[unit] != palette.UNIT_COLOURS["peat"]
+    assert set(page.locator("#units li").all_text_contents()) == {Unit(each).label for each in units["unit"]}
+    page.mouse.move(*on_section(page, 1800))
+    expect(page.locator("#readout")).to_contain_text(unit.label)
+
+
+def test_the_notebook_draws_the_ground_units_too(logged_map):
+    handles, labels = logged_map.plot(Figure().subplots()).get_legend_handles_labels()
+    (peat,) = handles[labels.index(Unit.PEAT.label)].get_paths()
+    assert 2900 < peat.vertices[:, 0].min() < 3000 < peat.vertices[:, 0].max() < 3100
+    assert palette.UNIT_COLOURS["peat"] in logged_map.explore().get_root().render()
+
+
+def test_a_caution_to_act_on_stands_apart_from_the_others_and_an_accepted_one_leaves_the_top(show, small_map):
+    section = small_map.design_sections.iloc[0]
+    place = section[["route", "strip", "section", "distance_from", "distance_to", "chainage_from", "chainage_to"]]
+    ranked = {
+        "rank": [3, 2, 1, 1],
+        "text": ["organic", "wet", "<peat> below", "swelling"],
+        "accepted": ["", "", "", "Seen"],
+    }
+    page = show(replace(small_map, cautions=pd.DataFrame(ranked).assign(**place)))
+    expect(page.locator("#urgent")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#urgent")).to_have_text(re.compile(r"^Act before building: 0\+000 to \S+: <peat> below.$"))
+    row = open_tab(page, "Sections").first
+    expect(row.locator("p:visible:has(b)")).to_have_text(["Act: <peat> below", "Check: wet"])
+    page.mouse.move(*on_section(page, 20))
+    expect(page.locator("#readout .act")).to_have_text(["Act: <peat> below"])
+    expect(open_tab(page, "Cautions")).to_contain_text(["<peat> below", "Accepted because: Seen", "wet", "organic"])
+    expect(page.locator("#cautions .urgent")).to_have_count(1)
 
 
 def test_a_road_in_feet_has_lengths_and_depths_in_feet(show, logged_map):

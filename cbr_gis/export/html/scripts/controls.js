@@ -64,7 +64,6 @@ function linkControls() {
     for (const key of document.querySelectorAll("[data-views]"))
       key.hidden = !key.dataset.views.split(" ").includes(number);
     plan.layer.repaint();
-    section.paint();
   });
   onChange("base-map", (number) => plan.showBaseMap(data.baseMaps[number]));
   for (const [id, growth] of [
@@ -90,5 +89,5 @@ function linkControls() {
 followMap();
 linkPointers();
 linkControls();
-linkPrinting(state, resize);
+linkPrinting(resize);
 new ResizeObserver(resize).observe(map.getContainer());

@@ -17,7 +17,7 @@ const state = {
 };
 const plan = new Plan(element("map"), element("map-note"), state),
   { map } = plan;
-const section = new LongSection(element("section"), state);
+const section = new LongSection(element("section"));
 const readout = new Readout(element("readout"));
 const holePanel = new HolePanel(element("holes"), () => select(null));
 const schedules = new Schedules(element("schedules"), { tab: chooseTab, row: chooseRow });

@@ -4,17 +4,17 @@ const MOST_PRINTED = 300; // long sections
 
 class PrintedSection extends LongSection {
   get size() {
-    return [700, 190, 2];
+    return [700, 200, 2];
   }
 }
 
-function printedSections(state) {
+function printedSections() {
   const strips = routes.flatMap((route) => route.strips),
     more = strips.length - MOST_PRINTED;
   const figures = strips.slice(0, MOST_PRINTED).map((strip) => {
     const { route } = strip,
       canvas = create("canvas");
-    new PrintedSection(canvas, state).show(strip, 0, route.length);
+    new PrintedSection(canvas).show(strip, 0, route.length);
     const caption = joined(
       `Long section of ${route.name}`,
       strip.name,
@@ -28,11 +28,11 @@ function printedSections(state) {
 }
 
 /** Firefox prints a copy of the page in which no script runs, so everything is sized and painted beforehand. */
-function linkPrinting(state, resize) {
+function linkPrinting(resize) {
   const prepare = (printing) => {
     document.documentElement.classList.toggle("printing", printing);
     for (const each of document.querySelectorAll("details")) each.open = printing;
-    element("printed-sections").replaceChildren(...(printing ? printedSections(state) : []));
+    element("printed-sections").replaceChildren(...(printing ? printedSections() : []));
     resize();
   };
   addEventListener("beforeprint", () => prepare(true));

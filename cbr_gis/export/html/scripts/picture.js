@@ -214,7 +214,9 @@ class Picture {
       const bracket = [frame.line(route, start, end, this.fromCentre(...at(0)))],
         ends = [start, end].map((distance) => clamp(distance, first, last)),
         pixels = (ends[1] - ends[0]) / frame.metresPerPixel;
-      if (sections.thickness[i] > 0) strokeLines(pen, bracket, colours.treatment, 8);
+      if (sections.urgent[i]) strokeLines(pen, bracket, colours.threshold, 11);
+      if (sections.urgent[i] || sections.thickness[i] > 0)
+        strokeLines(pen, bracket, sections.thickness[i] > 0 ? colours.treatment : "#fff", 7);
       strokeLines(pen, bracket, colours.design, 1);
       seen.push({ start, end, i, pixels, middle: (ends[0] + ends[1]) / 2 });
     });

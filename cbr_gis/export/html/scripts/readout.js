@@ -5,18 +5,29 @@ const MOST_HOLES_READ = 3;
 
 const flagLine = (kind, label, reason) => paragraph(`flag ${kind}`, create("b", {}, `${label}. `), reason);
 
-/** What is built in a section. */
+/** What is built in a section, and what more must be done there. */
 function designLines(strip, i) {
   const { route, sections } = strip,
-    { pavement } = details;
-  const layers = rowsOver(pavement, { route, strip, from: sections.from[i], to: sections.to[i] }).map(
+    { pavement, urgent } = details,
+    extent = { route, strip, from: sections.from[i], to: sections.to[i] };
+  const layers = rowsOver(pavement, extent).map(
     (row) => `${pavement.layer[row]} ${quantityText(pavement.thickness[row], "thickness")}`,
   );
   const cbr = `Design CBR ${sections.cbr[i]}${sections.adopted[i] ? " (adopted)" : ""}`;
-  return [paragraph("design", joined(cbr, treatmentText(sections, i))), paragraph("", joined(...layers))];
+  return [
+    paragraph("design", joined(cbr, treatmentText(sections, i))),
+    ...rowsOver(urgent, extent).map((row) => paragraph("act", `Act: ${urgent.text[row]}`)),
+    paragraph("", joined(...layers)),
+  ];
 }
 
-/** A soft spot is mapped as weak whatever the model predicts, so it has no prediction to quote. */
+function unitLine({ route, units }, distance) {
+  const i = route.rowAt(units, distance),
+    unit = data.ground[units.unit[i]];
+  return unit && paragraph("", create("b", {}, `${unit.label}. `), details.units.reason[units.first + i]);
+}
+
+/** A soft spot is dug out, so it has no prediction to quote. */
 function softSpotLines({ softSpots }, i) {
   const depth = softSpots.depth[i] > 0 ? `, ${quantityText(softSpots.depth[i], "depth")} deep` : "";
   return [
@@ -52,7 +63,7 @@ function roadLines({ route, distance }) {
     return [
       strip.name && paragraph("strip", strip.name),
       ...designLines(strip, section),
-      ...(spot >= 0 ? softSpotLines(strip, spot) : groundLines(strip, distance)),
+      ...(spot >= 0 ? softSpotLines(strip, spot) : [unitLine(strip, distance), ...groundLines(strip, distance)]),
     ];
   });
 }

@@ -1,14 +1,15 @@
 // The long section: CBR on a logarithmic scale, for a length of one strip.
 
 const MARGIN = { left: 46, right: 16, top: 6 };
-const RIBBON = 10,
-  TREATMENT_BAND = 16,
-  CHAINAGE_LABELS = 22; // heights, from the foot of the plot down
+const ROW = 16; // the height of each row under the plot
+const UNITS_ROW = Object.keys(data.ground).length ? ROW : 0,
+  TREATMENT_ROW = data.treated ? ROW : 0,
+  CHAINAGE_ROW = 22;
 const GRID = "#0000000f";
 
 class LongSection {
-  constructor(canvas, state) {
-    Object.assign(this, { canvas, state, marks: [] });
+  constructor(canvas) {
+    Object.assign(this, { canvas, marks: [] });
   }
 
   show(strip, from, to) {
@@ -52,25 +53,25 @@ class LongSection {
     const pen = penFor(this.canvas, width, height, sharpness),
       { shownAs, strip: ownStrip } = route.samples;
     const plotted = (i) => shownAs[i] in data.longSection.markers && [-1, strip.number].includes(ownStrip[i]);
-    const foot = height - CHAINAGE_LABELS;
+    const foot = height - CHAINAGE_ROW;
     Object.assign(this, {
       pen,
       labels: new Labels(pen),
       left: MARGIN.left,
       right: width - MARGIN.right,
-      bottom: foot - RIBBON - (data.treated ? TREATMENT_BAND : 0),
+      bottom: foot - UNITS_ROW - TREATMENT_ROW,
       foot,
     });
     this.metresPerPixel = (this.to - this.from) / (this.right - this.left);
 
     const groups = this.groups();
     this.paintFlags();
+    if (UNITS_ROW) this.paintUnits();
+    if (TREATMENT_ROW) this.paintTreatment();
     this.paintAxes();
     this.paintBand(groups);
     this.paintUnsampled();
     this.paintLines(groups);
-    this.paintRibbon();
-    if (data.treated) this.paintTreatment();
     this.paintSamples(pointsBetween(route.samples, this.from, this.to).filter(plotted));
     this.paintEquations();
   }
@@ -115,6 +116,8 @@ class LongSection {
       this.fill(from, to, top, top + (likely ? 5 : 2.5), colour);
     });
     eachLength(softSpots, this.from, this.to, (from, to) => this.fill(from, to, top + 6, top + 12, colours.soft_spot));
+    for (const [from, to] of this.strip.highFill(this.from, this.to))
+      this.fill(from, to, this.bottom - 3, this.bottom, colours.high_fill);
   }
 
   paintAxes() {
@@ -148,7 +151,7 @@ class LongSection {
   paintUnsampled() {
     const { pen } = this,
       { top } = MARGIN,
-      height = this.bottom + RIBBON - top;
+      height = this.bottom - top;
     this.strip.eachGroup(this.from, this.to, Infinity, (from, to, _first, _end, unsampled) => {
       if (!unsampled) return;
       const left = this.x(from),
@@ -200,34 +203,39 @@ class LongSection {
     }
   }
 
-  /** The map's colours, as a ribbon under the plot. */
-  paintRibbon() {
-    const { strip, bottom } = this,
-      { view } = this.state;
-    for (const run of strip.runs(view, this.from, this.to, this.metresPerPixel)) {
-      if (run.grade !== NOT_KNOWN) this.fill(run.from, run.to, bottom + 2, bottom + RIBBON, view.colours[run.grade]);
+  /** A row under the plot. Each box has `from`, `to` and `colour`, and the first of its `texts` that fits. */
+  paintRow(top, title, boxes) {
+    const [y, foot] = [top + ROW / 2 + 1.5, top + ROW];
+    this.labels.add(title, [this.left - 3, y], [-1, 0], colours.muted);
+    for (const { from, to, colour, texts } of boxes) {
+      const pixels = this.x(to) - this.x(from),
+        text = texts.find((each) => pixels > 6 * each.length + 2);
+      this.fill(from, to, top + 2, foot, colour);
+      if (pixels > 4) this.outline(from, to, top + 2, foot);
+      if (text) this.labels.add(text, [this.x((from + to) / 2), y], [0, 0], colours.ink);
     }
-    for (const [from, to] of strip.highFill(this.from, this.to))
-      this.fill(from, to, bottom - 3, bottom, colours.high_fill);
-    this.outline(this.from, this.to, bottom + 1.5, bottom + RIBBON + 0.5);
+    this.outline(this.from, this.to, top + 2, foot);
   }
 
-  /** Each section's thickness. */
+  /** The worst ground is painted last, so that it shows however short it is. */
+  paintUnits() {
+    const { units } = this.strip,
+      boxes = mapValues(data.ground, () => []);
+    eachLength(units, this.from, this.to, (from, to, i) => {
+      const { colour, label } = data.ground[units.unit[i]];
+      boxes[units.unit[i]].push({ from, to, colour, texts: [label] });
+    });
+    this.paintRow(this.bottom, "Ground", Object.values(boxes).reverse().flat());
+  }
+
   paintTreatment() {
     const { sections } = this.strip,
-      { foot, labels } = this,
-      top = foot - TREATMENT_BAND + 2,
-      middle = (top + foot) / 2 + 0.5;
-    labels.add(data.units.thickness.symbol, [this.left - 3, middle], [-1, 0], colours.muted);
+      boxes = [];
     eachLength(sections, this.from, this.to, (from, to, i) => {
-      if (!(sections.thickness[i] > 0)) return;
-      const text = numberText(sections.thickness[i], "thickness"),
-        pixels = this.x(to) - this.x(from);
-      this.fill(from, to, top, foot, colours.treatment);
-      if (pixels > 4) this.outline(from, to, top, foot);
-      if (pixels > 6 * text.length) labels.add(text, [this.x((from + to) / 2), middle], [0, 0], colours.ink);
+      const texts = [treatmentText(sections, i), numberText(sections.thickness[i], "thickness")];
+      if (sections.thickness[i] > 0) boxes.push({ from, to, texts, colour: colours.treatment });
     });
-    this.outline(this.from, this.to, top, foot);
+    this.paintRow(this.foot - ROW, data.units.thickness.symbol, boxes);
   }
 
   paintEquations() {
