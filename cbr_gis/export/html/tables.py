@@ -24,6 +24,7 @@ _WANTED = ("treatment", "rate")  # before the other columns that need a screen
 _MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revisions")  # the rest are under "More"
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
+_NUMBERS = ("section", "number")  # by which the sheets refer to a row; the page goes by chainage
 _SECTION = ["route", "strip", "section"]
 _WORST_FIRST = {
     "design_sections": {"urgent": False, "design_cbr": True},
@@ -44,7 +45,9 @@ class Table:
     @cached_property
     def columns(self) -> list[Column]:
         """The figures that get a column: a phone's, and the most wanted of the rest that fit beside them."""
-        short = [column for column in self.schedule.shown(Detail.SCREEN) if not column.remark]
+        short = [
+            column for column in self.schedule.shown(Detail.SCREEN) if not (column.remark or column.name in _NUMBERS)
+        ]
         ranked = sorted(short, key=lambda column: (column.detail, column.name not in _WANTED))
         fits = np.cumsum([_width(column) for column in ranked]) <= _ROOM
         kept = {column.name for column, room in zip(ranked, fits, strict=True) if room or column.detail == Detail.PHONE}
@@ -82,7 +85,7 @@ class Table:
 
     def _remarks(self) -> tuple[list[str], list[str]]:
         """For each row, the paragraphs that it always shows, and those that it shows once chosen or on paper."""
-        named, blank = {"section", "caution", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
+        named, blank = {*_NUMBERS, "caution", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
         always, more = [blank], [blank]
         for column in self.schedule.shown(Detail.SHEET):
             if column.name == "caution":

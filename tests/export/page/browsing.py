@@ -32,12 +32,16 @@ def in_section(page):
     return page.evaluate("[section.from, section.to]")
 
 
+def colours_on_screen(page, left, right, y):
+    screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    return {"#" + bytes(screen.getpixel((x, int(y)))).hex() for x in range(int(left), int(right) + 1)}
+
+
 def colours_on_map(page, start, end, down=0):
     """The colours of the screen's pixels along a road that runs east, `down` pixels to the right of its middle."""
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")  # after any resize
     (left, y), (right, _) = on_map(page, start), on_map(page, end)
-    screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    return {"#" + bytes(screen.getpixel((x, int(y + down)))).hex() for x in range(int(left), int(right) + 1)}
+    return colours_on_screen(page, left, right, y + down)
 
 
 def all_tabs(page):

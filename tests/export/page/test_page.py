@@ -197,7 +197,7 @@ def test_the_design_stays_on_the_map_whichever_tab_is_open(show, small_map):
     page = show(small_map)
     for tab in all_tabs(page):
         tab.click()
-        assert palette.TREATMENT in colours_on_map(page, 1700, 1900, down=33), tab.text_content()
+        assert palette.TREATMENT in colours_on_map(page, 1700, 1900, down=34), tab.text_content()
 
 
 def test_a_warning_about_the_inputs_is_at_the_top(show, small_map):

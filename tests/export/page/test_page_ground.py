@@ -13,7 +13,17 @@ import cbr_gis
 from cbr_gis.chainage import notation_named
 from cbr_gis.export import palette
 from cbr_gis.result import Unit
-from tests.export.page.browsing import PHONE, colours_on_map, column, find, in_section, on_map, on_section, open_tab
+from tests.export.page.browsing import (
+    PHONE,
+    colours_on_map,
+    colours_on_screen,
+    column,
+    find,
+    in_section,
+    on_map,
+    on_section,
+    open_tab,
+)
 from tests.jobs import pits, small_job, straight_road
 
 DECISIONS = """format_version = 1
@@ -80,7 +90,7 @@ def test_a_click_on_a_pit_gives_its_log_and_what_governs_the_road_there(show, lo
 
 def test_a_tap_names_the_holes_that_govern(show, logged_map):
     page = show(logged_map, PHONE)
-    page.locator("#section").scroll_into_view_if_needed()
+    page.locator("#section").evaluate("part => part.scrollIntoView({block: 'center'})")
     page.touchscreen.tap(*on_section(page, 3005))
     expect(page.locator("#readout .clipped").first).to_contain_text("BH-07 0.00 to 1.22 m · Black fibrous PEAT")
 
@@ -127,11 +137,12 @@ def test_a_decision_is_shown_with_its_reason_and_where_it_applies(show, logged_m
 
 def test_the_ground_units_are_drawn_under_the_long_section_keyed_and_read(show, logged_map):
     page = show(logged_map)
-    pixel = "x => [...section.pen.getImageData(section.x(x), section.bottom + 4, 1, 1).data].slice(0, 3)"
-    assert "#" + bytes(page.evaluate(pixel, 3000)).hex() == palette.UNIT_COLOURS["peat"]
     units = logged_map.ground_units
     unit = Unit(units["unit"][units["distance_to"] > 1800].iloc[0])
-    assert "#" + bytes(page.evaluate(pixel, 1800)).hex() == palette.UNIT_COLOURS[unit] != palette.UNIT_COLOURS["peat"]
+    row = page.locator("#section").bounding_box()["y"] + page.evaluate("section.bottom") + 4
+    for distance, expected in ((3000, Unit.PEAT), (1800, unit)):
+        x = on_section(page, distance)[0]
+        assert colours_on_screen(page, x, x, row) == {palette.UNIT_COLOURS[expected]}
     assert set(page.locator("#units li").all_text_contents()) == {Unit(each).label for each in units["unit"]}
     page.mouse.move(*on_section(page, 1800))
     expect(page.locator("#readout")).to_contain_text(unit.label)

@@ -18,7 +18,7 @@ def tap(page, part, where, distance):
 
 def slide(page, *fingers):
     """Move each finger from one distance on the long section to where another is at the start."""
-    page.locator("#section").scroll_into_view_if_needed()
+    page.locator("#section").evaluate("part => part.scrollIntoView({block: 'center'})")
     paths = [[on_section(page, distance) for distance in finger] for finger in fingers]
     screen = page.context.new_cdp_session(page)
     for kind, share in [("touchStart", 0), *(("touchMove", step / 5) for step in range(1, 6))]:
