@@ -141,6 +141,7 @@ def _sections(result: MapResult) -> Schedule:
         of.number("tests", "CBR tests", ",.0f"),
         of.number("measured_cbr", "Tests alone (%)"),
         of.test_result("measured_min", "Lowest test (%)", lowest, detail=SHEET),
+        of.number("mean_cbr", "Mean CBR (%)", ".3g", detail=WORKBOOK, predicted=True),
         of.number("measured_mean", "Mean of tests (%)", ".1f", detail=WORKBOOK),
         of.number("measured_variation", "Coefficient of variation", ".0%", detail=WORKBOOK),
         of.number("samples", "Samples", ",.0f", detail=WORKBOOK),

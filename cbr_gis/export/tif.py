@@ -20,8 +20,7 @@ BANDS = ("cbr_p50", "cbr_p10", "prob_low")
 NO_DATA = -9999.0
 MOST_CELLS = 100_000_000  # in the corridor itself
 MOST_TILES = 4_000_000  # in its bounding box: the file's index lists even the empty ones
-_TILE = 256
-_TILES_AT_ONCE = 32
+_TILES_AT_ONCE = 64
 _PATCH = 8  # cells to the side of the squares by which a tile is first searched
 
 
@@ -46,9 +45,14 @@ class _Grid:
         east, north = np.ceil((points.max(axis=0) + reach) / cell)
         return cls(west * cell, north * cell, int(east - west), int(north - south), cell, reach)
 
+    @property
+    def tile(self) -> int:
+        """Cells to the side of a tile. Small tiles have fewer empty cells to compress, but need a longer index."""
+        return 128 if self.rows * self.columns < 128**2 * MOST_TILES / 10 else 256
+
     def fits(self, length: float, routes: int) -> bool:
         cells = (length + 2 * self.reach * routes) * 2 * self.reach / self.cell**2
-        return cells <= MOST_CELLS and math.ceil(self.rows / _TILE) * math.ceil(self.columns / _TILE) <= MOST_TILES
+        return cells <= MOST_CELLS and self.rows * self.columns / self.tile**2 <= MOST_TILES
 
     def centres(self, cells: np.ndarray) -> np.ndarray:
         """Coordinates of cells that are given as column and row."""
@@ -56,13 +60,13 @@ class _Grid:
 
     def tiles_near(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Column and row of the first cell of each tile within `margin` of a point, row by row."""
-        size = _TILE * self.cell
-        across, down = math.ceil(self.columns / _TILE), math.ceil(self.rows / _TILE)
+        size = self.tile * self.cell
+        across, down = math.ceil(self.columns / self.tile), math.ceil(self.rows / self.tile)
         shifts = np.linspace(-margin, margin, math.ceil(2 * margin / size) + 1)
         columns = [((points[:, 0] + shift - self.west) // size).clip(0, across - 1) for shift in shifts]
         rows = [((self.north - points[:, 1] + shift) // size).clip(0, down - 1) for shift in shifts]
         numbers = np.unique(np.concatenate([np.unique(row * across + column) for row in rows for column in columns]))
-        return np.column_stack([numbers % across, numbers // across]).astype(int) * _TILE
+        return np.column_stack([numbers % across, numbers // across]).astype(int) * self.tile
 
 
 class _Corridor:
@@ -89,7 +93,9 @@ class _Corridor:
         self.tree = KDTree(self.pegs[:, :2], balanced_tree=False)
 
     def is_near(self, points: np.ndarray, margin: float) -> np.ndarray:
-        return np.isfinite(self.tree.query(points, distance_upper_bound=self.reach + self.spacing + margin)[0])
+        return np.isfinite(
+            self.tree.query(points, distance_upper_bound=math.hypot(self.reach, self.spacing / 2) + margin)[0]
+        )
 
     def rows_at(self, points: np.ndarray) -> np.ndarray:
         """The step for each point, or -1 outside the corridor."""
@@ -136,7 +142,7 @@ def write(result: MapResult, path: Path) -> None:
         "width": grid.columns, "height": grid.rows, "count": len(names), "dtype": "float32", "nodata": NO_DATA,
         "crs": crs and crs.to_wkt(),
         "transform": Affine(*(np.array([grid.cell, 0, grid.west, 0, -grid.cell, grid.north]) / plane.unit)),
-        "tiled": True, "blockxsize": _TILE, "blockysize": _TILE, "sparse_ok": True, "interleave": "band",
+        "tiled": True, "blockxsize": grid.tile, "blockysize": grid.tile, "sparse_ok": True, "interleave": "band",
         "compress": "deflate", "zlevel": 1, "photometric": "minisblack",
     }  # fmt: skip
     # GDAL would keep what a GeoTIFF cannot hold in a second file, which would not travel with this one.
@@ -149,9 +155,9 @@ def write(result: MapResult, path: Path) -> None:
             tif.set_band_description(band, name)
             tif.update_tags(band, **_band_tags(result, name, values[band - 1, :-1]))
         for corner, cells, rows in _tiles(grid, corridor):
-            tile = np.full((len(names), _TILE, _TILE), NO_DATA, "float32")
+            tile = np.full((len(names), grid.tile, grid.tile), NO_DATA, "float32")
             tile[:, cells[:, 1], cells[:, 0]] = values[:, rows]
-            width, height = np.minimum([grid.columns, grid.rows] - corner, _TILE)
+            width, height = np.minimum([grid.columns, grid.rows] - corner, grid.tile)
             tif.write(tile[:, :height, :width], window=Window(*corner, width, height))
 
 
@@ -172,12 +178,12 @@ def _steps(result: MapResult) -> pd.DataFrame:
 
 def _tiles(grid: _Grid, corridor: _Corridor) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The first cell of each tile, the cells in it that are near the road, and their steps."""
-    patches, in_patch = _square(_TILE // _PATCH) * _PATCH, _square(_PATCH)
+    patches, in_patch = _square(grid.tile // _PATCH) * _PATCH, _square(_PATCH)
     corners = grid.tiles_near(corridor.pegs[:, :2], grid.reach + corridor.spacing)
     # In batches, since a thread must wait its turn after each call that lets others run.
     for batch in np.array_split(corners, math.ceil(len(corners) / _TILES_AT_ONCE)):
         middles = grid.centres(batch[:, None] + patches + (_PATCH - 1) / 2)
-        tile, patch = corridor.is_near(middles, _PATCH * grid.cell * math.sqrt(0.5)).nonzero()
+        tile, patch = corridor.is_near(middles, (_PATCH - 0.9) * grid.cell * math.sqrt(0.5)).nonzero()
         cells, tile = (patches[patch, None] + in_patch).reshape(-1, 2), tile.repeat(len(in_patch))
         rows, ends = corridor.rows_at(grid.centres(batch[tile] + cells)), tile.searchsorted(np.arange(1, len(batch)))
         yield from zip(batch, np.split(cells, ends), np.split(rows, ends), strict=True)

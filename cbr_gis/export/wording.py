@@ -66,7 +66,8 @@ def calculation_record(result: MapResult) -> dict[str, list[str]]:
     tests = (result_text(used, result.cbr_kind) != "").sum()
     found = "penalised change points" if settings.sectioning == "changepoint" else "cumulative differences (AASHTO)"
     sections = (
-        f"Boundaries are found by {found} in the predicted ln CBR, at least {length.text(settings.min_section)} apart."
+        f"Boundaries are found by {found} in the predicted ln CBR, at least {length.text(settings.min_section)} apart. "
+        "A change of ground unit, a weak log or result, or a decision can make a shorter section."
     )
     if settings.boundary:
         own = "Boundaries are the engineer's own."

@@ -41,7 +41,7 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
     bands = (
         (len(strip.ground_units), "Ground unit", "", 4.5, _ground_units),
         (True, "Design section", "", 11, _sections),
-        (result.treated, "Treatment", "", 10, _treatment),
+        (sheet.job.treated, "Treatment", "", 10, _treatment),
         (len(result.pavement_working), "Pavement", "", 7, _pavement),
         (len(strip.soft_spots), "Soft spots", "", 6.5, _soft_spots),
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),

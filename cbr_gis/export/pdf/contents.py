@@ -122,7 +122,7 @@ class Job:
         self.result = result
         self.units: Units = job_units(result.notation)
         self.classes = palette.cbr_classes(result.settings.threshold)
-        self.has_plan = result.alignment.origin != Origin.chainage
+        self.has_plan, self.treated = result.alignment.origin != Origin.chainage, result.treated
         self.extras, self.labels = result.settings.sheet_extras, labels(result)
         holes = labelled_holes(result)
         samples = _drawn_samples(result, holes)
