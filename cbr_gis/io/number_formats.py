@@ -7,7 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from cbr_gis.errors import InputError
 from cbr_gis.io.text import Cell
+from cbr_gis.io.xml_stream import without_definitions
 
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _LITERAL = re.compile(r'"[^"]*"|\\.')
@@ -61,13 +63,21 @@ def number_format(code: str) -> NumberFormat | None:
 
 def archive_formats(archive: zipfile.ZipFile) -> dict[str, Formats]:
     """For each sheet of an .xlsx or .ods file, the row and column of each cell whose format states something."""
-    if "content.xml" in archive.namelist():
-        return dict(_open_document_formats(archive))
-    return dict(_excel_formats(archive)) if "xl/styles.xml" in archive.namelist() else {}
+    try:
+        if "content.xml" in archive.namelist():
+            return dict(_open_document_formats(archive))
+        return dict(_excel_formats(archive)) if "xl/styles.xml" in archive.namelist() else {}
+    except InputError as error:
+        raise InputError(f"{archive.filename}: {error}") from error
+
+
+def _root(archive: zipfile.ZipFile, name: str) -> ElementTree.Element:
+    with archive.open(name) as file:
+        return ElementTree.parse(without_definitions(file)).getroot()
 
 
 def _excel_formats(archive: zipfile.ZipFile) -> Iterator[tuple[str, Formats]]:
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    styles = _root(archive, "xl/styles.xml")
     codes = _BUILT_IN | {
         each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.findall("{*}numFmts/*")
     }
@@ -78,9 +88,9 @@ def _excel_formats(archive: zipfile.ZipFile) -> Iterator[tuple[str, Formats]]:
     }
     if not by_style:
         return
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    links = _root(archive, "xl/_rels/workbook.xml.rels")
     paths = {link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/").removeprefix("xl/") for link in links}
-    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}sheets/*"):
+    for sheet in _root(archive, "xl/workbook.xml").findall("{*}sheets/*"):
         path = next((paths[value] for name, value in sheet.items() if name.endswith("}id")), "")
         if path in archive.namelist():
             yield sheet.get("name", ""), dict(_excel_cells(archive, path, by_style))
@@ -92,7 +102,7 @@ def _excel_cells(
     """A row or cell that gives no address follows the one before it."""
     row = -1
     with archive.open(path) as file:
-        for _, element in ElementTree.iterparse(file):
+        for _, element in ElementTree.iterparse(without_definitions(file)):
             if element.tag.endswith("}row"):
                 row, column = int(element.get("r", row + 2)) - 1, -1
                 for cell in element:
@@ -115,7 +125,7 @@ def _open_document_formats(archive: zipfile.ZipFile) -> Iterator[tuple[str, Form
     found: Formats = {}
     row = 0
     with archive.open("content.xml") as file:
-        for _, element in ElementTree.iterparse(file):
+        for _, element in ElementTree.iterparse(without_definitions(file)):
             if element.tag == f"{_TABLE}table":
                 yield element.get(f"{_TABLE}name", ""), found
                 found, row = {}, 0

@@ -195,7 +195,7 @@ def check_replaceable(target: Path, kind: str | None, inputs: Iterable[Path] = (
     if found is Owner.USER:
         raise OutputError(
             f"{target} is not replaced, since cbr-gis did not write it as such an output, or it has been edited. "
-            f"Rename or delete it, or choose another name for the output. {_UNCHANGED}"
+            f"Rename it to keep it, or choose another --out. {_UNCHANGED}"
         )
     return found
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -61,9 +62,21 @@ def _parse(parser: expat.XMLParserType, file: IO[bytes] | IO[str], collector: "_
     return collector.builder.close()
 
 
+def without_definitions(file: IO[bytes]) -> IO[bytes]:
+    """The file again from its start, for another parser, once its prolog is known to define no entity."""
+    parser, elements = expat.ParserCreate(), []
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_definitions
+    parser.StartElementHandler = lambda tag, _: elements.append(tag)
+    with suppress(expat.ExpatError):  # the other parser stops at the same place, and says why
+        while not elements and (chunk := file.read(1024)):
+            parser.Parse(chunk, False)
+    file.seek(0)
+    return file
+
+
 def _refuse_definitions(*_: object) -> None:
     raise InputError(
-        "It defines XML entities or defaults, which can exhaust memory and are not read. Remove its DOCTYPE."
+        "It defines XML entities or defaults, which can exhaust memory and are not read. Save it with no DOCTYPE."
     )
 
 

@@ -20,6 +20,7 @@ from cbr_gis.locate.join import locate
 from cbr_gis.locate.road import locate_without_alignment, read_together
 from cbr_gis.messages import count, listing, log, tell
 from cbr_gis.samples import FIELDS, Samples, read_samples
+from cbr_gis.samples.logs import understanding
 from cbr_gis.samples.reading import Source
 from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
@@ -153,9 +154,15 @@ def check_samples(
         name = next((path.stem for path in input_files(Settings(), samples)), "route")
         road, placed = locate_without_alignment(read, name, settings)
     if road is not None:
-        formation = read_formation(road, settings)
+        formation = read_formation(road, settings, read.units)
         placed = _on_formation(placed, formation, settings)
-    notes = [*ignored, *placed.notes, *(road.notes if road else ()), *formation.notes]
+    notes = [
+        *ignored,
+        *placed.notes,
+        *understanding(placed.strata, settings.depth, read.units),
+        *(road.notes if road else ()),
+        *formation.notes,
+    ]
     table = placed.table[_LEADING + [column for column in placed.table if column not in _LEADING]]
     notation = read.notation or notation_named(settings.chainage_format, road.metres_per_unit if road else None)
     intake = Intake(table, placed.holes, placed.strata, placed.borrow_areas, read, road, formation, notation, notes)
@@ -173,7 +180,7 @@ def check_samples(
 def _on_formation(placed: Samples, formation: Formation, settings: Settings) -> Samples:
     return replace(
         placed,
-        table=apply_depth_window(placed.table, formation, settings),
+        table=apply_depth_window(placed.table, formation, settings, placed.units),
         holes=placed.holes.assign(cut=formation.dug_out),
         strata=placed.strata.assign(cut=formation.dug_out),
     )
