@@ -198,8 +198,8 @@ def _summary(corridor: Corridor, changes: str) -> str:
     record = json.loads(run["record"]) if "record" in run else {"Notes": run["notes"].splitlines()}
     elsewhere = " ".join([*head, *urgent, *revised, *alerts, *filter(None, money), *record.get("Held-out check", ())])
     parts = {
-        "Changes": revised or [changes],
         "Must be acted on": urgent,
+        "Changes": revised or [changes],
         "Choices": money,
         "The ground": [each for each in run["summary"].splitlines() if each not in elsewhere],
         "Held-out check": record.pop("Held-out check", ()),

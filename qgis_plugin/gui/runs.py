@@ -198,10 +198,10 @@ class Runs(QObject):
         self._background.start("Designing" if request.draft else "Writing the outputs", work, self._end)
         self.state_changed.emit()
 
-    def _arguments(self, out: Path, kinds: Collection[str], decided: Path | None = None) -> Work:
+    def _arguments(self, out: Path, kinds: Collection[str], trial: Path | None = None) -> Work:
         """The layers are taken as they stand now. The command line is made later, off the main thread."""
         values: dict[str, Any] = {"only": [] if len(kinds) == len(FILES) else sorted(kinds)}
-        values.update({"decisions": str(decided)} if decided else {})
+        values.update({"decisions": str(trial), "next_tests": 0} if trial else {})
         if out != self._demo:
             return partial(self._form.job("map", **values).arguments, self._scratch, out=str(out))
         inputs = out / "inputs"

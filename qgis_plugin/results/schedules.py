@@ -61,9 +61,9 @@ def schedule_of_changes(corridor: Corridor, changes: Changes) -> Schedule:
     headings = {"route": "Route"} if len(corridor.routes) > 1 else {}
     headings.update({"strip": "Strip"} if len(corridor.strips) > 1 else {})
     headings.update(chainage_from="From", chainage_to="To", design_cbr_old="CBR before", design_cbr_new="CBR now")
-    out = corridor.path.parent
-    names = {out / earlier.SUPERSEDED: "the last full run", out / earlier.ISSUED / changes.old.parent.name: "issue {}"}
-    old = names[changes.old.parent].format(changes.old.parent.name) if changes.old.parent in names else changes.old
+    out, kept = corridor.path.parent, changes.old.parent
+    names = {out / earlier.SUPERSEDED: "the earlier result", out / earlier.ISSUED / kept.name: f"issue {kept.name}"}
+    old = names.get(kept, changes.old)
     note = " ".join([f"Compared with {old}.", *changes.summary])
     return _schedule(corridor, CHANGES, "Changes", note, headings, changes.lengths)
 

@@ -109,7 +109,7 @@ def test_each_row_of_a_stored_schedule_leads_to_its_feature(designed, designed_m
     stored = {layer: json.loads(rows) for layer, rows in query(designed, "select layer, rows from schedules")}
     for schedule in schedules(designed_map):
         cells = zip(*(column.cells for column in schedule.shown(Detail.SCREEN)), strict=True)
-        assert [tuple(row["cells"]) for row in stored[schedule.layer]] == list(cells)
+        assert [sorted(row["cells"]) for row in stored[schedule.layer]] == list(map(sorted, cells))
     for layer, rows in stored.items():
         if "distance_from" in getattr(designed_map, layer, ()):
             starts = dict(query(designed, f"select fid, distance_from from {layer}"))

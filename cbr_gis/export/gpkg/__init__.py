@@ -11,7 +11,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
-from cbr_gis.export.gpkg.arrow import GEOMETRY, as_arrow
+from cbr_gis.export.gpkg.arrow import GEOMETRY, as_arrow, plain_values
 from cbr_gis.export.gpkg.contents import geometry_type, layers
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.io.authorship import GEOPACKAGE_DATE
@@ -21,48 +21,70 @@ from cbr_gis.result import MapResult
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
 # The file is new, and is flushed whole before it replaces another, so SQLite need not guard each step against a crash.
 _OPTIONS = {"OGR_CURRENT_DATE": GEOPACKAGE_DATE, "OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
+_SQL_TYPES = {"f": "REAL", "i": "INTEGER", "u": "INTEGER", "b": "BOOLEAN"}
 
 
 def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None = None) -> None:
     """Write a new GeoPackage. Given an `earlier` result with its file's bytes, only the layers that differ are made."""
     path.unlink(missing_ok=True)
-    crs, drawn = _crs_name(result.alignment.crs), []
+    crs, drawn, tables = _crs_name(result.alignment.crs), [], {}
     with writable_name(path) as path, _configured(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
         if earlier:
             path.write_bytes(earlier[1])
-        for name, layer in layers(result, earlier[0] if earlier else None):
-            _write_layer(layer, name, path, crs)
-            drawn += [name] * ("geometry" in layer)
-        _write_layer(layer_styles(result).assign(update_time=pd.Timestamp(GEOPACKAGE_DATE)), "layer_styles", path)
-        _check_indexes(path, drawn)
+        try:
+            for name, layer in layers(result, earlier[0] if earlier else None):
+                if "geometry" in layer:
+                    _write_layer(layer, name, path, crs)
+                    drawn.append(name)
+                else:
+                    tables[name] = layer
+            tables["layer_styles"] = layer_styles(result).assign(update_time=GEOPACKAGE_DATE)
+            with closing(sqlite3.connect(path)) as database, database:
+                database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN")
+                _check_indexes(database, drawn)
+                for name, table in tables.items():
+                    _write_table(table, name, database)
+        except (DataSourceError, DataLayerError, sqlite3.Error) as error:
+            # SQLite gives back the room that it took, so the disk no longer looks full.
+            raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
 
 
-def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None = None) -> None:
-    kind = geometry_type(layer)
-    try:
-        pyogrio.write_arrow(
-            as_arrow(layer),
-            path,
-            layer=name,
-            driver="GPKG",
-            geometry_name=GEOMETRY if kind else None,
-            geometry_type=kind,
-            crs=crs if kind else None,
-            dataset_options={"VERSION": _VERSION},
-        )
-    except (DataSourceError, DataLayerError) as error:
-        # SQLite gives back the room that it took, so the disk no longer looks full.
-        raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
+def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None) -> None:
+    pyogrio.write_arrow(
+        as_arrow(layer),
+        path,
+        layer=name,
+        driver="GPKG",
+        geometry_name=GEOMETRY,
+        geometry_type=geometry_type(layer),
+        crs=crs,
+        dataset_options={"VERSION": _VERSION},
+    )
 
 
-def _check_indexes(path: Path, drawn: list[str]) -> None:
+def _write_table(table: pd.DataFrame, name: str, database: sqlite3.Connection) -> None:
+    """A table with no geometry is plain SQLite. GDAL would open the file for each, which takes longer than its rows."""
+    types = {column: _SQL_TYPES.get(dtype.kind, "TEXT") for column, dtype in table.dtypes.items()}
+    types |= {"update_time": "DATETIME"} if name == "layer_styles" else {}
+    columns = "".join(f', "{column}" {kind}' for column, kind in types.items())
+    database.execute(f'DROP TABLE IF EXISTS "{name}"')
+    database.execute(f'CREATE TABLE "{name}" (fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL{columns})')
+    rows = zip(*(plain_values(values) for _, values in table.items()), strict=True)
+    database.executemany(f'INSERT INTO "{name}" VALUES (NULL{", ?" * len(types)})', rows)
+    database.execute(
+        "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier, last_change, srs_id) "
+        "VALUES (?, 'attributes', ?, ?, 0)",
+        (name, name, GEOPACKAGE_DATE),
+    )
+
+
+def _check_indexes(database: sqlite3.Connection, drawn: list[str]) -> None:
     """GDAL builds a layer's index as it closes the file, and does not report a failure then."""
-    with closing(sqlite3.connect(path)) as database:
-        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
     for name in drawn:
         if f"rtree_{name}_{GEOMETRY}" not in tables:
-            raise OSError(f"{path.name} could not be completed (no spatial index for {name})")
+            raise DataLayerError(f"no spatial index for {name}")
 
 
 def _crs_name(crs: CRS | None) -> str | None:

@@ -1,4 +1,4 @@
-"""A table as Arrow columns, which GDAL writes twice as fast as it does row by row."""
+"""A layer as Arrow columns, which GDAL writes twice as fast as it does row by row."""
 
 from typing import Any
 
@@ -11,10 +11,9 @@ GEOMETRY = "geom"
 
 
 def as_arrow(table: pd.DataFrame) -> na.ArrayStream:
-    """The table's columns, with any geometry as WKB in `GEOMETRY`. SQLite stores NaN as NULL."""
+    """The table's columns, with its geometry as WKB in `GEOMETRY`. SQLite stores NaN as NULL."""
     columns = {name: _column(values) for name, values in pd.DataFrame(table).items() if name != "geometry"}
-    if "geometry" in table:
-        columns[GEOMETRY] = na.c_array(shapely.to_wkb(table["geometry"].to_numpy()).tolist(), na.binary())
+    columns[GEOMETRY] = na.c_array(shapely.to_wkb(table["geometry"].to_numpy()).tolist(), na.binary())
     schema = na.struct({name: column.schema for name, column in columns.items()})
     return na.ArrayStream(na.c_array_from_buffers(schema, len(table), [None], children=list(columns.values())))
 
@@ -24,9 +23,11 @@ def _column(column: pd.Series) -> Any:
     if kind in "fiu":
         dtype, schema = (np.float64, na.float64()) if kind == "f" else (np.int64, na.int64())
         return na.c_array(np.ascontiguousarray(column, dtype) if len(column) else [], schema)
-    if kind == "M":
-        return na.c_array([int(each.timestamp()) for each in column], na.timestamp("s", "UTC"))
-    values = np.asarray(column, object).tolist()
-    if kind == "b":
-        return na.c_array(values, na.bool_())
-    return na.c_array([str(each) if each is not None and each == each else None for each in values], na.string())
+    return na.c_array(plain_values(column), na.bool_() if kind == "b" else na.string())
+
+
+def plain_values(column: pd.Series) -> list[Any]:
+    """Python's own numbers, flags or text. Missing text is None."""
+    if column.dtype.kind in "fiub":
+        return column.tolist()
+    return [str(each) if each is not None and each == each else None for each in np.asarray(column, object).tolist()]

@@ -44,10 +44,8 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
     yield "run", pd.DataFrame([_run(result, shown)])
 
 
-def geometry_type(layer: pd.DataFrame) -> str | None:
+def geometry_type(layer: pd.DataFrame) -> str:
     """Told by the columns, so that an empty layer has one too."""
-    if "geometry" not in layer:
-        return None
     return "Point" if "distance" in layer else "LineString"
 
 
@@ -119,7 +117,7 @@ def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
 
     `fid` is a row's number in its layer, or 0 if it is in none.
     """
-    columns = schedule.shown(Detail.SCREEN)
+    columns = sorted(schedule.shown(Detail.SCREEN), key=lambda column: column.detail)  # the panel is narrow
     layer = result.samples if schedule.layer == "weak_results" else getattr(result, schedule.layer, None)
     rows = schedule.places.assign(
         fid=layer.index.get_indexer(schedule.rows.index) + 1 if isinstance(layer, pd.DataFrame) else 0,
