@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -234,7 +235,9 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
     )
     _label_axes(ax, result, road)
     ax.set_title(
-        "\n".join([", ".join(filter(None, [road.name, strip])), *result.warnings]), size="medium", parse_math=False
+        "\n".join([", ".join(filter(None, [road.name, strip])), *(fill(each, 100) for each in result.warnings)]),
+        size="medium",
+        parse_math=False,
     )
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
     return ax

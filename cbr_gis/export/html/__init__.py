@@ -66,12 +66,13 @@ def write(result: MapResult, path: Path) -> None:
 
 def _alerts(result: MapResult) -> list[str]:
     """The warnings that do not head every output. Those on the inputs come first, as any may hide weak ground."""
-    return list(dict.fromkeys([*(note for note in result.notes if isinstance(note, WarningNote)), *result.alerts]))
+    every = (*result.notes, *result.revision_notes, *result.alerts)
+    return list(dict.fromkeys(note for note in every if isinstance(note, WarningNote)))
 
 
 def _record(result: MapResult) -> dict[str, list[str]]:
     """The foot of the page, under headings."""
-    findings = filter(None, [result.weak_extent, result.two_ways, result.trade_off])
+    findings = filter(None, [result.weak_extent, result.two_ways, result.trade_off, *result.revision_notes])
     basis = {"Findings": list(findings), "Basis of the design": [*result.design_basis, *result.pavement_basis]}
     return basis | wording.calculation_record(result)
 

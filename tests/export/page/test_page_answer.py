@@ -72,6 +72,15 @@ def test_a_proof_tested_design_says_at_the_top_what_the_formation_must_meet(show
     expect(page.get_by_role("alert").filter(has_text="must be proof-tested, to CBR")).to_be_in_viewport(ratio=1)
 
 
+def test_a_revision_says_what_changed_at_the_top_and_lists_it(show, small_map, tmp_path):
+    issued = small_map.write(tmp_path / "P01", only="gpkg")["gpkg"]
+    revised = small_map.redesign(previous=issued, treatment=["3=900", "5=300"])
+    page = show(revised)
+    expect(page.locator(".words").get_by_text(revised.revision_notes[0])).to_be_in_viewport()
+    page.get_by_role("tab", name="Revisions").click()
+    expect(page.locator("#revisions tbody").filter(has_text="900 mm").first).to_contain_text("600 mm")
+
+
 def test_a_job_by_chainage_alone_is_a_diagram_with_no_geography(show):
     chainage = np.arange(0.0, 20_001, 2000)
     samples = pd.concat([pits(chainage, np.full(11, 0.3), every=1).assign(route=name) for name in "ABCDE"])

@@ -70,7 +70,8 @@ const layerRow = (className, ...cells) =>
 function logRows(hole) {
   const { strata, samples } = details;
   const layers = rowsWhere(strata, (i) => strata.hole[i] === hole).map((i) => {
-    const row = layerRow("stratum", depthText(strata.depth[i], strata.depthTo[i]), strata.description[i]);
+    const open = Number.isNaN(strata.depthTo[i]) ? "From " : "", // the hole ends in it
+      row = layerRow("stratum", open + depthText(strata.depth[i], strata.depthTo[i]), strata.description[i]);
     row.style.borderColor = data.soilColours[strata.soil[i]];
     return { depth: strata.depth[i], row };
   });
