@@ -10,7 +10,7 @@ import pandas as pd
 
 REAL = ("schemes", "real_soils", "soil", "study")
 """The parts that need the real files."""
-PARTS = (*REAL, "accuracy", "design", "stability", "ablation", "speed", "features", "faults")
+PARTS = (*REAL, "accuracy", "design", "works", "stability", "ablation", "speed", "features", "faults")
 
 
 def markdown(table: pd.DataFrame) -> str:

@@ -34,8 +34,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
 
     with tempfile.TemporaryDirectory() as folder:
         rates, rows = write_rates(Path(folder)), []
-        for way in ("blanket", "proof-tested"):
-            found = pd.DataFrame(simulated(road(seed), rates, way != "blanket") for seed in range(ROADS))
+        roads = pd.DataFrame(each for seed in range(ROADS) for each in simulated(road(seed), rates))
+        for way, found in roads.groupby("way"):
             material = found[found["provisional"] > 0]
             rows.append(
                 {
@@ -98,26 +98,27 @@ def road(seed: int) -> Corridor:
     return corridors.simulate(corridors.KINDS[kind - 1], km, seed) if kind else yardstick.corridor(km, seed)
 
 
-def simulated(corridor: Corridor, rates: Path, proof_tested: bool) -> dict[str, float]:
-    """The provisional quantity against the truth, and the fall in true cost once the next tests are made."""
-    options = {"treatment": TREATMENT, "rates": rates, "proof_tested": proof_tested}
-    before = cbr_gis.map_corridor(corridor.samples, corridor.alignment, **options)
-    # At a station that has a pit already, this adds the CBR test of its stored sample.
-    stations = np.unique(before.next_tests["chainage"] // STATION).astype(int)
-    samples = corridor.samples.combine_first(corridor.ground.iloc[stations])
-    samples["sample_id"] = [f"S{station}" for station in samples.index]
-    after = cbr_gis.map_corridor(samples, corridor.alignment, next_tests=0, **options)
+def simulated(corridor: Corridor, rates: Path) -> Iterator[dict[str, object]]:
+    """For each way, the provisional quantity against the truth, and the fall in true cost once the tests are made."""
+    blanket = cbr_gis.map_corridor(corridor.samples, corridor.alignment, treatment=TREATMENT, rates=rates)
+    for way, before in (("blanket", blanket), ("proof-tested", blanket.redesign(proof_tested=True))):
+        # At a station that has a pit already, this adds the CBR test of its stored sample.
+        stations = np.unique(before.next_tests["chainage"] // STATION).astype(int)
+        samples = corridor.samples.combine_first(corridor.ground.iloc[stations])
+        samples["sample_id"] = [f"S{station}" for station in samples.index]
+        after = cbr_gis.map_corridor(samples, corridor.alignment, settings=before.settings, next_tests=0)
 
-    true, total = true_volume(before, corridor), before.quantities.iloc[-1]
-    costs = [each.volume_design + REMEDY * true_volume(each, corridor) for each in (before, after)]
-    return {
-        "true": true,
-        "provisional": before.volume_provisional,
-        "within": total["volume_provisional_low"] <= true <= total["volume_provisional_high"],
-        "above": true > total["volume_provisional_high"],
-        "promised": before.next_tests["saving"].sum(),
-        "realised": RATES["capping"] * (costs[0] - costs[1]),
-    }
+        true, total = true_volume(before, corridor), before.quantities.iloc[-1]
+        costs = [each.volume_design + REMEDY * true_volume(each, corridor) for each in (before, after)]
+        yield {
+            "way": way,
+            "true": true,
+            "provisional": before.volume_provisional,
+            "within": total["volume_provisional_low"] <= true <= total["volume_provisional_high"],
+            "above": true > total["volume_provisional_high"],
+            "promised": before.next_tests["saving"].sum(),
+            "realised": RATES["capping"] * (costs[0] - costs[1]),
+        }
 
 
 def true_volume(result: cbr_gis.CorridorMap, corridor: Corridor) -> float:

@@ -286,6 +286,8 @@ class MapResult:
             return "Proof-testing the formation would change no section's thickness."
         saved = self.totals["cost"].iloc[0] - self.totals["cost"].iloc[1]
         verdict = f" Testing {'saves' if saved >= 0 else 'adds'} {self.money(abs(saved))}, before its own cost."
+        if abs(paving := self.totals["cost_pavement"].diff().iloc[1]) >= 1:
+            verdict += f" That counts {self.money(abs(paving))} {'more' if paving > 0 else 'less'} in pavement."
         if self.totals["unpaved"].nunique() > 1:
             verdict = " The costs cannot be compared, as the two leave different lengths with no pavement."
         return f"A blanket takes {blanket}. With the formation proof-tested it takes {tested}.{verdict * self.priced}"
@@ -296,12 +298,14 @@ class MapResult:
         sections, working = self.design_sections, self.pavement_working
         if "pavement_cost" not in working:
             return ""
-        treated = sections[(sections["treatment_cost"] > 0) & working["pavement_cost"].notna()]
-        both, sentences = treated[["treatment_cost", "pavement_saving"]].dropna(), []
+        treated = sections[sections["treatment_cost"] > 0]
+        paved = treated[working["pavement_cost"][treated.index].notna()]
+        both, sentences = paved[["treatment_cost", "pavement_saving"]].dropna(), []
         if len(both):
             cost, saving = map(self.money, both.sum())
-            sentences.append(f"Treating {count(len(both), 'section')} costs {cost}, and saves {saving} in pavement.")
-        if needed := len(treated) - len(both):
+            which = f"{len(both)} of the " * (len(both) < len(treated)) + count(len(treated), "treated section")
+            sentences.append(f"On {which}, treatment costs {cost} and saves {saving} in pavement.")
+        if needed := len(paved) - len(both):
             sentences.append(
                 f"Without treatment, {count(needed, 'section')} would be too weak for the pavement method."
             )
@@ -344,6 +348,13 @@ class MapResult:
         """The cautions that must be acted on, each with its place."""
         rows = self.cautions[(self.cautions["rank"] == Rank.ACT) & (self.cautions["accepted"] == "")]
         routes, texts = len(self.alignment.routes) > 1, []
+        # Sections that touch and say the same are one length.
+        along = rows.sort_values(["text", "route", "strip", "distance_from"])
+        same = (along[["text", "route", "strip"]] == along[["text", "route", "strip"]].shift()).all(axis=1)
+        run = (~same | ~np.isclose(along["distance_from"], along["distance_to"].shift())).cumsum()
+        rows = rows.assign(chainage_to=along["chainage_to"].groupby(run).transform("last"))[
+            ~run.duplicated().reindex(rows.index)
+        ]
         for row in rows.head(MOST_URGENT).itertuples():
             ends = " to ".join(map(self.notation.format, (row.chainage_from, row.chainage_to)))
             texts.append(f"{', '.join(filter(None, [row.route * routes, row.strip, ends]))}: {row.text}.")

@@ -15,7 +15,7 @@ LAST_RESORT = 1e4
 _UNPLACED, _UNSUPPLIED = 1e3, 1e6  # likewise, for an area with no place on the route, and for a shortfall
 _LAYING = 20.0  # laying a cubic metre costs about as much as hauling it this many kilometres
 _PIECE = 1000.0  # metres: a longer section may draw on different areas along its length
-_FIRST_TRIED = 4
+_FIRST_TRIED = 5
 
 
 def with_suitability(areas: pd.DataFrame, lowest_cbr: float) -> pd.DataFrame:
@@ -130,7 +130,9 @@ def least_haul(cost: np.ndarray, needed: np.ndarray, left: np.ndarray) -> tuple[
             supply, demand = (
                 csc_array((ones, (at, pair)), (n, len(pair))) for at, n in ((area, areas + 1), (row, rows))
             )
-            best = linprog(cost[row, area], supply, left, demand, needed)
+            best = linprog(
+                cost[row, area], supply, left, demand, needed, method="highs-ds", options={"presolve": False}
+            )
             taken, gain = best.x, cost - best.eqlin.marginals[:, None] - best.ineqlin.marginals
     kept = taken > 1e-6
     return row[kept], np.where(area == areas, NO_AREA, area)[kept], taken[kept]

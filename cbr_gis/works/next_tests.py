@@ -103,12 +103,8 @@ def recommend_tests(
                 choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
                 chosen.append(search.best_in(cell // _TILE, chosen, choice))
         for choice in search.filled(chosen, number - len(rows)):
-            profile, distance, name, novel = (
-                profiles[cells.profile[choice.cell]],
-                cells.distance[choice.cell],
-                "",
-                False,
-            )
+            profile, name, novel = profiles[cells.profile[choice.cell]], "", False
+            distance = profile.edges[cells.step[choice.cell]]
             if choice.test == Test.STORED:
                 distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
             worth = (

@@ -27,7 +27,6 @@ _ADDED = [
     "treatment", "thickness", "volume", "provisional", "borrow_area", "borrow_lead", "material_cbr", "effective_cbr",
     "proof_cbr", "treatment_cost", "pavement_saving",
 ]  # fmt: skip
-_NOT_TO_BE_LEFT = (Unit.PEAT, Unit.EXPANSIVE)
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ def _with_kinds(
 ) -> tuple[pd.DataFrame, list[tuple[Decision, str, np.ndarray]]]:
     """The sections with what `Treatments` asks of them; and each decision with its strip and the rows that it sets.
 
-    Treatment replaces the ground in a cutting, where there is no room to lay it on top, and where the soil is unfit.
+    Treatment replaces the ground in a cutting, where there is no room to lay it on top, and where the soil swells.
     A section that is mostly rock is still treated if the rest of it gives a weak design CBR.
     """
     ends, rows_of = (
@@ -143,7 +142,7 @@ def _with_kinds(
         return np.array([*(getattr(each.entry, name) for each, _ in placed), blank], type(blank))[setter]
 
     unit, kind = sections["unit"], stated("treatment", "")
-    usual = np.where(in_cutting | unit.isin(_NOT_TO_BE_LEFT), Treatment.REPLACE.value, Treatment.CAP.value)
+    usual = np.where(in_cutting | (unit == Unit.EXPANSIVE), Treatment.REPLACE.value, Treatment.CAP.value)
     road = sections.assign(
         chainage_from=chainage[:, 0],
         chainage_to=chainage[:, 1],

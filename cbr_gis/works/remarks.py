@@ -72,8 +72,8 @@ def _failures(row: Any, spec: Specification) -> Iterator[tuple[int, str]]:
         weak = row.mean_cbr < spec.table.lowest_cbr or row.effective_cbr < spec.settings.threshold
         yield (
             Rank.ACT if weak else Rank.CHECK,
-            f"CBR {row.design_cbr:g} is far below the {spec.table.below[0]:g} for which the table's thickest treatment "
-            f"was made, so {'it needs a design of its own' if weak else 'check that it is enough'}",
+            f"its design CBR is far below the treatment table's lowest limit of {spec.table.below[0]:g}, so "
+            + ("it needs a design of its own" if weak else "check that the thickness is enough"),
         )
 
 
@@ -141,7 +141,7 @@ def _of_treatment(sections: pd.DataFrame, spec: Specification) -> Iterator[str]:
         )
     if Treatment.REPLACE in kinds:
         yield (
-            "Treatment replaces the ground in cuttings, in swelling soil or peat, and where that was decided. It is "
+            "Treatment replaces the ground in cuttings, in swelling soil, and where that was decided. It is "
             "billed as excavation, disposal and capping."
         )
     if Treatment.GEOGRID in kinds:
@@ -183,7 +183,9 @@ def _of_bill(spec: Specification) -> Iterator[str]:
         yield (
             "The provisional quantity is what the ground is expected to need beyond the thickness that is built, with "
             "the unconfirmed lengths of soft spots. Its range holds 80% of joint simulations of the ground."
-        )
+        ) + " It allows for nothing beyond the table's thickest treatment." * (not spec.settings.target_cbr)
+    if spec.pavement and spec.settings.by:
+        yield "Each strip is billed a new pavement over its own width."
     if spec.rates:
         yield f"Provisional work is priced at {spec.settings.remedy_factor:g} times the rates for planned work."
 

@@ -15,9 +15,11 @@ from cbr_gis.stats.distribution import CbrDistribution
 
 # Any new data move a share a little, so a section on the brink of a step owes its fall to no one test.
 _ANYWAY, _MOST = 0.1, 0.95
-_CORRELATIONS = np.linspace(_ANYWAY, _MOST, 64)
-_SETTLED = 3.5  # standard deviations between a share and its criterion, beyond which no test matters
-_SECTIONS, _PITS, _STORED, _CELLS = (30, 120), 16, 8, 150  # the most that are searched, and the most of each in one
+_CORRELATIONS = np.linspace(_ANYWAY, _MOST, 40)
+_LITTLE = 0.005  # of squared correlation
+_SETTLED = 2.5  # standard deviations between a share and its criterion, beyond which no test matters
+_UNRELATED = 5.0  # a lag beyond which correlation is under 1%
+_SECTIONS, _PITS, _STORED, _CELLS = (30, 120), 10, 5, 40  # the most that are searched, and the most of each in one
 
 
 class Stakes(NamedTuple):
@@ -72,15 +74,19 @@ def most_saving(
     `prices` are those of a new pit with its test, and of a test on a stored sample.
     """
     limits, cells = stakes.cbr[places.section].T, np.arange(len(places.length))
-    score = ndtri(np.array([places.ground.cdf(limit.clip(1e-6)) for limit in limits]).clip(1e-9, 1 - 1e-9))
+    chance, matters = np.zeros(limits.shape), (stakes.firm != 0).any(axis=0)
+    chance[matters] = np.reshape([places.ground.cdf(limit.clip(1e-6)) for limit in limits[matters]], (-1, len(cells)))
+    score = ndtri(chance.clip(1e-9, 1 - 1e-9))
     summing = csr_array((places.length, (places.section, cells)), (len(stakes.cbr), len(cells)))
     length = summing.sum(axis=1)[:, None]
-    share = ndtri((summing @ ndtr(score).T / length.clip(1e-9)).clip(1e-9, 1 - 1e-9))
+    share = ndtri((summing @ chance.T / length.clip(1e-9)).clip(1e-9, 1 - 1e-9))
     allowed = np.broadcast_to(stakes.allowed, share.shape)
     open = (np.abs(share - ndtri(allowed)) < _SETTLED) & (stakes.firm != 0) & (length > 0)
     terms = allowed, stakes.firm * length, stakes.remedy * length
 
-    promise = ((expected_cost(share, _ANYWAY, *terms) - expected_cost(share, 0.3, *terms)) * open).sum(axis=1)
+    promise, undecided = np.zeros(share.shape), [each[open] for each in terms]
+    promise[open] = expected_cost(share[open], _ANYWAY, *undecided) - expected_cost(share[open], 0.3, *undecided)
+    promise = promise.sum(axis=1)
     searched = np.argsort(-promise / np.sqrt(length[:, 0].clip(1)), kind="stable")[: np.clip(2 * number, *_SECTIONS)]
     searched = searched[open[searched].any(axis=1)]
     if not len(searched):
@@ -97,10 +103,13 @@ def most_saving(
     noise = np.where(stored, errors.residual_nugget, places.variance[0, at])
 
     def covariance(others: np.ndarray, their_sds: np.ndarray) -> np.ndarray:
-        near = places.profile[at] == places.profile[others[0]]
-        lags = np.abs(places.lag[1:3, others, None] - places.lag[1:3, None, at[near]])
+        """Of places in one section, with each test."""
+        lags, tests = places.lag[1:3, others], places.lag[1:3, at]
+        apart = np.maximum(lags[:, :1] - tests, tests - lags[:, -1:]).min(axis=0)
+        near = (places.profile[at] == places.profile[others[0]]) & (apart < _UNRELATED)
+        correlation = np.exp(-np.abs(lags[:, :, None] - tests[:, None, near]).astype(np.float32))
         total = np.outer(their_sds[2], sds[2])
-        total[:, near] += (their_sds[:2, :, None] * np.exp(-lags) * sds[:2, None, near]).sum(axis=0)
+        total[:, near] += (their_sds[:2, :, None] * correlation * sds[:2, None, near]).sum(axis=0)
         return total
 
     # How each open share, on the probit scale, varies with each test's result.
@@ -116,32 +125,36 @@ def most_saving(
     now, *of_steps = (each[searched[section], step, None] for each in (share, *terms))
     costs = expected_cost(now, _CORRELATIONS, *of_steps)
 
-    variance, explained = (sds**2).sum(axis=0) + noise, np.full((len(moves), 1), _ANYWAY**2)
-    price, free = np.where(stored, prices[1], prices[0]), np.ones(len(at), bool)
+    variance, explained = (sds**2).sum(axis=0) + noise, np.full(len(moves), _ANYWAY**2)
+    price, free, every = np.where(stored, prices[1], prices[0]), np.ones(len(at), bool), np.arange(len(moves))
+    own, test = np.nonzero(searched[section, None] == places.section[at])
     chosen, earlier = list[tuple[int, bool, float]](), np.empty((0, len(at)))
     while len(chosen) < number and free.any():
-        after = explained + moves**2 / variance
-        saving = (_cost_at(costs, explained) - _cost_at(costs, after)).sum(axis=0)
+        # A test moves other sections little, so in the search their costs are taken to change in proportion.
+        now, more = _cost_at(costs, every, explained), moves[own, test] ** 2 / variance[test]
+        slope = (now - _cost_at(costs, every, explained + _LITTLE)) / _LITTLE
+        within_own = now[own] - _cost_at(costs, own, explained[own] + more) - slope[own] * more
+        saving = np.einsum("i,ij,ij->j", slope, moves, moves) / variance + np.bincount(test, within_own, len(at))
         # Once nothing pays, the tests that come nearest to paying follow.
         merit = np.where(saving > price, saving - price, saving / price.clip(1e-9) - 1)
-        best = int(np.where(free & (saving > 0), merit, -np.inf).argmax())
-        if not (free[best] and saving[best] > 0):
+        best = int(np.where(free, merit, -np.inf).argmax())
+        move = moves[:, best] / np.sqrt(variance[best])
+        if (saved := float((now - _cost_at(costs, every, explained + move**2)).sum())) <= 0:
             break
-        chosen.append((int(at[best]), bool(stored[best]), float(saving[best])))
+        chosen.append((int(at[best]), bool(stored[best]), saved))
         link = (covariance(at[[best]], sds[:, [best]])[0] - earlier[:, best] @ earlier) / np.sqrt(variance[best])
-        moves = moves - np.outer(moves[:, best] / np.sqrt(variance[best]), link)
-        variance, explained, earlier = variance - link**2, after[:, [best]], np.vstack([earlier, link])
+        moves -= np.outer(move, link)
+        variance, explained, earlier = variance - link**2, explained + move**2, np.vstack([earlier, link])
         free &= at != at[best]
     return chosen
 
 
-def _cost_at(costs: np.ndarray, explained: np.ndarray) -> np.ndarray:
-    """Each row of `costs`, interpolated at its row of squared correlations."""
+def _cost_at(costs: np.ndarray, rows: np.ndarray, explained: np.ndarray) -> np.ndarray:
+    """These rows of `costs`, each interpolated at a squared correlation."""
     last = len(_CORRELATIONS) - 1
     place = ((np.sqrt(explained) - _ANYWAY) * (last / (_MOST - _ANYWAY))).clip(0, last - 1e-6)
     below = place.astype(int)
-    at = below + (last + 1) * np.arange(len(costs))[:, None]
-    return costs.take(at) + (place - below) * np.diff(costs, append=0).take(at)
+    return costs[rows, below] + (place - below) * (costs[rows, below + 1] - costs[rows, below])
 
 
 def _spread(cells: np.ndarray, most: int) -> np.ndarray:

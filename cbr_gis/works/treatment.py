@@ -121,7 +121,9 @@ class Treatments:
             thickness += spec.table.thickness_for(design)
         thickness = np.maximum(thickness, self.least(design))
         if target := spec.settings.target_cbr:
-            thickness = np.fmax(thickness, thickness_for_cbr(spec.rule, design, material, target))
+            cases, case = np.unique(design + 1j * material, return_inverse=True)
+            for_target = thickness_for_cbr(spec.rule, cases.real, cases.imag, target)
+            thickness = np.fmax(thickness, for_target[case].reshape(shape))
         return thickness * ~self.sections["rock"].to_numpy()
 
     def least(self, design: np.ndarray) -> np.ndarray:

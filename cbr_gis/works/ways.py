@@ -229,12 +229,15 @@ class Ways:
             firm, provisional, simulated = (each.sum(axis=0, keepdims=True) for each in way.volumes)
             volumes = np.r_[firm, provisional, with_range(provisional, simulated).ravel()].round(1)
             costs = [way.bill["amount"][way.bill["basis"] == basis].sum() for basis in BillBasis]
-            costs = np.array([*costs, sum(costs)]) * (1 if self.spec.rates else np.nan)
+            costs = np.array([*costs, sum(costs), way.lines["amount"][way.lines["paving"]].sum()]) * (
+                1 if self.spec.rates else np.nan
+            )
             rows.append(
                 (name, (name == WAYS[1]) == self.spec.settings.proof_tested, *volumes, *costs, way.pavement.unpaved)
             )
         table = pd.DataFrame(
-            rows, columns=["way", "chosen", *_VOLUMES, "cost_firm", "cost_provisional", "cost", "unpaved"]
+            rows,
+            columns=["way", "chosen", *_VOLUMES, "cost_firm", "cost_provisional", "cost", "cost_pavement", "unpaved"],
         )
         return table if len(ways) > 1 else table.head(0)
 

@@ -80,7 +80,7 @@ def test_the_source_that_meets_the_rule_is_taken_before_a_nearer_one():
 def test_ground_far_below_the_table_says_so():
     ((section, text),) = cautions(planned([0.3, 2, 0.9], medians=[0.4, 3, 3], treatment=TABLE), 1)
     assert section == 1
-    assert text.startswith("CBR 0.3 is far below the 3 for which")
+    assert text.startswith("its design CBR is far below the treatment table")
 
 
 def test_a_rules_own_capping_is_billed(tmp_path):
