@@ -35,6 +35,13 @@ THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor", "pavem
 LEAST_REMAINDER = 2.0
 """In shortest sections: what must be left of a section for that part to be held."""
 _FOLLOW_THEIR_SOURCE = (Basis.ADOPTED, Basis.FILL)
+_DECIDED = {
+    "reject": "to reject {target}",
+    "boundary": "to put a boundary at {target}",
+    "adopt": "to adopt {value} from {target}",
+    "soft_spot": "on soft ground from {target}: {value}",
+    "treat": "on treatment from {target}: {value}",
+}
 _ENDS = ["distance_from", "distance_to"]
 _CAUSES = ["route", "strip", "cause", "name", "distance_from", "distance_to"]
 
@@ -45,8 +52,8 @@ class Cause(StrEnum):
     EVIDENCE = "New or changed evidence at"
     WITHDRAWN = "Evidence withdrawn at"
     MOVED = "A new chainage for"
-    DECISION = "The decision to"
-    UNDONE = "Withdrawal of the decision to"
+    DECISION = "The decision"
+    UNDONE = "Withdrawal of the decision"
     BOUNDARY = "An edit of"
     ROAD = "A change in"
 
@@ -87,15 +94,16 @@ def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: 
     found["strip"] = found["strip"].where(found["strip"].isin(strips), "")
     sections, steps = old["design_sections"].sort_values("distance_from", kind="stable"), old["profile"]
     sections_of, steps_of = (each.groupby(["route", "strip"]).indices for each in (sections, steps))
-    found_on, causes, lengths = found.groupby("route").indices, [], {}
-    for route, whole in zip(result["alignment"].routes, routes, strict=True):
-        on_route = found.iloc[found_on.get(whole, [])]
-        for key in [(whole, strip) for strip in strips if (whole, strip) in sections_of.keys() & steps_of]:
+    known = sections_of.keys() & steps_of.keys()
+    found_on, causes, held = found.groupby("route").indices, [], {}
+    for route in result["alignment"].routes:
+        on_route = found.iloc[found_on.get(route.name, [])]
+        for key in filter(known.__contains__, [(route.name, strip) for strip in strips]):
             strip = _Strip(route, sections.iloc[sections_of[key]], steps.iloc[steps_of[key]], previous, brief)
             freed = strip.freed(on_route[on_route["strip"].isin(["", key[1]])], intake)
-            causes += [(*key, *each) for each in freed]
-            lengths[key] = strip.held(np.reshape([each[2:] for each in freed], (-1, 2)))
-    return Revision(previous, (), pd.DataFrame(causes, columns=_CAUSES), lengths)
+            held[key], spans = strip.held(np.reshape([each[2:] for each in freed], (-1, 2)))
+            causes += [(*key, *each[:2], *span) for each, span in zip(freed, spans, strict=True)]
+    return Revision(previous, (), pd.DataFrame(causes, columns=_CAUSES), held)
 
 
 def sample_names(samples: pd.DataFrame) -> pd.Series:
@@ -136,18 +144,14 @@ class _Strip:
         changes += [(Cause.BOUNDARY, "the list of boundaries", each, each) for each in self._rebounded()]
         # A route with its own boundaries is split nowhere else, so none of its sections is freed in part.
         whole = Cause if self.route.name in self.brief.boundaries else (Cause.DECISION, Cause.UNDONE, Cause.BOUNDARY)
-        freed = [
-            (
-                cause,
-                name,
-                *(self._sections_on(start, end) if cause in list(whole) else self._around(start, end, steady)),
-            )
-            for cause, name, start, end in changes
-        ]
+        freed = []
+        for cause, name, start, end in changes:
+            span = self._sections_on(start, end) if cause in list(whole) else self._around(start, end, steady)
+            freed.append((cause, name, *span))
         return freed + [(Cause.ROAD, "the length mapped", *each) for each in self._extended(steady)]
 
-    def held(self, freed: np.ndarray) -> list[Held]:
-        """What the `freed` lengths leave of the old sections."""
+    def held(self, freed: np.ndarray) -> tuple[list[Held], np.ndarray]:
+        """What the `freed` lengths leave of the old sections; and each with the remainders that are not held."""
         bounds = np.union1d(self.ends, freed)
         middle = (bounds[:-1] + bounds[1:]) / 2
         row = np.searchsorted(self.ends[:, 0], middle) - 1
@@ -157,6 +161,8 @@ class _Strip:
         # A figure that was worked out from a section's tests does not stand for a part of it.
         remainder = (np.diff(ends).ravel() >= LEAST_REMAINDER * self.shortest) & (old["basis"] != "tests").to_numpy()
         keep = (ends == self.ends[row[at]]).all(axis=1) | remainder
+        fixed = np.r_[-np.inf, np.union1d(self.ends, ends[keep]), np.inf]
+        around = fixed[[np.searchsorted(fixed, freed[:, 0], side="right") - 1, np.searchsorted(fixed, freed[:, 1])]].T
         keep &= (~old["basis"].isin(_FOLLOW_THEIR_SOURCE) & (old["design_cbr"] > 0)).to_numpy()
         issue = self.previous.result.settings
         # A proof-tested thickness follows the model, and not only the design CBR.
@@ -168,7 +174,7 @@ class _Strip:
             reason="the figure is kept as " + (f"issued in {issue.revision}" if issue.revision else "last issued"),
             thickness=old["thickness"] if same_thickness else np.nan,
         )
-        return list(map(Held._make, held.loc[keep, list(Held._fields)].to_numpy()))
+        return list(map(Held._make, held.loc[keep, list(Held._fields)].to_numpy())), around
 
     def _sections_on(self, start: float, end: float) -> tuple[float, float]:
         """The sections that a length overlaps. A point at a boundary is on both."""
@@ -211,11 +217,10 @@ class _Strip:
     def _moved(self) -> list[tuple[str, float, float]]:
         """The old boundaries that a decision takes away."""
         return [
-            (f"set a boundary at {each.target} ({each.entry.reason})", at, at)
+            (f"{_DECIDED['boundary'].format(target=each.target)} ({each.entry.reason})", at, at)
             for each in self.brief.decisions.on(self.route.name, self.sections["strip"].iloc[0], Kind.BOUNDARY)
-            if np.abs(self.ends - (at := each.replaces - self.start)).min()
-            < SAME_PLACE
-            < abs(each.start - each.replaces)
+            if np.abs(self.ends - (at := each.replaces - self.start)).min() < SAME_PLACE
+            and abs(each.start - each.replaces) > SAME_PLACE
         ]
 
     def _rebounded(self) -> list[float]:
@@ -245,19 +250,16 @@ def _evidence(old: Tables, new: Tables, format_version: int) -> pd.DataFrame:
         for side in (old, new)
     )
     kept, known = _matched(was, now), _matched(now, was)
+    if format_version < 3:  # those releases parted a log into fewer strata
+        logged = was["hole_key"][was["table"] == "strata"]
+        known |= (now["table"] == "strata") & now["hole_key"].isin(logged) & ~now["key"].isin(was["key"])
     gone, come = was[~kept].assign(was=True), now[~known].assign(was=False)
-    moved = come["hole_key"][
-        pd.MultiIndex.from_frame(come[["hole_key", "key"]]).isin(gone.set_index(["hole_key", "key"]).index)
-    ]
-    retested = gone["hole_key"].isin(come["hole_key"])
-    changes = pd.concat(
-        [
-            gone.assign(cause=np.where(retested, Cause.EVIDENCE, Cause.WITHDRAWN)),
-            come.assign(cause=Cause.EVIDENCE.value),
-        ]
+    moved, changes = come.merge(gone, on=["hole_key", "key"])["hole_key"], pd.concat([gone, come])
+    kinds = [changes["hole_key"].isin(holes) for holes in (moved, come["hole_key"])]
+    changes["cause"] = np.select(kinds, [Cause.MOVED, Cause.EVIDENCE], Cause.WITHDRAWN)
+    steady = now[known & (now["table"] == "samples") & ~now["hole_key"].isin(changes["hole_key"])].assign(
+        was=False, cause=""
     )
-    changes["cause"] = changes["cause"].mask(changes["hole_key"].isin(moved), Cause.MOVED)
-    steady = now[known & now["sample"] & ~now["hole_key"].isin(changes["hole_key"])].assign(was=False, cause="")
     found = pd.concat([changes, steady]).drop_duplicates(["route", "strip", "name", "cause", "chainage"])
     return found.assign(**{f"{name}_{end}": found[name] for name in ("chainage", "distance") for end in ("from", "to")})
 
@@ -276,7 +278,7 @@ def _findings(name: str, table: pd.DataFrame, columns: list[str]) -> pd.DataFram
     key += key.groupby([key, table["hole"], table["chainage"]]).cumcount().astype(key.dtype)
     place = table[["route", "chainage", "distance"]].assign(strip=table["side"], name=table["hole"], key=key)
     hole = name_keys(table["hole"]).where(table["hole"] != "", table["chainage"].round().astype(str))
-    return place.assign(hole_key=hole, sample=name == "samples")
+    return place.assign(hole_key=hole, table=name)
 
 
 def _matched(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -299,8 +301,9 @@ def _decisions(old: Tables, new: Tables) -> pd.DataFrame:
     ]
     undone = was[~keys[0].isin(keys[1]) & (was["applied"] > 0)].assign(was=True, cause=Cause.UNDONE.value)
     found = pd.concat([undone, now[~keys[1].isin(keys[0])].assign(was=False, cause=Cause.DECISION.value)])
-    verbs = {"boundary": "set a boundary at", "soft_spot": "set a soft spot on", "adopt": "adopt a CBR on"}
-    names = [f"{verbs.get(row.kind, row.kind)} {row.target} ({row.reason})" for row in found.itertuples()]
+    names = [
+        f"{_DECIDED.get(row.kind, '{target}').format(**row._asdict())} ({row.reason})" for row in found.itertuples()
+    ]
     return found.assign(name=pd.Series(names, dtype=str).to_numpy())
 
 

@@ -85,10 +85,11 @@ class _Changes:
         self.units = job_units(spec.notation)
         self.causes = dict(list(revision.causes.groupby(["route", "strip"])))
         self.pieces = side_by_side(self.old, new, "design_sections")
+        self.reviews, self.several_routes = self._reviews(), self.pieces["route"].nunique() > 1
 
     def table(self) -> pd.DataFrame:
         sections = self._sections()
-        parts = [sections, self._boundaries(sections), self._soft_spots(), self._reviews()]
+        parts = [sections, self._boundaries(sections), self._soft_spots(), self.reviews]
         table = pd.concat([part.reindex(columns=list(_TYPES)) for part in parts], ignore_index=True)
         strips = table.groupby(["route", "strip"]).ngroup()
         table = table.iloc[np.lexsort([table["chainage_from"], table["distance_from"], strips])]
@@ -98,33 +99,38 @@ class _Changes:
         return table.astype(_TYPES).round({"volume_change": 1, "cost_change": 2})
 
     def sentences(self, table: pd.DataFrame) -> list[str]:
-        sections, name = self.new["design_sections"], self.issue.settings.revision
-        length = sections["distance_to"] - sections["distance_from"]
-        review, held, road = table[table["review"]], length[sections["held"] > 0].sum(), self.units.road
-        changes = table[~table["review"] & (table["route"] != "")]
-        kept = f"{road.text(held)} of {road.text(length.sum())} is kept as issued"
-        if self.revision.redesigned:
-            kept = f"Nothing is kept as issued, as there is a change in {_labels(self.revision.redesigned)}"
+        """What it all comes to, each change, and then a warning for each review, the worst first."""
+        changes, name = table[~table["review"] & (table["route"] != "")], self.issue.settings.revision
         effect = self._effect(table["volume_change"].sum(), table["cost_change"].sum())
         sentences = [
             f"Since {f'revision {name}' if name else 'the last issue'}, the design has "
-            f"{count(len(changes), 'change') if len(changes) else 'not changed'}."
-            + f" The bill moves by {effect}." * bool(effect)
-            + f" {kept}."
+            f"{count(len(changes), 'change') if len(changes) else 'not changed'}. {self._kept()}."
+            + f" The effect on the bill is {effect}."
+            * bool(effect)
         ]
         for row in changes.head(_MOST_TOLD).itertuples():
             effect = self._effect(row.volume_change, row.cost_change)
-            sentences.append(
-                f"{self._where(row)}: was {row.old}; now {row.new}{f' ({effect})' * bool(effect)}. {row.cause}."
-            )
-        sentences += [
-            WarningNote(f"Review {self._where(row)}, {row.old}. {row.new}.")
-            for row in review.head(_MOST_TOLD).itertuples()
-        ]
-        for rows, what, kind in ((changes, "changes", str), (review, "sections to review", WarningNote)):
-            if len(rows) > _MOST_TOLD:
-                sentences.append(kind(f"The other {len(rows) - _MOST_TOLD:,} {what} are in the revision table."))
-        return sentences
+            now = row.new + f" ({effect})" * bool(effect)
+            sentences.append(f"{self._where(row)}: was {row.old}; now {now}. {row.cause}.")
+        if len(changes) > _MOST_TOLD:
+            sentences.append(f"The revision table has {len(changes) - _MOST_TOLD:,} more changes.")
+        reviews = self.reviews.iloc[(self.reviews["review_cbr"] / self.reviews["design_cbr"]).argsort(kind="stable")]
+        warnings = [f"Review {self._where(row)}, {row.old}. {row.new}." for row in reviews[:_MOST_TOLD].itertuples()]
+        if len(reviews) > _MOST_TOLD:
+            warnings.append(f"The revision table has {len(reviews) - _MOST_TOLD:,} more to review.")
+        return [*sentences, *map(WarningNote, warnings)]
+
+    def _kept(self) -> str:
+        if self.revision.redesigned:
+            return f"Nothing is kept as issued, as there is a change in {_labels(self.revision.redesigned)}"
+        pieces, road = self.pieces, self.units.road.text
+        was, now = (
+            cells(tables["design_sections"], pieces[side])["design_cbr"]
+            for tables, side in ((self.old, "old"), (self.new, "new"))
+        )
+        same, mapped = (road(pieces["length"][rows].sum()) for rows in (was == now, now.notna()))
+        strips = ", counting each strip" * bool((pieces["strip"] != "").any())
+        return f"The design CBR is as issued on {same} of {mapped}{strips}"
 
     def _sections(self) -> pd.DataFrame:
         pieces = self.pieces
@@ -143,6 +149,7 @@ class _Changes:
         differs = (figures["old"] != figures["new"]).to_numpy()
         both = ((pieces["old"] >= 0) & (pieces["new"] >= 0)).to_numpy()
         shown = differs | np.isin(_FIGURES, _FIGURES[: 1 + self.spec.sets_thickness])
+        shown[:, _FIGURES.index("width")] &= both
         pieces = pieces.assign(
             change=[", ".join(figures["new"].columns[each]) for each in differs],
             **{
@@ -169,6 +176,7 @@ class _Changes:
                 return ("",) * 4
             kind = _TREATMENTS.get(row.treatment, "treatment")
             treatment = f"{self.units.thickness.text(row.thickness)} of {kind}" if row.thickness > 0 else "untreated"
+            treatment = "no thickness set" if math.isnan(row.thickness) else treatment
             width = f"{row.width / self.units.depth.size:.4g} {self.units.depth.symbol} wide" * (row.width > 0)
             return f"CBR {row.design_cbr:g}", treatment, width, row.pavement
 
@@ -262,7 +270,10 @@ class _Changes:
         volume = np.nan_to_num(now["volume_design"]) - np.nan_to_num(was["volume_design"])
         volume, cost = volume - listed["volume_change"].sum(), change[BillBasis.FIRM] - listed["cost_change"].sum()
         if abs(volume) >= 0.5 or abs(cost) >= 0.5:
-            rows.append(("Rest of the bill", f"{rates}Haul, high fill and rounding", "", "", volume, cost))
+            uncosted = "The priced parts of changes that have no cost above. " * bool(
+                listed["cost_change"].isna().any() and abs(cost) >= 0.5
+            )
+            rows.append(("Rest of the bill", f"{rates}{uncosted}Haul, high fill and rounding", "", "", volume, cost))
         return [dict(zip(_TYPES, ("", "", *[np.nan] * 4, *row, False), strict=True)) for row in rows]
 
     def _causes(self, rows: pd.DataFrame) -> list[str]:
@@ -304,8 +315,7 @@ class _Changes:
 
     def _where(self, row: Any) -> str:
         ends = dict.fromkeys(map(self.spec.notation.format, (row.chainage_from, row.chainage_to)))
-        route = row.route * (self.new["design_sections"]["route"].nunique() > 1)
-        return " ".join(filter(None, [route, row.strip, " to ".join(ends)]))
+        return " ".join(filter(None, [row.route * self.several_routes, row.strip, " to ".join(ends)]))
 
     def _effect(self, volume: float, cost: float) -> str:
         unit, currency = self.units.volume, (self.spec.settings.currency or "in cost").strip()

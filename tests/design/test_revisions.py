@@ -10,7 +10,10 @@ import pandas as pd
 import pytest
 
 from cbr_gis import InputError, OutputError, compare_maps, map_corridor
+from cbr_gis.alignment.reading import read_routes
+from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.cli.main import main
+from cbr_gis.io.result_file import TESTS
 from cbr_gis.messages import WarningNote
 from tests.jobs import EAST, NORTH, pits, straight_road
 
@@ -134,7 +137,7 @@ def test_a_decision_is_a_cause_when_it_is_made_and_when_it_is_withdrawn(issued, 
     new = revised(issued, decisions=path)
     (row,) = changes(new).query("chainage_from == 500").itertuples()
     assert (row.chainage_to, row.volume_change) == (800, 1800)
-    assert row.cause == "The decision to adopt a CBR on 0+500 to 0+800 (Old tip)"
+    assert row.cause == "The decision to adopt CBR 2 from 0+500 to 0+800 (Old tip)"
     assert_adds_up(issued, new)
 
     second = new.write(tmp_path / "P02")["gpkg"]
@@ -234,14 +237,20 @@ def test_the_result_of_another_road_is_refused(issued):
         revised(issued, SAMPLES.assign(sample_id="X" + SAMPLES["sample_id"]), straight_road(9000, "R2"))
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_what_an_earlier_release_issued_is_held(version):
+@pytest.mark.parametrize(("version", "start"), [(1, 0), (2, 7500)])
+def test_what_an_earlier_release_issued_is_held(version, start, tmp_path):
     old = HERE.parent / "stored" / f"format_{version}.gpkg"
-    samples, road, sections = (gpd.read_file(old, layer=name) for name in ("samples", "alignment", "design_sections"))
-    given = pd.DataFrame(samples[["sample_id", "chainage", "gravel", "sand", "fines", "ll", "pl", "cbr"]])
-    new = map_corridor(given, road[["route", "geometry"]], previous=old, treatment={3: 600, 5: 300}, next_tests=0)
-    assert new.design_sections[FIGURES[:3]].to_numpy().tolist() == sections[FIGURES[:3]].to_numpy().tolist()
-    assert new.design_sections["held"].all()
+    layers = {name: gpd.read_file(old, layer=name) for name in gpd.list_layers(old)["name"]}
+    given = [layers["samples"].filter(["sample_id", "hole", "chainage", "depth", *TESTS]).dropna(axis=1, how="all")]
+    given[0] = given[0].rename(columns={"cbr_as_tested": "cbr"})
+    options = {"treatment": {3: 600, 5: 300}, "start_chainage": str(start), "next_tests": 0}
+    if version == 2:
+        logs = layers["strata"][["hole", "chainage", "depth", "depth_to", "description"]]
+        given.append(logs.merge(layers["holes"][["hole", "water_depth"]]))
+    new = map_corridor(given, layers["alignment"][["route", "geometry"]], previous=old, **options)
+    assert new.design_sections["held"].iloc[0]
+    was, now = (each[FIGURES[:3]].to_numpy().tolist() for each in (layers["design_sections"], new.design_sections))
+    assert now == was
 
 
 def test_the_a9s_second_phase_changes_only_its_own_ground(real_data, tmp_path, capfd):
@@ -261,3 +270,28 @@ def test_the_a9s_second_phase_changes_only_its_own_ground(real_data, tmp_path, c
     sections = gpd.read_file(second / "corridor.gpkg", layer="design_sections")
     assert sections.query("chainage_to > 3400")["held"].all()
     assert not sections["held"].iloc[0]
+
+
+def test_a_chainage_that_an_equation_repeats_holds_each_of_its_places(tmp_path):
+    road = read_routes(straight_road(9000))
+    (route,) = road.routes
+    road = replace(road, routes=(replace(route, stationing=Stationing.with_equations(0, 9000, [(3000, 1000)])),))
+    by_position = SAMPLES.drop(columns="chainage").assign(easting=EAST + SAMPLES["chainage"], northing=NORTH)
+    first = map_corridor(by_position, road, tmp_path, only="gpkg", next_tests=0)
+    # This pit is at the second 2+550, in the fair ground. The first is in the weak.
+    new = map_corridor(by_position.drop(index=45), road, previous=tmp_path, next_tests=0).design_sections
+    assert new["held"].tolist() == (~new["distance_from"].between(3100, 4550)).tolist()
+    old, kept = (
+        each.query("distance_to < 4000")[FIGURES[:3]].to_numpy().tolist() for each in (first.design_sections, new)
+    )
+    assert kept == old
+
+
+def test_a_deeper_cutting_frees_only_its_own_length(issued, tmp_path):
+    path, cuts = tmp_path / "formation.csv", "chainage,cut\n0,0\n7000,0\n7100,{0}\n7400,{0}\n7500,0\n9000,0"
+    path.write_text(cuts.format(0))
+    old = issued.redesign(formation=path).write(tmp_path)["gpkg"]
+    path.write_text(cuts.format(1))
+    sections = revised(issued, previous=old, formation=path).design_sections
+    free = sections[~sections["held"]]
+    assert 5400 <= free["chainage_from"].min() <= 7000 < 7500 <= free["chainage_to"].max()

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
-from cbr_gis.works.pavement.effective import effective_cbr
 from cbr_gis.works.pavement.method import INCH, Job, PavementMethod, Structures, Subgrade
 from cbr_gis.works.pavement.search import least
 
@@ -51,7 +50,7 @@ class Aashto93(PavementMethod):
         "Guide takes the mean modulus is unchecked, and the limits of traffic and CBR are this program's own."
     )
     traffic_range = (10e3, 100e6)
-    cbr_name = "mean effective CBR"
+    takes_mean = True
 
     def __init__(self, job: Job, settings: Settings) -> None:
         super().__init__(job)
@@ -61,11 +60,6 @@ class Aashto93(PavementMethod):
         _, base, sub_base = self.coefficients
         self.granular_moduli = 10 ** ((base + 0.977) / 0.249), 10 ** ((sub_base + 0.839) / 0.227)
         self.least_layers = next(INCH * np.array(layers) for most, *layers in LEAST_LAYERS if job.traffic.axles <= most)
-
-    def cbr_of(self, subgrade: Subgrade) -> np.ndarray:
-        """The mean, since the reliability already allows for scatter. A low percentile would allow for it twice."""
-        mean = effective_cbr(self.rule, subgrade.mean, subgrade.top, subgrade.thickness / 1000)
-        return np.fmax(mean, subgrade.effective)
 
     def structures(self, cbr: np.ndarray, subgrade: Subgrade) -> Structures:
         """There is no sub-base where the layers above are enough without it."""
@@ -95,12 +89,13 @@ class Aashto93(PavementMethod):
             f"{DEVIATION:g}, and the PSI loss is {self.loss:g}.",
             "MR is the design rule's modulus at the section's mean CBR, on top of its treatment. The design CBR is not "
             "used, since the reliability already allows for weaker ground.",
-            f"SN = {first:g} × surfacing + {self.drainage:g} for drainage × ({second:g} × base + {third:g} × "
-            f"sub-base), in inches. The surfacing supplies SN {on_base:.2f}, for a base of {base}. With the base it "
-            f"supplies SN {on_sub_base:.2f}, for a sub-base of {sub_base}, or the subgrade's SN if that is less. The "
-            "sub-base supplies the rest.",
+            f"SN = {first:g} × surfacing + m × ({second:g} × base + {third:g} × sub-base), in inches, with m = "
+            f"{self.drainage:g} for drainage. The surfacing supplies SN {on_base:.2f}, for a base of {base}. "
+            f"With the base it supplies SN {on_sub_base:.2f}, for a sub-base of {sub_base}, or the subgrade's SN "
+            "if that is less. The sub-base supplies the rest.",
             f"The least layers are {self.thick(self.least_layers[0])} of surfacing, {self.thick(self.least_layers[1])} "
-            f"of base and, if any is needed, {self.thick(LEAST_SUB_BASE)} of sub-base.",
+            f"of base and, if any is needed, {self.thick(LEAST_SUB_BASE)} of sub-base. "
+            f"Each is rounded up to {self.thick(self.step)}.",
         ]
 
     def _needed(self, modulus: ArrayLike) -> np.ndarray:

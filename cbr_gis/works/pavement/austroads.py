@@ -53,5 +53,5 @@ class Austroads(PavementMethod):
             f"the design CBR, taken as at least {self.cbr_range[0]:g}.",
             f"The base is the cover for a sub-base of CBR {SUB_BASE_CBR}. No granular layer is under "
             f"{self.thick(LEAST_LAYER)}. The surfacing is a nominal {self.thick(SURFACING)}, and is not counted as "
-            "cover.",
+            f"cover. Each layer is rounded up to {self.thick(self.step)}.",
         ]

@@ -110,9 +110,9 @@ class Irc37(PavementMethod):
         mix = self.mix
         return [
             f"Pavement after IRC:37-2018, at {self.reliability}% reliability: the thinnest surfacing, from "
-            f"{self.thick(THINNEST)}, that outlasts the traffic in fatigue and rutting on {self.thick(BASE)} of "
-            f"granular base and {self.thick(SUB_BASE)} of sub-base. The sub-base is then thickened, if need be, to "
-            f"carry {CONSTRUCTION_AXLES:,} construction axles alone at 90%.",
+            f"{self.thick(THINNEST)} in steps of {self.thick(self.step)}, that outlasts the traffic in fatigue and "
+            f"rutting on {self.thick(BASE)} of granular base and {self.thick(SUB_BASE)} of sub-base. The sub-base is "
+            f"then thickened, if need be, to carry {CONSTRUCTION_AXLES:,} construction axles alone at 90%.",
             "Moduli in MPa: subgrade 17.6 × CBR^0.64, from 50 to 100; granular layers 0.2 × (their thickness in "
             f"mm)^0.45 × the subgrade's; surfacing {mix.modulus:g}.",
             "Strains are those of bonded elastic layers with Poisson's ratio 0.35, under two wheels of 20 kN, 310 mm "

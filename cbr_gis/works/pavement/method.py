@@ -10,6 +10,7 @@ from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import METRIC, job_units
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.errors import InputError
+from cbr_gis.works.pavement.effective import effective_cbr
 from cbr_gis.works.pavement.traffic import Traffic, axles_text
 
 INCH = 25.4
@@ -51,7 +52,8 @@ class PavementMethod(ABC):
     layers: tuple[str, ...] = ("surfacing", "base", "sub_base")
     traffic_range: tuple[float, float]
     cbr_range: tuple[float, float]
-    cbr_name = "effective CBR"
+    takes_mean = False
+    """Whether it designs on the ground's mean CBR, as a method must whose reliability already allows for scatter."""
 
     def __init__(self, job: Job) -> None:
         self.traffic, self.rule, self.notation = job
@@ -66,7 +68,10 @@ class PavementMethod(ABC):
 
     def cbr_of(self, subgrade: Subgrade) -> np.ndarray:
         """The CBR that the method designs on."""
-        return subgrade.effective
+        if not self.takes_mean:
+            return subgrade.effective
+        mean = effective_cbr(self.rule, subgrade.mean, subgrade.top, subgrade.thickness / 1000)
+        return np.fmax(mean, subgrade.effective)
 
     @abstractmethod
     def structures(self, cbr: np.ndarray, subgrade: Subgrade) -> Structures:

@@ -24,7 +24,11 @@ from cbr_gis.works.pavement.traffic import read_traffic
 MORE = 100
 """Millimetres of further treatment that are weighed against the pavement that they would save."""
 WORKING = {
-    "cbr": ("CBR for design (%)", ""),
+    "design_cbr": ("Design CBR of ground (%)", ""),
+    "mean_cbr": ("Mean CBR of ground (%)", ""),
+    "treatment_thickness": ("Treatment", "thickness"),
+    "material_cbr": ("CBR of treatment (%)", ""),
+    "cbr": ("CBR under the pavement (%)", ""),
     "modulus": ("Subgrade modulus", "modulus"),
     "granular_modulus": ("Granular modulus", "modulus"),
     "tensile_strain": ("Tensile strain (millionths)", ""),
@@ -39,8 +43,8 @@ WORKING = {
     "catalogue_row": ("Row of the catalogue", ""),
     "pavement_cost": ("Pavement costs", "money"),
     "treatment_saves": ("Treatment saves in pavement", "money"),
-    "more_costs": ("Thicker treatment would cost", "money"),
-    "more_saves": ("Thicker treatment would save", "money"),
+    "more_costs": ("100 mm (4 in) more treatment costs", "money"),
+    "more_saves": ("It would save in pavement", "money"),
     "refused": ("Why there is no pavement", "text"),
 }
 """Each column that the working may have: its heading, and its field of `Units`, or "money", "text" or "" for none."""
@@ -113,26 +117,29 @@ def design_pavement(
         thickness=layers[at, layer].round(3),
         volume=(area[at] * layers[at, layer] / 1000).round(1),
     )
-    working = place.assign(cbr=cbr, **figures)
+    laid = np.where(subgrade.thickness > 0, 1, np.nan)
+    ground = {"mean_cbr": subgrade.mean} if method.takes_mean else {"design_cbr": design}
+    working = place.assign(**ground, treatment_thickness=laid * thickness, material_cbr=laid * top, cbr=cbr, **figures)
     if rates is not None:
         treatment_rate = sections["treatment_rate"].to_numpy(float) if "treatment_rate" in sections else np.nan
         working = working.assign(**_trade(method, subgrade, area, rates, treatment_rate))
 
+    name = "mean " * method.takes_mean + "effective CBR"
     refused, (low, high) = np.isnan(layers[:, 0]), method.cbr_range
-    reason = f"No pavement: the {method.cbr_name} is {{:g}}, and the method's range starts at {low:g}"
+    reason = f"No pavement: the {name} is {{:g}}, and the method's range starts at {low:g}"
     working["refused"] = [reason.format(each) if out else "" for each, out in zip(cbr, refused, strict=True)]
     unpaved = float(sections["length"].to_numpy()[refused].sum())
     shortfall, notes = "", []
     if refused.any():
         shortfall = (
             f"No pavement is designed or billed on {count(int(refused.sum()), 'section')} "
-            f"({method.units.road.text(unpaved)}), where the {method.cbr_name} is below the range of {method.name}, "
+            f"({method.units.road.text(unpaved)}), where the {name} is below the range of {method.name}, "
             f"{low:g} to {high:g}."
         )
         remedy = f"Improve the ground, as with --target-cbr {low:g}, or choose another --pavement."
         notes.append(WarningNote(f"{shortfall} {_named(place[refused], method.notation)}. {remedy}"))
     limits = (
-        f"It is designed on the {method.cbr_name}."
+        f"It is designed on the {name}."
         + f" A section below {low:g} is given none." * (low > 0)
         + f" A section above {high:g} is designed as {high:g}." * (high < HIGHEST_CBR)
     )
