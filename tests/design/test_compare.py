@@ -12,10 +12,10 @@ import pytest
 
 from cbr_gis import InputError, compare_maps, map_corridor
 from cbr_gis.cli.main import main
-from tests.design.known_ground import TREATMENT
 from tests.jobs import small_job
 
 FORMAT_1 = Path(__file__).parents[1] / "stored" / "format_1.gpkg"
+TREATMENT = {3: 600, 5: 300}
 NAN = pytest.approx(np.nan, nan_ok=True)
 
 

@@ -248,9 +248,10 @@ def test_what_an_earlier_release_issued_is_held(version, start, tmp_path):
         logs = layers["strata"][["hole", "chainage", "depth", "depth_to", "description"]]
         given.append(logs.merge(layers["holes"][["hole", "water_depth"]]))
     new = map_corridor(given, layers["alignment"][["route", "geometry"]], previous=old, **options)
-    assert new.design_sections["held"].iloc[0]
+    # The third section of format 2 was adopted, and that decision is not given again.
+    assert new.design_sections["held"].tolist() == [True, True, version == 1]
     was, now = (each[FIGURES[:3]].to_numpy().tolist() for each in (layers["design_sections"], new.design_sections))
-    assert now == was
+    assert now[:2] == was[:2]
 
 
 def test_the_a9s_second_phase_changes_only_its_own_ground(real_data, tmp_path, capfd):
