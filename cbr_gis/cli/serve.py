@@ -95,7 +95,7 @@ class KeptJob:
 
 
 def _stamps(settings: Settings, *sources: Any) -> dict[Path, object]:
-    """What shows an edit to each file that `redesign` does not read again, or to its parts, such as a .dbf."""
+    """What shows an edit to each input or its companions. QGIS may save one to a GeoPackage's -wal file alone."""
     stamps: dict[Path, object] = {}
     for path in input_files(settings.updated(decisions=None, rates=None), *sources):
         parts = {part: part.stat() for part in path.parent.glob(f"{escape(path.stem)}.*") if part.is_file()}

@@ -217,7 +217,10 @@ def _by_source(sources_of: dict[str, list[str]]) -> list[str]:
 def input_files(settings: Settings, *sources: Any) -> list[Path]:
     """The files among the sources, each of which may be a list, and those that the settings name."""
     flat = [each for source in sources for each in (source if isinstance(source, list | tuple) else [source])]
-    return [Path(each) for each in [*flat, *settings.files()] if isinstance(each, str | os.PathLike)]
+    files = [Path(each) for each in [*flat, *settings.files()] if isinstance(each, str | os.PathLike)]
+    shapefiles = [path for path in files if path.suffix.lower() == ".shp"]  # their table and CRS are files apart
+    parts = (path.with_suffix(suffix) for path in shapefiles for suffix in (".dbf", ".prj"))
+    return [*files, *filter(Path.is_file, parts)]
 
 
 def checksums(files: list[Path]) -> tuple[tuple[str, str], ...]:

@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-LIBRARIES = ("ssl", "sqlite3", "geopandas", "pyogrio", "scipy.linalg", "sklearn", "matplotlib", "ezdxf")
+LIBRARIES = ("ssl", "sqlite3", "geopandas", "pyogrio", "scipy.linalg", "sklearn", "matplotlib", "ezdxf", "docx")
 
 
 def send(event: str, **fields: object) -> None:

@@ -100,17 +100,18 @@ class CorridorDock(QgsDockWidget):
         self.setup_button.setVisible(not ready)
         for each in (self.check_button, self.run_button):
             each.setEnabled(ready and not self.runs.mapping)
-        out = self.form.out()
-        self.issue_button.setEnabled(self.run_button.isEnabled() and out is not None and self.runs.folder() == out)
+        out, outdated = self.form.out(), self.runs.outdated
+        seen = out is not None and self.runs.folder() == out and not outdated  # Nobody issues a design unseen.
+        self.issue_button.setEnabled(self.run_button.isEnabled() and seen)
         issue = earlier.last_issue(out) if out else None
         self.hold.setVisible(issue is not None)
         if issue:
             self.hold.setText(menu_text(f"Revise issue {issue.parent.name}: hold what nothing new touches"))
-            self.hold.setChecked(self.form.settings.values().get("previous") == str(issue))
+            self.hold.setChecked(Path(self.form.settings.values().get("previous", "")) == issue)
         if self.runs.mapping:
             self.fault.hide()
         else:
-            self.results_tab.show_stale(self.runs.outdated, self.runs.stale)
+            self.results_tab.show_stale(outdated, self.runs.stale)
         self._timer.start()
 
     def check(self) -> None:

@@ -75,7 +75,11 @@ class JobForm(QScrollArea):
     def state(self) -> dict[str, Any]:
         """The job as it stands, to tell later whether it has been edited."""
         sources = [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)]
-        return {"sources": sources, "settings": self.settings.values()}
+        return {
+            "sources": sources,
+            "edits": self.samples.edits + self.alignment.edits,
+            "settings": self.settings.values(),
+        }
 
     def outputs(self) -> Collection[str]:
         """The kinds of output that the job issues. The GeoPackage is always one, as it is what QGIS shows."""

@@ -46,13 +46,11 @@ _LEFT, _RIGHT = (side | Qt.AlignmentFlag.AlignTop for side in (Qt.AlignmentFlag.
 class _Choices(QStyledItemDelegate):
     """Edits a cell from a list."""
 
-    def __init__(self, choices: Sequence[str], parent: QWidget) -> None:
-        super().__init__(parent)
-        self._choices = choices
+    choices: Sequence[str] = typed.TREATMENTS
 
     def createEditor(self, parent: QWidget, option: Any, index: QModelIndex) -> QComboBox:
         box = QComboBox(parent)
-        for each in ("", *self._choices):
+        for each in ("", *self.choices):
             box.addItem(each or "(by the design)", each)
         box.view().setMinimumWidth(box.sizeHint().width())
         box.activated.connect(lambda: (self.commitData.emit(box), self.closeEditor.emit(box)))
@@ -81,6 +79,7 @@ class SectionsTable(QgsDockWidget):
         self._filled_from: Corridor | None = None
         self.keys: list[str] = []
         self.table = QTableWidget()
+        self._lists = {"kind": _Choices(self.table), "source": _Choices(self.table)}
         self.table.verticalHeader().hide()
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -152,7 +151,7 @@ class SectionsTable(QgsDockWidget):
         keys = ("route", "strip", "from", "to", "unit", "cbr", "kind", "thickness", "source", "volume", *_PROSE)
         self.keys = [key for key in keys if known.get(key, True)]
         headings = {"unit": "Ground unit", "volume": f"Volume ({corridor.units['volume'].symbol})"}
-        choices = {"kind": typed.TREATMENTS, "source": corridor.borrow_areas}
+        self._lists["source"].choices = corridor.borrow_areas
         table.blockSignals(True)
         table.setColumnCount(len(self.keys))
         table.setRowCount(len(edits.sections))
@@ -163,7 +162,7 @@ class SectionsTable(QgsDockWidget):
         self._fill(edits, range(len(edits.sections)))
         table.horizontalHeader().blockSignals(True)
         for column, key in enumerate(self.keys):
-            table.setItemDelegateForColumn(column, _Choices(choices[key], table) if key in choices else None)
+            table.setItemDelegateForColumn(column, self._lists.get(key))
             mode = QHeaderView.ResizeMode.Stretch if key in _PROSE else QHeaderView.ResizeMode.Interactive
             table.horizontalHeader().setSectionResizeMode(column, mode)
             if key not in _PROSE:

@@ -29,6 +29,23 @@ class Source:
     selected_only: bool = False
 
 
+class _SelectedOnly(QCheckBox):
+    """It also watches its layer, for as long as its row stands."""
+
+    layer_edited = pyqtSignal()
+
+    def __init__(self, layer: QgsVectorLayer) -> None:
+        super().__init__("Selected only")
+        layer.layerModified.connect(self.layer_edited)
+        layer.afterRollBack.connect(self.layer_edited)
+        layer.subsetStringChanged.connect(self.layer_edited)
+        layer.selectionChanged.connect(self._note_selection)
+
+    def _note_selection(self) -> None:
+        if self.isChecked():
+            self.layer_edited.emit()
+
+
 class SourceList(QWidget):
     """The samples, of which there may be several, or the one alignment."""
 
@@ -37,6 +54,8 @@ class SourceList(QWidget):
     def __init__(self, project: QgsProject, role: str) -> None:
         super().__init__()
         self.sources: list[Source] = []
+        self.edits = 0
+        """How often one of the layers has been edited, filtered or selected in, as far as that changes the input."""
         self._project, self._role, self._several = project, role, role == "samples"
         self._rows: list[QWidget] = []
         self.layer_menu = QMenu(self)
@@ -86,6 +105,10 @@ class SourceList(QWidget):
     def _add_layer(self, layer_id: str, *_: object) -> None:
         self.add([Source(layer_id=layer_id)])
 
+    def _count_edit(self) -> None:
+        self.edits += 1
+        self.changed.emit()
+
     def _exists(self, source: Source) -> bool:
         return bool(source.path) or self._project.mapLayer(source.layer_id) is not None
 
@@ -131,7 +154,8 @@ class SourceList(QWidget):
             source.selected_only = ticked
             self.changed.emit()
 
-        selected = QCheckBox("Selected only")
+        selected = _SelectedOnly(layer)
+        selected.layer_edited.connect(self._count_edit)
         selected.setChecked(source.selected_only)
         selected.toggled.connect(tick)
         return row(name, selected, remove, stretch=0)

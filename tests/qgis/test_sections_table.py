@@ -127,6 +127,7 @@ def test_an_edit_to_the_rates_or_to_a_layer_is_noticed_and_gives_what_a_new_run_
     dock.form.samples.restore([{"layer_id": pits.id(), "path": ""}])
     for kept in ("TP19", "TP20"):
         pits.setSubsetString(f"sample_id <> '{kept}'")
+        assert dock.runs.outdated and not dock.issue_button.isEnabled()
         dock.run()
         settle(dock)
     lines = (job / "pits.csv").read_text().splitlines()
