@@ -73,9 +73,8 @@ def plasticity(groups: Groups) -> BytesIO:
 def grading(groups: Groups) -> BytesIO:
     """Fines against gravel. Sand is the rest, so its lines run across the corner."""
     with _chart(picture := BytesIO(), 2.7, (0.55, 0.42, 1.9, 0.1)) as axes:
-        for sand in (0, 25, 50, 75):
-            axes.plot([0, 100 - sand], [100 - sand, 0], color=palette.MUTED, lw=0.4)
-            axes.text(100 - sand - 11, 12, say("chart.sand", share=sand), color=palette.MUTED, size=6.5)
+        lines = np.array([[0, rest, np.nan] for rest in (100, 75, 50, 25)])
+        axes.plot(lines.ravel(), lines[:, [1, 0, 2]].ravel(), color=palette.MUTED, lw=0.4, label=say("chart.sand"))
         for unit, label, rows in groups:
             _points(axes, unit, rows["fines"], rows["gravel"], label=label)
         axes.set(xlim=(0, 100), ylim=(0, 100), xlabel=say("test.fines"), ylabel=say("test.gravel"))
@@ -112,6 +111,8 @@ def cbr(groups: Groups, result: MapResult) -> BytesIO:
             bound = np.where(value < low, "<", bound)
             for sign, marker in {"": "o", "<": "<", ">": ">"}.items():
                 _points(axes, unit, value.clip(low, high)[bound == sign], height[bound == sign], marker=marker)
+        if any(len(line.get_xydata()) and line.get_marker() != "o" for line in axes.lines):
+            axes.set_title(say("chart.bound"), loc="right", size=6.5, pad=3)
         axes.axvline(threshold, color=palette.THRESHOLD, linestyle="--", lw=0.9)
         above = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
         axes.text(threshold, 1.02, labels["threshold"], color=palette.THRESHOLD, **above)
@@ -124,7 +125,7 @@ def cbr(groups: Groups, result: MapResult) -> BytesIO:
 
 def along_the_road(result: MapResult, route: str, strip: str) -> BytesIO:
     """The notebook's long section, with its key beneath."""
-    with _chart(picture := BytesIO(), 3.5, (0.55, 1.15, 0.3, 0.1)) as axes:
+    with _chart(picture := BytesIO(), 3.35, (0.55, 1.0, 0.3, 0.1)) as axes:
         notebook.plot(result, axes, route, strip)
         axes.set_title("")
         axes.yaxis.set_minor_locator(NullLocator())

@@ -140,13 +140,13 @@ class Document:
         widths = [round(share * self.template.text_width) for share in shares]
         self._add_table(widths, [_row("".join(map(_cell, each))) for each in cells], headed=False)
 
-    def figure(self, caption: str, picture: BytesIO, width: float = 1) -> None:
-        """A picture as wide as this share of the text, and its caption, if any."""
+    def figure(self, caption: str, picture: BytesIO, width: float = 1, words: str = "") -> None:
+        """A picture as wide as this share of the text, and its caption, if any. `words` are for a screen reader."""
         paragraph = self._word.add_paragraph()
         paragraph._p.style = self.template.styles["ReportFigure"]
         widest = min(self.template.text_width, 10_000)  # on a wide page, a chart would otherwise be too tall for it
         shape = paragraph.add_run().add_picture(picture, width=Twips(round(widest * width)))
-        shape._inline.docPr.set("descr", printable(caption))
+        shape._inline.docPr.set("descr", printable(words or caption))
         if caption:
             self._caption(Next.FIGURE, caption)
 

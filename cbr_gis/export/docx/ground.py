@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,8 +65,12 @@ def investigation(report: Writer) -> None:
     report.heading(say("heading.investigation"))
     report.heading(say("heading.holes"), 2)
     _hole_table(report, holes)
-    _spacing(report, "any", holes[~holes["probe"]])
-    _spacing(report, "tested", holes[holes["hole_id"].isin(samples["hole_id"][samples["shown_as"] == "measured"])])
+    dug = holes[~holes["probe"]]
+    tested = holes[holes["hole_id"].isin(samples["hole_id"][samples["shown_as"] == "measured"])]
+    if len(tested) == len(dug):
+        report.paragraph(_spacing(report, "all_tested", dug))
+    else:
+        report.paragraph(_spacing(report, "any", dug), _spacing(report, "tested", tested))
 
     report.heading(say("heading.tests"), 2)
     tests = {say(f"test.{name}"): samples[name].notna() for name in _INDEX_TESTS if name not in ("gravel", "sand")}
@@ -76,7 +81,10 @@ def investigation(report: Writer) -> None:
         Column("all", say("column.results"), [done.sum() for done in tests.values()], ",.0f"),
         Column("used", say("column.results_used"), [(done & used).sum() for done in tests.values()], ",.0f"),
     ]
-    report.tabulate("tests", columns, n=len(samples), used=int(used.sum()))
+    if used.all():
+        report.tabulate("tests_all_used", columns[:2], n=len(samples))
+    else:
+        report.tabulate("tests", columns, n=len(samples), used=int(used.sum()))
     aside = int((result.samples["status"] == Status.SET_ASIDE).sum())
     report.paragraph(
         say(f"investigation.{result.effort or 'any_effort'}", kind=KIND_LABELS[result.cbr_kind]),
@@ -110,6 +118,9 @@ def _holes(result: MapResult) -> pd.DataFrame:
 def _hole_table(report: Writer, holes: pd.DataFrame) -> None:
     depth = report.units.depth
     kinds = holes["type"].mask(holes["probe"], say("label.probe")).replace("", say("label.hole"))
+    if kinds.nunique() < 2:
+        report.tell("investigation.holes", n=len(holes))
+        return
     groups = holes.assign(water=holes["water_depth"].notna()).groupby(kinds)
     counts = groups[["logged", "sampled", "water"]].sum()
     depths = [span(depth.convert(rows["depth"]), depth.pattern) or NO_NUMBER for _, rows in groups]
@@ -122,15 +133,16 @@ def _hole_table(report: Writer, holes: pd.DataFrame) -> None:
     report.tabulate("holes", columns, n=len(holes))
 
 
-def _spacing(report: Writer, key: str, holes: pd.DataFrame) -> None:
-    holes = holes.sort_values(["route", "distance"], kind="stable")
+def _spacing(report: Writer, key: str, holes: pd.DataFrame) -> str:
+    holes = holes.drop_duplicates(["route", "distance"]).sort_values(["route", "distance"])
     before = holes.groupby("route")[["distance", "chainage"]].shift()
     gaps = holes.assign(length=holes["distance"] - before["distance"], chainage_from=before["chainage"])
-    if len(gaps := gaps[gaps["length"] > 0]):
-        longest = gaps.assign(chainage_to=gaps["chainage"], strip="").iloc[gaps["length"].argmax()]
-        length, kind = report.units.length.text, KIND_LABELS[report.result.cbr_kind]
-        values = {"mean": length(gaps["length"].mean()), "longest": length(longest["length"])}
-        report.tell(f"investigation.spacing_{key}", n=len(holes), place=report.place(longest), kind=kind, **values)
+    if not len(gaps := gaps.dropna(subset="length")):
+        return ""
+    longest = gaps.assign(chainage_to=gaps["chainage"], strip="").iloc[gaps["length"].round().argmax()]
+    length, kind = report.units.length.text, KIND_LABELS[report.result.cbr_kind]
+    values = {"mean": length(gaps["length"].mean()), "longest": length(longest["length"]), "kind": kind}
+    return say(f"investigation.spacing_{key}", n=len(holes), place=report.place(longest), **values)
 
 
 def unsampled(result: MapResult) -> pd.DataFrame:
@@ -241,6 +253,8 @@ def _ranges(report: Writer, label: str, samples: pd.DataFrame) -> None:
     tests, *figures = map(list, zip(*rows, strict=True))
     names = ("results", "lowest", "median", "highest")
     columns = [Column(name, say(f"column.{name}"), each, texts=each) for name, each in zip(names, figures, strict=True)]
+    if len(samples) == 1:
+        columns = [replace(columns[1], heading=say("column.result"))]
     report.tabulate("ranges", [Column("test", say("column.test"), tests), *columns], unit=label, n=len(samples))
 
 

@@ -80,9 +80,10 @@ def _treatment(report: Writer) -> None:
     if treatments := report.schedules.get("treatments"):
         names = f"{_PLACE} length width treatment thickness volume provisional"
         report.schedule("treatments", treatments, names)
-        if len(treatments.rows) <= report.most_rows:
+        built = np.flatnonzero((treatments.rows["thickness"] > 0) | treatments.rows["proof_cbr"].notna())
+        if len(built) and len(treatments.rows) <= report.most_rows:
             names = f"{_PLACE} design_cbr thickness material_cbr effective_cbr proof_cbr treatment_cost pavement_saving"
-            report.schedule("effective", treatments, names)
+            report.schedule("effective", treatments.take(built), names)
         report.paragraph(result.trade_off)
     else:
         report.tell("design.no_treatment" if result.treated else "design.no_table")
@@ -101,20 +102,25 @@ def _pavement(report: Writer) -> None:
 
 
 def _typical_section(report: Writer) -> None:
-    """That of the longest section with a pavement."""
+    """That of the longest paved section, or of the longest that is treated too."""
     result, units, key = report.result, report.units, ["route", "strip", "section"]
     paved = result.design_sections.merge(result.pavement[key].drop_duplicates())
+    if treated := bool((paved["thickness"] > 0).any()):
+        paved = paved[paved["thickness"] > 0]
     section = paved.iloc[paved["length"].argmax()]
     layers = result.pavement[(result.pavement[key] == section[key]).all(axis=1)]
     names = [ITEM_LABELS.get(name, name) for name in layers["layer"]]
     drawn = list(zip(names, layers["thickness"], strict=True))
-    if treated := section["thickness"] > 0:
+    if treated:
         drawn.append((Treatment(section["treatment"]).label, section["thickness"]))
     labelled = [(say("chart.layer", layer=name, thickness=units.thickness.text(mm)), mm) for name, mm in drawn]
     ground = say("chart.ground", cbr=section["design_cbr"])
     width = say("chart.width", width=f"{units.length.convert(section['width']):.4g} {units.length.symbol}")
-    report.paragraph(cite("lead.typical_section", place=report.place(section)), leads=True)
-    report.figure(say("caption.typical_section"), charts.typical_section(labelled, treated, ground, width))
+    report.paragraph(
+        cite("lead.treated_section" if treated else "lead.typical_section", place=report.place(section)), leads=True
+    )
+    picture, words = charts.typical_section(labelled, treated, ground, width), [label for label, _ in labelled]
+    report.figure(say("caption.typical_section"), picture, words="; ".join([width, *words, ground]))
 
 
 def _borrow(report: Writer) -> None:
@@ -151,7 +157,7 @@ def bill(report: Writer) -> None:
         say("bill.no_rates") * (not result.priced),
         say("bill.unpriced") * bool(result.unpriced),
     )
-    if len(totals := result.totals) and totals["volume_design"].nunique() > 1:
+    if len(result.totals.drop_duplicates(["volume_design", "cost"])) > 1:
         report.heading(say("heading.two_ways"), 2)
         report.tell("bill.two_ways", percentile=result.rule.percentile)
         report.schedule("totals", report.schedules["totals"])
