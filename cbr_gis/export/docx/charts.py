@@ -104,10 +104,10 @@ def fines(groups: Groups) -> BytesIO:
 def cbr(groups: Groups, result: MapResult) -> BytesIO:
     """Each measured result. A bound is an arrow, and so is a result that is off the axis."""
     threshold, labels = result.settings.threshold, long_section.labels(result)
-    low, high = long_section.round_range(np.concatenate([rows["shown_cbr"] for *_, rows in groups]), threshold)
+    low, high = long_section.round_range(np.concatenate([rows["measured"] for *_, rows in groups]), threshold)
     with _by_unit(picture := BytesIO(), groups) as (axes, heights):
         for (unit, _, rows), height in zip(groups, heights, strict=True):
-            value, bound = rows["shown_cbr"].to_numpy(), rows[f"cbr_{result.cbr_kind}_bound"].to_numpy()
+            value, bound = rows["measured"].to_numpy(), rows[f"cbr_{result.cbr_kind}_bound"].to_numpy()
             bound = np.where(value < low, "<", bound)
             for sign, marker in {"": "o", "<": "<", ">": ">"}.items():
                 _points(axes, unit, value.clip(low, high)[bound == sign], height[bound == sign], marker=marker)

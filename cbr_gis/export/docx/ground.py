@@ -29,8 +29,7 @@ _INDEX_TESTS = {
 }
 _MOST_NAMED, _LONGEST_QUOTATION = 4, 220
 _FEWEST_CHARTED = 3
-MOST_UNITS_IN_CHAPTER = 20
-"""More lengths than this are listed in the calculation record."""
+_MOST_UNITS_IN_CHAPTER = 20
 
 
 def site(report: Writer) -> None:
@@ -66,7 +65,7 @@ def investigation(report: Writer) -> None:
     report.heading(say("heading.holes"), 2)
     _hole_table(report, holes)
     dug = holes[~holes["probe"]]
-    tested = holes[holes["hole_id"].isin(samples["hole_id"][samples["shown_as"] == "measured"])]
+    tested = holes[holes["hole_id"].isin(samples["hole_id"][samples["measured"].notna()])]
     if len(tested) == len(dug):
         report.paragraph(_spacing(report, "all_tested", dug))
     else:
@@ -103,8 +102,9 @@ def investigation(report: Writer) -> None:
 
 
 def _samples(result: MapResult) -> pd.DataFrame:
-    """The samples from the mapped road that were not set aside."""
+    """The samples from the mapped road that were not set aside. `measured` is a result of the mapped kind."""
     samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
+    samples["measured"] = samples["shown_cbr"].where(samples["shown_as"] == "measured")
     return samples[samples["distance"].notna() & (samples["status"] != Status.SET_ASIDE)]
 
 
@@ -161,7 +161,7 @@ def ground_units(report: Writer) -> None:
     report.heading(say("heading.units"))
     if "ground_units" not in report.schedules:
         report.tell("units.none")
-    elif len(lengths) > MOST_UNITS_IN_CHAPTER:
+    elif units_in_record(report):
         report.paragraph(say("units.meaning"), say("units.in_record", n=len(lengths)))
     else:
         report.tell("units.meaning")
@@ -169,12 +169,20 @@ def ground_units(report: Writer) -> None:
     groups = [(unit.value, unit.label, samples[samples["unit"] == unit]) for unit in Unit]
     governed = lengths.groupby("unit")["length"].sum()
     for unit, label, rows in sorted(groups, key=lambda group: -governed.get(group[0], 0)):
-        if unit in governed or (rows["shown_as"] == "measured").any():
+        if unit in governed or rows["measured"].notna().any():
             report.heading(label, 2)
             own = lengths[lengths["unit"] == unit]
             report.paragraph(_extent(report, own), _description(report, unit, rows), _water(report, own, holes))
             _ranges(report, label, rows)
     _charts(report, groups)
+
+
+def units_in_record(report: Writer) -> bool:
+    """Whether the table of units is too long for its chapter, though not for the calculation record."""
+    return (
+        "ground_units" in report.schedules
+        and _MOST_UNITS_IN_CHAPTER < len(report.result.ground_units) <= report.most_rows
+    )
 
 
 def unit_table(report: Writer) -> None:
@@ -275,16 +283,16 @@ def _cbr_heading(kind: str) -> str:
 
 
 def _charts(report: Writer, groups: charts.Groups) -> None:
-    def having(query: str) -> charts.Groups:
-        found = [(unit, label, some) for unit, label, rows in groups if len(some := rows.query(query))]
+    def having(*tests: str) -> charts.Groups:
+        found = [(unit, label, some) for unit, label, rows in groups if len(some := rows.dropna(subset=tests))]
         return found if sum(len(rows) for *_, rows in found) >= _FEWEST_CHARTED else []
 
-    graded = having("fines >= 0 and gravel >= 0")
+    graded = having("fines", "gravel")
     drawn = {
-        "plasticity": (having("ll > 0 and pi >= 0"), charts.plasticity),
+        "plasticity": (having("ll", "pi"), charts.plasticity),
         "grading": (graded, charts.grading),
-        "fines": ([] if graded else having("fines >= 0"), charts.fines),
-        "cbr": (having("shown_as == 'measured'"), lambda rows: charts.cbr(rows, report.result)),
+        "fines": ([] if graded else having("fines"), charts.fines),
+        "cbr": (having("measured"), lambda rows: charts.cbr(rows, report.result)),
     }
     if any(rows for rows, _ in drawn.values()):
         report.heading(say("heading.charts"), 2)
@@ -310,7 +318,11 @@ def hazards(report: Writer) -> None:
 
     report.heading(say("heading.cautions"), 2)
     if cautions := report.unaccepted("cautions"):
-        report.schedule("cautions", cautions, "number rank route strip section chainage_from chainage_to text")
+        names = "number rank route strip section chainage_from chainage_to text"
+        report.schedule("cautions", cautions, names)
+        urgent = np.flatnonzero(cautions.rows["urgent"])
+        if 0 < len(urgent) <= report.most_rows < len(cautions.rows):
+            report.schedule("urgent", cautions.take(urgent), names)
     else:
         report.tell("hazards.no_cautions")
     if result.holes["water_depth"].isna().all():

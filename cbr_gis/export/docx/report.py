@@ -85,7 +85,7 @@ def _summary(report: Writer) -> None:
         "stale": int((result.decisions["outcome"] != "").sum()),
     }
     left_open = " ".join(say(f"summary.{name}", n=number) for name, number in counts.items() if number)
-    findings = [result.two_ways, result.weak_extent, *result.revision_notes[:1]]
+    findings = [works.pavement_in_brief(report), result.two_ways, result.weak_extent, *result.revision_notes[:1]]
     prose = filter(None, [*result.warnings, result.answer, *findings, *urgent, left_open])
     report.heading(say("heading.summary"), new_page=True)
     for warning in result.warnings:
@@ -189,7 +189,7 @@ def _record(report: Writer) -> None:
     report.heading(say("heading.basis"), 2)
     for sentence in result.design_basis:
         report.paragraph(sentence)
-    if "ground_units" in report.schedules and len(result.ground_units) > ground.MOST_UNITS_IN_CHAPTER:
+    if ground.units_in_record(report):
         report.heading(say("heading.units"), 2)
         ground.unit_table(report)
     report.heading(say("heading.section_tests"), 2)

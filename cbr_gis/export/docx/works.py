@@ -52,6 +52,16 @@ def overview(report: Writer, most: int) -> None:
     report.tabulate("overview_grouped", columns)
 
 
+def pavement_in_brief(report: Writer) -> str:
+    """The range of the pavement's thickness and its traffic; "" if there is none."""
+    result, unit = report.result, report.units.thickness
+    totals = result.pavement.groupby(["route", "strip", "section"])["thickness"].sum()
+    if totals.empty:
+        return ""
+    thickness = f"{span(unit.convert(totals), unit.pattern)} {unit.symbol}"
+    return f"{say('summary.pavement', thickness=thickness)} {result.pavement_basis[0]}"
+
+
 def design(report: Writer) -> None:
     """The sections, and what is built on each."""
     report.heading(say("heading.design"))
