@@ -126,7 +126,7 @@ def _with_kinds(
         sections[["distance_from", "distance_to"]].to_numpy(float),
         sections.groupby(["route", "strip"]).indices,
     )
-    in_cutting, setter, placed = np.zeros(len(sections), bool), np.full(len(sections), -1), []
+    in_cutting, setter, placed = np.zeros(len(sections), bool), np.full(len(sections), -1), list[tuple[Decision, str]]()
     chainage = np.zeros(ends.shape)
     for profile in profiles:
         rows, route = rows_of[profile.route.name, profile.strip], profile.route

@@ -17,10 +17,10 @@ from cbr_gis.ground.runs import middles
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.works.pavement import effective_cbr
-from cbr_gis.works.specification import Specification
+from cbr_gis.works.specification import FEWEST_STEPS, Specification
 
 RANGE = (0.1, 0.9)
-_TARGET_LEVELS = np.r_[np.arange(0.1, 1.01, 0.1), 1.25, 1.5, 2.0].round(3)
+_TARGET_STEPS = np.r_[FEWEST_STEPS, 8:41:4, 50, 60, 78]  # the thicknesses that weak patches are measured in
 _CERTAIN = 0.003  # a step nearer than this to certain adds its expected share to every simulation
 _DRAWS = (40, 1000)
 _EFFORT = 1_000_000  # steps × draws; a long road needs few draws, since its totals vary little
@@ -41,7 +41,9 @@ class Needs(NamedTuple):
 def find_needs(built: np.ndarray, material: np.ndarray, spec: Specification) -> Needs:
     """By the table and the target. `built` is among each section's levels, so ground that it suits needs no more."""
     table, target = spec.table, spec.settings.target_cbr
-    shared = np.unique(np.r_[0, table.thickness if table else [], _TARGET_LEVELS if target else []])
+    shared = np.unique(
+        np.r_[0, table.thickness if table else [], (spec.step * _TARGET_STEPS).round(6) if target else []]
+    )
     thickness = np.sort(np.c_[np.tile(shared, (len(built), 1)), built], axis=1)
     cbr = table.cbr_for(thickness) if table else np.zeros(thickness.shape)
     if target:

@@ -15,7 +15,7 @@ from cbr_gis.messages import listing
 from cbr_gis.samples.holes import name_key
 from cbr_gis.works.borrow import NO_AREA, BorrowAreas
 from cbr_gis.works.pavement import Pavement
-from cbr_gis.works.specification import Specification
+from cbr_gis.works.specification import FEWEST_STEPS, Specification
 from cbr_gis.works.treatment import TOP_OF_FILL, Treatment
 
 
@@ -128,7 +128,11 @@ def _of_treatment(sections: pd.DataFrame, spec: Specification) -> Iterator[str]:
     if capping := spec.rule.capping:
         yield f"Ground below CBR {capping['cbr']:g} has at least {thickness.text(capping['thickness_mm'])} of that CBR."
     if settings.target_cbr:
-        yield f"Treatment is thickened until the effective CBR reaches {settings.target_cbr:g}."
+        step, least = (thickness.text(1000 * spec.step * each) for each in (1, FEWEST_STEPS))
+        yield (
+            f"Treatment is thickened until the effective CBR reaches {settings.target_cbr:g}, in steps of {step} from "
+            f"at least {least}."
+        )
     if settings.proof_tested and spec.sets_thickness:
         yield (
             "As the formation is to be tested, each section has the thickness of least expected cost. Its effective "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cbr_gis.chainage import Notation
+from cbr_gis.chainage.units import METRIC, job_units
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
@@ -11,6 +12,8 @@ from cbr_gis.works.rates import Rates, read_rates
 from cbr_gis.works.thickness_table import ThicknessTable, read_treatment
 
 USUAL_CAPPING_CBR = 15.0
+FEWEST_STEPS = 6
+"""Of `Specification.step`, in the thinnest layer that is laid for a target."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class Specification:
     def sets_thickness(self) -> bool:
         """Whether anything says how thick a section's treatment is."""
         return bool(self.table or self.settings.target_cbr or self.rule.capping)
+
+    @property
+    def step(self) -> float:
+        """Metres by which a treatment is thickened towards a target: 25 mm, or an inch."""
+        return 0.025 if job_units(self.notation) == METRIC else 0.0254
 
     @property
     def suitable_cbr(self) -> float:

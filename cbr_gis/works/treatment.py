@@ -11,7 +11,7 @@ from cbr_gis.design.sections import Basis
 from cbr_gis.samples.holes import name_key
 from cbr_gis.works.borrow import LAST_RESORT, BorrowAreas
 from cbr_gis.works.pavement import effective_cbr, thickness_for_cbr
-from cbr_gis.works.specification import Specification
+from cbr_gis.works.specification import FEWEST_STEPS, Specification
 
 TOP_OF_FILL = 1.0
 """Metres at the top of a high fill that set its design CBR, and so are billed."""
@@ -122,7 +122,8 @@ class Treatments:
         thickness = np.maximum(thickness, self.least(design))
         if target := spec.settings.target_cbr:
             cases, case = np.unique(design + 1j * material, return_inverse=True)
-            for_target = thickness_for_cbr(spec.rule, cases.real, cases.imag, target)
+            for_target = thickness_for_cbr(spec.rule, cases.real, cases.imag, target, spec.step)
+            for_target = np.maximum(for_target, round(FEWEST_STEPS * spec.step, 6) * (for_target > 0))
             thickness = np.fmax(thickness, for_target[case].reshape(shape))
         return thickness * ~self.sections["rock"].to_numpy()
 

@@ -40,9 +40,9 @@ def test_capping_with_no_borrow_area_is_of_an_assumed_cbr_and_says_so():
 
 
 def test_a_target_thickens_the_treatment_just_enough():
-    works = planned([1, 4.5, 6, 9], treatment=TABLE, target_cbr=8, areas=[area("BA1", 0, 0, 27)], **CUBE_ROOT)
-    # The part of a metre is (∛8 − ∛ground) / (∛27 − ∛ground): 0.5, 0.259 and 0.155. The table's is the least.
-    assert works.sections["thickness"].tolist() == [600, 300, 175, 0]
+    works = planned([1, 4.5, 6, 7.5, 9], treatment=TABLE, target_cbr=8, areas=[area("BA1", 0, 0, 27)], **CUBE_ROOT)
+    # The part of a metre is (∛8 − ∛ground) / (∛27 − ∛ground): 0.5, 0.259, 0.155 and 0.04.
+    assert works.sections["thickness"].tolist() == [600, 300, 175, 150, 0]
     assert (works.sections["effective_cbr"] >= 8).all()
     assert not cautions(works, 1)
 
