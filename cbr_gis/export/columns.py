@@ -136,6 +136,11 @@ class Columns:
         currency = self.result.settings.currency
         return self.number(name, heading + f" ({currency})" * bool(currency), pattern, **options)
 
+    def rate(self) -> Column:
+        """Rates, with enough decimals for the amounts to be checked."""
+        finer = (self.rows["rate"] - self.rows["rate"].round(2)).abs() > 1e-6
+        return self.money("rate", "Rate", ",.4f" if finer.any() else ",.2f")
+
     def words(self, name: str, heading: str, labels: Mapping[Any, str], **options: Any) -> Column:
         """A code in words. One with no label stands as it is."""
         return Column(name, heading, [labels.get(each, str(each)) for each in self.rows[name].tolist()], **options)

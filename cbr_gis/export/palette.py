@@ -45,7 +45,7 @@ UNIT_COLOURS = {
     "peat": SOFT_SPOT,
     "very_soft": "#5e3c6e",
     "soft": "#9a74a6",
-    "expansive": "#b8688a",
+    "expansive": "#dc9db6",
     "made_ground": "#b3b3ab",
     "fine": "#d3dfcb",
     "coarse": SOIL_COLOURS["sand"],

@@ -101,7 +101,7 @@ def _bill(result: MapResult) -> Schedule:
     rows = result.bill
     firm = rows["basis"] == BillBasis.FIRM
     of = Columns(result, rows.assign(**{end: rows[end].mask(firm) for end in ("quantity_low", "quantity_high")}))
-    prices = [of.money("rate", "Rate", ",.2f"), of.money("amount", "Amount", ",.2f", detail=PHONE, issued=True)]
+    prices = [of.rate(), of.money("amount", "Amount", ",.2f", detail=PHONE, issued=True)]
     columns = [
         *of.place(),
         of.words("item", "Item", ITEM_LABELS, detail=PHONE, issued=True),
@@ -353,7 +353,10 @@ def _weak_unmapped(result: MapResult) -> Schedule:
         of.remark("reason", "Why it is not mapped", record=True),
         *filled(of.remark("accepted", "Accepted because")),
     ]
-    note = f"Results below {result.settings.threshold:g}% that lie in no stretch. The design does not allow for them."
+    note = (
+        f"Results below {result.settings.threshold:g}% that lie in no stretch, such as those outside the depth window "
+        "or the limits. The design does not allow for them."
+    )
     return Schedule("weak_unmapped", "Unmapped weak results", note, rows, columns)
 
 

@@ -183,7 +183,7 @@ def test_what_must_be_acted_on_stands_apart_until_it_is_accepted(designed_map, d
     summary, *tables, sheet = drawn(replace(designed_map, cautions=cautions))
     assert re.search("Act before building .*peat below the dig", summary) and "small matter" not in summary + sheet
     assert re.search("C1 ACT .* Peat below the dig C2 Note .* A small matter", " ".join(tables))
-    assert re.search(r"C1 \(\w+\)\. peat below the dig", " ".join([*tables, sheet]))
+    assert re.search(r"C1 \(\w+\): peat below the dig", " ".join([*tables, sheet]))
 
     accepted = replace(designed_map, cautions=cautions.assign(accepted=["", "Piled"]))
     assert not re.search("(?i)peat below|Piled|Act before", " ".join(drawn(accepted)))
@@ -211,7 +211,7 @@ def test_a_revision_is_listed_and_marked_with_its_cause_and_cost(designed_map, d
     pages = drawn(result)
     assert result.revision_notes[0] in pages[0]
     assert re.search(r"R1 left 1\+200 1\+300 Soft spot .{,150} 250 2,500 .{,80}Silted pond", " ".join(pages))
-    assert "R1 (left). Soft spot" in " ".join(pages)
+    assert "R1 (left): Soft spot" in " ".join(pages)
     xlsx.write(result, tmp_path / "a.xlsx")
     assert pd.read_excel(tmp_path / "a.xlsx", "Revisions", engine="openpyxl")["Change in cost"][0] == 2500
 

@@ -240,7 +240,7 @@ def _numbered(listed: Schedule, words: list[str], drawn: np.ndarray) -> pd.DataF
     """`texts` are a row's number with its words, and alone. A point is given just enough length to be on a sheet."""
     rows, numbers = listed.places, listed.columns[0].cells
     texts = [
-        (f"{number}{f' ({strip})' * bool(strip)}. {text}", number)
+        (f"{number}{f' ({strip})' * bool(strip)}: {text}", number)
         for number, strip, text in zip(numbers, rows["strip"], words, strict=True)
     ]
     start, end = rows["distance_from"], rows["distance_to"].fillna(rows["distance_from"])

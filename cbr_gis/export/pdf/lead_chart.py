@@ -25,8 +25,8 @@ _MOST_AREAS = int((_RIGHT - _LEFT) / (_CARD_WIDTH + 1))
 _MOST_STRIPS = 4
 _NAME, _TEXT = Style(7.5, palette.BORROW, bold=True), Style(7)
 _NOTE = (
-    "Each borrow area is drawn at its lead from the road. Below, each section has the area that serves it and its "
-    "effective CBR on that material."
+    "Each borrow area is drawn at its lead from the road. Below, each section has the areas that serve it, the "
+    "mean haul, and its effective CBR."
 )
 
 
@@ -124,5 +124,5 @@ def _sections(page: Page, box: Box, extent: Extent, strip: str, result: MapResul
         if name:
             lead, effective = units.road.text(row.borrow_lead), figure(row.effective_cbr)
             fitted(page, cell, box.top + 5.7, [name], _NAME._replace(size=6))
-            fitted(page, cell, box.top + 8.7, [f"lead {lead}", lead] * (row.borrow_lead >= 0), PLAIN)
-            fitted(page, cell, box.top + 11.7, [f"effective CBR {effective}", f"eff. {effective}", effective], PLAIN)
+            fitted(page, cell, box.top + 8.7, [f"haul {lead}", lead] * (row.borrow_lead >= 0), PLAIN)
+            fitted(page, cell, box.top + 11.7, [f"effective CBR {effective}", f"eff. {effective}"], PLAIN)

@@ -17,7 +17,7 @@ from cbr_gis.export.wording import RECORD_NOTE, open_points
 from cbr_gis.result import MapResult, Origin
 
 _TEXT = BODY_AREA._replace(right=200)
-_INDEX = _TEXT._replace(top=_TEXT.bottom - 16)
+_INDEX = _TEXT._replace(top=_TEXT.bottom - 19.5)
 _MAP = BODY_AREA._replace(left=208, bottom=162)
 _CHARTS = BODY_AREA._replace(left=208, top=164)
 _HEADING, _BODY = Style(9, palette.ACCENT, bold=True), Style(7.3)

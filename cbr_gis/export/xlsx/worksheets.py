@@ -73,7 +73,7 @@ def rate_columns(result: MapResult) -> list[Column]:
         [result.rates, pd.DataFrame([{"item": "Remedy factor", "unit": "×", "rate": result.settings.remedy_factor}])]
     )
     of = Columns(result, rows)
-    return [of.words("item", "Item", ITEM_LABELS), of.text("unit", "Unit"), of.money("rate", "Rate", ",.2f")]
+    return [of.words("item", "Item", ITEM_LABELS), of.text("unit", "Unit"), of.rate()]
 
 
 def setting_columns(result: MapResult) -> list[Column]:
