@@ -61,7 +61,7 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
 
 def road_bands(sheet: Sheet) -> list[Band]:
     """The bands that the strips share."""
-    bands = (
+    bands: tuple[tuple[object, str, str, float, Callable[..., None]], ...] = (
         *(
             (len(rows), title, "", 3.5 + 3 * min(len(rows), 2), partial(_callouts, rows, _CALLOUTS[title]))
             for title, rows in sheet.callouts.items()

@@ -60,7 +60,8 @@ def _roads(page: Page, view: View, result: MapResult) -> None:
             page.line(x, y, *UNSAMPLED_PEN)
     for level in ("possible", "likely"):
         for row in stretches[stretches["level"] == level].itertuples():
-            page.line(*between(*roads[row.route], row.distance_from, row.distance_to), *_STRETCH_PENS[level])
+            x, y = between(*roads[row.route], row.distance_from, row.distance_to)
+            page.line(x, y, *_STRETCH_PENS[level])
     for row in result.soft_spots.itertuples():
         x, y = between(*roads[row.route], row.distance_from, row.distance_to)
         page.line(x, y, *_SOFT_SPOT_PEN)
