@@ -48,8 +48,8 @@ def _chart(picture: BytesIO, height: float, margins: tuple[float, float, float, 
 
 
 def _points(axes: Axes, unit: str, x: Any, y: Any, **style: Any) -> None:
-    look = {"marker": _MARKERS[unit], "mfc": palette.UNIT_COLOURS[unit], "mec": palette.INK, "mew": 0.5, "ms": 4.5}
-    axes.plot(x, y, linestyle="", clip_on=False, **look | style)
+    style = {"marker": _MARKERS[unit], "mfc": palette.UNIT_COLOURS[unit], "ms": 4.5} | style
+    axes.plot(x, y, linestyle="", clip_on=False, mec=palette.INK, mew=0.5, **style)
 
 
 def plasticity(groups: Groups) -> BytesIO:
@@ -111,10 +111,10 @@ def cbr(groups: Groups, result: MapResult) -> BytesIO:
             bound = np.where(value < low, "<", bound)
             for sign, marker in {"": "o", "<": "<", ">": ">"}.items():
                 _points(axes, unit, value.clip(low, high)[bound == sign], height[bound == sign], marker=marker)
-        if any(len(line.get_xydata()) and line.get_marker() != "o" for line in axes.lines):
+        if any(np.size(line.get_xdata()) and line.get_marker() != "o" for line in axes.lines):
             axes.set_title(say("chart.bound"), loc="right", size=6.5, pad=3)
         axes.axvline(threshold, color=palette.THRESHOLD, linestyle="--", lw=0.9)
-        above = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
+        above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
         axes.text(threshold, 1.02, labels["threshold"], color=palette.THRESHOLD, **above)
         ticks = [tick for tick in long_section.CBR_TICKS if low <= tick <= high]
         axes.set(xscale="log", xlim=(low, high), xlabel=labels["axis"])
@@ -141,7 +141,7 @@ def typical_section(layers: list[tuple[str, float]], treated: bool, ground: str,
         for at, (label, thickness) in enumerate([*layers, (ground, 0.25 * total)]):
             foot, natural = top + thickness / total, at == len(layers)
             colour = palette.TREATMENT if treated and at == len(layers) - 1 else _LAYER_COLOURS[min(at, 3)]
-            look = {"fc": "white", "hatch": "///", "lw": 0} if natural else {"fc": colour, "lw": 0.7}
+            look: dict[str, Any] = {"fc": "white", "hatch": "///", "lw": 0} if natural else {"fc": colour, "lw": 0.7}
             axes.fill([0, 1, 1, 0], [top, top, foot, foot], ec=palette.MUTED if natural else palette.INK, **look)
             label_at = max((top + foot) / 2, label_at + 0.11)
             axes.plot([1, 1.04, 1.08], [(top + foot) / 2, label_at, label_at], color=palette.INK, lw=0.5)

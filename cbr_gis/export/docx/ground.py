@@ -258,9 +258,9 @@ def _ranges(report: Writer, label: str, samples: pd.DataFrame) -> None:
     if not rows:
         report.tell("units.untested")
         return
-    tests, *figures = map(list, zip(*rows, strict=True))
+    tests, *cells = map(list, zip(*rows, strict=True))
     names = ("results", "lowest", "median", "highest")
-    columns = [Column(name, say(f"column.{name}"), each, texts=each) for name, each in zip(names, figures, strict=True)]
+    columns = [Column(name, say(f"column.{name}"), each, texts=each) for name, each in zip(names, cells, strict=True)]
     if len(samples) == 1:
         columns = [replace(columns[1], heading=say("column.result"))]
     report.tabulate("ranges", [Column("test", say("column.test"), tests), *columns], unit=label, n=len(samples))

@@ -199,8 +199,8 @@ def _record(report: Writer) -> None:
         report.heading(say("heading.pavement_working"), 2)
         for sentence in result.pavement_basis:
             report.paragraph(sentence)
-        names = [each.name for each in working.shown(Detail.SHEET) if each.name not in ("length", *_COSTS)]
-        report.schedule("pavement_working", working, " ".join(names))
+        names = " ".join(each.name for each in working.shown(Detail.SHEET) if each.name not in ("length", *_COSTS))
+        report.schedule("pavement_working", working, names)
         if working.rows.reindex(columns=_COSTS).notna().any(axis=None):
             report.schedule(
                 "pavement_costs", working, " ".join(["route strip section chainage_from chainage_to", *_COSTS])

@@ -96,7 +96,7 @@ def _has(part: Any, relationship: str) -> bool:
     return any(each.reltype == relationship for each in part.rels.values())
 
 
-def _add_part(owner: Any, name: str, content_type: str, relationship: str, xml: str | bytes) -> Any:
+def _add_part(owner: Any, name: str, content_type: str, relationship: str, xml: Any) -> Any:
     package = getattr(owner, "package", owner)
     part = PartFactory.part_type_for[content_type].load(PackURI(f"/word/{name}.xml"), content_type, xml, package)
     owner.relate_to(part, relationship)

@@ -68,8 +68,9 @@ class Writer(Document):
     def unaccepted(self, layer: str) -> Schedule | None:
         """The warnings of a schedule that the engineer has not accepted, if there are any."""
         schedule = self.schedules.get(layer)
-        rows = np.flatnonzero(schedule.rows["accepted"] == "") if schedule else []
-        return schedule.take(rows) if schedule and len(rows) else None
+        if schedule is None or (schedule.rows["accepted"] != "").all():
+            return None
+        return schedule.take(np.flatnonzero(schedule.rows["accepted"] == ""))
 
     def left_to_workbook(self, caption: str, rows: int, sheet: str) -> None:
         """Say where a long table is."""
