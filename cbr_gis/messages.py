@@ -32,3 +32,15 @@ def listing(names: list[str], most: int = 8) -> str:
     """Names for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(repr(name) for name in names[:most]) + more
+
+
+def money(amount: float, currency: str | None) -> str:
+    """An amount with its currency: a symbol before it, or a name after it.
+
+    >>> money(-9488, "£"), money(1200.4, "EUR")
+    ('-£9,488', '1,200 EUR')
+    """
+    currency = (currency or "").strip()
+    if len(currency) == 1 and not currency.isalpha():
+        return f"{'-' if amount <= -0.5 else ''}{currency}{abs(amount):,.0f}"
+    return f"{amount:z,.0f} {currency}".rstrip()

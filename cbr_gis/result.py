@@ -15,7 +15,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.evidence import Evidence as Evidence
 from cbr_gis.design.cautions import Rank as Rank
 from cbr_gis.ground.soils import Unit as Unit
-from cbr_gis.messages import WarningNote, count
+from cbr_gis.messages import WarningNote, count, money
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.works.bill import BillBasis as BillBasis
 from cbr_gis.works.next_tests import Test as Test
@@ -188,10 +188,7 @@ class MapResult:
 
     def money(self, amount: float) -> str:
         """An amount as text, with the job's currency."""
-        currency = (self.settings.currency or "").strip()
-        if len(currency) == 1 and not currency.isalpha():
-            return f"{'-' if amount <= -0.5 else ''}{currency}{abs(amount):,.0f}"
-        return f"{amount:z,.0f} {currency}".rstrip()
+        return money(amount, self.settings.currency)
 
     @property
     def warnings(self) -> list[str]:

@@ -66,11 +66,18 @@ class Revision:
     nothing is held.
     """
 
-    previous: Previous | None = None
+    previous: Previous | None
+    brief: Brief
     redesigned: tuple[str, ...] = ()
     causes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_CAUSES))
     held: dict[tuple[str, str], list[Held]] = field(default_factory=dict)
     """By route and strip, in order, and in distances along the whole route."""
+
+    def accepted(self, sections: pd.DataFrame) -> np.ndarray:
+        """For each of a result's sections, the engineer's reason for accepting its warnings, or ""."""
+        start = np.array([self.brief.limits[route][0] for route in sections["route"]])
+        warnings = sections.assign(**{end: sections[end] + start for end in _ENDS}, hole="", sample_id="")
+        return self.brief.decisions.accepting(warnings)[0]
 
 
 def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: Intake, brief: Brief) -> Revision:
@@ -79,14 +86,14 @@ def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: 
     `result` has the fields of the new result that are known before its sections are.
     """
     if previous is None:
-        return Revision()
+        return Revision(None, brief)
     routes, strips = [route.name for route in result["alignment"].routes], result["strips"]
     new = as_stored({name: result[name] for name in ("samples", "holes", "strata", "decisions")})
     old = renamed(previous.result.tables, routes)
     _check_same_road(previous, old, new, routes)
     redesigned = tuple(name for name in previous.changed if name in REDESIGNING)
     if redesigned := redesigned + ("cbr_kind",) * (previous.result.cbr_kind != result["cbr_kind"]):
-        return Revision(previous, redesigned)
+        return Revision(previous, brief, redesigned)
 
     found = pd.concat([_evidence(old, new, previous.result.format_version), _decisions(old, new)], ignore_index=True)
     unnamed = found["name"] == ""
@@ -103,7 +110,7 @@ def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: 
             freed = strip.freed(on_route[on_route["strip"].isin(["", key[1]])], intake)
             held[key], spans = strip.held(np.reshape([each[2:] for each in freed], (-1, 2)))
             causes += [(*key, *each[:2], *span) for each, span in zip(freed, spans, strict=True)]
-    return Revision(previous, (), pd.DataFrame(causes, columns=_CAUSES), held)
+    return Revision(previous, brief, (), pd.DataFrame(causes, columns=_CAUSES), held)
 
 
 def sample_names(samples: pd.DataFrame) -> pd.Series:

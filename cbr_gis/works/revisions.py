@@ -12,7 +12,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.design.comparison import SLIVER, Tables, cells, merged, renamed, side_by_side
 from cbr_gis.design.revisions import THICKENING, Cause, Revision
 from cbr_gis.io.result_file import FORMAT_VERSIONS, StoredResult, as_stored
-from cbr_gis.messages import WarningNote, count
+from cbr_gis.messages import WarningNote, count, money
 from cbr_gis.settings import OPTIONS
 from cbr_gis.works.bill import ITEMS_OF, SOFT_SPOT_ITEMS, BillBasis
 from cbr_gis.works.rates import ITEM_LABELS
@@ -114,7 +114,8 @@ class _Changes:
             sentences.append(f"{self._where(row)}: was {row.old}; now {now}. {row.cause}.")
         if len(changes) > _MOST_TOLD:
             sentences.append(f"The revision table has {len(changes) - _MOST_TOLD:,} more changes.")
-        reviews = self.reviews.iloc[(self.reviews["review_cbr"] / self.reviews["design_cbr"]).argsort(kind="stable")]
+        reviews = self.reviews[self.reviews["accepted"] == ""]
+        reviews = reviews.iloc[(reviews["review_cbr"] / reviews["design_cbr"]).argsort(kind="stable")]
         warnings = [f"Review {self._where(row)}, {row.old}. {row.new}." for row in reviews[:_MOST_TOLD].itertuples()]
         if len(reviews) > _MOST_TOLD:
             warnings.append(f"The revision table has {len(reviews) - _MOST_TOLD:,} more to review.")
@@ -239,12 +240,14 @@ class _Changes:
 
     def _reviews(self) -> pd.DataFrame:
         rows = self.new["design_sections"].dropna(subset="review_cbr")
+        rows = rows.assign(accepted=self.revision.accepted(rows))
         table, thickness = self.spec.table, self.units.thickness.text
 
         def finding(row: Any) -> str:
             kept, needed = table.thickness_for([row.design_cbr, row.review_cbr]) if table else (0, 0)
             more = f", which calls for {thickness(1000 * needed)}" * bool(needed > kept)
-            return f"Kept, but the model now gives CBR {row.review_cbr:g} from {row.review_at}{more}"
+            accepted = f". Accepted: {row.accepted}" * bool(row.accepted)
+            return f"Kept, but the model now gives CBR {row.review_cbr:g} from {row.review_at}{more}{accepted}"
 
         return rows.assign(
             change="For review",
@@ -318,9 +321,13 @@ class _Changes:
         return " ".join(filter(None, [row.route * self.several_routes, row.strip, " to ".join(ends)]))
 
     def _effect(self, volume: float, cost: float) -> str:
-        unit, currency = self.units.volume, (self.spec.settings.currency or "in cost").strip()
-        parts = [f"{unit.convert(volume):+,.0f} {unit.symbol}"] * bool(abs(volume) >= 0.5)
-        parts += [f"{cost:+,.0f} {currency}"] * bool(abs(cost) >= 0.5)
+        texts = self.units.volume.text(abs(volume)), money(abs(cost), self.spec.settings.currency)
+        words = ("{} more", "{} less"), ("a cost of {}", "a saving of {}")
+        parts = [
+            said[int(change < 0)].format(text)
+            for change, text, said in zip((volume, cost), texts, words, strict=True)
+            if abs(change) >= 0.5
+        ]
         return " and ".join(parts)
 
 

@@ -120,6 +120,10 @@ def test_a_held_figure_that_is_too_high_is_a_warning(issued, tmp_path):
     assert (
         new.revisions["review"].sum() == sum(isinstance(note, WarningNote) for note in new.revision_notes) == len(high)
     )
+    (path := tmp_path / "d.toml").write_text('[[accept]]\nfrom = "0+000"\nto = "9+000"\nreason = "Already built"')
+    accepted = revised(issued, previous=old, decisions=path)
+    assert accepted.revisions["new"].str.endswith("Accepted: Already built").sum() == len(high)
+    assert not any(isinstance(note, WarningNote) for note in accepted.revision_notes)
     # It stays on the list at the next issue.
     assert revised(issued, previous=new.write(tmp_path / "P02")["gpkg"]).revisions["review"].sum() == len(high)
 
