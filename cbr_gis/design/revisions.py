@@ -1,13 +1,13 @@
 """What has changed since the last issue, how far each change reaches, and so which lengths are held as issued.
 
-A decision frees the whole of each section that it lies on. Evidence frees its section too, but for any long remainder
-that lies nearer to evidence which has not changed. Everything else is held.
+An adopted CBR or a decided treatment frees only its own length, and a boundary the sections on each side. Evidence
+frees its section, but for any long remainder that lies nearer to evidence which has not changed. The rest is held.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor", "pavem
 LEAST_REMAINDER = 2.0
 """In shortest sections: what must be left of a section for that part to be held."""
 _FOLLOW_THEIR_SOURCE = (Basis.ADOPTED, Basis.FILL)
+_OF_A_LENGTH = (Kind.ADOPT, Kind.TREAT)
 _DECIDED = {
     "reject": "to reject {target}",
     "boundary": "to put a boundary at {target}",
@@ -54,8 +55,17 @@ class Cause(StrEnum):
     MOVED = "A new chainage for"
     DECISION = "The decision"
     UNDONE = "Withdrawal of the decision"
-    BOUNDARY = "An edit of"
     ROAD = "A change in"
+
+
+class _Change(NamedTuple):
+    """A change between two distances. `kind` is that of a decision."""
+
+    cause: str
+    name: str
+    start: float
+    end: float
+    kind: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +118,8 @@ def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: 
         for key in filter(known.__contains__, [(route.name, strip) for strip in strips]):
             strip = _Strip(route, sections.iloc[sections_of[key]], steps.iloc[steps_of[key]], previous, brief)
             freed = strip.freed(on_route[on_route["strip"].isin(["", key[1]])], intake)
-            held[key], spans = strip.held(np.reshape([each[2:] for each in freed], (-1, 2)))
-            causes += [(*key, *each[:2], *span) for each, span in zip(freed, spans, strict=True)]
+            held[key], spans = strip.held(freed)
+            causes += [(*key, each.cause, each.name, *span) for each, span in zip(freed, spans, strict=True)]
     return Revision(previous, brief, (), pd.DataFrame(causes, columns=_CAUSES), held)
 
 
@@ -135,30 +145,36 @@ class _Strip:
         self.sections, self.ends = sections[mapped], ends[mapped]
         self.marks = np.r_[0, route.marks(round_interval(self.shortest / 5, brief.notation))[0], route.length]
 
-    def freed(self, found: pd.DataFrame, intake: Intake) -> list[tuple[str, str, float, float]]:
+    def freed(self, found: pd.DataFrame, intake: Intake) -> list[_Change]:
         """Each change, with the length that it frees."""
         if len(self.was.repeats) != len(self.now.repeats):
-            return [(Cause.ROAD, "the station equations", 0, self.route.length)]
+            return [_Change(Cause.ROAD, "the station equations", 0, self.route.length)]
         if not len(self.ends):
-            return [(Cause.ROAD, "the length mapped", 0, self.route.length)]
+            return [_Change(Cause.ROAD, "the length mapped", 0, self.route.length)]
         spans = np.where(found[["was"]], self.now.distance_at(self.was.ends(found)), found[_ENDS])
         placed = ~np.isnan(spans).any(axis=1)
         steady = np.r_[-np.inf, np.unique(spans[placed & (found["cause"] == ""), 0]), np.inf]
         changed = placed & (found["cause"] != "").to_numpy()
-        changes = list(zip(*found[["cause", "name"]].to_numpy()[changed].T, *spans[changed].T, strict=True))
-        changes += [(Cause.ROAD, "the formation level", start, end) for start, end in self._regraded(intake)]
-        changes += [(Cause.DECISION, *each) for each in self._moved()]
-        changes += [(Cause.BOUNDARY, "the list of boundaries", each, each) for each in self._rebounded()]
-        # A route with its own boundaries is split nowhere else, so none of its sections is freed in part.
-        whole = Cause if self.route.name in self.brief.boundaries else (Cause.DECISION, Cause.UNDONE, Cause.BOUNDARY)
-        freed = []
-        for cause, name, start, end in changes:
-            span = self._sections_on(start, end) if cause in list(whole) else self._around(start, end, steady)
-            freed.append((cause, name, *span))
-        return freed + [(Cause.ROAD, "the length mapped", *each) for each in self._extended(steady)]
+        rows = zip(found[["cause", "name", "kind"]].to_numpy()[changed], spans[changed], strict=True)
+        changes = [_Change(cause, name, start, end, kind) for (cause, name, kind), (start, end) in rows]
+        changes += [_Change(Cause.ROAD, "the formation level", start, end) for start, end in self._regraded(intake)]
+        changes += [_Change(Cause.DECISION, name, at, at, Kind.BOUNDARY) for name, at in self._moved()]
+        changes += [_Change(Cause.ROAD, "the list of boundaries", at, at, Kind.BOUNDARY) for at in self._rebounded()]
+        freed = [_Change(Cause.ROAD, "the length mapped", start, end) for start, end in self._extended(steady)]
+        for each in changes:
+            if each.kind in _OF_A_LENGTH:
+                start, end = each.start, each.end
+            elif each.kind == Kind.BOUNDARY or self.route.name in self.brief.boundaries:  # split nowhere else
+                start, end = self._sections_on(each.start, each.end)
+            else:
+                start, end = self._around(each.start, each.end, steady)
+            freed.append(each._replace(start=start, end=end))
+        return freed
 
-    def held(self, freed: np.ndarray) -> tuple[list[Held], np.ndarray]:
-        """What the `freed` lengths leave of the old sections; and each with the remainders that are not held."""
+    def held(self, changes: list[_Change]) -> tuple[list[Held], np.ndarray]:
+        """What the changes leave of the old sections; and the length of each, with the remainders that are not held."""
+        freed = np.reshape([(each.start, each.end) for each in changes], (-1, 2))
+        decided = np.array([each.kind in _OF_A_LENGTH for each in changes], bool)
         bounds = np.union1d(self.ends, freed)
         middle = (bounds[:-1] + bounds[1:]) / 2
         row = np.searchsorted(self.ends[:, 0], middle) - 1
@@ -167,7 +183,8 @@ class _Strip:
         old, ends = self.sections.iloc[row[at]], np.column_stack([bounds[at], bounds[at + 1]])
         # A figure that was worked out from a section's tests does not stand for a part of it.
         remainder = (np.diff(ends).ravel() >= LEAST_REMAINDER * self.shortest) & (old["basis"] != "tests").to_numpy()
-        keep = (ends == self.ends[row[at]]).all(axis=1) | remainder
+        keep = ((ends == self.ends[row[at]]) | np.isin(ends, freed[decided])).all(axis=1) | remainder
+        keep &= np.diff(ends).ravel() >= SAME_PLACE
         fixed = np.r_[-np.inf, np.union1d(self.ends, ends[keep]), np.inf]
         around = fixed[[np.searchsorted(fixed, freed[:, 0], side="right") - 1, np.searchsorted(fixed, freed[:, 1])]].T
         keep &= (~old["basis"].isin(_FOLLOW_THEIR_SOURCE) & (old["design_cbr"] > 0)).to_numpy()
@@ -221,10 +238,10 @@ class _Strip:
         first, after = np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(-1, 2).T
         return np.column_stack([ends[first, 0], ends[after - 1, 1]])
 
-    def _moved(self) -> list[tuple[str, float, float]]:
+    def _moved(self) -> list[tuple[str, float]]:
         """The old boundaries that a decision takes away."""
         return [
-            (f"{_DECIDED['boundary'].format(target=each.target)} ({each.entry.reason})", at, at)
+            (f"{_DECIDED['boundary'].format(target=each.target)} ({each.entry.reason})", at)
             for each in self.brief.decisions.on(self.route.name, self.sections["strip"].iloc[0], Kind.BOUNDARY)
             if np.abs(self.ends - (at := each.replaces - self.start)).min() < SAME_PLACE
             and abs(each.start - each.replaces) > SAME_PLACE
@@ -268,7 +285,9 @@ def _evidence(old: Tables, new: Tables, format_version: int) -> pd.DataFrame:
         was=False, cause=""
     )
     found = pd.concat([changes, steady]).drop_duplicates(["route", "strip", "name", "cause", "chainage"])
-    return found.assign(**{f"{name}_{end}": found[name] for name in ("chainage", "distance") for end in ("from", "to")})
+    return found.assign(
+        kind="", **{f"{name}_{end}": found[name] for name in ("chainage", "distance") for end in ("from", "to")}
+    )
 
 
 def _findings(name: str, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

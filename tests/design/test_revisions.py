@@ -139,13 +139,13 @@ def test_a_withdrawn_sample_frees_its_own_ground(issued):
 def test_a_decision_is_a_cause_when_it_is_made_and_when_it_is_withdrawn(issued, tmp_path):
     (path := tmp_path / "d.toml").write_text('[[adopt]]\nfrom = "0+500"\nto = "0+800"\ncbr = 2\nreason = "Old tip"')
     new = revised(issued, decisions=path)
-    (row,) = changes(new).query("chainage_from == 500").itertuples()
-    assert (row.chainage_to, row.volume_change) == (800, 1800)
+    (row,) = changes(new).itertuples()
+    assert (row.chainage_from, row.chainage_to, row.volume_change) == (500, 800, 1800)
     assert row.cause == "The decision to adopt CBR 2 from 0+500 to 0+800 (Old tip)"
     assert_adds_up(issued, new)
 
     second = new.write(tmp_path / "P02")["gpkg"]
-    assert revised(issued, previous=second, decisions=path).revisions.empty
+    assert changes(revised(issued, previous=second, decisions=path)).empty
     undone = revised(issued, previous=second)
     assert cbr_at(undone, 600) > 5
     assert changes(undone)["cause"].str.startswith("Withdrawal of the decision to adopt").all()
