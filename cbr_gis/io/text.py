@@ -93,16 +93,20 @@ def check_shape(source: str, height: int, width: int) -> None:
 
 def text_grid(name: str, text: str) -> Grid:
     """Cells parted by commas, semicolons, tabs or bars."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True)
+    # StringIO would hold four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+    reader = csv.reader(lines, delimiter=_delimiter(text), skipinitialspace=True)
     rows: list[list[Cell]] = []
     numbers = []
+    # A log repeats its names, depths and descriptions many times.
+    shared: dict[str, str] = {}
     line = 0
     try:
         for row in reader:
             # One stray quotation mark swallows the rows after it.
             if reader.line_num > line + 1 and _swallows_rows(row, rows, reader.dialect.delimiter):
                 raise csv.Error("a quotation mark is never closed")
-            rows.append(list(map(str.strip, row)))
+            rows.append([shared.setdefault(cell, cell) for cell in map(str.strip, row)])
             numbers.append(line + 1)
             line = reader.line_num
     except csv.Error as error:

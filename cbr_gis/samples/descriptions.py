@@ -66,10 +66,12 @@ _STRENGTHS = (
 _SOILS = (*Soil, "")
 _FLAGS = ("organic", "made", "expansive")
 _LONGEST = 600
-# An AASHTO group, a word, a number or a mark. The point of "v. soft" is none, and nor is the hyphen of "non-organic".
-_TOKEN = re.compile(r"\b[Aa]-[1-8]\b|[^\W\d_]+|\d+(?:[.,]\d+)?|\.(?<!\b[A-Za-z]\.)|[,;:()\[\]/&+\n]|(?<= )[-–—](?= )")
+# An AASHTO group, a word, a share under 30%, a number or a mark. "V. soft" and "non-organic" hold no mark.
+_TOKEN = re.compile(
+    r"\b[Aa]-[1-8]\b|[^\W\d_]+|[12]?\d ?%|\d+(?:[.,]\d+)?|\.(?<!\b[A-Za-z]\.)|[,;:()\[\]/&+\n]|(?<= )[-–—](?= )"
+)
 _STOPS = frozenset(".;:()[]-–—\n")
-_MARKS = {",": "comma"} | dict.fromkeys("/&+", "and") | dict.fromkeys(_STOPS, "stop")
+_MARKS = {",": "comma", "%": "share"} | dict.fromkeys("/&+", "and") | dict.fromkeys(_STOPS, "stop")
 # A size in brackets does not end a clause: "lenses (up to 50 mm) of clay".
 _SIZE = re.compile(r"\((?:up to |[<>~])? ?\d[\d.,\s–x-]*(?:mm|cm|m|ft|in|%)\)")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -95,7 +97,7 @@ def weakest(consistencies: Iterable[str]) -> str:
 
 @lru_cache(maxsize=20_000)
 def _key(word: str) -> str:
-    word = word.lower()
+    word = "%" if word[-1] == "%" else word.lower()
     return word[:-1] if len(word) > 3 and word[-1] == "s" else word
 
 
@@ -226,7 +228,7 @@ def _without_denied(terms: list[_Term]) -> list[_Term]:
     """The terms, with what "no peat" or "peat not encountered" denies turned to plain words."""
     terms = list(terms)
     for start in [at for at, term in enumerate(terms) if term.role in ("no", "absent")]:
-        forward = terms[start].role == "no"
+        forward = terms[start].role == "no" or start == 0
         passed = ("linking", "of", *_INCLUSIONS) if forward else ("linking", "bed", "stop")
         done = False
         for at in range(start + 1, len(terms)) if forward else range(start - 1, -1, -1):
@@ -279,7 +281,11 @@ class _Clause:
     @property
     def soil(self) -> str:
         named = [term for term in self.soils if term.capitals] or self.soils
-        return min((term.ground.soil for term in named), key=_SOILS.index, default="")
+        soils = {term.ground.soil for term in named}
+        # In "0.2 m of topsoil, soft clay below", the clay must not be stripped with the topsoil.
+        if soils.intersection(FINE) and any(each.consistency in SOFT for each in self.qualities):
+            soils.discard(Soil.TOPSOIL)
+        return min(soils, key=_SOILS.index, default="")
 
 
 def _clauses(terms: list[_Term]) -> Iterator[_Clause]:
@@ -325,6 +331,7 @@ def _minor(terms: list[_Term]) -> list[str]:
         if role == "word":
             minor.append(aside)
             continue
+        role = "scant" if role == "share" and named and roles[at + 1] == "soil" else role
         if role in ("with", "scant") or (role == "of" and named and not aside and roles[at - 1] == "soil"):
             aside, since = "with" if role == "with" else "scant", 0
         elif role == "comma" and aside and not awaited:
@@ -423,4 +430,5 @@ def _weathered(heading: list[_Clause], later: list[_Clause]) -> tuple[str, list[
         described = "weathered" in roles or any(each.consistency for each in clause.qualities)
         if soil not in ("", Soil.ROCK) and ("decomposed" in roles or (described and soil in (*FINE, Soil.SAND))):
             return soil, [*heading, clause]
-    return "" if "decomposed" in roles else Soil.ROCK, heading
+    very_soft = any(each.consistency == Consistency.VERY_SOFT for each in heading[-1].qualities)
+    return "" if "decomposed" in roles or (very_soft and "weathered" in roles) else Soil.ROCK, heading

@@ -7,6 +7,7 @@ from cbr_gis.chainage.units import Units
 from cbr_gis.errors import InputError
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples.descriptions import FINE, DescriptionReader, weakest
+from cbr_gis.samples.vocabulary import WORDS, words
 
 _FLAGS = ["organic_soil", "made_ground", "expansive"]
 # A ground level further than this above the top of a log, in metres, is on another datum.
@@ -49,9 +50,14 @@ def completed(strata: pd.DataFrame, holes: pd.DataFrame) -> tuple[pd.DataFrame, 
             more = f" and {len(numbers) - _ROWS_NAMED:,} more" if len(numbers) > _ROWS_NAMED else ""
             which = f"rows {listed}{more}: each" if len(numbers) > 1 else f"row {listed}: this"
             notes.append(WarningNote(f"{source}, {which} stratum {fault}."))
-    kept = (top >= 0) & ~thin & ~faults["was dropped, having no hole"]
+    ends = _starting(strata["description"][base.isna()], "end_of_hole").reindex(top.index, fill_value=False)
+    kept = (top >= 0) & ~thin & ~faults["was dropped, having no hole"] & ~ends
     strata = strata.assign(depth=top, depth_to=base)[kept]
     return strata.drop_duplicates(["hole_id", "depth", "depth_to", "description"], ignore_index=True), notes
+
+
+def _starting(texts: pd.Series, phrases: str) -> pd.Series:
+    return texts.map({text: WORDS[phrases].starts(words(text[:40])) for text in texts.unique()}).astype(bool)
 
 
 def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFrame:
@@ -77,6 +83,10 @@ def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFra
 def describe_strata(strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
     """The strata with the meaning of their descriptions. A geological name may add a hazard, but no sound ground."""
     ground, named = reader.read_all(strata["description"]), reader.read_all(strata["geology"])
+    repeats = _starting(strata["description"][ground["soil"] == ""], "as_above")
+    for at in repeats.index[repeats]:
+        if at and strata["hole_id"][at] == strata["hole_id"][at - 1]:
+            ground.loc[at] = [own or above for own, above in zip(ground.loc[at], ground.loc[at - 1], strict=True)]
     hazard = (ground["soil"] == "") & (named["organic_soil"] | named["expansive"])
     ground.loc[hazard] = named.loc[hazard]
     ground["made_ground"] |= named["made_ground"]

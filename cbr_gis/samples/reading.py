@@ -245,6 +245,13 @@ def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputEr
     if not any(len(sheet.rows) for sheet in reading.sheets):
         return InputError(f"{source} has a header but no rows of samples. Give a table with a row for each sample.")
     own = [column for part in reading.parts for column in part.columns]
+    fields = {column["field"] for column in own}
+    if {"hole", "description"} <= fields and "depth" not in fields:
+        return ColumnError(
+            f"{source} has descriptions, but no depths or results that are known. Its headers are {_listed(own)}. "
+            'Say which is which, as in --column "depth=HEADER" --column "depth_to=HEADER", or --column "cbr=HEADER".',
+            columns,
+        )
     return ColumnError(
         f"{source} has no usable column of CBR or index test results. Its headers are {_listed(own)}. "
         'Say which is which, as in --column "cbr=HEADER".',

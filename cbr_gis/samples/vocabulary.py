@@ -23,7 +23,7 @@ def words(text: str) -> str:
     # "M+C" is silt and clay, and "M/C" is moisture content.
     text = re.sub(r"(?<=\b[A-Z]) ?\+ ?(?=[A-Z]\b)", "&", text)
     text = unicodedata.normalize("NFKD", text).lower().translate(_SPELT_OUT)
-    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    text = text if text.isascii() else "".join(letter for letter in text if not unicodedata.combining(letter))
     text = _ABBREVIATION.sub(lambda match: re.sub(r"[. ]", "", match[0]), text)
     text = re.sub(r"(?<=[a-z]{4})(?=cbr)|(?<=cbr)(?=[a-z]{3})", " ", text)
     return " ".join(re.findall(r"[^\W\d_]+|\d+(?:[.,]\d+)?", text)).replace(",", ".")
@@ -45,6 +45,9 @@ class Phrases:
 
     def found_in(self, text: str) -> bool:
         return bool(self._any.search(text))
+
+    def starts(self, text: str) -> bool:
+        return bool(self._any.match(text))
 
     def split(self, text: str) -> tuple[list[str], str]:
         """The phrases in the text, longest first and never overlapping, and the words that are left."""

@@ -19,6 +19,7 @@ from cbr_gis.settings import Settings
 # The usual depth of a table's samples, in metres, beyond which its unit is in doubt; sooner if all are whole numbers.
 _DEEPEST_TYPICAL, _DEEPEST_WHOLE = 12, 6
 _LENGTHS = ("depth", "depth_to", "thickness", "top_level", "base_level")
+_FEET_AND_INCHES = re.compile(r"""^(\d+) ?['’′][ -]?(\d\d?) ?(?:"|”|″|'')?$""")
 # Two depths this close, in metres, are one boundary.
 _SAME = 0.011
 
@@ -70,7 +71,7 @@ def _read_lengths(table: pd.DataFrame, matches: Matches, settings: Settings, job
             matches.notes.append(f"{where} has no unit, and was read in feet, as the stations are.")
     # Some offices write depth as a level below the ground, so all negative.
     depths = np.array([found[name] for name in _LENGTHS[:2] if name in found])
-    if not (depths > 0).any() and (depths < 0).sum() > 1:
+    if not (depths > 0).any() and (depths < 0).sum() > ("depth_to" not in matches):
         found |= {name: np.abs(found[name]) for name in _LENGTHS[:2] if name in found}
     return found
 
@@ -94,6 +95,7 @@ def _bare_depth(text: str) -> str:
     if text.replace(".", "").isdigit():
         return text
     text = re.sub(r"(?i)(?<=\S) ?(?:be?gl|below .*|deep|\((?![cm]m\)|ft\))[a-z].*\))$", "", spelt_short(text[:100]))
+    text = _FEET_AND_INCHES.sub(lambda match: f"{int(match[1]) + int(match[2]) / 12:.4f} ft", text)
     text = re.sub(r"(?i)^(e?gl|ngl|surface)\b", "0", text)
     start, rest = re.split(r"(?!.*\d)", text, maxsplit=1)
     if words(rest).removeprefix("to ") in WORDS["open_base"] or rest.strip() in ("+", "-", "?", "- ?", ")"):
@@ -168,6 +170,7 @@ def _log_depths(
         _forget_levels_of_strata(table, matches, lengths)
     if lengths[["top_level", "base_level"]].notna().any(axis=None):
         top, base = _below_ground(table, hole, lengths["top_level"], lengths["base_level"], thickness)
+        table["logged"] = described
     elif (base < top).sum() > (base > top).sum() and _meet(base, top.shift(-1)) > _meet(base, top.shift()):
         top, base = _below_ground(table, hole, top, base, thickness)
     elif thickness.notna().any() and top.isna().all() and base.isna().all():
@@ -192,12 +195,12 @@ def _log_depths(
         if are_bases:
             top, base = base, top
     top, base = top.fillna(base - thickness).round(4), base.fillna(top + thickness).round(4)
-    if top.isna().any():
+    if (blank := top.isna() & ~table["unreadable"]).any():
         bases = base[described].sort_values(kind="stable", na_position="last")
         above = bases.groupby(hole).shift(fill_value=0)
         # In a log of bases, the last stratum may have none.
         is_last = described & ~hole[described].duplicated(keep="last").reindex(table.index, fill_value=True)
-        top = top.fillna(above.where(base.notna() | (is_last & top.isna().all() & base.notna().any())))
+        top = top.fillna(above.where(blank & (base.notna() | (is_last & top.isna().all() & base.notna().any()))))
     if base.notna().any():
         table["logged"] = _strata(table, hole, top, base, untested)
     return top, base

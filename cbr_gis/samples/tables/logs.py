@@ -8,10 +8,11 @@ import pandas as pd
 
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import is_blank, read_numbers
-from cbr_gis.messages import WarningNote
+from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.descriptions import read_description
 from cbr_gis.samples.field_strength import kilopascals_in
 from cbr_gis.samples.holes import name_keys
+from cbr_gis.samples.kinds import has_cbr
 from cbr_gis.samples.schema import (
     HOLE_COLUMNS,
     LOG_COLUMNS,
@@ -29,6 +30,7 @@ from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import DESCRIPTIONS, words
 
 _CONSISTENCIES = {code: name for name, codes in DESCRIPTIONS["consistency_codes"].items() for code in codes}
+_OF_ONE_HOLE = [name for name in (*HOLE_COLUMNS, "side") if name != "row"]
 
 
 def read_description_columns(table: pd.DataFrame, matches: Matches) -> None:
@@ -111,12 +113,15 @@ def with_logs(part: Samples) -> Samples:
     sheared &= known & table["depth"].notna()
     # In a log, a row with no depth and no description only names or places its hole.
     heading = (table["description"] == "") & table["depth"].isna() & no_result.all() & untested.any()
-    holes = table[known & (untested | sheared | heading | table[list(OF_THE_HOLE)].notna().any(axis=1))]
-    if holes.empty:
-        return part
     names = name_keys(table["hole"])
     hole = names.mask(names == "", pd.util.hash_pandas_object(table[list(PLACE)], index=False).astype(str))
-    is_stratum = table["logged"] & hole.isin(hole[untested])
+    # With index tests on every row, a log is still known by running down from the surface.
+    from_surface = table["logged"] & (table["depth"] == 0) & hole.duplicated(keep=False) & known
+    is_stratum = table["logged"] & hole.isin(hole[untested | (from_surface & ~has_cbr(table).any())])
+    listed = known & (is_stratum | sheared | heading | table[list(OF_THE_HOLE)].notna().any(axis=1))
+    holes = typed(table.assign(depth=table["hole_depth"]), (*HOLE_COLUMNS, "side"))[listed]
+    if holes.empty:
+        return part
     if (is_stratum & ~untested).any():
         # A test on part of a stratum is no stratum of its own.
         is_stratum &= untested | ~_starts_within(table[is_stratum], hole, untested).reindex(
@@ -125,13 +130,20 @@ def with_logs(part: Samples) -> Samples:
     columns = (*LOG_COLUMNS, "route", "side", *PLACE)
     return replace(
         part,
+        notes=(*part.notes, *_unread_cells(table[untested & table["unreadable"]])),
         table=table[~(untested | probed | heading | (sheared & no_result))].reset_index(drop=True),
-        holes=typed(holes.assign(depth=holes["hole_depth"]), (*HOLE_COLUMNS, "side")).drop_duplicates(_OF_ONE_HOLE),
-        strata=typed(table.assign(logged=is_stratum)[is_stratum | sheared], columns),
+        holes=holes.drop_duplicates(_OF_ONE_HOLE),
+        strata=typed(table, columns).assign(logged=is_stratum)[is_stratum | sheared],
     )
 
 
-_OF_ONE_HOLE = [name for name in (*HOLE_COLUMNS, "side") if name != "row"]
+def _unread_cells(strata: pd.DataFrame) -> list[str]:
+    return [
+        WarningNote(
+            f"{source}: a cell could not be read in {count(len(strata), 'stratum', 'strata')}. In row {row}, {note}."
+        )
+        for source, row, note in strata[["source", "row", "note"]].head(1).itertuples(index=False)
+    ]
 
 
 def _starts_within(rows: pd.DataFrame, hole: pd.Series, untested: pd.Series) -> pd.Series:

@@ -28,8 +28,10 @@ def read_origins(table: pd.DataFrame, matches: Matches) -> None:
     """Fill in the borrow areas, and keep off the map whatever is not the ground at its chainage."""
     if not matches.is_own_output:
         said = [at for at in range(len(matches.sheet.headers)) if _describes(matches, at)]
-        _set_aside_stabilised(table, matches, said)
-        _mark_pavement(table, matches, said)
+        # Strata are no specimens, and a long log has many descriptions to search.
+        if has_results(table).any() or not table["logged"].all():
+            _set_aside_stabilised(table, matches, said)
+            _mark_pavement(table, matches, said)
         _name_borrow_areas(table, matches, said)
     elif "borrow_area" in matches:
         table["borrow_area"] = texts(matches.cells("borrow_area"))

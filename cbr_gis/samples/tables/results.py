@@ -40,8 +40,9 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
         table["non_plastic"] |= read[name].form == "np"
     if "non_plastic" in matches:
         table["non_plastic"] |= each_text(matches.cells("non_plastic"), lambda text: words(text) in WORDS["yes"])
-    _part_gravel_at_2_mm(table, matches)
+    stated = table["gravel"].copy()
     _read_sieves(table, matches)
+    _part_gravel_at_2_mm(table, matches, table["gravel"].fillna(-1) == stated.fillna(-1))
     read_cbr(table, matches, as_fractions)
     _read_compaction(table, matches)
     for name, columns in matches.fields.items():
@@ -81,7 +82,7 @@ def _restore_percentages(values: dict[str, np.ndarray], matches: Matches) -> boo
     return bool(scaled)
 
 
-def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches) -> None:
+def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches, as_stated: pd.Series) -> None:
     """Where a header parts gravel from sand at another sieve, the fractions are points on a grading curve."""
     said = words(" ".join(matches.header(name) for name in ("gravel", "sand") if name in matches))
     if not (sieve := re.search(r"\b(?:(4\.7[56]|4\.8|5|2\.36)(?: mm| to| 0)|(?:no )?4\b(?!\.))", said + " to")):
@@ -91,8 +92,9 @@ def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches) -> None:
     fines = table["fines"].fillna(passing - table["sand"])
     finer, finer_size = table["p425"].fillna(fines), np.where(table["p425"].notna(), 0.425, FINES_SIZE)
     p2 = finer + (passing - finer) * np.log(GRAVEL_SIZE / finer_size) / np.log(size / finer_size)
-    table["gravel"], table["sand"], table["fines"] = (100 - p2).round(2), (p2 - fines).round(2), fines
-    table["p475"] = passing if size > 4 else np.nan
+    found = {"gravel": 100 - p2, "sand": p2 - fines, "fines": fines} | ({"p475": passing} if size > 4 else {})
+    for name, values in found.items():
+        table[name] = table[name].mask(as_stated & p2.notna(), values.round(2))
     matches.notes.append(f"{matches.sheet.source}: gravel is given as over {size:g} mm, and was interpolated to 2 mm.")
 
 
