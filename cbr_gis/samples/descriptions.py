@@ -119,7 +119,7 @@ def _meaning(key: str) -> Ground:
 
 @cache
 def _vocabulary() -> dict[tuple[str, ...], tuple[_Term, ...]]:
-    terms = {(mark,): _Term(role, key=mark) for mark, role in _MARKS.items()}
+    terms: dict[tuple[str, ...], _Term] = {(mark,): _Term(role, key=mark) for mark, role in _MARKS.items()}
     for role, phrases in DESCRIPTIONS["grammar"].items():
         terms |= {_keys(phrase): _Term(role) for phrase in phrases}
     for role, name in (

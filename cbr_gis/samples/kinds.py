@@ -65,11 +65,12 @@ def result_text(table: pd.DataFrame, kind: str | None = None) -> pd.Series:
     below = bounds == "<"
     order = np.where(np.isnan(values), np.where(below, -np.inf, np.inf), np.nextafter(values, values - below))
     lowest = np.arange(len(table)), order.argmin(axis=1)
-    shown = list(map(_text, values[lowest].tolist(), bounds[lowest].tolist()))
+    value, bound = values[lowest], bounds[lowest]
+    tested = np.isfinite(value) | (bound == "<")
+    shown = np.full(len(table), "", object)
+    shown[tested] = list(map(_text, value[tested].tolist(), bound[tested].tolist()))
     return pd.Series(shown, index=table.index, dtype=str)
 
 
 def _text(value: float, bound: str) -> str:
-    if value != value:
-        return TOO_SOFT if bound == "<" else ""
-    return f"{bound}{value:.3g}"
+    return TOO_SOFT if value != value else f"{bound}{value:.3g}"

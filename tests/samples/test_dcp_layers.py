@@ -39,3 +39,16 @@ def test_layers_fill_the_sounding_and_lie_within_its_rates(seed):
     assert found[1:, 0].tolist() == found[:-1, 1].tolist()
     assert (found[0, 0], found[-1, 1]) == pytest.approx((0, rates.sum() / 1000), abs=0.006)
     assert (found[:, 2] >= dcp.dcp_cbr(rates.max())).all() and (found[:, 2] <= dcp.dcp_cbr(rates.min())).all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hole,From (mm),To (mm),Blows\nD1,0,100,5\nD1,100,200,5",
+        "Hole,Depth (m),Cumulative blows\nD1,0-0.1,5\nD1,0.1-0.2,10",
+        "Hole,From,To,No. of blows,Hammer (lb)\nD1,0,0.1,10,10.1\nD1,0.1,0.2,10,",
+        "DCP with the 4.6 kg hammer\nHole,Depth from (m),Depth to (m),mm/blow\nD1,0,0.2,10",
+    ],
+)
+def test_intervals_and_hammers_in_a_table(read, text):
+    assert read(text)[["depth", "depth_to", "cbr_dcp"]].to_numpy().tolist() == [[0, 0.2, 12.73]]

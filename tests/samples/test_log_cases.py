@@ -176,3 +176,9 @@ def test_the_datum_of_degrees_by_its_code():
     # In OSGB36 the grid's meridian is 2° W, and 50 seconds of longitude at 52.6° N are 941 m.
     table = cbr_gis.check_samples(CASES / "llsi_42.ags", CASES / "uk_road.geojson").table
     np.testing.assert_allclose(table["x"], 400_941, atol=5)
+
+
+@pytest.mark.parametrize(("name", "code"), [("MGA94 Zone 56", 28356), ("HK1980", 2326), ("WGS84 / UTM 37S", 32737)])
+def test_other_grids_by_name(saved, name, code):
+    text = (CASES / "grid_name.ags").read_text().replace("NZTM", name)
+    assert read_samples(saved(text, "job.ags")).crs.to_epsg() == code

@@ -18,7 +18,7 @@ from cbr_gis.settings import Settings
 
 # The usual depth of a table's samples, in metres, beyond which its unit is in doubt; sooner if all are whole numbers.
 _DEEPEST_TYPICAL, _DEEPEST_WHOLE = 12, 6
-_LENGTHS = ("depth", "depth_to", "thickness", "top_level", "base_level")
+_LENGTHS: tuple[str, ...] = ("depth", "depth_to", "thickness", "top_level", "base_level")
 _FEET_AND_INCHES = re.compile(r"""^(\d+) ?['’′][ -]?(\d\d?) ?(?:"|”|″|'')?$""")
 # Two depths this close, in metres, are one boundary.
 _SAME = 0.011
@@ -157,8 +157,7 @@ def _log_depths(
     table: pd.DataFrame, matches: Matches, lengths: pd.DataFrame, described: pd.Series, untested: pd.Series
 ) -> tuple[pd.Series, pd.Series]:
     """The top and base of each row of a sheet that may hold a log. Its strata are marked as `logged`."""
-    only_log = not has_results(table).any()
-    if only_log and (table["hole"] == "").all():
+    if not has_results(table).any() and (table["hole"] == "").all():
         # A log may head its column of holes as it would one of samples, or have a sheet for each hole.
         on_sheet = matches.sheet.name if not has_place(table).any() and _names_a_hole(matches.sheet.name) else ""
         names = table["sample_id"].mask(table["sample_id"] == "").ffill().fillna(on_sheet)
@@ -174,26 +173,14 @@ def _log_depths(
     elif (base < top).sum() > (base > top).sum() and _meet(base, top.shift(-1)) > _meet(base, top.shift()):
         top, base = _below_ground(table, hole, top, base, thickness)
     elif thickness.notna().any() and top.isna().all() and base.isna().all():
-        base = thickness.where(described).groupby(hole).cumsum()
-        top = (base.groupby(hole).ffill().fillna(0) - thickness.fillna(0)).where(described)
+        top = (thickness.fillna(0).groupby(hole).cumsum() - thickness.fillna(0)).where(described)
+        if (lacking := described & thickness.isna() & hole.duplicated(keep="last")).any():
+            doubt = f"{matches.sheet.source}, row {table['row'][lacking.idxmax()]}: this stratum has no thickness"
+            matches.notes.append(WarningNote(f"{doubt}, so those below it were placed too high."))
     elif base.isna().all() and top.notna().any():
-        first = top[described].groupby(hole).transform("min")
-        at_surface = (first[untested] == 0).mean() > 0.5
-        if thickness.notna().any():
-            are_bases = not at_surface and _meet(top - thickness, top.groupby(hole).shift(fill_value=0)) >= _meet(
-                top + thickness, top.groupby(hole).shift(-1)
-            )
-        elif at_surface or (only_log and WORDS["top"].found_in(words(matches.header("depth")))):
-            are_bases, table["logged"] = False, described & (table["sample_id"] == "").all()
-        elif are_bases := only_log and (table["sample_id"] == "").all() and hole[untested].duplicated().mean() > 0.3:
-            matches.notes.append(
-                WarningNote(
-                    f"{matches.sheet.source}: {matches.header('depth')!r} does not start at 0, so it was read as the "
-                    'base of each stratum. If it is the top, head it "Top". If these are samples, name them.'
-                )
-            )
-        if are_bases:
-            top, base = base, top
+        end = _end_of_stratum(table, matches, hole, lengths, untested)
+        table["logged"] = described & (end == "top")
+        top, base = (base, top) if end == "base" else (top, base)
     top, base = top.fillna(base - thickness).round(4), base.fillna(top + thickness).round(4)
     if (blank := top.isna() & ~table["unreadable"]).any():
         bases = base[described].sort_values(kind="stable", na_position="last")
@@ -204,6 +191,31 @@ def _log_depths(
     if base.notna().any():
         table["logged"] = _strata(table, hole, top, base, untested)
     return top, base
+
+
+def _end_of_stratum(
+    table: pd.DataFrame, matches: Matches, hole: pd.Series, lengths: pd.DataFrame, untested: pd.Series
+) -> str:
+    """What a lone column of depths gives: each stratum's "top" or "base", or "" for the depths of samples."""
+    depth, thickness, header = lengths["depth"], lengths["thickness"].abs(), matches.header("depth")
+    at_surface = (depth.groupby(hole).transform("min")[untested] == 0).mean() > 0.5
+    if thickness.notna().any():
+        as_bases = _meet(depth - thickness, depth.groupby(hole).shift(fill_value=0))
+        as_tops = _meet(depth + thickness, depth.groupby(hole).shift(-1))
+        return "top" if at_surface or as_tops > as_bases else "base"
+    if (table["sample_id"] != "").any() or (has_results(table).any() and not at_surface):
+        return ""
+    if at_surface or WORDS["top"].found_in(words(header)):
+        return "top"
+    if hole[untested].duplicated().mean() < 0.3:
+        return ""
+    matches.notes.append(
+        WarningNote(
+            f"{matches.sheet.source}: {header!r} does not start at 0, so it was read as the base of each stratum. "
+            'If it is the top, head it "Top". If these are samples, name them.'
+        )
+    )
+    return "base"
 
 
 def _strata(table: pd.DataFrame, hole: pd.Series, top: pd.Series, base: pd.Series, untested: pd.Series) -> pd.Series:

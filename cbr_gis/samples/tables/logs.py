@@ -38,8 +38,9 @@ def read_description_columns(table: pd.DataFrame, matches: Matches) -> None:
     if matches.is_own_output:
         table["description"] = texts(matches.cells("description")) if "description" in matches else ""
         return
-    columns = [at for at in matches.fields.get("description", ()) if at != matches.column_of("layer")]
-    parts = [each_text(matches.sheet.columns[at], _stated) for at in columns or matches.fields.get("description", ())]
+    described = matches.fields.get("description", [])
+    columns = [at for at in described if at != matches.column_of("layer")]
+    parts = [each_text(matches.sheet.columns[at], _stated) for at in columns or described]
     if "geology" in matches:
         table["geology"] = each_text(matches.cells("geology"), _stated)
     if "uscs" in matches:
