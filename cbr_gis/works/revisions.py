@@ -43,7 +43,7 @@ _TREATMENTS = {
     "stabilise": "stabilisation",
     "geogrid": "capping on geogrid",
 }
-_MAPPED = "length mapped"
+_MAPPED, _SAME = "length mapped", "No change"
 _REFITTED = "The model, refitted to evidence elsewhere"
 _MOST_NAMED, _MOST_TOLD = 6, 20
 
@@ -88,8 +88,8 @@ class _Changes:
         self.reviews, self.several_routes = self._reviews(), self.pieces["route"].nunique() > 1
 
     def table(self) -> pd.DataFrame:
-        sections = self._sections()
-        parts = [sections, self._boundaries(sections), self._soft_spots(), self.reviews]
+        sections, altered = self._sections()
+        parts = [sections, self._boundaries(sections), self._confirmed(altered), self._soft_spots(), self.reviews]
         table = pd.concat([part.reindex(columns=list(_TYPES)) for part in parts], ignore_index=True)
         strips = table.groupby(["route", "strip"]).ngroup()
         table = table.iloc[np.lexsort([table["chainage_from"], table["distance_from"], strips])]
@@ -100,7 +100,8 @@ class _Changes:
 
     def sentences(self, table: pd.DataFrame) -> list[str]:
         """What it all comes to, each change, and then a warning for each review, the worst first."""
-        changes, name = table[~table["review"] & (table["route"] != "")], self.issue.settings.revision
+        listed, name = table[~table["review"] & (table["route"] != "")], self.issue.settings.revision
+        changes = listed[listed["change"] != _SAME]
         effect = self._effect(table["volume_change"].sum(), table["cost_change"].sum())
         sentences = [
             f"Since {f'revision {name}' if name else 'the last issue'}, the design has "
@@ -112,6 +113,8 @@ class _Changes:
             effect = self._effect(row.volume_change, row.cost_change)
             now = row.new + f" ({effect})" * bool(effect)
             sentences.append(f"{self._where(row)}: was {row.old}; now {now}. {row.cause}.")
+        same = listed[listed["change"] == _SAME].head(max(_MOST_TOLD - len(changes), 0))
+        sentences += [f"{self._where(row)} stays at {row.new}. {row.cause}." for row in same.itertuples()]
         if len(changes) > _MOST_TOLD:
             sentences.append(f"The revision table has {len(changes) - _MOST_TOLD:,} more changes.")
         reviews = self.reviews[self.reviews["accepted"] == ""]
@@ -133,7 +136,8 @@ class _Changes:
         strips = ", counting each strip" * bool((pieces["strip"] != "").any())
         return f"The design CBR is as issued on {same} of {mapped}{strips}"
 
-    def _sections(self) -> pd.DataFrame:
+    def _sections(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The lengths whose figures differ, and the positions of the new sections that they lie in."""
         pieces = self.pieces
         was, now = (
             cells(_with_pavement(tables, self.spec), pieces[side])
@@ -167,7 +171,8 @@ class _Changes:
         sums = {"volume_change": "sum", "cost_change": "sum", "unpriced": "any"}
         rows = merged(pieces[differs.any(axis=1)], ["change", "old", "new"], **sums)
         rows["cost_change"] = rows["cost_change"].mask(rows["unpriced"])
-        return rows.assign(cause=self._causes(rows), change=rows["change"].map(_capitalised))
+        rows = rows.assign(cause=self._causes(rows), change=rows["change"].map(_capitalised))
+        return rows, self.pieces["new"][differs.any(axis=1)].unique()
 
     def _figures(self, sections: pd.DataFrame) -> pd.DataFrame:
         """What is built on each piece, in words that differ only if it does."""
@@ -217,6 +222,14 @@ class _Changes:
         return rows.assign(
             cause=self._causes(rows.assign(change="design CBR")), volume_change=0.0, cost_change=0 * self._rate()
         )
+
+    def _confirmed(self, altered: np.ndarray) -> pd.DataFrame:
+        """The sections that a change reached, and that came out as they were."""
+        rows = self.new["design_sections"].drop(index=altered, errors="ignore").query("held == 0")
+        figure = [f"CBR {each:g}" for each in rows["design_cbr"]]
+        causes = [". ".join(self._near(row)) for row in rows.itertuples()]
+        rows = rows.assign(change=_SAME, cause=causes, old=figure, new=figure)
+        return rows[rows["cause"] != ""].assign(volume_change=0.0, cost_change=0 * self._rate())
 
     def _soft_spots(self) -> pd.DataFrame:
         pieces = side_by_side(self.old, self.new, "soft_spots")

@@ -57,7 +57,7 @@ def cbr_at(result, chainages):
 
 
 def changes(result):
-    return result.revisions[~result.revisions["review"] & (result.revisions["route"] != "")]
+    return result.revisions.query("not review and route != '' and change != 'No change'")
 
 
 def assert_adds_up(old, new):
@@ -272,6 +272,7 @@ def test_the_a9s_second_phase_changes_only_its_own_ground(real_data, tmp_path, c
     assert (compare_maps(first, second).changes["chainage_to"] < 3400).all()
     table = gpd.read_file(second / "corridor.gpkg", layer="revisions").query("route != '' and not review")
     assert table["cause"].str.fullmatch("New or changed evidence at [A-Z0-9, ]+").all()
+    assert all(hole in " ".join(table["cause"]) for hole in ("TPKD025", "TPKD012", "BHKD001"))
     sections = gpd.read_file(second / "corridor.gpkg", layer="design_sections")
     assert sections.query("chainage_to > 3400")["held"].all()
     assert not sections["held"].iloc[0]
