@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -48,8 +49,8 @@ def _chart(picture: BytesIO, height: float, margins: tuple[float, float, float, 
 
 
 def _points(axes: Axes, unit: str, x: Any, y: Any, **style: Any) -> None:
-    style = {"marker": _MARKERS[unit], "mfc": palette.UNIT_COLOURS[unit], "ms": 4.5} | style
-    axes.plot(x, y, linestyle="", clip_on=False, mec=palette.INK, mew=0.5, **style)
+    look: dict[str, Any] = {"marker": _MARKERS[unit], "mfc": palette.UNIT_COLOURS[unit], "ms": 4.5}
+    axes.plot(x, y, linestyle="", clip_on=False, mec=palette.INK, mew=0.5, **look | style)
 
 
 def plasticity(groups: Groups) -> BytesIO:
@@ -129,7 +130,10 @@ def along_the_road(result: MapResult, route: str, strip: str) -> BytesIO:
         notebook.plot(result, axes, route, strip)
         axes.set_title("")
         axes.yaxis.set_minor_locator(NullLocator())
-        axes.legend(loc="upper center", bbox_to_anchor=(0.48, -0.16), ncols=4, fontsize=6.5, columnspacing=1.2)
+        key = axes.legend(loc="lower center", ncols=4, fontsize=6.5, columnspacing=1.2)
+        key.set_bbox_to_anchor((0.5, 0), axes.figure.transFigure)
+        foot, place = (0.5 + 0.14 * math.ceil(len(key.texts) / 4)) / 3.35, axes.get_position()
+        axes.set_position((place.x0, foot, place.width, place.y1 - foot))
     return picture
 
 

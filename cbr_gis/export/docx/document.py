@@ -85,7 +85,9 @@ class Document:
     def paragraph(self, *sentences: Text, style: str = "BodyText", leads: bool = False) -> None:
         """Sentences, of which empty ones are left out. One that `leads` stays on the page of what follows."""
         if written := [self._sentence(each) for each in sentences if each]:
-            self._add(self._paragraph(style, _run(" ").join(written), "<w:keepNext/>" * leads))
+            after_table = self._word.element.xpath("boolean(w:body/*[last() - 1][self::w:tbl])")
+            layout = "<w:keepNext/>" * leads + '<w:spacing w:before="200"/>' * after_table
+            self._add(self._paragraph(style, _run(" ").join(written), layout))
 
     def bullets(self, items: Iterable[Text]) -> None:
         """A list."""
@@ -94,7 +96,9 @@ class Document:
 
     def contents(self) -> None:
         """The place for the table of contents, on a new page."""
-        self._contents = self._add(self._paragraph("TOCHeading", _run(say("heading.contents")), "<w:pageBreakBefore/>"))
+        # A template's style for this heading is often based on that of the chapters, and would take their first number.
+        layout = '<w:pageBreakBefore/><w:numPr><w:ilvl w:val="0"/><w:numId w:val="0"/></w:numPr>'
+        self._contents = self._add(self._paragraph("TOCHeading", _run(say("heading.contents")), layout))
 
     def table(
         self,

@@ -103,9 +103,10 @@ def _summary(report: Writer) -> None:
 def _revisions(report: Writer) -> None:
     if notes := report.result.revision_notes:
         report.heading(say("heading.revisions"))
-        report.paragraph(*notes)
+        report.paragraph(notes[0])
         if changes := report.schedules.get("revisions"):
-            report.schedule("revisions", changes)
+            columns = [replace(each, remark=True) if each.name in ("old", "new") else each for each in changes.columns]
+            report.schedule("revisions", replace(changes, columns=columns))
 
 
 def _decisions(report: Writer) -> None:

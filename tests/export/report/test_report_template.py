@@ -58,6 +58,7 @@ def test_the_report_takes_the_styles_page_header_and_logo_but_not_the_text(desig
     assert page.left_margin.mm == pytest.approx(35, abs=0.1)
     assert page.header.paragraphs[0].text == "Smith & {{ partners }} {0}"
     assert "Summary" in read_report(path).styled("Heading 1")
+    assert document.element.xpath("//w:pStyle[@w:val='TOCHeading']/../w:numPr/w:numId/@w:val") == ["0"]
     room = page.page_width - page.left_margin - page.right_margin
     assert all(sum(column.width for column in table.columns) <= room + Pt(1) for table in document.tables)
     with zipfile.ZipFile(path) as archive:
