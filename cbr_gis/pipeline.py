@@ -173,7 +173,7 @@ def map_corridor(
     job = read_job(intake, settings)
     if out is not None:
         assert intake.alignment is not None
-        check_outputs(cut_to_limits(intake.alignment, job.brief.limits), settings)
+        check_outputs(cut_to_limits(intake.alignment, job.brief.limits), settings, Path(out))
         if job.previous:
             job.previous.check_outside(Path(out))
     result = map_job(job, (samples, alignment))

@@ -21,6 +21,7 @@ from cbr_gis.corridor.line import Line
 from cbr_gis.corridor.observations import Observations, Places, Scales
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.results import Relation, Results, read_results
+from cbr_gis.ground.extents import VERGE
 from cbr_gis.ground.findings import SIDES, THINNEST
 from cbr_gis.ground.soils import APART, ORDER, Unit
 from cbr_gis.samples.kinds import has_cbr
@@ -138,7 +139,9 @@ class Investigation:
         """Of some rows. If they are those `in_window`, thin soft layers are traced through them."""
         fitted, table, window = rows & self.informative, self.table, self.settings.depth
         depth = self.depth.clip(*window) if in_window else self.depth
-        named = {SIDE: table["side"].where(table["side"].isin(SIDES), ""), MATERIAL: table["layer"]}
+        # A hole that is clear of the road is of neither side of it.
+        sided = table["side"].isin(SIDES) & (self.aside <= VERGE)
+        named = {SIDE: table["side"].where(sided, ""), MATERIAL: table["layer"]}
         # The column that the user splits by is a factor once only.
         named = {name: each for name, each in named.items() if not ((each == "") | (each == table["strip"])).all()}
         strip, span = strips(STRIP, table["strip"], self.hole, fitted), self.priors.depth_range
@@ -149,7 +152,8 @@ class Investigation:
         found = [layer, *(strips(name, values, self.hole, fitted) for name, values in named.items()), strip]
         factors, aside, unit = tuple(filter(None, found)), self.aside, table["unit"].map(ORDER).to_numpy(int)
         places = Places(self.position, self.hole, aside, factors, self.trend, unit, bool(aside[fitted].any()))
-        scales = Scales.of(self.soil.values[fitted], unit[fitted], self.soil, self.priors)
+        logged = (table["stratum"][fitted] >= 0).sum() / max(fitted.sum(), 1)
+        scales = Scales.of(self.soil.values[fitted], unit[fitted], logged, self.soil, self.priors)
         seen = Observations.of(places, self.soil.values, self.results, scales)
         seen = seen[rows[seen.row]]
         return trace_soft_layers(seen, self.priors) if in_window else seen

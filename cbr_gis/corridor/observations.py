@@ -80,6 +80,8 @@ class Scales:
     """For each unit, the residual that its description suggests before any of it is tested."""
     unit_sd: np.ndarray
     """How far the residual of each unit may be from that. Zero for a unit that has no level of its own."""
+    unit_soil_sd: float
+    """How far the soil values of such a unit may be from the job's."""
 
     @property
     def sd(self) -> float:
@@ -87,8 +89,8 @@ class Scales:
         return float(np.hypot(self.soil_sd, self.residual_sd))
 
     @classmethod
-    def of(cls, values: SoilValues, unit: np.ndarray, soil: SoilFit, priors: CorridorPriors) -> "Scales":
-        """From the soil values and units of the samples to be fitted."""
+    def of(cls, values: SoilValues, unit: np.ndarray, logged: float, soil: SoilFit, priors: CorridorPriors) -> "Scales":
+        """From the soil values and units of the samples to be fitted, and the share of them that is `logged`."""
         known, unit_level, unit_sd = values[values.informed], np.zeros(len(UNITS)), np.zeros(len(UNITS))
         present = np.unique(unit[unit != ORDER[Unit.UNKNOWN]])
         unit_sd[present] = priors.unit_sd * (len(present) > 1)
@@ -101,11 +103,12 @@ class Scales:
         else:
             level = float(known.mean.mean())
             soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
-        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd)
+        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd, priors.unit_soil * soil_sd * logged)
 
     def unit_columns(self, unit: np.ndarray) -> np.ndarray:
-        """(rows, units with a level of their own): the loadings of those levels."""
-        return np.diag(self.unit_sd)[:, self.unit_sd > 0][unit]
+        """The loadings of the units' own levels: those in the residual, and then as many in the soil value."""
+        own = self.unit_sd > 0
+        return np.c_[np.diag(self.unit_sd)[:, own], self.unit_soil_sd * np.eye(len(own))[:, own]][unit]
 
 
 @dataclass(frozen=True)

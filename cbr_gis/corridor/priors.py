@@ -41,13 +41,15 @@ class CorridorPriors(NamedTuple):
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
     unit_sd: float = 0.25
     """How far the results in one ground unit may differ from the job's, beyond what their soil values show."""
+    unit_soil: float = 1.0
+    """How far its soil values may, as a share of their spread, where holes are logged. A grading is no contact."""
     unit_tests: float = 10.0
     """The job's scatter counts for this many tests in that of each unit."""
     level_reach: float = 2.0
     """A layer, side or material is known to be there within this many of its own holes' spacings."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
-    outlier: float = 3.0
+    outlier: float = 2.5
     """A result further than this many standard deviations from its prediction is an outlier."""
     distinct: float = 0.5
     """Levels that differ by less than this share of the scatter within one are a single population."""

@@ -68,7 +68,8 @@ class Terms:
         spans = [index(f"{factor.name} range", priors.factor_range) for factor in places.factors]
         states, effects = [], [(places.trend, np.zeros((len(outputs), places.trend.shape[1])), True, FIXED, FIXED)]
         units = scales.unit_columns(places.unit)
-        effects.append((units, np.zeros((len(outputs), units.shape[1])), False, FIXED, FIXED))
+        for half, soil in zip(np.hsplit(units, 2), (False, True), strict=True):
+            effects.append((half, np.zeros((len(outputs), half.shape[1])), soil, FIXED, FIXED))
         parts = [("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd)]
         for part, prior, sd in parts if scales.soil_sd else [("residual", priors.whole, scales.residual_sd)]:
             soil = part == "soil"

@@ -13,16 +13,17 @@ _ABSENT = 5.0  # ln CBR: enough that a level which is not there is never the wea
 def governing_weights(
     mean: np.ndarray, covariance: np.ndarray, presence: np.ndarray, distinct: float
 ) -> tuple[np.ndarray, ...]:
-    """As `weakest_weights`, among the levels that are present, where the holes show them to differ.
+    """As `weakest_weights`, among the levels that are present, where the variance between them is over `distinct`.
 
-    Where the variance of their means is well under `distinct`, they are one population, and the result is for a level
+    Where it is well under, they are one population, and the result is for a level
     taken at random. `presence` runs from 0 to 1.
     """
     weights, shift, extra = weakest_weights(mean + _ABSENT * (1 - presence), covariance)
     share = presence / presence.sum(axis=1, keepdims=True)
     shown = np.einsum("pi,pi->p", share, mean**2) - np.einsum("pi,pi->p", share, mean) ** 2
     between = shown + np.einsum("pi,pii->p", share, covariance) - np.einsum("pi,pij,pj->p", share, covariance, share)
-    apart = shown**2 / (shown**2 + distinct**2 + 1e-12)
+
+    apart = between**2 / (between**2 + distinct**2 + 1e-12)
     return (apart * weights.T + (1 - apart) * share.T).T, apart * shift, apart * extra + (1 - apart) * between
 
 

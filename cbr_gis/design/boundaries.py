@@ -7,17 +7,20 @@ import numpy as np
 from cbr_gis.alignment import Alignment
 from cbr_gis.chainage import Notation, round_interval
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.change_points import change_points, turning_points
+from cbr_gis.design.change_points import WORTHWHILE, change_points, turning_points
 from cbr_gis.design.decisions import Decision, Outcome
 from cbr_gis.design.limits import SAME_PLACE, distances_between, extent, typed_route
 from cbr_gis.errors import InputError
 from cbr_gis.ground.runs import changes, middles, runs
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.soils import BELOW_A_BOUND, TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.settings import Settings
 
 STRONG_CBR = 30.0
-"""Stronger ground changes no pavement, so differences above this make no boundary."""
+"""Stronger ground changes no pavement, so differences above this make no boundary. Nor do those
+between grounds that are all too soft to test."""
+WITHIN_SCATTER = 0.4
+"""Standard deviations of ln CBR. Lengths of very variable ground that differ by less are not told apart."""
 SHORT = 0.2
 """As a part of the shortest section: the least rock or high fill that is a section, and how far new data may shift a
 boundary that a decision still moves."""
@@ -29,7 +32,10 @@ def response(profile: RouteProfile, apart: np.ndarray, share: float) -> np.ndarr
     Steps that are designed `apart` count as the ground on each side. A gap counts as its lowest throughout, since a
     slope across it is only interpolation.
     """
-    at, level = middles(profile.edges), np.log(np.minimum(profile.remaining.quantile(1 - share), STRONG_CBR))
+    at, level = (
+        middles(profile.edges),
+        np.log(profile.remaining.quantile(1 - share).clip(BELOW_A_BOUND * TOO_SOFT_CBR, STRONG_CBR)),
+    )
     if not apart.all():
         level = np.interp(at, at[~apart], level[~apart])
     bounds = changes(profile.gap)
@@ -52,19 +58,36 @@ def contacts(profile: RouteProfile, settings: Settings, notation: Notation) -> n
 
 
 def uniform_lengths(
-    profile: RouteProfile, level: np.ndarray, fixed: np.ndarray, settings: Settings, notation: Notation
+    profile: RouteProfile,
+    level: np.ndarray,
+    fixed: np.ndarray,
+    holes: np.ndarray,
+    settings: Settings,
+    notation: Notation,
 ) -> np.ndarray:
-    """The `fixed` boundaries, and those between them at which the `response`, `level`, changes."""
-    area = np.concatenate([[0], np.cumsum(level * np.diff(profile.edges))])
+    """The `fixed` boundaries, and those between them at which the `response`, `level`, changes.
+
+    A length with none of the `holes` is only the slope between two, and joins its like, unless it is a gap.
+    """
+    area, gaps = (np.r_[0, np.cumsum(each * np.diff(profile.edges))] for each in (level, profile.gap))
     marks, find = _marks(profile, settings, notation), change_points
     if settings.sectioning == "cumulative":
         find = turning_points
+    blur = max(1.0, float(np.median(profile.remaining.log_sd)) * WITHIN_SCATTER / np.log(WORTHWHILE))
     bounds = [fixed]
     for start, end in pairwise(fixed):
         if end - start >= 2 * settings.min_section - 1e-3:
             edges = with_ends(marks, start, end)
             means = np.diff(np.interp(edges, profile.edges, area)) / np.diff(edges)
-            bounds.append(edges[find(edges, _centring(means), settings.min_section)])
+            found = edges[find(edges, _centring(means) / blur, settings.min_section)]
+            while len(found) > 2:
+                mean, gap = (np.diff(np.interp(found, profile.edges, each)) / np.diff(found) for each in (area, gaps))
+                empty = (np.diff(np.searchsorted(holes, found)) == 0) & (gap < 0.5)
+                step = np.where(empty[:-1] | empty[1:], np.abs(np.diff(mean)), np.inf)
+                if np.isinf(step.min()):
+                    break
+                found = np.delete(found, 1 + step.argmin())
+            bounds.append(found)
     return np.unique(np.concatenate(bounds))
 
 
@@ -93,16 +116,23 @@ def read_boundaries(entries: tuple[str, ...], road: Alignment, notation: Notatio
 
 
 def move_boundaries(
-    bounds: np.ndarray, decisions: list[Decision], profile: RouteProfile, settings: Settings, notation: Notation
+    bounds: np.ndarray,
+    decisions: list[Decision],
+    ends: np.ndarray,
+    profile: RouteProfile,
+    settings: Settings,
+    notation: Notation,
 ) -> tuple[np.ndarray, list[float], list[Outcome]]:
     """Add and move boundaries in the order decided. Gives all of them, those decided, and what came of each decision.
 
-    One that new data have shifted a little is still moved, unless the engineer put it there.
+    One that new data have shifted a little is still moved, unless the engineer put it there. A move to one of the
+    `ends` of a decided length may be of that end alone, and then takes no other boundary with it.
     """
     decided, outcomes = list[float](), []
     for each in decisions:
         gaps, replaced, problem = np.abs(bounds - each.replaces), "", ""
-        movable = gaps <= np.where(np.isin(bounds, decided), SAME_PLACE, SHORT * settings.min_section)
+        an_end = (np.abs(ends - each.start) <= SAME_PLACE).any()
+        movable = gaps <= np.where(np.isin(bounds, decided) | an_end, SAME_PLACE, SHORT * settings.min_section)
         movable[[0, -1]] = False
         if movable.any():
             moved = np.where(movable, gaps, np.inf).argmin()
@@ -110,7 +140,7 @@ def move_boundaries(
             if gaps[moved] > SAME_PLACE:
                 problem = f"no boundary is at {each.entry.replaces} now, so the {replaced} was moved"
             bounds = np.delete(bounds, moved)
-        elif each.entry.replaces:
+        elif each.entry.replaces and not an_end:
             problem = f"no boundary is at {each.entry.replaces} now, so this one was added and none moved"
         bounds, at = _adding(bounds, each.start)
         decided.append(at)

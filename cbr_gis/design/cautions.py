@@ -13,8 +13,8 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
+from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.decisions import Decisions, Outcome
-from cbr_gis.design.design_cbr import FAR_BELOW
 from cbr_gis.design.sections import Basis, Sections
 from cbr_gis.ground.findings import few, named
 from cbr_gis.ground.hazards import Hazard
@@ -45,12 +45,12 @@ _HAZARDS = {
         Rank.ACT,
         "very soft ground to {depth} is left below formation in {holes}, so design for settlement and stability",
     ),
-    Hazard.SWELLING: (Rank.ACT, "swelling soil in {holes}, which must be replaced or covered whatever its CBR"),
+    Hazard.SWELLING: (Rank.ACT, "swelling soil in {holes}, which needs enough inert cover whatever its CBR"),
     Hazard.DEEP: (Rank.CHECK, "peat or very soft ground lies deeper, to {depth}, in {holes}, so check settlement"),
     Hazard.UNPROVED: (Rank.CHECK, "the base of the peat was not reached in {holes}, so its depth is not proved"),
     Hazard.BESIDE: (Rank.CHECK, "peat or very soft ground lies beside the road, to {depth}, in {holes}"),
     Hazard.SOFT: (Rank.CHECK, "soft clay or silt goes on below the depth window, to {depth}, in {holes}"),
-    Hazard.WEAK_RESULT: (Rank.CHECK, "{results} just below the depth window, the lowest {lowest}"),
+    Hazard.WEAK_RESULT: (Rank.CHECK, "{results} just below the depth window, the lowest {lowest}, in {holes}"),
     Hazard.WATER: (Rank.CHECK, "water at or near formation in {holes}, so drain it or raise the road"),
     Hazard.SHORT: (Rank.CHECK, "{pits} above formation, at {chainages}"),
     Hazard.NOT_UNDERSTOOD: (Rank.CHECK, "part of the log was not understood in {holes}, so read it"),
@@ -76,9 +76,9 @@ def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief:
         if row.model_cbr < settings.threshold:
             yield Rank.CHECK, f"the ground under the fill is weak, CBR {row.model_cbr:g}, so check its stability"
         return
-    if pocket and FAR_BELOW * pocket.cbr < row.design_cbr:
+    if pocket and WORTHWHILE * pocket.cbr < row.design_cbr:
         cause = named(pocket.cause, job_units(brief.notation)) if pocket.cause else "ground that is logged as weak"
-        yield Rank.ACT, f"{cause}, is far below the design CBR, so treat it where it lies"
+        yield Rank.ACT, f"{cause}, is well below the design CBR, so treat it where it lies"
     if row.measured_cbr < row.design_cbr:
         yield Rank.CHECK, f"the tests alone give a lower CBR, {row.measured_cbr:g}"
     if row.review_cbr < row.design_cbr:
@@ -88,7 +88,7 @@ def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief:
     if row.equilibrium_cbr < row.design_cbr:
         yield Rank.CHECK, f"plasticity gives a lower equilibrium CBR, {row.equilibrium_cbr:g}"
     if row.share_unsampled >= _NOTABLE_SHARE * min(1, 2 * settings.min_section / row.length):
-        yield Rank.CHECK, f"{max(row.share_unsampled, 0.01):.0%} unsampled"
+        yield Rank.CHECK, f"{max(row.share_unsampled, 0.01):.0%} of it is unsampled"
     if row.basis == Basis.TESTS and settings.design_from != "model" and row.tests < brief.rule.fewest_tests:
         yield Rank.NOTE, f"too few tests for the rule, which needs {brief.rule.fewest_tests}"
     if row.basis == Basis.MODEL and settings.design_from == "tests":
@@ -130,13 +130,18 @@ def all_cautions(
         groups[key].append(row)
     order = {name: at for at, name in enumerate(Hazard)}
     rows = [
-        (*key[:3], *_of_hazard(key[3], {name: values[at] for name, values in column.items()}, notation), key[4])
+        (*key[:3], *_of_hazard(key[3], {name: values[at] for name, values in column.items()}, notation), *key[3:])
         for key, at in sorted(groups.items(), key=lambda group: order.get(group[0][3], 0))
     ]
     others = others.merge(places, on=_KEYS)
     accepted, more = decisions.accepting(others.assign(hole="", sample_id=""))
-    table = pd.concat([typed_table(rows, _TYPES | {"accepted": str}), others[list(_TYPES)].assign(accepted=accepted)])
-    table = table.merge(places.assign(order=range(len(places))), on=_KEYS, how="left")
+    table = pd.concat(
+        [typed_table(rows, _TYPES | {"hazard": str, "accepted": str}), others[list(_TYPES)].assign(accepted=accepted)]
+    )
+    replaced = (sections["treatment"] == "replace").to_numpy()
+    table = table.merge(places.assign(order=range(len(places)), replaced=replaced), on=_KEYS, how="left")
+    answered = table["replaced"].eq(True) & (table["hazard"] == Hazard.SWELLING)
+    table["rank"] = table["rank"].mask(answered, int(Rank.CHECK))
     table = table.sort_values(["order", "rank"], kind="stable", na_position="first", ignore_index=True)
     return table[[*places, "rank", "text", "accepted"]], outcomes + more
 

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.ground.extents import REACH, halfway
 from cbr_gis.ground.runs import middles, runs, tidy
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 
-FAR_BELOW = 1.5
-"""Weak ground is designed apart when the design CBR around it is this many times its own."""
 _TRACE = 1e-9  # not zero, so that a length which is all designed apart still has a figure
 
 
@@ -64,7 +63,7 @@ def logged_weak(profile: RouteProfile) -> np.ndarray:
 def weak_pockets(
     profile: RouteProfile, found: pd.DataFrame, around: np.ndarray, rule: DesignRule, shortest: float
 ) -> list[Pocket]:
-    """The lengths whose log or whose result is `FAR_BELOW` the design CBR `around` each step.
+    """The lengths whose log or result is below the design CBR `around` each step by the factor `WORTHWHILE`.
 
     A weak result stands for the road halfway to the next hole on each side. None is shorter than `shortest`.
     """
@@ -76,7 +75,7 @@ def weak_pockets(
     holes = found[found["own"].to_numpy() & found["in_window"].to_numpy() & ~(found["offset"].abs() > REACH)]
     weak = holes[holes["weak"].to_numpy() & ~holes["stripped"].to_numpy() & ~holes["dug_out"].to_numpy()]
     at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
-    far = np.flatnonzero(FAR_BELOW * cbr < around[np.searchsorted(edges[1:-1], at)])
+    far = np.flatnonzero(WORTHWHILE * cbr < around[np.searchsorted(edges[1:-1], at)])
     pits = holes["distance"][holes["source"] != "probe"].to_numpy(float)
     (start, end), span = halfway(pits, at[far]), np.nan_to_num(weak["span"].to_numpy(float)[far]) / 2
     start, end = np.minimum(start, at[far] - span), np.maximum(end, at[far] + span)
@@ -88,7 +87,7 @@ def weak_pockets(
         own[steps] = np.minimum(own[steps], cbr[row])
 
     on_ground = profile.earthworks != Earthworks.HIGH_FILL
-    failing = (FAR_BELOW * own < around) & on_ground
+    failing = (WORTHWHILE * np.maximum(own, TOO_SOFT_CBR) < around) & on_ground
     pockets = []
     for low, high in runs(tidy(failing, on_ground, edges, shortest)):
         step = low + int(np.where(failing, own, np.inf)[low:high].argmin())

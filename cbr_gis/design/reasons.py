@@ -9,8 +9,8 @@ import pandas as pd
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
-from cbr_gis.design.design_cbr import FAR_BELOW
-from cbr_gis.design.section_tests import SectionTests, enough_tests
+from cbr_gis.design.change_points import WORTHWHILE
+from cbr_gis.design.section_tests import SHORT_OF_TESTS, SectionTests, enough_tests, share_of_weakest
 from cbr_gis.design.sections import Basis, Sections
 from cbr_gis.ground.extents import REACH
 from cbr_gis.ground.findings import few, named
@@ -78,17 +78,19 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     figures, rule, units = sections.figures, brief.rule, job_units(brief.notation)
     tests, pocket = figures.tests[at], figures.pocket[at]
     if pocket and pocket.cause and row.design_cbr == pocket.cbr:
-        yield f"{named(pocket.cause, units)}, is far below the ground around, and governs halfway to the next holes"
+        yield f"{named(pocket.cause, units)}, is well below the design around it, and governs halfway to the next holes"
     elif row.basis == Basis.PRESUMED:
         yield "the figure is presumed from its description"
     elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:
         figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
         yield f"the figure is the {figure} of the tests"
-    elif row.basis == Basis.TESTS and tests.counted >= enough_tests(rule) and not tests.weaker:
-        yield f"the model gives {row.model_cbr:g}, but so many tests are not designed below their lowest"
     elif row.basis == Basis.TESTS:
-        share = f"{row.design_cbr / tests.weakest:.0%} of " * (tests.counted < enough_tests(rule))
-        yield f"the model gives {row.model_cbr:g}, but the figure is kept to {share}the weakest that was found"
+        share, weakest = share_of_weakest(tests.counted, rule), tests.weaker or "its lowest test"
+        yield (
+            f"the model gives {row.model_cbr:g}, but a section with {count(tests.counted, 'test')} is not designed "
+            f"below {f'{share:.0%} of ' * (share < 1)}{weakest}"
+        )
+        return
     else:
         whole = ""
         if not np.isnan(figures.part_of[at, 0]):
@@ -105,17 +107,19 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         elif tests.counted < enough_tests(rule):
             yield f"it is below the lowest test because {count(tests.counted, 'test')} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
-        yield f"it is above the tests' own {tests.measured_cbr:g} because the holes around the weakest are stronger"
+        yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs the other holes too"
 
 
 def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
     """How the job's sections were designed, in sentences from which each figure can be redone."""
     settings, units = brief.settings, job_units(brief.notation)
+    fewer = "{:.0%}, {:.0%} or {:.0%}".format(*(1 - SHORT_OF_TESTS * short**2 for short in (1, 2, 3)))
     sentences = [
         brief.rule.statement,
         "Each hole speaks for the road halfway to the next that says otherwise. A weak log or result is a section of "
-        f"its own where the design CBR around it is over {FAR_BELOW:g} times as high. A section with "
-        f"{enough_tests(brief.rule)} tests or more is not designed below the lowest, unless its reason says why.",
+        f"its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. A section with "
+        f"{enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an index test, "
+        f"another kind of result or a gap says so. With one, two or three tests fewer, the limit is {fewer} of it.",
     ]
     if settings.design_from == "tests":
         sentences.append(

@@ -15,6 +15,8 @@ from cbr_gis.ground.runs import rows_between
 from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, Unit
 from cbr_gis.samples.kinds import has_cbr, result_text
 
+SHORT_OF_TESTS = 0.03
+"""About how far the lowest of eight results lies above the lowest of nine."""
 _Row = namedtuple("_Row", [*NAMED_BY, "predicted"])  # type: ignore[misc]
 
 
@@ -53,12 +55,29 @@ def enough_tests(rule: DesignRule) -> int:
     return math.ceil(rule.share / (1 - rule.share) - 1e-6)
 
 
-def least_design(tests: SectionTests, scatter: float, rule: DesignRule) -> float:
-    """The lowest that a section may be designed at: its weakest evidence, if it has `enough_tests`.
+def share_of_weakest(tests: int, rule: DesignRule) -> float:
+    """The part of its weakest evidence below which a section with so many tests is not designed.
 
-    With fewer, the limit falls away the faster for more `scatter` in ln CBR, so that one test less is no cliff.
+    It is all of it with `enough_tests`, and falls away with fewer, so that one test less is no cliff.
+
+    >>> from cbr_gis.design.rules import load_rule, Settings
+    >>> [round(share_of_weakest(each, load_rule(Settings())), 2) for each in (12, 9, 8, 7, 6, 3)]
+    [1.0, 1.0, 0.97, 0.88, 0.73, 0.0]
     """
-    return tenths_down(tests.weakest * min(1, tests.counted / enough_tests(rule)) ** scatter) if tests.counted else 0.0
+    short = max(enough_tests(rule) - tests, 0)
+    return 1 - SHORT_OF_TESTS * short**2 if tests and short <= 3 else 0.0
+
+
+def least_design(tests: SectionTests, rule: DesignRule) -> float:
+    """The lowest that a section may be designed at. A test stands as it is, and any other figure is rounded down."""
+    share = share_of_weakest(tests.counted, rule)
+    if share == 1 and not tests.weaker:
+        return tests.lowest
+    return (
+        float(np.r_[0, rule.design_values][np.searchsorted(rule.design_values, share * tests.weakest + 1e-6)])
+        if share
+        else 0.0
+    )
 
 
 def sample_evidence(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
@@ -99,7 +118,7 @@ def section_tests(
         tests = tests[np.lexsort((~column["below"][tests], column["test"][tests]))]
         lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
         lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
-        weakest, weaker = _weaker(remaining[~column["stripped"][remaining]], lowest, column, logged, rule, units)
+        weakest, weaker = _weaker(remaining[~column["stripped"][remaining]], lowest, column, logged, units)
         counted, (only, tests) = len(tests), _governing(tests, column, rule)
         cbr, below, pi = column["test"][tests], column["below"][tests], column["pi"][remaining]
         at_most, exact = tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
@@ -130,31 +149,19 @@ def section_tests(
 
 
 def _weaker(
-    rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], logged: np.ndarray, rule: DesignRule, units: Units
+    rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], logged: np.ndarray, units: Units
 ) -> tuple[float, str]:
-    """The weakest evidence among some rows, and words for it if it is below the `lowest` test.
-
-    One result of another kind is enough. Logs and index tests must be weaker in the share of holes that may fail.
-    """
-    if math.isnan(lowest) or not len(rows):
+    """The weakest result, log or index test among some rows, and words for it if it is below the `lowest` test."""
+    values = np.array([column["cbr"][rows], logged[rows], column["predicted"][rows]])
+    if not tenths_down(np.fmin.reduce(values, axis=None, initial=np.inf)) < lowest:
         return lowest, ""
-    value = np.fmin(column["predicted"][rows], logged[rows])
-    order = np.argsort(value, kind="stable")
-    holes = order[np.sort(np.unique(column["hole_id"][rows[order]], return_index=True)[1])]
-    at, tested = (
-        holes[int((1 - rule.share) * len(holes) + 1e-6)],
-        np.nan_to_num(column["cbr"][rows], nan=np.inf).argmin(),
-    )
-    weakest, row = min(
-        (np.nan_to_num(value[at], nan=np.inf), at), (np.nan_to_num(column["cbr"][rows[tested]], nan=np.inf), tested)
-    )
-    if not weakest < lowest:
-        return lowest, ""
+    source, row = np.unravel_index(np.nanargmin(values), values.shape)
     finding = _Row._make(column[name][rows[row]] for name in _Row._fields)
-    kind = "result" if row == tested else "log" if weakest == logged[rows[row]] else "index tests"
-    return float(
-        weakest
-    ), f"the {kind} of {named(finding._replace(predicted=np.nan) if kind == 'log' else finding, units)}"
+    kind, shown = (
+        ("result", "log", "index tests")[source],
+        finding._replace(predicted=np.nan) if source == 1 else finding,
+    )
+    return float(values[source, row]), f"the {kind} of {named(shown, units)}"
 
 
 def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:

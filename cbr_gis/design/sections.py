@@ -26,9 +26,9 @@ from cbr_gis.design.design_cbr import Pocket, SectionGround, logged_weak, weak_p
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
-from cbr_gis.ground.runs import changes, middles
+from cbr_gis.ground.runs import changes, middles, touched
 from cbr_gis.ground.site import StripGround
-from cbr_gis.ground.soils import ORDER, UNITS, Unit
+from cbr_gis.ground.soils import UNITS, Unit
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 
@@ -93,11 +93,12 @@ def design_sections(
 
     `evidence` is the strip's `design_evidence`.
     """
-    found = _Found(profile, ground, evidence, brief)
+    found = _Found(profile, ground.found, evidence, brief)
     moves, adoptions, treated = (
         brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
     )
-    moved, kept, outcomes = move_boundaries(found.carved, moves, profile, brief.settings, brief.notation)
+    ends = np.ravel([(each.start, each.end) for each in (*adoptions, *treated)])
+    moved, kept, outcomes = move_boundaries(found.carved, moves, ends, profile, brief.settings, brief.notation)
     spans = [(each.start, each.end) for each in adoptions]
     bounds = overlay(moved, [(each.start, each.end) for each in treated], kept)
     kept += [end for each in treated for end in (each.start, each.end)]
@@ -135,7 +136,9 @@ def design_sections(
             "distance_from": bounds[:-1],
             "distance_to": bounds[1:],
             "length": np.diff(bounds),
-            "unit": _commonest_units(ground.units, bounds),
+            "unit": UNITS[
+                np.argmax([figures.ground.mean(profile.unit == each).round(6) for each in UNITS], axis=0)
+            ].astype(str),
             "design_cbr": design,
             "basis": basis.astype(str),
             "model_cbr": figures.model,
@@ -160,7 +163,7 @@ class _Found:
     """The sections that the ground and the profile give, before any decision."""
 
     def __init__(
-        self, profile: RouteProfile, ground: StripGround, evidence: dict[str, np.ndarray], brief: Brief
+        self, profile: RouteProfile, found: pd.DataFrame, evidence: dict[str, np.ndarray], brief: Brief
     ) -> None:
         self.profile, self.evidence, self.brief = profile, evidence, brief
         settings, edges = brief.settings, profile.edges
@@ -170,14 +173,16 @@ class _Found:
         given = brief.boundaries.get(profile.route.name)
         if given is None:
             fixed = contacts(profile, settings, brief.notation)
-            bounds = uniform_lengths(profile, self.level, fixed, settings, brief.notation)
+            bounds = uniform_lengths(profile, self.level, fixed, evidence["distance"], settings, brief.notation)
         else:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
-        model = SectionGround(profile, bounds).design_cbr(brief.rule, apart if given is None else None)
+        ground = SectionGround(profile, bounds)
+        around = ground.design_cbr(brief.rule, apart)[np.searchsorted(bounds[1:-1], middles(edges))]
+        self.pockets = weak_pockets(profile, found, around, brief.rule, settings.min_stretch)
+        in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
+        model = ground.design_cbr(brief.rule, (in_pocket & (given is None)) | self.rock)
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
         self.uniform, self.model = bounds[differs], model[differs[:-1]]
-        around = self.model[np.searchsorted(self.uniform[1:-1], middles(edges))]
-        self.pockets = weak_pockets(profile, ground.found, around, brief.rule, settings.min_stretch)
         self.carved = self.uniform if given is not None else self._carved()
         self.soft_bounds = np.setdiff1d(self.uniform, fixed)
 
@@ -217,8 +222,7 @@ class _Found:
         tests = section_tests(self.evidence, bounds, rule, job_units(brief.notation))
         rock = ground.mean(self.rock) >= _WHOLLY
         model = np.where(rock, np.minimum(model, STRONG_CBR), model)
-        scatter = ground.mean(self.profile.remaining.log_sd)
-        least = np.array([least_design(*each, rule) for each in zip(tests, scatter, strict=True)])
+        least = [least_design(each, rule) for each in tests]
         least = np.where(ground.mean(self.profile.gap) > 1 - rule.share, 0, least)
         design, by_tests = np.maximum(model, least), least > model
         weakest = np.array([each.cbr if each else np.inf for each in pocket])
@@ -264,13 +268,6 @@ def _lowest(unheld: Figures, held: Held, whole: float) -> tuple[float, np.ndarra
     if whole <= unheld.design[at]:
         return whole, np.array(held[:2])
     return unheld.design[at], unheld.bounds[at : at + 2].clip(*held[:2])
-
-
-def _commonest_units(units: pd.DataFrame, bounds: np.ndarray) -> np.ndarray:
-    edges, code = np.r_[units["distance_from"], bounds[-1]], np.array([ORDER[each] for each in units["unit"]])
-    lengths = (code == np.arange(len(UNITS))[:, None]) * np.diff(edges)
-    within = [np.diff(np.interp(bounds, edges, np.r_[0, np.cumsum(each)])) for each in lengths]
-    return UNITS[np.round(within, 3).argmax(axis=0)].astype(str)
 
 
 def _adoption_outcomes(

@@ -11,7 +11,7 @@ from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.ground.extents import REACH
+from cbr_gis.ground.extents import REACH, halfway
 from cbr_gis.ground.findings import NAMED_BY, Source, listed, named
 from cbr_gis.ground.runs import holding, runs, tidy, too_short, touched, typed_table
 from cbr_gis.ground.soils import Unit
@@ -60,7 +60,11 @@ def find_stretches(
     rows, first, last = rows | {"suspect": suspect, "rank": rank}, distance - reach, distance + reach
     soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
     likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
-    possible = is_flagged(prob_low, _ordinary_chance(profile, settings)) & (profile.evidence != Evidence.UNSAMPLED)
+    # A weak result speaks for the road halfway to the next holes, whatever the model makes of it.
+    around = touched(edges, *halfway(evidence["distance"], distance[weak]))
+    possible = (is_flagged(prob_low, _ordinary_chance(profile, settings)) | around) & (
+        profile.evidence != Evidence.UNSAMPLED
+    )
     level = _levels(likely, possible | touched(edges, first[suspect], last[suspect]), edges, settings.min_stretch)
 
     records: list[Any] = list(map(_Row._make, zip(*(rows[name].tolist() for name in _FIELDS), strict=True)))
@@ -158,7 +162,7 @@ def weak_unmapped(samples: pd.DataFrame, stretches: pd.DataFrame, settings: Sett
     settings : Settings
         For the threshold.
     """
-    weak = samples[is_weak(samples, settings.threshold) & ~samples["second_place"]]
+    weak = samples[is_weak(samples, settings.threshold) & ~samples["second_place"] & (samples["borrow_area"] == "")]
     distance, strips, rows_on = (
         weak["distance"].to_numpy(float),
         weak["strip"].to_numpy(),

@@ -31,14 +31,20 @@ class Strip(NamedTuple):
         """Which holes lie under the strip or its verge."""
         return holes["own"].to_numpy() & ~(np.abs(holes["offset"].to_numpy(float)) > self.width / 2 + VERGE)
 
+    def speaking(self, holes: pd.DataFrame) -> np.ndarray:
+        """Which holes speak for the strip: those under it, and those with no other nearer to it at their chainage."""
+        places, under = self._in_plan(holes), self.holds(holes)
+        if under.all():
+            return under
+        line = np.c_[places[:, 0], np.full(len(places), self.width * SIDES.get(self.name, 0) / 2)]
+        return under | (KDTree(places).query(line)[0] >= np.abs(places - line)[:, 1] - 1e-6)
+
     def nearest(self, holes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The nearest hole to each third of the width in each cell, as a position in `holes`, and how far it is.
 
         Of holes at one place, the first counts. One under the strip has at least the cell that it lies in.
         """
-        along, across = holes["distance"].to_numpy(float), holes["offset"].fillna(0).to_numpy(float)
-        # A hole that only states its side is taken to be in the middle of that side.
-        across = np.where(across == 0, holes["side"].map(SIDES).fillna(0).to_numpy(float) * self.width / 2, across)
+        along, across = self._in_plan(holes).T
         places, first = np.unique(np.c_[along, across], axis=0, return_index=True)
         thirds = np.array([0, -1, 1] if across.any() else [0]) / 3 + SIDES.get(self.name, 0) / 2
         points = np.stack(np.broadcast_arrays(middles(self.edges), self.width * thirds[:, None]), axis=-1)
@@ -48,6 +54,11 @@ class Strip(NamedTuple):
         cells, at = np.unique(np.searchsorted(self.edges[1:-1], along[under]), return_index=True)
         nearest[-1, cells], gap[-1, cells] = under[at], 0
         return nearest, gap
+
+    def _in_plan(self, holes: pd.DataFrame) -> np.ndarray:
+        """Distance and offset. A hole that only states its side is taken to be in the middle of that side."""
+        offset, side = holes["offset"].fillna(0).to_numpy(float), holes["side"].map(SIDES).fillna(0).to_numpy(float)
+        return np.c_[holes["distance"].to_numpy(float), np.where(offset == 0, side * self.width / 2, offset)]
 
 
 def halfway(holes: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,12 +39,16 @@ def units_along(holes: pd.DataFrame, strip: Strip, top: np.ndarray) -> np.ndarra
     order = holes["unit"].map(ORDER).to_numpy(int)
     if not len(order) or order.min() == order.max() != _ROCK:
         return np.full(len(top), order[0] if len(order) else _UNKNOWN)
-    nearest, gap = strip.nearest(holes)
-    unit = order[nearest].min(axis=0)
-    rock = (unit == _ROCK) & ~(holes["depth"].to_numpy(float)[nearest[0]] > top + STRIPPED + 1e-6)
+    speaks = np.flatnonzero(strip.speaking(holes))
+    # Of holes at one chainage, the weakest comes first.
+    at, first = np.unique(holes["distance"].to_numpy(float)[speaks].round(), return_index=True)
+    along = middles(strip.edges)
+    nearest = np.searchsorted(middles(at), along)
+    unit, head = order[speaks[first]][nearest], holes["depth"].to_numpy(float)[speaks[first]][nearest]
+    rock = (unit == _ROCK) & ~(head > top + STRIPPED + 1e-6)
     unit[unit == _ROCK] = _UNKNOWN
     for start, end in runs(rock):
-        if len(near := start + np.flatnonzero(gap[:, start:end].min(axis=0) <= REACH)):
+        if len(near := start + np.flatnonzero(np.abs(along - at[nearest])[start:end] <= REACH)):
             unit[near[0] : near[-1] + 1] = _ROCK
     return unit
 
@@ -54,7 +58,7 @@ def unit_table(found: pd.DataFrame, remaining: np.ndarray, spots: pd.DataFrame, 
     spot = holding(spots, middles(edges))
     unit = np.where(spot < 0, remaining, np.append(spots["unit"].map(ORDER).to_numpy(int), 0)[spot])
     at = changes(unit)
-    own = found[found["own"] & found["in_window"] & ~found["stripped"]]
+    own = found[found["own"] & found["in_window"] & ~found["stripped"] & (found["source"] != Source.PROBE)]
     column = {name: own[name].to_numpy() for name in ("hole_id", "hole", "unit", "source", "geology", "result")}
     table = []
     for (start, end), rows in zip(pairwise(at), rows_between(own["distance"].to_numpy(float), edges[at]), strict=True):

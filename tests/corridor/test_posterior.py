@@ -27,14 +27,14 @@ def random_posterior(seed):
     layer = Factor("layer", tuple(depth), random.integers(-1, 3, ROWS), np.exp(-np.abs(depth[:, None] - depth) / 0.4))
     hole = np.arange(ROWS) // 2
     position = np.cumsum(random.uniform(20, 400, ROWS // 2))[hole]
-    places = Places(position, hole, random.uniform(0, 80, ROWS), (layer,), random.normal(0, 0.3, (ROWS, 1)), True)
+    aside, trend, unit = random.uniform(0, 80, ROWS), random.normal(0, 0.3, (ROWS, 1)), random.integers(0, 2, ROWS)
+    places = Places(position, hole, aside, (layer,), trend, unit, True)
     soil, value = np.where(random.random((2, ROWS)) < 0.7, random.normal(size=(2, ROWS)), np.nan)
     converted = random.random(ROWS) < 0.3
     results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], np.array([-np.inf]))
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
-    seen = Observations(
-        np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, Scales(0, 0.8, 0.4, 0.45)
-    )
+    scales = Scales(0, 0.8, 0.4, 0.45, np.zeros(2), np.array([0.3, 0.5]), 0.4)
+    seen = Observations(np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, scales)
     terms = Terms.of(seen, CorridorPriors())
     return Posterior(seen, terms, random.normal(size=len(terms.names)))
 

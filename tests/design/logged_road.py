@@ -1,18 +1,18 @@
 """A straight road with logged holes and a profile of one's own choosing, so that no model need be fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from cbr_gis.corridor.presumed import with_soft_spots
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.governing import governing
-from cbr_gis.design.site import strip_findings
-from cbr_gis.design.soft_profile import with_soft_ground
-from cbr_gis.design.soft_spots import find_soft_spots
+from cbr_gis.design.section_tests import design_evidence, sample_evidence
 from cbr_gis.design.stretches import find_stretches
+from cbr_gis.ground.site import read_ground
 from cbr_gis.locate.intake import check_samples
 from cbr_gis.settings import Settings
 from cbr_gis.stats.distribution import CbrDistribution
@@ -54,7 +54,7 @@ def flat_profile(route, prob_low=0.02, usual=0.02, evidence="inferred", strip=""
     return RouteProfile(
         route=route, edges=edges, distribution=ground, remaining=ground, usual=with_chance([usual]), strip=strip,
         evidence=np.broadcast_to(np.array(evidence, object), steps), earthworks=np.full(steps, ""),
-        depth=np.full(steps, np.nan), errors=None,
+        unit=np.full(steps, "unknown"), gap=np.zeros(steps, bool), errors=None,
     )  # fmt: skip
 
 
@@ -80,12 +80,15 @@ class LoggedRoad:
         settings = Settings(**{"chainage_format": "m"} | options)
         intake = check_samples(folder / "job.ags", straight_road(2000), settings)
         ground = flat_profile(intake.alignment.routes[0], **profile or {})
-        found = strip_findings(intake.table, intake, ground.strip, settings)
         own = pd.DataFrame(list(decided), columns=["distance_from", "distance_to", "depth", "reason"])
-        self.spots = find_soft_spots(ground, found, own, intake.formation, settings, intake.notation)
-        self.profile = with_soft_ground(ground, found, self.spots, settings)
+        site = read_ground(intake, settings, {"R1": (0.0, 2000.0)}, lambda *_: own)
+        self.ground = part = next(each for each in site.parts if each.strip.name == ground.strip)
+        self.samples, self.spots, self.units = site.samples, part.spots, part.units
+        self.profile = replace(ground, distribution=with_soft_spots(ground.remaining, part, ground.edges))
+        unpredicted = sample_evidence(site.samples.assign(cbr_p50=np.nan, prob_low=np.nan), "as_tested", "")
+        found = design_evidence(part.found, unpredicted)
         self.stretches = find_stretches(self.profile, found, self.spots, settings, intake.notation)
-        self.governing = governing(self.profile, found, self.spots, settings)
+        self.governing = governing(part, settings.depth[0])
 
     @property
     def dug(self) -> list[list[float]]:

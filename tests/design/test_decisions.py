@@ -10,7 +10,7 @@ from cbr_gis import InputError, check_samples, map_corridor
 from cbr_gis.chainage import notation_named
 from cbr_gis.job import read_brief
 from cbr_gis.settings import Settings
-from tests.design.known_ground import TREATMENT, alignment, design, limits_and_cbr
+from tests.design.known_ground import TREATMENT, alignment, design, limits_and_cbr, log
 from tests.jobs import small_job, straight_road
 
 GROUND = [10.2, 2.25, 20.5], [2000, 1000, 2000], 1e-4
@@ -167,9 +167,10 @@ PITS = pd.DataFrame(
 def test_a_rejection_takes_only_what_it_names(file, entry, rejected, words):
     intake = check_samples(PITS, straight_road(1000))
     decisions = read_brief(intake.alignment, intake.notation, Settings(decisions=file(reject=[entry]))).decisions
-    table = decisions.reject(intake).table
+    rest, outcomes = decisions.reject(intake)
+    table = rest.table
     assert table.loc[table["rejected"] & (table["status"] == "set_aside"), "cbr"].tolist() == rejected
-    (decided,) = decisions.table([""]).itertuples()
+    (decided,) = decisions.table(outcomes, [""]).itertuples()
     assert decided.applied == bool(rejected)
     assert words in (decided.replaced if rejected else decided.outcome)
 
@@ -178,7 +179,7 @@ def test_a_rejection_on_one_strip_leaves_the_other(file):
     pits = {"Pit": ["TP1", "TP1"], "Chainage": [100, 100], "Layer": ["Subgrade", "OGL"], "CBR": [9, 2]}
     intake = check_samples(pits, straight_road(1000), by="layer")
     entries = file(reject=[{"hole": "TP1", "strip": "Subgrade"}])
-    table = read_brief(intake.alignment, intake.notation, Settings(decisions=entries)).decisions.reject(intake).table
+    table = read_brief(intake.alignment, intake.notation, Settings(decisions=entries)).decisions.reject(intake)[0].table
     assert table.set_index("cbr")["rejected"].to_dict() == {9: True, 2: False}
 
 
@@ -213,3 +214,34 @@ def test_a_rejected_hole_takes_its_log_with_it_and_a_decided_spot_says_what_it_r
     assert peat[["chainage_from", "chainage_to", "volume"]].to_numpy().tolist() == [[2900, 3100, 200 * 10 * 2]]
     assert result.decisions["applied"].all()
     assert result.decisions["replaced"][1].startswith("1.20 m deep over ")
+
+
+def test_a_treated_length_becomes_a_section(file):
+    sections, _ = design(*GROUND, decisions=file(treat=[{"from": 500, "to": 900, "kind": "stabilise"}]))
+    assert sections["distance_to"].tolist() == [500, 900, 2000, 3000, 5000]
+
+
+@pytest.mark.parametrize("entry", [{"hole": "h-1025"}, {"from": "1+000", "to": "1+100"}])
+def test_an_accepted_warning_leaves_the_section(file, entry):
+    swelling = [*log(1025, (2, {"soil": "clay", "expansive": True})), *log(25, (2, {"soil": "clay"}))]
+    before, _ = design([10], [1100], strata=swelling)
+    after, decided = design([10], [1100], strata=swelling, decisions=file(accept=[entry, {"hole": "H9"}]))
+    assert before["caution"].str.contains("swelling soil in H1025").any()
+    assert not after["caution"].str.contains("swelling").any()
+    assert decided["applied"].tolist() == [True, False]
+    assert "no warning fits" in decided["outcome"][1]
+
+
+@pytest.mark.parametrize(("depth", "metres"), [("3 ft", 0.9144), ("3 m", 3), (0.9144, 0.9144), (3.81, 3.81), (0, 0)])
+def test_a_depth_in_a_job_in_feet(file, depth, metres):
+    """QGIS has always stored feet as bare metres, and 3.81 m is 12.5 ft."""
+    settings = Settings(decisions=file(soft_spot=[{"from": "10+00", "to": "12+00", "depth": depth}]))
+    decisions = read_brief(alignment(3000), notation_named("us-station"), settings).decisions
+    assert decisions.soft_spots("A", "")["depth"].tolist() == pytest.approx([metres])
+
+
+@pytest.mark.parametrize("depth", [3, 1.5, 2.5, 1])
+def test_a_bare_depth_in_a_job_in_feet_stops_the_run(file, depth):
+    settings = Settings(decisions=file(soft_spot=[{"from": "10+00", "to": "12+00", "depth": depth}]))
+    with pytest.raises(InputError, match=f'"{depth} ft" or "{depth} m"'):
+        read_brief(alignment(3000), notation_named("us-station"), settings)

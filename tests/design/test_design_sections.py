@@ -10,7 +10,7 @@ from cbr_gis.chainage import KM_PLUS_M, notation_named
 from cbr_gis.design.boundaries import read_boundaries
 from cbr_gis.errors import InputError
 from cbr_gis.stats.distribution import CbrDistribution
-from tests.design.known_ground import TREATMENT, alignment, limits_and_cbr, results, schedule
+from tests.design.known_ground import TREATMENT, alignment, limits_and_cbr, log, results, schedule
 
 EXACT = 1e-4  # a spread so small that the design CBR is the median, rounded down
 either_method = pytest.mark.parametrize("sectioning", ["changepoint", "cumulative"])
@@ -110,14 +110,14 @@ def test_a_boundary_that_is_on_no_one_route_is_refused(names, boundary, message)
 
 def test_the_design_is_for_the_ground_that_remains_when_soft_spots_are_out():
     pits = [*results(9, 11), *results(1, start=1100)]
-    (section,) = schedule([10.2, 1, 10.2], [1000, 300, 700], EXACT, pits=pits, spots=[(1000, 1300, 1.5)]).itertuples()
+    (section,) = schedule([10.2], [2000], EXACT, pits=pits, spots=[(1000, 1300, 1.5)]).itertuples()
     assert (section.design_cbr, section.results) == (10, "9, 11")
     assert "assumes the removal of 300 m of soft spots, with 1 test" in section.reason
 
 
 def test_a_test_below_the_depth_that_is_dug_out_still_counts():
     pits = [each | {"depth": 1.2} for each in results(2)]
-    assert schedule([10], [1000], pits=pits, spots=[(0, 50, 0.5)])["results"][0] == "2"
+    assert schedule([2], [1000], pits=pits, spots=[(0, 50, 0.5)])["results"][0] == "2"
 
 
 def test_a_road_that_is_dug_out_from_end_to_end_still_has_a_design_cbr():
@@ -138,6 +138,50 @@ def test_fill_of_no_known_material_is_assumed_to_meet_the_threshold():
 
 def test_fill_too_short_to_be_a_section_is_designed_as_the_ground():
     assert limits_and_cbr(schedule([2.25], [3000], EXACT, high_fill=(1000, 1060), fill_cbr=8)) == [[3000, 2.2]]
+
+
+def test_a_weak_result_governs_halfway_to_the_next_holes_and_leaves_the_rest():
+    pits = [*results(12, start=1000), *results(2.45, start=3000), *results(14, start=3400)]
+    sections = schedule([10.2], [5000], EXACT, pits=pits, strata=[])
+    assert limits_and_cbr(sections) == [[2000, 10], [3200, 2.4], [5000, 10]]
+    assert "P2, CBR 2.45, is well below the design around it" in sections["reason"][1]
+    assert "from 0+000 to 5+000" in sections["reason"][0]
+
+
+def test_a_weak_result_that_own_boundaries_pass_over_is_the_first_caution():
+    (section,) = schedule([10.2], [5000], EXACT, pits=results(2, start=1000), boundary=["0+000"]).itertuples()
+    assert (section.design_cbr, section.caution_rank) == (10, 1)
+    assert section.caution.startswith("P1, CBR 2, is well below the design CBR")
+
+
+def test_sections_follow_the_units():
+    soils = ["gravel"] * 10 + ["clay"] * 10 + ["rock"] * 2 + ["clay"] * 8
+    strata = [stratum for at, soil in enumerate(soils) for stratum in log(50 + 100 * at, (3, {"soil": soil}))]
+    sections = schedule([8.2, 60, 8.2], [2000, 200, 800], EXACT, strata=strata)
+    assert limits_and_cbr(sections) == [[1000, 8], [2000, 8], [2200, 30], [3000, 8]]
+    assert sections["unit"].tolist() == ["coarse", "fine", "rock", "fine"]
+    assert sections["reason"][0].startswith("Sand or gravel in 10 holes, with no CBR test; the figure is predicted")
+
+
+@pytest.mark.parametrize(("tests", "cbr"), [(12, 6.2), (9, 6.2), (8, 6), (7, 5), (6, 4.5), (5, 3.2)])
+def test_enough_tests_are_not_designed_below_their_lowest(tests, cbr):
+    """With one, two and three tests too few, the limit is 97%, 88% and 73% of 6.25, rounded down."""
+    (section,) = schedule([3.25], [1000], EXACT, pits=results(6.25, *[9] * (tests - 1))).itertuples()
+    assert (section.design_cbr, section.model_cbr) == (cbr, 3.2)
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"pits": [{"distance": 500.0, "ll": 60.0, "cbr_p50": 3.0}]}, "the index tests of P1, predicted CBR 3"),
+        ({"pits": [{"distance": 500.0, "cbr_dcp": 3.0}]}, "the result of P1, CBR 3"),
+        ({"pits": [], "unsampled": (400, 1000)}, "60% of it lies in gaps"),
+    ],
+)
+def test_a_design_below_the_lowest_of_nine_names_its_cause(given, words):
+    (section,) = schedule([3.25], [1000], EXACT, **given | {"pits": given["pits"] + results(*[9] * 9)}).itertuples()
+    assert section.design_cbr == 3.2
+    assert words in section.reason
 
 
 def wandering(seed, length=20_000):
@@ -163,12 +207,11 @@ def test_a_section_is_centred_on_a_pocket_shorter_than_itself():
     assert schedule([12, 2, 12], [2000, 300, 1500])["distance_to"].tolist() == [1900, 2400, 3800]
 
 
-@pytest.mark.parametrize("treatment", [[], TREATMENT])
-def test_a_slight_change_in_the_profile_moves_little_of_the_design(treatment):
+def test_a_slight_change_in_the_profile_moves_little_of_the_design():
     moved = []
     for seed in range(12):
         medians, change = wandering(seed), np.log(wandering(seed + 100))
         nudged = medians * np.exp(0.02 * (change - change.mean()) / change.std())
-        before, after = (cbr_of_each_50_m(each, treatment=treatment) for each in (medians, nudged))
+        before, after = (cbr_of_each_50_m(each) for each in (medians, nudged))
         moved.append(np.mean(np.abs(np.log(after / before)) > np.log(1.15)))
     assert np.mean(moved) <= 0.05

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from cbr_gis import InputError, map_corridor
 from cbr_gis.alignment.stationing import Stationing
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.design.limits import cut_to_limits, read_limits, spots_within, steps_within
+from cbr_gis.design.limits import cut_to_limits, read_limits, steps_within
 from tests.design.known_ground import TREATMENT, alignment
-from tests.jobs import EAST, small_job
+from tests.jobs import EAST, small_job, straight_road
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +71,9 @@ def test_the_part_keeps_its_places_and_chainages(jumping, start, length):
 
 
 def test_a_soft_spot_across_a_limit_is_billed_for_its_part():
-    spots = pd.DataFrame(
-        [(0, 50, 50, 500), (80, 180, 100, 1500)], columns=["distance_from", "distance_to", "length", "volume"]
-    )
-    assert spots_within(spots, 160, 900).to_numpy().tolist() == [[160, 180, 20, 300]]
+    pits = {"chainage": [100, 200, 300], "depth": 0, "depth_to": 1.5, "description": ["SAND", "PEAT", "SAND"]}
+    result = map_corridor(pd.DataFrame(pits | {"cbr": [9, None, 9]}), straight_road(1000), limits="230:900")
+    assert result.soft_spots[["chainage_from", "chainage_to", "volume"]].to_numpy().tolist() == [[230, 250, 300]]
 
 
 def test_a_package_is_the_same_map_over_its_own_length(small_map, tmp_path):

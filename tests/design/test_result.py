@@ -8,7 +8,7 @@ import pytest
 
 from cbr_gis import CbrGisError, InputError, Settings, map_corridor
 from cbr_gis.chainage import notation_named
-from cbr_gis.design.brief import strip_widths
+from cbr_gis.ground.site import strip_widths
 from cbr_gis.messages import WarningNote
 from cbr_gis.result import MOST_NAMED
 from tests.design.known_ground import TREATMENT
@@ -67,9 +67,11 @@ def test_a_place_counts_once_in_the_lengths(small_map):
 
 
 def test_the_summary_names_unmapped_weak_results_and_counts_the_rest(small_map):
-    rows = [(f"S{at}", "", "pits.csv", at, "<2", "past the end of the road") for at in range(MOST_NAMED + 3)]
+    rows = [(f"S{at}", "", "pits.csv", at, "<2", "past the end of the road", "") for at in range(MOST_NAMED + 3)]
     result = replace(small_map, weak_unmapped=pd.DataFrame(rows, columns=small_map.weak_unmapped.columns))
-    first, named, *_, last = (each for each in result.summary() if isinstance(each, WarningNote))
+    first, named, *_, last = (
+        each for each in result.summary() if isinstance(each, WarningNote) and each not in result.urgent
+    )
     assert first.startswith(f"{MOST_NAMED + 3} weak results")
     assert named == "pits.csv, row 0 (S0), CBR <2: past the end of the road."
     assert last.startswith("The other 3 ")

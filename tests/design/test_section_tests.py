@@ -9,12 +9,12 @@ TEN = (15, 6, 8, 7, 14, 8, 9, 11, 10, 12)
 
 
 def only(median, pits, **options):
-    (section,) = schedule([median], [1000], sd=1e-4, pits=pits, **options).itertuples()
+    (section,) = schedule([median], [1000], sd=1e-4, pits=pits, boundary=["0+000"], **options).itertuples()
     return section
 
 
 def test_measured_figures_count_only_tests_of_the_mapped_kind():
-    others = [{"distance": 50.0, "cbr_dcp": 1.0}, {"distance": 2000.0, "ll": 30.0}]
+    others = [{"distance": 50.0, "cbr_dcp": 20.0}, {"distance": 2000.0, "ll": 30.0}]
     first, second = schedule([9], [2000], pits=results(*TEN) + others, boundary=["1+000"]).itertuples()
     assert (first.tests, first.samples, first.measured_cbr, first.measured_min) == (10, 11, 6.9, 6)
     assert (first.measured_mean, first.measured_variation) == (10, 0.298)
@@ -31,17 +31,18 @@ def test_measured_figures_count_only_tests_of_the_mapped_kind():
         ("tests", 9.2, (6.9, "tests")),
         ("tests", 4.2, (6.9, "tests")),
         ("lower", 9.2, (6.9, "tests")),
-        ("lower", 4.2, (4, "model")),
+        ("lower", 6.7, (6.5, "model")),
     ],
 )
 def test_what_sets_the_design_cbr(design_from, median, expected):
     section = only(median, results(*TEN), design_from=design_from)
-    assert (section.design_cbr, section.basis, section.model_cbr) == (*expected, int(median))
+    assert (section.design_cbr, section.basis, section.model_cbr) == (*expected, round(median - 0.2, 1))
 
 
 def test_too_few_tests_give_the_lowest_with_a_caution():
     section = only(4.2, results(12, 7, 9), design_from="tests", treatment=TREATMENT)
-    assert (section.design_cbr, section.reason) == (7, "The lowest of 3 tests")
+    assert section.design_cbr == 7
+    assert section.reason.endswith("with 3 CBR tests from 7 to 12; the figure is the lowest of the tests")
     assert section.caution == "the model gives a lower CBR, 4; too few tests for the rule, which needs 5"
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cbr_gis import read_alignment
 from cbr_gis.chainage import KM_PLUS_M
-from cbr_gis.design.stretches import find_stretches, scatter_note, with_ranks
+from cbr_gis.design.stretches import find_stretches, scatter_note
 from cbr_gis.settings import Settings
 from tests.design.logged_road import Hole, LoggedRoad, flat_profile, sound
 from tests.jobs import straight_road
@@ -26,11 +26,16 @@ def schedule(prob_low, tests=NO_TESTS, shortest=30, **profile):
     )
     found = found.assign(
         weak=found["lowest"] < 5, result=[f"{each:g}" * (each > 0) for each in found["lowest"]], hole_id="A", hole="A",
-        source="sample", soil="", consistency="", in_window=True, own=True, bounded=False, very_soft=False,
-        stripped=False, peat=False, base=1.0,
+        source="sample", soil="", consistency="", unit="unknown", bounded=False, stripped=False, base=1.0,
     )  # fmt: skip
     ground = flat_profile(ROUTE, prob_low, edges=10.0 * np.arange(len(prob_low) + 1), **profile)
-    stretches = find_stretches(ground, with_ranks(found), NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M)
+    # Sound pits on every step, so that a weak result speaks for no more than its own place.
+    found = pd.concat([found, pd.DataFrame({"distance": np.arange(0.0, 1000, 2), "source": "log", "unit": "coarse"})])
+    flags = {name: found[name].eq(True) for name in ("weak", "bounded", "stripped")}
+    found = found.assign(**flags).sort_values("distance", kind="stable")
+    stretches = find_stretches(
+        ground, {name: found[name].to_numpy() for name in found}, NO_SPOTS, Settings(min_stretch=shortest), KM_PLUS_M
+    )
     return stretches[["distance_from", "distance_to", "level", "basis"]].to_numpy().tolist()
 
 
@@ -92,18 +97,27 @@ def test_a_weak_result_beyond_the_profile_is_not_moved_onto_it():
         ("<8", "possible", "<8", "H1005 at 0.50 m, CBR <8."),
         ("<5", "likely", "<5", "H1005 at 0.50 m, CBR <5."),
         (4.5, "likely", "4.5", "H1005 at 0.50 m, CBR 4.5."),
-        (0, "likely", "too soft", "Soft spot: H1005 at 0.50 m, too soft to test."),
+        (0, "likely", "too soft", "H1005 at 0.50 m, too soft to test."),
     ],
 )
 def test_a_stretch_names_its_result(tmp_path, cbr, level, shown, reason):
-    stretches = LoggedRoad(tmp_path, [*sound(950, 1060), Hole(1005, tests=((0.5, cbr),))]).stretches
+    stretches = LoggedRoad(tmp_path, [*sound(985, 1025), Hole(1005, tests=((0.5, cbr),))]).stretches
     assert stretches[["level", "min_result", "reason"]].to_numpy().tolist() == [[level, shown, reason]]
 
 
-def test_very_soft_ground_too_long_for_a_soft_spot_is_still_flagged(tmp_path):
-    found = LoggedRoad(tmp_path, [*sound(0), *(Hole(each, ((2, "Very soft CLAY"),)) for each in range(505, 1200, 50))])
+def test_untested_soft_clay_is_flagged(tmp_path):
+    found = LoggedRoad(tmp_path, [*sound(0), *(Hole(each, ((2, "Soft CLAY"),)) for each in range(505, 1200, 50))])
     assert found.dug == []
     assert found.flagged == [[500, 1160, "possible", "predicted"]]
+
+
+def test_a_weak_pit_is_possibly_weak_halfway_to_the_next(tmp_path):
+    found = LoggedRoad(tmp_path, [*sound(205, 1805), Hole(1005, tests=((0.5, 2),))])
+    assert [each[:3] for each in found.flagged] == [
+        [600, 980, "possible"],
+        [980, 1030, "likely"],
+        [1030, 1410, "possible"],
+    ]
 
 
 def test_a_stretch_with_no_pit_names_its_neighbours_and_its_gap(tmp_path):

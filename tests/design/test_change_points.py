@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.design.changes import WORTHWHILE, change_points, cumulative_difference, turning_points
+from cbr_gis.design.change_points import WORTHWHILE, change_points, cumulative_difference, turning_points
 
 either_method = pytest.mark.parametrize("find", [change_points, turning_points])
 

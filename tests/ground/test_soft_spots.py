@@ -21,8 +21,9 @@ def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
     found = road([*sound(900, 1060), peat(1000)], width=8)
     assert found.spots.to_dict("records") == [
         {
-            "distance_from": 950, "distance_to": 1030, "length": 80, "depth": 1.2, "volume": 80 * 8 * 1.2,
-            "soil": "peat", "reason": "H1000, peat to 1.20 m", "decided": False,
+            "distance_from": 950, "distance_to": 1030, "length": 80, "confirmed_length": 80, "depth": 1.2, "soil": "peat",
+            "unit": "peat", "reason": "H1000, peat to 1.20 m", "decided": False, "width": 8, "volume": 80 * 8 * 1.2,
+            "provisional": 0,
         }
     ]  # fmt: skip
     assert [each[:3] for each in found.flagged] == [[950, 1030, "likely"]]
@@ -34,25 +35,22 @@ def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
 @pytest.mark.parametrize(
     ("holes", "dug"),
     [
-        ([peat(1000)], [[900, 1100, 1.2]]),
-        ([peat(600, 1), peat(1000, 2)], [[500, 1100, 1.5]]),
-        ([peat(600), peat(1400)], [[500, 700, 1.2], [1300, 1500, 1.2]]),
-        ([peat(600), *sound(800), peat(1000)], [[500, 700, 1.2], [900, 1100, 1.2]]),
-        ([peat(each) for each in range(400, 1401, 200)], [[300, 1500, 1.2]]),
+        ([peat(1000)], [[500, 1500, 1.2]]),
+        ([peat(600, 1), peat(1400, 2)], [[300, 1700, 1.5]]),
+        ([peat(600), *sound(800), peat(1000)], [[300, 700, 1.2], [900, 1500, 1.2]]),
         ([peat(1000, 0.3)], []),
         ([Hole(1000, ((0.6, "Peaty TOPSOIL"), (2, "Firm peaty CLAY with pockets of peat")))], []),
-        ([Hole(1000, ((1, SAND), (2.5, "PEAT"), (2.7, SAND), (3, "PEAT"), (5, SAND), (6, "PEAT")))], [[900, 1100, 3]]),
+        ([Hole(1000, ((1, SAND), (2.5, "PEAT"), (2.7, SAND), (3, "PEAT"), (5, SAND), (6, "PEAT")))], [[500, 1500, 3]]),
         ([Hole(1000, ((2, SAND), (3, "PEAT")))], []),
         ([peat(1000, offset=60), *sound(1000)], []),
-        ([peat(1000, offset=150)], []),
         ([Hole(each, probe=0.8 * (1000 <= each <= 1040)) for each in range(980, 1061, 10)], [[995, 1045, 0.8]]),
         ([peat(1002, offset=10), *(Hole(each, probe=0) for each in range(900, 1101, 5))], [[990, 1010, 1.2]]),
-        ([peat(1000), Hole(1040, (), ((0.5, 4),))], [[900, 1100, 1.2]]),
+        ([peat(1000), Hole(1040, (), ((0.5, 4),))], [[500, 1500, 1.2]]),
     ],
     ids=[
-        "alone", "between two, at their mean depth", "too far apart to join", "parted by a sound hole",
-        "peat longer than a section", "stripped", "not peat", "buried, and followed down", "below the window",
-        "beside a road that is sound", "far to the side", "probes", "probes cannot overrule a log",
+        "alone", "between two, at their mean depth", "parted by a sound hole",
+        "stripped", "not peat", "buried, and followed down", "below the window",
+        "beside a road that is sound", "probes", "probes cannot overrule a log",
         "an undescribed weak test does not end it",
     ],
 )  # fmt: skip
@@ -61,9 +59,33 @@ def test_peat(road, holes, dug):
 
 
 def test_the_reason_says_when_the_depth_is_a_mean(road):
-    assert road([*sound(0), peat(600, 1), peat(1000, 2)]).spots["reason"].tolist() == [
-        "H1000, peat to 2.00 m; H600, peat to 1.00 m. On average 1.50 m below formation"
+    assert road([*sound(500, 800), peat(600, 1), peat(700, 2)]).spots["reason"].tolist() == [
+        "H700, peat to 2.00 m; H600, peat to 1.00 m. On average 1.50 m below formation"
     ]
+
+
+def test_what_no_hole_confirms_is_provisional(road):
+    (spot,) = road([*sound(0, 2000), peat(600), peat(1400)]).spots.itertuples()
+    assert (spot.length, spot.confirmed_length) == (1400, 400)
+    assert (spot.volume, spot.provisional) == pytest.approx((400 * 10 * 1.2, 1000 * 10 * 1.2))
+
+
+def test_a_spot_says_how_little_it_rests_on(road):
+    (reason,) = road([*sound(900, 1100), Hole(1000, probe=1, offset=-46)]).spots["reason"]
+    assert reason.endswith("It rests on 1 probe, 46 m left of the line")
+
+
+def test_the_engineer_can_delete_a_spot_and_its_peat_is_then_a_hazard(road):
+    found = road([*sound(900, 1100), peat(1000)], decided=[(950, 1050, 0, "Dug in the first contract")])
+    assert found.dug == []
+    assert found.ground.hazards[["hazard", "hole"]].to_numpy().tolist() == [["peat", "H1000"]]
+
+
+def test_a_spot_takes_the_cbr_of_its_own_tests(road):
+    clay = [Hole(each, ((1.2, "Very soft CLAY"), (3, SAND)), ((0.5, cbr),)) for each, cbr in ((980, 2), (1020, 3))]
+    found = road([*sound(900, 1100), *clay])
+    assert 2 <= found.profile.distribution.quantile(0.5)[100] <= 3
+    assert found.samples["dug_out"].tolist() == (found.samples["cbr"] < 5).tolist()
 
 
 def test_a_cutting_removes_what_lies_above_formation(road, tmp_path):
@@ -79,52 +101,28 @@ def test_peat_on_one_side_is_a_spot_of_that_strip(road, strip, dug):
 
 
 def test_a_decided_spot_replaces_what_it_overlaps_and_hides_no_peat(road):
-    found = road([*sound(0), peat(1000)], decided=[(1052, 1300, 2, "Probes"), (1250, 1400, 0.5, "Ditch")])
+    found = road([*sound(800, 1200), peat(1000)], decided=[(1052, 1300, 2, "Probes"), (1250, 1400, 0.5, "Ditch")])
     assert found.dug == [[900, 1052, 1.2], [1052, 1250, 2], [1250, 1400, 0.5]]
     assert found.spots["decided"].tolist() == [False, True, True]
     assert found.spots["volume"].sum() == pytest.approx(10 * (152 * 1.2 + 198 * 2 + 150 * 0.5))
 
 
-def with_results(values, **others):
-    return [Hole(100 * at, tests=((0.5, cbr),), **others) for at, cbr in enumerate(values)]
-
-
 @pytest.mark.parametrize(
-    ("holes", "dug"),
+    ("log", "dug"),
     [
-        (with_results([12] * 8 + [1.5] + [12] * 8), [[750, 850, 1.5]]),
-        (with_results([12] * 8 + [0] + [12] * 8), [[750, 850, 1.5]]),
-        (with_results([12] * 8 + [4] + [12] * 8), []),
-        (with_results([12] * 6 + [1.5] * 5 + [12] * 8), []),
-        (with_results([3, 6, 12, 4, 2.5, 9, 5, 2, 7, 15, 4, 6]), []),
-        (with_results([12] * 11 + [3.6, 3.4, 3.7, 2.9, 3.5, 3.3, 3.8]), []),
-        (with_results([12] * 11 + [3.6, 3.4, 3.7, 0.8, 3.5, 3.3, 3.8]), [[1350, 1450, 1.5]]),
-        ([*sound(0, 100, 300), Hole(200, tests=((0.4, 1), (0.9, 10)))], [[150, 250, 0.9]]),
-        ([*sound(0, 100, 300), Hole(200, ((0.8, "Very soft CLAY"), (2, SAND)))], [[150, 250, 0.8]]),
-        ([*sound(0, 100, 300), Hole(200, ((0.8, "Soft to firm CLAY"), (2, SAND)))], []),
+        (((0.8, "Very soft CLAY"), (2, SAND)), [[150, 250, 0.8]]),
+        (((4, "Very soft CLAY"),), [[150, 250, 1.5]]),
+        (((1, "Soft organic SILT"), (2, SAND)), [[150, 250, 1]]),
+        (((0.8, "Soft to firm CLAY"), (2, SAND)), []),
     ],
-    ids=[
-        "a pocket", "too soft to test", "weak but not soft", "as long as a section", "ordinary scatter",
-        "scatter in a weak length", "a pocket in a weak length",
-        "down to a sound result", "logged as very soft", "only soft to firm",
-    ],
-)  # fmt: skip
-def test_other_soft_ground(road, holes, dug):
-    assert road(holes).dug == dug
-
-
-@pytest.mark.parametrize(("dug_to", "chance"), [(1.5, 0.1), (0.8, 0.9)])
-def test_results_that_are_dug_out_do_not_lower_the_ground_that_remains(road, dug_to, chance):
-    """The profile has a chance of 0.1 at the pit before the spot, 0.05 at the one after, and 0.9 between."""
-    holes = [*sound(105, 905, 1105), Hole(1005, tests=((0.5, 4), (1.2, 4)))]
-    prob_low = np.r_[np.full(91, 0.1), np.full(19, 0.9), np.full(90, 0.05)]
-    found = road(holes, decided=[(950, 1050, dug_to, "Soft")], profile={"prob_low": prob_low})
-    assert found.profile.remaining.cdf(5)[[90, 92, 100, 109, 111]] == pytest.approx([0.1, *[chance] * 3, 0.05])
-    assert found.profile.distribution.cdf(5)[92] == pytest.approx(0.9)
+    ids=["to its base", "no deeper than the window", "soft and organic", "only soft to firm"],
+)
+def test_very_soft_ground(road, log, dug):
+    assert road([*sound(0, 100, 300), Hole(200, log)]).dug == dug
 
 
 def test_a_road_in_feet_has_whole_feet(road):
-    spots = road([*sound(0), peat(3000, 1)], chainage_format="ft").spots
+    spots = road([*sound(2340, 3660), peat(3000, 1)], chainage_format="ft").spots
     assert (spots[["distance_from", "distance_to", "depth"]] / 0.3048).round(3).values.tolist() == [[2670, 3330, 3.5]]
     assert spots["reason"].tolist() == ["H3000, peat to 3.3 ft"]
 
@@ -150,7 +148,9 @@ def test_all_peat_on_the_road_is_dug_out_once_and_flagged(tmp_path_factory, prob
     found = LoggedRoad(tmp_path_factory.mktemp("road"), holes)
     spots = found.spots
     assert (spots["distance_from"].to_numpy()[1:] >= spots["distance_to"].to_numpy()[:-1]).all()
-    assert spots["volume"].tolist() == pytest.approx((spots["length"] * 10 * spots["depth"].round(1)).tolist())
+    assert (spots["volume"] + spots["provisional"]).tolist() == pytest.approx(
+        (spots["length"] * 10 * spots["depth"].round(1)).tolist()
+    )
     for chainage in (each for each, depth in probes.items() if depth > 0.3):
         assert any(start <= chainage <= end for start, end, _ in found.dug)
         assert any(start <= chainage <= end and level == "likely" for start, end, level, _ in found.flagged)
