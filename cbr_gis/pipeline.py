@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from glob import escape
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -35,10 +36,11 @@ _AFTER_THE_FIT = {name for name, each in OPTIONS.items() if each.group in (DESIG
 
 @dataclass(frozen=True, eq=False)
 class _Kept:
-    """What `redesign` starts from: the samples and alignment as given, their `checksums`, and the fit."""
+    """What `redesign` starts from: the samples and alignment as given, what their files were, and the fit."""
 
     given: tuple[Any, Any]
     checksums: tuple[tuple[str, str], ...]
+    stamps: list[tuple[Path, int, int]]
     job: Job
     fitted: Fitted
 
@@ -78,7 +80,7 @@ class CorridorMap(MapResult):
         kept, settings = self._kept, self.settings.updated(**options)
         assert kept is not None
         same = all(getattr(settings, name) == getattr(self.settings, name) for name in OPTIONS.keys() - _AFTER_THE_FIT)
-        if not same or _fitted_files(settings, kept.given) != kept.checksums:
+        if not same or _stamps(_fitted_files(settings, kept.given)) != kept.stamps:
             return map_corridor(*kept.given, settings=settings)
         job = read_job(kept.job.intake, settings, kept.job)
         unchanged = job.brief.decisions.of_the_ground == kept.job.brief.decisions.of_the_ground
@@ -188,7 +190,8 @@ def map_job(
 ) -> CorridorMap:
     """The result of a job that was read from the `given` samples and alignment, whose checksums may be `known`."""
     settings = job.brief.settings
-    known = _fitted_files(settings, given) if known is None else known
+    files = _fitted_files(settings, given)
+    known, stamps = checksums(files) if known is None else known, _stamps(files)
     # The matrices are small, so more threads only wait for each other; and one thread always sums in one order.
     with threadpool_limits(1):
         fitted = fitted or fit(job)
@@ -197,11 +200,17 @@ def map_job(
         settings = settings.updated(previous=job.previous.path)
     inputs = (*known, *checksums(input_files(_only(settings, _AFTER_THE_FIT))))
     sources = tuple(path.absolute() for path in input_files(settings, *given))
-    return CorridorMap(**fields, inputs=inputs, sources=sources, _kept=_Kept(given, known, job, fitted))
+    return CorridorMap(**fields, inputs=inputs, sources=sources, _kept=_Kept(given, known, stamps, job, fitted))
 
 
-def _fitted_files(settings: Settings, given: tuple[Any, Any]) -> tuple[tuple[str, str], ...]:
-    return checksums(input_files(_only(settings, OPTIONS.keys() - _AFTER_THE_FIT), *given))
+def _fitted_files(settings: Settings, given: tuple[Any, Any]) -> list[Path]:
+    return input_files(_only(settings, OPTIONS.keys() - _AFTER_THE_FIT), *given)
+
+
+def _stamps(files: list[Path]) -> list[tuple[Path, int, int]]:
+    """What shows an edit to any of the files, or to a part that lies beside it, such as a shapefile's .dbf."""
+    parts = sorted(part for path in files for part in path.parent.glob(f"{escape(path.stem)}.*") if part.is_file())
+    return [(part, part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
 
 
 def _only(settings: Settings, names: set[str]) -> Settings:

@@ -169,6 +169,6 @@ def _unit_scatter(posterior: Posterior, priors: CorridorPriors) -> np.ndarray:
     seen, (mean, variance) = posterior.seen, posterior.left_out()
     tests = seen.results.direct
     squares = ((seen.results.value - mean) ** 2 / variance)[tests].clip(max=priors.outlier**2)
-    squares /= max(squares.sum(), 1e-9) / max(len(squares), 1)
+    squares = (squares + 1e-6) / (squares.sum() / max(len(squares), 1) + 1e-6)
     total, number = (np.bincount(seen.places.unit[tests], each, len(UNITS)) for each in (squares, None))
     return (total + priors.unit_tests) / (number + priors.unit_tests)

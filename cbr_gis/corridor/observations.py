@@ -93,7 +93,7 @@ class Scales:
         """From the soil values and units of the samples to be fitted, and the share of them that is `logged`."""
         known, unit_level, unit_sd = values[values.informed], np.zeros(len(UNITS)), np.zeros(len(UNITS))
         present = np.unique(unit[unit != ORDER[Unit.UNKNOWN]])
-        unit_sd[present] = priors.unit_sd * (len(present) > 1)
+        unit_sd[present] = priors.unit_sd * logged * (len(present) > 1)
         for each in present:
             if (presumed := PRESUMED_CBR.get(Unit(UNITS[each]))) is not None:
                 unit_level[each] = min(np.log(presumed) - values.mean[unit == each].mean(), 0)

@@ -40,9 +40,12 @@ class CorridorPriors(NamedTuple):
     aside: LogNormal = LogNormal(0.15, 0.6)
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
     unit_sd: float = 0.25
-    """How far the results in one ground unit may differ from the job's, beyond what their soil values show."""
+    """How far the results in one ground unit may differ from the job's, beyond what their soil values show.
+
+    This and the next shrink with the share of samples that are logged, since a grading alone shows no contact.
+    """
     unit_soil: float = 1.0
-    """How far its soil values may, as a share of their spread, where holes are logged. A grading is no contact."""
+    """How far its soil values may, as a share of their spread."""
     unit_tests: float = 10.0
     """The job's scatter counts for this many tests in that of each unit."""
     level_reach: float = 2.0

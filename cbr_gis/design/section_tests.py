@@ -151,8 +151,13 @@ def section_tests(
 def _weaker(
     rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], logged: np.ndarray, units: Units
 ) -> tuple[float, str]:
-    """The weakest result, log or index test among some rows, and words for it if it is below the `lowest` test."""
-    values = np.array([column["cbr"][rows], logged[rows], column["predicted"][rows]])
+    """The weakest result, log or index test among some rows, and words for it if it is below the `lowest` test.
+
+    An upper bound may be anything lower.
+    """
+    values = np.array(
+        [np.where(column["bounded"][rows], 0, column["cbr"][rows]), logged[rows], column["predicted"][rows]]
+    )
     if not tenths_down(np.fmin.reduce(values, axis=None, initial=np.inf)) < lowest:
         return lowest, ""
     source, row = np.unravel_index(np.nanargmin(values), values.shape)

@@ -61,7 +61,9 @@ def find_stretches(
     soft = touched(edges, spots["distance_from"].to_numpy(float), spots["distance_to"].to_numpy(float))
     likely = (prob_low >= LIKELY) | soft | touched(edges, first[weak], last[weak])
     # A weak result speaks for the road halfway to the next holes, whatever the model makes of it.
-    around = touched(edges, *halfway(evidence["distance"], distance[weak]))
+    back, on = halfway(evidence["distance"], distance[weak])
+    wide = on - back >= 3 * settings.min_stretch  # else it adds only slivers to the likely stretch
+    around = touched(edges, back[wide], on[wide])
     possible = (is_flagged(prob_low, _ordinary_chance(profile, settings)) | around) & (
         profile.evidence != Evidence.UNSAMPLED
     )

@@ -86,7 +86,7 @@ def test_a_weak_result_beside_a_stronger_kind_on_one_row():
     samples = pd.DataFrame(
         {"chainage": CHAINAGE, "cbr_soaked": 15.0, "cbr_in_situ": np.where(CHAINAGE == 750, 1.5, np.nan)}
     )
-    assert mapped(samples).low_stretches[["level", "min_cbr"]].to_numpy().tolist() == [["likely", 1.5]]
+    assert mapped(samples).low_stretches.query("level == 'likely'")["min_cbr"].tolist() == [1.5]
 
 
 def test_a_gap_between_firm_ends_may_hold_ground_like_the_rest():

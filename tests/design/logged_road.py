@@ -81,6 +81,7 @@ class LoggedRoad:
         intake = check_samples(folder / "job.ags", straight_road(2000), settings)
         ground = flat_profile(intake.alignment.routes[0], **profile or {})
         own = pd.DataFrame(list(decided), columns=["distance_from", "distance_to", "depth", "reason"])
+        own = own.astype({"distance_from": float, "distance_to": float})
         site = read_ground(intake, settings, {"R1": (0.0, 2000.0)}, lambda *_: own)
         self.ground = part = next(each for each in site.parts if each.strip.name == ground.strip)
         self.samples, self.spots, self.units = site.samples, part.spots, part.units

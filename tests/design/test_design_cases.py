@@ -56,4 +56,7 @@ def test_high_fill_on_a_real_road_is_designed_apart(real_data):
     height = np.interp(at, levels["Chainage"], levels["Design level"] - levels["Existing level"])
     cbr = sections["design_cbr"].to_numpy()[np.searchsorted(sections["chainage_to"], at)]
     assert (cbr[height > 2] == 8).mean() == pytest.approx(1, abs=0.02)
-    assert (cbr[height < 2] < 5).all()
+    rock = sections[sections["unit"] == "rock"]
+    assert rock[["chainage_from", "chainage_to"]].query("chainage_from < 5550 and chainage_to > 5800").size
+    assert (rock["design_cbr"] == 30).all()
+    assert (sections.query("unit != 'rock' and basis != 'fill'")["design_cbr"] < 5).all()

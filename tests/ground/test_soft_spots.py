@@ -21,9 +21,9 @@ def test_a_spot_ends_halfway_to_the_sound_holes_and_is_likely_weak(road):
     found = road([*sound(900, 1060), peat(1000)], width=8)
     assert found.spots.to_dict("records") == [
         {
-            "distance_from": 950, "distance_to": 1030, "length": 80, "confirmed_length": 80, "depth": 1.2, "soil": "peat",
-            "unit": "peat", "reason": "H1000, peat to 1.20 m", "decided": False, "width": 8, "volume": 80 * 8 * 1.2,
-            "provisional": 0,
+            "distance_from": 950, "distance_to": 1030, "length": 80, "confirmed_length": 80, "depth": 1.2,
+            "soil": "peat", "unit": "peat", "reason": "H1000, peat to 1.20 m", "decided": False, "width": 8,
+            "volume": 80 * 8 * 1.2, "provisional": 0,
         }
     ]  # fmt: skip
     assert [each[:3] for each in found.flagged] == [[950, 1030, "likely"]]
@@ -96,8 +96,9 @@ def test_a_cutting_removes_what_lies_above_formation(road, tmp_path):
 
 @pytest.mark.parametrize(("strip", "dug"), [("left", [[950, 1050, 1.2]]), ("right", [])])
 def test_peat_on_one_side_is_a_spot_of_that_strip(road, strip, dug):
-    holes = [*sound(900, 1100), peat(1000, offset=-3), Hole(1000, offset=3)]
-    assert road(holes, profile={"strip": strip}, by="side", width=5).dug == dug
+    sides = [Hole(each, tests=((0.5, 12),), offset=offset) for each in (900, 1100) for offset in (-3, 3)]
+    holes = [*sides, peat(1000, offset=-3), Hole(1000, offset=3)]
+    assert road(holes, profile={"strip": strip}, by="side").dug == dug
 
 
 def test_a_decided_spot_replaces_what_it_overlaps_and_hides_no_peat(road):
