@@ -85,6 +85,9 @@ class _Changes:
         self.units = job_units(spec.notation)
         self.causes = dict(list(revision.causes.groupby(["route", "strip"])))
         self.pieces = side_by_side(self.old, new, "design_sections")
+        self.was, self.now = (
+            cells(_with_pavement(tables, spec), self.pieces[side]) for tables, side in ((self.old, "old"), (new, "new"))
+        )
         self.reviews, self.several_routes = self._reviews(), self.pieces["route"].nunique() > 1
 
     def table(self) -> pd.DataFrame:
@@ -109,6 +112,8 @@ class _Changes:
             + f" The effect on the bill is {effect}."
             * bool(effect)
         ]
+        if effect and (unpaved := self._newly_unpaved()):
+            sentences[0] += f" That bills no pavement on {self.units.road.text(unpaved)} which had one."
         for row in changes.head(_MOST_TOLD).itertuples():
             effect = self._effect(row.volume_change, row.cost_change)
             now = row.new + f" ({effect})" * bool(effect)
@@ -124,25 +129,23 @@ class _Changes:
             warnings.append(f"The revision table has {len(reviews) - _MOST_TOLD:,} more to review.")
         return [*sentences, *map(WarningNote, warnings)]
 
+    def _newly_unpaved(self) -> float:
+        return float(
+            self.pieces["length"][(self.was["pavement"].fillna("") != "") & (self.now["pavement"] == "")].sum()
+        )
+
     def _kept(self) -> str:
         if self.revision.redesigned:
             return f"Nothing is kept as issued, as there is a change in {_labels(self.revision.redesigned)}"
         pieces, road = self.pieces, self.units.road.text
-        was, now = (
-            cells(tables["design_sections"], pieces[side])["design_cbr"]
-            for tables, side in ((self.old, "old"), (self.new, "new"))
-        )
+        was, now = self.was["design_cbr"], self.now["design_cbr"]
         same, mapped = (road(pieces["length"][rows].sum()) for rows in (was == now, now.notna()))
         strips = ", counting each strip" * bool((pieces["strip"] != "").any())
         return f"The design CBR is as issued on {same} of {mapped}{strips}"
 
     def _sections(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The lengths whose figures differ, and the positions of the new sections that they lie in."""
-        pieces = self.pieces
-        was, now = (
-            cells(_with_pavement(tables, self.spec), pieces[side])
-            for tables, side in ((self.old, "old"), (self.new, "new"))
-        )
+        pieces, was, now = self.pieces, self.was.copy(), self.now.copy()
         # Up to format 2 a treatment had no kind, which is then no change.
         was["treatment"] = was["treatment"].mask(was["treatment"] == "", now["treatment"])
         was["width"] = (was["width"] * pieces["old_share"]).fillna(now["width"] * pieces["new_share"])
@@ -151,6 +154,8 @@ class _Changes:
         for side, rows in (("old", was), ("new", now)):
             figures[side] = self._figures(rows)
             amounts.append(self._amounts(rows, pieces["length"]))
+        lost = (figures["old"]["pavement"] != "") & (figures["new"]["pavement"] == "") & (pieces["new"] >= 0)
+        figures["new"].loc[lost, "pavement"] = "no pavement, so none is billed"
         differs = (figures["old"] != figures["new"]).to_numpy()
         both = ((pieces["old"] >= 0) & (pieces["new"] >= 0)).to_numpy()
         shown = differs | np.isin(_FIGURES, _FIGURES[: 1 + self.spec.sets_thickness])

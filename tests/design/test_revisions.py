@@ -301,3 +301,11 @@ def test_a_deeper_cutting_frees_only_its_own_length(issued, tmp_path):
     sections = revised(issued, previous=old, formation=path).design_sections
     free = sections[~sections["held"]]
     assert 5400 <= free["chainage_from"].min() <= 7000 < 7500 <= free["chainage_to"].max()
+
+
+def test_a_pavement_that_is_lost_is_not_passed_off_as_a_saving(issued, tmp_path):
+    (path := tmp_path / "d.toml").write_text('[[treat]]\nfrom = "2+200"\nto = "2+700"\nkind = "none"\nreason = "Trial"')
+    old = issued.redesign(pavement="irc37").write(tmp_path)["gpkg"]
+    new = revised(issued, previous=old, pavement="irc37", decisions=path)
+    assert changes(new)["new"].str.endswith("no pavement, so none is billed").tolist() == [True]
+    assert new.revision_notes[0].endswith("That bills no pavement on 0.50 km which had one.")

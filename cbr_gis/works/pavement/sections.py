@@ -45,7 +45,7 @@ WORKING = {
     "treatment_saves": ("Treatment saves in pavement", "money"),
     "more_costs": ("100 mm (4 in) more treatment costs", "money"),
     "more_saves": ("It would save in pavement", "money"),
-    "refused": ("Why there is no pavement", "text"),
+    "refused": ("Remark", "text"),
 }
 """Each column that the working may have: its heading, and its field of `Units`, or "money", "text" or "" for none."""
 _PLACE = ["route", "strip", "section", "chainage_from", "chainage_to", "distance_from", "distance_to"]
