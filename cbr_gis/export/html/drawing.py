@@ -14,7 +14,8 @@ from cbr_gis.export.html.packing import Packed, differences, floats, integers, p
 from cbr_gis.result import Evidence, MapResult, Rank, Treatment, Unit
 
 MOST_STEPS = 120_000
-_WORST = {"cbr_p05": np.minimum, "cbr_p10": np.minimum, "cbr_p50": np.minimum, "cbr_p95": np.maximum}
+_WORST = dict.fromkeys(("cbr_p05", "cbr_p10", "cbr_p50"), np.minimum)
+_WORST |= dict.fromkeys(("cbr_p95", "prob_low", "distance_to"), np.maximum)
 _MOST_VERTICES = 60_000
 _CLOSEST_VERTICES = 4.0  # metres
 _MERCATOR_WIDTH = 2 * np.pi * 6_378_137
@@ -126,7 +127,8 @@ def _points(
     def placed(rows: pd.DataFrame) -> dict[str, Packed]:
         return {"number": differences(rows["number"], 1), **canvas.pack(rows[["x", "y"]].to_numpy(float))}
 
-    samples, holes = (numbering.points(each).dropna(subset=["x", "y"]) for each in (samples, result.holes))
+    drawn = samples[["route", "strip", "distance", "x", "y", "hole_id", "shown_as", "shown_text", "shown_cbr"]]
+    samples, holes = (numbering.points(each).dropna(subset=["x", "y"]) for each in (drawn, result.holes))
     samples = samples[samples["shown_as"] != "set_aside"]
     bound = samples["shown_text"].str[:1].map({"<": -1, ">": 1}).fillna(0)
     cbr = samples["shown_cbr"].fillna(np.inf)
@@ -162,7 +164,9 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
 
     layers = (result.low_stretches, result.design_sections, result.soft_spots, result.ground_units)
     stretches, sections, spots, units = map(numbering.lengths, layers)
-    steps = page_steps(numbering.lengths(result.profile))
+    steps = page_steps(
+        numbering.lengths(result.profile[["route", "strip", "distance_from", *_WORST, "evidence", "earthworks"]])
+    )
     grades = {view.column: view.classes.index(steps[view.column]) for view in views}
     grades["prob_low"] = len(palette.PROBABILITY.breaks) - grades["prob_low"]
     return {
@@ -195,22 +199,15 @@ def page_steps(profile: pd.DataFrame, most: int = MOST_STEPS) -> pd.DataFrame:
     Steps of different `group` are never joined, nor are unsampled ground and high fill to other ground.
     """
     group, evidence = profile["group"].to_numpy(), np.asarray(profile["evidence"])
-    unsampled, high_fill = evidence == Evidence.UNSAMPLED.value, np.asarray(profile["earthworks"]) == "high_fill"
+    unsampled, tested = evidence == Evidence.UNSAMPLED.value, evidence == Evidence.TESTED.value
+    high_fill = np.asarray(profile["earthworks"]) == "high_fill"
     differs = np.diff(group * 4 + unsampled * 2 + high_fill, prepend=-1) != 0
     together = -(-len(profile) // most)
     first = np.flatnonzero(differs | (np.arange(len(profile)) % together == 0))
-
-    def joined(column: str, worst: np.ufunc) -> np.ndarray:
-        return worst.reduceat(profile[column].to_numpy(), first)
-
-    return pd.DataFrame(
-        {
-            "group": group[first],
-            "distance_to": joined("distance_to", np.maximum),
-            **{column: joined(column, worst) for column, worst in _WORST.items()},
-            "prob_low": joined("prob_low", np.maximum),
-            "unsampled": unsampled[first],
-            "high_fill": high_fill[first],
-            "tested": np.logical_and.reduceat(evidence == Evidence.TESTED.value, first),
-        }
-    )
+    joined = {column: worst.reduceat(profile[column].to_numpy(), first) for column, worst in _WORST.items()}
+    flags = {
+        "unsampled": unsampled[first],
+        "high_fill": high_fill[first],
+        "tested": np.logical_and.reduceat(tested, first),
+    }
+    return pd.DataFrame({"group": group[first], **joined, **flags})

@@ -1,7 +1,7 @@
 """The schedules as the page lays them out. They are written into the page itself, so they read with no scripts."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -18,14 +18,13 @@ from cbr_gis.result import MapResult, Rank
 
 MOST_ROWS = 3000
 _ROOM = 60  # digits that fit across a phone
-_LONGEST_WORD = 12  # a longer one may break, and counts as `_BROKEN_WORD`
-_BROKEN_WORD = 9
+_LONGEST_WORD = 12  # a longer one may break
 _WANTED = ("treatment", "rate")  # before the other columns that need a screen
 _MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revisions")  # the rest are under "More"
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
-_NUMBERS = ("section", "number")  # by which the sheets refer to a row; the page goes by chainage
-_SECTION = ["route", "strip", "section"]
+_UNLISTED = ("section", "number", "caution")  # the page goes by chainage, and ranks the cautions
+_PROSE = ("old", "new")  # of a revision
 _WORST_FIRST = {
     "design_sections": {"urgent": False, "design_cbr": True},
     "soft_spots": {"volume": False},
@@ -39,15 +38,11 @@ class Table:
 
     schedule: Schedule
     total: int
-    cautions: dict[tuple[str, str, int], str]
-    """The paragraphs of each section's cautions, by route, strip and number."""
 
     @cached_property
     def columns(self) -> list[Column]:
         """The figures that get a column: a phone's, and the most wanted of the rest that fit beside them."""
-        short = [
-            column for column in self.schedule.shown(Detail.SCREEN) if not (column.remark or column.name in _NUMBERS)
-        ]
+        short = [column for column in self.schedule.shown(Detail.SCREEN) if not column.remark]
         ranked = sorted(short, key=lambda column: (column.detail, column.name not in _WANTED))
         fits = np.cumsum([_width(column) for column in ranked]) <= _ROOM
         kept = {column.name for column, room in zip(ranked, fits, strict=True) if room or column.detail == Detail.PHONE}
@@ -65,45 +60,29 @@ class Table:
         return self.schedule.layer in _MAIN or self.needs_attention
 
     def markup(self) -> Markup:
-        """The headings, and a `tbody` for each row: its figures, and under them its remarks."""
-        columns, starts = self.columns, [_cell_class(column) for column in self.columns]
-        headings = (
-            f'<th{start} scope="col" tabindex="0" title="Sort">{escape(column.heading)}'
-            for column, start in zip(columns, starts, strict=True)
-        )
-        cells = (
-            [f"<td{start}>{escape(cell)}" for cell in column.cells]
-            for column, start in zip(columns, starts, strict=True)
-        )
-        lines = [f"<thead><tr>{''.join(headings)}"]
-        for kind, remarks, more, *row in zip(self._kinds(), *self._remarks(), *cells, strict=True):
-            under = (
-                f'<tr class="{"remarks" if remarks else "remarks more"}"><td colspan="{len(columns)}">{remarks}{more}'
-            )
-            lines.append(f'<tbody tabindex="0" class="{kind}"><tr>{"".join(row)}{under if remarks or more else ""}')
-        return Markup("".join(lines))
-
-    def _remarks(self) -> tuple[list[str], list[str]]:
-        """For each row, the paragraphs that it always shows, and those that it shows once chosen or on paper."""
-        named, blank = {*_NUMBERS, "caution", *(column.name for column in self.columns)}, [""] * len(self.schedule.rows)
-        always, more = [blank], [blank]
-        for column in self.schedule.shown(Detail.SHEET):
-            if column.name == "caution":
-                sections = self.schedule.rows[_SECTION].itertuples(index=False, name=None)
-                always.insert(0, [self.cautions.get(section, "") for section in sections])
-            if column.name in named:
-                continue
-            label = "" if column.name in ("reason", "text") else f"{column.heading}: "
-            cells = ["" if cell in ("", NO_NUMBER) else escape(label + cell) for cell in column.cells]
-            if column.name == "reason" and (usual := _usual(cells)):
-                more.insert(0, [cell if cell == usual else "" for cell in cells])
-                cells = ["" if cell == usual else cell for cell in cells]
-            if column.remark:
-                always.append([cell and f"<p>{cell}" for cell in cells])
+        """The headings, and a `tbody` for each row. Under its figures are remarks, and more once it is chosen."""
+        blank, shown = [""] * len(self.schedule.rows), {column.name for column in self.columns}
+        headings, cells, remarks, others = "", [], [self.schedule.rows.get("cautions", blank)], [blank]
+        for column in self.schedule.columns:
+            if column.name in shown:
+                kind = "" if column.numeric else f' class="text{" long" * (_longest_word(column) > _LONGEST_WORD)}"'
+                headings += f'<th{kind} scope="col" tabindex="0" title="Sort">{escape(column.heading)}'
+                cells.append(_cells(column, f"<td{kind}>"))
             else:
-                more.append(cells)
-        figures = (" · ".join(filter(None, cells)) for cells in zip(*more, strict=True))
-        return list(map("".join, zip(*always, strict=True))), [text and f'<p class="more">{text}' for text in figures]
+                label = "" if column.name in ("reason", "text") else f"{escape(column.heading)}: "
+                (remarks if column.remark else others).append(
+                    _cells(column, "<p>" * column.remark + label, ("", NO_NUMBER))
+                )
+
+        parts, span = [f"<thead><tr>{headings}"], f'<td colspan="{len(cells)}">'
+        for kind, row, said, rest in zip(
+            self._kinds(), *(zip(*each, strict=True) for each in (cells, remarks, others)), strict=True
+        ):
+            parts += [f'<tbody tabindex="0" class="{kind}"><tr>', *row]
+            if any(said) or any(rest):
+                parts += [f'<tr class="remarks{" more" * (not any(said))}">{span}', *said]
+                parts += ['<p class="more">', " · ".join(filter(None, rest))] * any(rest)
+        return Markup("".join(parts))
 
     def _kinds(self) -> list[str]:
         rows = self.schedule.rows
@@ -126,24 +105,27 @@ class Table:
 
 def page_tables(result: MapResult) -> list[Table]:
     """Every tab, in order."""
-    every = [each for each in (*schedules(result), set_aside(result)) if each.layer not in _LEFT_OUT]
-    cautions = _cautions(result)
-    tables = [
-        Table(_worst(each), len(each.rows), cautions) for each in every if len(each.rows) or each.layer in _ALWAYS_SHOWN
-    ]
+    tables = []
+    for each in (*schedules(result), set_aside(result)):
+        if each.layer not in _LEFT_OUT and (len(each.rows) or each.layer in _ALWAYS_SHOWN):
+            columns = [
+                replace(column, remark=True) if column.name in _PROSE else column
+                for column in each.shown(Detail.SHEET)
+                if column.name not in _UNLISTED
+            ]
+            rows = each.rows.assign(cautions=_cautions(result)) if each.layer == "design_sections" else each.rows
+            tables.append(Table(_worst(replace(each, rows=rows, columns=columns)), len(rows)))
     return sorted(tables, key=lambda table: not table.is_main)
 
 
-def _cautions(result: MapResult) -> dict[tuple[str, str, int], str]:
-    """A paragraph for each caution, worst first. Its class is its rank, and the least wait until the row is chosen."""
+def _cautions(result: MapResult) -> list[str]:
+    """Each section's cautions, worst first, as paragraphs. Mere notes show once the row is chosen."""
+    key, paragraphs = ["route", "strip", "section"], defaultdict[tuple, str](str)
     rows = result.cautions[result.cautions["accepted"] == ""].sort_values("rank", kind="stable")
-    paragraphs: dict[tuple[str, str, int], str] = defaultdict(str)
-    for route, strip, section, rank, text in rows[[*_SECTION, "rank", "text"]].to_numpy():
-        kind = Rank(rank).name.lower()
-        paragraphs[route, strip, section] += (
-            f'<p class="{kind}{" more" * (rank == Rank.NOTE)}"><b>{kind.capitalize()}:</b> {escape(text)}'
-        )
-    return paragraphs
+    for *section, rank, text in rows[[*key, "rank", "text"]].to_numpy():
+        kind = {Rank.ACT: "act", Rank.NOTE: "more"}.get(rank, "")
+        paragraphs[*section] += f'<p class="{kind}"><b>{Rank(rank).name.capitalize()}:</b> {escape(text)}'
+    return [paragraphs[*section] for section in result.design_sections[key].to_numpy()]
 
 
 def _worst(schedule: Schedule) -> Schedule:
@@ -163,15 +145,11 @@ def _longest_word(column: Column) -> int:
 def _width(column: Column) -> float:
     """In digits, with the gap to the next. Headings are in smaller type."""
     word = _longest_word(column)
-    cells = word if column.numeric else (_BROKEN_WORD if word > _LONGEST_WORD else word) + 0.5
+    cells = word if column.numeric else (9 if word > _LONGEST_WORD else word) + 0.5
     return max(cells, 0.9 * max(map(len, column.heading.split()))) + 0.7
 
 
-def _cell_class(column: Column) -> str:
-    return "" if column.numeric else f' class="text{" long" * (_longest_word(column) > _LONGEST_WORD)}"'
-
-
-def _usual(reasons: list[str]) -> str:
-    """A reason that most rows share would only hide the others."""
-    reason, rows = Counter(reasons).most_common(1)[0] if reasons else ("", 0)
-    return reason if rows > max(3, len(reasons) / 2) else ""
+def _cells(column: Column, start: str, left_out: tuple[str, ...] = ()) -> list[str]:
+    """The markup of each cell. Many are alike, so each different one is escaped once."""
+    markup = {cell: "" if cell in left_out else start + escape(cell) for cell in set(column.cells)}
+    return [markup[cell] for cell in column.cells]
