@@ -170,7 +170,7 @@ def test_a_caution_to_act_on_stands_apart_from_the_others_and_an_accepted_one_le
     expect(row.locator("p:visible:has(b)")).to_have_text(["Act: <peat> below", "Check: wet"])
     page.mouse.move(*on_section(page, 20))
     expect(page.locator("#readout .act")).to_have_text(["Act: <peat> below"])
-    expect(open_tab(page, "Cautions")).to_contain_text(["<peat> below", "Accepted because: Seen", "wet", "organic"])
+    expect(open_tab(page, "Cautions")).to_contain_text(["<peat> below", "Wet", "Organic", "Accepted because: Seen"])
     expect(page.locator("#cautions .urgent")).to_have_count(1)
 
 
@@ -182,6 +182,40 @@ def test_a_road_in_feet_has_lengths_and_depths_in_feet(show, logged_map):
     expect(page.locator("#holes .log li").first).to_contain_text("0.0 to 4.0 ft")  # 1.22 m
     assert page.locator(".leaflet-control-scale").text_content().endswith(" ft")
     expect(page.locator("header")).to_contain_text("yd³")
+
+
+@pytest.fixture(scope="module")
+def borings_map():
+    """Simulated borings every 300 ft. Three find very soft clay of CBR 2 to 3, and one has a weak result far down."""
+    station = np.arange(1000, 9000, 300)
+    soft = (station >= 4000) & (station <= 4600)
+    borings = pd.DataFrame(
+        {
+            "Boring": [f"B-{number}" for number in range(len(station))],
+            "Station": [f"{feet // 100}+00" for feet in station],
+            "Depth (ft)": np.where(station == 1600, 20, 2.5),
+            "Soaked CBR": np.where(soft | (station == 1600), 2 + station % 900 / 900, 12 + station % 7),
+            "Description": np.where(soft, "Very soft grey CLAY", "Dense SAND"),
+        }
+    )
+    return cbr_gis.map_corridor(borings, chainage_format="us-station", treatment=["3=600", "5=300"])
+
+
+def test_a_job_in_feet_has_no_metres_anywhere(show, borings_map):
+    page = show(borings_map)
+    find(page, "B-11")
+    expect(page.locator("#holes")).to_contain_text("B-11 2.5 ft")
+    text = " ".join(page.locator("header, .bar, .words, main, footer").all_text_contents())
+    assert "20.0 ft" in text
+    assert re.findall(r".{0,30}(?:\d (?:k?m|mm|m³)\b|\((?:k?m|mm|m³|MPa)\))", text) == []
+
+
+def test_the_median_in_a_soft_spot_agrees_with_its_tests(show, borings_map):
+    assert len(borings_map.soft_spots) == 1
+    page = show(borings_map)
+    at_4300_feet = (4300 - 1000) * 0.3048
+    median = page.evaluate("at => section.strip.steps.p50[section.route.rowAt(section.strip.steps, at)]", at_4300_feet)
+    assert 1.8 <= median <= 3
 
 
 def test_strips_lie_side_by_side_and_the_weaker_is_in_the_long_section(show, two_sided_map):
