@@ -8,9 +8,10 @@ from importlib import import_module
 
 import pandas as pd
 
-REAL = ("schemes", "real_soils", "soil", "study")
+REAL = ("real_roads", "schemes", "real_soils", "soil", "descriptions", "study")
 """The parts that need the real files."""
-PARTS = (*REAL, "accuracy", "design", "works", "stability", "ablation", "speed", "features", "faults")
+SIMULATED = ("accuracy", "design", "properties", "works", "stability", "ablation")
+PARTS = (*REAL, *SIMULATED, "speed", "outputs", "features", "faults")
 
 
 def markdown(table: pd.DataFrame) -> str:

@@ -1,4 +1,4 @@
-"""Design CBR, quantities and next tests against known truth."""
+"""Design CBR and next tests against known truth."""
 
 from collections.abc import Iterator
 
@@ -28,8 +28,6 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
             {
                 "Corridors": f"{name} ({len(found)})",
                 "Ground at or above design CBR": _with_range(found["met"]),
-                "True weak length in the 80% range": f"{mean['within']:.0%}",
-                "Above it": f"{mean['above']:.0%}",
                 "Wrongly classed": f"{mean['wrong']:,.0f} m",
                 "Cut by 20 recommended tests": f"{mean['recommended']:,.0f} m",
                 "By 20 evenly spaced": f"{mean['even']:,.0f} m",
@@ -64,8 +62,6 @@ def _layered(kind: str, seed: int) -> dict[str, float]:
 def _score(corridor: Corridor) -> dict[str, float]:
     ground, result = corridor.ground, cbr_gis.map_corridor(corridor.samples, corridor.alignment, next_tests=NEW_TESTS)
     design = design_at(result.design_sections, ground["chainage"])
-    total = result.quantities.iloc[-1]
-    weak_length = STATION * (ground["cbr"] < THRESHOLD).sum()
 
     wrong = _wrongly_classed(result, corridor)
     plans = {
@@ -79,9 +75,7 @@ def _score(corridor: Corridor) -> dict[str, float]:
         samples["sample_id"] = [f"S{station}" for station in samples.index]
         after = cbr_gis.map_corridor(samples, corridor.alignment, next_tests=0)
         cuts[plan] = wrong - _wrongly_classed(after, corridor)
-    within = total["weak_length_low"] <= weak_length <= total["weak_length_high"]
-    above = weak_length > total["weak_length_high"]
-    return {"met": (ground["cbr"] >= design).mean(), "within": within, "above": above, "wrong": wrong, **cuts}
+    return {"met": (ground["cbr"] >= design).mean(), "wrong": wrong, **cuts}
 
 
 def _wrongly_classed(result: cbr_gis.CorridorMap, corridor: Corridor) -> float:

@@ -11,7 +11,7 @@ from benchmarks import corridors, yardstick
 from benchmarks.formats import add_terrain, write_formats
 from benchmarks.running import CBR_GIS, map_command, measure
 
-PAGE_ONLY = ("--only", "gpkg,html")
+PAGE_ONLY, NO_REPORT = ("--only", "gpkg,html"), ("--only", "gpkg,html,tif,pdf,xlsx,dxf")
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
@@ -47,8 +47,12 @@ def _scale(work: Path) -> pd.DataFrame:
             measure(*map_command(large, *PAGE_ONLY)),
             base,
         ),
-        "1,000 km with every output ÷ `--only gpkg,html`": (
-            measure(*map_command(work / "1000"), repeats=3),
+        "100 km with the report ÷ without": (
+            measure(*map_command(work / "100"), repeats=3),
+            measure(*map_command(work / "100", *NO_REPORT), repeats=3),
+        ),
+        "1,000 km with the six other outputs ÷ `--only gpkg,html`": (
+            measure(*map_command(work / "1000", *NO_REPORT), repeats=3),
             measure(*map_command(work / "1000", *PAGE_ONLY), repeats=3),
         ),
         "Demo with every output ÷ `--only gpkg,html`": (

@@ -13,7 +13,6 @@ from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.profile import Errors
 from cbr_gis.corridor.weakest import governing_weights
-from cbr_gis.ground.soils import UNITS
 from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import CbrDistribution
 
@@ -73,19 +72,16 @@ class Prediction:
 
 @dataclass(frozen=True)
 class CorridorModel:
-    """A posterior, with its contacts and the scatter of each unit."""
+    """A posterior, with its contacts."""
 
     kriging: Kriging
     contacts: Contacts
-    scatter: np.ndarray
-    """For each unit, the variance of a new sample as a multiple of the job's."""
     priors: CorridorPriors
 
     @classmethod
     def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
         """Complete a posterior."""
-        scatter = _unit_scatter(posterior, priors)
-        return cls(*find_contacts(Kriging(posterior), priors), scatter, priors)
+        return cls(*find_contacts(Kriging(posterior), priors), priors)
 
     @property
     def posterior(self) -> Posterior:
@@ -157,18 +153,8 @@ class CorridorModel:
             query.position,
             seen.scales.level + mean,
             mean / seen.scales.sd,
-            np.interp(query.position, seen.nodes, posterior.nuggets) * self.scatter[query.unit],
+            np.interp(query.position, seen.nodes, posterior.nuggets),
             variance(between),
             variance(at.holes) + extra,
             variance(at.effects),
         )
-
-
-def _unit_scatter(posterior: Posterior, priors: CorridorPriors) -> np.ndarray:
-    """From the leave-one-out errors of each unit's tests, drawn towards the job's."""
-    seen, (mean, variance) = posterior.seen, posterior.left_out()
-    tests = seen.results.direct
-    squares = ((seen.results.value - mean) ** 2 / variance)[tests].clip(max=priors.outlier**2)
-    squares = (squares + 1e-6) / (squares.sum() / max(len(squares), 1) + 1e-6)
-    total, number = (np.bincount(seen.places.unit[tests], each, len(UNITS)) for each in (squares, None))
-    return (total + priors.unit_tests) / (number + priors.unit_tests)

@@ -46,8 +46,6 @@ class CorridorPriors(NamedTuple):
     """
     unit_soil: float = 1.0
     """How far its soil values may, as a share of their spread."""
-    unit_tests: float = 10.0
-    """The job's scatter counts for this many tests in that of each unit."""
     level_reach: float = 2.0
     """A layer, side or material is known to be there within this many of its own holes' spacings."""
     repeatability: float = 0.1

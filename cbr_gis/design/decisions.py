@@ -19,6 +19,7 @@ from cbr_gis.ground.runs import typed_table
 from cbr_gis.io.decisions_file import Entry, Kind
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import count, listing
+from cbr_gis.samples.checks import made_up_names
 from cbr_gis.samples.holes import name_key, name_keys
 from cbr_gis.samples.kinds import result_text
 
@@ -263,6 +264,11 @@ class _Named:
         names = ("sample_id", "hole", "hole_id", "route", "strip", "chainage", "distance", "depth", "second_place")
         self._column = {name: table[name].to_numpy() for name in names}
         self._rows = {name: table.groupby(name_keys(table[name])).indices for name in ("sample_id", "hole")}
+        if table["sample_id"].str.endswith(" ft").any():
+            # A name that was made up from a depth may have been stored in metres.
+            self._rows["sample_id"] = (
+                table.groupby(name_keys(made_up_names(table, METRIC))).indices | self._rows["sample_id"]
+            )
 
     def rows_of(self, decision: Decision) -> np.ndarray:
         """A name is matched however it is spelt, unless some row has the very spelling."""

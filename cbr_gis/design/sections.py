@@ -106,7 +106,8 @@ def design_sections(
     bounds = found.holding(afresh, held, [*kept, *np.ravel(spans)]) if held else afresh
     figures, adopted = found.figures(bounds), covering(bounds, spans)
     design, basis, stated = figures.design.copy(), figures.basis.copy(), [""] * len(adopted)
-    mean = np.maximum(figures.ground.mean(np.exp(profile.remaining.log_mean)).round(1), design)
+    tested = [each.measured_mean if each.tests >= 3 else np.nan for each in figures.tests]
+    mean = np.maximum(np.fmin(figures.ground.mean(np.exp(profile.remaining.log_mean)), tested).round(1), design)
     # One result or a description is all that is known of such a section, so it is the mean too.
     alone = [bool(each and each.cause and each.cbr == cbr) for each, cbr in zip(figures.pocket, design, strict=True)]
     mean = np.where((basis == Basis.FILL) | (basis == Basis.PRESUMED) | alone, design, mean)

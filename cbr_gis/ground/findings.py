@@ -76,7 +76,9 @@ def findings(samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, s
     rows["in_window"] = np.where(rows["source"] == Source.SAMPLE, rows.pop("used"), logged)
     rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
     very_soft = (rows["unit"] == Unit.VERY_SOFT) & rows["in_window"] & ~rows["stripped"]
-    rows["dig_to"] = _peat_bases(rows, bottom).reindex(rows.index).fillna(np.fmin(rows["base"], bottom)[very_soft])
+    # A little more digging takes out a layer that ends just below the window.
+    deepest = np.fmin(rows["base"], bottom + SAME_SOIL)
+    rows["dig_to"] = _peat_bases(rows, bottom).reindex(rows.index).fillna(deepest[very_soft])
     # Text is held as objects in one block, from which each route's rows are taken many times faster.
     return rows.astype({name: object for name in rows if rows[name].dtype.kind == "O"}).copy()
 

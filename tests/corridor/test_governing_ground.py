@@ -37,7 +37,7 @@ def test_a_soft_layer_is_a_section_with_no_sound_gaps():
     assert 1.5 <= design(result, 1500) <= 2.1
     assert design(result, 400) >= 10
     assert (at(result, np.arange(1050.0, 1950, 10))["prob_low"] > 0.8).all()
-    assert "0.8 m below formation" in " ".join(result.notes)
+    assert "0.80 m below formation" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize(("name", "layer"), [("thin_layer_dcp", 2.0), ("dcp_raw_soft", 2.3)])

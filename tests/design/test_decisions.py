@@ -175,6 +175,16 @@ def test_a_rejection_takes_only_what_it_names(file, entry, rejected, words):
     assert words in (decided.replaced if rejected else decided.outcome)
 
 
+@pytest.mark.parametrize("name", ["B-14 2.5 ft", "B-14 0.76 m"])
+def test_a_name_that_was_stored_in_metres_still_rejects_its_sample(file, name):
+    pits = {"Boring": ["B-14"] * 2, "Station": ["10+00"] * 2, "Depth (ft)": [2.5, 4], "CBR": [3, 9]}
+    intake = check_samples(pits, straight_road(1000), chainage_format="us-station")
+    decisions = read_brief(
+        intake.alignment, intake.notation, Settings(decisions=file(reject=[{"sample": name}]))
+    ).decisions
+    assert decisions.reject(intake)[0].table["rejected"].tolist() == [True, False]
+
+
 def test_a_rejection_on_one_strip_leaves_the_other(file):
     pits = {"Pit": ["TP1", "TP1"], "Chainage": [100, 100], "Layer": ["Subgrade", "OGL"], "CBR": [9, 2]}
     intake = check_samples(pits, straight_road(1000), by="layer")

@@ -112,11 +112,11 @@ def test_a_decided_spot_replaces_what_it_overlaps_and_hides_no_peat(road):
     ("log", "dug"),
     [
         (((0.8, "Very soft CLAY"), (2, SAND)), [[150, 250, 0.8]]),
-        (((4, "Very soft CLAY"),), [[150, 250, 1.5]]),
+        (((4, "Very soft CLAY"),), [[150, 250, 2]]),
         (((1, "Soft organic SILT"), (2, SAND)), [[150, 250, 1]]),
         (((0.8, "Soft to firm CLAY"), (2, SAND)), []),
     ],
-    ids=["to its base", "no deeper than the window", "soft and organic", "only soft to firm"],
+    ids=["to its base", "to half a metre below the window", "soft and organic", "only soft to firm"],
 )
 def test_very_soft_ground(road, log, dug):
     assert road([*sound(0, 100, 300), Hole(200, log)]).dug == dug
