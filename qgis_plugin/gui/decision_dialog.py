@@ -21,6 +21,7 @@ from .widgets import fault_label, lines_label, plain_label
 if TYPE_CHECKING:
     from .deciding import Deciding
 
+WORKING = "Working out the effect…"
 _BY = "cbr_corridor/decided_by"
 _CHAINAGES = ("at", "from", "to")
 _TRIED = (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)  # The others need a new fit, or move no figure.
@@ -147,6 +148,7 @@ class DecisionDialog(QDialog):
                 entry = self._entry()
                 self.setWindowTitle(self._proposal.name(entry.values))
                 self._deciding.try_out([entry], self._show_effect)
+                self.effect.setText(WORKING)
             except DecisionError:  # It is still being typed.
                 self._deciding.drop_trial(self._show_effect)
 

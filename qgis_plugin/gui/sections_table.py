@@ -29,7 +29,7 @@ from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
 from . import typed
 from .deciding import Deciding
-from .decision_dialog import author_field, signed
+from .decision_dialog import WORKING, author_field, signed
 from .pick import Pick
 from .section_edits import SectionEdits
 from .table import in_two_lines
@@ -216,7 +216,7 @@ class SectionsTable(QgsDockWidget):
         self._enable()
         self._deciding.drop_trial(self._show_trial)
         if edits and edits.changes:
-            self._say("Working out the effect…")
+            self._say(WORKING)
             self._deciding.try_out(edits.entries(), self._show_trial)
         else:
             self._say(f"{wording.totals(edits.corridor)}\n{_HINT}".strip() if edits else "")

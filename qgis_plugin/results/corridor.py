@@ -181,7 +181,15 @@ class Corridor:
 
 
 def open_layer(path: Path, table: str, styled: bool) -> QgsVectorLayer:
-    """One layer of a result. A local grid is left with no CRS, and QGIS does not ask for one."""
+    """One layer of a result. QGIS does not ask for the CRS of one that has none."""
     options = QgsVectorLayer.LayerOptions(styled)
     options.skipCrsValidation = True
-    return QgsVectorLayer(f"{path}|layername={table}", table, "ogr", options)
+    layer = QgsVectorLayer(f"{path}|layername={table}", table, "ogr", options)
+    drop_undefined_crs(layer)
+    return layer
+
+
+def drop_undefined_crs(layer: QgsVectorLayer) -> None:
+    """A file with no CRS holds a placeholder, which QGIS would fail to transform, and say so in red."""
+    if layer.crs().description().startswith("Undefined"):
+        layer.setCrs(QgsCoordinateReferenceSystem())

@@ -13,7 +13,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from .corridor import Corridor, open_layer
+from .corridor import Corridor, drop_undefined_crs, open_layer
 
 _MARK = "cbr_corridor/table"
 _STYLE = "cbr_corridor/style"
@@ -70,6 +70,7 @@ def source_in(layer: QgsVectorLayer, file: Path | str) -> str:
 def read_from(layer: QgsVectorLayer, file: Path) -> None:
     """Point a layer at another copy of the result, which lets go of the last."""
     layer.setDataSource(source_in(layer, file), layer.name(), "ogr", QgsDataProvider.ProviderOptions())
+    drop_undefined_crs(layer)
 
 
 def show_layers(project: QgsProject, corridor: Corridor) -> None:

@@ -95,7 +95,7 @@ def test_the_dialog_and_undo_name_the_length_as_it_was_typed_and_one_replaced_fi
     choose(menu_at(desktop, 100), "Adopt")
     dialog = open_dialog(window)
     fill_in(dialog, "Gravel", to="0+650", cbr="3")
-    wait_until(dialog.effect.text)
+    wait_until(lambda: not dialog.effect.text().startswith("Working"))
     promised = dialog.effect.text()
     dialog.accept()
     settle(dock)

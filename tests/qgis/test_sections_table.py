@@ -161,7 +161,7 @@ def test_an_issue_is_kept_for_good_and_offered_as_the_previous_one(dock, desktop
     assert (kept / "map.html").exists()
 
 
-def test_a_job_needs_no_alignment_and_its_form_stays_put(desktop, window, tmp_path):
+def test_a_job_needs_no_alignment_and_its_form_stays_put(desktop, window, project, tmp_path):
     dock, pits = desktop.dock, tmp_path / "pits.csv"
     pits.write_text("chainage,cbr\n" + "".join(f"{100 * pit},{3 + pit % 5}\n" for pit in range(20)))
     dock.show()
@@ -181,3 +181,4 @@ def test_a_job_needs_no_alignment_and_its_form_stays_put(desktop, window, tmp_pa
     wait_until(is_done)
     assert len(places) == 1 and dock.tabs.currentWidget() is dock.form
     assert "Straight-line diagram" in dock.results_tab.summary.toPlainText()
+    assert not any(each.crs().isValid() for each in (project, *project.mapLayers().values()))

@@ -71,7 +71,7 @@ class Chart:
         names = max(metrics.horizontalAdvance(each) for each in ("Ground", *self.bands.strips))
         axis.left, axis.right = area.left() + min(max(names, 2 * line), 8 * line) + 10, area.right() - 1.6 * line
         painter.fillRect(area, QColor("white"))
-        key = [entry for each in (*plots, self.bands) for entry in each.key()]
+        key = list(dict(entry for each in (*plots, self.bands) for entry in each.key()).items())
         top, bottom = paint_key(painter, key, area.top() + 1, area.right()) + 5, area.bottom() - line - 2
         self.area = QRectF(axis.left, top, axis.width, bottom - top)
         self.bands.area = QRectF(axis.left, bottom - self.bands.height(line), axis.width, self.bands.height(line))

@@ -71,6 +71,7 @@ def decide(name, entry, reason, **fields):
     yield QApplication.activeModalWidget
     dialog, earlier = QApplication.activeModalWidget(), the_desktop().results.corridor
     fill_in(dialog, reason, **fields)
+    yield lambda: not dialog.effect.text().startswith("Working")
     yield from screenshot(f"{name} dialog", dialog)
     QTest.keyClick(dialog.reason, Qt.Key.Key_Return)
     yield pause(0.1)
