@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import works as benchmark
+from benchmarks import yardstick
 from cbr_gis import map_corridor
 from tests.jobs import straight_road
 from tests.works.given_road import TABLE, rates_file
@@ -42,10 +43,8 @@ def test_on_the_a9_proof_testing_builds_far_less_than_the_usual_rule(real_data):
     assert figures["With remedies ÷ the usual rule"] <= 0.6
 
 
-def test_the_provisional_quantity_is_near_the_truth_on_simulated_roads():
-    roads = [benchmark.road(seed) for seed in (0, 3, 6, 9)]
-    maps = [
-        map_corridor(each.samples, each.alignment, treatment=TABLE, proof_tested=True, next_tests=0) for each in roads
-    ]
-    true = sum(map(benchmark.true_volume, maps, roads))
-    assert sum(each.volume_provisional for each in maps) == pytest.approx(true, rel=1 / 3)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_provisional_quantity_is_near_the_truth_on_a_road_long_enough_to_average(seed):
+    road = yardstick.corridor(200, seed)
+    result = map_corridor(road.samples, road.alignment, treatment=TABLE, proof_tested=True, next_tests=0)
+    assert result.volume_provisional == pytest.approx(benchmark.true_volume(result, road), rel=1 / 3)
