@@ -246,7 +246,8 @@ class MapResult:
 
     def _volumes(self) -> str:
         sections, spots, volume = self.design_sections, self.soft_spots, job_units(self.notation).volume
-        untreated = "No treatment table was given, so the sections have no volume." * (not self.treated)
+        untreated = f"No treatment table was given, so the {'other ' * self.treated}sections have no volume."
+        untreated *= bool(sections["thickness"].isna().any())
         if math.isnan(self.volume_design):
             return untreated
         treated = sections["volume"][sections["volume"] > 0]
@@ -257,7 +258,8 @@ class MapResult:
             "at the top of high fill": fill,
         }
         parts = {words: amount for words, amount in parts.items() if amount >= 0.5}
-        detail = ": " + " and ".join(f"{volume.text(amount)} {words}" for words, amount in parts.items())
+        each = [f"{volume.text(amount)} {words}" for words, amount in parts.items()]
+        detail = f": {', '.join(each[:-1])} and {''.join(each[-1:])}"
         if len(parts) < 2:
             detail = ", " + next(iter(parts), "as no section needs treatment")
         low, high = self.quantities[["volume_provisional_low", "volume_provisional_high"]].iloc[-1]
@@ -307,8 +309,10 @@ class MapResult:
                 f"Without treatment, {count(needed, 'section')} would be too weak for the pavement method."
             )
         if (pays := (gain := working["more_saves"] - working["more_costs"]) > 0).any():
+            unit = job_units(self.notation).thickness
+            more = unit.text(unit.size * math.ceil(MORE / unit.size))
             sentences.append(
-                f"On {count(int(pays.sum()), 'section')}, a further {job_units(self.notation).thickness.text(MORE)} of "
+                f"On {count(int(pays.sum()), 'section')}, a further {more} of "
                 f"treatment would save {self.money(gain[pays].sum())} more in pavement than it costs."
             )
         return " ".join(sentences)
@@ -321,13 +325,14 @@ class MapResult:
             return ""
         if tests["cost"].isna().any():
             saving = self.money(tests["saving"].sum())
-            return f"The next {count(len(tests), 'test')} should save {saving}. A pit or a CBR test has no rate."
+            listed = count(len(tests), "test").removeprefix("1 ")
+            return f"The next {listed} should save {saving}. A pit or a CBR test has no rate."
         paying = int(np.r_[0, (tests["saving"] - tests["cost"]).cumsum()].argmax())
         if not paying:
             return "No further test is expected to save what it costs."
         saving, cost = map(self.money, tests[["saving", "cost"]].head(paying).sum())
         rest = "More would not pay." if paying < len(tests) else "More may pay too."
-        return f"The next {count(paying, 'test')} should save {saving}, for a cost of {cost}. {rest}"
+        return f"The next {count(paying, 'test').removeprefix('1 ')} should save {saving}, for a cost of {cost}. {rest}"
 
     @property
     def weak_extent(self) -> str:

@@ -86,7 +86,7 @@ def recommend_tests(
     pit, test = rates.get("pit", np.nan), rates.get("cbr_test", np.nan)
     rows = [
         (each.route, each.strip, each.distance, Test.NEW_PIT.value, "", each.reason, each.gain, each.saving, cost)
-        for each in extents[: number if spec.rates else (number + 1) // 2]
+        for each in extents[: (number + 1) // 2 if stakes is None else number]
         for cost in [pit + test if each.needs_test else pit]
     ]
     if number:
@@ -109,7 +109,7 @@ def recommend_tests(
                 distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
             worth = (
                 choice.gain,
-                choice.saving if spec.rates else np.nan,
+                choice.saving,
                 test + (pit if choice.test == Test.NEW_PIT else 0),
             )
             rows.append(
@@ -123,11 +123,10 @@ def recommend_tests(
                     *worth,
                 )
             )
-    table = (
-        typed_table(rows, _COLUMNS)
-        .sort_values("saving", ascending=False, kind="stable", ignore_index=True)
-        .head(number)
-    )
+    table = typed_table(rows, _COLUMNS)
+    if stakes is None:
+        table["saving"] = np.nan
+    table = table.sort_values("saving", ascending=False, kind="stable", ignore_index=True).head(number)
     table.insert(0, "rank", np.arange(len(table)) + 1)
     return table.round({"gain": 1, "saving": 2})
 

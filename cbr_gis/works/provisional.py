@@ -21,7 +21,7 @@ from cbr_gis.works.specification import FEWEST_STEPS, Specification
 
 RANGE = (0.1, 0.9)
 _TARGET_STEPS = np.r_[FEWEST_STEPS, 8:41:4, 50, 60, 78]  # the thicknesses that weak patches are measured in
-_CERTAIN = 0.003  # a step nearer than this to certain adds its expected share to every simulation
+_CERTAIN = 2e-4  # a step nearer than this to certain adds its expected share to every simulation
 _DRAWS = (40, 1000)
 _EFFORT = 1_000_000  # steps × draws; a long road needs few draws, since its totals vary little
 _CELLS = 1_000_000  # simulated together, to bound memory

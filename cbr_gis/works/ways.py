@@ -164,9 +164,11 @@ class Ways:
         return self.sections["kind"].map(of_kind).to_numpy(float) + rates.get("haul", 0) * lead / 1000
 
     def stakes(self, way: Way) -> Stakes | None:
-        """What each section's cost depends on; None with no rates. Only the model's figures can move."""
+        """What each section's cost depends on; None if no such cost is priced. Only the model's figures can move."""
         spec, needs, built = self.spec, self.needs, way.sections
-        if not spec.rates:
+        rates = spec.rates.of if spec.rates else {}
+        paved = bool(spec.pavement and rates.keys() >= set(spec.pavement.layers))
+        if not (paved or ("capping" in rates and (spec.table or spec.settings.target_cbr))):
             return None
         remedy, tested, count = spec.settings.remedy_factor, spec.settings.proof_tested, len(built)
         follows = self.free if tested else self.undecided & (built["design_cbr"] >= built["model_cbr"]).to_numpy()
@@ -174,7 +176,7 @@ class Ways:
         firm = np.nan_to_num(built["treatment_rate"].to_numpy()[:, None] * np.diff(needs.thickness)) * width
         allowed = np.full(firm.shape[1], min(1 / remedy, 0.99) if tested else cautious)
         stakes = Stakes(needs.cbr[:, :-1], firm * (needs.cbr[:, :-1] > 0), remedy * firm, allowed)
-        if not spec.pavement:
+        if not paved:
             return stakes
 
         # Once weak patches are treated as found, only ground that needs no treatment bears on the pavement.
@@ -186,7 +188,7 @@ class Ways:
             thickness=1000 * thickness.ravel(),
             effective_cbr=effective_cbr(spec.rule, cbr, built[["top_cbr"]], thickness).ravel(),
         )
-        paving = design_pavement(spec.pavement, trials, spec.rates.of).working["pavement_cost"].to_numpy()
+        paving = design_pavement(spec.pavement, trials, rates).working["pavement_cost"].to_numpy()
         steps = np.nan_to_num(-np.diff(paving.reshape(cbr.shape))) / built[["length"]].to_numpy() * follows[:, None]
         more = Stakes(cbr[:, 1:], steps, 0 * steps, np.full(steps.shape[1], cautious))
         return Stakes(*(np.concatenate(parts, axis=-1) for parts in zip(stakes, more, strict=True)))

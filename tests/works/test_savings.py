@@ -53,7 +53,7 @@ def test_with_no_rates_there_is_no_saving(small_map):
 def test_a_pit_goes_where_it_confirms_most_of_a_soft_spot(tmp_path):
     rates = rates_file(tmp_path, PRICES | {"excavation": 6, "disposal": 4, "fill": 10})
     given = {"spots": [(100, 450, 1.5, 150 * 15)], "holes": [0, 200, 700], "next_tests": 1, "rates": rates}
-    test = planned([20], **given).next_tests.iloc[0]
+    test = planned([20], treatment=["5=300"], **given).next_tests.iloc[0]
     assert 350 <= test["distance"] <= 400
     assert test[["saving", "cost"]].tolist() == [150 * 15 * 20, 180]
 
@@ -62,3 +62,11 @@ def test_pits_bound_a_long_section_that_one_result_sets():
     given = {"columns": {"basis": "tests", "model_cbr": 9}, "holes": [1000], "treatment": ["3=600"], "next_tests": 4}
     tests = planned([2], 2000, medians=[20], sd=0.5, parts=(1, 1, 1, 0), **given).next_tests
     assert tests["distance"][:2].tolist() == [500, 1500]
+
+
+def test_capping_with_no_rate_is_not_taken_as_free(tmp_path):
+    given = {"treatment": ["5=300"], "next_tests": 2, "rates": rates_file(tmp_path, {"pit": 180, "cbr_test": 120})}
+    assert (
+        planned([4.5], medians=[8.8], sd=0.5, parts=(1, 1, 1, 0), **given).next_tests["saving"].isna().tolist()
+        == [True] * 2
+    )
