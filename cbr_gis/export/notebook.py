@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from html import escape
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ from cbr_gis.export.columns import Detail
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import schedules
 from cbr_gis.messages import listing
-from cbr_gis.result import Evidence, Unit
+from cbr_gis.result import Evidence, Rank, Unit
 
 if TYPE_CHECKING:
     import folium
@@ -80,19 +81,16 @@ def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None
 
 def _layers(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDataFrame, bool]]:
     """From the bottom up: name, features, and whether it is on at first. Columns not in `_STYLE` are the tooltip."""
-    listed = {}
+    listed, rows = {}, {}
     for schedule in schedules(result):
         if "geometry" in schedule.rows:
             cells = {column.heading: column.cells for column in schedule.shown(Detail.SCREEN)}
             layer = gpd.GeoDataFrame(cells, geometry=schedule.rows["geometry"].to_numpy(), crs=result.alignment.crs)
-            listed[schedule.layer] = layer
-    units = listed["ground_units"]
-    unit_colours = (
-        result.ground_units["unit"].map(palette.UNIT_COLOURS).to_numpy()[: len(units)]
-    )  # none, if all are unknown
-    levels = [palette.LEVEL_COLOURS[level] + "80" for level in result.low_stretches["level"]]
+            listed[schedule.layer], rows[schedule.layer] = layer, schedule.rows
+    units = [palette.UNIT_COLOURS[unit] for unit in rows["ground_units"]["unit"]]
+    levels = [palette.LEVEL_COLOURS[level] + "80" for level in rows["low_stretches"]["level"]]
     return [
-        ("Ground units", units.assign(color=unit_colours, weight=30), False),
+        ("Ground units", listed["ground_units"].assign(color=units, weight=30), False),
         ("Design sections", listed["design_sections"].assign(color=palette.CASING, weight=9), True),
         ("Weak stretches", listed["low_stretches"].assign(color=levels, weight=22), True),
         ("Soft spots", listed["soft_spots"].assign(color=palette.SOFT_SPOT, weight=15), True),
@@ -222,40 +220,33 @@ def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, st
         return layer[(layer["route"] == road.name) & (layer["strip"] == strip)]
 
     labels, (low, high) = long_section.labels(result), long_section.cbr_range(result)
-    _plot_lengths(ax, own(result.profile), own(result.low_stretches), own(result.soft_spots), own(result.ground_units))
+    _plot_lengths(ax, result, own)
     _plot_profile(ax, own(result.profile), own(result.design_sections), low, labels)
     ax.axhline(result.settings.threshold, color=palette.THRESHOLD, linestyle="--", lw=1, label=labels["threshold"])
     _plot_samples(ax, result, road, strip, low)
-    ax.set(
-        xlim=(0, road.length),
-        xlabel="Chainage",
-        yscale="log",
-        ylim=(low / (high / low) ** (1.5 * _UNITS_ROW), high),
-        ylabel=labels["axis"],
-    )
+    foot = low / (high / low) ** (1.5 * _UNITS_ROW)
+    ax.set(xlim=(0, road.length), xlabel="Chainage", yscale="log", ylim=(foot, high), ylabel=labels["axis"])
     _label_axes(ax, result, road)
-    ax.set_title(
-        "\n".join([", ".join(filter(None, [road.name, strip])), *(fill(each, 100) for each in result.warnings)]),
-        size="medium",
-        parse_math=False,
-    )
+    title = [", ".join(filter(None, [road.name, strip])), *(fill(warning, 100) for warning in result.warnings)]
+    ax.set_title("\n".join(title), size="medium", parse_math=False)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
     return ax
 
 
-def _plot_lengths(
-    ax: Axes, steps: pd.DataFrame, stretches: pd.DataFrame, spots: pd.DataFrame, units: pd.DataFrame
-) -> None:
+def _plot_lengths(ax: Axes, result: MapResult, own: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
     def bars(rows: pd.DataFrame, heights: tuple[float, float], label: str, **style: Any) -> None:
         spans = list(zip(rows["distance_from"], rows["distance_to"] - rows["distance_from"], strict=True))
         if spans:
             ax.broken_barh(spans, heights, transform=ax.get_xaxis_transform(), label=label, linewidth=0, **style)
 
+    layers = (result.profile, result.low_stretches, result.design_sections, result.ground_units)
+    steps, stretches, sections, units = map(own, layers)
     gaps = steps[steps["evidence"] == Evidence.UNSAMPLED]
     bars(gaps, (0, 1), palette.UNSAMPLED_LABEL, facecolor="none", edgecolor=palette.UNSAMPLED, hatch="///")
     for level, label in palette.LEVEL_LABELS.items():
         bars(stretches[stretches["level"] == level], (0, 1), label, facecolor=palette.LEVEL_COLOURS[level], alpha=0.18)
-    bars(spots, (0.97, 0.03), palette.SOFT_SPOT_LABEL, facecolor=palette.SOFT_SPOT)
+    bars(own(result.soft_spots), (0.97, 0.03), palette.SOFT_SPOT_LABEL, facecolor=palette.SOFT_SPOT)
+    bars(sections[sections["caution_rank"] == Rank.ACT], (0.93, 0.03), "Caution to act on", facecolor=palette.THRESHOLD)
     for unit in Unit if (units["unit"] != Unit.UNKNOWN).any() else ():
         bars(units[units["unit"] == unit], (0, _UNITS_ROW), unit.label, facecolor=palette.UNIT_COLOURS[unit], zorder=2)
 

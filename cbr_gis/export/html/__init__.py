@@ -1,6 +1,7 @@
 """map.html: one file that opens on the answer and draws with no network."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
@@ -35,7 +36,7 @@ def write(result: MapResult, path: Path) -> None:
     """Write the page."""
     numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
     samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
-    data = drawing_data(result, samples, numbering) | {
+    data: dict[str, Any] = drawing_data(result, samples, numbering) | {
         "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
         "baseMaps": [each._asdict() for each in maps],
     }

@@ -14,7 +14,7 @@ from cbr_gis.export.html.packing import Packed, differences, floats, integers, p
 from cbr_gis.result import Evidence, MapResult, Rank, Treatment, Unit
 
 MOST_STEPS = 120_000
-_WORST = dict.fromkeys(("cbr_p05", "cbr_p10", "cbr_p50"), np.minimum)
+_WORST: dict[str, np.ufunc] = dict.fromkeys(("cbr_p05", "cbr_p10", "cbr_p50"), np.minimum)
 _WORST |= dict.fromkeys(("cbr_p95", "prob_low", "distance_to"), np.maximum)
 _MOST_VERTICES = 60_000
 _CLOSEST_VERTICES = 4.0  # metres

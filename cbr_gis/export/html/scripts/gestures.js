@@ -5,8 +5,8 @@ const SHORTEST_DRAG = 10; // pixels; less is a click or a tap
 /**
  * A drag marks a length and zooms to it, and two fingers pinch.
  *
- * `on.mark(from, to)` follows a drag, `on.pinch(from, to)` a pinch, `on.zoom(from, to)` ends either, and `on.pick(event)`
- * is a click or tap.
+ * `on.mark(from, to)` follows a drag, `on.pinch(from, to)` a pinch, `on.zoom(from, to)` ends either, and
+ * `on.pick(event)` is a click or tap.
  */
 function watchGestures(section, on) {
   const { canvas } = section,

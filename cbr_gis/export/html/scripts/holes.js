@@ -2,7 +2,7 @@
 
 const MOST_HOLES_LISTED = 50;
 
-/** The rows of `details.governing` for a place or a length, in a list for each hole. Weak holes come first, and pits before probes. */
+/** The rows of `details.governing` for an extent, in a list for each hole: weak holes first, and pits before probes. */
 function governingHoles(extent) {
   const { governing, holes } = details,
     { from, to } = extent,
@@ -121,7 +121,7 @@ class HolePanel {
     Object.assign(this, { panel, onClose });
   }
 
-  /** Show the log of a hole, if it is not -1, and then what governs an extent: a route, `from`, `to` and perhaps a strip. */
+  /** Show a hole's log, unless it is -1, and what governs an extent: a route, `from`, `to` and perhaps a strip. */
   show(extent, hole = -1, back = null) {
     this.panel.hidden = !extent && hole < 0;
     if (this.panel.hidden) return;

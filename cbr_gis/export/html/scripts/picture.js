@@ -184,7 +184,8 @@ class Picture {
     const { metresPerPixel } = this.frame;
     for (const [route, from, to] of this.parts) {
       const jumps = equations(route, from, to);
-      for (const { distance, text } of jumps) this.tick(route, distance, [4, OFFSETS.chainage - 15], text, colours.ink, true);
+      for (const jump of jumps)
+        this.tick(route, jump.distance, [4, OFFSETS.chainage - 15], jump.text, colours.ink, true);
       if (route.length < 40 * metresPerPixel) continue;
       const ends = [0, route.length].filter((end) => end >= from - 0.01 && end <= to + 0.01);
       const marks = ends.map((distance) => ({ distance, text: chainageText(route, distance) }));
@@ -237,7 +238,8 @@ class Picture {
         [mark, label] = [20, 27].map((beyond) => side[i] * (OFFSETS.section + beyond));
       polygon(this.pen, ...this.beside(route, distance[i], mark), 6, 3);
       fill(this.pen, colours.borrow);
-      if (this.state.tab === "borrow_areas") this.tick(route, distance[i], [label, label], name[i], colours.borrow, true);
+      if (this.state.tab === "borrow_areas")
+        this.tick(route, distance[i], [label, label], name[i], colours.borrow, true);
     }
   }
 

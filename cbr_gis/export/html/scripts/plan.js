@@ -139,7 +139,8 @@ class Plan {
     const points = lengths.flatMap(([route, from, to]) => route.line(from, to, (to - from) / 200));
     const bounds = L.latLngBounds(points.map((point) => this.latLng(point))),
       { x, y } = this.map.getSize();
-    this.map.fitBounds(bounds, { padding: [Math.min(70, x / 7), Math.min(OFFSETS.section + 20, y / 5)], animate: false });
+    const padding = [Math.min(70, x / 7), Math.min(OFFSETS.section + 20, y / 5)];
+    this.map.fitBounds(bounds, { padding, animate: false });
     this.fitted = lengths;
   }
 

@@ -36,8 +36,8 @@ function placeText(route, from, to = from) {
 
 /** "" where nothing sets a thickness. */
 function treatmentText({ treatment, thickness }, i) {
-  if (Number.isNaN(thickness[i])) return "";
-  return thickness[i] > 0 ? `${data.treatments[treatment[i]]} ${quantityText(thickness[i], "thickness")}` : "no treatment";
+  if (thickness[i] > 0) return `${data.treatments[treatment[i]]} ${quantityText(thickness[i], "thickness")}`;
+  return thickness[i] === 0 ? "no treatment" : "";
 }
 
 /** Predictions are rounded down, so that 4.96 never reads as 5. */
