@@ -19,7 +19,7 @@ from cbr_gis.result import MapResult, Rank
 MOST_ROWS = 3000
 _ROOM = 60  # digits that fit across a phone
 _LONGEST_WORD = 12  # a longer one may break
-_WANTED = ("treatment", "rate")  # before the other columns that need a screen
+_WANTED = {"treatment": -1, "rate": -1, "unit": 1}  # the order of columns that need a screen; a reason names the unit
 _MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revisions")  # the rest are under "More"
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
@@ -43,7 +43,7 @@ class Table:
     def columns(self) -> list[Column]:
         """The figures that get a column: a phone's, and the most wanted of the rest that fit beside them."""
         short = [column for column in self.schedule.shown(Detail.SCREEN) if not column.remark]
-        ranked = sorted(short, key=lambda column: (column.detail, column.name not in _WANTED))
+        ranked = sorted(short, key=lambda column: (column.detail, _WANTED.get(column.name, 0)))
         fits = np.cumsum([_width(column) for column in ranked]) <= _ROOM
         kept = {column.name for column, room in zip(ranked, fits, strict=True) if room or column.detail == Detail.PHONE}
         return [column for column in short if column.name in kept]

@@ -8,8 +8,18 @@ import pytest
 from playwright.sync_api import expect
 
 import cbr_gis
+from cbr_gis.export import palette
 from cbr_gis.export.html.figures import figures
-from tests.export.page.browsing import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, column, on_map, on_section, open_tab
+from tests.export.page.browsing import (
+    LAPTOP,
+    PHONE,
+    PHONE_ON_ITS_SIDE,
+    colours_on_map,
+    column,
+    on_map,
+    on_section,
+    open_tab,
+)
 from tests.jobs import pits, small_job
 
 
@@ -83,11 +93,14 @@ def test_a_revision_says_what_changed_at_the_top_and_lists_it(show, small_map, t
 
 def test_a_job_by_chainage_alone_is_a_diagram_with_no_geography(show):
     chainage = np.arange(0.0, 20_001, 2000)
-    samples = pd.concat([pits(chainage, np.full(11, 0.3), every=1).assign(route=name) for name in "ABCDE"])
-    page = show(cbr_gis.map_corridor(samples.assign(sample_id=samples["route"] + samples["sample_id"])))
+    samples = pd.concat([pits(chainage, np.full(11, 0.95), every=1).assign(route=name) for name in "ABCDE"])
+    page = show(
+        cbr_gis.map_corridor(samples.assign(sample_id=samples["route"] + samples["sample_id"]), treatment="5=300")
+    )
     expect(page.locator("#line-note")).to_contain_text("Straight-line diagram")
     expect(page.locator("#base-map, .leaflet-control-scale")).to_have_count(0)
     assert np.diff([on_map(page, 0, route)[1] for route in range(5)]).min() > 20  # pixels between the lines
+    assert palette.TREATMENT in colours_on_map(page, 1000, 19_000, down=4.5)  # the design shows on the whole network
     page.get_by_label("Route", exact=True).select_option(label="C")
     assert page.evaluate("plan.picture.parts.map(([route]) => route.name)") == ["C"]
     assert page.evaluate("plan.picture.samples.length") == 11

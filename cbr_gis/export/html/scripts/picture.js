@@ -36,7 +36,7 @@ class Picture {
 
   /** What the reader should know about the picture at this scale. */
   get note() {
-    if (this.crowded) return "Weakest ground shown; zoom in for the design and samples";
+    if (this.crowded) return "Weakest ground shown; zoom in for sections and samples";
     if (!this.inRows) return "";
     return `Weakest ground shown; ${this.samples.length ? "samples beside the road" : "zoom in for samples"}`;
   }
@@ -44,6 +44,7 @@ class Picture {
   paint(pen) {
     Object.assign(this, { pen, labels: new Labels(pen) });
     this.paintSelection();
+    if (this.crowded) for (const part of this.stripParts) this.paintWorks(...part, 0, 12);
     this.paintRoads();
     if (routes.length > 1) this.paintNames();
     if (!this.crowded) {
@@ -200,26 +201,38 @@ class Picture {
     const [shortest, offset] = this.crowded ? [this.parts.length > 30 ? 80 : 0, 3] : [0, OFFSETS.chainage - 17];
     for (const [route, from, to] of this.parts) {
       if (to - from < shortest * this.frame.metresPerPixel) continue;
-      this.tick(route, (from + to) / 2, [offset, offset], route.name, colours.accent, true);
+      if (data.straight && this.crowded)
+        this.labels.add(route.name, this.beside(route, to, 0), [1, 0], colours.accent, true);
+      else this.tick(route, (from + to) / 2, [offset, offset], route.name, colours.accent, true);
     }
   }
 
+  /** A band for the treated sections, edged in red where a caution must be acted on. */
+  paintWorks({ route, sections }, from, to, offset, width) {
+    const lines = { urgent: [], treated: [] };
+    eachLength(sections, from, to, (start, end, i) => {
+      const line = this.frame.line(route, start, end, offset);
+      if (sections.urgent[i]) lines.urgent.push(line);
+      if (sections.thickness[i] > 0) lines.treated.push(line);
+    });
+    strokeLines(this.pen, lines.urgent, colours.threshold, width + 4);
+    strokeLines(this.pen, lines.urgent, "#fff", width);
+    strokeLines(this.pen, lines.treated, colours.treatment, width);
+  }
+
   /** A bracket for each section. The longest in sight is labelled first, and names the strip; then the weakest. */
-  paintSections({ route, number, name, sections }, from, to) {
-    const { pen, frame } = this,
+  paintSections(strip, from, to) {
+    const { frame } = this,
+      { route, number, name, sections } = strip,
       out = OFFSETS.section + BETWEEN_STRIPS * Math.floor(Math.abs(across(number))),
       at = (...offsets) => offsets.map((offset) => (out + offset) * sideOf(number)),
       [first, last] = frame.inSight(route) ?? [from, to],
       seen = [];
+    this.paintWorks(strip, from, to, this.fromCentre(...at(0)), 7);
+    strokeLines(this.pen, [frame.line(route, from, to, this.fromCentre(...at(0)))], colours.design, 1);
     eachLength(sections, from, to, (start, end, i) => {
-      const bracket = [frame.line(route, start, end, this.fromCentre(...at(0)))],
-        ends = [start, end].map((distance) => clamp(distance, first, last)),
-        pixels = (ends[1] - ends[0]) / frame.metresPerPixel;
-      if (sections.urgent[i]) strokeLines(pen, bracket, colours.threshold, 11);
-      if (sections.urgent[i] || sections.thickness[i] > 0)
-        strokeLines(pen, bracket, sections.thickness[i] > 0 ? colours.treatment : "#fff", 7);
-      strokeLines(pen, bracket, colours.design, 1);
-      seen.push({ start, end, i, pixels, middle: (ends[0] + ends[1]) / 2 });
+      const [near, far] = [start, end].map((distance) => clamp(distance, first, last));
+      seen.push({ start, end, i, pixels: (far - near) / frame.metresPerPixel, middle: (near + far) / 2 });
     });
     const [longest, ...others] = seen.sort((a, b) => b.pixels - a.pixels),
       weakest = others.filter(({ pixels }) => pixels >= 4).sort((a, b) => sections.cbr[a.i] - sections.cbr[b.i]);
