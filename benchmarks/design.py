@@ -9,7 +9,7 @@ import cbr_gis
 from benchmarks import corridors, layered, yardstick
 from benchmarks.accuracy import LENGTHS
 from benchmarks.corridors import STATION, Corridor
-from benchmarks.scoring import THRESHOLD, against, design_at
+from benchmarks.scoring import against, design_at
 
 NEW_TESTS = 20
 
