@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Unit, job_units
-from cbr_gis.result import MapResult, Origin
+from cbr_gis.result import ITEM_LABELS, MapResult, Origin
 
 NO_NUMBER = "–"
 
@@ -136,6 +136,10 @@ class Columns:
         currency = self.result.settings.currency
         return self.number(name, heading + f" ({currency})" * bool(currency), pattern, **options)
 
+    def item(self, **options: Any) -> Column:
+        """The items of a bill."""
+        return Column("item", "Item", list(map(item_label, self.rows["item"])), **options)
+
     def rate(self) -> Column:
         """Rates, with enough decimals for the amounts to be checked."""
         finer = (self.rows["rate"] - self.rows["rate"].round(2)).abs() > 1e-6
@@ -196,6 +200,11 @@ class Columns:
             Column(name, heading, list(values), pattern, detail=Detail.WORKBOOK)
             for name, heading, values in zip("xy", headings, (x, y), strict=True)
         ]
+
+
+def item_label(item: str) -> str:
+    """An item of the bill in words. A layer of the office's catalogue has only its name."""
+    return ITEM_LABELS.get(item) or item.replace("_", " ").capitalize()
 
 
 def filled(*columns: Column) -> list[Column]:

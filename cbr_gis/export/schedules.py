@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.export import palette
-from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled
-from cbr_gis.result import ITEM_LABELS, WORKING, BillBasis, MapResult, Rank, Treatment, Unit
+from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled, item_label
+from cbr_gis.result import WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
@@ -104,7 +104,7 @@ def _bill(result: MapResult) -> Schedule:
     prices = [of.rate(), of.money("amount", "Amount", ",.2f", detail=PHONE, issued=True)]
     columns = [
         *of.place(),
-        of.words("item", "Item", ITEM_LABELS, detail=PHONE, issued=True),
+        of.item(detail=PHONE, issued=True),
         of.text("basis", "Basis", detail=PHONE),
         of.text("unit", "Unit", detail=PHONE),
         of.number("quantity", "Quantity", ",.1f", detail=PHONE, issued=True),
@@ -240,7 +240,7 @@ def _pavement(result: MapResult) -> Schedule:
     layers = result.pavement.pivot(index=key, columns="layer", values="thickness")
     layers = layers.reindex(columns=_top_down(result.pavement, key)).fillna(0)
     layers = layers.reindex(pd.MultiIndex.from_frame(rows[key])).set_axis(rows.index)
-    names = {f"layer_{at}": ITEM_LABELS.get(name, name) for at, name in enumerate(layers)}
+    names = {f"layer_{at}": item_label(name) for at, name in enumerate(layers)}
     of = Columns(result, rows.join(layers.set_axis(names, axis=1)).assign(total=layers.sum(axis=1, min_count=1)))
     unit = of.units.thickness
     columns = [
@@ -411,7 +411,7 @@ def _haulage(result: MapResult) -> Schedule:
     of = Columns(result, rows)
     columns = [
         *of.limits(),
-        of.words("item", "Item", ITEM_LABELS),
+        of.item(),
         of.text("basis", "Basis"),
         of.words("borrow_area", "Borrow area", {"": "no source"}, detail=PHONE, issued=True),
         of.quantity("volume", "Volume", of.units.volume, detail=PHONE),

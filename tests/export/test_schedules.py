@@ -31,16 +31,16 @@ def test_both_totals_stand_side_by_side(demo_map):
 def test_pavement_layers_go_from_the_top_down_whichever_a_section_lacks(demo_map):
     working = demo_map.pavement_working[:3].assign(refused=["", "", "Too weak"])
     layers = working.iloc[[0, 0, 1, 1, 1]].assign(
-        layer=["asphalt", "sub_base", "asphalt", "lean mix", "sub_base"], thickness=[40.0, 200, 50, 150, 100]
+        layer=["asphalt", "sub_base", "asphalt", "lean_mix", "sub_base"], thickness=[40.0, 200, 50, 150, 100]
     )
     cells = table(replace(demo_map, pavement=layers, pavement_working=working), "pavement")
     assert {heading: each for heading, each in cells.items() if heading.endswith("(mm)")} == {
-        "asphalt (mm)": ["40", "50", "–"],
-        "lean mix (mm)": ["0", "150", "–"],
+        "Asphalt (mm)": ["40", "50", "–"],
+        "Lean mix (mm)": ["0", "150", "–"],
         "Sub-base (mm)": ["200", "100", "–"],
         "All layers (mm)": ["240", "300", "–"],
     }
-    assert list(cells).index("lean mix (mm)") < list(cells).index("Sub-base (mm)")
+    assert list(cells).index("Lean mix (mm)") < list(cells).index("Sub-base (mm)")
 
 
 def test_feet_go_with_stations_in_feet(map_in_feet):

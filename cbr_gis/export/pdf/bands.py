@@ -43,7 +43,7 @@ def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
         (True, "Design section", "", 11, _sections),
         (sheet.job.treated, "Treatment", "", 10, _treatment),
         (len(result.pavement_working), "Pavement", "", 7, _pavement),
-        (len(strip.soft_spots), "Soft spots", "", 6.5, _soft_spots),
+        (len(strip.soft_spots), "Soft spots", "dig out and replace", 6.5, _soft_spots),
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),
         ("chance" in sheet.job.extras, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
         (

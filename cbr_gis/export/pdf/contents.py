@@ -13,12 +13,13 @@ import pandas as pd
 
 from cbr_gis.chainage.units import Units, job_units
 from cbr_gis.export import palette
+from cbr_gis.export.columns import item_label
 from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import Schedule, schedule
-from cbr_gis.result import ITEM_LABELS, Evidence, MapResult, Origin, Test
+from cbr_gis.result import Evidence, MapResult, Origin, Test
 from cbr_gis.samples.schema import Status
 
 
@@ -185,7 +186,7 @@ def _layers(result: MapResult) -> list[list[tuple[str, float]]]:
     """The name and thickness of each section's pavement layers, from the top down."""
     key, layers = ["route", "strip", "section"], defaultdict(list)
     for *section, name, thickness in result.pavement[[*key, "layer", "thickness"]].to_numpy().tolist():
-        layers[*section].append((ITEM_LABELS.get(name, name), thickness))
+        layers[*section].append((item_label(name), thickness))
     return [layers[*section] for section in result.design_sections[key].to_numpy().tolist()]
 
 

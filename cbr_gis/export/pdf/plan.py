@@ -82,7 +82,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
 
     page.lines(13, box.top, ["Plan" if sheet.job.has_plan else "Straight line"], HEADING)
     if sheet.job.has_plan:
-        north_arrow(page, 23, box.top + 13, view, result)
+        north_arrow(page, 23, box.top + 12, view, result)
     scale_bar(page, 13, box.bottom - 2.5, 19, view.scale, sheet.job.units)
     room = Box(ROAD_LEFT - 7, box.top, ROAD_RIGHT + 7, box.bottom)
     holes, points = _shown(sheet.holes[sheet.holes["priority"] != Priority.PROBE], view, room)

@@ -15,14 +15,15 @@ from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import draw_plan
 from cbr_gis.messages import count
 
-_TOP, _GAP, _CHAINAGES, _MARGIN, _PLAN = 22.0, 1.3, 4.5, 20.0, 26.0
+_TOP, _GAP, _CHAINAGES, _MARGIN, _PLAN = 22.0, 1.3, 4.5, 20.0, 27.5
 _PANEL = STRONG._replace(size=7, colour=palette.ACCENT)
 
 
 def draw_strip_sheet(page: Page, sheet: Sheet) -> str:
     """Draw the sheet, and return its scales for the title block."""
     scales = {"Along": sheet.extent.scale}
-    bands, plan_stretch = _bands(sheet, scales), 3 * sheet.job.has_plan
+    bands = _bands(sheet, scales)
+    plan_stretch = 3 * (sheet.job.has_plan and _spare(bands) > 0)
     spare = _spare(bands) / (plan_stretch + sum(band.stretch for band in bands))
     plan = Box(ROAD_LEFT, _TOP, sheet.extent.right, _TOP + _PLAN + plan_stretch * spare)
     if (plan_scale := draw_plan(page, plan, sheet)) != sheet.extent.scale:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from cbr_gis.export.columns import Column, Columns, filled
-from cbr_gis.result import ITEM_LABELS, MapResult
+from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.settings import DEFAULTS, OPTIONS, STUDY, flag
 
@@ -73,7 +73,7 @@ def rate_columns(result: MapResult) -> list[Column]:
         [result.rates, pd.DataFrame([{"item": "Remedy factor", "unit": "×", "rate": result.settings.remedy_factor}])]
     )
     of = Columns(result, rows)
-    return [of.words("item", "Item", ITEM_LABELS), of.text("unit", "Unit"), of.rate()]
+    return [of.item(), of.text("unit", "Unit"), of.rate()]
 
 
 def setting_columns(result: MapResult) -> list[Column]:
