@@ -47,7 +47,7 @@ def layers_by_strip(
     if not any(parts):
         return None
     whole = Factor(LAYER, (float(np.mean(window)),), np.zeros(len(depth), int), np.eye(1))
-    codes, levels, names = np.full(len(depth), -1), [], []
+    codes, levels, names = np.full(len(depth), -1), list[float](), list[str]()
     for name, rows, part in zip(strip.levels, own, (each or whole for each in parts), strict=True):
         codes[rows & (part.codes >= 0)] = len(levels) + part.codes[rows & (part.codes >= 0)]
         levels, names = [*levels, *part.levels], [*names, *[name] * len(part.levels)]

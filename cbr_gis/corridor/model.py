@@ -35,8 +35,8 @@ class Query:
     strip: str = ""
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Query":
-        per_row = (each[rows] for each in (self.position, self.trend, self.unit, self.fading))
-        return Query(*per_row, {name: each[rows] for name, each in self.levels.items()}, self.strip)
+        levels = {name: each[rows] for name, each in self.levels.items()}
+        return Query(self.position[rows], self.trend[rows], self.unit[rows], self.fading[rows], levels, self.strip)
 
     def nowhere(self) -> "Query":
         """The same, far from any pit."""

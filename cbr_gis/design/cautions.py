@@ -15,7 +15,8 @@ from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.decisions import Decisions, Outcome
-from cbr_gis.design.sections import Basis, Sections
+from cbr_gis.design.figures import Basis
+from cbr_gis.design.sections import Sections
 from cbr_gis.ground.findings import few, named
 from cbr_gis.ground.hazards import Hazard
 from cbr_gis.ground.runs import holding, typed_table

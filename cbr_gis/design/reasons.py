@@ -10,8 +10,9 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import WORTHWHILE
+from cbr_gis.design.figures import Basis
 from cbr_gis.design.section_tests import SHORT_OF_TESTS, SectionTests, enough_tests, share_of_weakest
-from cbr_gis.design.sections import Basis, Sections
+from cbr_gis.design.sections import Sections
 from cbr_gis.ground.extents import REACH
 from cbr_gis.ground.findings import few, named
 from cbr_gis.ground.runs import rows_between

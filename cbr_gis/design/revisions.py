@@ -16,8 +16,9 @@ from cbr_gis.alignment import Route
 from cbr_gis.chainage import round_interval
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.comparison import Line, Tables, renamed
+from cbr_gis.design.figures import Basis
 from cbr_gis.design.limits import SAME_PLACE
-from cbr_gis.design.sections import Basis, Held
+from cbr_gis.design.sections import Held
 from cbr_gis.errors import InputError
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.io.result_file import TESTS, Previous, as_stored

@@ -1,8 +1,8 @@
 """What each section's own tests give, with no model behind them."""
 
 import math
-from collections import namedtuple
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from cbr_gis.samples.kinds import has_cbr, result_text
 
 SHORT_OF_TESTS = 0.03
 """About how far the lowest of eight results lies above the lowest of nine."""
-_Row = namedtuple("_Row", [*NAMED_BY, "predicted"])  # type: ignore[misc]
 
 
 class SectionTests(NamedTuple):
@@ -84,7 +83,7 @@ def sample_evidence(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFra
     """What the sections ask of each sample, and a last blank row for findings that are not samples."""
     result = result_text(samples, kind)
     other_effort = (result != "") & ~samples["compaction"].isin(["", effort]) & bool(effort)
-    columns = {
+    columns: dict[str, tuple[pd.Series, Any]] = {
         "layer": (samples["layer"], ""),
         "test": (samples[f"cbr_{kind}"].fillna(0), 0.0),
         "below": (samples[f"cbr_{kind}_bound"] == "<", False),
@@ -161,12 +160,10 @@ def _weaker(
     if not tenths_down(np.fmin.reduce(values, axis=None, initial=np.inf)) < lowest:
         return lowest, ""
     source, row = np.unravel_index(np.nanargmin(values), values.shape)
-    finding = _Row._make(column[name][rows[row]] for name in _Row._fields)
-    kind, shown = (
-        ("result", "log", "index tests")[source],
-        finding._replace(predicted=np.nan) if source == 1 else finding,
-    )
-    return float(values[source, row]), f"the {kind} of {named(shown, units)}"
+    finding = SimpleNamespace(**{name: column[name][rows[row]] for name in NAMED_BY})
+    kind = ("result", "log", "index tests")[source]
+    finding.predicted = np.nan if kind == "log" else values[2, row]
+    return float(values[source, row]), f"the {kind} of {named(finding, units)}"
 
 
 def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:

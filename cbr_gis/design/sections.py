@@ -1,48 +1,28 @@
-"""The design sections of one route and strip: their limits and design CBR."""
+"""The design sections as issued: those found, with the engineer's decisions and the last issue laid over them."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.boundaries import (
-    STRONG_CBR,
-    contacts,
     covering,
     move_boundaries,
     overlay,
-    response,
-    uniform_lengths,
-    with_ends,
 )
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import cumulative_difference
 from cbr_gis.design.decisions import Decision, Outcome
-from cbr_gis.design.design_cbr import Pocket, SectionGround, logged_weak, weak_pockets
+from cbr_gis.design.figures import Basis, Figures, FoundSections
 from cbr_gis.design.limits import SAME_PLACE
-from cbr_gis.design.rules import HIGHEST_CBR
-from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
-from cbr_gis.ground.runs import changes, middles, touched
+from cbr_gis.design.section_tests import SectionTests
 from cbr_gis.ground.site import StripGround
-from cbr_gis.ground.soils import UNITS, Unit
+from cbr_gis.ground.soils import UNITS
 from cbr_gis.io.decisions_file import Kind
-from cbr_gis.locate.formation import Earthworks
 
-_WHOLLY = 0.99
-
-
-class Basis(StrEnum):
-    """What sets a section's design CBR."""
-
-    MODEL = "model"
-    TESTS = "tests"
-    PRESUMED = "presumed"
-    FILL = "fill"
-    ADOPTED = "adopted"
+_FEWEST_FOR_A_MEAN = 3
 
 
 class Held(NamedTuple):
@@ -58,21 +38,6 @@ class Held(NamedTuple):
     thickness: float
     basis: str
     reason: str
-
-
-class Figures(NamedTuple):
-    """The design CBR of each section between `bounds`, and what stands behind it."""
-
-    bounds: np.ndarray
-    design: np.ndarray
-    basis: np.ndarray
-    model: np.ndarray
-    tests: list[SectionTests]
-    ground: SectionGround
-    pocket: list[Pocket | None]
-    """The weakest pocket in each."""
-    part_of: np.ndarray
-    """(sections, 2): the uniform length whose figure each takes, where a pocket has cut it in pieces; else NaN."""
 
 
 class Sections(NamedTuple):
@@ -93,7 +58,7 @@ def design_sections(
 
     `evidence` is the strip's `design_evidence`.
     """
-    found = _Found(profile, ground.found, evidence, brief)
+    found = FoundSections(profile, ground.found, evidence, brief)
     moves, adoptions, treated = (
         brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
     )
@@ -103,14 +68,10 @@ def design_sections(
     bounds = overlay(moved, [(each.start, each.end) for each in treated], kept)
     kept += [end for each in treated for end in (each.start, each.end)]
     afresh = overlay(bounds, spans, kept)
-    bounds = found.holding(afresh, held, [*kept, *np.ravel(spans)]) if held else afresh
+    bounds = _holding(found, afresh, held, [*kept, *np.ravel(spans)]) if held else afresh
     figures, adopted = found.figures(bounds), covering(bounds, spans)
     design, basis, stated = figures.design.copy(), figures.basis.copy(), [""] * len(adopted)
-    tested = [each.measured_mean if each.tests >= 3 else np.nan for each in figures.tests]
-    mean = np.maximum(np.fmin(figures.ground.mean(np.exp(profile.remaining.log_mean)), tested).round(1), design)
-    # One result or a description is all that is known of such a section, so it is the mean too.
-    alone = [bool(each and each.cause and each.cbr == cbr) for each, cbr in zip(figures.pocket, design, strict=True)]
-    mean = np.where((basis == Basis.FILL) | (basis == Basis.PRESUMED) | alone, design, mean)
+    mean = _mean_cbr(figures, profile)
     is_held, (thickness, review) = np.zeros(len(design), bool), np.full((2, len(design)), np.nan)
     where, unheld = [""] * len(design), found.figures(afresh) if held else figures
     for at, old in _unchanged(bounds, held):
@@ -122,7 +83,7 @@ def design_sections(
             design[at], basis[at], stated[at] = old.design_cbr, old.basis, old.reason
         is_held[at], thickness[at] = True, old.thickness
         mean[at] = np.nan_to_num(old.mean_cbr, nan=max(mean[at], old.design_cbr))
-    for at in np.flatnonzero(adopted >= 0):
+    for at in np.flatnonzero(adopted >= 0).tolist():
         entry = adoptions[adopted[at]].entry
         design[at], mean[at], basis[at], stated[at] = entry.cbr, entry.cbr, Basis.ADOPTED, f"Adopted: {entry.reason}"
     if adoptions:
@@ -131,15 +92,14 @@ def design_sections(
 
     rule, tests = brief.rule, SectionTests._make(zip(*figures.tests, strict=True))
     measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results", "samples")
+    shares = [figures.ground.mean(profile.unit == each).round(6) for each in UNITS]
     table = pd.DataFrame(
         {
             "section": np.arange(1, len(bounds)),
             "distance_from": bounds[:-1],
             "distance_to": bounds[1:],
             "length": np.diff(bounds),
-            "unit": UNITS[
-                np.argmax([figures.ground.mean(profile.unit == each).round(6) for each in UNITS], axis=0)
-            ].astype(str),
+            "unit": UNITS[np.argmax(shares, axis=0)].astype(str),
             "design_cbr": design,
             "basis": basis.astype(str),
             "model_cbr": figures.model,
@@ -160,99 +120,25 @@ def design_sections(
     return Sections(table, figures, stated, outcomes, cumulative_difference(profile.edges, found.level)[1:])
 
 
-class _Found:
-    """The sections that the ground and the profile give, before any decision."""
+def _holding(found: FoundSections, bounds: np.ndarray, held: list[Held], decided: list[float]) -> np.ndarray:
+    """The boundaries with the `held` sections laid over them.
 
-    def __init__(
-        self, profile: RouteProfile, found: pd.DataFrame, evidence: dict[str, np.ndarray], brief: Brief
-    ) -> None:
-        self.profile, self.evidence, self.brief = profile, evidence, brief
-        settings, edges = brief.settings, profile.edges
-        self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
-        apart = logged_weak(profile) | self.rock
-        self.level = response(profile, apart, brief.rule.share)
-        given = brief.boundaries.get(profile.route.name)
-        if given is None:
-            fixed = contacts(profile, settings, brief.notation)
-            bounds = uniform_lengths(profile, self.level, fixed, evidence["distance"], settings, brief.notation)
-        else:
-            bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
-        ground = SectionGround(profile, bounds)
-        around = ground.design_cbr(brief.rule, apart)[np.searchsorted(bounds[1:-1], middles(edges))]
-        self.pockets = weak_pockets(profile, found, around, brief.rule, settings.min_stretch)
-        in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
-        model = ground.design_cbr(brief.rule, (in_pocket & (given is None)) | self.rock)
-        differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
-        self.uniform, self.model = bounds[differs], model[differs[:-1]]
-        self.carved = self.uniform if given is not None else self._carved()
-        self.soft_bounds = np.setdiff1d(self.uniform, fixed)
+    One that only the model put there gives way to a held limit nearby, and so leaves no sliver.
+    """
+    limits, reach = np.unique([each[:2] for each in held]), found.brief.settings.min_section / 2
+    near = np.searchsorted(limits, bounds - reach, side="right") < np.searchsorted(limits, bounds + reach)
+    yields = near & np.isin(bounds, found.modelled) & ~np.isin(bounds, decided)
+    return overlay(bounds[~yields], [each[:2] for each in held], decided)
 
-    def holding(self, bounds: np.ndarray, held: list[Held], decided: list[float]) -> np.ndarray:
-        """The boundaries with the `held` sections laid over them.
 
-        One that only the model put there gives way to a held limit nearby, and so leaves no sliver.
-        """
-        limits = np.unique([each[:2] for each in held])
-        reach = self.brief.settings.min_section / 2
-        near = np.searchsorted(limits, bounds - reach, side="right") < np.searchsorted(limits, bounds + reach)
-        yields = near & np.isin(bounds, self.soft_bounds) & ~np.isin(bounds, decided)
-        return overlay(bounds[~yields], [each[:2] for each in held], decided)
-
-    def _carved(self) -> np.ndarray:
-        """The uniform lengths, with each pocket made a section."""
-        spans = [each[:2] for each in self.pockets]
-        bounds = overlay(self.uniform, spans, [])
-        # A sliver between a pocket and a boundary goes with the pocket.
-        weak = covering(bounds, spans) >= 0
-        sliver = ~weak & (np.diff(bounds) < self.brief.settings.min_stretch - 1e-6)
-        sliver &= SectionGround(self.profile, bounds).mean(self.on_fill) < _WHOLLY
-        return bounds[~np.r_[False, (weak[:-1] & sliver[1:]) | (sliver[:-1] & weak[1:]), False]]
-
-    def figures(self, bounds: np.ndarray) -> Figures:
-        """Of the sections between any boundaries."""
-        brief, ground, rule = self.brief, SectionGround(self.profile, bounds), self.brief.rule
-        pocket, share = self._pockets_in(bounds)
-        # What is left of a uniform length beside its pockets keeps the figure of the whole.
-        piece, whole = (np.searchsorted(each[1:-1], middles(bounds)) for each in (self.carved, self.uniform))
-        as_found = np.isclose(self.carved[[piece, piece + 1]], [bounds[:-1], bounds[1:]], rtol=0).all(axis=0)
-        as_found &= share <= 1 - rule.share
-        model = self.model[whole] if as_found.all() else np.where(as_found, self.model[whole], ground.design_cbr(rule))
-        ends = self.uniform[[whole, whole + 1]].T
-        part_of = np.where((as_found & (np.diff(ends).ravel() > np.diff(bounds) + SAME_PLACE))[:, None], ends, np.nan)
-
-        tests = section_tests(self.evidence, bounds, rule, job_units(brief.notation))
-        rock = ground.mean(self.rock) >= _WHOLLY
-        model = np.where(rock, np.minimum(model, STRONG_CBR), model)
-        least = [least_design(each, rule) for each in tests]
-        least = np.where(ground.mean(self.profile.gap) > 1 - rule.share, 0, least)
-        design, by_tests = np.maximum(model, least), least > model
-        weakest = np.array([each.cbr if each else np.inf for each in pocket])
-        governs = (share > 1 - rule.share) & (weakest < design)
-        design = np.where(governs, weakest, design)
-        by_tests = np.where(governs, [bool(each and each.cause) for each in pocket], by_tests)
-        if brief.settings.design_from != "model":
-            # An upper bound can only lower the figure.
-            measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
-            taken = ((at_most > 0) & (at_most < design)) | (
-                ~np.isnan(measured) & (brief.settings.design_from == "tests")
-            )
-            design, by_tests = np.where(taken, at_most, design), by_tests | taken
-
-        fill = ground.mean(self.on_fill) >= _WHOLLY
-        presumed = rock & np.array([not each.tests for each in tests])
-        basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
-        design = np.minimum(np.where(fill, brief.settings.fill_cbr or brief.suitable_cbr, design), HIGHEST_CBR)
-        return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of)
-
-    def _pockets_in(self, bounds: np.ndarray) -> tuple[list[Pocket | None], np.ndarray]:
-        """The weakest pocket in each section, and the share of the section that pockets take."""
-        weakest: list[Pocket | None] = [None] * (len(bounds) - 1)
-        length = np.zeros(len(weakest))
-        for each in sorted(self.pockets, key=lambda pocket: -pocket.cbr):
-            first, last = np.searchsorted(bounds[1:-1], [each.start + SAME_PLACE, each.end - SAME_PLACE])
-            length[first : last + 1] += np.diff(bounds[first : last + 2].clip(each.start, each.end))
-            weakest[first : last + 1] = [each] * (last + 1 - first)
-        return weakest, length / np.diff(bounds)
+def _mean_cbr(figures: Figures, profile: RouteProfile) -> np.ndarray:
+    """The mean of the medians along each section, unless its tests' mean is lower, or one value is all that is known."""
+    tested = [each.measured_mean if each.tests >= _FEWEST_FOR_A_MEAN else np.nan for each in figures.tests]
+    mean = np.fmin(figures.ground.mean(np.exp(profile.remaining.log_mean)), tested).round(1)
+    pockets = zip(figures.pocket, figures.design, strict=True)
+    one_result = [bool(each and each.cause and each.cbr == cbr) for each, cbr in pockets]
+    alone = (figures.basis == Basis.FILL) | (figures.basis == Basis.PRESUMED) | one_result
+    return np.where(alone, figures.design, np.maximum(mean, figures.design))
 
 
 def _unchanged(bounds: np.ndarray, held: list[Held]) -> list[tuple[int, Held]]:

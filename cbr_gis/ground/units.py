@@ -12,8 +12,8 @@ from cbr_gis.ground.soils import DUG_OUT, ORDER, UNITS, Unit
 from cbr_gis.messages import count
 
 _ROCK, _UNKNOWN = ORDER[Unit.ROCK], ORDER[Unit.UNKNOWN]
-_TYPES = dict.fromkeys(("distance_from", "distance_to", "length"), float) | {"unit": str, "geology": str}
-_TYPES |= {"holes": int, "tests": int, "reason": str}
+_TYPES: dict[str, type] = dict.fromkeys(("distance_from", "distance_to", "length"), float)
+_TYPES |= {"unit": str, "geology": str, "holes": int, "tests": int, "reason": str}
 
 
 def governing_layers(found: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbr_gis.corridor.line import distance_to_nearest
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.sections import Basis
+from cbr_gis.design.figures import Basis
 from cbr_gis.ground.extents import REACH
 from cbr_gis.works.bill import SOFT_SPOT_ITEMS
 from cbr_gis.works.specification import Specification

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.decisions import Decision, Decisions
-from cbr_gis.design.sections import Basis
+from cbr_gis.design.figures import Basis
 from cbr_gis.ground.runs import middles
 from cbr_gis.ground.soils import Unit
 from cbr_gis.io.decisions_file import Kind

@@ -9,7 +9,7 @@ import pandas as pd
 from cbr_gis.chainage.units import job_units
 from cbr_gis.design.cautions import Rank
 from cbr_gis.design.decisions import Decision
-from cbr_gis.design.sections import Basis
+from cbr_gis.design.figures import Basis
 from cbr_gis.ground.runs import typed_table
 from cbr_gis.messages import listing
 from cbr_gis.samples.holes import name_key

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cbr_gis.design.figures import Basis
 from cbr_gis.design.rules import HIGHEST_CBR
-from cbr_gis.design.sections import Basis
 from cbr_gis.samples.holes import name_key
 from cbr_gis.works.borrow import LAST_RESORT, BorrowAreas
 from cbr_gis.works.pavement import effective_cbr, thickness_for_cbr

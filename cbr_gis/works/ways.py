@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.sections import Basis
+from cbr_gis.design.figures import Basis
 from cbr_gis.ground.soils import Unit
 from cbr_gis.works.bill import ITEMS_OF, BillBasis, Volumes, draw_up, measure, with_range
 from cbr_gis.works.pavement import Pavement, design_pavement, effective_cbr
