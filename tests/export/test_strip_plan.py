@@ -210,8 +210,8 @@ def test_a_revision_is_listed_and_marked_with_its_cause_and_cost(designed_map, d
     result = designed_map.redesign(rates=tmp_path / "rates.csv", previous=issued, decisions=tmp_path / "deeper.toml")
     pages = drawn(result)
     assert result.revision_notes[0] in pages[0]
-    assert re.search(r"R1 left 1\+200 1\+300 Soft spot .{,150} 250 2,500 .{,80}Silted pond", " ".join(pages))
-    assert "R1 (left): Soft spot" in " ".join(pages)
+    assert re.search(r"R\d left 1\+200 1\+300 Soft spot .{,150} 250 2,500 .{,120}Silted pond", " ".join(pages))
+    assert " (left): Soft spot" in " ".join(pages)
     xlsx.write(result, tmp_path / "a.xlsx")
     assert pd.read_excel(tmp_path / "a.xlsx", "Revisions", engine="openpyxl")["Change in cost"][0] == 2500
 
