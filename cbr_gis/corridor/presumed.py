@@ -21,8 +21,11 @@ def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> 
     rock = ground.units[ground.units["unit"] == Unit.ROCK]
     if rock.empty:
         return soil
+    # A hole with no test counts as sound rock, so that one weak test does not stand for all of them.
+    found = ground.found[(ground.found["unit"] == Unit.ROCK) & ground.found["in_window"] & ground.found["own"]]
+    holes = found.sort_values("cbr").drop_duplicates("hole_id").fillna({"cbr": PRESUMED_CBR[Unit.ROCK]})
     row = holding(rock, middles(edges))
-    level, here = _levels(rock, ground.found[ground.found["unit"] == Unit.ROCK])[row, None], row[:, None] >= 0
+    level, here = _levels(rock, holes)[row, None], row[:, None] >= 0
     return CbrDistribution(soil.weights, np.where(here, level, soil.means), np.where(here, PRESUMED_SD, soil.sds))
 
 
@@ -45,7 +48,7 @@ def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.n
 
 def _levels(lengths: pd.DataFrame, found: pd.DataFrame) -> np.ndarray:
     """The mean ln CBR of the results `found` in each length, or else what is presumed of its unit."""
-    tests = found[found["lowest"].notna() & found["in_window"] & found["own"]]
+    tests = found[found["cbr"].notna() & found["in_window"] & found["own"]]
     own = (
         np.log(tests["cbr"])
         .groupby(holding(lengths, tests["distance"].to_numpy(float)))

@@ -10,9 +10,13 @@ from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.ground.extents import REACH, halfway
 from cbr_gis.ground.runs import middles, runs, tidy
-from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
+from cbr_gis.ground.soils import BELOW_A_BOUND, TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 
+LOWEST_CBR = BELOW_A_BOUND * TOO_SOFT_CBR
+"""Ground that is too soft to test. Only a result sets a lower figure, and lower ones make no boundary."""
+HIGHEST_IF_SOFT = 2.0
+"""Soft clay has under 40 kPa as it lies, whatever a recompacted specimen of it gives."""
 _TRACE = 1e-9  # not zero, so that a length which is all designed apart still has a figure
 
 
@@ -71,6 +75,7 @@ def weak_pockets(
     if logged.any():
         bounds = np.union1d([0, len(logged)], runs(logged))
         own = np.where(logged, SectionGround(profile, edges[bounds]).design_cbr(rule).repeat(np.diff(bounds)), np.inf)
+        own = own.clip(LOWEST_CBR, np.where(profile.unit == Unit.SOFT, HIGHEST_IF_SOFT, np.inf))
 
     holes = found[found["own"].to_numpy() & found["in_window"].to_numpy() & ~(found["offset"].abs() > REACH)]
     weak = holes[holes["weak"].to_numpy() & ~holes["stripped"].to_numpy() & ~holes["dug_out"].to_numpy()]

@@ -4,7 +4,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
@@ -18,12 +17,13 @@ from cbr_gis.design.boundaries import (
     with_ends,
 )
 from cbr_gis.design.brief import Brief
-from cbr_gis.design.design_cbr import Pocket, SectionGround, logged_weak, weak_pockets
+from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT, LOWEST_CBR, Pocket, SectionGround, logged_weak, weak_pockets
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
 from cbr_gis.ground.runs import changes, middles, touched
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.site import StripGround
+from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 
 _WHOLLY = 0.99
@@ -52,6 +52,8 @@ class Figures(NamedTuple):
     """The weakest pocket in each."""
     part_of: np.ndarray
     """(sections, 2): the uniform length whose figure each takes, where a pocket has cut it in pieces; else NaN."""
+    backfill: np.ndarray
+    """Whether each is dug out through the whole window, and so rests on its backfill."""
 
 
 class FoundSections:
@@ -60,12 +62,12 @@ class FoundSections:
     `uniform` bounds the lengths of one predicted figure, and `carved` the same once each weak pocket is a section.
     """
 
-    def __init__(
-        self, profile: RouteProfile, found: pd.DataFrame, evidence: dict[str, np.ndarray], brief: Brief
-    ) -> None:
+    def __init__(self, profile: RouteProfile, site: StripGround, evidence: dict[str, np.ndarray], brief: Brief) -> None:
         self.profile, self.evidence, self.brief = profile, evidence, brief
         settings, edges = brief.settings, profile.edges
         self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
+        deep = site.spots[site.spots["depth"] >= settings.depth[1] - settings.depth[0] - 1e-6]
+        self.backfilled = touched(edges, deep["distance_from"].to_numpy(), deep["distance_to"].to_numpy())
         apart = logged_weak(profile) | self.rock
         self.level = response(profile, apart, brief.rule.share)
         given = brief.boundaries.get(profile.route.name)
@@ -76,7 +78,7 @@ class FoundSections:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
         ground = SectionGround(profile, bounds)
         around = ground.design_cbr(brief.rule, apart)[np.searchsorted(bounds[1:-1], middles(edges))]
-        self.pockets = weak_pockets(profile, found, around, brief.rule, settings.min_stretch)
+        self.pockets = weak_pockets(profile, site.found, around, brief.rule, settings.min_stretch)
         in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
         model = ground.design_cbr(brief.rule, (in_pocket & (given is None)) | self.rock)
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
@@ -110,13 +112,17 @@ class FoundSections:
         tests = section_tests(self.evidence, bounds, rule, job_units(brief.notation))
         rock = ground.mean(self.rock) >= _WHOLLY
         model = np.where(rock, np.minimum(model, STRONG_CBR), model)
+        # A wide band alone does not make ground weaker than any that can be tested.
+        found = np.nan_to_num([each.weakest for each in tests], nan=np.inf)
+        model = np.where(found < TOO_SOFT_CBR, model, np.maximum(model, LOWEST_CBR))
         in_gaps = ground.mean(self.profile.gap) > 1 - rule.share
         least = np.where(in_gaps, 0, [least_design(each, rule) for each in tests])
         design, by_tests = np.maximum(model, least), least > model
         weakest = np.array([each.cbr if each else np.inf for each in pocket])
+        by_result = np.array([bool(each and each.cause) for each in pocket])
         governs = (share > 1 - rule.share) & (weakest < design)
         design = np.where(governs, weakest, design)
-        by_tests = np.where(governs, [bool(each and each.cause) for each in pocket], by_tests)
+        by_tests = np.where(governs, by_result, by_tests)
         if brief.settings.design_from != "model":
             # An upper bound can only lower the figure.
             measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
@@ -125,10 +131,13 @@ class FoundSections:
             design, by_tests = np.where(taken, at_most, design), by_tests | taken
 
         fill = ground.mean(self.on_fill) >= _WHOLLY
-        presumed = rock & np.array([not each.tests for each in tests])
+        material = brief.settings.fill_cbr or brief.suitable_cbr
+        backfill = (ground.mean(self.backfilled) >= _WHOLLY) & (design < material) & ~by_tests
+        presumed = (rock & np.array([not each.tests for each in tests])) | backfill
+        presumed |= governs & (design == HIGHEST_IF_SOFT)
         basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
-        design = np.minimum(np.where(fill, brief.settings.fill_cbr or brief.suitable_cbr, design), HIGHEST_CBR)
-        return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of)
+        design = np.minimum(np.where(fill | backfill, material, design), HIGHEST_CBR)
+        return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of, backfill)
 
     def _pockets_in(self, bounds: np.ndarray) -> tuple[list[Pocket | None], np.ndarray]:
         """The weakest pocket in each section, and the share of the section that pockets take."""

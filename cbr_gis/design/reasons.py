@@ -80,6 +80,10 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     tests, pocket = figures.tests[at], figures.pocket[at]
     if pocket and pocket.cause and row.design_cbr == pocket.cbr:
         yield f"{named(pocket.cause, units)}, is well below the design around it, and governs halfway to the next holes"
+    elif figures.backfill[at]:
+        yield "it is dug out throughout, so the figure is the least that its backfill must have"
+    elif row.basis == Basis.PRESUMED and row.unit != Unit.ROCK:
+        yield f"the model gives {row.model_cbr:g}, but soil logged as soft is given {row.design_cbr:g} at most"
     elif row.basis == Basis.PRESUMED:
         yield "the figure is presumed from its description"
     elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:

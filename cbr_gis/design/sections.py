@@ -58,7 +58,7 @@ def design_sections(
 
     `evidence` is the strip's `design_evidence`.
     """
-    found = FoundSections(profile, ground.found, evidence, brief)
+    found = FoundSections(profile, ground, evidence, brief)
     moves, adoptions, treated = (
         brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
     )
@@ -132,7 +132,7 @@ def _holding(found: FoundSections, bounds: np.ndarray, held: list[Held], decided
 
 
 def _mean_cbr(figures: Figures, profile: RouteProfile) -> np.ndarray:
-    """The mean of the medians along each section, unless its tests' mean is lower, or one value is all that is known."""
+    """The mean of the medians along each section, unless its tests give less, or one value is all that is known."""
     tested = [each.measured_mean if each.tests >= _FEWEST_FOR_A_MEAN else np.nan for each in figures.tests]
     mean = np.fmin(figures.ground.mean(np.exp(profile.remaining.log_mean)), tested).round(1)
     pockets = zip(figures.pocket, figures.design, strict=True)

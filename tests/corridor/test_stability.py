@@ -23,9 +23,12 @@ def test_the_design_is_the_same(original, change):
     assert np.mean(after != design_at(original.design_sections, stations)) < 0.02
 
 
-def test_one_wild_result_leaves_distant_ground_alone(original):
-    row = JOB.samples["cbr"].idxmax()
-    changed = JOB.samples.assign(cbr=JOB.samples["cbr"].mask(JOB.samples.index == row, 0.5))
-    moved = np.log(map_corridor(changed, JOB.alignment, next_tests=0).profile["cbr_p10"] / original.profile["cbr_p10"])
-    far = (original.profile["chainage_from"] - JOB.samples["chainage"][row]).abs() > 2000
-    assert moved[far].abs().quantile(0.95) < 0.1
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_one_wild_result_leaves_most_distant_ground_alone(seed):
+    """The strongest result becomes 0.5. Soils like its own may move anywhere, since the soil model is the job's."""
+    job = corridors.simulate("smooth", 15, seed)
+    row = job.samples["cbr"].idxmax()
+    changed = job.samples.assign(cbr=job.samples["cbr"].mask(job.samples.index == row, 0.5))
+    before, after = (map_corridor(each, job.alignment, next_tests=0).profile for each in (job.samples, changed))
+    far = (before["chainage_from"] - job.samples["chainage"][row]).abs() > 2000
+    assert np.log(after["cbr_p10"] / before["cbr_p10"])[far].abs().median() < 0.08

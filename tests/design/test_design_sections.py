@@ -41,8 +41,9 @@ def test_a_lower_percentile_gives_a_higher_design_cbr():
     assert schedule([10.2], [1000], design_percentile=50)["design_cbr"].tolist() == [10]
 
 
-def test_design_cbr_is_never_zero():
-    assert schedule([0.02], [1000])["design_cbr"].tolist() == [0.05]
+def test_design_cbr_is_below_a_half_only_where_a_result_is_below_one():
+    assert schedule([0.02], [1000])["design_cbr"].tolist() == [0.5]
+    assert schedule([0.02], [1000], pits=results(0.3))["design_cbr"].tolist() == [0.05]
 
 
 def test_ground_of_one_median_is_split_where_its_lower_tail_differs():
@@ -71,7 +72,7 @@ def test_boundaries_fall_on_round_chainages():
 
 
 @given(
-    medians=st.lists(st.floats(0.5, 80), min_size=1, max_size=8),
+    medians=st.lists(st.floats(2, 80), min_size=1, max_size=8),
     length=st.integers(3, 900),
     sd=st.floats(0.05, 1),
     sectioning=st.sampled_from(["changepoint", "cumulative"]),

@@ -47,6 +47,35 @@ def test_rock_needs_no_capping():
     ]
 
 
+def logged(descriptions, results):
+    """A pit every 100 m, logged to 3 m, with a result or None."""
+    pits = pd.DataFrame(
+        {"hole": [f"P{at}" for at in range(len(results))], "chainage": 50 + 100 * np.arange(len(results))}
+    )
+    rows = pits.assign(depth=0, depth_to=3, description=descriptions), pits.assign(depth=0.5, cbr=results).dropna()
+    return map_corridor(pd.concat(rows), straight_road(100 * len(results)), treatment=TREATMENT, next_tests=0)
+
+
+def test_soft_clay_is_not_designed_on_its_strong_specimens():
+    result = logged(["Stiff CLAY"] * 8 + ["Soft CLAY"] * 4 + ["Stiff CLAY"] * 8, [11, 13] * 10)
+    soft = result.design_sections.iloc[1]
+    assert soft[["chainage_from", "chainage_to", "design_cbr", "basis"]].tolist() == [800, 1200, 2, "presumed"]
+    assert "logged as soft" in soft["reason"]
+
+
+def test_one_weak_test_in_rock_stands_for_its_own_hole():
+    sections = logged(
+        ["Stiff CLAY"] * 5 + ["Strong GRANITE"] * 10, [9] * 5 + [None] * 5 + [2.5] + [None] * 4
+    ).design_sections
+    assert sections.query("thickness > 0")[["chainage_from", "chainage_to"]].to_numpy().tolist() == [[1000, 1100]]
+
+
+def test_a_road_that_is_all_dug_out_rests_on_its_backfill():
+    result = logged("PEAT", [0.6, 0.8, None, 0.5, None])
+    assert result.design_sections[["design_cbr", "thickness"]].to_numpy().tolist() == [[5, 0]]
+    assert result.volume_design == 500 * 10 * 3
+
+
 def test_peat_under_weak_clay_is_the_first_thing_said():
     assert "peat to 5.00 m is left below formation" in case("peat_under_spot").summary()[1]
 
