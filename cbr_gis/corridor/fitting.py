@@ -15,7 +15,7 @@ from cbr_gis.corridor.line import NOWHERE, Line
 from cbr_gis.corridor.model import CorridorModel, Query
 from cbr_gis.corridor.notes import describe_fit
 from cbr_gis.corridor.posterior import Posterior
-from cbr_gis.corridor.presumed import with_rock, with_soft_spots
+from cbr_gis.corridor.presumed import with_rock, with_soft_spots, with_weak_results
 from cbr_gis.corridor.priors import PRIORS, CorridorPriors
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.corridor.sample_quantiles import sample_quantiles
@@ -71,7 +71,7 @@ class Corridor:
             route,
             strip,
             edges,
-            with_soft_spots(remaining, ground, edges),
+            with_soft_spots(with_weak_results(remaining, ground, edges), ground, edges),
             remaining,
             usual=model.predict(nowhere).distribution(self.shape),
             unit=UNITS[unit],

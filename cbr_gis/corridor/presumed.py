@@ -1,13 +1,17 @@
-"""Rock, peat and very soft ground take their own tests, or else the CBR that their description suggests."""
+"""Ground that the model does not describe: rock and soft spots, which take their own tests or else a presumed CBR,
+and the ground around a result that is far weaker than the model allows."""
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.ground.extents import REACH, halfway
+from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import holding, middles, touched
 from cbr_gis.ground.site import StripGround
 from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
 from cbr_gis.stats.distribution import CbrDistribution
 
+_UNEXPLAINED = 0.01  # the model's chance of a result so low, below which it has failed to follow the ground
 _IN_A_SPOT = 0.9  # the chance of meeting the soft ground there, since a spot's ends and sides are drawn between holes
 
 
@@ -39,10 +43,39 @@ def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.n
     spot = np.searchsorted(start, edges[1:] - 1e-6).clip(1) - 1
     found = ground.found
     level = _levels(spots, found[found["dug_out"] & (found["weak"] | found["dig_to"].notna())])[spot]
+    return _mixed(remaining, chance, level)
+
+
+def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
+    """The distribution at each step, with each weak outlier as likely as not at its hole, and fading to the next."""
+    found, along = ground.found, middles(edges)
+    holes = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
+    weak = holes[holes["weak"] & ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)]
+    at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
+    outlying = soil[np.searchsorted(edges[1:-1], at)].cdf(cbr) < _UNEXPLAINED
+    if not outlying.any():
+        return soil
+    at, cbr, (chance, level) = at[outlying], cbr[outlying], np.zeros((2, len(along)))
+    back, on = (
+        2 * each.clip(np.minimum(edges[0], at - REACH), np.maximum(edges[-1], at + REACH)) - at
+        for each in halfway(holes["distance"].to_numpy(float), at)
+    )
+    for row in np.argsort(-cbr):
+        steps = slice(*np.searchsorted(along, [back[row], on[row]]))
+        own = np.interp(along[steps], [back[row], at[row], on[row]], [0, 0.5, 0])
+        level[steps], chance[steps] = (
+            np.where(own >= chance[steps], np.log(cbr[row]), level[steps]),
+            np.fmax(own, chance[steps]),
+        )
+    return _mixed(soil, chance[:, None], level)
+
+
+def _mixed(soil: CbrDistribution, chance: np.ndarray, level: np.ndarray) -> CbrDistribution:
+    """With a `chance` at each step of ground of another `level`, which is never taken to be stronger."""
     return CbrDistribution(
-        np.c_[(1 - chance) * remaining.weights, chance],
-        np.c_[remaining.means, np.minimum(level, remaining.log_mean)],
-        np.c_[remaining.sds, np.full(len(spot), PRESUMED_SD)],
+        np.c_[(1 - chance) * soil.weights, chance],
+        np.c_[soil.means, np.minimum(level, soil.log_mean)],
+        np.c_[soil.sds, np.full(len(level), PRESUMED_SD)],
     )
 
 

@@ -100,7 +100,9 @@ def test_rejecting_a_weak_test_on_the_a9_moves_little(real_data):
 
 
 def test_a_weak_pit_in_togo_is_treated_until_more_pits_bound_it(real_data):
-    sections = real_roads.mapped(real_roads.road("Togo")).design_sections.query("route == 'PC06'")
+    result = real_roads.mapped(real_roads.road("Togo"))
+    sections = result.design_sections.query("route == 'PC06'")
+    assert result.profile.query("route == 'PC06' and 7900 < chainage_from < 8100")["prob_low"].min() > 0.4
     assert [7000, 9000, 2] in sections[["chainage_from", "chainage_to", "design_cbr"]].to_numpy().tolist()
 
 
