@@ -22,7 +22,7 @@ from cbr_gis.corridor.observations import Observations, Places, Scales
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.results import Relation, Results, read_results
 from cbr_gis.ground.extents import VERGE
-from cbr_gis.ground.findings import SIDES, THINNEST
+from cbr_gis.ground.findings import SIDES, STRIPPED, THINNEST
 from cbr_gis.ground.soils import APART, ORDER, Unit
 from cbr_gis.samples.kinds import has_cbr
 from cbr_gis.samples.schema import Status, new_table
@@ -122,9 +122,12 @@ class Investigation:
 
     @property
     def subgrade(self) -> np.ndarray:
-        """Which rows the profile is fitted to. Topsoil is stripped, unless the job has nothing else."""
+        """Which rows the profile is fitted to. What is stripped is left out, unless there is nothing else."""
         candidates = self.in_window & self.informative
-        remaining = candidates & self.mineral & (self.table["soil"] != "topsoil").to_numpy()
+        table = self.table
+        in_the_field = table[["cbr_dcp", "cbr_in_situ"]].notna().any(axis=1)
+        stripped = (table["soil"] == "topsoil") | (in_the_field & (table["depth_to"] <= STRIPPED + 1e-6))
+        remaining = candidates & self.mineral & ~stripped.to_numpy()
         return remaining if remaining.any() else candidates
 
     def pits(self, rows: np.ndarray, strip: str = "") -> Pits:

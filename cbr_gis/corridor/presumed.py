@@ -9,9 +9,9 @@ from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import holding, middles, touched
 from cbr_gis.ground.site import StripGround
 from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
-from cbr_gis.stats.distribution import CbrDistribution
+from cbr_gis.stats.distribution import LEVELS, CbrDistribution
 
-_UNEXPLAINED = 0.01  # the model's chance of a result so low, below which it has failed to follow the ground
+_UNEXPLAINED = LEVELS["cbr_p05"]  # a result below the band at its own hole
 _IN_A_SPOT = 0.9  # the chance of meeting the soft ground there, since a spot's ends and sides are drawn between holes
 
 

@@ -54,6 +54,8 @@ _HAZARDS = {
     Hazard.WEAK_RESULT: (Rank.CHECK, "{results} just below the depth window, the lowest {lowest}, in {holes}"),
     Hazard.WATER: (Rank.CHECK, "water at or near formation in {holes}, so drain it or raise the road"),
     Hazard.SHORT: (Rank.CHECK, "{pits} above formation, at {chainages}"),
+    Hazard.MADE_GROUND: (Rank.CHECK, "made ground in {holes}, so check what it is made of and how it was compacted"),
+    Hazard.VERY_LOOSE: (Rank.CHECK, "very loose soil in {holes}, so compact it and check settlement"),
     Hazard.NOT_UNDERSTOOD: (Rank.CHECK, "part of the log was not understood in {holes}, so read it"),
     Hazard.HIGHLY_PLASTIC: (Rank.NOTE, "highly plastic soil in {holes}"),
     Hazard.ORGANIC: (Rank.NOTE, "organic or peaty soil in {holes}"),
@@ -74,8 +76,8 @@ def evidence_cautions(sections: Sections, profile: RouteProfile, brief: Brief) -
 def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief: Brief) -> Iterator[tuple[Rank, str]]:
     settings, tests, pocket = brief.settings, sections.figures.tests[at], sections.figures.pocket[at]
     if row.basis == Basis.FILL:
-        if row.model_cbr < settings.threshold:
-            yield Rank.CHECK, f"the ground under the fill is weak, CBR {row.model_cbr:g}, so check its stability"
+        if (weakest := min(row.model_cbr, tests.least_result)) < settings.threshold:
+            yield Rank.CHECK, f"the ground under the fill is weak, CBR {weakest:g}, so check its stability"
         return
     if pocket and WORTHWHILE * pocket.cbr < row.design_cbr:
         cause = named(pocket.cause, job_units(brief.notation)) if pocket.cause else "ground that is logged as weak"

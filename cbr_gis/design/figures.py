@@ -113,7 +113,7 @@ class FoundSections:
         rock = ground.mean(self.rock) >= _WHOLLY
         model = np.where(rock, np.minimum(model, STRONG_CBR), model)
         # A wide band alone does not make ground weaker than any that can be tested.
-        found = np.nan_to_num([each.weakest for each in tests], nan=np.inf)
+        found = np.array([each.least_result for each in tests])
         model = np.where(found < TOO_SOFT_CBR, model, np.maximum(model, LOWEST_CBR))
         in_gaps = ground.mean(self.profile.gap) > 1 - rule.share
         least = np.where(in_gaps, 0, [least_design(each, rule) for each in tests])
@@ -133,7 +133,7 @@ class FoundSections:
         fill = ground.mean(self.on_fill) >= _WHOLLY
         material = brief.settings.fill_cbr or brief.suitable_cbr
         backfill = (ground.mean(self.backfilled) >= _WHOLLY) & (design < material) & ~by_tests
-        presumed = (rock & np.array([not each.tests for each in tests])) | backfill
+        presumed = (rock & np.isinf(found)) | backfill
         presumed |= governs & (design == HIGHEST_IF_SOFT)
         basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
         design = np.minimum(np.where(fill | backfill, material, design), HIGHEST_CBR)

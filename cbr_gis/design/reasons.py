@@ -23,7 +23,8 @@ from cbr_gis.messages import count
 
 def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGround, brief: Brief) -> list[str]:
     """For each section: its unit, its holes and its tests, then what set its figure and what that assumes."""
-    figures, holes, units = sections.figures, ground.holes, job_units(brief.notation)
+    figures, units = sections.figures, job_units(brief.notation)
+    holes = ground.holes[ground.strip.speaking(ground.holes)]
     column = {name: holes[name].to_numpy() for name in ("hole", "unit", "geology")}
     start, end = (ground.spots[name].to_numpy() for name in ("distance_from", "distance_to"))
     gaps, reasons = figures.ground.mean(profile.gap), []
@@ -84,6 +85,9 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         yield "it is dug out throughout, so the figure is the least that its backfill must have"
     elif row.basis == Basis.PRESUMED and row.unit != Unit.ROCK:
         yield f"the model gives {row.model_cbr:g}, but soil logged as soft is given {row.design_cbr:g} at most"
+    elif pocket and row.design_cbr == pocket.cbr < row.model_cbr:
+        yield "the figure is that of the part whose log shows soft or swelling soil"
+        return
     elif row.basis == Basis.PRESUMED:
         yield "the figure is presumed from its description"
     elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:
@@ -108,7 +112,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         if tests.weaker:
             yield f"it is below the lowest test because of {tests.weaker}"
         elif gap > 1 - rule.share:
-            yield f"it is below the lowest test because {gap:.0%} of it lies in gaps between the holes"
+            yield f"it is below the lowest test because {gap:.0%} of it lies in gaps between the remaining holes"
         elif tests.counted < enough_tests(rule):
             yield f"it is below the lowest test because {count(tests.counted, 'test')} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:

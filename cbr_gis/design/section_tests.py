@@ -45,6 +45,8 @@ class SectionTests(NamedTuple):
     """Words for a log, an index test or a result of another kind that is weaker than that, if there is one."""
     weakest: float
     """The CBR of that, or else of the lowest test."""
+    least_result: float
+    """Of any kind; infinite if there is none."""
     counted: int
     """All its tests, whether or not `only` some give the figures."""
 
@@ -141,6 +143,7 @@ def section_tests(
                 lowest=lowest,
                 weaker=weaker,
                 weakest=weakest,
+                least_result=float(np.fmin.reduce(column["cbr"][remaining], initial=np.inf)),
                 counted=counted,
             )
         )

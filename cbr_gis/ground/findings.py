@@ -40,13 +40,17 @@ class Source(StrEnum):
     PROBE = "probe"
 
 
-def findings(samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def findings(
+    samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, cuts: pd.Series, settings: Settings
+) -> pd.DataFrame:
     """A row for each sample, stratum and peat probe that is on the road, in order of distance and depth.
 
     Parameters
     ----------
     samples, holes, strata : DataFrame
         The job's rows, placed on its routes. Samples and strata have their `unit`.
+    cuts : Series
+        By hole, the deepest cut along the road that it speaks for.
     settings : Settings
         For the threshold and the depth window.
 
@@ -75,10 +79,12 @@ def findings(samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, s
     logged = within >= min(THINNEST, settings.depth[1] - settings.depth[0]) - 1e-6
     rows["in_window"] = np.where(rows["source"] == Source.SAMPLE, rows.pop("used"), logged)
     rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
-    very_soft = (rows["unit"] == Unit.VERY_SOFT) & rows["in_window"] & ~rows["stripped"]
+    lowest = rows["hole_id"].map(cuts).fillna(rows["cut"]) + settings.depth[1]
+    reached = rows["in_window"] | ((rows["depth"] >= bottom - THINNEST) & (rows["depth"] <= lowest - THINNEST))
+    very_soft = (rows["unit"] == Unit.VERY_SOFT) & reached & ~rows["stripped"]
     # A little more digging takes out a layer that ends just below the window.
-    deepest = np.fmin(rows["base"], bottom + SAME_SOIL)
-    rows["dig_to"] = _peat_bases(rows, bottom).reindex(rows.index).fillna(deepest[very_soft])
+    deepest = np.fmin(rows["base"], lowest + SAME_SOIL)
+    rows["dig_to"] = _peat_bases(rows, lowest).reindex(rows.index).fillna(deepest[very_soft])
     # Text is held as objects in one block, from which each route's rows are taken many times faster.
     return rows.astype({name: object for name in rows if rows[name].dtype.kind == "O"}).copy()
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cbr_gis.ground.findings import STRIPPED, THINNEST, Source
 from cbr_gis.ground.soils import DUG_OUT, Unit
+from cbr_gis.samples.descriptions import Consistency
 from cbr_gis.settings import Settings
 
 BENEATH = 2.0
@@ -31,6 +32,8 @@ class Hazard(StrEnum):
     WEAK_RESULT = "weak_result"
     WATER = "water"
     SHORT = "short"
+    MADE_GROUND = "made_ground"
+    VERY_LOOSE = "very_loose"
     NOT_UNDERSTOOD = "not_understood"
     HIGHLY_PLASTIC = "highly_plastic"
     ORGANIC = "organic"
@@ -59,6 +62,8 @@ def ground_hazards(found: pd.DataFrame, dug: np.ndarray, under: np.ndarray, sett
         Hazard.BESIDE: stays & ~under & soft_ground,
         Hazard.SOFT: stays & near & (unit == Unit.SOFT) & (base > bottom),
         Hazard.WEAK_RESULT: own & ~in_window & near & (depth > np.fmax(dug, bottom)) & found["weak"].to_numpy(),
+        Hazard.MADE_GROUND: at_formation & under & (unit == Unit.MADE_GROUND),
+        Hazard.VERY_LOOSE: at_formation & (found["consistency"].to_numpy() == Consistency.VERY_LOOSE),
         Hazard.NOT_UNDERSTOOD: at_formation & (unit == Unit.UNKNOWN) & (found["source"].to_numpy() == Source.LOG),
         Hazard.HIGHLY_PLASTIC: at_formation & found["highly_plastic"].to_numpy(),
         Hazard.ORGANIC: at_formation & found["organic"].to_numpy(),

@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.alignment import Route
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
-from cbr_gis.ground.extents import Strip
+from cbr_gis.ground.extents import Strip, halfway
 from cbr_gis.ground.findings import SIDES, STRIPPED, Source, findings, in_strip
 from cbr_gis.ground.hazards import ground_hazards, hole_hazards
 from cbr_gis.ground.runs import middles
@@ -79,7 +79,7 @@ def read_ground(
     """
     assert intake.alignment is not None
     samples, strata = (table.assign(unit=unit_of(table)) for table in (intake.table, intake.strata))
-    found, units = findings(samples, intake.holes, strata, settings), job_units(intake.notation)
+    found, units = findings(samples, intake.holes, strata, _deepest_cuts(intake), settings), job_units(intake.notation)
     strips = sorted(set(found["strip"][found["in_window"]]) - {""}) or [""]
     holes = intake.holes[intake.holes["distance"].notna()]
     in_rock = found["hole_id"][np.isinf(found["base"])]
@@ -95,9 +95,9 @@ def read_ground(
         for route in intake.alignment.routes:
             own = decided(route.name, name)
             strip = Strip(_cells(route, limits[route.name], own, units), name, width)
-            top = np.fmax(intake.formation.cut_at(route, middles(strip.edges)), 0) + settings.depth[0]
+            cut = np.nan_to_num(intake.formation.cut_at(route, middles(strip.edges)))
             here, hazards = rows.iloc[on_route.get(route.name, none)], at_holes.iloc[of_holes.get(route.name, none)]
-            parts[route.name, name] = _strip_ground(route, strip, here, hazards, own, top, settings, units)
+            parts[route.name, name] = _strip_ground(route, strip, here, hazards, own, cut, settings, units)
 
     def dug_out(table: pd.DataFrame, source: Source) -> np.ndarray:
         dug = np.zeros(len(table), bool)
@@ -125,13 +125,14 @@ def _strip_ground(
     found: pd.DataFrame,
     hazards: pd.DataFrame,
     decided: pd.DataFrame,
-    top: np.ndarray,
+    cut: np.ndarray,
     settings: Settings,
     units: Units,
 ) -> StripGround:
-    spots = undecided = find_soft_spots(found, decided.head(0), strip, top, units)
+    window = np.maximum(cut, 0) + np.array(settings.depth)[:, None]
+    spots = undecided = find_soft_spots(found, decided.head(0), strip, window, units)
     if len(decided):
-        spots = find_soft_spots(found, decided, strip, top, units)
+        spots = find_soft_spots(found, decided, strip, window, units)
     dug, depth = dug_to(found, spots, settings.depth[0]), found["depth"].to_numpy(float)
     # A sample is dug out with its middle, and a stratum only if none of it is left in the window.
     base = np.fmin(found["base"].to_numpy(float), found["cut"].to_numpy(float) + settings.depth[1])
@@ -139,7 +140,7 @@ def _strip_ground(
     reaches = np.where(found["source"].to_numpy() == Source.SAMPLE, np.nan_to_num(middle) + 2e-6, base)
     found = found.assign(dug_out=reaches <= dug + 1e-6)
     holes = governing_layers(found)
-    remaining = units_along(holes, strip, top)
+    remaining = units_along(holes, strip, cut + settings.depth[0])
     # A hole to one side that a spot rests on speaks for the road as much as one under it.
     under = strip.holds(found) | np.isfinite(dug)
     hazards = pd.concat([ground_hazards(found, dug, under, settings), hazards], ignore_index=True)
@@ -153,6 +154,21 @@ def _cells(route: Route, limits: tuple[float, float], decided: pd.DataFrame, uni
     grid = np.arange(first - route.chainage_at(first) % size, last, size)
     inner = np.r_[grid, decided["distance_from"], decided["distance_to"]].round(6)
     return np.r_[first, np.unique(inner[(inner > first + 1e-3) & (inner < last - 1e-3)]), last]
+
+
+def _deepest_cuts(intake: Intake) -> pd.Series:
+    """By hole, the deepest cut between it and halfway to the next, where a cutting may reach its deeper layers."""
+    holes = intake.holes[intake.holes["distance"].notna()]
+    deepest, distance = holes["cut"].to_numpy(float).copy(), holes["distance"].to_numpy(float)
+    for name, rows in holes.groupby("route").indices.items():
+        if intake.formation.cuts and name in intake.formation.cuts:
+            (knots, cuts), at = intake.formation.cuts[str(name)], distance[rows]
+            back, on = halfway(at, at)
+            within = zip(np.searchsorted(knots, back), np.searchsorted(knots, on), strict=True)
+            ends = intake.formation.cut_at(str(name), np.array([back, on]).clip(knots[0], knots[-1]))
+            inside = [np.fmax.reduce(cuts[first:last], initial=0) for first, last in within]
+            deepest[rows] = np.fmax.reduce([deepest[rows], inside, *ends])
+    return pd.Series(deepest, holes["hole_id"].to_numpy())
 
 
 def _formation_at(holes: pd.DataFrame, intake: Intake) -> np.ndarray:

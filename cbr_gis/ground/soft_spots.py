@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.ground.extents import NONE, REACH, Strip
-from cbr_gis.ground.findings import THINNEST, Source, listed
+from cbr_gis.ground.findings import SAME_SOIL, THINNEST, Source, listed
 from cbr_gis.ground.runs import changes, holding, runs, tidy, typed_table
 from cbr_gis.ground.soils import Unit
 from cbr_gis.messages import count
@@ -29,7 +29,7 @@ class _Spot(NamedTuple):
 
 
 def find_soft_spots(
-    found: pd.DataFrame, decided: pd.DataFrame, strip: Strip, top: np.ndarray, units: Units
+    found: pd.DataFrame, decided: pd.DataFrame, strip: Strip, window: np.ndarray, units: Units
 ) -> pd.DataFrame:
     """The soft spots of one route and strip, in order and never overlapping.
 
@@ -42,8 +42,8 @@ def find_soft_spots(
         of what was found and of those before it. A depth of 0 says that there is none.
     strip : Strip
         Its edges include the ends of `decided`.
-    top : ndarray
-        The depth of the window's top below the ground, in each cell.
+    window : ndarray
+        The depths of the window's top and bottom below the ground, in each cell.
     units : Units
         For the reasons, and the rounding.
 
@@ -55,7 +55,7 @@ def find_soft_spots(
     """
     spots, free = _decided_spots(decided, strip.edges)
     if found["dig_to"].notna().any():
-        spots += _found_spots(found, strip, top, free, units)
+        spots += _found_spots(found, strip, window, free, units)
     table = typed_table(sorted(spots), _Spot.__annotations__)
     start, end, confirmed, depth = (table[name].to_numpy() for name in _Spot._fields[:4])
     table.insert(2, "length", end - start)
@@ -90,7 +90,7 @@ def _decided_spots(decided: pd.DataFrame, edges: np.ndarray) -> tuple[list[_Spot
     return spots, owner == NONE
 
 
-def _found_spots(found: pd.DataFrame, strip: Strip, top: np.ndarray, free: np.ndarray, units: Units) -> list[_Spot]:
+def _found_spots(found: pd.DataFrame, strip: Strip, window: np.ndarray, free: np.ndarray, units: Units) -> list[_Spot]:
     """The spots among the `free` cells."""
     layers = found[found["dig_to"].notna()].assign(base=lambda rows: rows["dig_to"])
     layers = layers.sort_values(["base", "lowest"], ascending=[False, True], kind="stable", ignore_index=True)
@@ -100,8 +100,12 @@ def _found_spots(found: pd.DataFrame, strip: Strip, top: np.ndarray, free: np.nd
     in_window = sound[sound["in_window"] & sound["own"] & (sound["source"] != Source.PROBE)]
     parts = _extents(layers[peat], sound, strip), _extents(layers[~peat & layers["own"]], in_window, strip)
     labels, gaps = (np.vstack(each) for each in zip(*parts, strict=True))
-    depths = np.append(layers["base"].to_numpy(), -np.inf)[labels] - top
-    labels = np.where(depths < THINNEST - 1e-6, NONE, labels)
+    # The window follows the cut, so a layer may lie in it at one place and below it at another.
+    head = layers["depth"].fillna(0).groupby([layers["hole_id"], peat]).transform("min")
+    base, head, is_peat = (np.append(each.to_numpy(), 0)[labels] for each in (layers["base"], head, peat))
+    depths = np.where(is_peat, base, np.minimum(base, window[1] + SAME_SOIL)) - window[0]
+    labels = np.where((depths < THINNEST - 1e-6) | (head > window[1] + 1e-6), NONE, labels)
+    depths[labels == NONE] = -np.inf
 
     edges, dug, rows = strip.edges, labels.max(axis=0) > NONE, list(layers.itertuples())
     confirmed = ~dug | ((labels > NONE) & (gaps <= REACH)).any(axis=0)

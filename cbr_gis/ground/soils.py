@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from cbr_gis.samples.descriptions import Consistency, Soil
+from cbr_gis.samples.descriptions import Consistency, Soil, names_weak_rock
 
 FINE_FROM = 35.0
 """Percent of fines, as in the AASHTO classes."""
@@ -87,10 +87,14 @@ def problem_soils(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def unit_of(table: pd.DataFrame) -> np.ndarray:
-    """The unit of each stratum or sample: by its description, else by its grading. Soft organic soil is very soft."""
+    """The unit of each stratum or sample: by its description, else by its grading.
+
+    Soft organic soil is very soft, and rock that softens, such as mudstone or chalk, counts as fine soil.
+    """
     soil, consistency = table["soil"], table["consistency"]
     fines = table.reindex(columns=["fines"])["fines"].where(soil == "")
-    fine = soil.isin([Soil.CLAY, Soil.SILT, Soil.PEAT]) | (fines >= FINE_FROM)
+    softens = table["description"][soil == Soil.ROCK].map(names_weak_rock).reindex(table.index).eq(True)
+    fine = soil.isin([Soil.CLAY, Soil.SILT, Soil.PEAT]) | (fines >= FINE_FROM) | softens
     soft, very_soft = (
         (fine | (soil == "")) & (consistency == each) for each in (Consistency.SOFT, Consistency.VERY_SOFT)
     )

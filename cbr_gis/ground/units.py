@@ -34,7 +34,8 @@ def governing_layers(found: pd.DataFrame) -> pd.DataFrame:
 def units_along(holes: pd.DataFrame, strip: Strip, top: np.ndarray) -> np.ndarray:
     """The position in `UNITS` of each cell's unit, from the `governing_layers` of the holes.
 
-    Rock is taken to be there only where it is shown: at or above formation, and near or between holes that met it.
+    `top` is the depth of the window's top, which on fill is negative. Rock is taken to be there only where it is shown:
+    at formation, and near or between holes that met it.
     """
     order = holes["unit"].map(ORDER).to_numpy(int)
     if not len(order) or order.min() == order.max() != _ROCK:
@@ -45,7 +46,7 @@ def units_along(holes: pd.DataFrame, strip: Strip, top: np.ndarray) -> np.ndarra
     along = middles(strip.edges)
     nearest = np.searchsorted(middles(at), along)
     unit, head = order[speaks[first]][nearest], holes["depth"].to_numpy(float)[speaks[first]][nearest]
-    rock = (unit == _ROCK) & ~(head > top + STRIPPED + 1e-6)
+    rock = (unit == _ROCK) & ~(head > top + STRIPPED + 1e-6) & (top >= -STRIPPED)
     unit[unit == _ROCK] = _UNKNOWN
     for start, end in runs(rock):
         if len(near := start + np.flatnonzero(np.abs(along - at[nearest])[start:end] <= REACH)):

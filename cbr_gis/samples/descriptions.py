@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cbr_gis.samples.vocabulary import DESCRIPTIONS
+from cbr_gis.samples.vocabulary import DESCRIPTIONS, WORDS, words
 
 
 class Soil(StrEnum):
@@ -217,6 +217,15 @@ def read_description(text: str) -> Ground:
 def read_descriptions(texts: pd.Series) -> pd.DataFrame:
     """The same for each of many, as columns."""
     return _usual_reader().read_all(texts)
+
+
+def names_weak_rock(text: str) -> bool:
+    """Whether the description of a rock is of one that softens to a soil once it is exposed.
+
+    >>> names_weak_rock("Medium strong grey MUDSTONE"), names_weak_rock("Strong GRANITE")
+    (True, False)
+    """
+    return WORDS["weak_rock"].found_in(words(text[:_LONGEST]))
 
 
 def _weakness(ground: Ground) -> tuple[bool, int, int]:

@@ -73,5 +73,7 @@ def all_holes(listed: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     rest = pd.concat([typed(table, (*HOLE_COLUMNS, "depth_to")) for table in others], ignore_index=True)
     rest["depth"] = rest[["depth", "depth_to"]].max(axis=1).groupby(rest["hole_id"]).transform("max")
     rows = pd.concat([typed(listed, HOLE_COLUMNS), rest], ignore_index=True)
-    rows[["route", "type"]] = rows[["route", "type"]].mask(lambda cells: cells == "")
+    rows[["route", "type", "side"]] = rows[["route", "type", "side"]].mask(lambda cells: cells == "")
+    # One name on both sides of the road is one log for both.
+    rows["side"] = rows["side"].where(rows.groupby("hole_id")["side"].transform("nunique") == 1)
     return typed(rows.groupby("hole_id", sort=False, as_index=False).first(), HOLE_COLUMNS)

@@ -112,7 +112,7 @@ COLUMNS = (
     *("status", "note", "source", "row", "joined"),
 )
 HOLE_COLUMNS = (
-    *("hole_id", "hole", "route", "chainage", "offset", "x", "y", "level", "depth", "type"),
+    *("hole_id", "hole", "route", "chainage", "offset", "side", "x", "y", "level", "depth", "type"),
     *("water_depth", "peat_depth", "back_station", "ahead_station", "source", "row"),
 )
 STRATUM_COLUMNS = (

@@ -86,6 +86,8 @@ def _doubts(row: Any, own: int, fill: int, supply: Supply, spec: Specification) 
         )
     if fill in supply.short and not spec.settings.fill_cbr:
         yield Rank.CHECK, "the fill's CBR is assumed, so specify it"
+    if row.decided_kind == Treatment.NONE and spec.table and spec.table.thickness_for(row.design_cbr) > 0:
+        yield Rank.CHECK, "the treatment table calls for treatment, and none is decided"
     if row.treatment == Treatment.STABILISE:
         yield Rank.NOTE, f"a mix design must show that the stabilised soil reaches CBR {spec.assumed_cbr:g}"
 

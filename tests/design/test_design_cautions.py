@@ -44,6 +44,8 @@ def test_a_section_with_no_test_near_it_says_so():
         ([(2.5, PEAT)], "the base of the peat was not reached in H500"),
         ([(1.6, CLAY), (3, CLAY | {"consistency": "soft"})], "soft clay or silt goes on below the depth window"),
         ([(3, CLAY | {"expansive": True})], "swelling soil in H500"),
+        ([(3, CLAY | {"made_ground": True})], "made ground in H500"),
+        ([(3, {"soil": "sand", "consistency": "very loose"})], "very loose soil in H500"),
         ([(3, {})], "part of the log was not understood in H500"),
     ],
 )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from cbr_gis import map_corridor
 from tests.design.logged_road import SAND, Hole, LoggedRoad, peat, sound
+from tests.jobs import straight_road
 
 
 @pytest.fixture
@@ -120,6 +121,20 @@ def test_a_decided_spot_replaces_what_it_overlaps_and_hides_no_peat(road):
 )
 def test_very_soft_ground(road, log, dug):
     assert road([*sound(0, 100, 300), Hole(200, log)]).dug == dug
+
+
+def test_a_cutting_between_two_holes_reaches_their_deeper_layers(road, tmp_path):
+    """The cut of 3 m puts formation 1 m into the clay, which is dug to 2 m below it."""
+    (tmp_path / "cut.csv").write_text("chainage,cut\n0,0\n749,0\n750,3\n850,3\n851,0\n2000,0\n")
+    holes = [Hole(each, ((2, "Stiff CLAY"), (6, "Very soft CLAY")), ((0.5, 12),)) for each in (600, 1000)]
+    assert road(holes, formation=tmp_path / "cut.csv").dug == [[750, 850, 2]]
+
+
+def test_a_log_that_states_only_its_side_is_of_that_side():
+    pits = pd.DataFrame({"hole": list("ABCDEF"), "chainage": np.repeat([100, 200, 300], 2), "side": ["L", "R"] * 3})
+    logs = pits.assign(depth=0, depth_to=1, description=["SAND", "SAND", "PEAT", "SAND", "SAND", "SAND"])
+    result = map_corridor(pd.concat([logs, pits.drop(2).assign(depth=0.5, cbr=12)]), straight_road(400), by="side")
+    assert result.soft_spots[["strip", "chainage_from", "chainage_to"]].to_numpy().tolist() == [["left", 150, 250]]
 
 
 def test_a_road_in_feet_has_whole_feet(road):

@@ -30,6 +30,7 @@ def described(sample):
         ({"fines": 35.0}, "fine"),
         ({"fines": 34.0}, "coarse"),
         ({"description": "Strong BASALT"}, "rock"),
+        ({"description": "Medium strong grey MUDSTONE"}, "fine"),
         ({"ll": 40.0}, "unknown"),
     ],
 )
@@ -87,3 +88,8 @@ def test_rock_is_at_formation_only_where_the_cutting_reaches_it(tmp_path):
     (tmp_path / "cut.csv").write_text("chainage,cut\n0,0\n800,0\n850,5\n1040,5\n1090,0\n2000,0\n")
     found = units(tmp_path, [Hole(1000, ((2, "Firm CLAY"), (2.5, "Strong BASALT")))], formation=tmp_path / "cut.csv")
     assert found[1:3] == [[900, "unknown"], [1075, "rock"]]
+
+
+def test_rock_under_fill_is_not_at_formation(tmp_path):
+    (tmp_path / "cut.csv").write_text("chainage,cut\n0,-1.8\n2000,-1.8\n")
+    assert "rock" not in dict(map(reversed, units(tmp_path, [Hole(1000, ROCK)], formation=tmp_path / "cut.csv")))

@@ -30,7 +30,7 @@ from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import DESCRIPTIONS, words
 
 _CONSISTENCIES = {code: name for name, codes in DESCRIPTIONS["consistency_codes"].items() for code in codes}
-_OF_ONE_HOLE = [name for name in (*HOLE_COLUMNS, "side") if name != "row"]
+_OF_ONE_HOLE = [name for name in HOLE_COLUMNS if name != "row"]
 
 
 def read_description_columns(table: pd.DataFrame, matches: Matches) -> None:
@@ -120,7 +120,7 @@ def with_logs(part: Samples) -> Samples:
     from_surface = table["logged"] & (table["depth"] == 0) & hole.duplicated(keep=False) & known
     is_stratum = table["logged"] & hole.isin(hole[untested | (from_surface & ~has_cbr(table).any())])
     listed = known & (is_stratum | sheared | heading | table[list(OF_THE_HOLE)].notna().any(axis=1))
-    holes = typed(table.assign(depth=table["hole_depth"]), (*HOLE_COLUMNS, "side"))[listed]
+    holes = typed(table.assign(depth=table["hole_depth"]), HOLE_COLUMNS)[listed]
     if holes.empty:
         return part
     if (is_stratum & ~untested).any():
