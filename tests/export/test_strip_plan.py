@@ -213,7 +213,7 @@ def test_a_revision_is_listed_and_marked_with_its_cause_and_cost(designed_map, d
     assert re.search(r"R\d left 1\+200 1\+300 Soft spot .{,150} 250 2,500 .{,120}Silted pond", " ".join(pages))
     assert " (left): Soft spot" in " ".join(pages)
     xlsx.write(result, tmp_path / "a.xlsx")
-    assert pd.read_excel(tmp_path / "a.xlsx", "Revisions", engine="openpyxl")["Change in cost"][0] == 2500
+    assert pd.read_excel(tmp_path / "a.xlsx", "Revisions", engine="openpyxl")["Change in cost"].sum() == 2500
 
 
 def test_an_unmapped_weak_result_is_named(designed_map, drawn):
