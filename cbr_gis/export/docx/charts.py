@@ -58,7 +58,7 @@ def plasticity(groups: Groups) -> BytesIO:
     with _chart(picture := BytesIO(), 2.7, (0.55, 0.42, 1.9, 0.1)) as axes:
         limits = pd.concat([rows[["ll", "pi"]] for *_, rows in groups])
         right, top = np.clip(1.1 * limits.max().to_numpy(), (80, 40), (120, 80))  # peat would squeeze out the rest
-        for unit, label, rows in groups:
+        for unit, label, rows in reversed(groups):  # the weakest on top
             _points(axes, unit, rows["ll"].clip(upper=right), rows["pi"].clip(upper=top), label=label)
         if len(off := limits[(limits["ll"] > right) | (limits["pi"] > top)]):
             ring = {"marker": "o", "mfc": "none", "ms": 9, "label": say("chart.beyond")}
@@ -76,7 +76,7 @@ def grading(groups: Groups) -> BytesIO:
     with _chart(picture := BytesIO(), 2.7, (0.55, 0.42, 1.9, 0.1)) as axes:
         lines = np.array([[0, rest, np.nan] for rest in (100, 75, 50, 25)])
         axes.plot(lines.ravel(), lines[:, [1, 0, 2]].ravel(), color=palette.MUTED, lw=0.4, label=say("chart.sand"))
-        for unit, label, rows in groups:
+        for unit, label, rows in reversed(groups):  # the weakest on top
             _points(axes, unit, rows["fines"], rows["gravel"], label=label)
         axes.set(xlim=(0, 100), ylim=(0, 100), xlabel=say("test.fines"), ylabel=say("test.gravel"))
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

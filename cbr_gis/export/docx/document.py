@@ -30,6 +30,7 @@ _DATE = datetime(2000, 1, 1)  # in place of the time of writing
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 # In twentieths of a point. The gutter parts words from a figure on their left.
 _CELL_SIZE, _PADDING, _GUTTER, _LONGEST_WORD, _LONGEST_LINE = 160, 150, 100, 1600, 6000
+_MOST_STRETCH = 2  # any wider, and the eye loses its row between the columns
 _KEPT_WHOLE = 12  # rows: a table as short as this, with no remarks, is not split between pages
 _SETTINGS_AFTER_UPDATE = (
     *("w:hdrShapeDefaults", "w:footnotePr", "w:endnotePr", "w:compat", "w:docVars", "w:rsids", "m:mathPr"),
@@ -316,4 +317,4 @@ def _widths(columns: list[Column], total: int) -> list[int]:
     if least.sum() < total < most.sum():
         most = least + (most - least) * (total - least.sum()) / (most - least).sum()
     widths = least if least.sum() >= total else most
-    return (widths * total / widths.sum()).astype(int).tolist()
+    return (widths * min(total / widths.sum(), _MOST_STRETCH)).astype(int).tolist()

@@ -77,9 +77,10 @@ def _summary(report: Writer) -> None:
     """One page. The table has the room that the sentences leave."""
     result = report.result
     urgent = result.urgent[:_MOST_IN_SUMMARY]
-    to_act_on = int(((result.cautions["rank"] == Rank.ACT) & (result.cautions["accepted"] == "")).sum())
+    ranks = result.cautions["rank"][result.cautions["accepted"] == ""]
     counts = {
-        "more_to_act_on": to_act_on - len(urgent),
+        "more_to_act_on": int((ranks == Rank.ACT).sum()) - len(urgent),
+        "to_check": int((ranks == Rank.CHECK).sum()),
         "unmapped": int((result.weak_unmapped["accepted"] == "").sum()),
         "shortfalls": len(result.shortfalls),
         "stale": int((result.decisions["outcome"] != "").sum()),

@@ -230,6 +230,7 @@ def sentence_figures(g, key, unit):
     paved = sections.merge(g.pavement[["route", "strip", "section"]].drop_duplicates())
     return {
         "summary.more_to_act_on": lambda: many(urgent - 4),
+        "summary.to_check": lambda: many((g.open["rank"] == 2).sum()),
         "summary.unmapped": lambda: many((g.weak_unmapped["accepted"] == "").sum()),
         "site.one_route": lambda: [
             g.run["length_total"] / 1000,
