@@ -10,7 +10,6 @@ import logging
 import sys
 from argparse import Namespace
 from contextlib import redirect_stderr
-from glob import escape
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +23,9 @@ from cbr_gis.export import FILE_NAMES, gpkg
 from cbr_gis.io.authorship import fingerprint, read_record
 from cbr_gis.io.publish import publishing
 from cbr_gis.io.settings_file import as_settings
-from cbr_gis.locate.intake import input_files
 from cbr_gis.messages import log
 from cbr_gis.pipeline import CorridorMap, map_corridor
-from cbr_gis.settings import OPTIONS, Settings
+from cbr_gis.settings import OPTIONS
 
 
 def serve() -> int:
@@ -55,7 +53,6 @@ class KeptJob:
     def __init__(self) -> None:
         self._result: CorridorMap | None = None
         self._sources: tuple[list[str], str | None] = ([], None)
-        self._stamps: dict[Path, object] = {}
         self._written: tuple[CorridorMap, bytes] | None = None
 
     def answer(self, arguments: list[str], trial: bool = False) -> dict[str, Any]:
@@ -75,14 +72,12 @@ class KeptJob:
 
     def _mapped(self, args: Namespace) -> CorridorMap:
         settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
-        sources, stamps = (args.samples, args.alignment), _stamps(settings, args.samples, args.alignment)
-        edited = any(self._stamps.get(path, stamp) != stamp for path, stamp in stamps.items())
-        if self._result is None or edited or sources != self._sources:
+        sources = args.samples, args.alignment
+        if self._result is None or sources != self._sources:
             self._result = self._written = None  # so that two jobs are never in memory
-            self._result = map_corridor(*sources, None, settings)
+            self._result, self._sources = map_corridor(*sources, None, settings), sources
         else:
             self._result = self._result.redesign(**vars(settings))
-        self._sources, self._stamps = sources, stamps
         return self._result
 
     def _write_geopackage(self, result: CorridorMap, out: Path, design: str) -> dict[str, Path]:
@@ -92,15 +87,6 @@ class KeptJob:
             gpkg.write(result, staging / name, self._written)
             self._written = result, (staging / name).read_bytes()
         return {"gpkg": out / name}
-
-
-def _stamps(settings: Settings, *sources: Any) -> dict[Path, object]:
-    """What shows an edit to each input or its companions. QGIS may save one to a GeoPackage's -wal file alone."""
-    stamps: dict[Path, object] = {}
-    for path in input_files(settings.updated(decisions=None, rates=None), *sources):
-        parts = {part: part.stat() for part in path.parent.glob(f"{escape(path.stem)}.*") if part.is_file()}
-        stamps[path] = {part: (stat.st_mtime_ns, stat.st_size) for part, stat in parts.items()} or object()
-    return stamps
 
 
 def _figures(result: CorridorMap) -> dict[str, Any]:

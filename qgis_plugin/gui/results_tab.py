@@ -42,6 +42,7 @@ class ResultsTab(QWidget):
         super().__init__()
         self._project, self._results = project, results
         self._schedules: dict[str, Schedule] = {}
+        self._filled: object = None
         self.summary, self.why = QTextBrowser(), Why(results)
         self.texts = QTabWidget()
         self.texts.setDocumentMode(True)
@@ -147,13 +148,15 @@ class ResultsTab(QWidget):
             self.styles.setCurrentText(profile.styleManager().currentStyle())
 
     def _fill(self) -> None:
-        schedule = self._schedules.get(self.schedules.currentData())
+        layer, path = self.schedules.currentData(), self._results.corridor and self._results.corridor.path
+        schedule = self._schedules.get(layer)
         columns, rows = (schedule.columns, schedule.rows) if schedule else ((), ())
         lapsed = [number for number, each in enumerate(columns) if each["name"] == "outcome"]
         flagged = [{**each, "flagged": each.get("urgent") or any(each["cells"][at] for at in lapsed)} for each in rows]
         self.totals.setText("\n".join(": ".join(each) for each in schedule.totals) if schedule else "")
         self.totals.setVisible(bool(self.totals.text()))
-        self.table.fill([each["heading"] for each in columns], flagged)
+        self.table.fill([each["heading"] for each in columns], flagged, keep_widths=self._filled == (path, layer))
+        self._filled = path, layer
         self.schedules.setToolTip(paragraphs([schedule.note or schedule.title]) if schedule else "")
 
     def _colour_by(self, style: str) -> None:

@@ -81,16 +81,18 @@ class Table(QTableView):
         self.horizontalHeader().sectionClicked.connect(lambda: self.horizontalHeader().setSortIndicatorShown(True))
         self.selectionModel().selectionChanged.connect(self._choose)
 
-    def fill(self, headings: Sequence[str], rows: Iterable[Record]) -> None:
-        """Show these rows."""
+    def fill(self, headings: Sequence[str], rows: Iterable[Record], keep_widths: bool = False) -> None:
+        """Show these rows. With `keep_widths`, columns that are the same as before stay as wide as they were."""
+        before = self._rows.headings
         self._rows.beginResetModel()
         self._rows.headings, self._rows.rows = [in_two_lines(each) for each in headings], list(rows)
         self._rows.endResetModel()
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.horizontalHeader().setSortIndicatorShown(False)  # Room for it would widen every column.
-        self.resizeColumnsToContents()
-        for column in range(len(headings) - 1):
-            self.setColumnWidth(column, min(self.columnWidth(column), _WIDEST * self.fontMetrics().height()))
+        if before != self._rows.headings or not keep_widths:
+            self.resizeColumnsToContents()
+            for column in range(len(headings) - 1):
+                self.setColumnWidth(column, min(self.columnWidth(column), _WIDEST * self.fontMetrics().height()))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_key = event.reason() == QContextMenuEvent.Reason.Keyboard

@@ -226,13 +226,14 @@ def _design_sections(result: MapResult) -> str:
         )
     ]
     thickness = _amount("thickness", job_units(result.notation).thickness, 1)
+    # A label says as much as fits beside its section.
     named = 0.0015 * max(map(len, result.strips))  # metres of paper that a strip's name takes
     treated = f"if(\"thickness\" > 0, ', ' || \"treatment\" || ' ' || {thickness}, '')"
     text = (
         "if(\"strip\" <> '', \"strip\" || ': ', '') || 'CBR ' || \"design_cbr\" || "
         f"if(\"length\" > @map_scale * {0.045 + named:g}, if(\"basis\" = 'adopted', ' (adopted)', '') || {treated}, '')"
     )
-    text = f"if(\"length\" > @map_scale * {0.008 + named:g}, ' ' || {text} || ' ', NULL)"  # as much as fits beside the section on paper
+    text = f"if(\"length\" > @map_scale * {0.008 + named:g}, ' ' || {text} || ' ', NULL)"
     lines = _by_strip(result, 2 * (len(result.strips) - 1), 4)  # a line of text for each strip
     label = Label(text, palette.DESIGN, 8, edge + 0.8, bold=True, side="right", further=lines)
     return style(rules, '"label"', label)
