@@ -128,11 +128,11 @@ def test_go_to_chainage(shown, window, typed, message):
     assert message in window.message
 
 
-def test_a_low_stretch_zooms_the_map_to_itself(shown, window):
+def test_a_low_stretch_zooms_the_map_to_itself(shown, window, result):
     shown.dock.results_tab.show_schedule("low_stretches")
     table = shown.dock.results_tab.table
     table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
-    table.selectRow(0)
+    table.selectRow(query(result, "SELECT level FROM low_stretches").index(("likely",)))
     assert window.canvas.center().x() == pytest.approx(EAST + 1450, abs=80)
     assert 400 < window.canvas.extent().width() < 1500
 
@@ -142,7 +142,8 @@ def test_the_buttons_open_the_files_of_the_result(shown, result, monkeypatch):
     monkeypatch.setattr(results_tab.QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
     for button in shown.dock.results_tab.buttons.values():
         button.click()
-    assert opened == [str(result.parent / name) for name in ("strip_plan.pdf", "schedules.xlsx", "map.html", "")]
+    names = "strip_plan.pdf", "subgrade_report.docx", "schedules.xlsx", "map.html", ""
+    assert opened == [str(result.parent / name) for name in names]
 
 
 def test_removing_the_group_lets_go_of_the_file(shown, project, result):
