@@ -16,7 +16,7 @@ from cbr_gis.result import Evidence, MapResult, Rank, Treatment, Unit
 MOST_STEPS = 120_000
 _WORST: dict[str, np.ufunc] = dict.fromkeys(("cbr_p05", "cbr_p10", "cbr_p50"), np.minimum)
 _WORST |= dict.fromkeys(("cbr_p95", "prob_low", "distance_to"), np.maximum)
-_MOST_VERTICES = 60_000
+_MOST_VERTICES = 30_000
 _CLOSEST_VERTICES = 4.0  # metres
 _MERCATOR_WIDTH = 2 * np.pi * 6_378_137
 _COLOURS = (
@@ -201,13 +201,12 @@ def page_steps(profile: pd.DataFrame, most: int = MOST_STEPS) -> pd.DataFrame:
     group, evidence = profile["group"].to_numpy(), np.asarray(profile["evidence"])
     unsampled, tested = evidence == Evidence.UNSAMPLED.value, evidence == Evidence.TESTED.value
     high_fill = np.asarray(profile["earthworks"]) == "high_fill"
+    flags = {"unsampled": unsampled, "high_fill": high_fill, "tested": tested}
+    if len(profile) <= most:
+        return profile.assign(**flags)
     differs = np.diff(group * 4 + unsampled * 2 + high_fill, prepend=-1) != 0
     together = -(-len(profile) // most)
     first = np.flatnonzero(differs | (np.arange(len(profile)) % together == 0))
     joined = {column: worst.reduceat(profile[column].to_numpy(), first) for column, worst in _WORST.items()}
-    flags = {
-        "unsampled": unsampled[first],
-        "high_fill": high_fill[first],
-        "tested": np.logical_and.reduceat(tested, first),
-    }
+    flags = {name: np.logical_and.reduceat(flag, first) for name, flag in flags.items()}
     return pd.DataFrame({"group": group[first], **joined, **flags})

@@ -24,6 +24,7 @@ _MAIN = ("design_sections", "soft_spots", "pavement", "bill", "cautions", "revis
 _ALWAYS_SHOWN = ("design_sections", "soft_spots", "low_stretches")  # "None" is an answer too
 _LEFT_OUT = ("treatments", "haulage", "pavement_working")  # a checker finds these in the workbook
 _UNLISTED = ("section", "number", "caution")  # the page goes by chainage, and ranks the cautions
+_RANGES = ("quantity_low", "quantity_high", "volume_provisional_low", "volume_provisional_high")  # never one end alone
 _PROSE = ("old", "new")  # of a revision
 _WORST_FIRST = {
     "design_sections": {"urgent": False, "design_cbr": True},
@@ -42,7 +43,9 @@ class Table:
     @cached_property
     def columns(self) -> list[Column]:
         """The figures that get a column: a phone's, and the most wanted of the rest that fit beside them."""
-        short = [column for column in self.schedule.shown(Detail.SCREEN) if not column.remark]
+        short = [
+            column for column in self.schedule.shown(Detail.SCREEN) if not column.remark and column.name not in _RANGES
+        ]
         ranked = sorted(short, key=lambda column: (column.detail, _WANTED.get(column.name, 0)))
         fits = np.cumsum([_width(column) for column in ranked]) <= _ROOM
         kept = {column.name for column, room in zip(ranked, fits, strict=True) if room or column.detail == Detail.PHONE}
