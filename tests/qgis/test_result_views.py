@@ -128,11 +128,12 @@ def test_go_to_chainage(shown, window, typed, message):
     assert message in window.message
 
 
-def test_a_low_stretch_zooms_the_map_to_itself(shown, window, result):
+def test_a_low_stretch_zooms_the_map_to_itself(shown, window):
     shown.dock.results_tab.show_schedule("low_stretches")
     table = shown.dock.results_tab.table
-    table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
-    table.selectRow(query(result, "SELECT level FROM low_stretches").index(("likely",)))
+    headings = [table.model().headerData(at, Qt.Orientation.Horizontal) for at in range(table.model().columnCount())]
+    table.sortByColumn(headings.index("Length\n(m)"), Qt.SortOrder.DescendingOrder)
+    table.selectRow(0)
     assert window.canvas.center().x() == pytest.approx(EAST + 1450, abs=80)
     assert 400 < window.canvas.extent().width() < 1500
 
