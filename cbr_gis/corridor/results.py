@@ -22,6 +22,8 @@ class KindPriors:
     level_sd: float = 0.8
     least_excess: float = 0.2
     """Unpaired results may lower a kind's level by no more than this, or weak ground would pass for its bias."""
+    strong: float = 20.0
+    """Unpaired results count as no more than this CBR, or the strongest test. A probe stopped by a stone reads 100."""
     slope_sd: float = 0.3
     slopes: tuple[float, float] = (0.8, 1.5)
     """Both kinds are noisy, which flattens a regression. Its inverse would then magnify every difference."""
@@ -125,6 +127,8 @@ def read_results(
         rows, partners = nearest_in_hole(table, direct, known & (sign == ""))
         relations.append(Relation.fit(other, kind, np.log(cbr[rows]), logs[partners], float(logs[known].mean())))
         converted, variance = relations[-1].convert(logs)
+        if not relations[-1].pairs:
+            converted = converted.clip(max=value[direct].max(initial=np.log(_PRIORS.strong)))
         variance *= np.bincount(group, known)[group]
         surer = variance < noise
         value[surer], noise[surer], bounded[surer], shared[surer] = (

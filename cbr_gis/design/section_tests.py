@@ -164,9 +164,10 @@ def _weaker(
         return lowest, ""
     source, row = np.unravel_index(np.nanargmin(values), values.shape)
     finding = SimpleNamespace(**{name: column[name][rows[row]] for name in NAMED_BY})
-    kind = ("result", "log", "index tests")[source]
-    finding.predicted = np.nan if kind == "log" else values[2, row]
-    return float(values[source, row]), f"the {kind} of {named(finding, units)}"
+    finding.predicted = values[2, row]
+    if source == 1:
+        return float(values[source, row]), f"{finding.hole}, which is {Unit(column['unit'][rows[row]]).label.lower()}"
+    return float(values[source, row]), f"the {'index tests' if source else 'result'} of {named(finding, units)}"
 
 
 def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:

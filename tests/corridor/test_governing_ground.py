@@ -95,6 +95,19 @@ def test_strong_results_of_another_kind_do_not_pass_for_soaked():
     assert mapped(samples).profile["cbr_p50"].between(3, 5.5).all()
 
 
+def test_how_hard_the_stones_beneath_a_soft_layer_are_does_not_weaken_it():
+    def median(beneath):
+        readings = [(0.3, 0.5, 4.0), (0.5, 0.9, beneath), (0.9, 1.3, beneath)]
+        rows = [(place, top, base, cbr) for place in CHAINAGE for top, base, cbr in readings]
+        probes = pd.DataFrame(rows, columns=["chainage", "depth", "depth_to", "cbr_dcp"])
+        probes["cbr_dcp"] = scattered(probes["cbr_dcp"].to_numpy())
+        tests = pd.DataFrame({"chainage": [400, 1200, 2000, 2800], "depth": 1.0, "cbr_soaked": [8, 11, 9, 12]})
+        return mapped(pd.concat([probes, tests], ignore_index=True)).profile["cbr_p50"].median()
+
+    assert median(100) == pytest.approx(median(40), rel=0.1)
+    assert median(100) > 1.2
+
+
 def test_a_few_soaked_tests_with_pairs_set_the_design():
     result = mapped("four_soaked")
     assert result.cbr_kind == "soaked"
