@@ -13,12 +13,16 @@ import cbr_gis
 from benchmarks import corridors
 from benchmarks.formats import write_formats
 from benchmarks.running import CBR_GIS, measure
+from benchmarks.works import write_rates
 from cbr_gis.settings import OUTPUTS, flag
 
 SIZES = (100, 1000)
 FUNCTIONS = {"check": "check_samples", "train": "train_model", "predict": "predict_cbr", "map": "map_corridor"}
 
 _MAP = {"alignment": "alignment.gpkg", "out": "out"}
+_PRICED = {"only": "gpkg", "treatment": "5=300", "traffic": "5msa", "pavement": "irc37", "rates": "rates.csv"}
+_ISSUED = "out/corridor.gpkg"
+_FILES = ("alignment", "out", "model", "decisions", "rates", "previous")
 # Each feature's command, samples and options. Files are in the corridor's folder.
 FEATURES = {
     "Read CSV": ("check", "samples.csv", {}),
@@ -36,6 +40,9 @@ FEATURES = {
     "`map --only gpkg`, ten strata a hole": ("map", "logged.csv", _MAP | {"only": "gpkg"}),
     "`map --only gpkg`, two strips": ("map", "sides.csv", _MAP | {"only": "gpkg", "by": "side"}),
     "`map --only gpkg`, 500 decisions": ("map", "samples.csv", _MAP | {"only": "gpkg", "decisions": "decisions.toml"}),
+    "`map --only gpkg`, pavement and bill": ("map", "samples.csv", _MAP | _PRICED),
+    "`map --only gpkg`, proof-tested": ("map", "samples.csv", _MAP | _PRICED | {"proof_tested": True}),
+    "`map --only gpkg`, a revision": ("map", "samples.csv", _MAP | _PRICED | {"out": "P02", "previous": _ISSUED}),
     "`study --quick`": ("study", "samples.csv", {"out": "study", "quick": True}),
 }
 
@@ -46,6 +53,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
         folders = [Path(name) / str(km) for km in SIZES]
         for km, folder in zip(SIZES, folders, strict=True):
             write_formats(corridors.simulate("smooth", km, seed=2, spacing=100, share=0.2), folder)
+            write_rates(folder)
         qgis = _qgis_process(Path(name))
         yield "Features at 100 km and 1,000 km", pd.DataFrame(_row(name, folders, qgis) for name in FEATURES)
 
@@ -67,7 +75,7 @@ def _row(feature: str, folders: list[Path], qgis: list[str]) -> dict[str, str]:
     command, samples, given = FEATURES[feature]
     times: dict[str, list[float]] = {"Command line": [], "Python": [], "QGIS": []}
     for folder in folders:
-        files = {name: folder / given[name] for name in ("alignment", "out", "model", "decisions") if name in given}
+        files = {name: folder / given[name] for name in _FILES if name in given}
         options = given | files
         flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
         times["Command line"].append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)

@@ -39,15 +39,19 @@ def write_formats(corridor: Corridor, folder: Path) -> None:
     corridor.alignment.to_crs(4326).to_file(folder / "alignment.kml", driver="KML")
 
 
+def with_logs(samples: pd.DataFrame, strata: int) -> pd.DataFrame:
+    """The samples, each in a hole of so many strata."""
+    pits = samples.rename(columns={"sample_id": "hole"}).assign(depth=0.5)
+    tops = np.tile(0.2 * np.arange(strata), len(pits)).round(1)
+    soils = np.random.default_rng(0).choice(["Firm CLAY", "Stiff sandy CLAY", "Dense SAND", "Dense GRAVEL"], len(tops))
+    logs = pits[["hole", "chainage"]].loc[pits.index.repeat(strata)]
+    return pd.concat([pits, logs.assign(depth=tops, depth_to=(tops + 0.2).round(1), description=soils)])
+
+
 def _logs_sides_and_decisions(samples: pd.DataFrame, folder: Path) -> None:
     """The samples with logs, the samples on two sides, and 500 decisions."""
-    pits = samples.rename(columns={"sample_id": "hole"}).assign(depth=0.5)
-    logs = pits[["hole", "chainage"]].loc[pits.index.repeat(10)].assign(depth=np.tile(0.4 * np.arange(10), len(pits)))
-    soils = np.random.default_rng(0).choice(["Firm CLAY", "Stiff sandy CLAY", "Dense SAND", "Dense GRAVEL"], len(logs))
-    pd.concat([pits, logs.assign(depth_to=logs["depth"] + 0.4, description=soils)]).to_csv(
-        folder / "logged.csv", index=False
-    )
-    pits.assign(side=np.resize(["left", "right"], len(pits))).to_csv(folder / "sides.csv", index=False)
+    with_logs(samples, 10).to_csv(folder / "logged.csv", index=False)
+    samples.assign(side=np.resize(["left", "right"], len(samples))).to_csv(folder / "sides.csv", index=False)
 
     places = np.linspace(0, samples["chainage"].max() - 200, 127)[1:-1].round(-1)
     decisions = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import corridors, yardstick
-from benchmarks.formats import add_terrain, write_formats
+from benchmarks.formats import add_terrain, with_logs, write_formats
 from benchmarks.running import CBR_GIS, map_command, measure
 
 PAGE_ONLY, NO_REPORT = ("--only", "gpkg,html"), ("--only", "gpkg,html,tif,pdf,xlsx,dxf")
@@ -39,6 +39,8 @@ def _beside_peer(work: Path, km: int) -> dict[str, str]:
 def _scale(work: Path) -> pd.DataFrame:
     small, large = (corridors.network(routes, 50, seed=1).write(work / f"network{routes}") for routes in (20, 200))
     base = measure(*map_command(small, *PAGE_ONLY), repeats=3)
+    logged = yardstick.corridor(100, seed=1).write(work / "logged")
+    with_logs(pd.read_csv(logged / "samples.csv"), 100).to_csv(logged / "samples.csv", index=False)
     demo = [*CBR_GIS, "demo", "--out", work / "demo"]
     write_formats(corridors.simulate("smooth", 30, seed=1), work)
     check = [*CBR_GIS, "check", work / "samples.csv", "--alignment"]
@@ -46,6 +48,10 @@ def _scale(work: Path) -> pd.DataFrame:
         "10,000 km, 200 routes, 100,000 samples ÷ 1,000 km, 20 routes": (
             measure(*map_command(large, *PAGE_ONLY)),
             base,
+        ),
+        "100 km with 100,000 strata ÷ with none": (
+            measure(*map_command(logged, *PAGE_ONLY)),
+            measure(*map_command(work / "100", *PAGE_ONLY)),
         ),
         "100 km with the report ÷ without": (
             measure(*map_command(work / "100"), repeats=3),
