@@ -19,7 +19,7 @@ RATES = {
     "surfacing": 200, "base": 45, "sub_base": 30, "pit": 180, "cbr_test": 120,
 }  # fmt: skip
 """Invented."""
-ROADS = 70
+ROADS = 112
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
