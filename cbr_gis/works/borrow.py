@@ -109,7 +109,7 @@ def mean_distance(start: np.ndarray, length: np.ndarray, place: np.ndarray) -> n
 def least_haul(cost: np.ndarray, needed: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Solve the transportation problem: the row, column and volume of each load. A shortfall has `NO_AREA`.
 
-    >>> [each.tolist() for each in least_haul(np.array([[1.0, 2], [1, 9]]), np.array([5.0, 5]), np.array([5.0, 3]))]
+    >>> [each.tolist() for each in least_haul(np.array([[1.5, 2], [1, 9]]), np.array([5.0, 5]), np.array([5.0, 3]))]
     [[0, 0, 1], [1, -1, 0], [3.0, 2.0, 5.0]]
     """
     rows, areas = cost.shape
