@@ -67,7 +67,7 @@ def first_phase(ags, alignment, rates):
 def five_changes():
     desktop, sections = the_desktop(), rows("design_sections")
     panel, last, was = desktop.sections, len(sections) - 1, desktop.results.corridor.run["cost"]
-    moved = desktop.results.corridor.notation.format(round(sections[0]["chainage_to"], -1) + 50)
+    moved = desktop.results.corridor.notation.format(round(sections[0]["chainage_to"], -1) - 50)
     changes = [(0, "to", moved), (0, "cbr", "4.25"), (1, "kind", "geogrid"), (last, "cbr", "2.75")]
     yield from type_in_sections([*changes, (last, "kind", "stabilise")])
     QTest.keyClicks(panel.reason, "Agreed at the design review")
