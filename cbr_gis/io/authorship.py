@@ -133,7 +133,7 @@ def _member(path: Path, head: bytes, name: str) -> bytes:
 
 def _is_workbook(path: Path, head: bytes) -> bool:
     """A spreadsheet program that saves the file again keeps its description, but not its date."""
-    properties = _member(path, head, "docProps/core.xml")
+    properties = _member(path, head, "xl/workbook.xml") and _member(path, head, "docProps/core.xml")
     return b"<dc:description>cbr-gis " in properties and b">2000-01-01T00:00:00Z</dcterms:modified>" in properties
 
 
