@@ -101,13 +101,13 @@ def again(desktop):
     dock, layers = desktop.dock, project.count()
     dock.form.settings.set_value("threshold", "-1")
     dock.run_button.click()
-    yield from finished(dock.background)
+    yield lambda: not dock.background.busy
     yield from screenshot("13 refused")
     assert project.count() == layers
 
     dock.form.settings.set_value("threshold", "8")
     dock.run_button.click()
-    yield pause(0.7)
+    yield pause(0.2)
     started = time.monotonic()
     dock.background.cancel_button.click()
     yield lambda: not dock.background.busy
