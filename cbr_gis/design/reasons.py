@@ -96,7 +96,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     elif row.basis == Basis.TESTS:
         share, weakest = share_of_weakest(tests.counted, rule), tests.weaker or "its lowest test"
         yield (
-            f"the model gives {row.model_cbr:g}, but a section with {count(tests.counted, 'test')} is not designed "
+            f"the model gives {row.model_cbr:g}, but a section with {tests.counted_text} is not designed "
             f"below {f'{share:.0%} of ' * (share < 1)}{weakest}"
         )
         return
@@ -114,7 +114,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         elif gap > 1 - rule.share:
             yield f"it is below the lowest test because {gap:.0%} of it lies in gaps between the remaining holes"
         elif tests.counted < enough_tests(rule):
-            yield f"it is below the lowest test because {count(tests.counted, 'test')} may well miss the weakest ground"
+            yield f"it is below the lowest test because {tests.counted_text} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
         yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs the other holes too"
 

@@ -13,7 +13,8 @@ from cbr_gis.design.rules import DesignRule
 from cbr_gis.ground.findings import NAMED_BY, Source, named
 from cbr_gis.ground.runs import rows_between
 from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, Unit
-from cbr_gis.samples.kinds import has_cbr, result_text
+from cbr_gis.messages import count
+from cbr_gis.samples.kinds import CbrKind, has_cbr, result_text
 
 SHORT_OF_TESTS = 0.03
 """About how far the lowest of eight results lies above the lowest of nine."""
@@ -48,7 +49,8 @@ class SectionTests(NamedTuple):
     least_result: float
     """Of any kind; infinite if there is none."""
     counted: int
-    """All its tests, whether or not `only` some give the figures."""
+    """All its tests, whether or not `only` some give the figures. The readings of one DCP sounding are one test."""
+    counted_text: str
 
 
 def enough_tests(rule: DesignRule) -> int:
@@ -91,6 +93,7 @@ def sample_evidence(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFra
         "below": (samples[f"cbr_{kind}_bound"] == "<", False),
         "test_text": (result, ""),
         "tested": ((result != "") & ~other_effort, False),
+        "sounding": (pd.Series(kind == CbrKind.DCP, samples.index), False),
         "other_effort": (other_effort, False),
         "pi": (samples["pi"].mask(samples["fines"] < FINE_FROM), np.nan),
         "predicted": (samples["cbr_p50"].mask(has_cbr(samples)), np.nan),
@@ -120,7 +123,9 @@ def section_tests(
         lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
         lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
         weakest, weaker = _weaker(remaining[~column["stripped"][remaining]], lowest, column, logged, units)
-        counted, (only, tests) = len(tests), _governing(tests, column, rule)
+        soundings, readings = column["sounding"][tests].any(), len(tests)
+        counted = len(set(column["hole_id"][tests])) if soundings else readings
+        only, tests = _governing(tests, column, rule)
         cbr, below, pi = column["test"][tests], column["below"][tests], column["pi"][remaining]
         at_most, exact = tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
         certain = exact or (at_most > 0 and at_most == tenths_down(rule.measured_cbr(np.where(below, 0, cbr))))
@@ -136,7 +141,7 @@ def section_tests(
                 results=", ".join(column["test_text"][tests]),
                 at_most=at_most,
                 bounds=int(below.sum()),
-                left_out=int(column["tested"][rows].sum()) - counted,
+                left_out=int(column["tested"][rows].sum()) - readings,
                 other_effort=int(column["other_effort"][remaining].sum()),
                 only=only,
                 plasticity=pi[math.ceil(rule.share * len(pi) - 1e-9) - 1] if len(pi) else math.nan,
@@ -145,6 +150,7 @@ def section_tests(
                 weakest=weakest,
                 least_result=float(np.fmin.reduce(column["cbr"][remaining], initial=np.inf)),
                 counted=counted,
+                counted_text=count(counted, "sounding" if soundings else "test"),
             )
         )
     return figures

@@ -63,7 +63,7 @@ def results(*cbr, start=10.0):
 
 def design(
     medians, lengths, sd=0.3, *, pits=(), holes=(), strata=None, spots=(), unsampled=(0, 0), untested=(0, 0),
-    high_fill=(0, 0), notation=KM_PLUS_M, start=None, effort="", **options,
+    high_fill=(0, 0), notation=KM_PLUS_M, start=None, effort="", kind="soaked", **options,
 ):  # fmt: skip
     """The sections and decisions on ground of these medians over these lengths. A soft spot is (from, to, depth).
 
@@ -89,7 +89,7 @@ def design(
     (part,) = site.parts
     unit = UNITS[part.unit_at(at)]
     profile = RouteProfile(route, "", edges, ground, ground, ground[:1], unit, gap, evidence, earthworks, errors=None)
-    found = design_evidence(part.found, sample_evidence(site.samples, "soaked", effort))
+    found = design_evidence(part.found, sample_evidence(site.samples, kind, effort))
     sections = design_sections(profile, part, found, brief, [])
     table = sections.table.assign(route="A", strip="", treatment="none")
     table["reason"] = section_reasons(sections, profile, part, brief)

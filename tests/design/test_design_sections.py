@@ -185,6 +185,17 @@ def test_a_design_below_the_lowest_of_nine_names_its_cause(given, words):
     assert words in section.reason
 
 
+@pytest.mark.parametrize(("soundings", "cbr"), [(1, 3.2), (9, 6)])
+def test_the_readings_of_one_sounding_are_one_test(soundings, cbr):
+    readings = [
+        {"hole_id": f"D{hole}", "distance": 100.0 * hole + 50, "depth": 0.2 + 0.1 * at, "cbr_dcp": 6.0 + at}
+        for hole in range(soundings)
+        for at in range(10)
+    ]
+    (section,) = schedule([3.25], [1000], EXACT, pits=readings, kind="dcp").itertuples()
+    assert section.design_cbr == cbr
+
+
 def wandering(seed, length=20_000):
     """The median of each 50 m of a road whose ground drifts and has pockets."""
     noise = np.random.default_rng(seed).normal(size=(2, length // 50))
