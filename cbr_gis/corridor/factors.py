@@ -79,6 +79,12 @@ def strips(name: str, values: pd.Series, hole: np.ndarray, fitted: np.ndarray) -
     return Factor(name, tuple(holes.index), holes.index.get_indexer(values), np.eye(len(holes)))
 
 
+def judged(factor: Factor, hole: np.ndarray, tested: np.ndarray) -> Factor:
+    """The factor, `tested` if two levels have results in several holes. Two odd results are no contrast."""
+    holes = [len(set(hole[tested & (factor.codes == code)])) for code in range(len(factor.levels))]
+    return replace(factor, tested=factor.name == STRIP or sorted(holes)[-2] >= _LEAST_HOLES)
+
+
 def follow_soft_layers(layer: Factor, node: np.ndarray, value: np.ndarray, contrast: float) -> Factor:
     """The layers, once each thin soft layer is traced from hole to hole and given one band to itself.
 

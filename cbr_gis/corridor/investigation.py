@@ -13,6 +13,7 @@ from cbr_gis.corridor.factors import (
     STRIP,
     depth_below_formation,
     follow_soft_layers,
+    judged,
     layers,
     layers_by_strip,
     strips,
@@ -153,7 +154,8 @@ class Investigation:
         else:
             layer = layers(depth, self.hole, fitted, window, span)
         found = [layer, *(strips(name, values, self.hole, fitted) for name, values in named.items()), strip]
-        factors, aside, unit = tuple(filter(None, found)), self.aside, table["unit"].map(ORDER).to_numpy(int)
+        factors = tuple(judged(each, self.hole, fitted & ~np.isnan(self.results.value)) for each in found if each)
+        aside, unit = self.aside, table["unit"].map(ORDER).to_numpy(int)
         places = Places(self.position, self.hole, aside, factors, self.trend, unit, bool(aside[fitted].any()))
         logged = (table["stratum"][fitted] >= 0).sum() / max(fitted.sum(), 1)
         scales = Scales.of(self.soil.values[fitted], unit[fitted], logged, self.soil, self.priors)

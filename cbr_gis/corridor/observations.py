@@ -33,6 +33,8 @@ class Factor:
     """Between the levels' departures from the common ground."""
     strips: tuple[str, ...] = ()
     """The strip of each level, where each strip has levels of its own."""
+    tested: bool = True
+    """Whether enough CBR results show its levels for them to differ by more than their index tests and logs do."""
 
     def __getitem__(self, rows: np.ndarray) -> "Factor":
         return replace(self, codes=self.codes[rows])

@@ -80,6 +80,8 @@ class Terms:
             mean_sd = _MEAN_SD if soil or not scales.soil_sd else scales.bias_sd
             effects.append((mean_sd * ones, mean_sd * long, soil, FIXED, FIXED))
             for (factor, levels), span in zip(cls.outputs_of(seen), spans, strict=True):
+                if scales.soil_sd and not (soil or factor.tested):
+                    continue
                 root = np.linalg.cholesky(factor.correlation)
                 term = (factor.membership @ root, outputs[:, levels] @ root, soil)
                 states.append((*term, index(f"{part} {factor.name}", prior.factor, sd), span))

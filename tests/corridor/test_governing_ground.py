@@ -108,6 +108,19 @@ def test_how_hard_the_stones_beneath_a_soft_layer_are_does_not_weaken_it():
     assert median(100) > 1.2
 
 
+def test_two_odd_results_on_opposite_sides_make_no_weak_side():
+    random, chainage = np.random.default_rng(0), np.arange(25.0, 3000, 50)
+    pi = random.uniform(10, 40, len(chainage)).round()
+    samples = pd.DataFrame({"chainage": chainage, "pi": pi, "ll": pi + 20, "cbr_soaked": scattered(120 / pi)})
+    sided = np.arange(len(chainage)) % 3 > 0
+    samples["side"] = np.where(sided, np.resize(["", "left", "right"], len(chainage)), "")
+    samples["cbr_soaked"] = samples["cbr_soaked"].mask(sided)
+    samples.loc[[1, 59], "cbr_soaked"] = 0.8, 30
+    result = mapped(samples)
+    assert not any("differs by side" in note for note in result.notes)
+    assert at(result, 1500)["cbr_p50"] > 3.5
+
+
 def test_a_few_soaked_tests_with_pairs_set_the_design():
     result = mapped("four_soaked")
     assert result.cbr_kind == "soaked"
