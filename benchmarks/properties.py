@@ -107,10 +107,11 @@ def dug_ground_has_no_say(road: Road) -> bool:
 def evidence_is_local(road: Road) -> bool:
     """Three weak tests at a depth that no other pit was sampled at lower their own ground, and leave the rest sound.
 
-    The rest begins three spacings and one shortest section away.
+    The rest begins three spacings and one shortest section away. A road may have had a weak test of its own there.
     """
     design = road.design(road.mapped(road.with_run(3, at=1.1, cbr=2.0)))
-    return bool(design[road.in_run(3)].max() <= 2 and design[~road.in_run(3, 3 * road.spacing + 500)].min() >= 5)
+    sound = design >= min(5, road.pits["cbr"].min())
+    return bool(design[road.in_run(3)].max() <= 2 and sound[~road.in_run(3, 3 * road.spacing + 500)].all())
 
 
 def good_news_does_no_harm(road: Road) -> bool:

@@ -172,7 +172,8 @@ def _weaker(
     finding = SimpleNamespace(**{name: column[name][rows[row]] for name in NAMED_BY})
     finding.predicted = values[2, row]
     if source == 1:
-        return float(values[source, row]), f"{finding.hole}, which is {Unit(column['unit'][rows[row]]).label.lower()}"
+        shown = "the log of {}, which shows {}" if finding.soil else "the index tests of {}, which show {}"
+        return float(values[source, row]), shown.format(finding.hole, Unit(finding.unit).label.lower())
     return float(values[source, row]), f"the {'index tests' if source else 'result'} of {named(finding, units)}"
 
 

@@ -12,7 +12,7 @@ import cbr_gis
 from cbr_gis import Settings
 from cbr_gis.messages import WarningNote
 from cbr_gis.soil.holes import borrow_index_tests
-from cbr_gis.soil.job import fit_soil
+from cbr_gis.soil.job import fit_soil, ready_model
 from tests.jobs import soils, straight_road
 
 CLAY = np.random.default_rng(7).uniform(0, 1, 200)
@@ -24,7 +24,8 @@ def read(sheet):
 
 
 def fit(sheet, **options):
-    return fit_soil(read(sheet), Settings(**options))
+    settings = Settings(**options)
+    return fit_soil(read(sheet), settings, ready_model(settings))
 
 
 def medians(found):

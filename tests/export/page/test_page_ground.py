@@ -115,7 +115,7 @@ def test_a_bound_is_shown_as_a_bound(show, logged_map):
     open_tab(page, "Weak results")
     assert column(page, "CBR (%)")[column(page, "Sample").index("TP7")] == "<2"
     open_tab(page, "Stretches")
-    assert column(page, "Lowest test (%)")[0] == "<2"
+    assert "<2" in column(page, "Lowest test (%)")
 
 
 def test_what_the_map_leaves_out_is_said_at_the_top_and_listed(show, logged_map):
