@@ -5,6 +5,7 @@ An installed cbr-gis is used if there is one, and otherwise the copy of its sour
 
 import json
 import runpy
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -36,6 +37,8 @@ def self_check(version: str) -> None:
 
 
 def main() -> None:
+    # Cancel sends this. A QGIS that a script started in the background ignores it, and the engine would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     wanted = sys.argv.pop(1)
     if sys.version_info < (3, 11):
         refuse(f"{sys.executable} is Python {sys.version.split()[0]}, but the engine needs 3.11 or later.")
