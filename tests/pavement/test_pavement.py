@@ -122,10 +122,24 @@ def test_aashto_layers_by_hand():
     assert not any(" mm" in sentence or "MPa" in sentence for sentence in pavement.basis)
 
 
-def test_aashto_takes_the_mean_so_that_caution_is_counted_once():
-    found = layers(design_pavement(method("aashto93", "5msa"), sections([3.0, 6.0, 3.0], mean_cbr=[6, 6, 3])))
-    assert found[0] == found[1]
-    assert found[0]["sub_base"] < found[2]["sub_base"]
+def test_aashto_counts_the_scatter_of_the_ground_once():
+    working = design_pavement(method("aashto93", "5msa"), sections([6.0, 5.0, 3.0, 3.0], mean_cbr=[6, 6, 6, 3])).working
+    # From 6 down to 3, s = 0.64 × log 2 / 1.28 = 0.1505, and So² = 0.45² + 2.32² × (0.1505² − 0.065²) = 0.549².
+    assert working["deviation"].tolist() == pytest.approx([0.45, 0.45, 0.549, 0.45], abs=0.001)
+    uniform, nearly, variable, weak = working["sn_needed"]
+    assert uniform == nearly < variable < weak
+
+    # Of roads on such ground, with the Guide's other errors, nine in ten outlast their traffic.
+    random = np.random.default_rng(0)
+    modulus = working["modulus"][2] / 0.006894757 * 10 ** random.normal(0, 0.1505, 100_000)
+    others = 10 ** random.normal(0, np.sqrt(0.45**2 - (2.32 * 0.065) ** 2), 100_000)
+    assert np.mean(axles_carried(variable, modulus, 50, 0, 1.7) * others > 5e6) == pytest.approx(0.9, abs=0.005)
+
+
+def test_aashto_gives_no_pavement_where_a_good_mean_hides_ground_below_its_range():
+    pavement = design_pavement(method("aashto93", "5msa"), sections([0.6], mean_cbr=[3.0]))
+    assert pavement.layers.empty
+    assert "the effective CBR is 0.6" in pavement.working["refused"][0]
 
 
 def test_irc37s_allowable_strains_and_lives():

@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
+from cbr_gis.works.pavement.effective import effective_cbr
 from cbr_gis.works.pavement.method import INCH, Job, PavementMethod, Structures, Subgrade
 from cbr_gis.works.pavement.search import least
 
 PSI = 0.006894757
 RELIABILITY, DEVIATION = 90.0, 0.45
+UNIFORM = 0.065
+"""The standard deviation of log MR that `DEVIATION` covers. The Guide divides ground that varies by over 15%."""
 LEAST_LAYERS = ((50e3, 1, 4), (150e3, 2, 4), (500e3, 2.5, 4), (2e6, 3, 6), (7e6, 3.5, 6), (np.inf, 4, 6))
 """Up to each traffic, the least inches of surfacing and of base."""
 LEAST_SUB_BASE = 100
@@ -20,17 +23,17 @@ _NUMBERS = np.arange(1, 2000) / 100
 
 
 def axles_carried(
-    number: ArrayLike, modulus: ArrayLike, reliability: float, deviation: float, serviceability_loss: float
+    number: ArrayLike, modulus: ArrayLike, reliability: float, deviation: ArrayLike, serviceability_loss: float
 ) -> np.ndarray:
     """The standard axles that a structural number carries on a modulus in psi."""
     size = np.asarray(number) + 1
     wear = np.log10(serviceability_loss / 2.7) / (0.4 + 1094 / size**5.19)
-    margin = NormalDist().inv_cdf(reliability / 100) * deviation
+    margin = NormalDist().inv_cdf(reliability / 100) * np.asarray(deviation)
     return 10 ** (9.36 * np.log10(size) - 0.2 + wear + 2.32 * np.log10(modulus) - 8.07 - margin)
 
 
 def structural_number(
-    axles: float, modulus: ArrayLike, reliability: float, deviation: float, serviceability_loss: float
+    axles: float, modulus: ArrayLike, reliability: float, deviation: ArrayLike, serviceability_loss: float
 ) -> np.ndarray:
     """The structural number that carries the axles on each modulus in psi, rounded up to a hundredth.
 
@@ -47,10 +50,10 @@ class Aashto93(PavementMethod):
     name = "aashto93"
     source = (
         "The equation and figures of aashto93 come from second-hand accounts of the AASHTO Guide of 1993. That the "
-        "Guide takes the mean modulus is unchecked, and the limits of traffic and CBR are this program's own."
+        "Guide takes the mean modulus is unchecked. The widening of So for variable ground, and the limits of traffic "
+        "and CBR, are this program's own."
     )
     traffic_range = (10e3, 100e6)
-    takes_mean = True
 
     def __init__(self, job: Job, settings: Settings) -> None:
         super().__init__(job)
@@ -60,12 +63,23 @@ class Aashto93(PavementMethod):
         _, base, sub_base = self.coefficients
         self.granular_moduli = 10 ** ((base + 0.977) / 0.249), 10 ** ((sub_base + 0.839) / 0.227)
         self.least_layers = next(INCH * np.array(layers) for most, *layers in LEAST_LAYERS if job.traffic.axles <= most)
+        # A design CBR near the median says little of the scatter, so it is read as no nearer than the lower quartile.
+        self.score = round(NormalDist().inv_cdf(max(job.rule.share, 0.75)), 2)
+
+    def cbr_of(self, subgrade: Subgrade) -> np.ndarray:
+        """The mean, on top of the treatment, since the reliability allows for weaker ground."""
+        return np.fmax(
+            effective_cbr(self.rule, subgrade.mean, subgrade.top, subgrade.thickness / 1000), subgrade.effective
+        )
 
     def structures(self, cbr: np.ndarray, subgrade: Subgrade) -> Structures:
         """There is no sub-base where the layers above are enough without it."""
         modulus = self.rule.modulus_of(cbr).round(1)
         on_base, on_sub_base = self._needed(self.granular_moduli)
-        needed = self._needed(modulus / PSI)
+        weakest = self.rule.modulus_of(np.clip(subgrade.effective, self.cbr_range[0], cbr)).round(1)
+        scatter = np.maximum(np.log10(modulus / weakest) / self.score, UNIFORM)
+        deviation = np.sqrt(DEVIATION**2 + 2.32**2 * (scatter**2 - UNIFORM**2)).round(3)
+        needed = self._needed(modulus / PSI, deviation)
         per_mm = np.array(self.coefficients) * [1, self.drainage, self.drainage] / INCH
 
         surfacing = self.rounded_up(np.full(len(cbr), max(on_base / per_mm[0], self.least_layers[0])))
@@ -74,7 +88,9 @@ class Aashto93(PavementMethod):
         short = needed - surfacing * per_mm[0] - base * per_mm[1]
         sub_base = self.rounded_up(np.where(short > 1e-9, np.maximum(short / per_mm[2], LEAST_SUB_BASE), 0))
         layers = np.column_stack([surfacing, base, sub_base])
-        return Structures(layers, {"modulus": modulus, "sn_needed": needed, "sn_given": (layers @ per_mm).round(2)})
+        working = {"mean_cbr": subgrade.mean, "effective_cbr": subgrade.effective, "modulus": modulus}
+        working |= {"deviation": deviation, "sn_needed": needed, "sn_given": (layers @ per_mm).round(2)}
+        return Structures(layers, dict(working))
 
     @property
     def basis(self) -> list[str]:
@@ -87,8 +103,9 @@ class Aashto93(PavementMethod):
             "/ (0.40 + 1094 / (SN + 1)^5.19) + 2.32 log MR - 8.07, with MR in psi. The reliability is "
             f"{self.reliability:g}% (ZR = {NormalDist().inv_cdf(1 - self.reliability / 100):.3f}), So is "
             f"{DEVIATION:g}, and the PSI loss is {self.loss:g}.",
-            "MR is the design rule's modulus at the section's mean CBR, on top of its treatment. The design CBR is not "
-            "used, since the reliability already allows for weaker ground.",
+            "MR is the design rule's modulus at the section's mean CBR, on top of its treatment. Weaker ground is "
+            f"allowed for once, by the reliability: So² is raised by 2.32² × (s² - {UNIFORM:g}²) where that is "
+            f"positive, with s = log(MR / the modulus at the effective CBR) / {self.score:g}.",
             f"SN = {first:g} × surfacing + m × ({second:g} × base + {third:g} × sub-base), in inches, with m = "
             f"{self.drainage:g} for drainage. The surfacing supplies SN {on_base:.2f}, for a base of {base}. "
             f"With the base it supplies SN {on_sub_base:.2f}, for a sub-base of {sub_base}, or the subgrade's SN "
@@ -98,8 +115,8 @@ class Aashto93(PavementMethod):
             f"Each is rounded up to {self.thick(self.step)}.",
         ]
 
-    def _needed(self, modulus: ArrayLike) -> np.ndarray:
-        return structural_number(self.traffic.axles, modulus, self.reliability, DEVIATION, self.loss)
+    def _needed(self, modulus: ArrayLike, deviation: ArrayLike = DEVIATION) -> np.ndarray:
+        return structural_number(self.traffic.axles, modulus, self.reliability, deviation, self.loss)
 
 
 def _coefficients(text: str) -> list[float]:

@@ -113,8 +113,8 @@ class Irc37(PavementMethod):
             f"{self.thick(THINNEST)} in steps of {self.thick(self.step)}, that outlasts the traffic in fatigue and "
             f"rutting on {self.thick(BASE)} of granular base and {self.thick(SUB_BASE)} of sub-base. The sub-base is "
             f"then thickened, if need be, to carry {CONSTRUCTION_AXLES:,} construction axles alone at 90%.",
-            "Moduli in MPa: subgrade 17.6 × CBR^0.64, from 50 to 100; granular layers 0.2 × (their thickness in "
-            f"mm)^0.45 × the subgrade's; surfacing {mix.modulus:g}.",
+            "Moduli in MPa: subgrade 17.6 × (effective CBR)^0.64, from 50 to 100; granular layers 0.2 × (their "
+            f"thickness in mm)^0.45 × the subgrade's; surfacing {mix.modulus:g}.",
             "Strains are those of bonded elastic layers with Poisson's ratio 0.35, under two wheels of 20 kN, 310 mm "
             "apart, at 0.56 MPa: the worse of under a wheel and midway.",
             f"Fatigue life = {FATIGUE[self.reliability]:.4e} × {mix.factor:.3f} × (tensile strain at the foot of the "

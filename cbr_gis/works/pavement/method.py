@@ -10,7 +10,6 @@ from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import METRIC, job_units
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.errors import InputError
-from cbr_gis.works.pavement.effective import effective_cbr
 from cbr_gis.works.pavement.traffic import Traffic, axles_text
 
 INCH = 25.4
@@ -44,7 +43,7 @@ class Structures(NamedTuple):
 class PavementMethod(ABC):
     """A way to size pavements for one traffic.
 
-    A CBR below `cbr_range` gets no pavement, and one above it is designed as the top of the range.
+    An effective CBR below `cbr_range` gets no pavement, and one above it is designed as the top of the range.
     """
 
     name: str
@@ -52,8 +51,6 @@ class PavementMethod(ABC):
     layers: tuple[str, ...] = ("surfacing", "base", "sub_base")
     traffic_range: tuple[float, float]
     cbr_range: tuple[float, float]
-    takes_mean = False
-    """Whether it designs on the ground's mean CBR, as a method must whose reliability already allows for scatter."""
 
     def __init__(self, job: Job) -> None:
         self.traffic, self.rule, self.notation = job
@@ -68,10 +65,7 @@ class PavementMethod(ABC):
 
     def cbr_of(self, subgrade: Subgrade) -> np.ndarray:
         """The CBR that the method designs on."""
-        if not self.takes_mean:
-            return subgrade.effective
-        mean = effective_cbr(self.rule, subgrade.mean, subgrade.top, subgrade.thickness / 1000)
-        return np.fmax(mean, subgrade.effective)
+        return subgrade.effective
 
     @abstractmethod
     def structures(self, cbr: np.ndarray, subgrade: Subgrade) -> Structures:

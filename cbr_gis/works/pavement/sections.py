@@ -28,6 +28,7 @@ WORKING = {
     "mean_cbr": ("Mean CBR of ground (%)", ""),
     "treatment_thickness": ("Treatment", "thickness"),
     "material_cbr": ("CBR of treatment (%)", ""),
+    "effective_cbr": ("Effective CBR (%)", ""),
     "cbr": ("CBR under the pavement (%)", ""),
     "modulus": ("Subgrade modulus", "modulus"),
     "granular_modulus": ("Granular modulus", "modulus"),
@@ -35,6 +36,7 @@ WORKING = {
     "vertical_strain": ("Vertical strain (millionths)", ""),
     "fatigue_life": ("Fatigue life (million axles)", ""),
     "rutting_life": ("Rutting life (million axles)", ""),
+    "deviation": ("Standard deviation So", ""),
     "sn_needed": ("Structural number needed", ""),
     "sn_given": ("Structural number given", ""),
     "cover_needed": ("Cover needed", "thickness"),
@@ -118,40 +120,38 @@ def design_pavement(
         volume=(area[at] * layers[at, layer] / 1000).round(1),
     )
     laid = np.where(subgrade.thickness > 0, 1, np.nan)
-    ground = {"mean_cbr": subgrade.mean} if method.takes_mean else {"design_cbr": design}
-    working = place.assign(**ground, treatment_thickness=laid * thickness, material_cbr=laid * top, cbr=cbr, **figures)
+    working = place.assign(
+        design_cbr=design, treatment_thickness=laid * thickness, material_cbr=laid * top, cbr=cbr, **figures
+    )
     if rates is not None:
         treatment_rate = sections["treatment_rate"].to_numpy(float) if "treatment_rate" in sections else np.nan
         working = working.assign(**_trade(method, subgrade, area, rates, treatment_rate))
 
-    name = "mean " * method.takes_mean + "effective CBR"
     refused, (low, high) = np.isnan(layers[:, 0]), method.cbr_range
-    reason = f"No pavement: the {name} is {{:g}}, and the method's range starts at {low:g}"
-    working["refused"] = [reason.format(each) if out else "" for each, out in zip(cbr, refused, strict=True)]
+    reason = f"No pavement: the effective CBR is {{:g}}, and the method's range starts at {low:g}"
+    working["refused"] = [reason.format(each) if out else "" for each, out in zip(effective, refused, strict=True)]
     unpaved = float(sections["length"].to_numpy()[refused].sum())
     shortfall, notes = "", []
     if refused.any():
         shortfall = (
             f"No pavement is designed or billed on {count(int(refused.sum()), 'section')} "
-            f"({method.units.road.text(unpaved)}), where the {name} is below the range of {method.name}, "
+            f"({method.units.road.text(unpaved)}), where the effective CBR is below the range of {method.name}, "
             f"{low:g} to {high:g}."
         )
         remedy = f"Improve the ground, as with --target-cbr {low:g}, or choose another --pavement."
         notes.append(WarningNote(f"{shortfall} {_named(place[refused], method.notation)}. {remedy}"))
-    limits = (
-        f"It is designed on the {name}."
-        + f" A section below {low:g} is given none." * (low > 0)
-        + f" A section above {high:g} is designed as {high:g}." * (high < HIGHEST_CBR)
-    )
+    limits = f" A section whose effective CBR is below {low:g} is given none." * (
+        low > 0
+    ) + f" A section above {high:g} is designed as {high:g}." * (high < HIGHEST_CBR)
     first, *rest = method.basis
-    basis = (method.traffic.statement, f"{first} {limits}", *rest, "No compliance with any standard is claimed.")
+    basis = (method.traffic.statement, first + limits, *rest, "No compliance with any standard is claimed.")
     return Pavement(table.reset_index(drop=True), working, basis, (method.source,), tuple(notes), unpaved, shortfall)
 
 
 def _structures(method: PavementMethod, subgrade: Subgrade) -> tuple[np.ndarray, Structures]:
     """The CBR that each section is designed on, and its pavement, which is NaN below the method's range."""
     cbr, (low, high) = method.cbr_of(subgrade), method.cbr_range
-    within = np.where(cbr >= low, 1, np.nan)
+    within = np.where(subgrade.effective >= low, 1, np.nan)
     layers, figures = method.structures(np.clip(np.nan_to_num(cbr), low, high), subgrade)
     working: dict[str, ArrayLike] = {name: within * np.asarray(each) for name, each in figures.items()}
     return np.minimum(cbr, high), Structures(layers * within[:, None], working)
