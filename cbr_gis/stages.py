@@ -119,6 +119,7 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
         "design_basis": (*design_basis(brief, fitted.spots), *works.basis),
         "profile": fitted.fields["profile"].assign(cumulative_difference=np.concatenate(curves).round(2)),
         "design_sections": layers.lines(with_cautions(works.sections.drop(columns="held_thickness"), ranked)),
+        "soft_spots": fitted.fields["soft_spots"].assign(**works.digs),
         "cautions": layers.lengths(ranked),
         "borrow_areas": layers.points(works.borrow_areas),
         "haulage": layers.lengths(works.haulage),

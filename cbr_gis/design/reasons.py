@@ -140,7 +140,7 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
     if len(spots):
         sentences.append(
             "The design assumes that each soft spot is dug out and backfilled. Its volume is length × width × depth, "
-            f"and is provisional beyond {units.length.text(REACH)} from a hole that found it. A section's treatment is "
-            "laid on top of that backfill, and is no part of it."
+            f"and is provisional beyond {units.length.text(REACH)} from a hole that found it. Capping is laid on "
+            "top of that backfill, and replacement takes the place of the top of it."
         )
     return tuple(sentences)

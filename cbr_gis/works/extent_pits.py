@@ -62,7 +62,7 @@ def _in_spot(spot: Any, holes: np.ndarray, spec: Specification) -> Iterator[Exte
             return
         best = np.flatnonzero(within == within.max())
         at = best[len(best) // 2]
-        volume = min(_CELL * within[at] * spot.width * spot.depth, left)
+        volume = min(_CELL * within[at] * spot.width * (spot.depth - spot.overlap / 1000), left)
         saving, gain = (spec.settings.remedy_factor - 1) * rate * volume, _IN_DOUBT * _CELL * within[at]
         yield ExtentPit(
             spot.route, spot.strip, cells[at], "Confirms a provisional soft spot", gain, volume, saving, False

@@ -35,6 +35,8 @@ class Works:
 
     sections: pd.DataFrame
     """Those that were given, in their order, with the treatment's columns."""
+    digs: dict[str, np.ndarray]
+    """For the soft spots, in their order: the `overlap` with replacement, and the volumes that are left."""
     pavement: Pavement
     borrow_areas: pd.DataFrame
     haulage: pd.DataFrame
@@ -91,9 +93,11 @@ def plan_works(
     areas.loc[areas["suitable"], "used"] = borrow.used(firm).round(1)
     supply = remarks.Supply(firm, borrow, len(areas) > 0)
     built["reason"] = remarks.reasons(built, supply, spec)
+    soft_spots = soft_spots.assign(**way.digs)
     extents = extent_pits(built, soft_spots, holes, profiles, spec)
     return Works(
         sections=_issued(built, list(sections)),
+        digs={name: each.to_numpy() for name, each in way.digs.items()},
         pavement=way.pavement,
         borrow_areas=areas,
         haulage=haulage,
@@ -120,6 +124,7 @@ def _with_kinds(
     """The sections with what `Treatments` asks of them; and each decision with its strip and the rows that it sets.
 
     Treatment replaces the ground in a cutting, where there is no room to lay it on top, and where the soil swells.
+    High fill has no ground at formation to replace, so it is capped.
     A section that is mostly rock is still treated if the rest of it gives a weak design CBR.
     """
     ends, rows_of = (
@@ -142,12 +147,14 @@ def _with_kinds(
         return np.array([*(getattr(each.entry, name) for each, _ in placed), blank], type(blank))[setter]
 
     unit, kind = sections["unit"], stated("treatment", "")
-    usual = np.where(in_cutting | (unit == Unit.EXPANSIVE), Treatment.REPLACE.value, Treatment.CAP.value)
+    on_fill = sections["basis"] == Basis.FILL
+    kind = np.where(on_fill & (kind == Treatment.REPLACE), Treatment.CAP.value, kind)
+    usual = np.where((in_cutting | (unit == Unit.EXPANSIVE)) & ~on_fill, Treatment.REPLACE.value, Treatment.CAP.value)
     road = sections.assign(
         chainage_from=chainage[:, 0],
         chainage_to=chainage[:, 1],
         kind=np.where(np.isin(kind, ["", Treatment.NONE.value]), usual, kind),
-        rock=(unit == Unit.ROCK) & (sections["basis"] != Basis.FILL) & (sections["design_cbr"] >= threshold),
+        rock=(unit == Unit.ROCK) & ~on_fill & (sections["design_cbr"] >= threshold),
         decided_kind=kind,
         decided_thickness=stated("thickness", np.nan),
         decided_source=stated("source", ""),

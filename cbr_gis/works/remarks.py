@@ -107,6 +107,8 @@ def outcomes(
         problems = []
         if length[rows].sum() < decision.end - decision.start - 1:
             problems.append(f"a later decision sets the treatment of {'part' if len(rows) else 'all'} of it")
+        if decision.entry.treatment == Treatment.REPLACE and (sections["basis"].iloc[rows] == Basis.FILL).any():
+            problems.append("high fill has no ground at formation to replace, so it is capped")
         if source := decision.entry.source:
             drawn = [name for at in rows for name in supply.areas.get(at, [])]
             if any(at in supply.short for at in rows) or any(name_key(name) != name_key(source) for name in drawn):
@@ -160,6 +162,11 @@ def _of_materials(
     settings, depth = spec.settings, job_units(spec.notation).depth
     if len(spots):
         yield "A soft spot is billed as excavation, disposal and fill."
+    if spots["overlap"].any():
+        yield (
+            "Where a section is dug and replaced over a soft spot, the depth that they share is billed once, with the "
+            "section. That overlap is the mean over the spot's length, and is taken off its depth for its volume."
+        )
     if (sections["basis"] == Basis.FILL).any():
         material = (
             f"{settings.fill_cbr:g}, as stated"

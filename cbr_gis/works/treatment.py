@@ -17,7 +17,6 @@ TOP_OF_FILL = 1.0
 """Metres at the top of a high fill that set its design CBR, and so are billed."""
 UNSTATED_THICKNESS = 0.3
 """Metres, for a decided treatment to which nothing else gives a thickness."""
-_WHOLLY = 0.99
 
 
 class Treatment(StrEnum):
@@ -71,6 +70,18 @@ class Treatments:
         capping = spec.rule.capping
         self.credited = np.minimum(borrow.cbr, capping["cbr"] if capping else HIGHEST_CBR)
         self._strong_enough = borrow.cbr >= (capping["cbr"] if capping else 0)
+        self._over_spots = _overlaps(spots, sections[sections["kind"] == Treatment.REPLACE])
+
+    def digs(self, thickness: np.ndarray) -> pd.DataFrame:
+        """Each soft spot's `overlap`, and its `volume` and `provisional` without it.
+
+        The overlap is the mean millimetres of its depth that sections replaced to these thicknesses dig and fill.
+        """
+        spot, section, share = self._over_spots
+        depth = self.spots["depth"].to_numpy(float)
+        overlap = np.bincount(spot, share * np.minimum(np.nan_to_num(thickness[section]), depth[spot]), len(depth))
+        rest = self.spots[["volume", "provisional"]].mul(1 - overlap / depth, axis=0).round(6)
+        return rest.assign(overlap=(1000 * overlap).round(3))
 
     def blanket(self) -> Scheme:
         """Each section treated from end to end for its design CBR.
@@ -141,12 +152,11 @@ class Treatments:
         return np.where(kind == "", thickness, decided * (kind != Treatment.NONE))
 
     def _design_cbr(self, fill: np.ndarray) -> np.ndarray:
-        """High fill takes its material's CBR, unless that is stated or some of the section is on weaker ground."""
+        """High fill takes its material's CBR, unless that is stated."""
         design = self.sections["design_cbr"].to_numpy(float)
         if self.spec.settings.fill_cbr:
             return design
-        most = np.where(self.sections["share_high_fill"] >= _WHOLLY, HIGHEST_CBR, self.sections["model_cbr"])
-        return np.where(self.on_fill, np.fmax(design, np.minimum(fill, most)), design)
+        return np.where(self.on_fill, np.fmax(design, np.minimum(fill, HIGHEST_CBR)), design)
 
     def _loads(
         self, design: np.ndarray, thickness: np.ndarray, lowest: tuple[np.ndarray, np.ndarray] | None = None
@@ -165,7 +175,7 @@ class Treatments:
         penalty[:sections][~improves & ~self.named] = np.inf
         penalty[sections : 2 * sections][self.borrow.cbr < for_fill[:, None]] = np.inf
         treatment = (self.area * np.nan_to_num(thickness) * ~self.in_place).round(1)
-        volume = np.r_[treatment, self.fill_volume, self.spots["volume"].to_numpy(float)]
+        volume = np.r_[treatment, self.fill_volume, self.digs(thickness)["volume"]]
         return self.borrow.share(self.places, volume, penalty, self.borrow.quantity, bulk)
 
     def _materials(self, loads: pd.DataFrame, otherwise: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -174,6 +184,19 @@ class Treatments:
         treatment = weakest(loads, np.r_[self.credited, assumed], sections)
         fill = weakest(loads, np.r_[self.borrow.cbr, 0], 2 * sections)[sections:]
         return np.where(self.in_place, assumed, np.where(np.isnan(treatment), otherwise, treatment)), fill
+
+
+def _overlaps(spots: pd.DataFrame, sections: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each soft spot and section that share some road, by their labels, and the share of the spot that this is."""
+    pairs, on_strip = [], sections.groupby(["route", "strip"]).indices
+    ends = sections[["distance_from", "distance_to"]].to_numpy(float)
+    for spot in spots.itertuples():
+        rows = on_strip.get((spot.route, spot.strip), np.empty(0, int))
+        shared = np.diff(ends[rows].clip(spot.distance_from, spot.distance_to)).ravel()
+        shared /= spot.distance_to - spot.distance_from
+        pairs += [(spot.Index, sections.index[rows[at]], shared[at]) for at in np.flatnonzero(shared)]
+    spot_of, section_of, share = np.reshape(pairs, (-1, 3)).T
+    return spot_of.astype(int), section_of.astype(int), share
 
 
 def weakest(loads: pd.DataFrame, cbr: np.ndarray, rows: int) -> np.ndarray:

@@ -24,6 +24,7 @@ class Way(NamedTuple):
     """One way to build, measured. `lines` are from `measure`, and `loads` from `BorrowAreas.share`."""
 
     sections: pd.DataFrame
+    digs: pd.DataFrame
     volumes: Volumes
     loads: pd.DataFrame
     pavement: Pavement
@@ -57,9 +58,9 @@ class Ways:
         self.free = self.undecided & ~known.to_numpy()
 
         # Soft ground may end anywhere between the last hole that found it and the first that did not.
-        self.unconfirmed = spots["provisional"].to_numpy(float)
-        reach = np.random.default_rng(self.spec.settings.seed).uniform(0, 2, (len(spots), self.simulated.shape[2]))
-        self.simulated_spots = self.unconfirmed[:, None] * (reach if reach.shape[1] > 1 else 1)
+        draws = self.simulated.shape[2]
+        reach = np.random.default_rng(self.spec.settings.seed).uniform(0, 2, (len(spots), draws))
+        self.reach = reach if draws > 1 else np.ones(reach.shape)
 
     def both(self) -> list[Way]:
         """The blanket, and the proof-tested way if a table or a target says what weak ground takes."""
@@ -110,11 +111,11 @@ class Ways:
         provisional = (layers * self.expected).sum(axis=1).round(1)
         provisional[provisional < 1] = 0
         simulated = np.einsum("sk,skd->sd", layers, self.simulated) * (provisional > 0)[:, None]
-        volume = (treatments.area * scheme.thickness).round(1)
+        volume, digs = (treatments.area * scheme.thickness).round(1), treatments.digs(scheme.thickness)
         volumes = Volumes(
-            np.r_[np.nan_to_num(volume), treatments.fill_volume, self.spots["volume"].to_numpy(float)],
-            np.r_[provisional, np.zeros(count), self.unconfirmed],
-            np.vstack([simulated, 0 * simulated, self.simulated_spots]),
+            np.r_[np.nan_to_num(volume), treatments.fill_volume, digs["volume"]],
+            np.r_[provisional, np.zeros(count), digs["provisional"]],
+            np.vstack([simulated, 0 * simulated, digs[["provisional"]].to_numpy() * self.reach]),
         )
         more = treatments.provisional_loads(scheme, volumes.provisional)
         loads = [each.assign(basis=basis.value) for each, basis in zip((scheme.loads, more), BillBasis, strict=True)]
@@ -151,7 +152,7 @@ class Ways:
         own = lines[(lines["row"] < count) & (lines["basis"] == BillBasis.FIRM) & ~lines["paving"]]
         built["treatment_cost"] = np.bincount(own["row"], own["amount"], count).round(2) if spec.rates else np.nan
         built["pavement_saving"] = pavement.working.get("treatment_saves", np.nan)
-        return Way(built, volumes, loads, pavement, lines, draw_up(lines, self.places, volumes, spec))
+        return Way(built, digs, volumes, loads, pavement, lines, draw_up(lines, self.places, volumes, spec))
 
     def _treatment_rate(self, loads: pd.DataFrame) -> np.ndarray:
         """What a cubic metre of each section's treatment costs, with its haul; NaN if the material has no rate."""

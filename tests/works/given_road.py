@@ -69,9 +69,8 @@ def planned(
         width=10.0, share_unsampled=0.0, share_high_fill=1.0 * fill, reason="Given",
     ).assign(**dict(columns))  # fmt: skip
     spots = pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth", "provisional"], dtype=float)
-    spots = spots.assign(
-        route="R1", strip="", width=10.0, volume=10 * spots["depth"] * (spots["distance_to"] - spots["distance_from"])
-    )
+    whole = 10 * spots["depth"] * (spots["distance_to"] - spots["distance_from"])
+    spots = spots.assign(route="R1", strip="", width=10.0, volume=whole - spots["provisional"])
     given = pd.DataFrame(areas)
     areas = typed(given, BORROW_COLUMNS).assign(
         distance=lambda table: table["chainage"].where(table["chainage"] <= ends[-1])

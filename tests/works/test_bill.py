@@ -7,7 +7,7 @@ from cbr_gis.chainage import KM_PLUS_M, notation_named
 from cbr_gis.settings import Settings
 from cbr_gis.works.rates import read_rates
 from tests.jobs import small_job
-from tests.works.given_road import RATES, TABLE, area, billed, planned, rates_file
+from tests.works.given_road import RATES, TABLE, area, billed, planned, rates_file, treat
 
 YARD = 0.9144
 
@@ -15,12 +15,32 @@ YARD = 0.9144
 def test_each_item_is_measured_and_priced(tmp_path):
     given = {"spots": [(100, 200, 1.5, 300)], "areas": [area("BA1", 0, 2000, 20)], "rates": rates_file(tmp_path)}
     works = planned([4, 5], medians=[4.1, 4.1], treatment=TABLE, **given)
-    firm = {"excavation": 1500, "disposal": 1500, "fill": 1500, "capping": 3000, "haul": 3000 * 2.5 + 1500 * 2.15}
+    firm = {"excavation": 1200, "disposal": 1200, "fill": 1200, "capping": 3000, "haul": 3000 * 2.5 + 1200 * 2.15}
     more = {"excavation": 300, "disposal": 300, "fill": 300, "capping": 3000, "haul": 3000 * 3.5 + 300 * 2.15}
     assert (billed(works), billed(works, "provisional")) == (firm, more)
     cost = sum((firm[item] + 2 * more[item]) * RATES[item] for item in firm)
-    assert works.quantities.iloc[-1][["volume_design", "volume_provisional", "cost"]].tolist() == [4500, 3300, cost]
+    assert works.quantities.iloc[-1][["volume_design", "volume_provisional", "cost"]].tolist() == [4200, 3300, cost]
     assert works.sections["treatment_cost"].tolist() == [3000 * (20 + 2.5 * 0.5), 0]
+
+
+def test_a_soft_spot_under_replacement_is_dug_filled_and_hauled_once():
+    # 600 mm is replaced to 1+000 and capped beyond. Half of the first spot is unconfirmed, and half of the last is
+    # under the capping. The second is shallower than the replacement.
+    spots = [(100, 200, 1.5, 750), (300, 400, 0.4, 0), (900, 1100, 1.0, 0)]
+    works = planned([2, 2], treatment=TABLE, earthworks=["cut", ""], spots=spots, areas=[area("BA1", 0, 0, 20)])
+    assert works.digs["overlap"].tolist() == [600, 400, 300]
+    fill = 50 * 10 * 0.9, 0, 100 * 10 * 0.4 + 100 * 10 * 1.0
+    assert works.digs["volume"].tolist() == pytest.approx(fill)
+    haul = 6000 * 0.5 + 6000 * 1.5 + 450 * 0.15 + 1400 * 1.0
+    assert billed(works) == {"excavation": 7850, "disposal": 7850, "fill": 1850, "capping": 12_000, "haul": haul}
+    assert billed(works, "provisional") == {"excavation": 450, "disposal": 450, "fill": 450, "haul": 67.5}
+    assert works.borrow_areas["used"].tolist() == [works.quantities["volume_design"].iloc[-1]] == [13_850]
+
+
+@pytest.mark.parametrize("decided", [[], [treat(0, 1000, "replace")]])
+def test_high_fill_is_not_dug_out_again(decided):
+    given = {"earthworks": "high_fill", "columns": {"unit": "expansive"}, "decided": decided}
+    assert billed(planned([5], treatment=["10=150"], **given)) == {"fill": 10_000, "capping": 1500}
 
 
 def test_pavement_is_billed_by_layer_and_what_capping_saves_in_it_is_shown(tmp_path):
