@@ -1,4 +1,4 @@
-"""What the four drawings of the long section share: the sheets', the page's, the notebook's and the plugin's."""
+"""What the drawings of the long section share: on the sheets, the page and the report, in a notebook and in QGIS."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from cbr_gis.export import palette
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import MapResult
+from cbr_gis.result import Evidence, MapResult
 
 CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15)
 """Labelled in this order, after the threshold, for as long as there is room."""
@@ -57,6 +57,15 @@ def described(result: MapResult, shown: pd.DataFrame | None = None) -> dict[str,
     low, high = cbr_range(result, shown)
     ticks = [tick for tick in CBR_TICKS if low <= tick <= high]
     return {"low": low, "high": high, "ticks": ticks, "markers": MARKERS, "labels": labels(result)}
+
+
+def unsampled(result: MapResult) -> pd.DataFrame:
+    """The lengths of the profile that no sample speaks for."""
+    steps = pd.DataFrame(result.profile[result.profile["evidence"] == Evidence.UNSAMPLED])
+    starts = steps["distance_from"] != steps.groupby(["route", "strip"])["distance_to"].shift()
+    ends = {"route": "first", "strip": "first", "chainage_from": "first", "distance_from": "first"}
+    gaps = steps.groupby(starts.cumsum()).agg(ends | {"chainage_to": "last", "distance_to": "last"})
+    return gaps.assign(length=gaps["distance_to"] - gaps["distance_from"])
 
 
 def left_to_right(strips: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from cbr_gis.result import WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
-__all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside"]
+__all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside", "ways_differ"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
 _UNITS = {each: each.label for each in Unit}
@@ -41,7 +40,8 @@ def issued_schedules(result: MapResult) -> list[Schedule]:
     """What the sheets list: nothing that is empty or belongs to the calculation record."""
     extras = result.settings.sheet_extras
     left_out = {"weak_results", "pavement_working", *["next_tests"] * ("next-tests" not in extras)}
-    left_out |= {"quantities"} if len(result.quantities) <= 2 else set()  # the totals say the same
+    left_out |= {"quantities"} if len(result.quantities) <= 2 else set()  # the first sheet says the same
+    left_out |= set() if ways_differ(result) else {"totals"}
     issued = []
     for each in (make(result) for layer, make in _MAKERS.items() if layer not in left_out):
         if "accepted" in each.rows:
@@ -50,6 +50,11 @@ def issued_schedules(result: MapResult) -> list[Schedule]:
         note = " ".join([each.note, *result.pavement_basis * (each.layer == "pavement")])
         issued += [replace(each, note=note, columns=columns)] * bool(len(each.rows))
     return issued
+
+
+def ways_differ(result: MapResult) -> bool:
+    """Whether proof-testing would build anything other than the blanket."""
+    return len(result.totals.drop_duplicates(["volume_design", "cost"])) > 1
 
 
 def _volumes(of: Columns) -> list[Column]:
@@ -206,7 +211,7 @@ def _built(of: Columns) -> list[Column]:
     units = of.units
     return filled(
         of.words("treatment", "Treatment", {each: each.label for each in Treatment}, issued=True),
-        of.quantity("thickness", "Thickness", units.thickness, detail=PHONE, issued=True),
+        of.quantity("thickness", "Thickness", units.thickness, ".4g", detail=PHONE, issued=True),
         of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
         of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
         of.quantity("provisional", "Provisional", units.volume),
@@ -227,8 +232,8 @@ def _treatments(result: MapResult) -> Schedule:
         of.number("design_cbr", "Design CBR (%)", detail=PHONE),
         *_built(of),
         *filled(
-            of.money("treatment_cost", "Costs", record=True),
-            of.money("pavement_saving", "Saves in pavement", record=True),
+            of.money("treatment_cost", "Cost", record=True),
+            of.money("pavement_saving", "Saving in pavement", record=True),
         ),
     ]
     note = "Volume is length × width × thickness. The effective CBR is on top of the treatment."
@@ -238,7 +243,7 @@ def _treatments(result: MapResult) -> Schedule:
 def _pavement(result: MapResult) -> Schedule:
     rows, key = result.pavement_working, ["route", "strip", "section"]
     layers = result.pavement.pivot(index=key, columns="layer", values="thickness")
-    layers = layers.reindex(columns=_top_down(result.pavement, key)).fillna(0)
+    layers = layers.reindex(columns=[name for name in result.pavement_layers if name in layers]).fillna(0)
     layers = layers.reindex(pd.MultiIndex.from_frame(rows[key])).set_axis(rows.index)
     names = {f"layer_{at}": item_label(name) for at, name in enumerate(layers)}
     of = Columns(result, rows.join(layers.set_axis(names, axis=1)).assign(total=layers.sum(axis=1, min_count=1)))
@@ -252,15 +257,6 @@ def _pavement(result: MapResult) -> Schedule:
     ]
     note = "Layers are from the top down, and each is as wide as its section's treatment."
     return Schedule("pavement", "Pavement", note, rows, columns)
-
-
-def _top_down(pavement: pd.DataFrame, key: list[str]) -> list[str]:
-    """The order of all the layers, of which a section may have only some."""
-    order = TopologicalSorter[str]()
-    pairs = pavement[["layer"]].assign(above=pavement.groupby(key)["layer"].shift()).drop_duplicates()
-    for layer, above in pairs.to_numpy():
-        order.add(layer, *[above] * pd.notna(above))
-    return list(order.static_order())
 
 
 def _pavement_working(result: MapResult) -> Schedule:
@@ -278,12 +274,13 @@ def _pavement_working(result: MapResult) -> Schedule:
 
 def _soft_spots(result: MapResult) -> Schedule:
     rows = result.soft_spots
-    of, partly = Columns(result, rows), bool((rows["provisional"] > 0).any())
+    of, partly, shared = Columns(result, rows), bool(rows["provisional"].any()), bool(rows["overlap"].any())
     columns = [
         *of.limits(),
         *[of.quantity("confirmed_length", "Confirmed", of.units.length, detail=SHEET)] * partly,
         of.quantity("width", "Width", of.units.length, ".4g", detail=SHEET),
         of.quantity("depth", "Depth", of.units.depth, detail=PHONE, issued=True),
+        *[of.quantity("overlap", "Billed with the section", of.units.thickness, detail=SHEET)] * shared,
         of.quantity("volume", "Volume", of.units.volume, detail=PHONE, issued=True),
         *[of.quantity("provisional", "Provisional", of.units.volume)] * partly,
         *[of.words("decided", "Basis", {True: "decided", False: "found"})] * bool(rows["decided"].any()),
@@ -293,7 +290,9 @@ def _soft_spots(result: MapResult) -> Schedule:
     note = (
         "Soft ground to dig out and replace. Depth is the mean, below any cut, and volume is length × width × depth. "
         "The sections are designed for the ground that remains."
-    ) + " Only the length that holes confirm is firm, and the rest is provisional." * partly
+    )
+    note += " Only the length that holes confirm is firm, and the rest is provisional." * partly
+    note += " The depth that a section's own replacement digs is billed with it, and is not in the volume." * shared
     return Schedule("soft_spots", "Soft spots", note, rows, columns)
 
 

@@ -33,7 +33,8 @@ def test_pavement_layers_go_from_the_top_down_whichever_a_section_lacks(demo_map
     layers = working.iloc[[0, 0, 1, 1, 1]].assign(
         layer=["asphalt", "sub_base", "asphalt", "lean_mix", "sub_base"], thickness=[40.0, 200, 50, 150, 100]
     )
-    cells = table(replace(demo_map, pavement=layers, pavement_working=working), "pavement")
+    names = ("asphalt", "lean_mix", "unused", "sub_base")
+    cells = table(replace(demo_map, pavement=layers, pavement_working=working, pavement_layers=names), "pavement")
     assert {heading: each for heading, each in cells.items() if heading.endswith("(mm)")} == {
         "Asphalt (mm)": ["40", "50", "–"],
         "Lean mix (mm)": ["0", "150", "–"],
@@ -52,7 +53,7 @@ def test_feet_go_with_stations_in_feet(map_in_feet):
         "4.9",
         "981",
     ]
-    assert table(map_in_feet, "design_sections")["Thickness (in)"][0] == "23.6"
+    assert table(map_in_feet, "design_sections")["Thickness (in)"][0] == "23.62"
     assert table(map_in_feet, "borrow_areas")["Lead to the road (mi)"][0] == "0.93"
 
 

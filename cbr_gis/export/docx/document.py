@@ -32,6 +32,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 _CELL_SIZE, _PADDING, _GUTTER, _LONGEST_WORD, _LONGEST_LINE = 160, 150, 100, 1600, 6000
 _MOST_STRETCH = 2  # any wider, and the eye loses its row between the columns
 _KEPT_WHOLE = 12  # rows: a table as short as this, with no remarks, is not split between pages
+_END = '<w:fldChar w:fldCharType="end"/>'
 _SETTINGS_AFTER_UPDATE = (
     *("w:hdrShapeDefaults", "w:footnotePr", "w:endnotePr", "w:compat", "w:docVars", "w:rsids", "m:mathPr"),
     *("w:themeFontLang", "w:clrSchemeMapping", "w:shapeDefaults", "w:decimalSymbol", "w:listSeparator"),
@@ -169,16 +170,20 @@ class Document:
                 target.writestr(zipfile.ZipInfo(name, _DATE.timetuple()[:6]), source.read(name), packing)
 
     def _entries(self) -> list[str]:
-        entries = []
+        """Only a program that lays out the pages can number the contents, and a guess could be wrong.
+
+        Word is given a TOC field that holds the headings alone, and numbers it on opening. LibreOffice never updates
+        such a field unasked, so it is given a page reference on each line instead.
+        """
+        entries, tab = [], "<w:tab/>"
         for at, (level, number, text) in enumerate(self._headings, 1):
-            mark, tab = f"_Toc{at:09}", "<w:r><w:tab/></w:r>"
-            line = _run(number) + tab + _run(text) + tab + _field(rf"PAGEREF {mark} \h", "")
-            content = f'<w:hyperlink w:anchor="{mark}">{line}</w:hyperlink>'
+            mark = f"_Toc{at:09}"
+            page = "".join(_either(others=each) for each in (tab, *_opening(rf"PAGEREF {mark} \h"), _END))
+            content = f'<w:hyperlink w:anchor="{mark}">{_run(number)}<w:r>{tab}</w:r>{_run(text)}{page}</w:hyperlink>'
             if at == 1:
-                code = r'<w:instrText xml:space="preserve"> TOC \o "1-2" \h \z </w:instrText>'
-                content = "".join(map(_for_word, (_mark("begin"), code, _mark("separate")))) + content
+                content = "".join(_either(word=each) for each in _opening(r'TOC \o "1-2" \h \z')) + content
             if at == len(self._headings):
-                content += _for_word(_mark("end"))
+                content += _either(word=_END)
             indent = 960 if level > 1 else 400 if number.isdigit() else 1300
             tabs = (
                 f'<w:tabs><w:tab w:val="left" w:pos="{indent}"/>'
@@ -264,25 +269,22 @@ def _row(cells: str, repeats: bool = False) -> str:
     return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeats}</w:trPr>{cells}</w:tr>"
 
 
-def _mark(kind: str) -> str:
-    return f'<w:fldChar w:fldCharType="{kind}"/>'
+def _opening(code: str) -> tuple[str, str, str]:
+    """The three runs that stand before what a field shows."""
+    begin, separate = (f'<w:fldChar w:fldCharType="{kind}"/>' for kind in ("begin", "separate"))
+    return begin, f'<w:instrText xml:space="preserve"> {code} </w:instrText>', separate
 
 
 def _field(code: str, shown: str) -> str:
-    start = (_mark("begin"), f'<w:instrText xml:space="preserve"> {code} </w:instrText>', _mark("separate"))
-    return "".join(f"<w:r>{each}</w:r>" for each in start) + _run(shown) + f"<w:r>{_mark('end')}</w:r>"
+    return "".join(f"<w:r>{each}</w:r>" for each in _opening(code)) + _run(shown) + f"<w:r>{_END}</w:r>"
 
 
-def _for_word(content: str) -> str:
-    """A run that LibreOffice passes over.
-
-    Only a program that lays out the pages can number the contents. Word does so for a TOC field. LibreOffice leaves
-    all that is inside one as it was saved, but without it follows each entry's own page reference.
-    """
+def _either(word: str = "", others: str = "") -> str:
+    """A run with one content for Word, and another for other programs."""
     return (
         '<w:r><mc:AlternateContent xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" '
         'xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml">'
-        f'<mc:Choice Requires="w15">{content}</mc:Choice><mc:Fallback/></mc:AlternateContent></w:r>'
+        f'<mc:Choice Requires="w15">{word}</mc:Choice><mc:Fallback>{others}</mc:Fallback></mc:AlternateContent></w:r>'
     )
 
 
@@ -314,6 +316,8 @@ def _arranged(columns: Sequence[Column], total: int) -> tuple[list[Column], list
 def _widths(columns: list[Column], total: int) -> list[int]:
     """Each column gets what keeps its words whole, and the rest is shared by how much each would wrap."""
     least, most = np.array([_needs(column) for column in columns], float).T
+    if any(remarks := [column.remark for column in columns]):  # the others were found to fit beside it unwrapped
+        least = np.where(remarks, least, most)
     if least.sum() < total < most.sum():
         most = least + (most - least) * (total - least.sum()) / (most - least).sum()
     widths = least if least.sum() >= total else most

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cbr_gis.export import wording
 from cbr_gis.export.columns import NO_NUMBER, Column, Columns, Schedule, filled
 from cbr_gis.export.docx import charts
 from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
+from cbr_gis.export.long_section import unsampled
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import Evidence, Origin, Unit
+from cbr_gis.result import Origin, Unit
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
 
@@ -29,7 +29,7 @@ _INDEX_TESTS = {
 }
 _MOST_NAMED, _LONGEST_QUOTATION = 4, 220
 _FEWEST_CHARTED = 3
-_MOST_UNITS_IN_CHAPTER = 20
+_FIRST_ROWS = 20  # of a table that is too long for its chapter
 
 
 def site(report: Writer) -> None:
@@ -42,19 +42,28 @@ def site(report: Writer) -> None:
         extent = say("site.one_route", length=length, start=start, end=end)
     else:
         extent = say("site.routes", length=length, n=len(routes))
-    origin = result.alignment.origin
+    origin, unit = result.alignment.origin, report.units.depth
+    depths = f"{span(unit.convert(pd.Series(result.settings.depth)), '.3g')} {unit.symbol}"
     report.paragraph(
         extent,
         say(f"site.{origin}") if origin != Origin.drawn else "",
         say("site.strips", strips=", ".join(result.strips)) if any(result.strips) else "",
-        say("site.window", window=wording.depth_window(result)),
-        "" if result.settings.formation else say("site.no_formation"),
+        say("site.formation" if result.settings.formation else "site.no_formation", depths=depths),
+        _earthworks(report),
     )
+    report.tell("site.scope")
     report.ask("site")
     report.heading(say("heading.geology"), 2)
     if names := _commonest(result.strata["geology"][result.strata["distance"].notna()]):
         report.tell("site.geology", names=names)
     report.ask("geology")
+
+
+def _earthworks(report: Writer) -> str:
+    steps = report.result.profile.drop_duplicates(["route", "distance_from"])
+    lengths = (steps["distance_to"] - steps["distance_from"]).groupby(steps["earthworks"]).sum()
+    kinds = [kind for kind in ("cut", "fill", "high_fill") if kind in lengths]
+    return " ".join(say(f"site.{kind}", length=report.units.road.text(lengths[kind])) for kind in kinds)
 
 
 def investigation(report: Writer) -> None:
@@ -64,8 +73,10 @@ def investigation(report: Writer) -> None:
     report.heading(say("heading.investigation"))
     report.heading(say("heading.holes"), 2)
     _hole_table(report, holes)
-    dug = holes[~holes["probe"]]
-    tested = holes[holes["hole_id"].isin(samples["hole_id"][samples["measured"].notna()])]
+    dug, tested = (
+        holes[which].drop_duplicates(["route", "distance"]).sort_values(["route", "distance"])
+        for which in (~holes["probe"], holes["hole_id"].isin(samples["hole_id"][samples["measured"].notna()]))
+    )
     if len(tested) == len(dug):
         report.paragraph(_spacing(report, "all_tested", dug))
     else:
@@ -76,7 +87,7 @@ def investigation(report: Writer) -> None:
     tests = {_cbr_heading(kind): result_text(samples, kind) != "" for kind in KIND_LABELS} | tests
     tests, used = {name: done for name, done in tests.items() if done.any()}, samples["status"] == Status.USED
     columns = [
-        Column("test", say("column.test"), [name.rpartition(" (")[0] for name in tests]),
+        Column("test", say("column.test"), [name.removesuffix(" (%)").removesuffix(" (Mg/m³)") for name in tests]),
         Column("all", say("column.results"), [done.sum() for done in tests.values()], ",.0f"),
         Column("used", say("column.results_used"), [(done & used).sum() for done in tests.values()], ",.0f"),
     ]
@@ -94,7 +105,7 @@ def investigation(report: Writer) -> None:
     if len(gaps := unsampled(result)):
         of = Columns(result, gaps)
         schedule = Schedule("", "", "", gaps, of.limits())
-        longest = schedule.take(np.sort(np.argsort(-gaps["length"].to_numpy(), kind="stable")[:20]))
+        longest = schedule.take(np.sort(np.argsort(-gaps["length"].to_numpy(), kind="stable")[:_FIRST_ROWS]))
         name = "gaps" if len(longest.rows) == len(gaps) else "longest_gaps"
         report.schedule(name, longest, "route strip chainage_from chainage_to length", n=len(gaps))
     else:
@@ -134,24 +145,17 @@ def _hole_table(report: Writer, holes: pd.DataFrame) -> None:
 
 
 def _spacing(report: Writer, key: str, holes: pd.DataFrame) -> str:
-    holes = holes.drop_duplicates(["route", "distance"]).sort_values(["route", "distance"])
     before = holes.groupby("route")[["distance", "chainage"]].shift()
     gaps = holes.assign(length=holes["distance"] - before["distance"], chainage_from=before["chainage"])
     if not len(gaps := gaps.dropna(subset="length")):
         return ""
     longest = gaps.assign(chainage_to=gaps["chainage"], strip="").iloc[gaps["length"].round().argmax()]
     length, kind = report.units.length.text, KIND_LABELS[report.result.cbr_kind]
-    values = {"mean": length(gaps["length"].mean()), "longest": length(longest["length"]), "kind": kind}
-    return say(f"investigation.spacing_{key}", n=len(holes), place=report.place(longest), **values)
-
-
-def unsampled(result: MapResult) -> pd.DataFrame:
-    """The lengths of the profile that no sample speaks for."""
-    steps = pd.DataFrame(result.profile[result.profile["evidence"] == Evidence.UNSAMPLED])
-    starts = steps["distance_from"] != steps.groupby(["route", "strip"])["distance_to"].shift()
-    ends = {"route": "first", "strip": "first", "chainage_from": "first", "distance_from": "first"}
-    gaps = steps.groupby(starts.cumsum()).agg(ends | {"chainage_to": "last", "distance_to": "last"})
-    return gaps.assign(length=gaps["distance_to"] - gaps["distance_from"])
+    mean = length(gaps["length"].mean())
+    spacing = say(f"investigation.spacing_{key}", n=len(holes), mean=mean, kind=kind)
+    if longest["length"] < 1.1 * gaps["length"].mean():
+        return spacing
+    return f"{spacing} {say('investigation.longest', length=length(longest['length']), place=report.place(longest))}"
 
 
 def ground_units(report: Writer) -> None:
@@ -174,15 +178,14 @@ def ground_units(report: Writer) -> None:
             own = lengths[lengths["unit"] == unit]
             report.paragraph(_extent(report, own), _description(report, unit, rows), _water(report, own, holes))
             _ranges(report, label, rows)
+            if len(cbrs := result.design_sections["design_cbr"][result.design_sections["unit"] == unit]):
+                report.tell("units.design", n=len(cbrs), cbrs=span(cbrs))
     _charts(report, groups)
 
 
 def units_in_record(report: Writer) -> bool:
     """Whether the table of units is too long for its chapter, though not for the calculation record."""
-    return (
-        "ground_units" in report.schedules
-        and _MOST_UNITS_IN_CHAPTER < len(report.result.ground_units) <= report.most_rows
-    )
+    return "ground_units" in report.schedules and _FIRST_ROWS < len(report.result.ground_units) <= report.most_rows
 
 
 def unit_table(report: Writer) -> None:
@@ -216,7 +219,7 @@ def _description(report: Writer, unit: str, samples: pd.DataFrame) -> str:
     if names := _commonest(strata["geology"]):
         sentences.append(say("units.geology", names=names))
     if classes := _commonest(samples["uscs"]):
-        sentences.append(say("units.classes", names=classes))
+        sentences.append(say("units.classes", n=len(classes.split(", ")), names=classes))
     return " ".join(sentences)
 
 
@@ -230,17 +233,11 @@ def _water(report: Writer, lengths: pd.DataFrame, holes: pd.DataFrame) -> str:
     if not len(lengths) or holes["water_depth"].isna().all():
         return ""
     holes = holes[~holes["probe"]]
-    places = lengths[["route", "strip", "distance_from", "distance_to"]]
-    within = pd.Series(False, holes.index)
-    for _, own in places.groupby("strip"):
-        found = pd.merge_asof(
-            holes[["route", "distance"]].astype({"route": object}).sort_values("distance").reset_index(),
-            own.astype({"route": object}).sort_values("distance_from"),
-            left_on="distance",
-            right_on="distance_from",
-            by="route",
-        )
-        within[found["index"][found["distance"] <= found["distance_to"]]] = True
+    within = np.zeros(len(holes), bool)
+    for route, at in holes.groupby("route").indices.items():
+        own, distance = lengths[lengths["route"] == route], holes["distance"].to_numpy()[at]
+        begun = np.sort(own["distance_from"]).searchsorted(distance, "right")
+        within[at] = begun > np.sort(own["distance_to"]).searchsorted(distance)
     if not within.any():
         return ""
     depth, wet = report.units.depth, holes["water_depth"][within].dropna()
@@ -311,18 +308,17 @@ def hazards(report: Writer) -> None:
     if spots := schedules.get("soft_spots"):
         length = report.units.length.text(result.soft_spots["length"].sum())
         report.tell("hazards.soft_spots", n=len(spots.rows), length=length)
-        names = "route strip chainage_from chainage_to length confirmed_length width depth volume provisional reason"
-        report.schedule("unconfirmed_spots" if (spots.rows["provisional"] > 0).any() else "soft_spots", spots, names)
+        names = "route strip chainage_from chainage_to length confirmed_length width depth overlap volume provisional"
+        report.schedule("soft_spots", spots, f"{names} reason")
+        report.paragraph(*(say(f"hazards.{name}") for name in ("provisional", "overlap") if spots.rows[name].any()))
     else:
         report.tell("hazards.no_soft_spots")
 
     report.heading(say("heading.cautions"), 2)
     if cautions := report.unaccepted("cautions"):
         names = "number rank route strip section chainage_from chainage_to text"
-        report.schedule("cautions", cautions, names)
-        urgent = np.flatnonzero(cautions.rows["urgent"])
-        if 0 < len(urgent) <= report.most_rows < len(cautions.rows):
-            report.schedule("urgent", cautions.take(urgent), names)
+        first = min(max(cautions.urgent.sum(), _FIRST_ROWS), report.most_rows)
+        report.schedule("cautions", cautions, names, first=first)
     else:
         report.tell("hazards.no_cautions")
     if result.holes["water_depth"].isna().all():
@@ -332,4 +328,5 @@ def hazards(report: Writer) -> None:
     if not len(result.strata):
         report.tell("hazards.no_logs")
     if unmapped := report.unaccepted("weak_unmapped"):
-        report.schedule("weak_unmapped", unmapped, "sample_id result reason", threshold=result.settings.threshold)
+        names = "sample_id chainage result reason"
+        report.schedule("weak_unmapped", unmapped, names, threshold=result.settings.threshold)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cbr_gis import __version__
 from cbr_gis.export import wording
-from cbr_gis.export.columns import Column, Detail, Schedule
+from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.docx import ground, works
 from cbr_gis.export.docx.sentences import SENTENCES, say
 from cbr_gis.export.docx.writer import Writer
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from cbr_gis.result import MapResult
 
 _SIGNERS = ("drawn_by", "checked_by", "approved_by")
-_MOST_IN_SUMMARY = 4
+_MOST_IN_SUMMARY, _MOST_TESTS = 4, 10
 _PAGE_LINES, _LINE_LETTERS = 42, 100  # of the summary, less its heading and the head of its table
 _INDEX_TESTS = ("gravel", "sand", "fines", "ll", "pi", "moisture", "mdd", "omc", "free_swell", "organic")
 _COSTS = [name for name, (_, kind) in WORKING.items() if kind == "money"]
@@ -77,10 +77,9 @@ def _summary(report: Writer) -> None:
     """One page. The table has the room that the sentences leave."""
     result = report.result
     urgent = result.urgent[:_MOST_IN_SUMMARY]
-    ranks = result.cautions["rank"][result.cautions["accepted"] == ""]
     counts = {
-        "more_to_act_on": int((ranks == Rank.ACT).sum()) - len(urgent),
-        "to_check": int((ranks == Rank.CHECK).sum()),
+        "to_act_on": _open_cautions(result, Rank.ACT) * (len(result.urgent) > len(urgent)),
+        "to_check": _open_cautions(result, Rank.CHECK),
         "unmapped": int((result.weak_unmapped["accepted"] == "").sum()),
         "shortfalls": len(result.shortfalls),
         "stale": int((result.decisions["outcome"] != "").sum()),
@@ -101,13 +100,16 @@ def _summary(report: Writer) -> None:
     report.paragraph(left_open)
 
 
+def _open_cautions(result: MapResult, rank: Rank) -> int:
+    return int(((result.cautions["rank"] == rank) & (result.cautions["accepted"] == "")).sum())
+
+
 def _revisions(report: Writer) -> None:
     if notes := report.result.revision_notes:
         report.heading(say("heading.revisions"))
         report.paragraph(notes[0])
         if changes := report.schedules.get("revisions"):
-            columns = [replace(each, remark=True) if each.name in ("old", "new") else each for each in changes.columns]
-            report.schedule("revisions", replace(changes, columns=columns))
+            report.schedule("revisions", changes)
 
 
 def _decisions(report: Writer) -> None:
@@ -122,8 +124,10 @@ def _decisions(report: Writer) -> None:
 def _further_tests(report: Writer) -> None:
     if tests := report.schedules.get("next_tests"):
         report.heading(say("heading.further_tests"))
-        report.schedule("next_tests", tests, "rank route strip chainage test sample_id saving cost reason")
         report.paragraph(report.result.testing_worth)
+        money = "saving cost" if (tests.rows["saving"] >= 1).any() else ""
+        names = f"rank route strip chainage test sample_id {money} reason"
+        report.schedule("next_tests", tests, names, most=_MOST_TESTS, first=_MOST_TESTS)
 
 
 def _site_checks(report: Writer) -> None:
@@ -139,9 +143,8 @@ def _site_checks(report: Writer) -> None:
         checks.append(say("check.unsampled", length=units.road.text(result.lengths["unsampled"])))
     if not result.settings.formation:
         checks.append(say("check.levels"))
-    ranks = result.cautions["rank"][result.cautions["accepted"] == ""]
     for name, rank in {"act": Rank.ACT, "check": Rank.CHECK}.items():
-        if number := int((ranks == rank).sum()):
+        if number := _open_cautions(result, rank):
             checks.append(say(f"check.{name}", n=number))
     if (result.design_sections["volume"] > 0).any():
         checks.append(say("check.material"))
@@ -154,8 +157,9 @@ def _site_checks(report: Writer) -> None:
 def _laboratory(report: Writer) -> None:
     result = report.result
     report.heading(say("heading.laboratory"), new_page=True)
-    samples = pd.DataFrame(result.samples).reset_index(drop=True).sort_values(["route", "chainage", "depth"])
-    samples = samples[samples["status"] != Status.SET_ASIDE]
+    samples = pd.DataFrame(result.samples).reset_index(drop=True).assign(off=lambda rows: rows["distance"].isna())
+    samples = samples[samples["status"] != Status.SET_ASIDE].sort_values(["off", "route", "chainage", "depth"])
+    report.paragraph(say("laboratory.order"), say("laboratory.off_road") * bool(samples["off"].any()))
     tables = {
         "cbr_results": (has_cbr(samples), [*CBR_COLUMNS, "swell", "used"]),
         "index_results": (samples[list(_INDEX_TESTS)].notna().any(axis=1), _INDEX_TESTS),
@@ -179,9 +183,7 @@ def _sample_schedule(result: MapResult) -> Schedule:
     if pi := columns.get("pi"):
         columns["pi"] = replace(pi, texts=np.where(rows["non_plastic"], say("label.non_plastic"), pi.cells).tolist())
     used = [say("label.yes" if each else "label.no") for each in rows["status"] == Status.USED]
-    return Schedule(
-        "samples", "Samples", "", rows, [*columns.values(), Column("used", say("column.results_used"), used)]
-    )
+    return Schedule("samples", "Samples", "", rows, [*columns.values(), Column("used", say("column.subgrade"), used)])
 
 
 def _record(report: Writer) -> None:
@@ -201,12 +203,10 @@ def _record(report: Writer) -> None:
         report.heading(say("heading.pavement_working"), 2)
         for sentence in result.pavement_basis:
             report.paragraph(sentence)
-        names = " ".join(each.name for each in working.shown(Detail.SHEET) if each.name not in ("length", *_COSTS))
-        report.schedule("pavement_working", working, names)
-        if working.rows.reindex(columns=_COSTS).notna().any(axis=None):
-            report.schedule(
-                "pavement_costs", working, " ".join(["route strip section chainage_from chainage_to", *_COSTS])
-            )
+        figures = " ".join(name for name in WORKING if name not in _COSTS)
+        report.schedule("pavement_working", working, f"route strip section {figures}")
+        if working.rows.reindex(columns=_COSTS).notna().any(axis=None) and len(working.rows) <= report.most_rows:
+            report.schedule("pavement_costs", working, f"route strip section {' '.join(_COSTS)}")
     if haulage := report.schedules.get("haulage"):
         report.heading(say("heading.haulage"), 2)
         report.schedule("haulage", haulage, "route strip chainage_from chainage_to item basis borrow_area volume lead")

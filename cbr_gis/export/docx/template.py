@@ -22,6 +22,7 @@ from docx.shared import Mm
 from lxml.etree import LxmlError
 
 from cbr_gis.errors import InputError
+from cbr_gis.export.docx.sentences import say
 
 MOST_BYTES, MOST_PARTS = 50_000_000, 2000
 """Of a template, unpacked."""
@@ -174,7 +175,7 @@ def _add_lists(document: Document, styles: dict[str, str]) -> dict[str, int]:
     definitions = {
         "bullets": (["ListBullet"], [("bullet", "•", 340)]),
         "chapters": (["Heading1", "Heading2"], [("decimal", "%1", 624), ("decimal", "%1.%2", 624)]),
-        "appendices": ([], [("upperLetter", "Appendix %1", 1900), ("decimal", "%1.%2", 624)]),
+        "appendices": ([], [("upperLetter", say("label.appendix", letter="%1"), 1900), ("decimal", "%1.%2", 624)]),
     }
     for name, (numbered, levels) in definitions.items():
         linked = [document.styles.element.get_by_id(styles[each]) for each in numbered]

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cbr_gis.export.columns import Column, Columns, filled
+from cbr_gis.export.columns import Column, Columns, filled, item_label
 from cbr_gis.export.docx import charts
 from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
 from cbr_gis.export.long_section import left_to_right
-from cbr_gis.export.schedules import schedule
-from cbr_gis.result import ITEM_LABELS, BillBasis, Treatment
+from cbr_gis.export.schedules import schedule, ways_differ
+from cbr_gis.result import BillBasis, Treatment
 
 _PLACE = "route strip section chainage_from chainage_to"
 _MOST_LONG_SECTIONS, _LONGEST_DRAWN = 4, 200_000  # metres in all: more cannot be read across a page
@@ -87,16 +87,20 @@ def _sections(report: Writer) -> None:
 def _treatment(report: Writer) -> None:
     result = report.result
     report.heading(say("heading.treatment"), 2)
-    if treatments := report.schedules.get("treatments"):
-        names = f"{_PLACE} length width treatment thickness volume provisional"
-        report.schedule("treatments", treatments, names)
-        built = np.flatnonzero((treatments.rows["thickness"] > 0) | treatments.rows["proof_cbr"].notna())
-        if len(built) and len(treatments.rows) <= report.most_rows:
-            names = f"{_PLACE} design_cbr thickness material_cbr effective_cbr proof_cbr treatment_cost pavement_saving"
-            report.schedule("effective", treatments.take(built), names)
-        report.paragraph(result.trade_off)
+    sections = result.design_sections
+    built = (sections["thickness"] > 0) | sections["proof_cbr"].notna()
+    if built.any():
+        treatments = report.schedules["treatments"]
+        treatments = treatments.take(np.flatnonzero(built[treatments.rows.index]))
+        report.schedule("treatments", treatments, f"{_PLACE} length width treatment thickness volume provisional")
+        if len(treatments.rows) <= report.most_rows:
+            names = "design_cbr thickness borrow_area material_cbr effective_cbr proof_cbr treatment_cost"
+            report.schedule("effective", treatments, f"route strip section {names} pavement_saving")
     else:
         report.tell("design.no_treatment" if result.treated else "design.no_table")
+    if (patches := sections["provisional"][~built].sum()) >= 0.5:
+        report.tell("design.untreated", volume=report.units.volume.text(patches))
+    report.paragraph(result.trade_off)
 
 
 def _pavement(report: Writer) -> None:
@@ -119,7 +123,7 @@ def _typical_section(report: Writer) -> None:
         paved = paved[paved["thickness"] > 0]
     section = paved.iloc[paved["length"].argmax()]
     layers = result.pavement[(result.pavement[key] == section[key]).all(axis=1)]
-    names = [ITEM_LABELS.get(name, name) for name in layers["layer"]]
+    names = map(item_label, layers["layer"])
     drawn = list(zip(names, layers["thickness"], strict=True))
     if treated:
         drawn.append((Treatment(section["treatment"]).label, section["thickness"]))
@@ -167,7 +171,7 @@ def bill(report: Writer) -> None:
         say("bill.no_rates") * (not result.priced),
         say("bill.unpriced") * bool(result.unpriced),
     )
-    if len(result.totals.drop_duplicates(["volume_design", "cost"])) > 1:
+    if ways_differ(result):
         report.heading(say("heading.two_ways"), 2)
         report.tell("bill.two_ways", percentile=result.rule.percentile)
         report.schedule("totals", report.schedules["totals"])

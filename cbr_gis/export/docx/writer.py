@@ -55,10 +55,17 @@ class Writer(Document):
         self.paragraph(cite(f"lead.{name}", **values), leads=True)
         self.table(say(f"caption.{name}", **values), columns, groups, totals)
 
-    def schedule(self, name: str, schedule: Schedule, names: str = "", most: int = 0, **values: Any) -> None:
-        """The named columns of a schedule, or else those of the sheets. For a long one, where to find it."""
-        if len(schedule.rows) > (most or self.most_rows):
-            self.left_to_workbook(say(f"caption.{name}", **values), len(schedule.rows), schedule.title)
+    def schedule(
+        self, name: str, schedule: Schedule, names: str = "", most: int = 0, first: int = 0, **values: Any
+    ) -> None:
+        """The named columns of a schedule, or else those of the sheets.
+
+        One of more than `most` rows is left to the workbook, but for its `first` rows.
+        """
+        if (rows := len(schedule.rows)) > (most or self.most_rows):
+            if first:
+                self.schedule(name, schedule.take(range(first)), names, first, **values)
+            self.left_to_workbook(say(f"caption.{name}", **values), rows, schedule.title, first)
             return
         columns = {column.name: column for column in reversed(schedule.columns)}  # the first of a name is for reading
         wanted = names.split() or [column.name for column in schedule.shown(Detail.SHEET)]
@@ -72,11 +79,11 @@ class Writer(Document):
             return None
         return schedule.take(np.flatnonzero(schedule.rows["accepted"] == ""))
 
-    def left_to_workbook(self, caption: str, rows: int, sheet: str) -> None:
+    def left_to_workbook(self, caption: str, rows: int, sheet: str, first: int = 0) -> None:
         """Say where a long table is."""
-        only = self.result.settings.only
+        only, key = self.result.settings.only, "common.rest_in_workbook" if first else "common.in_workbook"
         absent = say("common.no_workbook") * bool(only and "xlsx" not in only)
-        self.paragraph(say("common.in_workbook", caption=caption, n=rows, sheet=sheet), absent)
+        self.paragraph(say(key, caption=caption, n=rows, sheet=sheet, first=first), absent)
 
     @property
     def has_routes(self) -> bool:

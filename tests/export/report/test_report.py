@@ -72,6 +72,16 @@ def test_in_libreoffice_the_contents_are_right_and_the_summary_is_one_page(demo)
     assert [page for *_, page in entries[:2]] == ["3", "4"]
 
 
+def test_word_is_given_every_heading_and_no_page_number_that_could_be_wrong(demo):
+    document = docx.Document(demo)
+    for unseen in document.element.xpath("//*[local-name() = 'Fallback']"):
+        unseen.getparent().remove(unseen)
+    entries = [each.text.split("\t")[1:] for each in document.paragraphs if each.style.name.startswith("toc")]
+    assert entries == [[each.text] for each in document.paragraphs if each.style.name.startswith("Heading")]
+    assert not document.element.xpath("//w:instrText[contains(., 'PAGEREF')]")
+    assert document.settings.element.xpath("w:updateFields/@w:val") == ["true"]
+
+
 def test_the_same_result_gives_the_same_bytes(demo, demo_map, tmp_path):
     import matplotlib
 
@@ -132,6 +142,8 @@ def test_long_tables_are_left_to_the_workbook(demo_map, tmp_path, monkeypatch):
     assert {"Sections", "Pavement", "Samples"} <= named <= set(pd.ExcelFile(outputs["xlsx"], "calamine").sheet_names)
     assert "Design sections" not in read.tables
     assert "The design in brief" in read.tables
+    assert [row["No."] for row in read.tables["Hazards and cautions"]] == ["C1", "C2", "C3"]
+    assert f"the first 3 of {len(demo_map.cautions)} rows" in read.text
 
 
 def test_an_edited_report_is_kept(demo_map, demo, tmp_path):

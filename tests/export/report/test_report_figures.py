@@ -121,7 +121,8 @@ def table_rows(g, caption, printed):
 
     def laboratory(columns):
         rows = g.kept[g.kept[columns].notna().any(axis=1) | (g.kept["too_soft"] * ("cbr_dcp" in columns) == 1)]
-        return rows.assign(pi=rows["pi"].mask(rows["non_plastic"] == 1)).sort_values(["route", "chainage", "depth"])
+        rows = rows.assign(pi=rows["pi"].mask(rows["non_plastic"] == 1), off=rows["distance"].isna())
+        return rows.sort_values(["off", "route", "chainage", "depth"])
 
     def bill():
         firm, amounts = g.bill["basis"] == "firm", g.bill["amount"]
@@ -143,9 +144,7 @@ def table_rows(g, caption, printed):
         return pd.DataFrame({"value": [Path(each).name if isinstance(each, str) else each for each in values]})
 
     cbrs = [name for name in TESTS.values() if name.startswith("cbr")]
-    treated = sections[
-        (sections["treatment"] != "none") | (sections["provisional"] > 0) | sections["proof_cbr"].notna()
-    ]
+    treated = sections[(sections["thickness"] > 0) | sections["proof_cbr"].notna()]
     makers = {
         **dict.fromkeys(("Design sections", "Tests and design CBR of each section"), lambda: sections),
         **dict.fromkeys(("Pavement layers", "Working of the pavement", "Treatment against pavement"), pavement),
@@ -159,15 +158,17 @@ def table_rows(g, caption, printed):
         "Hazards and cautions": lambda: numbered(g.cautions.sort_values("rank", kind="stable"), "C").query(
             "accepted == ''"
         ),
-        "Weak results outside the design": lambda: g.weak_unmapped.query("accepted == ''"),
+        "Weak results outside the design": lambda: g.weak_unmapped.query("accepted == ''").merge(
+            g.samples[["source", "row", "sample_id", "chainage"]], "left"
+        ),
         "Treatment of each section": lambda: treated,
-        "Effect of each treatment": lambda: treated[(treated["thickness"] > 0) | treated["proof_cbr"].notna()],
+        "Effect of each treatment": lambda: treated,
         "Borrow areas": lambda: g.borrow_areas,
         "Haulage": lambda: g.haulage.eval("length = chainage_to - chainage_from"),
         "Bill of quantities": bill,
         "Blanket and proof-tested totals": lambda: g.totals,
         "Decisions": lambda: numbered(g.decisions, "D"),
-        "Further tests": lambda: g.next_tests,
+        "Further tests": lambda: g.next_tests[:10],
         "Weak stretches": lambda: g.low_stretches,
         "CBR results": lambda: laboratory(cbrs),
         "Index tests": lambda: laboratory([name for name in TESTS.values() if name not in (*cbrs, "swell")]),
@@ -211,7 +212,7 @@ def spacing(holes):
     return [len(places), np.diff(places).mean(), np.diff(places)[at], *places[at : at + 2]]
 
 
-def sentence_figures(g, key, unit):
+def sentence_figures(g, key, unit, before):
     """The figures that a sentence of the report should have, in order. `unit` is that of its heading."""
     spots, lengths, sections = g.soft_spots, g.ground_units[g.ground_units["unit"] == unit], g.design_sections
     at = g.dug[["distance"]].to_numpy(float)
@@ -226,10 +227,13 @@ def sentence_figures(g, key, unit):
     def many(number):
         return [number] * int(number != 1)
 
+    steps = g.profile[g.profile["strip"] == g.profile["strip"][0]]
+    earthworks = (steps["distance_to"] - steps["distance_from"]).groupby(steps["earthworks"]).sum()
+    tested, cbrs = g.dug[g.dug["hole_id"].isin(g.measured["hole_id"])], sections["design_cbr"][sections["unit"] == unit]
     urgent = (g.open["rank"] == 1).sum()
     paved = sections.merge(g.pavement[["route", "strip", "section"]].drop_duplicates())
     return {
-        "summary.more_to_act_on": lambda: many(urgent - 4),
+        "summary.to_act_on": lambda: [urgent],
         "summary.to_check": lambda: many((g.open["rank"] == 2).sum()),
         "summary.unmapped": lambda: many((g.weak_unmapped["accepted"] == "").sum()),
         "site.one_route": lambda: [
@@ -238,12 +242,13 @@ def sentence_figures(g, key, unit):
             *g.profile["chainage_to"][-1:],
         ],
         "summary.pavement": lambda: ends(g.pavement.groupby(["route", "strip", "section"])["thickness"].sum()),
-        "site.window": lambda: g.settings["depth"],
+        **dict.fromkeys(("site.formation", "site.no_formation"), lambda: g.settings["depth"]),
+        **{f"site.{kind}": lambda kind=kind: [earthworks[kind] / 1000] for kind in ("cut", "fill", "high_fill")},
         "investigation.holes": lambda: [len(g.holes)],
         "lead.holes": lambda: [len(g.holes)],
-        "investigation.spacing_any": lambda: spacing(g.dug),
-        "investigation.spacing_all_tested": lambda: spacing(g.dug),
-        "investigation.spacing_tested": lambda: spacing(g.dug[g.dug["hole_id"].isin(g.measured["hole_id"])]),
+        **dict.fromkeys(("investigation.spacing_any", "investigation.spacing_all_tested"), lambda: spacing(g.dug)[:2]),
+        "investigation.spacing_tested": lambda: spacing(tested)[:2],
+        "investigation.longest": lambda: spacing(tested if "depth window" in before else g.dug)[2:],
         "investigation.set_aside": lambda: many(len(g.samples) - len(g.kept)),
         "lead.tests": lambda: [len(g.along), len(g.used)],
         "lead.tests_all_used": lambda: [len(g.used)],
@@ -253,6 +258,9 @@ def sentence_figures(g, key, unit):
         "units.water": lambda: (
             [within["water_depth"].count(), len(within)] * (len(within) > 1) + ends(within["water_depth"])
         ),
+        "units.design": lambda: [*many(len(cbrs)), *ends(cbrs)],
+        "design.untreated": lambda: [sections.query("~(thickness > 0) and proof_cbr.isna()")["provisional"].sum()],
+        "common.rest_in_workbook": lambda: [10, len(g.next_tests)],
         "units.dry": lambda: many(len(within)),
         "lead.ranges": lambda: many((g.used["unit"] == unit).sum()),
         "lead.plasticity": lambda: [len(g.used[["ll", "pi"]].dropna())],
@@ -304,11 +312,12 @@ def sentence_faults(g, paragraphs):
             continue
         for quotation in re.findall(r"that of (.+?)…?”\.", text):
             text = text.replace(quotation, "") if quotation in quoted else text
+        whole = text
         for key, pattern in known:
-            for sentence in pattern.findall(text):
-                if NUMBER.search(sentence) and not agrees(sentence, *sentence_figures(g, key, unit)):
-                    yield f"{sentence} Expected {sentence_figures(g, key, unit)}"
-                text = text.replace(sentence, "")
+            for found in filter(lambda found: NUMBER.search(found[0]), pattern.finditer(whole)):
+                if not agrees(found[0], *(expected := sentence_figures(g, key, unit, whole[: found.start()]))):
+                    yield f"{found[0]} Expected {expected}"
+            text = pattern.sub("", text)
         yield from (rest for rest in re.split(r"(?<=\.) +", text.strip()) if NUMBER.search(rest) and rest not in stored)
 
 
@@ -345,11 +354,14 @@ def test_a_revision_in_two_strips(designed_map, tmp_path):
     assert "Revision table" in report.tables
 
 
-@pytest.mark.parametrize("road", ["a9", "togo"])
+@pytest.mark.parametrize("road", ["a9", "widening", "togo"])
 def test_real_roads(real_data, tmp_path, road):
+    options = {"treatment": {3: 600, 5: 300}, "traffic": "10msa", "pavement": "aashto93", "next_tests": 3}
     if road == "a9":
         inputs = real_data / "uk/a9.ags", real_data / "uk/a9_centreline.geojson"
+    elif road == "widening":
+        inputs = Path(__file__).parents[2] / "design/files/widening_simulated.xlsx", real_data / "alignments/nh53.kmz"
+        options |= {"start_chainage": "100+000", "limits": "150+000:190+000", "by": "layer", "design_rule": "irc37"}
     else:
         inputs = pd.read_csv(real_data / "togo/roads.csv").query("route == 'PC06'"), None
-    options = {"treatment": {3: 600, 5: 300}, "traffic": "10msa", "pavement": "aashto93", "next_tests": 3}
     check(cbr_gis.map_corridor(*inputs, **options), tmp_path)
