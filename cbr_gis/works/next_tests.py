@@ -17,7 +17,7 @@ from cbr_gis.samples.schema import Status, has_results
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.stats.flagging import LIKELY, POSSIBLE
 from cbr_gis.works.extent_pits import ExtentPit
-from cbr_gis.works.savings import Places, Stakes, most_saving
+from cbr_gis.works.savings import Places, Stakes, most_saving, normal_score, seen_by_tests
 from cbr_gis.works.specification import Specification
 
 _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so it must gain this much more
@@ -97,9 +97,9 @@ def recommend_tests(
         search = _Search(cells, profiles[0].errors)
         if stakes is not None:
             prices = np.nansum([pit, test]), np.nansum([test])
-            for cell, in_store, saving in most_saving(
-                _places(cells, profiles, sections), stakes, search.errors, number, prices
-            ):
+            places = _places(cells, profiles, sections)
+            shortest = np.inf if spec.settings.boundary else spec.settings.min_section
+            for cell, in_store, saving in most_saving(places, stakes, search.errors, number, prices, shortest):
                 choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
                 chosen.append(search.best_in(cell // _TILE, chosen, choice))
         for choice in search.filled(chosen, number - len(rows)):
@@ -156,7 +156,7 @@ class _Search:
         self.cells, self.errors = cells, errors
         self.position = cells.distance + _BETWEEN_PROFILES * cells.profile
         self.apart = _LEAST_APART * min(errors.spacing, _CELLS_TO_A_GAP * _CELL_LIMITS[1])
-        self.score = ndtri(cells.prob_low.clip(1e-9, 1 - 1e-9))
+        self.score = normal_score(cells.prob_low)
 
     def filled(self, chosen: list[_Choice], number: int) -> list[_Choice]:
         """Those that are chosen, and then the best of the rest, up to a number."""
@@ -193,14 +193,11 @@ class _Search:
         if not candidates:
             return _Choice(first, Test.NEW_PIT)
 
-        # A stored sample lies at a hole, so it shows nothing of the ground between holes.
         at = np.r_[near, [each.cell for each in earlier + candidates]]
         stored = np.r_[np.zeros(len(near), bool), [each.test == Test.STORED for each in earlier + candidates]]
-        sds, lags = np.sqrt(cells.variance[1:, at]), cells.lag[1:, at]
-        sds[:2, stored] *= [[0], [np.sqrt(self.errors.residual_share)]]
+        (sds, noise), lags = seen_by_tests(cells.variance[:, at], stored, self.errors), cells.lag[1:, at]
         correlation = np.exp(-np.abs(lags[:, :, None] - lags[:, None])) * (cells.profile[at, None] == cells.profile[at])
         covariance = (sds[:, :, None] * correlation * sds[:, None]).sum(axis=0)
-        noise = np.where(stored, self.errors.residual_nugget, cells.variance[0, at])
         before, variance = covariance.diagonal()[: len(near)].copy(), cells.variance[:, near].sum(axis=0)
         for test in range(len(near), len(near) + len(earlier)):
             covariance -= np.outer(covariance[test], covariance[test]) / (covariance[test, test] + noise[test])
@@ -249,7 +246,7 @@ def _cells(
     length = (edges[ends] - edges[starts]) * (profile.earthworks[steps] != Earthworks.HIGH_FILL) * (begun == ended)
     length *= profile.unit[steps] != Unit.ROCK
     chances = np.array([here.cdf(limit) for limit in limits])
-    margin = np.abs(ndtri(chances.clip(1e-9, 1 - 1e-9)) - _DESIGN_SCORE).min(axis=0)
+    margin = np.abs(normal_score(chances) - _DESIGN_SCORE).min(axis=0)
 
     # Of the samples in one cell, the one most likely to be weak.
     own = stored.iloc[rows].assign(row=rows).sort_values("prob_low", na_position="first", kind="stable")
