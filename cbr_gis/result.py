@@ -17,11 +17,11 @@ from cbr_gis.design.cautions import Rank as Rank
 from cbr_gis.ground.soils import Unit as Unit
 from cbr_gis.messages import WarningNote, count, money
 from cbr_gis.samples.kinds import KIND_LABELS
-from cbr_gis.works.bill import BillBasis as BillBasis
 from cbr_gis.works.next_tests import Test as Test
 from cbr_gis.works.pavement import WORKING as WORKING
 from cbr_gis.works.pavement.sections import MORE
 from cbr_gis.works.rates import ITEM_LABELS as ITEM_LABELS
+from cbr_gis.works.rates import BillBasis as BillBasis
 from cbr_gis.works.treatment import Treatment as Treatment
 
 if TYPE_CHECKING:
@@ -204,7 +204,7 @@ class MapResult:
             warnings.append("The rates are invented: the costs are no estimate of real ones.")
         return [*warnings, *filter(None, [self.proof_test])]
 
-    @property
+    @cached_property
     def proof_test(self) -> str:
         """What the formation must be tested to, if the design counts on that; otherwise ""."""
         sections = self.design_sections.dropna(subset="proof_cbr").sort_values("thickness")
@@ -345,7 +345,7 @@ class MapResult:
             f"possibly below {self.settings.threshold:g}% ({self.cbr_label}{effort}){unsampled}."
         )
 
-    @property
+    @cached_property
     def urgent(self) -> list[WarningNote]:
         """The cautions that must be acted on, each with its place."""
         rows = self.cautions[(self.cautions["rank"] == Rank.ACT) & (self.cautions["accepted"] == "")]

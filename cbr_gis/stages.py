@@ -106,7 +106,7 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
         outcomes += sections.outcomes
 
     site = corridor.samples, corridor.kind, fitted.intake.holes, fitted.intake.borrow_areas
-    works = plan_works(layers.joined(tables), fitted.spots, fitted.profiles, *site, decisions, spec)
+    works = plan_works(layers.joined(tables), fitted.spots, fitted.profiles, *site, decisions, spec, revision.works)
     outcomes += [Outcome(each, strip, bool(old), old, problem) for each, strip, old, problem in works.decided]
     others = pd.concat([works.cautions, *cautions], ignore_index=True)
     ranked, accepted = all_cautions(works.sections, others, fitted.ground, decisions, brief.notation)

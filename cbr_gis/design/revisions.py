@@ -32,10 +32,10 @@ REDESIGNING = (
     "same_ground", "covariate", "covariate_field", "sectioning", "min_section",
 )  # fmt: skip
 """Settings that change what a design CBR means, or how it is found. With another of these, nothing is held."""
-THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor", "pavement")
+THICKENING = ("treatment", "target_cbr", "proof_tested", "remedy_factor", "pavement", "threshold", "fill_cbr")
+"""With another of these, a held design CBR gets its treatment and its material afresh."""
 LEAST_REMAINDER = 2.0
 """In shortest sections: what must be left of a section for that part to be held."""
-_FOLLOW_THEIR_SOURCE = (Basis.ADOPTED, Basis.FILL)
 _OF_A_LENGTH = (Kind.ADOPT, Kind.TREAT)
 _DECIDED = {
     "reject": "to reject {target}",
@@ -83,6 +83,8 @@ class Revision:
     causes: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_CAUSES))
     held: dict[tuple[str, str], list[Held]] = field(default_factory=dict)
     """By route and strip, in order, and in distances along the whole route."""
+    works: Tables | None = None
+    """The last issue, if its treatments and their material are held too."""
 
     def accepted(self, sections: pd.DataFrame) -> np.ndarray:
         """For each of a result's sections, the engineer's reason for accepting its warnings, or ""."""
@@ -121,7 +123,8 @@ def find_revision(previous: Previous | None, result: Mapping[str, Any], intake: 
             freed = strip.freed(on_route[on_route["strip"].isin(["", key[1]])], intake)
             held[key], spans = strip.held(freed)
             causes += [(*key, each.cause, each.name, *span) for each, span in zip(freed, spans, strict=True)]
-    return Revision(previous, brief, (), pd.DataFrame(causes, columns=_CAUSES), held)
+    works = None if set(THICKENING).intersection(previous.changed) else old
+    return Revision(previous, brief, (), pd.DataFrame(causes, columns=_CAUSES), held, works)
 
 
 def sample_names(samples: pd.DataFrame) -> pd.Series:
@@ -188,16 +191,16 @@ class _Strip:
         keep &= np.diff(ends).ravel() >= SAME_PLACE
         fixed = np.r_[-np.inf, np.union1d(self.ends, ends[keep]), np.inf]
         around = fixed[[np.searchsorted(fixed, freed[:, 0], side="right") - 1, np.searchsorted(fixed, freed[:, 1])]].T
-        keep &= (~old["basis"].isin(_FOLLOW_THEIR_SOURCE) & (old["design_cbr"] > 0)).to_numpy()
+        keep &= ((old["basis"] != Basis.ADOPTED) & (old["design_cbr"] > 0)).to_numpy()
         issue = self.previous.result.settings
-        # A proof-tested thickness follows the model, and not only the design CBR.
-        same_thickness = issue.proof_tested and not set(THICKENING).intersection(self.previous.changed)
+        # High fill takes the CBR of its source, and it is the source that is held.
+        fill = self.brief.settings.fill_cbr or self.brief.suitable_cbr
         held = old.assign(
             distance_from=ends[:, 0] + self.start,
             distance_to=ends[:, 1] + self.start,
+            design_cbr=old["design_cbr"].mask(old["basis"] == Basis.FILL, fill),
             basis=old["basis"].replace("", "model"),
             reason="the figure is kept as " + (f"issued in {issue.revision}" if issue.revision else "last issued"),
-            thickness=old["thickness"] if same_thickness else np.nan,
         )
         return list(map(Held._make, held.loc[keep, list(Held._fields)].to_numpy())), around
 

@@ -27,10 +27,12 @@ _SOIL = ["depth", "description", "soil", "consistency"]
 _COLUMNS = {
     "design_sections": [
         *_LINE, "section", "design_cbr", "mean_cbr", "basis", "treatment", "thickness", "width", "borrow_lead",
-        "held", "review_cbr", "review_at",
+        "borrow_area", "provisional", "held", "review_cbr", "review_at",
     ],
     "profile": [*_LINE, "earthworks"],
     "soft_spots": [*_LINE, "depth", "volume"],
+    "borrow_areas": ["name", "chainage", "lead", "cbr", "quantity", "suitable"],
+    "haulage": [*_LINE, "item", "basis", "borrow_area", "volume", "lead"],
     "pavement": ["route", "strip", "section", "layer", "thickness"],
     "samples": [
         *_POINT, *_SOIL, *TESTS, "sample_id", "strip", "cbr", "cbr_bound", "status", "rejected", "source", "row",
@@ -44,7 +46,8 @@ _COLUMNS = {
 _IN_EVERY_FORMAT = ("run", "design_sections", "profile", "samples", "quantities")
 _TEXTS = {
     "route", "strip", "hole", "side", "description", "soil", "consistency", "basis", "treatment", "earthworks", "layer",
-    "sample_id", "cbr_bound", "status", "source", "kind", "target", "value", "reason", "review_at",
+    "sample_id", "cbr_bound", "status", "source", "kind", "target", "value", "reason", "review_at", "name", "item",
+    "borrow_area",
 }  # fmt: skip
 
 

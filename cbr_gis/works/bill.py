@@ -1,6 +1,5 @@
 """The bill of quantities, firm and provisional, and its price."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from cbr_gis.works.provisional import RANGE
-from cbr_gis.works.rates import ITEM_LABELS, unit_of
+from cbr_gis.works.rates import EARTHWORKS, BillBasis, unit_of
 from cbr_gis.works.specification import Specification
 from cbr_gis.works.treatment import Treatment
 
@@ -20,13 +19,6 @@ ITEMS_OF = {
 }
 """The items that each cubic metre of a treatment is billed as."""
 SOFT_SPOT_ITEMS = ("excavation", "disposal", "fill")
-
-
-class BillBasis(StrEnum):
-    """Whether a quantity is drawn, or only expected."""
-
-    FIRM = "firm"
-    PROVISIONAL = "provisional"
 
 
 class Volumes(NamedTuple):
@@ -74,15 +66,15 @@ def measure(
 
 def draw_up(lines: pd.DataFrame, places: pd.DataFrame, volumes: Volumes, spec: Specification) -> pd.DataFrame:
     """A row for each route, strip, basis and item, in the job's units. `places` has the `profile` of each place."""
-    items = list(dict.fromkeys([*list(ITEM_LABELS)[: list(ITEM_LABELS).index("haul") + 1], *lines["item"]]))
+    items = list(dict.fromkeys([*EARTHWORKS, *lines["item"]]))
     row, provisional = lines["row"].to_numpy(), (lines["basis"] == BillBasis.PROVISIONAL).to_numpy()
-    order = (2 * places["profile"].to_numpy()[row] + provisional) * len(items) + pd.Index(items).get_indexer(
-        lines["item"]
-    )
+    item_number = pd.Index(items).get_indexer(lines["item"])
+    order = (2 * places["profile"].to_numpy()[row] + provisional) * len(items) + item_number
     _, first, group = np.unique(order, return_index=True, return_inverse=True)
     quantity = np.bincount(group, lines["quantity"], len(first))
-    each = lines["quantity"].to_numpy()[provisional] / volumes.provisional[row[provisional]]
-    summing = csr_array((each, (group[provisional], row[provisional])), (len(first), len(places)))
+    # In each draw, a provisional line is in proportion to its place's volume.
+    per_volume = lines["quantity"].to_numpy()[provisional] / volumes.provisional[row[provisional]]
+    summing = csr_array((per_volume, (group[provisional], row[provisional])), (len(first), len(places)))
     low, high = np.where(provisional[first], with_range(quantity, summing @ volumes.simulated), quantity)
 
     bill = places.iloc[row[first]][["route", "strip"]].reset_index(drop=True)

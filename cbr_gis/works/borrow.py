@@ -16,6 +16,9 @@ _UNPLACED, _UNSUPPLIED = 1e3, 1e6  # likewise, for an area with no place on the 
 _LAYING = 20.0  # laying a cubic metre costs about as much as hauling it this many kilometres
 _PIECE = 1000.0  # metres: a longer section may draw on different areas along its length
 _FIRST_TRIED = 5
+_LOAD = ("row", "area", "volume", "lead")
+_SIMPLEX = {"presolve": False, "simplex_dual_edge_weight_strategy": "dantzig"}  # twice as quick on this problem
+_TRIFLE = 1.0  # cubic metres: less than this, left over or still wanted, is rounding
 
 
 def with_suitability(areas: pd.DataFrame, lowest_cbr: float) -> pd.DataFrame:
@@ -52,7 +55,13 @@ class BorrowAreas:
             self._distance[route.name] = np.where((own == "") | (own == route.name), along, np.nan)
 
     def share(
-        self, lengths: pd.DataFrame, volume: np.ndarray, penalty: np.ndarray, left: np.ndarray, bulk: np.ndarray
+        self,
+        lengths: pd.DataFrame,
+        volume: np.ndarray,
+        penalty: np.ndarray,
+        left: np.ndarray,
+        bulk: np.ndarray,
+        kept: pd.DataFrame,
     ) -> pd.DataFrame:
         """Supply as much as the areas can, for the least haul.
 
@@ -67,12 +76,34 @@ class BorrowAreas:
             many times as much of its material would be needed as of the best.
         left : ndarray
             What each area holds.
+        kept : DataFrame
+            Loads that stay, as far as they are needed and their area may still supply them.
 
         Returns
         -------
         DataFrame
             The `volume` and mean `lead` for each `row` of the lengths and each `area`, which may be `NO_AREA`.
         """
+        kept = kept[kept["area"] != NO_AREA]
+        overdrawn = self.used(kept) > left + _TRIFLE
+        kept = kept[
+            np.isfinite(penalty[kept["row"], kept["area"]]) & ~overdrawn[kept["area"]] & (volume[kept["row"]] > 0)
+        ]
+        had = np.bincount(kept["row"], kept["volume"], len(volume))
+        supplied = (had > 0) & (had > volume - _TRIFLE)
+        kept = kept.assign(volume=kept["volume"] * np.where(supplied, volume / had.clip(1e-9), 1)[kept["row"]])
+        left = left - self.used(kept)
+        more = self._nearest(lengths, (volume - had) * ~supplied, penalty, np.where(left < _TRIFLE, 0, left), bulk)
+
+        row, area, taken, haul = (np.r_[kept[name], each] for name, each in zip(_LOAD, more, strict=True))
+        groups, group = np.unique(np.c_[row, area], axis=0, return_inverse=True)
+        total, hauled = (np.bincount(group.ravel(), each, len(groups)) for each in (taken, taken * haul))
+        return pd.DataFrame(dict(zip(_LOAD, [*groups.T, total, (hauled / total).round()], strict=True)))
+
+    def _nearest(
+        self, lengths: pd.DataFrame, volume: np.ndarray, penalty: np.ndarray, left: np.ndarray, bulk: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """The row, area, volume and lead of each load, for each piece of the lengths."""
         start, end = lengths[["distance_from", "distance_to"]].to_numpy(float).T
         pieces = np.where(volume > 0, np.ceil((end - start) / _PIECE - 1e-9).clip(1), 0).astype(int)
         row = np.repeat(np.arange(len(volume)), pieces)
@@ -86,10 +117,7 @@ class BorrowAreas:
             cost = (np.nan_to_num(haul[:, :-1]) / 1000 + _LAYING) * bulk[row] + _UNPLACED * np.isnan(along)
             # Equal hauls go to the weaker material, whatever the order of the rows.
             piece, area, taken = least_haul(cost + penalty[row] + 1e-6 * self.cbr, needed, left)
-        groups, group = np.unique(np.c_[row[piece], area], axis=0, return_inverse=True)
-        total = np.bincount(group.ravel(), taken, len(groups))
-        lead = np.bincount(group.ravel(), taken * haul[piece, area], len(groups)) / total
-        return pd.DataFrame({"row": groups[:, 0], "area": groups[:, 1], "volume": total, "lead": lead.round()})
+        return row[piece], area, taken, haul[piece, area]
 
     def used(self, loads: pd.DataFrame) -> np.ndarray:
         """What these rows of `share` take from each area."""
@@ -130,9 +158,7 @@ def least_haul(cost: np.ndarray, needed: np.ndarray, left: np.ndarray) -> tuple[
             supply, demand = (
                 csc_array((ones, (at, pair)), (n, len(pair))) for at, n in ((area, areas + 1), (row, rows))
             )
-            best = linprog(
-                cost[row, area], supply, left, demand, needed, method="highs-ds", options={"presolve": False}
-            )
+            best = linprog(cost[row, area], supply, left, demand, needed, method="highs-ds", options=_SIMPLEX)
             taken, gain = best.x, cost - best.eqlin.marginals[:, None] - best.ineqlin.marginals
     kept = taken > 1e-6
     return row[kept], np.where(area == areas, NO_AREA, area)[kept], taken[kept]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cbr_gis.alignment import Route
 from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.comparison import Tables
 from cbr_gis.design.decisions import Decision, Decisions
 from cbr_gis.design.figures import Basis
 from cbr_gis.ground.runs import middles
@@ -14,11 +16,13 @@ from cbr_gis.io.decisions_file import Kind
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.messages import WarningNote
 from cbr_gis.works import remarks
-from cbr_gis.works.bill import BillBasis, rates_used
+from cbr_gis.works.bill import rates_used
 from cbr_gis.works.borrow import BorrowAreas, with_suitability
 from cbr_gis.works.extent_pits import extent_pits
+from cbr_gis.works.issued import as_issued
 from cbr_gis.works.next_tests import recommend_tests
 from cbr_gis.works.pavement import Pavement
+from cbr_gis.works.rates import BillBasis
 from cbr_gis.works.specification import Specification
 from cbr_gis.works.treatment import Treatment, Treatments
 from cbr_gis.works.ways import Ways
@@ -65,6 +69,7 @@ def plan_works(
     borrow_areas: pd.DataFrame,
     decisions: Decisions,
     spec: Specification,
+    issued: Tables | None = None,
 ) -> Works:
     """Treat, pave, measure and price a design.
 
@@ -78,12 +83,16 @@ def plan_works(
     holes, borrow_areas : DataFrame
     decisions : Decisions
     spec : Specification
+    issued : mapping of DataFrame, optional
+        The last issue, if its works are to be held.
     """
     sections, soft_spots = sections.reset_index(drop=True), soft_spots.reset_index(drop=True)
     areas = with_suitability(borrow_areas, spec.suitable_cbr)
-    borrow = BorrowAreas(areas, {each.route.name: each.route for each in profiles}.values())
-    road, decided = _with_kinds(sections, profiles, decisions, spec.settings.threshold)
-    job = Ways(Treatments(road, soft_spots, borrow, spec), profiles)
+    routes = {each.route.name: each.route for each in profiles}
+    borrow = BorrowAreas(areas, routes.values())
+    road, decided = _with_kinds(_with_chainages(sections, routes), profiles, decisions, spec.settings.threshold)
+    held = as_issued(issued, road, _with_chainages(soft_spots, routes), borrow)
+    job = Ways(Treatments(road, soft_spots, borrow, held, spec), profiles)
     ways = job.both()
     way = ways[-1 if spec.settings.proof_tested else 0]
 
@@ -96,7 +105,7 @@ def plan_works(
     soft_spots = soft_spots.assign(**way.digs)
     extents = extent_pits(built, soft_spots, holes, profiles, spec)
     return Works(
-        sections=_issued(built, list(sections)),
+        sections=_in_order(built, list(sections)),
         digs={name: each.to_numpy() for name, each in way.digs.items()},
         pavement=way.pavement,
         borrow_areas=areas,
@@ -118,6 +127,13 @@ def plan_works(
     )
 
 
+def _with_chainages(lengths: pd.DataFrame, routes: dict[str, Route]) -> pd.DataFrame:
+    ends = lengths[["distance_from", "distance_to"]].to_numpy(float, copy=True)
+    for name, rows in lengths.groupby("route").indices.items():
+        ends[rows] = np.c_[routes[name].chainage_at(ends[rows, 0]), routes[name].chainage_at(ends[rows, 1], "back")]
+    return lengths.assign(chainage_from=ends[:, 0], chainage_to=ends[:, 1])
+
+
 def _with_kinds(
     sections: pd.DataFrame, profiles: list[RouteProfile], decisions: Decisions, threshold: float
 ) -> tuple[pd.DataFrame, list[tuple[Decision, str, np.ndarray]]]:
@@ -132,10 +148,8 @@ def _with_kinds(
         sections.groupby(["route", "strip"]).indices,
     )
     in_cutting, setter, placed = np.zeros(len(sections), bool), np.full(len(sections), -1), list[tuple[Decision, str]]()
-    chainage = np.zeros(ends.shape)
     for profile in profiles:
-        rows, route = rows_of[profile.route.name, profile.strip], profile.route
-        chainage[rows] = np.c_[route.chainage_at(ends[rows, 0]), route.chainage_at(ends[rows, 1], "back")]
+        rows = rows_of[profile.route.name, profile.strip]
         cut = np.r_[0, np.cumsum(np.diff(profile.edges) * (profile.earthworks == Earthworks.CUT))]
         in_cutting[rows] = (np.diff(np.interp(ends[rows], profile.edges, cut)) > np.diff(ends[rows]) / 2).ravel()
         for decision in decisions.on(profile.route.name, profile.strip, Kind.TREAT):
@@ -151,8 +165,6 @@ def _with_kinds(
     kind = np.where(on_fill & (kind == Treatment.REPLACE), Treatment.CAP.value, kind)
     usual = np.where((in_cutting | (unit == Unit.EXPANSIVE)) & ~on_fill, Treatment.REPLACE.value, Treatment.CAP.value)
     road = sections.assign(
-        chainage_from=chainage[:, 0],
-        chainage_to=chainage[:, 1],
         kind=np.where(np.isin(kind, ["", Treatment.NONE.value]), usual, kind),
         rock=(unit == Unit.ROCK) & ~on_fill & (sections["design_cbr"] >= threshold),
         decided_kind=kind,
@@ -163,7 +175,7 @@ def _with_kinds(
     return road, [(*each, np.flatnonzero(setter == at)) for at, each in enumerate(placed)]
 
 
-def _issued(built: pd.DataFrame, given: list[str]) -> pd.DataFrame:
+def _in_order(built: pd.DataFrame, given: list[str]) -> pd.DataFrame:
     """The given columns, with the treatment's after the width."""
     after = given.index("width") + 1
     return built[[*given[:after], *_ADDED, *given[after:]]]

@@ -17,6 +17,7 @@ from cbr_gis.ground.runs import middles
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.stats.distribution import CbrDistribution
 from cbr_gis.works.pavement import effective_cbr
+from cbr_gis.works.pavement.search import least
 from cbr_gis.works.specification import FEWEST_STEPS, Specification
 
 RANGE = (0.1, 0.9)
@@ -47,15 +48,14 @@ def find_needs(built: np.ndarray, material: np.ndarray, spec: Specification) -> 
     thickness = np.sort(np.c_[np.tile(shared, (len(built), 1)), built], axis=1)
     cbr = table.cbr_for(thickness) if table else np.zeros(thickness.shape)
     if target:
+        # Each distinct pair of material and thickness, held as one complex number, is solved once.
         pairs, pair = np.unique(material[:, None] + 1j * thickness, return_inverse=True)
         values = np.r_[spec.rule.design_values[spec.rule.design_values < target], target]
-        fails, meets = np.full(len(pairs), -1), np.full(len(pairs), len(values) - 1)
-        while (open := meets - fails > 1).any():
-            trial = (fails + meets + 1) // 2
-            enough = effective_cbr(spec.rule, values[trial], pairs.real, pairs.imag) >= target
-            fails, meets = np.where(open & ~enough, trial, fails), np.where(open & enough, trial, meets)
+        lowest = least(
+            values, lambda ground: effective_cbr(spec.rule, ground, pairs.real, pairs.imag) >= target, pairs.shape
+        )
         # Material that is no better than the target reaches it at no thickness, so none is added for it.
-        cbr = np.maximum(cbr, (values[meets] * (pairs.real > target))[pair].reshape(cbr.shape))
+        cbr = np.maximum(cbr, np.where(pairs.real > target, np.fmin(lowest, target), 0)[pair].reshape(cbr.shape))
     return Needs(thickness, cbr)
 
 

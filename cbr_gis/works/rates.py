@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,9 @@ from cbr_gis.io.text import existing_file
 from cbr_gis.io.workbooks import read_grids
 from cbr_gis.settings import Settings
 
-ITEM_LABELS = {
-    "excavation": "Excavation", "disposal": "Disposal", "fill": "Fill", "capping": "Capping",
-    "stabilisation": "Stabilisation", "geogrid": "Geogrid", "haul": "Haul",
-    "surfacing": "Surfacing", "base": "Base", "sub_base": "Sub-base", "pit": "Pit", "cbr_test": "CBR test",
-}  # fmt: skip
+EARTHWORKS = ("excavation", "disposal", "fill", "capping", "stabilisation", "geogrid", "haul")
+ITEM_LABELS = {item: item.capitalize() for item in (*EARTHWORKS, "surfacing", "base", "pit")}
+ITEM_LABELS |= {"sub_base": "Sub-base", "cbr_test": "CBR test"}
 MOST_ROWS, _MOST_COLUMNS = 5000, 50
 _SPELLINGS = {"stabilization": "stabilisation", "haulage": "haul", "trialpit": "pit", "testpit": "pit"}
 _SIGN = r"(?:[A-Za-z]{0,3}[$€£₹¥₦]|[A-Z]{3}|Rs\.?|R)"
@@ -42,6 +41,13 @@ _WRITTEN = {
     "yd³·mi": "(yd3|cy|cuyd)x?mi(le)?",
     "each": "each|ea|nr|nos?|number|item|pit|test",
 }
+
+
+class BillBasis(StrEnum):
+    """Whether a quantity is drawn, or only expected."""
+
+    FIRM = "firm"
+    PROVISIONAL = "provisional"
 
 
 @dataclass(frozen=True)

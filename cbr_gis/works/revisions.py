@@ -14,8 +14,8 @@ from cbr_gis.design.revisions import THICKENING, Cause, Revision
 from cbr_gis.io.result_file import FORMAT_VERSIONS, StoredResult, as_stored
 from cbr_gis.messages import WarningNote, count, money
 from cbr_gis.settings import OPTIONS
-from cbr_gis.works.bill import ITEMS_OF, SOFT_SPOT_ITEMS, BillBasis
-from cbr_gis.works.rates import ITEM_LABELS
+from cbr_gis.works.bill import ITEMS_OF, SOFT_SPOT_ITEMS
+from cbr_gis.works.rates import ITEM_LABELS, BillBasis
 from cbr_gis.works.specification import Specification
 from cbr_gis.works.thickness_table import read_treatment
 from cbr_gis.works.treatment import Treatment
@@ -28,15 +28,16 @@ _TYPES |= {"volume_change": float, "cost_change": float, "review": bool}
 _WIDTH = ("width", "strip_width", "by")
 _SETTINGS_BEHIND = {
     "design CBR": ("limits", "fill_cbr", "formation", "high_fill", "threshold", "step", "seed"),
-    "treatment": (*THICKENING, "threshold", "fill_cbr"),
+    "treatment": THICKENING,
+    "source": (*THICKENING, *_WIDTH),
     "width": _WIDTH,
     "pavement": (
         "pavement", "traffic", "commercial_vehicles", "growth", "design_life", "damage_factor", "lane_share",
         "reliability", "serviceability_loss", "layer_coefficients", "drainage_coefficient", *THICKENING,
     ),
-    "soft spot": ("threshold", "limits", "formation", "soil_terms", "min_stretch", *_WIDTH),
+    "soft spot": ("threshold", "limits", "formation", "soil_terms", "min_stretch", *THICKENING, *_WIDTH),
 }  # fmt: skip
-_FIGURES = ("design CBR", "treatment", "width", "pavement")
+_FIGURES = ("design CBR", "treatment", "source", "width", "pavement")
 _TREATMENTS = {
     "cap": "capping",
     "replace": "replacement",
@@ -146,8 +147,10 @@ class _Changes:
     def _sections(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The lengths whose figures differ, and the positions of the new sections that they lie in."""
         pieces, was, now = self.pieces, self.was.copy(), self.now.copy()
-        # Up to format 2 a treatment had no kind, which is then no change.
+        # Up to format 2 a treatment had no kind and no share of any borrow area, which is then no change.
         was["treatment"] = was["treatment"].mask(was["treatment"] == "", now["treatment"])
+        if self.issue.format_version < 3:
+            was["borrow_area"] = now["borrow_area"]
         was["width"] = (was["width"] * pieces["old_share"]).fillna(now["width"] * pieces["new_share"])
         now["width"] *= pieces["new_share"]
         figures, amounts = {}, []
@@ -172,8 +175,9 @@ class _Changes:
             **dict(zip(("volume_change", "cost_change"), amounts[1] - amounts[0], strict=True)),
         )
         pieces.loc[~both, "change"] = _MAPPED
+        pieces["held"] = now["held"] > 0
         pieces["unpriced"] = pieces["cost_change"].isna()
-        sums = {"volume_change": "sum", "cost_change": "sum", "unpriced": "any"}
+        sums = {"volume_change": "sum", "cost_change": "sum", "unpriced": "any", "held": "all"}
         rows = merged(pieces[differs.any(axis=1)], ["change", "old", "new"], **sums)
         rows["cost_change"] = rows["cost_change"].mask(rows["unpriced"])
         rows = rows.assign(cause=self._causes(rows), change=rows["change"].map(_capitalised))
@@ -184,12 +188,13 @@ class _Changes:
 
         def words(row: Any) -> tuple[str, ...]:
             if math.isnan(row.design_cbr):
-                return ("",) * 4
+                return ("",) * len(_FIGURES)
             kind = _TREATMENTS.get(row.treatment, "treatment")
             treatment = f"{self.units.thickness.text(row.thickness)} of {kind}" if row.thickness > 0 else "untreated"
             treatment = "no thickness set" if math.isnan(row.thickness) else treatment
             width = f"{row.width / self.units.depth.size:.4g} {self.units.depth.symbol} wide" * (row.width > 0)
-            return f"CBR {row.design_cbr:g}", treatment, width, row.pavement
+            source = f"from {row.borrow_area}" * bool(row.borrow_area)
+            return f"CBR {row.design_cbr:g}", treatment, source, width, row.pavement
 
         return pd.DataFrame(list(map(words, sections.itertuples())), sections.index, list(_FIGURES), object)
 
@@ -286,7 +291,7 @@ class _Changes:
         rates, rows = f"{Cause.ROAD} 'Rates'. " * ("rates" in self.changed), []
         if abs(change["volume_provisional"]) >= 0.5 or abs(change[BillBasis.PROVISIONAL]) >= 0.5:
             old, new = (self.units.volume.text(each["volume_provisional"]) for each in (was, now))
-            cause = f"{rates}It follows the model and the design along the whole road"
+            cause = f"{rates}The lengths that are designed afresh, or are for review"
             rows.append(("Provisional quantity", cause, old, new, 0.0, change[BillBasis.PROVISIONAL]))
         volume = np.nan_to_num(now["volume_design"]) - np.nan_to_num(was["volume_design"])
         volume, cost = volume - listed["volume_change"].sum(), change[BillBasis.FIRM] - listed["cost_change"].sum()
@@ -310,7 +315,7 @@ class _Changes:
             parts = self._near(row) + [f"{Cause.ROAD} {_labels(settings)}"] * bool(settings)
             if not parts and figures == [_MAPPED]:
                 parts = [f"{Cause.ROAD} the length mapped"]
-            elif not parts and otherwise == _REFITTED and set(figures) <= {"treatment", "pavement"}:
+            elif not parts and otherwise == _REFITTED and getattr(row, "held", False) is True:
                 parts = ["The supply of borrow material"]
             causes.append(". ".join(parts) or otherwise)
         return causes

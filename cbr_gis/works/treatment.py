@@ -10,6 +10,7 @@ from cbr_gis.design.figures import Basis
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.samples.holes import name_key
 from cbr_gis.works.borrow import LAST_RESORT, BorrowAreas
+from cbr_gis.works.issued import Issued
 from cbr_gis.works.pavement import effective_cbr, thickness_for_cbr
 from cbr_gis.works.specification import FEWEST_STEPS, Specification
 
@@ -56,7 +57,10 @@ class Treatments:
     again for the top of its high fill, and then the soft spots.
     """
 
-    def __init__(self, sections: pd.DataFrame, spots: pd.DataFrame, borrow: BorrowAreas, spec: Specification) -> None:
+    def __init__(
+        self, sections: pd.DataFrame, spots: pd.DataFrame, borrow: BorrowAreas, issued: Issued, spec: Specification
+    ) -> None:
+        self.issued = issued
         self.sections, self.spots, self.borrow, self.spec = sections, spots, borrow, spec
         self.area = (sections["length"] * sections["width"]).to_numpy(float)
         self.on_fill = (sections["basis"] == Basis.FILL).to_numpy()
@@ -87,13 +91,14 @@ class Treatments:
         """Each section treated from end to end for its design CBR.
 
         Thickness depends on the material, and the sharing of material on thickness. So it starts from the best
-        material, and grows until it suits what each section was given.
+        material, and grows until it suits what each section was given. Each round shares out only what it adds.
         """
         best = self.credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
         design = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
         thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
+        thickness, loads = np.fmax(thickness, self.issued.thickness), self.issued.firm_loads
         while True:
-            loads = self._loads(design, thickness)
+            loads = self._loads(design, thickness, loads)
             material, fill = self._materials(loads, min(best, self.spec.assumed_cbr))
             lowered = np.minimum(design, self._design_cbr(fill))
             grown = np.maximum(thickness, self.needed(lowered, material))
@@ -101,16 +106,16 @@ class Treatments:
                 return Scheme(lowered, thickness, material, loads)
             design, thickness = lowered, grown
 
-    def with_thickness(self, blanket: Scheme, thickness: np.ndarray) -> Scheme:
+    def with_thickness(self, blanket: Scheme, thickness: np.ndarray, kept: pd.DataFrame) -> Scheme:
         """The same design built to other thicknesses. What was sized for a material gets none weaker."""
         if np.array_equal(thickness, blanket.thickness, equal_nan=True):
             return blanket
         sized = blanket.material_cbr * bool(self.spec.settings.target_cbr)
-        loads = self._loads(blanket.design_cbr, thickness, (sized, blanket.design_cbr * self.on_fill))
+        loads = self._loads(blanket.design_cbr, thickness, kept, (sized, blanket.design_cbr * self.on_fill))
         material, _ = self._materials(loads, blanket.material_cbr)
         return Scheme(blanket.design_cbr, thickness, material, loads)
 
-    def provisional_loads(self, scheme: Scheme, volume: np.ndarray) -> pd.DataFrame:
+    def provisional_loads(self, scheme: Scheme, volume: np.ndarray, kept: pd.DataFrame) -> pd.DataFrame:
         """The supply of each place's provisional `volume`, from what the firm work leaves.
 
         Where strength is counted on, weak patches take material as good as their section's, if there is any.
@@ -122,7 +127,7 @@ class Treatments:
         penalty[:sections, ~self._strong_enough] = np.inf
         needed = np.r_[volume[:sections] * ~self.in_place, volume[sections:]]
         left = self.borrow.quantity - self.borrow.used(scheme.loads)
-        return self.borrow.share(self.places, needed, penalty, left, np.ones(penalty.shape))
+        return self.borrow.share(self.places, needed, penalty, left, np.ones(penalty.shape), kept)
 
     def called_for(self, design: np.ndarray, material: np.ndarray) -> np.ndarray:
         """Metres by the table, the rule and the target, whatever the engineer decided. Sections are the last axis."""
@@ -159,7 +164,11 @@ class Treatments:
         return np.where(self.on_fill, np.fmax(design, np.minimum(fill, HIGHEST_CBR)), design)
 
     def _loads(
-        self, design: np.ndarray, thickness: np.ndarray, lowest: tuple[np.ndarray, np.ndarray] | None = None
+        self,
+        design: np.ndarray,
+        thickness: np.ndarray,
+        kept: pd.DataFrame,
+        lowest: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> pd.DataFrame:
         spec, sections, cbr = self.spec, len(self.area), self.credited
         for_treatment, for_fill = lowest or (0 * design, np.full(sections, spec.settings.fill_cbr or 0))
@@ -176,7 +185,7 @@ class Treatments:
         penalty[sections : 2 * sections][self.borrow.cbr < for_fill[:, None]] = np.inf
         treatment = (self.area * np.nan_to_num(thickness) * ~self.in_place).round(1)
         volume = np.r_[treatment, self.fill_volume, self.digs(thickness)["volume"]]
-        return self.borrow.share(self.places, volume, penalty, self.borrow.quantity, bulk)
+        return self.borrow.share(self.places, volume, penalty, self.borrow.quantity, bulk, kept)
 
     def _materials(self, loads: pd.DataFrame, otherwise: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """The CBR of each section's weakest treatment material, and of its weakest fill."""

@@ -8,9 +8,11 @@ import pandas as pd
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.figures import Basis
 from cbr_gis.ground.soils import Unit
-from cbr_gis.works.bill import ITEMS_OF, BillBasis, Volumes, draw_up, measure, with_range
+from cbr_gis.works.bill import ITEMS_OF, Volumes, draw_up, measure, with_range
+from cbr_gis.works.issued import Issued, nothing_issued
 from cbr_gis.works.pavement import Pavement, design_pavement, effective_cbr
 from cbr_gis.works.provisional import Formation, find_needs
+from cbr_gis.works.rates import BillBasis
 from cbr_gis.works.savings import Stakes
 from cbr_gis.works.treatment import Scheme, Treatment, Treatments, weakest
 
@@ -67,10 +69,19 @@ class Ways:
         blanket = self._measured(self.blanket, proof_tested=False)
         if not (self.spec.table or self.spec.settings.target_cbr):
             return [blanket]
-        held = np.asarray(self.sections.get("held_thickness", np.nan), float) / 1000
-        thickness = np.where(np.isnan(held), self._least_cost(blanket.sections), held)
+        issued = self._issued(proof_tested=True)
+        thickness = np.where(np.isnan(issued.thickness), self._least_cost(blanket.sections), issued.thickness)
         thickness = np.where(self.free, thickness, self.blanket.thickness)
-        return [blanket, self._measured(self.treatments.with_thickness(self.blanket, thickness), proof_tested=True)]
+        tested = self.treatments.with_thickness(self.blanket, thickness, issued.firm_loads)
+        return [blanket, self._measured(tested, proof_tested=True)]
+
+    def _issued(self, proof_tested: bool) -> Issued:
+        """Only the way that is built was issued."""
+        return (
+            self.treatments.issued
+            if proof_tested == self.spec.settings.proof_tested
+            else nothing_issued(len(self.sections))
+        )
 
     def _least_cost(self, blanket: pd.DataFrame) -> np.ndarray:
         """The thickness at which planned work, the expected remedies and any priced pavement cost least together.
@@ -108,16 +119,18 @@ class Ways:
         spec, treatments, count = self.spec, self.treatments, len(self.sections)
         suits = np.where(self.free, np.nan_to_num(scheme.thickness), self.suits)
         layers = self.needs.layers_beyond(suits)
-        provisional = (layers * self.expected).sum(axis=1).round(1)
-        provisional[provisional < 1] = 0
-        simulated = np.einsum("sk,skd->sd", layers, self.simulated) * (provisional > 0)[:, None]
+        issued, expected = self._issued(proof_tested), (layers * self.expected).sum(axis=1)
+        held = np.isclose(scheme.thickness, issued.thickness) & ~np.isnan(issued.provisional)
+        provisional = np.where(held, issued.provisional, expected.round(1) * (expected >= 1))
+        simulated = np.einsum("sk,skd->sd", layers, self.simulated) - expected[:, None]
+        simulated = provisional[:, None] * (1 + simulated / expected.clip(1)[:, None])
         volume, digs = (treatments.area * scheme.thickness).round(1), treatments.digs(scheme.thickness)
         volumes = Volumes(
             np.r_[np.nan_to_num(volume), treatments.fill_volume, digs["volume"]],
             np.r_[provisional, np.zeros(count), digs["provisional"]],
             np.vstack([simulated, 0 * simulated, digs[["provisional"]].to_numpy() * self.reach]),
         )
-        more = treatments.provisional_loads(scheme, volumes.provisional)
+        more = treatments.provisional_loads(scheme, volumes.provisional, issued.provisional_loads)
         loads = [each.assign(basis=basis.value) for each, basis in zip((scheme.loads, more), BillBasis, strict=True)]
         loads = pd.concat(loads, ignore_index=True)
 

@@ -20,6 +20,7 @@ from tests.jobs import EAST, NORTH, pits, straight_road
 HERE = Path(__file__).parent
 RATES = {"capping": 20, "excavation": 5, "disposal": 3, "fill": 10, "surfacing": 200, "base": 40, "sub_base": 30}
 FIGURES = ["chainage_from", "chainage_to", "design_cbr", "mean_cbr", "modulus", "thickness", "volume", "effective_cbr"]
+WORKS = [*FIGURES, "provisional", "borrow_area", "borrow_lead", "material_cbr", "treatment_cost"]
 CHAINAGE = np.arange(50.0, 9000, 100)
 SAMPLES = pits(CHAINAGE, np.select([CHAINAGE < 2000, CHAINAGE < 3500], [0.2, 0.9], 0.55), every=2)
 ROAD = straight_road(9000)
@@ -96,6 +97,49 @@ def test_only_the_ground_of_new_tests_changes_and_nothing_lower_is_silently_kept
     assert set(lower["chainage_from"]) <= set(new.revisions.query("review")["chainage_from"])
     assert changes(new)["cause"].str.fullmatch(r"New or changed evidence at N\d(, N\d)*").all()
     assert_adds_up(issued, new)
+
+
+@pytest.fixture(scope="module")
+def supplied(issued, tmp_path_factory):
+    """P01 with peat at 5+050, high fill from 7+000 to 7+600, and too little of the best borrow material."""
+    folder = tmp_path_factory.mktemp("supplied")
+    (folder / "formation.csv").write_text("chainage,cut\n0,0\n6990,0\n7000,-3\n7600,-3\n7610,0\n9000,0")
+    logs = pd.DataFrame({"hole": ["B1"], "chainage": 5050, "depth": 0, "depth_to": 1.2, "description": "PEAT"})
+    areas = pd.DataFrame({"Borrow area": ["A", "B", "C"], "Chainage": [1000, 6000, 9000], "Lead (km)": [0, 1, 9]})
+    areas = areas.assign(**{"CBR": [30, 22, 12], "Quantity (m3)": [7000, 9000, 1e6]})
+    options = {"settings": issued.settings, "formation": folder / "formation.csv", "target_cbr": 7, "only": "gpkg"}
+    return map_corridor([SAMPLES, logs, areas], ROAD, folder, **options), [logs, areas]
+
+
+def test_new_ground_that_needs_material_takes_none_from_what_is_held(supplied):
+    old, more = supplied
+    new = revised(old, [*with_tests([900, 1000, 1100], 1.0), *more])
+    was, now, afresh = (
+        each.design_sections.query("chainage_from > 1900") for each in (old, new, new.redesign(previous=None))
+    )
+    assert {"fill", "model"} <= set(now["basis"])
+    assert now["held"].all()
+    sure = now["review_cbr"].isna().to_numpy()
+    pd.testing.assert_frame_equal(*(each[sure][WORKS].reset_index(drop=True) for each in (now, was)))
+    assert now["borrow_area"].tolist() == was["borrow_area"].tolist() != afresh["borrow_area"].tolist()
+    assert len(old.soft_spots) == 1
+    assert new.soft_spots.equals(old.soft_spots)
+    loads = [each.haulage.query("chainage_from > 1900 and basis == 'firm'").to_numpy().tolist() for each in (old, new)]
+    assert loads[0] == loads[1]
+    assert (new.borrow_areas["used"] <= new.borrow_areas["quantity"] + 1).all()
+    assert changes(new)["chainage_to"].max() < 2100
+    assert_adds_up(old, new)
+
+
+def test_a_rejected_borrow_area_frees_what_it_supplied(supplied, tmp_path):
+    old, more = supplied
+    (path := tmp_path / "d.toml").write_text('[[reject]]\nhole = "C"\nreason = "No permit"')
+    new = revised(old, [SAMPLES, *more], decisions=path)
+    (was,), (now,) = (each.design_sections.query("basis == 'fill'").itertuples() for each in (old, new))
+    # What is left is too little for the fill, whose CBR is then the lowest that is suitable.
+    assert (was.borrow_area, was.design_cbr, now.design_cbr) == ("C, B", 12, 5)
+    assert new.borrow_areas["used"].tolist() == [7000, 9000, 0]
+    assert set(changes(new)["cause"]) == {"The supply of borrow material"}
 
 
 def test_a_weak_patch_is_listed_with_its_cause_and_cost(issued):

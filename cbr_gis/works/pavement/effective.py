@@ -1,10 +1,10 @@
 """Effective CBR: that of uniform ground which is as stiff as a layer of one material on deep ground of another."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import RectBivariateSpline
 
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.works.pavement.elastic import surface_modulus
@@ -52,16 +52,18 @@ def _cube_root(_: DesignRule, cbr: np.ndarray, top: np.ndarray, thickness: np.nd
 
 def _elastic(rule: DesignRule, cbr: np.ndarray, top: np.ndarray, thickness: np.ndarray) -> np.ndarray:
     upper, lower = rule.uncapped_modulus(top), rule.uncapped_modulus(cbr)
-    return rule.cbr_of(lower * np.exp(_stiffening().ev(np.log(thickness), np.log(upper / lower))))
+    return rule.cbr_of(lower * np.exp(_stiffening()(np.log(thickness), np.log(upper / lower))))
 
 
 @cache
-def _stiffening() -> RectBivariateSpline:
+def _stiffening() -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """Burmister's chart, in logarithms: by how much a layer stiffens the ground, by its thickness and modular ratio.
 
     Reading it is far quicker than solving each case, and within 0.05% of it.
     """
+    from scipy.interpolate import RectBivariateSpline
+
     thicknesses, ratios = np.geomspace(_THINNEST, _THICKEST, 24), np.geomspace(1e-4, 1e4, 49)
     moduli = np.column_stack([ratios, np.ones_like(ratios)])
     chart = [surface_modulus(moduli, [each], POISSON, WHEEL_RADIUS) for each in thicknesses]
-    return RectBivariateSpline(np.log(thicknesses), np.log(ratios), np.log(chart))
+    return RectBivariateSpline(np.log(thicknesses), np.log(ratios), np.log(chart)).ev
