@@ -50,6 +50,10 @@ def check_outputs(alignment: Alignment, settings: Settings, out: Path | None = N
     wanted = wanted_outputs(alignment, settings)
     for kind in filter(wanted.__contains__, ("tif", "pdf", "docx")):
         import_module(f"{__name__}.{kind}").check(alignment, settings)
+    if settings.logo and wanted.keys() & {"pdf", "docx"}:
+        from cbr_gis.export.logo import read_logo
+
+        read_logo(settings.logo)
     if out and "docx" in wanted:  # the one output that is meant to be edited
         check_replaceable(out / wanted["docx"], "report")
 

@@ -38,7 +38,7 @@ def cbr_range(result: MapResult, shown: pd.DataFrame | None = None) -> tuple[flo
     """The ends of the job's CBR axis. It holds the samples, the design, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
     samples = shown_samples(result) if shown is None else shown
-    values = samples["shown_cbr"][samples["shown_as"].isin(MARKERS)].dropna()
+    values = samples["shown_cbr"][samples["shown_as"].isin(MARKERS) | result.samples["rejected"]].dropna()
     return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)
 
 

@@ -1,8 +1,9 @@
 """The words that several outputs share: the title block, the notes for a drawing, and the calculation record."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from cbr_gis.chainage.units import job_units
+from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.messages import count
 from cbr_gis.result import MapResult, Origin
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
@@ -10,6 +11,16 @@ from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
 
 RECORD_NOTE = "Sources, checks and accepted warnings are in the calculation record, in the report and the workbook."
+
+
+def limits(result: MapResult, row: Any) -> str:
+    """A row's two chainages."""
+    return f"{result.notation.format(row.chainage_from)} to {result.notation.format(row.chainage_to)}"
+
+
+def exact(value: float, unit: Unit) -> str:
+    """A width or a thickness with enough figures for a volume to be redone from it, as in 23.62 in."""
+    return f"{unit.convert(value):.4g} {unit.symbol}"
 
 
 def open_points(result: MapResult) -> list[str]:
@@ -52,8 +63,7 @@ def depth_window(result: MapResult) -> str:
 
 def _accepted(result: MapResult) -> Iterator[str]:
     for row in result.cautions[result.cautions["accepted"] != ""].itertuples():
-        ends = " to ".join(map(result.notation.format, (row.chainage_from, row.chainage_to))) * bool(row.section)
-        place = ", ".join(filter(None, [row.route, row.strip, ends])) or "The job"
+        place = ", ".join(filter(None, [row.route, row.strip, limits(result, row) * bool(row.section)])) or "The job"
         yield f"{place}: {row.text}. Accepted: {row.accepted}"
     for row in result.weak_unmapped[result.weak_unmapped["accepted"] != ""].itertuples():
         yield f"{row.sample_id}, CBR {row.result}: {row.reason}. Accepted: {row.accepted}"

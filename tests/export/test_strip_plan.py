@@ -235,7 +235,7 @@ def test_the_lead_chart_has_every_borrow_area(designed_map, drawn):
 
 def test_a_job_in_feet_is_drawn_in_feet(map_in_feet, drawn):
     sheet = drawn(map_in_feet)[-1]
-    assert "4,921 ft × 16.4 ft × 23.6 in = 5,886 yd³" in sheet
+    assert "4,921 ft × 16.4 ft × 23.62 in = 5,886 yd³" in sheet
     assert "Level (ft)" in sheet and "Depth (ft)" in sheet and "(m)" not in sheet
 
 

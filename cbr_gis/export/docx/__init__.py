@@ -14,15 +14,11 @@ __all__ = ["check", "write"]
 
 
 def check(_: Alignment, settings: Settings) -> None:
-    """Refuse a template or a logo that cannot be used."""
+    """Refuse a template that cannot be used."""
     if settings.template:
         from cbr_gis.export.docx.template import open_template
 
         open_template(settings.template)
-    if settings.logo:
-        from cbr_gis.export.pdf.logo import read_logo
-
-        read_logo(settings.logo)
 
 
 def write(result: MapResult, path: Path) -> None:

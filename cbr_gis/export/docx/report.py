@@ -16,7 +16,7 @@ from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.docx import ground, works
 from cbr_gis.export.docx.sentences import SENTENCES, say
 from cbr_gis.export.docx.writer import Writer
-from cbr_gis.export.pdf.logo import read_logo
+from cbr_gis.export.logo import read_logo
 from cbr_gis.export.schedules import set_aside
 from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
 from cbr_gis.result import WORKING, Rank

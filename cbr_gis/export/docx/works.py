@@ -12,6 +12,7 @@ from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.export.schedules import schedule, ways_differ
+from cbr_gis.export.wording import exact
 from cbr_gis.result import BillBasis, Treatment
 
 _PLACE = "route strip section chainage_from chainage_to"
@@ -129,7 +130,7 @@ def _typical_section(report: Writer) -> None:
         drawn.append((Treatment(section["treatment"]).label, section["thickness"]))
     labelled = [(say("chart.layer", layer=name, thickness=units.thickness.text(mm)), mm) for name, mm in drawn]
     ground = say("chart.ground", cbr=section["design_cbr"])
-    width = say("chart.width", width=f"{units.length.convert(section['width']):.4g} {units.length.symbol}")
+    width = say("chart.width", width=exact(section["width"], units.length))
     report.paragraph(
         cite("lead.treated_section" if treated else "lead.typical_section", place=report.place(section)), leads=True
     )

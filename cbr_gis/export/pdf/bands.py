@@ -1,8 +1,8 @@
 """The bands under the long section, each one fact along the road. A band with nothing in it is left out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,16 @@ from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, QUIET, RIGHT, SMALL, STRONG, Style
-from cbr_gis.export.pdf.long_section import draw_difference, step_points, to_ends
-from cbr_gis.export.pdf.page import HAIR, RULE, TINT, WHITE, Box, Page, ink_on, text_box
+from cbr_gis.export.pdf.long_section import draw_difference, draw_gaps, step_points, to_ends
+from cbr_gis.export.pdf.page import HAIR, RULE, TINT, WHITE, Box, Page, ink_on
+from cbr_gis.export.wording import exact, limits
 from cbr_gis.result import Rank, Treatment, Unit
 
 _HEADLINE = Style(7.5, bold=True)
 _CALLOUTS = {"Act before building": palette.THRESHOLD, "Decisions": palette.DECISION, "Revised": palette.NEXT_TEST}
 _ALARM = STRONG._replace(colour=palette.THRESHOLD)
 _MOST_IN_WORDS = 12  # callouts in a band: with more, the first would leave no room for the numbers of the rest
-_CALLOUT = 70.0
+_CALLOUT = 140.0
 _BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill", "presumed": "presumed"}
 
 
@@ -35,28 +36,20 @@ class Band(NamedTuple):
     framed: bool = True
 
 
-def strip_bands(sheet: Sheet, strip: Strip) -> list[Band]:
+def strip_bands(strip: Strip) -> list[Band]:
     """The bands of one strip, from the top."""
-    result = sheet.job.result
-    bands = (
-        (len(strip.ground_units), "Ground unit", "", 4.5, _ground_units),
+    result, settings = strip.job.result, strip.job.result.settings
+    bands: tuple[tuple[object, str, str, float, Callable[..., None]], ...] = (
+        (len(strip.ground_units), "Ground unit", "", 4.5, draw_ground_units),
         (True, "Design section", "", 11, _sections),
-        (sheet.job.treated, "Treatment", "", 10, _treatment),
+        (strip.job.treated, "Treatment", "", 10, draw_treatment),
         (len(result.pavement_working), "Pavement", "", 7, _pavement),
         (len(strip.soft_spots), "Soft spots", "dig out and replace", 6.5, _soft_spots),
         (len(strip.stretches), "Weak stretches", "", 5, _stretches),
-        ("chance" in sheet.job.extras, "Chance", f"below CBR {result.settings.threshold:g}", 8, _chance),
-        (
-            result.settings.sectioning == "cumulative",
-            "Cumulative difference",
-            "",
-            12,
-            _difference,
-        ),
+        ("chance" in strip.job.extras, "Chance", f"below CBR {settings.threshold:g}", 8, _chance),
+        (settings.sectioning == "cumulative", "Cumulative difference", "", 12, _difference),
     )
-    return [
-        Band(title, note, height, partial(draw, sheet, strip)) for wanted, title, note, height, draw in bands if wanted
-    ]
+    return [Band(title, note, height, partial(draw, strip)) for wanted, title, note, height, draw in bands if wanted]
 
 
 def road_bands(sheet: Sheet) -> list[Band]:
@@ -73,103 +66,79 @@ def road_bands(sheet: Sheet) -> list[Band]:
     return [Band(title, note, height, partial(draw, sheet)) for wanted, title, note, height, draw in bands if wanted]
 
 
-def fitted(page: Page, box: Box, y: float, texts: Iterable[str], style: Style) -> bool:
-    """Write the first of the texts that fits across the box."""
-    for text in texts:
-        if lettering.width(text, style.size, style.bold) <= box.width - 0.8:
-            page.write(text_box(box.centre[0], y, text, style, CENTRE), text, style)
-            return True
-    return False
-
-
-def _cells(sheet: Sheet, box: Box, rows: Any) -> list[tuple[Box, Any]]:
-    """Each row, with its part of the band."""
-    ends = (sheet.extent.x(rows[end]).tolist() for end in ("distance_from", "distance_to"))
-    return [(Box(left, box.top, right, box.bottom), row) for left, right, row in zip(*ends, rows, strict=True)]
-
-
-def _limits(sheet: Sheet, row: Any) -> str:
-    notation = sheet.job.result.notation
-    return f"{notation.format(row.chainage_from)} to {notation.format(row.chainage_to)}"
-
-
-def _ground_units(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    for cell, row in _cells(sheet, box, strip.ground_units):
+def draw_ground_units(strip: Strip, page: Page, box: Box) -> None:
+    """The unit that governs each length."""
+    for cell, row in strip.extent.cells(box, strip.ground_units):
         colour, name = palette.UNIT_COLOURS[row.unit], Unit(row.unit).label
-        page.box(cell, colour, palette.CASING, HAIR)
-        names = [lettering.one_line(f"{name}: {row.geology}")] * bool(row.geology)
-        fitted(page, cell, box.centre[1], [*names, name], Style(colour=ink_on(colour)))
+        page.box(cell, colour, _edge(strip.ground_units), HAIR)
+        page.fill(cell, (Style(colour=ink_on(colour)), [*[f"{name}: {row.geology}"] * bool(row.geology), name]))
 
 
-def _sections(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    for cell, row in _cells(sheet, box, strip.sections):
+def _edge(rows: Rows) -> str | None:
+    """The edges of many cells would hide their colours."""
+    return palette.CASING if len(rows) < 100 else None
+
+
+def _sections(strip: Strip, page: Page, box: Box) -> None:
+    for cell, row in strip.extent.cells(box, strip.sections):
         page.box(cell, TINT if row.section % 2 else None, palette.CASING)
-        cbr, mark = f"{row.design_cbr:g}", " ⚠" * (row.caution_rank in (Rank.ACT, Rank.CHECK))
-        basis = f", {_BASES[row.basis]}" if row.basis != "model" else ""
-        headings = (f"No. {row.section}: design CBR {cbr}{basis}{mark}", f"No. {row.section}: CBR {cbr}{mark}")
+        cbr, mark = f"CBR {row.design_cbr:g}", " ⚠" * (row.caution_rank in (Rank.ACT, Rank.CHECK))
+        basis = f", {_BASES.get(row.basis, row.basis)}" if row.basis != "model" else ""
+        headings = [f"No. {row.section}: design {cbr}{basis}{mark}", f"No. {row.section}: {cbr}{mark}", cbr + mark, cbr]
         colour = palette.DECISION if row.basis == "adopted" else palette.INK
         style = _HEADLINE._replace(colour=palette.THRESHOLD if row.caution_rank == Rank.ACT else colour)
-        if not fitted(page, cell, box.top + 2.5, [*headings, cbr + mark, cbr], style):
-            _upright(page, cell, f"CBR {cbr}", style.colour)
-            continue
-        modulus = sheet.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
+        modulus = strip.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
         grade = [each for each in (row.subgrade_class, modulus) if each]
-        fitted(page, cell, box.top + 6, ["; ".join([_limits(sheet, row), *grade]), "; ".join(grade), *grade[:1]], PLAIN)
+        grades = ["; ".join([limits(strip.job.result, row), *grade]), "; ".join(grade), *grade[:1]]
         tested = [f"tests alone {row.measured_cbr:g} (n = {row.tests})"] if row.measured_cbr >= 0 else []
         tested += [f"n = {row.tests}"] if row.tests else ["no CBR test", "n = 0"]
         if basis and row.model_cbr > 0:
             tested = [f"model {row.model_cbr:g}; {each}" for each in tested] + [f"model {row.model_cbr:g}"]
-        fitted(page, cell, box.top + 9, tested, QUIET)
+        page.fill(cell, (style, headings), (PLAIN, grades), (QUIET, tested))
 
 
-def _upright(page: Page, cell: Box, text: str, colour: str) -> None:
-    """For a section too short for its figure to be written along it."""
-    style = STRONG._replace(colour=colour, upright=True)
-    if cell.holds(space := text_box(*cell.centre, text, style, CENTRE)):
-        page.write(space, text, style)
-
-
-def _treatment(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    units = sheet.job.units
-    for cell, row in _cells(sheet, box, strip.sections):
-        page.box(cell, palette.TREATMENT if row.thickness > 0 else None, palette.CASING)
+def draw_treatment(strip: Strip, page: Page, box: Box) -> None:
+    """What is built on each section, with the sum that gives its volume."""
+    units = strip.job.units
+    for cell, row in strip.extent.cells(box, strip.sections):
         notes = [f"proof-test to CBR {row.proof_cbr:g}"] * (row.proof_cbr > 0)
         if row.thickness > 0:
-            thickness, volume = units.thickness.text(row.thickness), units.volume.text(row.volume)
-            size = f"{units.length.text(row.length)} × {units.length.convert(row.width):.4g} {units.length.symbol}"
-            names = [f"{Treatment(row.treatment).label}, {thickness}", thickness, units.thickness.number(row.thickness)]
-            fitted(page, cell, box.top + 2.2, names, STRONG._replace(size=7))
-            fitted(page, cell, box.top + 5.3, [f"{size} × {thickness} = {volume}", volume], PLAIN)
+            thickness, width = exact(row.thickness, units.thickness), exact(row.width, units.length)
+            volume = units.volume.text(row.volume)
+            names = [f"{Treatment(row.treatment).label}, {thickness}", thickness, thickness.split()[0]]
+            sums = [f"{units.length.text(row.length)} × {width} × {thickness} = {volume}", volume]
+            lines = [(STRONG._replace(size=7), names), (PLAIN, sums)]
             notes += [f"effective CBR {row.effective_cbr:g}", *[f"from {row.borrow_area}"] * bool(row.borrow_area)]
         else:
-            fitted(page, cell, box.centre[1] - 1, ["none"], QUIET)
-        fitted(page, cell, box.top + 8.2, [lettering.one_line("; ".join(notes)), *notes[:1]] * bool(notes), PLAIN)
+            lines = [(QUIET, ["none"])]
+        page.box(cell, palette.TREATMENT if row.thickness > 0 else None, _edge(strip.sections))
+        page.fill(cell, *lines, (PLAIN, ["; ".join(notes), *notes[:1]]))
 
 
-def _pavement(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    unit = sheet.job.units.thickness
-    for cell, row in _cells(sheet, box, strip.sections):
+def _pavement(strip: Strip, page: Page, box: Box) -> None:
+    unit = strip.job.units.thickness
+    for cell, row in strip.extent.cells(box, strip.sections):
         page.box(cell, None, palette.CASING)
-        if not row.layers:
-            fitted(page, cell, box.centre[1], ["none designed", "none"], _ALARM)
-            continue
-        names, sizes = [name for name, _ in row.layers], [unit.number(size) for _, size in row.layers]
-        if fitted(page, cell, box.top + 2.1, [f"{' + '.join(sizes)} {unit.symbol}", "+".join(sizes)], STRONG):
-            fitted(page, cell, box.top + 5.1, [lettering.one_line(" + ".join(names))], QUIET)
+        if row.layers:
+            names, sizes = zip(*row.layers, strict=True)
+            each, total = list(map(unit.number, sizes)), unit.number(sum(sizes))
+            texts = [f"{' + '.join(each)} {unit.symbol}", "+".join(each), f"{total} in all", total]
+            page.fill(cell, (STRONG, texts), (QUIET, [" + ".join(names)]))
         else:
-            fitted(page, cell, box.centre[1], [f"{unit.number(sum(size for _, size in row.layers))} in all"], PLAIN)
+            page.fill(cell, (_ALARM, ["none designed", "none"]))
 
 
-def _soft_spots(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    units, cells = sheet.job.units, _cells(sheet, box, strip.soft_spots)
+def _soft_spots(strip: Strip, page: Page, box: Box) -> None:
+    units, cells = strip.job.units, strip.extent.cells(box, strip.soft_spots)
     for cell, _ in cells:
         page.box(cell, palette.SOFT_SPOT, WHITE, HAIR)
         page.take(cell)
     for cell, row in cells:
         depth = units.depth.text(row.depth)
-        lines = [_limits(sheet, row), f"{depth} deep, {units.volume.text(row.volume)}"]
-        lines[1] += f" + {units.volume.number(row.provisional)} provisional" * (row.provisional > 0)
-        if not _inside_or_beside(page, box, cell, lines):
+        place = ", ".join(filter(None, [limits(strip.job.result, row), row.soil]))
+        amounts = f"{depth} deep, {units.volume.text(row.volume)}"
+        amounts += f" + {units.volume.number(row.provisional)} provisional" * (row.provisional > 0)
+        if not _inside_or_beside(page, box, cell, [lettering.one_line(place), amounts]):
             _inside_or_beside(page, box, cell, [depth])
 
 
@@ -188,37 +157,33 @@ def _inside_or_beside(page: Page, band: Box, cell: Box, lines: list[str]) -> boo
     return False
 
 
-def _stretches(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    for cell, row in _cells(sheet, box, strip.stretches):
+def _stretches(strip: Strip, page: Page, box: Box) -> None:
+    for cell, row in strip.extent.cells(box, strip.stretches):
         # Height tells the levels apart where colour cannot.
         cell = cell.inset(0, 0 if row.level == "likely" else 1)
         style = Style(colour=symbols.stretch(page, cell, row.level), bold=row.level == "likely")
         if cell.width > 7:
-            limits, length = _limits(sheet, row), sheet.job.units.length.text(row.length)
-            fitted(page, cell, box.centre[1], [f"{limits}, {length}", limits, length], style)
+            ends, length = limits(strip.job.result, row), strip.job.units.length.text(row.length)
+            page.fill(cell, (style, [f"{ends}, {length}", ends, length]))
 
 
-def _chance(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    edges, unsampled = sheet.extent.x(strip.edges), strip.profile["unsampled"]
-    x, chance = to_ends(step_points(edges)), np.concatenate([[0], to_ends(strip.profile["prob_low"]), [0]])
-    page.shape(x, box.bottom - box.height * chance, RULE, palette.CASING, HAIR)
-    for first, after in runs(unsampled):
-        if unsampled[first]:
-            symbols.unsampled(page, box._replace(left=edges[first], right=edges[after]))
+def _chance(strip: Strip, page: Page, box: Box) -> None:
+    chance = np.concatenate([[0], to_ends(strip.profile["prob_low"]), [0]])
+    page.shape(to_ends(step_points(strip)), box.bottom - box.height * chance, RULE, palette.CASING, HAIR)
+    draw_gaps(strip, page, box)
     for level in (0.2, 0.5):
         y = box.bottom - box.height * level
         page.line([box.left, box.right], y, palette.CASING, HAIR, dash=(0.6, 0.6))
         page.text(box.left - 1.5, y, f"{level:.0%}", PLAIN, RIGHT)
 
 
-def _difference(sheet: Sheet, strip: Strip, page: Page, box: Box) -> None:
-    x, boundaries = sheet.extent.x(strip.profile["distance_to"]), sheet.extent.x(strip.sections["distance_from"])
-    draw_difference(page, box, x, strip.profile["cumulative_difference"], boundaries[1:])
+def _difference(strip: Strip, page: Page, box: Box) -> None:
+    draw_difference([strip], page, box)
 
 
 def _callouts(rows: Rows, colour: str, sheet: Sheet, page: Page, box: Box) -> None:
     """Each is a bar between two ticks, and is numbered as in its schedule."""
-    cells, y = _cells(sheet, box, rows), box.top + 1.4
+    cells, y = sheet.extent.cells(box, rows), box.top + 1.4
     for (left, _, right, _), _ in cells:
         page.strokes([left, left, right], [y, y - 1, y - 1], [right, left, right], [y, y + 1, y + 1], colour, 0.5)
     lines, style = np.arange(box.top + 4.2, box.bottom - 1, 3).tolist(), STRONG._replace(colour=colour)
@@ -255,12 +220,6 @@ def _earthworks(sheet: Sheet, page: Page, box: Box) -> None:
 
 
 def _next_tests(sheet: Sheet, page: Page, box: Box) -> None:
-    places = sheet.extent.x(sheet.next_tests["distance"])
-    page.strokes(places, box.top, places, box.top + 1.5, palette.NEXT_TEST, 0.3)
-    for x, test in zip(places.tolist(), sheet.next_tests, strict=True):
-        for shift in (0, 2, -2, 4, -4, 6, -6, 9, -9):
-            mark = symbols.next_test_box(x + shift, box.bottom - 2.1, test.rank)
-            if box.holds(mark) and page.is_clear(mark):
-                page.line([x, x + shift], [box.top + 1.5, mark.top], palette.NEXT_TEST, 0.3)
-                symbols.next_test(page, *mark.centre, test.rank, test.new_pit)
-                break
+    for x, test in zip(sheet.extent.x(sheet.next_tests["distance"]).tolist(), sheet.next_tests, strict=True):
+        shifts = [(right, box.height - 2.1) for right in (0, 2, -2, 4, -4, 6, -6, 9, -9)]
+        symbols.next_test_near(page, x, box.top, shifts, test, box)

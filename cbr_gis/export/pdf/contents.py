@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict, namedtuple
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cbr_gis.chainage.units import Units, job_units
+from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.columns import item_label
 from cbr_gis.export.holes import Priority, labelled_holes
-from cbr_gis.export.long_section import cbr_range, labels, left_to_right
+from cbr_gis.export.long_section import cbr_range, labels, left_to_right, unsampled
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
 from cbr_gis.export.schedules import Schedule, schedule
@@ -74,46 +73,13 @@ class Along:
 
 
 _DECISIONS = {"reject": "{0} rejected", "boundary": "Boundary at {0}", "adopt": "{1} adopted", "soft_spot": "Dig: {1}"}
-_PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low unsampled earthworks colour cumulative_difference"
+_PROFILE = "strip cbr_p05 cbr_p50 cbr_p95 prob_low earthworks colour cumulative_difference"
 _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak soil caution priority"
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
 _SECTIONS = (
     "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class modulus measured_cbr "
-    "tests caution_rank treatment thickness width volume borrow_area effective_cbr proof_cbr layers"
+    "tests caution_rank treatment thickness width volume borrow_area borrow_lead effective_cbr proof_cbr layers"
 )
-
-
-@dataclass(frozen=True)
-class Strip:
-    """One strip's part of a sheet."""
-
-    name: str
-    profile: Rows
-    edges: np.ndarray
-    """The distances that bound the profile's steps on the sheet."""
-    samples: Rows
-    stretches: Rows
-    sections: Rows
-    soft_spots: Rows
-    ground_units: Rows
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """One sheet's part of a result."""
-
-    job: Job
-    extent: Extent
-    strips: list[Strip]
-    marks: list[tuple[float, str]]
-    """Where each chainage mark is across the sheet, and its label."""
-    callouts: dict[str, Rows]
-    """Lengths that are marked and explained, by the title of their band."""
-    samples: Rows
-    holes: Rows
-    strata: Rows
-    levels: Rows
-    next_tests: Rows
 
 
 class Job:
@@ -121,7 +87,7 @@ class Job:
 
     def __init__(self, result: MapResult) -> None:
         self.result = result
-        self.units: Units = job_units(result.notation)
+        self.units, self.strips = job_units(result.notation), left_to_right(result.strips)
         self.classes = palette.cbr_classes(result.settings.threshold)
         self.has_plan, self.treated = result.alignment.origin != Origin.chainage, result.treated
         self.extras, self.labels = result.settings.sheet_extras, labels(result)
@@ -133,53 +99,50 @@ class Job:
         layered = (results.groupby("hole_id")["depth"].nunique() > 1).any()
         self.has_logs = bool(len(result.strata) or len(result.soft_spots) or layered)
         """Whether there is anything to show against depth."""
-        self._profile = Along(_profile(result, self.classes), _PROFILE)
-        self._samples = Along(samples, _SAMPLES)
-        self._holes = Along(holes.assign(**_on_plane(result, holes)), _HOLES)
-        self._strata = Along(result.strata, "hole_id depth depth_to soil made_ground")
-        self._levels = Along(result.levels, "ground formation")
-        self._stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
-        self._spots = Along(result.soft_spots, "strip chainage_from chainage_to length depth volume provisional")
-        self.ground_units = schedule(result, "ground_units").rows
-        self._ground_units = Along(self.ground_units, "strip unit geology")
-        self._sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
-        self._callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
+        profile = pd.DataFrame(result.profile.drop(columns="geometry"))
+        colour = np.where(profile["evidence"] == Evidence.UNSAMPLED, -1, self.classes.index(profile["cbr_p50"]))
+        self.profile = Along(profile.assign(colour=colour), _PROFILE)
+        self.gaps = Along(unsampled(result), "strip")
+        self.samples = Along(samples, _SAMPLES)
+        self.holes = Along(holes.assign(**_on_plane(result, holes)), _HOLES)
+        self.strata = Along(result.strata, "hole_id depth depth_to soil made_ground")
+        self.levels = Along(result.levels, "ground formation")
+        self.stretches = Along(result.low_stretches, "strip chainage_from chainage_to length level")
+        self.soft_spots = Along(result.soft_spots, "strip chainage_from chainage_to depth volume provisional soil")
+        units = schedule(result, "ground_units").rows
+        self.ground_units, self.unit_names = Along(units, "strip unit geology"), set(units["unit"])
+        self.sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
+        self.callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
-        self._tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")
+        self.next_tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")
 
-    def sheets(self, extents: list[Extent], together: int) -> Iterator[Sheet]:
-        """A sheet for each extent, and for each `together` of its strips."""
-        strips = left_to_right(self.result.strips)
-        for extent in extents:
-            texts = map(self.result.notation.format, extent.route.chainage_at(extent.marks).tolist())
-            marks = list(zip(extent.x(extent.marks).tolist(), texts, strict=True))
-            samples = self._samples.on(extent)
-            others = [each.on(extent) for each in (self._holes, self._strata, self._levels, self._tests)]
-            callouts = {title: each.on(extent) for title, each in self._callouts.items()}
-            for group in (strips[at : at + together] for at in range(0, len(strips), together)):
-                own = [self._strip(each, extent, samples) for each in group]
-                yield Sheet(self, extent, own, marks, callouts, samples, *others)
 
-    def _strip(self, name: str, extent: Extent, samples: Rows) -> Strip:
-        def own(rows: Rows) -> Rows:
+class Strip:
+    """One strip's part of a length of road."""
+
+    def __init__(self, job: Job, extent: Extent, name: str) -> None:
+        def own(table: Along) -> Rows:
+            rows = table.on(extent)
             return rows[(rows["strip"] == name) | (rows["strip"] == "")] if name else rows
 
-        profile, *rest = (
-            own(each.on(extent))
-            for each in (self._profile, self._stretches, self._sections, self._spots, self._ground_units)
-        )
-        edges = np.concatenate([[extent.start], profile["distance_from"][1:], [extent.end]])
-        return Strip(name, profile, edges, own(samples), *rest)
+        self.job, self.extent, self.name = job, extent, name
+        self.profile, self.gaps, self.samples = own(job.profile), own(job.gaps), own(job.samples)
+        self.ground_units, self.soft_spots = own(job.ground_units), own(job.soft_spots)
+        self.sections, self.stretches = own(job.sections), own(job.stretches)
+        self.edges = np.concatenate([[extent.start], self.profile["distance_from"][1:], [extent.end]])
+        """The distances that bound the profile's steps."""
 
 
-def _profile(result: MapResult, classes: palette.Classes) -> pd.DataFrame:
-    profile = pd.DataFrame(result.profile.drop(columns="geometry"))
-    unsampled = profile["evidence"] == Evidence.UNSAMPLED
-    colour = np.where(unsampled, -1, classes.index(profile["cbr_p50"]))
-    return profile.assign(
-        unsampled=unsampled,
-        colour=colour,
-    )
+class Sheet:
+    """One sheet's part of a result."""
+
+    def __init__(self, job: Job, extent: Extent, strips: list[str]) -> None:
+        self.job, self.extent, self.marks = job, extent, extent.labels(job.result.notation)
+        self.strips = [Strip(job, extent, name) for name in strips]
+        self.samples, self.holes, self.strata = job.samples.on(extent), job.holes.on(extent), job.strata.on(extent)
+        self.levels, self.next_tests = job.levels.on(extent), job.next_tests.on(extent)
+        self.callouts = {title: each.on(extent) for title, each in job.callouts.items()}
+        """Lengths that are marked and explained, by the title of their band."""
 
 
 def _layers(result: MapResult) -> list[list[tuple[str, float]]]:
@@ -227,11 +190,7 @@ def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndar
         for row in decisions.rows.itertuples()
     ]
     return {
-        "Act before building": (
-            cautions,
-            cautions.rows["text"].tolist(),
-            cautions.urgent,
-        ),
+        "Act before building": (cautions, cautions.rows["text"].tolist(), cautions.urgent),
         "Decisions": (decisions, decided, decisions.rows["applied"] & (decisions.rows["kind"] != "accept")),
         "Revised": (revisions, revisions.rows["change"].tolist(), revisions.places["distance_from"].notna()),
     }

@@ -42,24 +42,16 @@ def draw_frame(page: Page, result: MapResult) -> None:
     page.box(BORDER, edge=palette.INK, width=0.5)
     page.box(TITLE_BLOCK, edge=palette.INK, width=0.5)
     page.box(NOTES, edge=palette.INK, width=0.25)
-    if warnings := " ".join([*result.warnings, line_note(result) * (result.alignment.origin == Origin.pits)]).strip():
-        _fill(page, NOTES.inset(3, 0), warnings, Style(8, palette.THRESHOLD, bold=True))
-    else:
-        _fill(
-            page, NOTES.inset(3, 0), "Read with the notes on sheet 1. Use figured dimensions.", QUIET._replace(size=7)
-        )
+    warnings = " ".join([*result.warnings, line_note(result) * (result.alignment.origin == Origin.pits)]).strip()
+    style = Style(8, palette.THRESHOLD, bold=True) if warnings else QUIET._replace(size=7)
+    _fill(page, NOTES.inset(3, 0), warnings or "Read with the notes on sheet 1. Use figured dimensions.", style)
     for name, cell in _CELLS.items():
         page.box(cell, edge=palette.INK, width=0.25)
         page.text(cell.left + 1.5, cell.top + 1.9, name, _LABEL)
     if not (settings.firm or settings.logo):
         page.text(_FIRM.left + 1.5, _FIRM.top + 1.9, "Firm", _LABEL)
-    firm = _FIRM.inset(2, 2)
-    _fill(
-        page,
-        firm._replace(left=logo_box(result).right + 2) if settings.logo else firm,
-        settings.firm,
-        Style(11, bold=True),
-    )
+    firm = _FIRM.inset(2, 2)._replace(left=logo_box(result).right + 2 if settings.logo else _FIRM.left + 2)
+    _fill(page, firm, settings.firm, Style(11, bold=True))
     shows = f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}"
     own = {"Project": result.title, "Shows": shows, "Made with": f"cbr-gis {__version__}"}
     _enter(page, title_block(settings) | own)
@@ -67,12 +59,8 @@ def draw_frame(page: Page, result: MapResult) -> None:
 
 def draw_heading(page: Page, heading: str, scales: str, number: int, pages: int) -> None:
     """What changes from page to page."""
-    page.text(
-        BODY_AREA.left,
-        15.5,
-        lettering.shortened(heading, BODY_AREA.width, 12, True),
-        Style(12, palette.ACCENT, bold=True),
-    )
+    style = Style(12, palette.ACCENT, bold=True)
+    page.text(BODY_AREA.left, 15.5, lettering.shortened(heading, BODY_AREA.width, style.size, True), style)
     _enter(page, {"Drawing": f"Subgrade design. {heading}", "Scales at A3": scales, "Sheet": f"{number} of {pages}"})
 
 

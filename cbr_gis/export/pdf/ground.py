@@ -98,19 +98,18 @@ class Logs:
         page.box(plot._replace(top=axis(-top), bottom=axis(-bottom)), TINT)
         self._grid(page, axis, -1)
         with page.clipped(plot):
-            ends = [sheet.extent.x([spot.distance_from, spot.distance_to]).tolist() for spot in spots]
-            dug = [
-                Box(left, plot.top, right, axis(-spot.depth)) for (left, right), spot in zip(ends, spots, strict=True)
-            ]
+            cells = [each for strip in sheet.strips for each in sheet.extent.cells(plot, strip.soft_spots)]
+            dug = [cell._replace(bottom=axis(-spot.depth)) for cell, spot in cells]
             for each in dug:
                 symbols.soft_spot(page, each)
             self._draw(page, axis, self.holes["cut"], self.probes["cut"])
             for each in dug:  # again, where logs hide it
                 symbols.soft_spot(page, each, fill=None)
         self._results(page, axis, sheet.samples, sheet.samples["cut"])
-        for x, name, priority in zip(self.x.tolist(), names, self.holes["priority"].tolist(), strict=True):
+        inside = self.x.clip(box.left + 1.4, box.right - 1.4)  # clear of the frame
+        for x, name, priority in zip(inside.tolist(), names, self.holes["priority"].tolist(), strict=True):
             style = (PLAIN if priority <= Priority.TESTED else QUIET)._replace(upright=True)
-            page.label([(x, plot.top - 1.2, LEFT)], name, style, box.inset(-1.4, 0), gap=0)
+            page.label([(x, plot.top - 1.2, LEFT)], name, style, box, gap=0)
 
     @property
     def has_levels(self) -> bool:

@@ -9,7 +9,7 @@ from cbr_gis.export.pdf.contents import Job
 from cbr_gis.export.pdf.frame import BORDER, NOTES
 from cbr_gis.export.pdf.lettering import CENTRE, HEADING, PLAIN, SMALL, STRONG
 from cbr_gis.export.pdf.page import HAIR, RULE, TINT, Box, Page
-from cbr_gis.result import Unit
+from cbr_gis.result import Evidence, Unit
 
 Draw = Callable[[Box], object]
 _SIDE = Box(372.5, 22, 409, NOTES.top)
@@ -50,12 +50,13 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
         symbols.made_ground(page, box.centre[0], box.top, box.bottom)
 
     result, classes, labels = job.result, job.classes, job.labels | {"outside": "Outside the window"}
-    soils, units, holes = set(result.strata["soil"]), set(job.ground_units["unit"]), result.holes
+    soils, units, holes = set(result.strata["soil"]), job.unit_names, result.holes
     has_spots, has_levels, has_tests = len(result.soft_spots), len(result.levels), "next-tests" in job.extras
+    sections, has_gaps = result.design_sections, (result.profile["evidence"] == Evidence.UNSAMPLED).any()
     entries: dict[str, list[tuple[object, str, Draw]]] = {
         "Road: median CBR (%)": [
             *((True, label, swatch(colour)) for label, colour in zip(classes.labels, classes.colours, strict=True)),
-            (True, "Unsampled", line(symbols.UNSAMPLED_PEN)),
+            (has_gaps, "Unsampled", line(symbols.UNSAMPLED_PEN)),
             (True, "Likely weak stretch", lambda box: symbols.beside_stretch(page, box[::2], box.centre[1], 0.4)),
             (has_spots, "Soft spot", swatch(palette.SOFT_SPOT)),
         ],
@@ -84,9 +85,9 @@ def _entries(page: Page, job: Job) -> dict[str, dict[str, Draw]]:
             (True, labels["band"], swatch(palette.BAND, palette.ACCENT)),
             (True, labels["median"], line(symbols.MEDIAN_PEN)),
             (True, labels["design"], line(symbols.DESIGN_PEN)),
-            ((result.design_sections["basis"] != "model").any(), labels["model"], line(symbols.MODEL_PEN)),
+            ((sections["model_cbr"] != sections["design_cbr"]).any(), labels["model"], line(symbols.MODEL_PEN)),
             (True, labels["threshold"], line(symbols.THRESHOLD_PEN)),
-            (True, labels["unsampled"], partial(symbols.unsampled, page)),
+            (has_gaps, labels["unsampled"], partial(symbols.unsampled, page)),
         ],
         "Bands": [
             (True, "See Cautions", lambda box: page.text(*box.centre, "⚠", STRONG._replace(size=7.5), CENTRE)),

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,9 @@ from cbr_gis.chainage import Notation, round_interval
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
 from cbr_gis.settings import Settings
+
+if TYPE_CHECKING:
+    from cbr_gis.export.pdf.page import Box
 
 MOST_SHEETS = 5000
 ROAD_LEFT, ROAD_RIGHT = 42.0, 362.0
@@ -33,15 +37,33 @@ class Extent:
     scale: float
     marks: np.ndarray
     """The distances of its chainage marks."""
+    left: float = ROAD_LEFT
+
+    @classmethod
+    def across(cls, route: Route, start: float, end: float, box: "Box", notation: Notation, marks: int) -> "Extent":
+        """A length that fills a box at whatever scale, with at least this many chainage marks."""
+        span = max(end - start, 1.0)
+        distances = route.marks(round_interval(max(span / marks, 1.0), notation))[0]
+        return cls(route, start, end, 1000 * span / box.width, _between(distances, start, end), box.left)
 
     def x(self, distance: ArrayLike) -> np.ndarray:
         """Where distances fall across the sheet. Those beyond it are held at its ends."""
-        return ROAD_LEFT + (np.minimum(np.maximum(distance, self.start), self.end) - self.start) * (1000 / self.scale)
+        return self.left + (np.minimum(np.maximum(distance, self.start), self.end) - self.start) * (1000 / self.scale)
 
     @property
     def right(self) -> float:
         """Where the road ends on the sheet."""
-        return ROAD_LEFT + (self.end - self.start) * 1000 / self.scale
+        return self.left + (self.end - self.start) * 1000 / self.scale
+
+    def cells(self, band: "Box", rows: Any) -> list[tuple["Box", Any]]:
+        """Each row of lengths, with its part of a band."""
+        ends = (self.x(rows[end]).tolist() for end in ("distance_from", "distance_to"))
+        return [(band._replace(left=left, right=right), row) for left, right, row in zip(*ends, rows, strict=True)]
+
+    def labels(self, notation: Notation) -> list[tuple[float, str]]:
+        """Where each chainage mark is across the sheet, and its text."""
+        texts = map(notation.format, self.route.chainage_at(self.marks).tolist())
+        return list(zip(self.x(self.marks).tolist(), texts, strict=True))
 
     def holds(self, distance: ArrayLike) -> np.ndarray:
         """Which distances are on the sheet, counting both its ends."""
@@ -53,7 +75,7 @@ class Extent:
         return notation.format(first), notation.format(last)
 
 
-def check_size(alignment: Alignment, settings: Settings) -> None:
+def check(alignment: Alignment, settings: Settings) -> None:
     """Refuse more sheets than anyone could use, before any work is done."""
     sheets = sum(math.ceil(route.length / (1000 * settings.sheet_km)) for route in alignment.routes)
     if sheets > MOST_SHEETS:

@@ -9,13 +9,15 @@ from cbr_gis.export import palette
 from cbr_gis.export.long_section import CBR_TICKS
 from cbr_gis.export.pdf import symbols
 from cbr_gis.export.pdf.contents import Sheet, Strip
-from cbr_gis.export.pdf.layout import runs
 from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, STRONG
 from cbr_gis.export.pdf.page import GRID, HAIR, WHITE, Box, Page, places_around
 from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
 
 _TICKS = np.array(CBR_TICKS)
 _THRESHOLD = STRONG._replace(colour=palette.THRESHOLD)
+_GUESS_PEN = symbols.MEDIAN_PEN._replace(dash=(0.6, 0.8))
+_SIDES: tuple[Literal["back", "ahead"], ...] = ("back", "ahead")
+_WEAK = PLAIN._replace(colour=palette.THRESHOLD)
 
 
 class CbrAxis(NamedTuple):
@@ -43,42 +45,60 @@ class CbrAxis(NamedTuple):
         page.box(box, edge=palette.CASING)
 
 
-def draw_difference(page: Page, box: Box, x: np.ndarray, difference: np.ndarray, boundaries: np.ndarray) -> None:
-    """The curve is scaled to fill the box, since it is the changes of slope that matter."""
+def draw_difference(strips: list[Strip], page: Page, box: Box) -> None:
+    """The cumulative difference, scaled to fill the box, since it is the changes of slope that matter."""
+    x = np.concatenate([each.extent.x(each.profile["distance_to"]) for each in strips])
+    difference = np.concatenate([each.profile["cumulative_difference"] for each in strips])
     middle, reach = (difference.max() + difference.min()) / 2, max(np.ptp(difference) / 2, 10)
     for level, y in ((middle + reach, box.top + 1.8), (middle - reach, box.bottom - 1.8)):
         page.text(box.left - 1.5, y, f"{round(level):,}".replace("-", "−"), PLAIN, RIGHT)
-    page.strokes(boundaries, box.top, boundaries, box.bottom, palette.MUTED, HAIR)
+    boundaries = np.concatenate([each.extent.x(each.sections["distance_from"][1:]) for each in strips])
+    if len(boundaries) < 100:  # more would only shade the chart grey
+        page.strokes(boundaries, box.top, boundaries, box.bottom, palette.MUTED, HAIR)
     page.line(x, box.centre[1] - (difference - middle) / reach * (box.height / 2 - 1.8), palette.ACCENT, 0.35)
 
 
-_GUESS_PEN = symbols.MEDIAN_PEN._replace(dash=(0.6, 0.8))
-_SIDES: tuple[Literal["back", "ahead"], ...] = ("back", "ahead")
-_WEAK = PLAIN._replace(colour=palette.THRESHOLD)
-
-
-def draw_long_section(page: Page, box: Box, sheet: Sheet, strip: Strip) -> None:
+def draw_long_section(strip: Strip, page: Page, box: Box) -> None:
     """The CBR axis is the same on every sheet."""
-    y, marks = CbrAxis(box, *sheet.job.cbr_range), sheet.extent.x(sheet.extent.marks)
-    edges, profile = sheet.extent.x(strip.edges), strip.profile
-    x = step_points(edges)
-    top, bottom, median = (y(to_ends(profile[column])) for column in ("cbr_p95", "cbr_p05", "cbr_p50"))
+    job, extent = strip.job, strip.extent
+    y, marks, x = CbrAxis(box, *job.cbr_range), extent.x(extent.marks), step_points(strip)
+    top, bottom, median = (y(to_ends(strip.profile[column])) for column in ("cbr_p95", "cbr_p05", "cbr_p50"))
     page.shape(np.concatenate([x, x[::-1]]), np.concatenate([top, bottom[::-1]]), palette.BAND, palette.ACCENT, HAIR)
-    parts = [(first, after, profile["unsampled"][first]) for first, after in runs(profile["unsampled"])]
-    for first, after, unsampled in parts:
-        if unsampled:
-            symbols.unsampled(page, box._replace(left=edges[first], right=edges[after]))
     page.strokes(marks, box.top, marks, box.bottom, GRID, HAIR)
-    y.draw(page, sheet.job.result.settings.threshold)
-    for first, after, unsampled in parts:
-        page.line(x[first : after + 2], median[first : after + 2], *(_GUESS_PEN if unsampled else symbols.MEDIAN_PEN))
-    page.take_points(x, median, 0)
-    _design(page, sheet, strip, y)
-    _samples(page, box, sheet, strip, y)
+    page.line(x, median, *symbols.MEDIAN_PEN)
+    for gap in draw_gaps(strip, page, box):
+        within = (gap.left <= x) & (x <= gap.right)
+        page.line(x[within], median[within], *_GUESS_PEN)
+    y.draw(page, job.result.settings.threshold)
+    page.take_line(x, median, 0)
+    for cell, row in extent.cells(box, strip.sections):
+        if abs(row.model_cbr - row.design_cbr) > 0:
+            ends, level = np.array([cell.left, cell.right]), y([row.model_cbr] * 2)
+            page.line(ends, level, *symbols.MODEL_PEN)
+            page.take_line(ends, level)
+    page.take_line(*draw_design(strip, page, y, symbols.DESIGN_PEN.width))
+    _samples(strip, page, y)
 
 
-def step_points(edges: np.ndarray) -> np.ndarray:
-    """The middle of each step, and the two ends."""
+def draw_gaps(strip: Strip, page: Page, box: Box) -> list[Box]:
+    """Hatch the unsampled lengths, and return where they are."""
+    gaps = [cell for cell, _ in strip.extent.cells(box, strip.gaps)]
+    for gap in gaps:
+        symbols.unsampled(page, gap)
+    return gaps
+
+
+def draw_design(strip: Strip, page: Page, y: CbrAxis, width: float) -> tuple[np.ndarray, np.ndarray]:
+    """Draw the design CBR as steps, and return their corners."""
+    rows = strip.sections
+    x = strip.extent.x(np.column_stack([rows["distance_from"], rows["distance_to"]])).ravel()
+    page.line(x, levels := y(rows["design_cbr"]).repeat(2), palette.DESIGN, width)
+    return x, levels
+
+
+def step_points(strip: Strip) -> np.ndarray:
+    """Where the middle of each step of the profile is across the sheet, and its two ends."""
+    edges = strip.extent.x(strip.edges)
     return np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
 
 
@@ -87,30 +107,20 @@ def to_ends(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values[:1], values, values[-1:]])
 
 
-def _design(page: Page, sheet: Sheet, strip: Strip, y: CbrAxis) -> None:
-    sections = strip.sections
-    ends = sheet.extent.x(np.column_stack([sections["distance_from"], sections["distance_to"]]))
-    for at in np.flatnonzero(np.abs(sections["model_cbr"] - sections["design_cbr"]) > 0):
-        page.line(ends[at], y(sections["model_cbr"][at]), *symbols.MODEL_PEN)
-    levels = y(sections["design_cbr"]).repeat(2)
-    page.line(ends.ravel(), levels, *symbols.DESIGN_PEN)
-    page.take_line(ends.ravel(), levels)
-
-
-def _samples(page: Page, box: Box, sheet: Sheet, strip: Strip, axis: CbrAxis) -> None:
+def _samples(strip: Strip, page: Page, axis: CbrAxis) -> None:
     """Results outside the depth window are on the logs, where the sheet has any."""
     rows = strip.samples
-    rows = rows[np.isfinite(rows["value"]) & ((rows["shown_as"] != "outside") | (not sheet.job.has_logs))]
-    x, y = sheet.extent.x(rows["distance"]), axis(rows["value"])
+    rows = rows[np.isfinite(rows["value"]) & ((rows["shown_as"] != "outside") | (not strip.job.has_logs))]
+    x, y = strip.extent.x(rows["distance"]), axis(rows["value"])
     symbols.all_samples(page, x, y, rows["shown_as"], rows["weak"])
     written = np.flatnonzero((rows["text"] != "") & (rows["shown_as"] != "outside"))
     for at in written[np.argsort(rows["priority"][written], kind="stable")].tolist():
-        if rows["shown_as"][at] != "other_kind" or rows["weak"][at] or not sheet.job.has_logs:
-            places = places_around(float(x[at]), float(y[at]), 2.3, 3.4)
-            page.label(places, rows["text"][at], _WEAK if rows["weak"][at] else PLAIN, box)
+        if rows["shown_as"][at] != "other_kind" or rows["weak"][at] or not strip.job.has_logs:
+            places = places_around(float(x[at]), float(y[at]), 2.3, 3.4, 4.5)
+            page.label(places, rows["text"][at], _WEAK if rows["weak"][at] else PLAIN, axis.box)
 
 
-def draw_chainages(page: Page, box: Box, sheet: Sheet) -> None:
+def draw_chainages(sheet: Sheet, page: Page, box: Box) -> None:
     """Chainage at each mark and at both ends, and both chainages of a station equation."""
     extent, notation = sheet.extent, sheet.job.result.notation
     route, room, y = extent.route, box.inset(-8, -1), box.centre[1] + 0.4

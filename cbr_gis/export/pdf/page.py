@@ -1,5 +1,10 @@
-"""A page to draw on, in millimetres from its top left corner. It remembers where text is, so labels keep clear."""
+"""A page to draw on, in millimetres from its top left corner. It remembers where text is, so labels keep clear.
 
+It writes PDF's own operators, in whole hundredths of a millimetre. reportlab's path and text objects format each number
+in Python, which would be most of the cost of a long road.
+"""
+
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -8,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from reportlab.lib.colors import HexColor
+from reportlab.pdfgen.canvas import Canvas
 
 from cbr_gis.export import palette
-from cbr_gis.export.pdf import lettering, operators
-from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, Style
-from cbr_gis.export.pdf.operators import Typesetter
+from cbr_gis.export.pdf import lettering
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, SMALL, Style
 
 WIDTH, HEIGHT = 420.0, 297.0
 WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
@@ -20,6 +25,8 @@ HAIR, THIN = 0.1, 0.2
 """Line widths."""
 _AROUND = ((0, 1), (0, -1), (0.6, 0), (-0.6, 0), (0.4, 0.85), (-0.4, 0.85), (0.4, -0.85), (-0.4, -0.85))
 _CELLS = 3  # to a millimetre, in the record of taken space
+_UNITS = 100  # to a millimetre
+_ESCAPES = str.maketrans({"\\": "\\\\", "(": "\\(", ")": "\\)"})
 
 
 class Box(NamedTuple):
@@ -63,44 +70,47 @@ class Page:
     Where a method takes arrays, any of them may be one number for all.
     """
 
-    def __init__(self, typesetter: Typesetter) -> None:
-        self._typesetter = typesetter
+    def __init__(self, canvas: Canvas) -> None:
+        self._canvas = canvas
         self._code: list[str] = []
         self._taken = np.zeros((int(HEIGHT * _CELLS), int(WIDTH * _CELLS)), bool)
+        # The fonts keep ASCII at its own codes, so such text needs only the operator that selects the font.
+        self._fonts = [re.findall(r"/\S+ 1 Tf", self._encoded("A", bold))[0] for bold in (False, True)]
 
-    @property
-    def code(self) -> str:
-        """What has been drawn, in PDF's operators."""
-        return operators.in_page_units(self._code, HEIGHT)
+    def finish(self) -> None:
+        """Put what has been drawn on the canvas."""
+        scale = 1 / (_UNITS * lettering.POINT)
+        start = f"q {scale:.8f} 0 0 {-scale:.8f} 0 {HEIGHT / lettering.POINT:.4f} cm 1 j"
+        self._canvas.addLiteral("\n".join([start, *self._code, "Q"]))
 
     def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = THIN, dash: tuple[float, ...] = ()) -> None:
         """A line through points."""
-        self._paint(operators.line(x, y), None, colour, width, dash)
+        self._paint(_line(x, y), None, colour, width, dash)
 
     def strokes(self, x1: ArrayLike, y1: ArrayLike, x2: ArrayLike, y2: ArrayLike, colour: str, width: float) -> None:
         """Many straight lines at once."""
-        self._paint(operators.repeated("%d %d m %d %d l ", x1, y1, x2, y2), None, colour, width)
+        self._paint(_repeated("%d %d m %d %d l ", x1, y1, x2, y2), None, colour, width)
 
     def shape(self, x: ArrayLike, y: ArrayLike, fill: str | None, edge: str | None = None, width: float = THIN) -> None:
         """A polygon."""
-        self._paint(operators.line(x, y) + "h ", fill, edge, width)
+        self._paint(_line(x, y) + "h ", fill, edge, width)
 
     def marks(self, x: Any, y: Any, corners: Sequence[tuple[float, float]], fill: str, edge: str, width: float) -> None:
         """One small polygon about each point."""
         places = [each for right, down in corners for each in (x + right, y + down)]
-        self._paint(operators.repeated("%d %d m " + "%d %d l " * (len(corners) - 1) + "h ", *places), fill, edge, width)
+        self._paint(_repeated("%d %d m " + "%d %d l " * (len(corners) - 1) + "h ", *places), fill, edge, width)
 
     def box(self, box: Box, fill: str | None = None, edge: str | None = None, width: float = THIN) -> None:
         """A rectangle."""
-        self._paint(operators.rectangle(*box), fill, edge, width)
+        self._paint(_rectangle(*box), fill, edge, width)
 
     def boxes(self, left: Any, top: Any, right: Any, bottom: Any, fill: str | None, edge: str | None = None) -> None:
         """Many rectangles at once, with hairline edges."""
-        self._paint(operators.repeated("%d %d %d %d re ", left, top, right - left, bottom - top), fill, edge, HAIR)
+        self._paint(_repeated("%d %d %d %d re ", left, top, right - left, bottom - top), fill, edge, HAIR)
 
     def dots(self, x: ArrayLike, y: ArrayLike, radius: float, fill: str, edge: str) -> None:
         """Each is a stroke of no length with round ends, on a wider one."""
-        if path := operators.repeated("%d %d m %d %d l ", x, y, x, y):
+        if path := _repeated("%d %d m %d %d l ", x, y, x, y):
             self._code.append("1 J")
             self._paint(path, None, edge, 2 * radius + THIN)
             self._paint(path, None, fill, 2 * radius - THIN)
@@ -116,7 +126,7 @@ class Page:
     @contextmanager
     def clipped(self, box: Box) -> Iterator[None]:
         """Nothing drawn meanwhile shows outside the box."""
-        self._code.append(f"q {operators.rectangle(*box)}W n")
+        self._code.append(f"q {_rectangle(*box)}W n")
         yield
         self._code.append("Q")
 
@@ -132,7 +142,12 @@ class Page:
         """Set a line of text in its `text_box`, where no label will come."""
         drop = (1 + lettering.CAP_HEIGHT) / 2 * style.size * lettering.POINT
         x, y = (box.left + drop, box.bottom) if style.upright else (box.left, box.top + drop)
-        self._code.append(self._typesetter.text(x, y, text, *style))
+        colour, place = _rgb(style.colour), f"{_turned(style)} {round(x * _UNITS)} {round(y * _UNITS)}"
+        if text.isascii():
+            self._code.append(f"{colour} rg BT {self._fonts[style.bold]} {place} Tm ({text.translate(_ESCAPES)}) Tj ET")
+        else:
+            letters = self._encoded if lettering.is_plain(text, style.bold) else _curves
+            self._code.append(f"q {colour} rg {place} cm {letters(text, style.bold)} Q")
 
     def lines(self, x: float, top: float, lines: Iterable[str], style: Style, align: float = LEFT) -> float:
         """Lines of text, one below another, where no label will come. Returns the bottom of the last."""
@@ -146,6 +161,27 @@ class Page:
         """Text wrapped into a box, and cut short if need be. Returns the bottom of its last line."""
         most = max(int(box.height / style.leading), 1)
         return self.lines(box.left, box.top, lettering.wrapped(text, box.width, style.size, style.bold, most), style)
+
+    def fill(self, cell: Box, *lines: tuple[Style, Sequence[str]]) -> None:
+        """Lines in the middle of a cell, as many as it has room for. Each is the first of its texts that fits.
+
+        In a cell too narrow for the first line, that line alone is written upright.
+        """
+        chosen, height = [], 0.0
+        for style, texts in lines:
+            text = _first_within(cell.width - 0.8, texts, style)
+            if not chosen and not text:
+                if cell.width >= SMALL * lettering.POINT:
+                    style = style._replace(size=SMALL, upright=True)
+                    if text := _first_within(cell.height - 0.8, texts, style):
+                        self.write(text_box(*cell.centre, text, style, CENTRE), text, style)
+                return
+            if text and height + style.leading <= cell.height:
+                chosen.append((text, style))
+                height += style.leading
+        top = cell.centre[1] - height / 2
+        for text, style in chosen:
+            top = self.lines(cell.centre[0], top, [text], style, CENTRE)
 
     def label(
         self,
@@ -194,8 +230,14 @@ class Page:
     def _paint(
         self, path: str, fill: str | None, edge: str | None, width: float = THIN, dash: tuple[float, ...] = ()
     ) -> None:
-        if path:
-            self._code.append(operators.painted(path, fill, edge, width, dash))
+        if path and (fill or edge):
+            self._code.append(_pen(fill, edge, width, dash) + path + ("B" if fill and edge else "f" if fill else "S"))
+
+    def _encoded(self, text: str, bold: bool) -> str:
+        letters = self._canvas.beginText()
+        letters.setFont(lettering.font(bold).fontName, 1)
+        letters.textOut(text)
+        return letters.getCode()
 
 
 def text_box(x: float, y: float, text: str, style: Style, align: float) -> Box:
@@ -222,3 +264,58 @@ def xy(points: np.ndarray) -> tuple[Any, Any]:
 def ink_on(fill: str) -> str:
     """White or dark, whichever reads on a colour."""
     return WHITE if np.dot(HexColor(fill).rgb(), (0.3, 0.59, 0.11)) < 0.5 else palette.INK
+
+
+def _first_within(room: float, texts: Iterable[str], style: Style) -> str:
+    fitting = (text for text in map(lettering.one_line, texts) if lettering.width(text, style.size, style.bold) <= room)
+    return next(fitting, "")
+
+
+def _repeated(pattern: str, *columns: ArrayLike) -> str:
+    """The pattern once for each row of the columns."""
+    numbers = np.empty((np.broadcast(*columns).size, len(columns)))
+    for at, column in enumerate(columns):
+        numbers[:, at] = column
+    return pattern * len(numbers) % tuple(np.rint(numbers * _UNITS).astype(int).ravel().tolist())
+
+
+def _line(x: ArrayLike, y: ArrayLike) -> str:
+    return _repeated("%d %d l ", x, y).replace("l", "m", 1)
+
+
+def _rectangle(left: float, top: float, right: float, bottom: float) -> str:
+    x, y = round(left * _UNITS), round(top * _UNITS)
+    return f"{x} {y} {round(right * _UNITS) - x} {round(bottom * _UNITS) - y} re "
+
+
+@cache
+def _pen(fill: str | None, edge: str | None, width: float, dash: tuple[float, ...]) -> str:
+    dashes = " ".join(f"{each * _UNITS:.0f}" for each in dash)
+    return (f"{_rgb(fill)} rg " if fill else "") + (
+        f"{_rgb(edge)} RG {width * _UNITS:.0f} w [{dashes}] 0 d " if edge else ""
+    )
+
+
+@cache
+def _rgb(colour: str) -> str:
+    return " ".join(f"{part:.3g}" for part in HexColor(colour).rgb())
+
+
+@cache
+def _turned(style: Style) -> str:
+    em = f"{style.size * lettering.POINT * _UNITS:.1f}"
+    return f"0 -{em} -{em} 0" if style.upright else f"{em} 0 0 -{em}"
+
+
+def _curves(text: str, bold: bool) -> str:
+    """The outlines of letters. PDF has no quadratic curve."""
+    from matplotlib.path import Path
+
+    parts, last = [], np.zeros(2)
+    for points, code in Path(*lettering.outline(text, bold)).iter_segments(simplify=False):
+        if code == Path.CURVE3:
+            points = np.concatenate([(last + 2 * points[:2]) / 3, (2 * points[:2] + points[2:]) / 3, points[2:]])
+        operator = "m" if code == Path.MOVETO else "l" if code == Path.LINETO else "c"
+        parts.append("h" if code == Path.CLOSEPOLY else " ".join(f"{each:.3f}" for each in points) + f" {operator}")
+        last = points[-2:]
+    return " ".join([*parts, "f"]) if parts else ""

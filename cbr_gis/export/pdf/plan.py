@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbr_gis.alignment import Route
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.export import palette
 from cbr_gis.export.holes import Priority
@@ -21,12 +19,10 @@ from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2
 _NAME_PLACES = ((0, 1), (0, -1), (1, 0), (-1, 0), (0, 1.5), (0, -1.5))
+_TEST_PLACES = ((0, 9), (0, -9), (5, 9), (-5, 9), (5, -9), (-5, -9), (9, 0), (-9, 0), (0, 13), (0, -13))
 _SOFT_SPOT_WIDTH = 5.6
 _OUTLINE_POINTS = 100
 _SPACING = 1.5  # millimetres between the points of a drawn road
-
-Between = Callable[[float, float], tuple[np.ndarray, np.ndarray]]
-"""The x and y of a drawn strip between two distances."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +50,25 @@ class View:
         return (points @ self.turn - self.centre) * 1000 / self.scale + self.box.centre
 
 
-def between(road: np.ndarray, distance: np.ndarray, start: float, end: float) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y of part of a drawn road, whose points are at `distance`."""
-    at = np.concatenate([[start], distance[distance.searchsorted(start) : distance.searchsorted(end)], [end]])
-    return np.interp(at, distance, road[:, 0]), np.interp(at, distance, road[:, 1])
+class Line(NamedTuple):
+    """A road as it is drawn: points on the page, and the distance along the road of each."""
+
+    points: np.ndarray
+    distance: np.ndarray
+
+    def at(self, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y at these distances."""
+        x, y = xy(self.points)
+        return np.interp(distance, self.distance, x), np.interp(distance, self.distance, y)
+
+    def between(self, start: float, end: float) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of a part of it."""
+        first, after = self.distance.searchsorted([start, end])
+        return self.at(np.concatenate([[start], self.distance[first:after], [end]]))
+
+    def of(self, row: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of a row's length."""
+        return self.between(row.distance_from, row.distance_to)
 
 
 def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
@@ -70,14 +81,14 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     ahead = np.gradient(road, axis=0)
     left = ahead[:, ::-1] * (1, -1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
 
-    def at(line: np.ndarray, distances: np.ndarray) -> list[tuple[float, float]]:
-        return list(zip(*(np.interp(distances, distance, axis).tolist() for axis in line.T), strict=True))
+    def at(points: np.ndarray, distances: np.ndarray) -> list[list[float]]:
+        return np.column_stack(Line(points, distance).at(distances)).tolist()
 
     half = len(sheet.strips) * ROAD_WIDTH / 2
-    lines = [road + left * (half - (number + 0.5) * ROAD_WIDTH) for number in range(len(sheet.strips))]
+    lines = [Line(road + left * (half - (n + 0.5) * ROAD_WIDTH), distance) for n in range(len(sheet.strips))]
     for draw in (_stretches, _soft_spots, _road):
         for strip, line in zip(sheet.strips, lines, strict=True):
-            draw(page, sheet, strip, partial(between, line, distance))
+            draw(page, strip, line)
     page.take_line(*xy(road), reach=half + 0.6)
 
     page.lines(13, box.top, ["Plan" if sheet.job.has_plan else "Straight line"], HEADING)
@@ -88,7 +99,7 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     holes, points = _shown(sheet.holes[sheet.holes["priority"] != Priority.PROBE], view, room)
     _holes(page, sheet, view, room, points)
     for (x, y), test in zip(at(road, sheet.next_tests["distance"]), sheet.next_tests, strict=True):
-        _next_test(page, x, y, test.rank, test.new_pit, room)
+        symbols.next_test_near(page, x, y, _TEST_PLACES, test, room)
     # A sheet's every other mark is enough to find a place by, and leaves room for the names of holes.
     marks = zip(at(road, extent.marks), at(left, extent.marks), sheet.marks, strict=True)
     for point, side, (_, text) in list(marks)[::2]:
@@ -101,28 +112,26 @@ def draw_plan(page: Page, box: Box, sheet: Sheet) -> float:
     return view.scale
 
 
-def _soft_spots(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
-    for row in strip.soft_spots:
-        x, y = part(row.distance_from, row.distance_to)
+def _soft_spots(page: Page, strip: Strip, line: Line) -> None:
+    for x, y in map(line.of, strip.soft_spots):
         page.line(x, y, palette.SOFT_SPOT, _SOFT_SPOT_WIDTH)
         page.take_line(x, y, reach=_SOFT_SPOT_WIDTH / 2)
 
 
-def _stretches(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
-    for row in strip.stretches:
-        if row.level == "likely":
-            symbols.beside_stretch(page, *part(row.distance_from, row.distance_to), ROAD_WIDTH)
+def _stretches(page: Page, strip: Strip, line: Line) -> None:
+    for row in strip.stretches[strip.stretches["level"] == "likely"]:
+        symbols.beside_stretch(page, *line.of(row), ROAD_WIDTH)
 
 
-def _road(page: Page, sheet: Sheet, strip: Strip, part: Between) -> None:
-    edges, unsampled, colour = strip.edges, strip.profile["unsampled"], strip.profile["colour"]
-    for first, after in runs(unsampled):
-        pen = symbols.UNSAMPLED_PEN if unsampled[first] else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
-        x, y = part(edges[first], edges[after])
-        page.line(x, y, *pen)
-    for first, after in runs(colour):
-        if not unsampled[first]:
-            page.line(*part(edges[first], edges[after]), sheet.job.classes.colours[colour[first]], ROAD_WIDTH)
+def _road(page: Page, strip: Strip, line: Line) -> None:
+    """A step that is unsampled has no colour."""
+    edges, colours = strip.edges, strip.profile["colour"]
+    for first, after in runs(colours < 0):
+        pen = symbols.UNSAMPLED_PEN if colours[first] < 0 else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
+        page.line(*line.between(edges[first], edges[after]), *pen)
+    for first, after in runs(colours):
+        if colours[first] >= 0:
+            page.line(*line.between(edges[first], edges[after]), strip.job.classes.colours[colours[first]], ROAD_WIDTH)
 
 
 def _shown(rows: Rows, view: View, room: Box) -> tuple[Rows, np.ndarray]:
@@ -140,9 +149,7 @@ def _holes(page: Page, sheet: Sheet, view: View, room: Box, holes: np.ndarray) -
     symbols.all_samples(page, *xy(points), samples["shown_as"], samples["weak"])
 
 
-def _chainage_mark(
-    page: Page, point: tuple[float, float], side: tuple[float, float], half: float, text: str, room: Box
-) -> None:
+def _chainage_mark(page: Page, point: list[float], side: list[float], half: float, text: str, room: Box) -> None:
     for sign in (1, -1):
         (x, y), right, down = point, sign * side[0], sign * side[1]
         tip = x + (half + 5) * right, y + (half + 5) * down
@@ -152,31 +159,15 @@ def _chainage_mark(
             return
 
 
-def _next_test(page: Page, x: float, y: float, rank: int, new_pit: bool, room: Box) -> None:
-    for right, down in ((0, 9), (0, -9), (5, 9), (-5, 9), (5, -9), (-5, -9), (9, 0), (-9, 0), (0, 13), (0, -13)):
-        box = symbols.next_test_box(x + right, y + down, rank)
-        if room.holds(box) and page.is_clear(box):
-            leader = np.array([x, x + right]), np.array([y, y + down])
-            page.line(*leader, palette.NEXT_TEST)
-            page.take_line(*leader)
-            symbols.next_test(page, x + right, y + down, rank, new_pit)
-            return
-
-
-class KeyPlan:
-    """A whole route with north up, on which each sheet marks its own length."""
-
-    def __init__(self, box: Box, route: Route, result: MapResult) -> None:
-        self.route, self._distance = route, np.linspace(0, route.length, _OUTLINE_POINTS)
-        outline = result.alignment.to_plane(route.point_at(self._distance))
-        self._line = View.fitting(outline, box, METRIC)(outline)
-
-    def draw(self, page: Page, extent: Extent) -> None:
-        """On a long route the sheet's length is too short to see, so it has a dot too."""
-        page.line(*xy(self._line), RULE, 0.4)
-        x, y = between(self._line, self._distance, extent.start, extent.end)
-        page.line(x, y, palette.INK, 1.2)
-        page.dots(x[len(x) // 2], y[len(y) // 2], 0.6, palette.INK, palette.INK)
+def draw_key_plan(page: Page, box: Box, extent: Extent, result: MapResult) -> None:
+    """The whole route with north up, and the sheet's length on it. That may be too short to see, so it has a dot."""
+    distance = np.linspace(0, extent.route.length, _OUTLINE_POINTS)
+    outline = result.alignment.to_plane(extent.route.point_at(distance))
+    line = Line(View.fitting(outline, box, METRIC)(outline), distance)
+    page.line(*xy(line.points), RULE, 0.4)
+    x, y = line.between(extent.start, extent.end)
+    page.line(x, y, palette.INK, 1.2)
+    page.dots(x[len(x) // 2], y[len(y) // 2], 0.6, palette.INK, palette.INK)
 
 
 def north_arrow(page: Page, x: float, y: float, view: View, result: MapResult) -> None:

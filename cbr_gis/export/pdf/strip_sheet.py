@@ -51,12 +51,10 @@ def _spare(bands: list[Band]) -> float:
 def _bands(sheet: Sheet, scales: dict[str, float]) -> list[Band]:
     bands = _ground(sheet, scales)
     for strip in sheet.strips:
-        bands.append(
-            Band(strip.name or "Long section", "CBR (%)", 20, partial(draw_long_section, sheet=sheet, strip=strip), 4)
-        )
+        bands.append(Band(strip.name or "Long section", "CBR (%)", 20, partial(draw_long_section, strip), 4))
         if strip is sheet.strips[0]:
-            bands.append(Band("", "Chainage", _CHAINAGES, partial(draw_chainages, sheet=sheet), framed=False))
-        bands += strip_bands(sheet, strip)
+            bands.append(Band("", "Chainage", _CHAINAGES, partial(draw_chainages, sheet), framed=False))
+        bands += strip_bands(strip)
     return bands + road_bands(sheet)
 
 

@@ -1,5 +1,6 @@
 """The marks that the plan, the long section and the key share. Each differs in shape, so none depends on colour."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,17 +85,27 @@ def soft_spot(page: Page, box: Box, fill: str | None = SOFT_TINT) -> None:
     page.box(box, fill, palette.SOFT_SPOT, 0.3)
 
 
-def next_test_box(x: float, y: float, rank: int) -> Box:
-    """The space that the mark of a next test takes."""
-    return text_box(x, y, str(rank), _NUMBER, CENTRE).inset(-0.9, -0.6)
-
-
 def next_test(page: Page, x: float, y: float, rank: int, new_pit: bool) -> None:
     """A recommended test with its rank: solid for a new pit, hollow for a sample in store."""
-    box, fill = next_test_box(x, y, rank), palette.NEXT_TEST if new_pit else WHITE
+    box, fill = _next_test_box(x, y, rank), palette.NEXT_TEST if new_pit else WHITE
     page.box(box, fill, palette.NEXT_TEST, 0.3)
     page.text(x, y, str(rank), _NUMBER._replace(colour=WHITE) if new_pit else _NUMBER, CENTRE)
     page.take(box)
+
+
+def next_test_near(page: Page, x: float, y: float, shifts: Iterable[tuple[float, float]], test: Any, room: Box) -> None:
+    """A recommended test at the first shift from its place that is clear, with a line to that place."""
+    for right, down in shifts:
+        box = _next_test_box(x + right, y + down, test.rank)
+        if room.holds(box) and page.is_clear(box):
+            page.line([x, x + right], [y, y + down], palette.NEXT_TEST)
+            page.take_line(np.array([x, x + right]), np.array([y, y + down]))
+            next_test(page, x + right, y + down, test.rank, test.new_pit)
+            return
+
+
+def _next_test_box(x: float, y: float, rank: int) -> Box:
+    return text_box(x, y, str(rank), _NUMBER, CENTRE).inset(-0.9, -0.6)
 
 
 def stretch(page: Page, box: Box, level: str) -> str:

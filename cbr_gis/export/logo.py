@@ -1,4 +1,4 @@
-"""The firm's logo for the title block."""
+"""The firm's logo for the sheets' title block and the report's cover."""
 
 import warnings
 from pathlib import Path
