@@ -283,7 +283,7 @@ class MapResult:
         )
         if blanket == tested:
             return "Proof-testing the formation would change no section's thickness."
-        saved = self.totals["cost"].iloc[0] - self.totals["cost"].iloc[1]
+        saved = -self.totals["cost"].round().diff().iloc[1]
         verdict = f" Testing {'saves' if saved >= 0 else 'adds'} {self.money(abs(saved))}, before its own cost."
         if abs(paving := self.totals["cost_pavement"].diff().iloc[1]) >= 1:
             verdict += f" That counts {self.money(abs(paving))} {'more' if paving > 0 else 'less'} in pavement."

@@ -1,7 +1,8 @@
 """What has changed since the last issue, how far each change reaches, and so which lengths are held as issued.
 
 An adopted CBR or a decided treatment frees only its own length, and a boundary the sections on each side. Evidence
-frees its section, but for any long remainder that lies nearer to evidence which has not changed. The rest is held.
+frees its section, except for any long remainder that lies nearer to evidence which has not changed. The rest is held,
+and `works.issued` then holds what is built on it.
 """
 
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ from cbr_gis.design.figures import Basis
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.sections import Held
 from cbr_gis.errors import InputError
+from cbr_gis.ground.runs import middles, runs
 from cbr_gis.io.decisions_file import Kind
 from cbr_gis.io.result_file import TESTS, Previous, as_stored
 from cbr_gis.locate.intake import Intake
@@ -150,7 +152,7 @@ class _Strip:
         self.marks = np.r_[0, route.marks(round_interval(self.shortest / 5, brief.notation))[0], route.length]
 
     def freed(self, found: pd.DataFrame, intake: Intake) -> list[_Change]:
-        """Each change, with the length that it frees."""
+        """Each change, with the length that it frees. `steady` are the places of evidence that has not changed."""
         if len(self.was.repeats) != len(self.now.repeats):
             return [_Change(Cause.ROAD, "the station equations", 0, self.route.length)]
         if not len(self.ends):
@@ -176,21 +178,25 @@ class _Strip:
         return freed
 
     def held(self, changes: list[_Change]) -> tuple[list[Held], np.ndarray]:
-        """What the changes leave of the old sections; and the length of each, with the remainders that are not held."""
+        """What the changes leave of the old sections; and the ends of all that each change frees."""
         freed = np.reshape([(each.start, each.end) for each in changes], (-1, 2))
         decided = np.array([each.kind in _OF_A_LENGTH for each in changes], bool)
+        # Cut the old sections at the ends of every change, and take the pieces that lie in none.
         bounds = np.union1d(self.ends, freed)
-        middle = (bounds[:-1] + bounds[1:]) / 2
+        middle = middles(bounds)
         row = np.searchsorted(self.ends[:, 0], middle) - 1
-        free = np.searchsorted(np.sort(freed[:, 0]), middle) > np.searchsorted(np.sort(freed[:, 1]), middle)
-        at = np.flatnonzero(~free & (middle < np.append(self.ends[:, 1], -np.inf)[row]))
+        begun, ended = (np.searchsorted(np.sort(each), middle) for each in freed.T)
+        at = np.flatnonzero((begun == ended) & (middle < np.append(self.ends[:, 1], -np.inf)[row]))
         old, ends = self.sections.iloc[row[at]], np.column_stack([bounds[at], bounds[at + 1]])
+
         # A figure that was worked out from a section's tests does not stand for a part of it.
-        remainder = (np.diff(ends).ravel() >= LEAST_REMAINDER * self.shortest) & (old["basis"] != "tests").to_numpy()
-        keep = ((ends == self.ends[row[at]]) | np.isin(ends, freed[decided])).all(axis=1) | remainder
-        keep &= np.diff(ends).ravel() >= SAME_PLACE
+        length = ends[:, 1] - ends[:, 0]
+        remainder = (length >= LEAST_REMAINDER * self.shortest) & (old["basis"] != Basis.TESTS).to_numpy()
+        whole = ((ends == self.ends[row[at]]) | np.isin(ends, freed[decided])).all(axis=1)
+        keep = (whole | remainder) & (length >= SAME_PLACE)
         fixed = np.r_[-np.inf, np.union1d(self.ends, ends[keep]), np.inf]
         around = fixed[[np.searchsorted(fixed, freed[:, 0], side="right") - 1, np.searchsorted(fixed, freed[:, 1])]].T
+
         keep &= ((old["basis"] != Basis.ADOPTED) & (old["design_cbr"] > 0)).to_numpy()
         issue = self.previous.result.settings
         # High fill takes the CBR of its source, and it is the source that is held.
@@ -239,7 +245,7 @@ class _Strip:
         ends = self.now.distance_at(self.was.ends(self.steps))
         now = intake.formation.earthworks_at(self.route.name, ends.mean(axis=1) + self.start)
         differs = (now != self.steps["earthworks"].to_numpy()) & (ends[:, 1] > ends[:, 0])
-        first, after = np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(-1, 2).T
+        first, after = np.array(runs(differs), int).reshape(-1, 2).T
         return np.column_stack([ends[first, 0], ends[after - 1, 1]])
 
     def _moved(self) -> list[tuple[str, float]]:

@@ -61,7 +61,7 @@ def measure(
     )
     lines["paving"] = lines.index >= len(lines) - len(layers)
     lines = lines[lines["quantity"] > 0].reset_index(drop=True)
-    return lines.assign(amount=lines["quantity"] * _rates(lines, spec))
+    return lines.assign(amount=lines["quantity"] * _rates(lines, spec) * _remedy(lines, spec))
 
 
 def draw_up(lines: pd.DataFrame, places: pd.DataFrame, volumes: Volumes, spec: Specification) -> pd.DataFrame:
@@ -83,8 +83,11 @@ def draw_up(lines: pd.DataFrame, places: pd.DataFrame, volumes: Volumes, spec: S
     size = np.array([units[item].size for item in bill["item"]])
     bill["unit"] = pd.Series([units[item].symbol for item in bill["item"]], dtype=str)
     bill[["quantity", "quantity_low", "quantity_high"]] = (np.c_[quantity, low, high] / size[:, None]).round(1)
-    bill["rate"] = (_rates(bill, spec) * size).round(9)
-    return bill.assign(amount=bill["quantity"] * bill["rate"])[bill["quantity"] > 0].reset_index(drop=True)
+    # Each figure is rounded before it is used, so that the bill multiplies and adds up as it is printed.
+    rate = bill["item"].map(rates_used(bill, spec).set_index("item")["rate"]).to_numpy(float)
+    bill["rate"] = (rate * _remedy(bill, spec)).round(9)
+    bill["amount"] = np.floor(100 * bill["quantity"] * bill["rate"] + 0.5 + 1e-6) / 100
+    return bill[bill["quantity"] > 0].reset_index(drop=True)
 
 
 def with_range(expected: np.ndarray, simulated: np.ndarray) -> np.ndarray:
@@ -97,10 +100,13 @@ def rates_used(bill: pd.DataFrame, spec: Specification) -> pd.DataFrame:
     """The `unit` and `rate` of each billed `item`, for planned work."""
     rates = bill.drop_duplicates("item")[["item", "unit"]].reset_index(drop=True)
     size = np.array([unit_of(item, spec.notation).size for item in rates["item"]])
-    return rates.assign(rate=(_rates(rates.assign(basis=BillBasis.FIRM.value), spec) * size).round(9))
+    return rates.assign(rate=(_rates(rates, spec) * size).round(4))
 
 
 def _rates(lines: pd.DataFrame, spec: Specification) -> np.ndarray:
     """For one metric unit; NaN for an item that has none."""
-    rate = lines["item"].map(spec.rates.of if spec.rates else {}).to_numpy(float)
-    return rate * np.where(lines["basis"] == BillBasis.PROVISIONAL, spec.settings.remedy_factor, 1)
+    return lines["item"].map(spec.rates.of if spec.rates else {}).to_numpy(float)
+
+
+def _remedy(lines: pd.DataFrame, spec: Specification) -> np.ndarray:
+    return np.where(lines["basis"] == BillBasis.PROVISIONAL, spec.settings.remedy_factor, 1)

@@ -14,9 +14,8 @@ from cbr_gis.works.bill import SOFT_SPOT_ITEMS
 from cbr_gis.works.specification import Specification
 
 _CELL = 10.0
-_IN_DOUBT = (
-    0.25  # of the soft ground that no hole confirms, on average, when its end may lie anywhere between two holes
-)
+# A contact may lie anywhere between two holes, and is drawn midway. On average a quarter of the gap is then wrong.
+_IN_DOUBT = 0.25
 
 
 class ExtentPit(NamedTuple):
@@ -81,7 +80,7 @@ def _in_section(section: Any, holes: np.ndarray, profile: RouteProfile, spec: Sp
         if abs(end - hole) > 2 * REACH:
             at = (hole + end) / 2
             step = np.searchsorted(profile.edges[1:-1], [at])
-            gain = 0.75 * abs(end - hole) * (1 - profile.remaining[step].cdf(spec.settings.threshold)[0])
+            gain = (1 - _IN_DOUBT) * abs(end - hole) * (1 - profile.remaining[step].cdf(spec.settings.threshold)[0])
             volume, reason = gain * section.width * depth, "Bounds a long section that one weak result sets"
             saving = volume * np.nan_to_num(section.treatment_rate) if spec.rates else np.nan
             yield ExtentPit(section.route, section.strip, at, reason, gain, volume, saving, True)

@@ -33,13 +33,13 @@ def as_issued(old: Tables | None, sections: pd.DataFrame, spots: pd.DataFrame, b
     """The works of the held sections, and of the soft spots that keep their limits. Without `old` there are none.
 
     A borrow area that is new or changed could serve any place, so no load is then kept. One that has gone frees only
-    what it supplied. A section under review takes the model's provisional quantity, which allows for the weaker ground.
+    what it supplied.
     """
     if old is None:
         return nothing_issued(len(sections))
     held, was = sections["held"].to_numpy(bool), old["design_sections"]
     provisional = np.append(was["provisional"], np.nan)[_rows(was, sections, [*_PLACE, "width"])]
-    provisional[~held | sections["review_cbr"].notna()] = np.nan
+    provisional[~held] = np.nan
 
     places = pd.concat([sections.assign(item="capping"), sections.assign(item="fill"), spots.assign(item="fill")])
     keeps = np.r_[held, held, np.ones(len(spots), bool), False]

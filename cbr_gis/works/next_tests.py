@@ -24,7 +24,6 @@ _PIT_MUST_BEAT = 1.25  # a pit costs more than a test on a sample in store, so i
 _CELLS_TO_A_GAP, _CELL_LIMITS = 4, (10.0, 100.0)
 _TILE, _MARGIN = 32, 16  # cells: a test is looked for in one tile, and credited for the tile and its margins
 _LEAST_APART = 0.4  # of the usual pit spacing, between two new tests
-_DESIGN_SCORE = ndtri(0.1)
 # The map may be wrong where it is sure, so all learning has some worth: metres for each metre and unit of variance.
 _EXPLORATION = 0.05
 _BETWEEN_PROFILES = 1e8
@@ -96,33 +95,21 @@ def recommend_tests(
         cells, chosen = _all_cells(profiles, spots, stored, spec), list[_Choice]()
         search = _Search(cells, profiles[0].errors)
         if stakes is not None:
-            prices = np.nansum([pit, test]), np.nansum([test])
-            places = _places(cells, profiles, sections)
+            places, prices = _places(cells, profiles, sections), (np.nansum([pit, test]), np.nansum([test]))
             shortest = np.inf if spec.settings.boundary else spec.settings.min_section
             for cell, in_store, saving in most_saving(places, stakes, search.errors, number, prices, shortest):
                 choice = _Choice(cell, Test.STORED if in_store else Test.NEW_PIT, saving=saving)
                 chosen.append(search.best_in(cell // _TILE, chosen, choice))
         for choice in search.filled(chosen, number - len(rows)):
-            profile, name, novel = profiles[cells.profile[choice.cell]], "", False
-            distance = profile.edges[cells.step[choice.cell]]
+            profile, name, novel, cost = profiles[cells.profile[choice.cell]], "", False, pit + test
+            at = profile.edges[cells.step[choice.cell]]
             if choice.test == Test.STORED:
-                distance, name, novel = stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]]
-            worth = (
-                choice.gain,
-                choice.saving,
-                test + (pit if choice.test == Test.NEW_PIT else 0),
-            )
-            rows.append(
-                (
-                    profile.route.name,
-                    profile.strip,
-                    distance,
-                    choice.test.value,
-                    name,
-                    _reason(cells, choice, novel),
-                    *worth,
+                (at, name, novel), cost = (
+                    stored.iloc[cells.stored[choice.cell]][["distance", "sample_id", "novel"]],
+                    test,
                 )
-            )
+            place, reason = (profile.route.name, profile.strip, at), _reason(cells, choice, novel, stakes is not None)
+            rows.append((*place, choice.test.value, name, reason, choice.gain, choice.saving, cost))
     table = typed_table(rows, _COLUMNS)
     if stakes is None:
         table["saving"] = np.nan
@@ -215,27 +202,18 @@ class _Search:
 
 
 def _all_cells(profiles: list[RouteProfile], spots: pd.DataFrame, stored: pd.DataFrame, spec: Specification) -> _Cells:
-    limits, none = np.r_[spec.settings.threshold, spec.table.below if spec.table else []], np.empty(0, int)
     on_route, dug = stored.groupby("route").indices, spots.groupby(["route", "strip"]).indices
-    ends = spots[["distance_from", "distance_to"]].to_numpy(float)
-    parts = [
-        _cells(
-            at,
-            each,
-            ends[dug.get((each.route.name, each.strip), none)],
-            stored,
-            on_route.get(each.route.name, none),
-            limits,
-        )
-        for at, each in enumerate(profiles)
-    ]
+    ends, none, parts = spots[["distance_from", "distance_to"]].to_numpy(float), np.empty(0, int), []
+    for at, each in enumerate(profiles):
+        own_spots, rows = ends[dug.get((each.route.name, each.strip), none)], on_route.get(each.route.name, none)
+        parts.append(_cells(at, each, own_spots, stored, rows, spec))
     return _Cells(*(np.concatenate([getattr(part, each.name) for part in parts], axis=-1) for each in fields(_Cells)))
 
 
 def _cells(
-    number: int, profile: RouteProfile, spots: np.ndarray, stored: pd.DataFrame, rows: np.ndarray, limits: np.ndarray
+    number: int, profile: RouteProfile, spots: np.ndarray, stored: pd.DataFrame, rows: np.ndarray, spec: Specification
 ) -> _Cells:
-    """Of one profile. `rows` are the `stored` samples on its route, and the first of `limits` is the threshold."""
+    """Of one profile. `rows` are the `stored` samples on its route."""
     edges, errors = profile.edges, profile.errors
     size = np.clip(errors.spacing / _CELLS_TO_A_GAP, *_CELL_LIMITS)
     starts = np.arange(0, len(edges) - 1, max(1, round(size / np.median(np.diff(edges)))))
@@ -245,18 +223,17 @@ def _cells(
     begun, ended = (np.searchsorted(ends, distance) for ends in spots.T)
     length = (edges[ends] - edges[starts]) * (profile.earthworks[steps] != Earthworks.HIGH_FILL) * (begun == ended)
     length *= profile.unit[steps] != Unit.ROCK
+    limits = np.r_[spec.settings.threshold, spec.table.below if spec.table else []]
     chances = np.array([here.cdf(limit) for limit in limits])
-    margin = np.abs(normal_score(chances) - _DESIGN_SCORE).min(axis=0)
+    margin = np.abs(normal_score(chances) - ndtri(1 - spec.rule.share)).min(axis=0)
 
     # Of the samples in one cell, the one most likely to be weak.
     own = stored.iloc[rows].assign(row=rows).sort_values("prob_low", na_position="first", kind="stable")
     own = own[own["strip"].isin([profile.strip, ""]) & own["distance"].between(edges[0], edges[-1])]
     sample = np.full(len(steps), -1)
     sample[np.searchsorted(edges[starts[1:]], own["distance"], side="right")] = own["row"]
-    unsampled, parts = (
-        profile.evidence[steps] == Evidence.UNSAMPLED,
-        (errors.variance[:, steps].astype(float), errors.lag[:, steps]),
-    )
+    unsampled = profile.evidence[steps] == Evidence.UNSAMPLED
+    parts = errors.variance[:, steps].astype(float), errors.lag[:, steps]
     return _Cells(np.full(len(steps), number), steps, distance, length, chances[0], margin, unsampled, *parts, sample)
 
 
@@ -268,7 +245,7 @@ def _places(cells: _Cells, profiles: list[RouteProfile], sections: pd.DataFrame)
     return Places(cells.profile, section, cells.length, ground, cells.variance, cells.lag, cells.stored >= 0)
 
 
-def _reason(cells: _Cells, choice: _Choice, novel: bool) -> str:
+def _reason(cells: _Cells, choice: _Choice, novel: bool, priced: bool) -> str:
     cell = choice.cell
     chance = f"{cells.prob_low[cell]:.0%} chance of weak ground"
     around = slice(max(cell - _CELLS_TO_A_GAP, 0), cell + _CELLS_TO_A_GAP + 1)
@@ -278,10 +255,10 @@ def _reason(cells: _Cells, choice: _Choice, novel: bool) -> str:
     if cells.unsampled[cell]:
         return f"Unsampled ground; {chance}"
     if choice.saving:
-        return f"Could change how its section is built; {chance}"
+        return "Could change how its section is built" + f"; {chance}" * bool(cells.prob_low[cell] >= POSSIBLE)
     if weak.min() < POSSIBLE and weak.max() >= LIKELY:
         return f"Fixes the end of a weak stretch; {chance}"
-    if cells.design_margin[cell] < 0.5:
+    if cells.design_margin[cell] < 0.5 and not priced:
         return f"Could change the design CBR enough to change the treatment; {chance}"
     if weak.max() >= POSSIBLE and weak.min() <= 1 - POSSIBLE:
         return f"Class in doubt; {chance}"

@@ -45,7 +45,7 @@ _TREATMENTS = {
     "geogrid": "capping on geogrid",
 }
 _MAPPED, _SAME = "length mapped", "No change"
-_REFITTED = "The model, refitted to evidence elsewhere"
+_SUPPLY = "The supply of borrow material"
 _MOST_NAMED, _MOST_TOLD = 6, 20
 
 
@@ -86,14 +86,24 @@ class _Changes:
         self.units = job_units(spec.notation)
         self.causes = dict(list(revision.causes.groupby(["route", "strip"])))
         self.pieces = side_by_side(self.old, new, "design_sections")
-        self.was, self.now = (
-            cells(_with_pavement(tables, spec), self.pieces[side]) for tables, side in ((self.old, "old"), (new, "new"))
-        )
+        was = cells(_with_pavement(self.old, spec), self.pieces["old"])
+        self.now = cells(_with_pavement(new, spec), self.pieces["new"])
+        self.now["width"] *= self.pieces["new_share"]
+        self.was = was.assign(width=(was["width"] * self.pieces["old_share"]).fillna(self.now["width"]))
+        if issue.format_version < 3:  # a treatment had no kind and no share of a borrow area, which is then no change
+            self.was = self.was.assign(**self.now[["treatment", "borrow_area"]].fillna(""))
+        self.otherwise = "The model, refitted to evidence elsewhere"
+        if issue.version != __version__ or issue.format_version < max(FORMAT_VERSIONS):
+            self.otherwise = f"The methods of this release, which differ from those of {issue.version}"
         self.reviews, self.several_routes = self._reviews(), self.pieces["route"].nunique() > 1
 
     def table(self) -> pd.DataFrame:
         sections, altered = self._sections()
-        parts = [sections, self._boundaries(sections), self._confirmed(altered), self._soft_spots(), self.reviews]
+        free = {"volume_change": 0.0, "cost_change": 0.0 if self.spec.rates else np.nan}
+        boundaries, confirmed, reviews = (
+            each.assign(**free) for each in (self._boundaries(sections), self._confirmed(altered), self.reviews)
+        )
+        parts = [sections, boundaries, confirmed, self._soft_spots(), reviews]
         table = pd.concat([part.reindex(columns=list(_TYPES)) for part in parts], ignore_index=True)
         strips = table.groupby(["route", "strip"]).ngroup()
         table = table.iloc[np.lexsort([table["chainage_from"], table["distance_from"], strips])]
@@ -107,12 +117,13 @@ class _Changes:
         listed, name = table[~table["review"] & (table["route"] != "")], self.issue.settings.revision
         changes = listed[listed["change"] != _SAME]
         effect = self._effect(table["volume_change"].sum(), table["cost_change"].sum())
-        sentences = [
-            f"Since {f'revision {name}' if name else 'the last issue'}, the design has "
-            f"{count(len(changes), 'change') if len(changes) else 'not changed'}. {self._kept()}."
-            + f" The effect on the bill is {effect}."
-            * bool(effect)
-        ]
+        since, number = f"revision {name}" if name else "the last issue", count(len(changes), "change")
+        sentences = [f"Since {since}, the design has {number if len(changes) else 'not changed'}. {self._kept()}."]
+        if effect and len(changes):
+            sentences[0] += f" The effect on the bill is {effect}."
+        elif effect:
+            parts = " and the ".join(table["change"][table["route"] == ""].str.lower())
+            sentences[0] += f" The bill still shows {effect}, in the {parts}."
         if effect and (unpaved := self._newly_unpaved()):
             sentences[0] += f" That bills no pavement on {self.units.road.text(unpaved)} which had one."
         for row in changes.head(_MOST_TOLD).itertuples():
@@ -146,17 +157,9 @@ class _Changes:
 
     def _sections(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The lengths whose figures differ, and the positions of the new sections that they lie in."""
-        pieces, was, now = self.pieces, self.was.copy(), self.now.copy()
-        # Up to format 2 a treatment had no kind and no share of any borrow area, which is then no change.
-        was["treatment"] = was["treatment"].mask(was["treatment"] == "", now["treatment"])
-        if self.issue.format_version < 3:
-            was["borrow_area"] = now["borrow_area"]
-        was["width"] = (was["width"] * pieces["old_share"]).fillna(now["width"] * pieces["new_share"])
-        now["width"] *= pieces["new_share"]
-        figures, amounts = {}, []
-        for side, rows in (("old", was), ("new", now)):
-            figures[side] = self._figures(rows)
-            amounts.append(self._amounts(rows, pieces["length"]))
+        pieces, was, now = self.pieces, self.was, self.now
+        figures = {"old": self._figures(was), "new": self._figures(now)}
+        amounts = self._amounts(now, pieces["length"]) - self._amounts(was, pieces["length"])
         lost = (figures["old"]["pavement"] != "") & (figures["new"]["pavement"] == "") & (pieces["new"] >= 0)
         figures["new"].loc[lost, "pavement"] = "no pavement, so none is billed"
         differs = (figures["old"] != figures["new"]).to_numpy()
@@ -172,7 +175,7 @@ class _Changes:
                 ]
                 for side, each in figures.items()
             },
-            **dict(zip(("volume_change", "cost_change"), amounts[1] - amounts[0], strict=True)),
+            **dict(zip(("volume_change", "cost_change"), amounts, strict=True)),
         )
         pieces.loc[~both, "change"] = _MAPPED
         pieces["held"] = now["held"] > 0
@@ -180,7 +183,14 @@ class _Changes:
         sums = {"volume_change": "sum", "cost_change": "sum", "unpriced": "any", "held": "all"}
         rows = merged(pieces[differs.any(axis=1)], ["change", "old", "new"], **sums)
         rows["cost_change"] = rows["cost_change"].mask(rows["unpriced"])
-        rows = rows.assign(cause=self._causes(rows), change=rows["change"].map(_capitalised))
+        # The model cannot move a held section, so with no other cause it was its material that changed.
+        causes = [
+            self._cause(
+                row, row.change.split(", "), _SUPPLY if row.held and self.issue.format_version >= 3 else self.otherwise
+            )
+            for row in rows.itertuples()
+        ]
+        rows = rows.assign(cause=causes, change=[each[:1].upper() + each[1:] for each in rows["change"]])
         return rows, self.pieces["new"][differs.any(axis=1)].unique()
 
     def _figures(self, sections: pd.DataFrame) -> pd.DataFrame:
@@ -229,9 +239,7 @@ class _Changes:
         )[mapped & (was != now)]
         told = {(*key, end) for *key, start, stop in changed[_PLACE[:4]].to_numpy() for end in (start, stop)}
         rows = rows.loc[[tuple(each) not in told for each in rows[_PLACE[:3]].to_numpy()]]
-        return rows.assign(
-            cause=self._causes(rows.assign(change="design CBR")), volume_change=0.0, cost_change=0 * self._rate()
-        )
+        return rows.assign(cause=self._causes(rows, "design CBR"))
 
     def _confirmed(self, altered: np.ndarray) -> pd.DataFrame:
         """The sections that a change reached, and that came out as they were."""
@@ -239,7 +247,7 @@ class _Changes:
         figure = [f"CBR {each:g}" for each in rows["design_cbr"]]
         causes = [". ".join(self._near(row)) for row in rows.itertuples()]
         rows = rows.assign(change=_SAME, cause=causes, old=figure, new=figure)
-        return rows[rows["cause"] != ""].assign(volume_change=0.0, cost_change=0 * self._rate())
+        return rows[rows["cause"] != ""]
 
     def _soft_spots(self) -> pd.DataFrame:
         pieces = side_by_side(self.old, self.new, "soft_spots")
@@ -256,10 +264,12 @@ class _Changes:
                 f"a dig of {length(along)}, {depth(down)} deep, {volume(dug)}" if along else "no dig"
                 for dug, down, along in rows[[f"{side}_{name}" for name in how]].to_numpy(float)
             ]
-        rows = rows[rows["old"] != rows["new"]].assign(change="soft spot")
+        rows = rows[rows["old"] != rows["new"]]
         change = rows["new_volume"] - rows["old_volume"]
         cost = change * self._rate(*SOFT_SPOT_ITEMS)
-        return rows.assign(cause=self._causes(rows), change="Soft spot", volume_change=change, cost_change=cost)
+        return rows.assign(
+            cause=self._causes(rows, "soft spot"), change="Soft spot", volume_change=change, cost_change=cost
+        )
 
     def _reviews(self) -> pd.DataFrame:
         rows = self.new["design_sections"].dropna(subset="review_cbr")
@@ -274,11 +284,9 @@ class _Changes:
 
         return rows.assign(
             change="For review",
-            cause=self._causes(rows.assign(change="design CBR")),
+            cause=self._causes(rows, "design CBR"),
             old=[f"CBR {each:g}" for each in rows["design_cbr"]],
             new=[finding(row) for row in rows.itertuples()],
-            volume_change=0.0,
-            cost_change=0 * self._rate(),
             review=True,
         )
 
@@ -302,23 +310,15 @@ class _Changes:
             rows.append(("Rest of the bill", f"{rates}{uncosted}Haul, high fill and rounding", "", "", volume, cost))
         return [dict(zip(_TYPES, ("", "", *[np.nan] * 4, *row, False), strict=True)) for row in rows]
 
-    def _causes(self, rows: pd.DataFrame) -> list[str]:
-        """For each row, the changes that reach it and the settings that bear on it; or else what is left."""
-        otherwise = _REFITTED
-        if self.issue.version != __version__ or self.issue.format_version < max(FORMAT_VERSIONS):
-            otherwise = f"The methods of this release, which differ from those of {self.issue.version}"
-        causes = []
-        for row in rows.itertuples():
-            figures = str(row.change).split(", ")
-            behind = {name for figure in figures for name in _SETTINGS_BEHIND.get(figure, ())}
-            settings = [*self.revision.redesigned, *(name for name in self.changed if name in behind)]
-            parts = self._near(row) + [f"{Cause.ROAD} {_labels(settings)}"] * bool(settings)
-            if not parts and figures == [_MAPPED]:
-                parts = [f"{Cause.ROAD} the length mapped"]
-            elif not parts and otherwise == _REFITTED and getattr(row, "held", False) is True:
-                parts = ["The supply of borrow material"]
-            causes.append(". ".join(parts) or otherwise)
-        return causes
+    def _causes(self, rows: pd.DataFrame, figure: str) -> list[str]:
+        return [self._cause(row, [figure], self.otherwise) for row in rows.itertuples()]
+
+    def _cause(self, row: Any, figures: list[str], otherwise: str) -> str:
+        """The changes that reach a length, and the settings that bear on those of its figures that differ."""
+        behind = {name for figure in figures for name in _SETTINGS_BEHIND.get(figure, ())}
+        settings = [*self.revision.redesigned, *(name for name in self.changed if name in behind)]
+        parts = self._near(row) + [f"{Cause.ROAD} {_labels(settings)}"] * bool(settings)
+        return ". ".join(parts) or (f"{Cause.ROAD} the {_MAPPED}" if figures == [_MAPPED] else otherwise)
 
     def _near(self, row: Any) -> list[str]:
         near = self.causes.get((row.route, row.strip), self.revision.causes.head(0))
@@ -379,7 +379,3 @@ def _totals(tables: Tables) -> pd.Series:
 
 def _labels(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(f"'{OPTIONS[name].label.partition(' (')[0]}'" for name in names))
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -90,21 +90,25 @@ class Treatments:
     def blanket(self) -> Scheme:
         """Each section treated from end to end for its design CBR.
 
-        Thickness depends on the material, and the sharing of material on thickness. So it starts from the best
-        material, and grows until it suits what each section was given. Each round shares out only what it adds.
+        Thickness depends on the material, and the sharing of material on thickness. So the material is shared out for
+        the thickness that the best would need, and again for what each section was given. After that each keeps its
+        loads, and only grows until it suits them.
         """
         best = self.credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
-        design = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
+        design = highest = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
         thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
-        thickness, loads = np.fmax(thickness, self.issued.thickness), self.issued.firm_loads
+        thickness = thinnest = np.fmax(thickness, self.issued.thickness)
+        kept, first = self.issued.firm_loads, True
         while True:
-            loads = self._loads(design, thickness, loads)
+            loads = self._loads(design, thickness, kept)
             material, fill = self._materials(loads, min(best, self.spec.assumed_cbr))
-            lowered = np.minimum(design, self._design_cbr(fill))
-            grown = np.maximum(thickness, self.needed(lowered, material))
-            if np.array_equal(grown, thickness, equal_nan=True):
-                return Scheme(lowered, thickness, material, loads)
-            design, thickness = lowered, grown
+            design = np.minimum(highest, self._design_cbr(fill))
+            suited = np.maximum(thinnest, self.needed(design, material))
+            if np.array_equal(suited, thickness, equal_nan=True):
+                return Scheme(design, thickness, material, loads)
+            if not first:
+                kept, highest, thinnest = loads, design, suited
+            thickness, first = suited, False
 
     def with_thickness(self, blanket: Scheme, thickness: np.ndarray, kept: pd.DataFrame) -> Scheme:
         """The same design built to other thicknesses. What was sized for a material gets none weaker."""

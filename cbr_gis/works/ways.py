@@ -52,7 +52,10 @@ class Ways:
         )
         self.tested = ~treatments.on_fill & ~sections["rock"].to_numpy()
         # Weakness that a log, a result or the engineer has shown is no risk to be weighed, so it keeps its blanket.
-        known = sections["unit"].isin(_LOGGED_WEAK) | (sections["design_cbr"] < sections["model_cbr"])
+        # A held figure may be below the model's only because the model has moved.
+        as_modelled = sections["held"] & (sections["basis"] == Basis.MODEL)
+        self.below_model = ((sections["design_cbr"] < sections["model_cbr"]) & ~as_modelled).to_numpy()
+        known = sections["unit"].isin(_LOGGED_WEAK) | self.below_model
         known |= sections["design_cbr"] < (self.spec.table.lowest_cbr if self.spec.table else 0)
         self.undecided = (
             self.tested & ((sections["decided_kind"] == "") & (sections["basis"] != Basis.ADOPTED)).to_numpy()
@@ -120,8 +123,11 @@ class Ways:
         suits = np.where(self.free, np.nan_to_num(scheme.thickness), self.suits)
         layers = self.needs.layers_beyond(suits)
         issued, expected = self._issued(proof_tested), (layers * self.expected).sum(axis=1)
+        provisional = expected.round(1) * (expected >= 1)
+        # It stays as issued, unless the section is under review and is now expected to need more.
         held = np.isclose(scheme.thickness, issued.thickness) & ~np.isnan(issued.provisional)
-        provisional = np.where(held, issued.provisional, expected.round(1) * (expected >= 1))
+        held &= ~(self.sections["review_cbr"].notna().to_numpy() & (provisional > issued.provisional))
+        provisional = np.where(held, issued.provisional, provisional)
         simulated = np.einsum("sk,skd->sd", layers, self.simulated) - expected[:, None]
         simulated = provisional[:, None] * (1 + simulated / expected.clip(1)[:, None])
         volume, digs = (treatments.area * scheme.thickness).round(1), treatments.digs(scheme.thickness)
@@ -174,7 +180,10 @@ class Ways:
             kind.value: rates.get(items[-1], np.nan) + sum(rates.get(item, 0) for item in items[:-1])
             for kind, items in ITEMS_OF.items()
         }
-        lead = np.nan_to_num(_mean_lead(loads[loads["row"] < count].dropna(subset="lead"), count))
+        hauled = loads[loads["row"] < count].dropna(subset="lead")
+        # A section that takes no material yet would have to haul it about as far as the others do.
+        usual = np.average(hauled["lead"], weights=hauled["volume"]) if len(hauled) else 0
+        lead = np.nan_to_num(_mean_lead(hauled, count), nan=usual) * ~self.treatments.in_place
         return self.sections["kind"].map(of_kind).to_numpy(float) + rates.get("haul", 0) * lead / 1000
 
     def stakes(self, way: Way) -> Stakes | None:
@@ -185,7 +194,7 @@ class Ways:
         if not (paved or ("capping" in rates and (spec.table or spec.settings.target_cbr))):
             return None
         remedy, tested, count = spec.settings.remedy_factor, spec.settings.proof_tested, len(built)
-        follows = self.free if tested else self.undecided & (built["design_cbr"] >= built["model_cbr"]).to_numpy()
+        follows = self.free if tested else self.undecided & ~self.below_model
         width, cautious = (built["width"].to_numpy() * follows)[:, None], 1 - spec.rule.share
         firm = np.nan_to_num(built["treatment_rate"].to_numpy()[:, None] * np.diff(needs.thickness)) * width
         allowed = np.full(firm.shape[1], min(1 / remedy, 0.99) if tested else cautious)
@@ -267,8 +276,7 @@ class Ways:
 
     def _proof(self, cbr: np.ndarray) -> np.ndarray:
         """Under the table's thickest treatment, the formation need only be within what the table was made for."""
-        cbr = np.maximum(cbr, self.spec.table.lowest_cbr if self.spec.table else 0)
-        return np.where(cbr > 0, cbr, self.blanket.design_cbr)
+        return np.where(cbr > 0, cbr, self.spec.table.lowest_cbr if self.spec.table else self.blanket.design_cbr)
 
     def _sources(self, loads: pd.DataFrame) -> dict[str, np.ndarray]:
         """The areas that supply each section, the largest first, and their mean haul."""

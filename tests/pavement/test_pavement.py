@@ -94,7 +94,7 @@ def test_growth_typed_as_a_fraction_is_refused():
 
 
 def test_the_design_rule_chooses_its_own_method():
-    assert method(None, "5msa", design_rule="irc37").name == "irc37"
+    assert method(None, "5msa", design_rule="irc37").name == "IRC:37"
     assert method(None, None, design_rule="irc37") is None
 
 

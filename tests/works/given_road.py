@@ -66,7 +66,7 @@ def planned(
     sections = pd.DataFrame({"route": "R1", "strip": "", "section": np.arange(len(design)) + 1}).assign(
         distance_from=ends - lengths, distance_to=ends, length=lengths, unit="fine", design_cbr=design,
         basis=np.where(fill, "fill", "model"), model_cbr=design, mean_cbr=medians, subgrade_class="", modulus=np.nan,
-        width=10.0, share_unsampled=0.0, share_high_fill=1.0 * fill, reason="Given",
+        width=10.0, share_unsampled=0.0, share_high_fill=1.0 * fill, reason="Given", held=False, review_cbr=np.nan,
     ).assign(**dict(columns))  # fmt: skip
     spots = pd.DataFrame(spots, columns=["distance_from", "distance_to", "depth", "provisional"], dtype=float)
     whole = 10 * spots["depth"] * (spots["distance_to"] - spots["distance_from"])

@@ -47,9 +47,9 @@ def structural_number(
 class Aashto93(PavementMethod):
     """From the top, each layer supplies what the layers above leave short of the number that the next one needs."""
 
-    name = "aashto93"
+    name = "AASHTO 1993"
     source = (
-        "The equation and figures of aashto93 come from second-hand accounts of the AASHTO Guide of 1993. That the "
+        "The equation and figures come from second-hand accounts of the AASHTO Guide of 1993. That the "
         "Guide takes the mean modulus is unchecked. The widening of So for variable ground, and the limits of traffic "
         "and CBR, are this program's own."
     )

@@ -24,9 +24,9 @@ def cover(cbr: ArrayLike, axles: float) -> np.ndarray:
 class Austroads(PavementMethod):
     """The base covers the sub-base, and the two together cover the subgrade."""
 
-    name = "austroads"
+    name = "Austroads"
     source = (
-        "The equations of austroads are those that other programs give for Figures 8.4 and 12.2 of the Austroads "
+        "The equations are those that other programs give for Figures 8.4 and 12.2 of the Austroads "
         "guide. No example from the guide was seen, and the limits of traffic are unchecked."
     )
     traffic_range = (1e3, 100e6)

@@ -61,9 +61,9 @@ def granular_modulus(thickness: ArrayLike, support: np.ndarray) -> np.ndarray:
 class Irc37(PavementMethod):
     """The thinnest surfacing that outlasts the traffic in both fatigue and rutting."""
 
-    name = "irc37"
+    name = "IRC:37"
     source = (
-        "The equations and figures of irc37 come from second-hand accounts of IRC:37-2018. The voids and binder up to "
+        "The equations and figures come from second-hand accounts of IRC:37-2018. The voids and binder up to "
         "20 million axles, and the upper limit of traffic, are unchecked. The mixes are assumed, and not designed."
     )
     traffic_range = (2e6, 300e6)
