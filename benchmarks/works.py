@@ -36,7 +36,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
         rates, rows = write_rates(Path(folder)), []
         roads = pd.DataFrame(each for seed in range(ROADS) for each in simulated(road(seed), rates))
         for way, found in roads.groupby("way"):
-            material = found[found["provisional"] > 0]
+            material, ratio = found[found["provisional"] > 0], found["realised"].sum() / found["promised"].sum()
+            error = (found["realised"] - ratio * found["promised"]).sem() / found["promised"].mean()
             rows.append(
                 {
                     "Way": way,
@@ -45,7 +46,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
                     "Above it": f"{material['above'].mean():.0%}",
                     "True ÷ provisional": f"{found['true'].sum() / found['provisional'].sum():.2f}",
                     "Saving promised": f"{found['promised'].mean():,.0f}",
-                    "Realised": f"{found['realised'].mean():,.0f} ± {found['realised'].sem():,.0f}",
+                    "Realised ÷ promised": f"{ratio:.2f} ± {error:.2f}",
                 }
             )
         yield "The provisional quantity and the next 20 tests, on simulated roads", pd.DataFrame(rows)
@@ -134,12 +135,17 @@ def added_time(rates: Path) -> Iterator[dict[str, str]]:
     """CPU time with each pavement method and rates, over that with a treatment table alone. No file is written."""
     corridor = corridors.simulate("smooth", 1000, 1, 100, 0.2)
 
-    def seconds(**options: object) -> float:
+    def seconds(*more: pd.DataFrame, **options: object) -> float:
         start = time.process_time()
-        cbr_gis.map_corridor(corridor.samples, corridor.alignment, treatment=TREATMENT, **options)
+        cbr_gis.map_corridor([corridor.samples, *more], corridor.alignment, treatment=TREATMENT, **options)
         return time.process_time() - start
 
     plain = min(seconds() for _ in range(3))
     for method in ("irc37", "aashto93", "austroads"):
         taken = min(seconds(traffic="20msa", pavement=method, rates=rates) for _ in range(2))
         yield {"Method": method, "Time ÷ that without": f"{taken / plain:.2f}"}
+    # Together these hold less than the road needs, which is the hardest case to share out.
+    values = np.random.default_rng(0).uniform([0, 0, 6, 2e3], [1e6, 5, 30, 3e4], (100, 4)).round()
+    areas = pd.DataFrame(values, columns=["Chainage", "Lead (km)", "CBR", "Quantity (m3)"])
+    taken = min(seconds(areas.assign(**{"Borrow area": areas.index + 1}), target_cbr=10) for _ in range(2))
+    yield {"Method": "A target, with 100 scarce borrow areas", "Time ÷ that without": f"{taken / plain:.2f}"}

@@ -64,6 +64,22 @@ def test_an_unsuitable_area_is_not_used_whatever_its_cbr(fault, reason):
     assert reason in works.borrow_areas["reason"][0]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_scarce_material_is_all_accounted_for_and_no_section_is_thicker_than_its_own_needs(seed):
+    random = np.random.default_rng(seed)
+    areas = [
+        area(f"B{at}", *each) for at, each in enumerate(random.uniform([0, 0, 10, 2e3], [8e3, 2e3, 30, 9e3], (6, 4)))
+    ]
+    given = {"spots": [(900, 1200, 1.0, 0)], "earthworks": "cut", "design_rule": "austroads"}
+    works = planned(random.uniform(1, 6, 8).round(1), target_cbr=8, areas=areas, **given)
+    assert (works.borrow_areas["used"] <= works.borrow_areas["quantity"] + 0.1).all()
+    firm, sections = billed(works), works.sections
+    hauled = works.haulage.query("basis == 'firm'").groupby("item")["volume"].sum()
+    assert hauled.to_dict() == pytest.approx({item: firm[item] for item in hauled.index}, abs=1)
+    part = (2 - np.cbrt(sections["design_cbr"])) / (np.cbrt(sections["material_cbr"]) - np.cbrt(sections["design_cbr"]))
+    assert sections["thickness"].tolist() == (25 * np.ceil(40 * part)).clip(150).tolist()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_least_haul_equals_that_of_the_whole_problem(seed):
     random = np.random.default_rng(seed)

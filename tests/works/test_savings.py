@@ -35,6 +35,16 @@ def test_tests_go_where_the_design_could_change(tmp_path):
     assert tests["saving"].min() > 0
 
 
+def test_a_test_is_worth_more_where_its_result_could_divide_the_section(tmp_path):
+    given = {"treatment": ["5=300"], "next_tests": 1, "rates": rates_file(tmp_path, PRICES), "parts": (1, 1, 1, 0)}
+    free, undivided, fixed = (
+        planned([4], 4000, medians=[8], sd=0.5, **given, **options).next_tests["saving"][0]
+        for options in ({}, {"min_section": 4000}, {"boundary": ["0"]})
+    )
+    assert free > 2 * undivided
+    assert fixed == undivided
+
+
 def test_a_test_can_pay_in_pavement_alone(tmp_path):
     given = {
         "traffic": "10msa",
