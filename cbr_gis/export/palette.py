@@ -55,8 +55,6 @@ UNIT_COLOURS = {
 """For ground units. The weakest are darkest, and take white text."""
 URGENT = "#fbdcd6"
 """Behind the rows that must be acted on."""
-RANK_COLOURS = {1: THRESHOLD, 2: INK, 3: MUTED}
-"""For the text of cautions. Only those that must be acted on are red, and they are bold too."""
 
 _WEAK_TO_STRONG = ("#650a2a", THRESHOLD, "#e38d27", "#8bc6e5", "#bfdeef", "#eef6fb")
 _ROUND_CBRS = (0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 8, 15, 30, 50, 80, 150, 300, 500, 800)

@@ -12,12 +12,12 @@ from cbr_gis.result import WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
-__all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside", "ways_differ"]
+__all__ = ["Column", "Detail", "Schedule", "issued_schedules", "schedule", "schedules", "set_aside"]
 
 PHONE, SCREEN, SHEET, WORKBOOK = Detail
 _UNITS = {each: each.label for each in Unit}
 _YES_NO = {True: "yes", False: "NO"}
-_RANGE = "Low and high are the ends of an 80% range, and do not add up."
+_RANGE = "Low and high are the ends of an 80% range. They cannot be added from line to line."
 
 
 def schedules(result: MapResult) -> list[Schedule]:
@@ -39,7 +39,7 @@ def schedule(result: MapResult, layer: str) -> Schedule:
 def issued_schedules(result: MapResult) -> list[Schedule]:
     """What the sheets list: nothing that is empty or belongs to the calculation record."""
     extras = result.settings.sheet_extras
-    left_out = {"weak_results", "pavement_working", *["next_tests"] * ("next-tests" not in extras)}
+    left_out = {"weak_results", "ground_units", "pavement_working", *["next_tests"] * ("next-tests" not in extras)}
     left_out |= {"quantities"} if len(result.quantities) <= 2 else set()  # the first sheet says the same
     left_out |= set() if ways_differ(result) else {"totals"}
     issued = []
@@ -124,11 +124,16 @@ def _bill(result: MapResult) -> Schedule:
     return Schedule("bill", "Bill", note, rows, columns, totals)
 
 
+def design_bases(sections: pd.DataFrame) -> pd.Series:
+    """What set each design CBR. A figure that is held from the last issue need no longer be the model's."""
+    return sections["basis"].mask(sections["held"] & (sections["basis"] == "model"), "as issued")
+
+
 def _sections(result: MapResult) -> Schedule:
     rows = result.design_sections
-    of, from_tests = Columns(result, rows), result.settings.design_from != "model"
+    of, from_tests = Columns(result, rows.assign(basis=design_bases(rows))), result.settings.design_from != "model"
     units, lowest = of.units, [results.partition(", ")[0] for results in rows["results"]]
-    overruled = SCREEN if (rows["basis"] != "model").any() else WORKBOOK
+    overruled = SCREEN if (of.rows["basis"] != "model").any() else WORKBOOK
     # On the sheets, these have a schedule of their own.
     built = [replace(each, record=each.name not in ("treatment", "thickness")) for each in _built(of)]
     columns = [
@@ -211,7 +216,7 @@ def _built(of: Columns) -> list[Column]:
     units = of.units
     return filled(
         of.words("treatment", "Treatment", {each: each.label for each in Treatment}, issued=True),
-        of.quantity("thickness", "Thickness", units.thickness, ".4g", detail=PHONE, issued=True),
+        of.quantity("thickness", "Thickness", units.thickness, ",.4g", detail=PHONE, issued=True),
         of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
         of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
         of.quantity("provisional", "Provisional", units.volume),

@@ -20,7 +20,7 @@ def limits(result: MapResult, row: Any) -> str:
 
 def exact(value: float, unit: Unit) -> str:
     """A width or a thickness with enough figures for a volume to be redone from it, as in 23.62 in."""
-    return f"{unit.convert(value):.4g} {unit.symbol}"
+    return f"{unit.convert(value):,.4g} {unit.symbol}"
 
 
 def open_points(result: MapResult) -> list[str]:

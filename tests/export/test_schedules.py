@@ -64,6 +64,14 @@ def test_a_decision_stands_beside_what_it_replaced(designed_map):
     assert decisions["In force"][decisions["Of"].index("Gone")] == "NO"
 
 
+def test_a_figure_that_is_held_is_not_called_the_models(designed_map):
+    sections = designed_map.design_sections.assign(
+        basis=["model", "model", "adopted", "tests"], held=[False, *[True] * 3]
+    )
+    cells = table(replace(designed_map, design_sections=sections), "design_sections")
+    assert cells["Basis"] == ["model", "as issued", "adopted", "tests"]
+
+
 def test_sorted_results_are_shown_where_tests_set_the_design(designed_map):
     assert "Sorted results (%)" not in table(designed_map, "design_sections", Detail.SHEET)
     from_tests = replace(designed_map, settings=designed_map.settings.updated(design_from="tests"))

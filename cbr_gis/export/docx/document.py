@@ -6,6 +6,7 @@ Paragraphs and tables are made as XML, since python-docx takes about a milliseco
 from __future__ import annotations
 
 import heapq
+import math
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -30,6 +31,7 @@ _DATE = datetime(2000, 1, 1)  # in place of the time of writing
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 # In twentieths of a point. The gutter parts words from a figure on their left.
 _CELL_SIZE, _PADDING, _GUTTER, _LONGEST_WORD, _LONGEST_LINE = 160, 150, 100, 1600, 6000
+_ROW, _SPACE, _HEADS = 260, 200, 2200  # a row; between paragraphs; a heading, and all that stands above a first row
 _MOST_STRETCH = 2  # any wider, and the eye loses its row between the columns
 _KEPT_WHOLE = 12  # rows: a table as short as this, with no remarks, is not split between pages
 _END = '<w:fldChar w:fldCharType="end"/>'
@@ -95,6 +97,12 @@ class Document:
         """A list."""
         for item in items:
             self.paragraph(item, style="ListBullet")
+
+    def rows_beside(self, paragraphs: Iterable[str]) -> int:
+        """About how many rows of a table fit on one page with a heading and these paragraphs."""
+        size, width = self.template.text_size, self.template.text_width
+        lines = [math.ceil(1.05 * stringWidth(printable(text), "Helvetica", size) / width) for text in paragraphs]
+        return int((self.template.text_height - _HEADS - 1.3 * size * sum(lines) - _SPACE * len(lines)) / _ROW)
 
     def contents(self) -> None:
         """The place for the table of contents, on a new page."""
@@ -184,7 +192,7 @@ class Document:
                 content = "".join(_either(word=each) for each in _opening(r'TOC \o "1-2" \h \z')) + content
             if at == len(self._headings):
                 content += _either(word=_END)
-            indent = 960 if level > 1 else 400 if number.isdigit() else 1300
+            indent = 1200 if level > 1 else 500 if number.isdigit() else 1700
             tabs = (
                 f'<w:tabs><w:tab w:val="left" w:pos="{indent}"/>'
                 f'<w:tab w:val="right" w:leader="dot" w:pos="{self.template.text_width}"/></w:tabs>'

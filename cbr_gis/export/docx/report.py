@@ -17,7 +17,7 @@ from cbr_gis.export.docx import ground, works
 from cbr_gis.export.docx.sentences import SENTENCES, say
 from cbr_gis.export.docx.writer import Writer
 from cbr_gis.export.logo import read_logo
-from cbr_gis.export.schedules import set_aside
+from cbr_gis.export.schedules import set_aside, ways_differ
 from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
 from cbr_gis.result import WORKING, Rank
 from cbr_gis.samples.kinds import CBR_COLUMNS, has_cbr
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _SIGNERS = ("drawn_by", "checked_by", "approved_by")
 _MOST_IN_SUMMARY, _MOST_TESTS = 4, 10
-_PAGE_LINES, _LINE_LETTERS = 42, 100  # of the summary, less its heading and the head of its table
 _INDEX_TESTS = ("gravel", "sand", "fines", "ll", "pi", "moisture", "mdd", "omc", "free_swell", "organic")
 _COSTS = [name for name, (_, kind) in WORKING.items() if kind == "money"]
 _MOST_SAMPLES = 800  # about fifteen pages
@@ -65,11 +64,11 @@ def _cover(report: Writer) -> None:
         report.paragraph(warning, style="ReportWarning")
     names = ("firm", "client", "drawing_number", "revision", "status", "date")
     if block := [(say(f"cover.{name}"), value) for name in names if (value := getattr(settings, name))]:
-        report.form(block, (0.3, 0.7))
+        report.form(block, (0.25, 0.75))
     report.ask("signature")
     signers = [(say(f"cover.{name}"), getattr(settings, name) or "", "", "") for name in _SIGNERS]
     headings = ("", say("cover.name"), say("cover.signature"), say("cover.date"))
-    report.form([headings, *signers], (0.2, 0.3, 0.32, 0.18))
+    report.form([headings, *signers], (0.25, 0.27, 0.3, 0.18))
     report.contents()
 
 
@@ -85,13 +84,14 @@ def _summary(report: Writer) -> None:
         "stale": int((result.decisions["outcome"] != "").sum()),
     }
     left_open = " ".join(say(f"summary.{name}", n=number) for name, number in counts.items() if number)
-    findings = [works.pavement_in_brief(report), result.two_ways, result.weak_extent, *result.revision_notes[:1]]
+    two_ways = result.two_ways * ways_differ(result)
+    findings = [works.pavement_in_brief(report), two_ways, result.weak_extent, *result.revision_notes[:1]]
     prose = filter(None, [*result.warnings, result.answer, *findings, *urgent, left_open])
     report.heading(say("heading.summary"), new_page=True)
     for warning in result.warnings:
         report.paragraph(warning, style="ReportWarning")
     report.paragraph(result.answer)
-    works.overview(report, max(int(_PAGE_LINES - sum(len(each) // _LINE_LETTERS + 1.5 for each in prose)), 5))
+    works.overview(report, max(report.rows_beside(prose), 5))
     for finding in findings:
         report.paragraph(finding)
     if urgent:

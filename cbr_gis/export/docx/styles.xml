@@ -89,7 +89,8 @@
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="ReportCell">
     <w:name w:val="Report Cell"/><w:basedOn w:val="Normal"/><w:qFormat/>
     <w:pPr><w:spacing w:before="30" w:after="30" w:line="240" w:lineRule="auto"/><w:ind w:left="0" w:firstLine="0"/><w:jc w:val="left"/></w:pPr>
-    <w:rPr><w:sz w:val="16"/></w:rPr>
+    <!-- The columns are measured in Arial. In a template's wider font, figures would break in two. -->
+    <w:rPr><w:rFonts w:ascii="Arial" w:hAnsi="Arial" w:cs="Arial"/><w:sz w:val="16"/></w:rPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="ReportCellHeading">
     <w:name w:val="Report Cell Heading"/><w:basedOn w:val="ReportCell"/><w:qFormat/>

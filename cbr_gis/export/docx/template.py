@@ -58,6 +58,21 @@ class Template:
         page: Any = self.document.sections[0]
         return page.page_width.twips - page.left_margin.twips - page.right_margin.twips
 
+    @property
+    def text_height(self) -> int:
+        """The same, from the top margin to the bottom one."""
+        page: Any = self.document.sections[0]
+        return page.page_height.twips - abs(page.top_margin.twips) - abs(page.bottom_margin.twips)
+
+    @property
+    def text_size(self) -> int:
+        """That of the body text, in twentieths of a point."""
+        styles = self.document.styles.element
+        owners = (styles.get_by_id(self.styles[name]) for name in ("BodyText", "Normal"))
+        sizes = [size for owner in owners for size in owner.xpath("w:rPr/w:sz/@w:val")]
+        sizes += styles.xpath("w:docDefaults//w:sz/@w:val")
+        return 10 * int(next(filter(str.isdigit, sizes), "20"))
+
 
 def open_template(path: str | None, letter_paper: bool = False) -> Template:
     """The template at `path` without its text, or a blank document. Styles that it lacks are added."""

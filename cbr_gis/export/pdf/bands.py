@@ -21,7 +21,7 @@ _CALLOUTS = {"Act before building": palette.THRESHOLD, "Decisions": palette.DECI
 _ALARM = STRONG._replace(colour=palette.THRESHOLD)
 _MOST_IN_WORDS = 12  # callouts in a band: with more, the first would leave no room for the numbers of the rest
 _CALLOUT = 140.0
-_BASES = {"adopted": "adopted", "tests": "from tests", "fill": "on fill", "presumed": "presumed"}
+_BASES = {"tests": "from tests", "fill": "on fill"}
 
 
 class Band(NamedTuple):

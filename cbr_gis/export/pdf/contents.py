@@ -17,7 +17,7 @@ from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right, unsampled
 from cbr_gis.export.pdf.layout import SLACK, Extent
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.export.schedules import Schedule, schedule
+from cbr_gis.export.schedules import Schedule, design_bases, schedule
 from cbr_gis.result import Evidence, MapResult, Origin, Test
 from cbr_gis.samples.schema import Status
 
@@ -111,7 +111,8 @@ class Job:
         self.soft_spots = Along(result.soft_spots, "strip chainage_from chainage_to depth volume provisional soil")
         units = schedule(result, "ground_units").rows
         self.ground_units, self.unit_names = Along(units, "strip unit geology"), set(units["unit"])
-        self.sections = Along(result.design_sections.assign(layers=_layers(result)), _SECTIONS)
+        sections = result.design_sections.assign(layers=_layers(result), basis=design_bases)
+        self.sections = Along(sections, _SECTIONS)
         self.callouts = {title: Along(_numbered(*each), "texts") for title, each in _callouts(result).items()}
         tests = result.next_tests if "next-tests" in self.extras else result.next_tests[:0]
         self.next_tests = Along(tests.assign(new_pit=tests["test"] == Test.NEW_PIT), "rank new_pit")

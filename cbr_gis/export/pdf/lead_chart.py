@@ -62,8 +62,8 @@ def draw_lead_chart(page: Page, job: Job, extent: Extent, areas: pd.DataFrame) -
     page.lines(BODY_AREA.left, road + 9, ["Right"], QUIET)
     ticks = extent.x(extent.marks)
     page.strokes(ticks, road - 2, ticks, road + 2, palette.INK, 0.25)
-    for x, text in extent.labels(job.result.notation):
-        page.label([(x, road + down, CENTRE) for down in (4, -4)], text, STRONG, BODY_AREA)
+    for tick, text in extent.labels(job.result.notation):
+        page.label([(tick, road + down, CENTRE) for down in (4, -4)], text, STRONG, BODY_AREA)
     for number, name in enumerate(strips):
         top = bottom + 4 + number * (_BAND + 1.5)
         _sections(Strip(job, extent, name), page, _ROAD._replace(top=top, bottom=top + _BAND))

@@ -167,7 +167,8 @@ class Page:
 
         In a cell too narrow for the first line, that line alone is written upright.
         """
-        chosen, height = [], 0.0
+        chosen: list[tuple[str, Style]] = []
+        height = 0.0
         for style, texts in lines:
             text = _first_within(cell.width - 0.8, texts, style)
             if not chosen and not text:

@@ -128,7 +128,8 @@ def _road(page: Page, strip: Strip, line: Line) -> None:
     edges, colours = strip.edges, strip.profile["colour"]
     for first, after in runs(colours < 0):
         pen = symbols.UNSAMPLED_PEN if colours[first] < 0 else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
-        page.line(*line.between(edges[first], edges[after]), *pen)
+        x, y = line.between(edges[first], edges[after])
+        page.line(x, y, *pen)
     for first, after in runs(colours):
         if colours[first] >= 0:
             page.line(*line.between(edges[first], edges[after]), strip.job.classes.colours[colours[first]], ROAD_WIDTH)

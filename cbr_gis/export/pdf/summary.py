@@ -111,7 +111,7 @@ def _plan(page: Page, job: Job, strips: list[Strip]) -> View:
     for route in alignment.routes:
         distance = np.linspace(0, route.length, 2 + int(4000 * route.length / view.scale))
         lines[route.name] = line = Line(view(alignment.to_plane(route.point_at(distance))), distance)
-        page.line(*xy(line.points), *_ROAD_PEN)
+        page.line(*xy(line.points), _ROAD_PEN.colour, _ROAD_PEN.width)
         page.take_line(*xy(line.points), reach=1.3)
 
     lengths: dict[Pen, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)

@@ -21,7 +21,7 @@ _ALWAYS = ("low_stretches", "next_tests")  # scripts look for these sheets, even
 _NO_RATE = "no rate"
 _HEADER = {"bold": True, "font_color": "white", "bg_color": palette.ACCENT, "text_wrap": True, "valign": "top"}
 _PREDICTED = {"italic": True, "font_color": palette.ACCENT}
-_WARNING = {"bold": True, "font_color": palette.THRESHOLD}
+_WARNING = {"bold": True, "font_color": palette.THRESHOLD, "text_wrap": True, "valign": "top"}
 
 
 def laid_out(result: MapResult) -> list[Sheet]:
@@ -55,7 +55,7 @@ def _priced(sheet: Sheet, bill: Schedule, result: MapResult) -> list[Sheet]:
     for number, row in enumerate(rows.itertuples(), first):
         own = f"{letter['rate']}{number}"
         rate.append(formula(f"ISNUMBER({cell[row.item]})", cell[row.item] + factor[row.basis], row.rate))
-        amount.append(formula(f"ISNUMBER({own})", f"{letter['quantity']}{number}*{own}", row.amount))
+        amount.append(formula(f"ISNUMBER({own})", f"ROUND({letter['quantity']}{number}*{own},2)", row.amount))
     bases, amounts = (f"{letter[name]}{first}:{letter[name]}{first + len(rows) - 1}" for name in ("basis", "amount"))
     any_rate, nothing = f"COUNT({amounts})>0", 0 if rows["amount"].notna().any() else math.nan
     sums = {each: rows["amount"][rows["basis"] == each].sum() + nothing for each in BillBasis}
@@ -75,7 +75,7 @@ def _summary(result: MapResult, listed: list[Schedule]) -> dict[str, Sequence[st
         "Result": [result.answer],
         "Act before building": result.urgent,
         "Check before use": [*result.alerts, *warned],
-        "Since the last issue": result.revision_notes,
+        "Since the last issue": result.revision_notes[:1],
         "Alignment": [line_note(result)],
         "Cost": [result.two_ways, result.trade_off],
         "Weak ground": [result.weak_extent],
@@ -102,10 +102,11 @@ def _prose(title: str, parts: Mapping[str, Sequence[str]]) -> Sheet:
 
 def _table(name: str, columns: list[Column], warnings: list[str]) -> Sheet:
     """One header row, which is the first row unless a warning stands above it."""
-    top: list[list[tuple[str, Style]]] = [[(" ".join(warnings), _WARNING)]] if warnings else []
-    widths = [_width(column) for column in columns]
+    warning, widths = " ".join(warnings), [_width(column) for column in columns]
+    top: list[list[tuple[str, Style]]] = [[(warning, _WARNING)]] if warning else []
     header = max(_lines(column.heading, width) for column, width in zip(columns, widths, strict=True))
     heights = [(len(top), 4.0 + _LINE_HEIGHT * (header + 1))]  # the last line is for the filter's button
+    heights += [(0, 4.0 + _LINE_HEIGHT * _lines(warning, 0.9 * sum(widths)))] * len(top)
     top.append([(column.heading, _HEADER | _alignment(column)) for column in columns])
     # Spreadsheet programs do not all make room for wrapped text by themselves.
     wrapped = [column.values for column, width in zip(columns, widths, strict=True) if width == _WIDEST]

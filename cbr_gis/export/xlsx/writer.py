@@ -29,6 +29,7 @@ class Sheet(NamedTuple):
     heights: list[tuple[int, float]]
     """For the rows that are taller than usual."""
     top: list[list[tuple[str, Style]]]
+    """A row of one cell runs across the sheet."""
     columns: Sequence[list[Any]] = ()
     styles: Sequence[Style] = ()
     sortable: bool = True
@@ -60,6 +61,8 @@ def _write_sheet(file: xlsxwriter.Workbook, plan: Sheet) -> None:
     for row, height in plan.heights:
         sheet.set_row(row, height)
     for row, cells in enumerate(plan.top):
+        if len(cells) < len(plan.widths):
+            sheet.merge_range(row, 0, row, len(plan.widths) - 1, "")
         for at, (text, style) in enumerate(cells):
             _text(sheet, row, at, text, file.add_format(style))
     if not plan.columns:

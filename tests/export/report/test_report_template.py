@@ -68,6 +68,17 @@ def test_the_report_takes_the_styles_page_header_and_logo_but_not_the_text(desig
     assert not any(b"Another client" in part for part in parts)
 
 
+def test_the_tables_keep_the_font_that_they_are_measured_in_and_larger_text_leaves_the_summary_fewer_rows(tmp_path):
+    office = docx.Document()
+    office.styles["Normal"].font.name, office.styles["Normal"].font.size = "Verdana", Pt(12)
+    office.save(tmp_path / "office.docx")
+    theirs, own = (Document(open_template(path)) for path in (str(tmp_path / "office.docx"), None))
+    assert theirs.template.document.styles["Report Cell"].font.name == "Arial"
+    assert (theirs.template.text_size, own.template.text_size) == (240, 200)
+    prose = ["The road has eight design sections. " * 10] * 3
+    assert 0 < theirs.rows_beside(prose) < own.rows_beside(prose)
+
+
 def short_report(template, path):
     document = Document(open_template(str(template)))
     document.contents()
