@@ -19,8 +19,13 @@ from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
-# The file is new, and is flushed whole before it replaces another, so SQLite need not guard each step against a crash.
-_OPTIONS = {"OGR_CURRENT_DATE": GEOPACKAGE_DATE, "OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_JOURNAL": "MEMORY"}
+_OPTIONS = {
+    "OGR_CURRENT_DATE": GEOPACKAGE_DATE,
+    # The file is new, and is flushed whole before it replaces another, so SQLite need not guard against a crash.
+    "OGR_SQLITE_SYNCHRONOUS": "OFF",
+    "OGR_SQLITE_JOURNAL": "MEMORY",
+    "OGR_SQLITE_PRAGMA": "page_size=16384",  # a long road is written faster in large pages
+}
 _SQL_TYPES = {"f": "REAL", "i": "INTEGER", "u": "INTEGER", "b": "BOOLEAN"}
 
 

@@ -30,4 +30,4 @@ def plain_values(column: pd.Series) -> list[Any]:
     """Python's own numbers, flags or text. Missing text is None."""
     if column.dtype.kind in "fiub":
         return column.tolist()
-    return [str(each) if each is not None and each == each else None for each in np.asarray(column, object).tolist()]
+    return column.astype("string").to_numpy(object, na_value=None).tolist()

@@ -1,17 +1,16 @@
 """The layers of the GeoPackage: the result's own, with labels added, and those made only for it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields
+from functools import cache
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
 from cbr_gis import __version__
 from cbr_gis.alignment import Alignment, Route
-from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import long_section, wording
 from cbr_gis.export.sample_kinds import shown_samples
@@ -30,16 +29,19 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
     """Each layer with its name. Those that are as in `since`, an earlier result, are left out."""
     if since is not None and not _drawn_alike(result, since):
         since = None
+    text = cache(result.notation.format)  # samples and holes share their chainages, as do neighbouring lengths
     if since is None:
         yield "alignment", result.alignment.layer()
-        yield "chainage_marks", _labelled(_chainage_marks(result), result)
+        yield "chainage_marks", _labelled(_chainage_marks(result), result.alignment, text)
     shown = shown_samples(result)
     for name in (each.name for each in fields(result)):
         table = getattr(result, name)
         if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name))):
             if name == "samples":
                 table = table.assign(**shown)
-            yield name, table if name == "profile" or "geometry" not in table else _labelled(table, result)
+            if name != "profile" and "geometry" in table:
+                table = _labelled(table, result.alignment, text)
+            yield name, table
     yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
     yield "run", pd.DataFrame([_run(result, shown)])
 
@@ -67,27 +69,22 @@ def _same(table: pd.DataFrame, other: pd.DataFrame) -> bool:
     return one.equals(two) and np.array_equal(*map(shapely.get_coordinates, shapes))
 
 
-def _labels(chainages: pd.Series, notation: Notation) -> pd.Series:
-    texts = [notation.format(metres) for metres in chainages.to_numpy(float).tolist()]
-    return pd.Series(texts, index=chainages.index, dtype=object)
+def _labelled(layer: pd.DataFrame, alignment: Alignment, text: Callable[[float], str]) -> pd.DataFrame:
+    def labels(column: str) -> pd.Series:
+        return pd.Series(map(text, layer[column].to_numpy(float).tolist()), layer.index, object)
 
-
-def _labelled(layer: pd.DataFrame, result: MapResult) -> pd.DataFrame:
     layer = pd.DataFrame(layer)  # a GeoDataFrame is several times slower to take columns from
     if geometry_type(layer) == "Point":
-        label = _labels(layer["chainage"], result.notation)
-        return layer.assign(label=label, across=_across(layer, result.alignment))
-    start, end = (_labels(layer[column], result.notation) for column in ("chainage_from", "chainage_to"))
-    return layer.assign(label=start + " to " + end)
+        return layer.assign(label=labels("chainage"), across=_across(layer, alignment))
+    return layer.assign(label=labels("chainage_from") + " to " + labels("chainage_to"))
 
 
-def _chainage_marks(result: MapResult) -> gpd.GeoDataFrame:
+def _chainage_marks(result: MapResult) -> pd.DataFrame:
     intervals = _MARK_INTERVALS * min(result.notation.metres_per_unit, 1.0)
     finest = result.lengths["total"] / _MOST_MARKS
     intervals = intervals[intervals >= min(finest, intervals[-1])]
     marks = pd.concat([_route_marks(route, intervals) for route in result.alignment.routes], ignore_index=True)
-    points = gpd.points_from_xy(marks.pop("x"), marks.pop("y"), crs=result.alignment.crs)
-    return gpd.GeoDataFrame(marks, geometry=points)
+    return marks.drop(columns=["x", "y"]).assign(geometry=shapely.points(marks["x"], marks["y"]))
 
 
 def _route_marks(route: Route, intervals: np.ndarray) -> pd.DataFrame:
