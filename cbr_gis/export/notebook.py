@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 _STYLE = ("color", "fillColor", "weight", "dashArray", "radius")
 _LIVE_TEXT = "{%#"  # folium renders a map's own output as a template, so "{" before one of these would run
 _UNITS_ROW = 0.05  # of the axes' height, under the plot
-_SHAPES = {"diamond": ("D", 10), "square": ("s", 22), "circle": ("o", 30)}  # Matplotlib's marker, and its area
+# From the bottom up: Matplotlib's marker, and its area.
+_MARKERS = {"predicted": ("D", 10), "other_kind": ("s", 22), "rejected": ("X", 36), "measured": ("o", 30)}
 
 
 def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None) -> folium.Map:
@@ -94,14 +95,14 @@ def _layers(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDat
         ("Design sections", listed["design_sections"].assign(color=palette.CASING, weight=9), True),
         ("Weak stretches", listed["low_stretches"].assign(color=levels, weight=22), True),
         ("Soft spots", listed["soft_spots"].assign(color=palette.SOFT_SPOT, weight=15), True),
-        *_road(result, view),
+        (view.name, _road(result, view), True),
         ("Samples", _samples(result), True),
         ("Borrow areas", listed["borrow_areas"].assign(color=palette.BORROW, fillColor=palette.BORROW, radius=6), True),
         ("Next tests", listed["next_tests"].assign(color=palette.NEXT_TEST, fillColor="#fff", radius=7), False),
     ]
 
 
-def _road(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDataFrame, bool]]:
+def _road(result: MapResult, view: palette.View) -> gpd.GeoDataFrame:
     """A line for each run of steps of one class. Strips lie on each other, so they are shown by their weakest."""
     steps, chainage = result.profile, result.notation.format
     grade = np.where(steps["evidence"] == Evidence.UNSAMPLED, -1, view.classes.index(steps[view.column]))
@@ -124,31 +125,38 @@ def _road(result: MapResult, view: palette.View) -> list[tuple[str, gpd.GeoDataF
     }
     layer = gpd.GeoDataFrame(table, geometry=lines, crs=result.alignment.crs)
     weakest_last = np.argsort(runs["grade"].to_numpy() * (1 if view.column == "prob_low" else -1), kind="stable")
-    return [(view.name, layer.iloc[weakest_last], True)]
+    return layer.iloc[weakest_last]
+
+
+def _drawn_samples(result: MapResult) -> gpd.GeoDataFrame:
+    """The samples that are drawn, with the columns of `shown_samples`, a `kind` in words and a `colour`."""
+    samples = result.samples.assign(**shown_samples(result))
+    samples.loc[samples["rejected"] & (samples["shown_text"] != ""), "shown_as"] = "rejected"
+    samples = samples[samples["shown_as"].isin(_MARKERS)]
+    cbr = samples["shown_cbr"].to_numpy(float)
+    cbr = np.nextafter(cbr, cbr - samples["shown_text"].str.startswith("<").to_numpy())  # <5 is in the class below 5
+    colours = palette.cbr_classes(result.settings.threshold).colour(cbr)
+    return samples.assign(
+        kind=samples["shown_as"].map(long_section.labels(result)),
+        colour=np.where(samples["shown_as"].isin(["measured", "predicted"]), colours, "#ffffff"),
+    )
 
 
 def _samples(result: MapResult) -> gpd.GeoDataFrame:
-    samples = result.samples.assign(**shown_samples(result))
-    samples = samples[samples["shown_as"].isin(long_section.MARKERS)].sort_values("shown_cbr", ascending=False)
+    samples = _drawn_samples(result).sort_values("shown_cbr", ascending=False)
     predicted, depth = samples["shown_as"] == "predicted", job_units(result.notation).depth
     table = {
         "Sample": samples["sample_id"],
         "Chainage": samples["chainage"].map(result.notation.format),
         "Depth": np.where(samples["depth"].notna(), samples["depth"].map(depth.text), ""),
         "CBR (%)": samples["shown_text"].mask(predicted, samples["shown_cbr"].map("{:.2g}".format)),
-        "Basis": samples["shown_as"].map(palette.SAMPLE_LABELS),
+        "Basis": samples["kind"],
         "color": palette.INK,
-        "fillColor": _sample_colours(samples, result.settings.threshold),
+        "fillColor": samples["colour"],
         "radius": np.where(predicted, 2.5, 5),
         "weight": np.where(predicted, 0.5, 1.3),
     }
     return gpd.GeoDataFrame(table, geometry=samples.geometry)
-
-
-def _sample_colours(samples: pd.DataFrame, threshold: float) -> np.ndarray:
-    cbr = samples["shown_cbr"].to_numpy(float)
-    cbr = np.nextafter(cbr, cbr - samples["shown_text"].str.startswith("<").to_numpy())  # <5 is in the class below 5
-    return np.where(samples["shown_as"] == "other_kind", "#ffffff", palette.cbr_classes(threshold).colour(cbr))
 
 
 def _geojson(name: str, layer: gpd.GeoDataFrame, show: bool) -> folium.GeoJson:
@@ -263,18 +271,17 @@ def _plot_profile(ax: Axes, steps: pd.DataFrame, sections: pd.DataFrame, foot: f
 
 
 def _plot_samples(ax: Axes, result: MapResult, road: Route, strip: str, foot: float) -> None:
-    samples = result.samples.assign(**shown_samples(result))
+    samples = _drawn_samples(result)
     in_other_strip = samples["strip"].isin(result.strips) & (samples["strip"] != strip)
     samples = samples[(samples["route"] == road.name) & samples["distance"].notna() & ~in_other_strip]
     samples = samples.assign(height=samples["shown_cbr"].clip(foot))
-    for kind, shape in long_section.MARKERS.items():
-        marker, size = _SHAPES[shape]
+    for kind, (marker, size) in _MARKERS.items():
         if len(rows := samples[samples["shown_as"] == kind]):
-            colours, label = _sample_colours(rows, result.settings.threshold), palette.SAMPLE_LABELS[kind]
             style = {"marker": marker, "edgecolors": palette.INK, "linewidths": size / 30, "zorder": 3}
-            ax.scatter(rows["distance"], rows["height"], size, colours, label=label, **style)  # type: ignore[arg-type]
+            label = rows["kind"].iloc[0]
+            ax.scatter(rows["distance"], rows["height"], size, rows["colour"], label=label, **style)  # type: ignore[arg-type]
     # A bound, or "too soft", is more than its position says.
-    drawn = samples[samples["shown_as"].isin(long_section.MARKERS) & (samples["shown_text"] != "")]
+    drawn = samples[samples["shown_text"] != ""]
     for row in drawn[pd.to_numeric(drawn["shown_text"], errors="coerce").isna()].itertuples():
         ax.annotate(row.shown_text, (row.distance, row.height), (4, 2), textcoords="offset points", fontsize="x-small")
 

@@ -131,6 +131,8 @@ def _samples(result: MapResult) -> str:
         "not_mapped": marker(shapes["not_mapped"], 1.6, palette.UNSAMPLED, palette.UNSAMPLED, 1),
     }.items():
         rules.append(Rule(palette.SAMPLE_LABELS[kind], f"\"shown_as\" = '{kind}' AND {_CLOSE}", [stroke]))
+    cross = marker("cross2", 2.8, palette.INK, palette.INK, 4, outline_width=0.5)
+    rules.append(Rule("Rejected", f'"rejected" AND "shown_text" <> \'\' AND {_CLOSE}', [cross]))
 
     value = (
         "CASE WHEN \"shown_as\" = 'measured' THEN ': ' || \"shown_text\" "

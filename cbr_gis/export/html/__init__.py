@@ -36,6 +36,7 @@ def write(result: MapResult, path: Path) -> None:
     """Write the page."""
     numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
     samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
+    samples.loc[samples["rejected"] & (samples["shown_text"] != ""), "shown_as"] = "rejected"
     data: dict[str, Any] = drawing_data(result, samples, numbering) | {
         "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
         "baseMaps": [each._asdict() for each in maps],

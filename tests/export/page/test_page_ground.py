@@ -88,6 +88,22 @@ def test_a_click_on_a_pit_gives_its_log_and_what_governs_the_road_there(show, lo
     expect(page.locator("#holes .hole").first).to_contain_text("CBR <2")
 
 
+def test_a_rejected_result_stays_in_sight_with_its_reason(show, designed_map):
+    [rejected] = designed_map.samples.query("rejected").itertuples()
+    page = show(designed_map)
+    page.get_by_label("Strip").select_option(label="right")
+    expect(page.locator(".legend")).to_contain_text("Rejected")
+    assert page.evaluate("plan.picture.samples.map(({ route, i }) => route.samples.shownAs[i])").count("rejected") == 1
+    chart = page.locator("#section").bounding_box()
+    x, y = page.evaluate("([at, cbr]) => [section.x(at), section.y(cbr)]", [rejected.distance, rejected.cbr])
+    page.mouse.move(chart["x"] + x, chart["y"] + y)
+    expect(page.locator("#readout")).to_contain_text("A stone lay under the plunger")
+
+    ax = designed_map.plot(Figure().subplots(), strip="right")
+    drawn = dict(zip(*reversed(ax.get_legend_handles_labels()), strict=True))
+    assert drawn["Rejected"].get_offsets().tolist() == [[rejected.distance, rejected.cbr]]
+
+
 def test_a_tap_names_the_holes_that_govern(show, logged_map):
     page = show(logged_map, PHONE)
     page.locator("#section").evaluate("part => part.scrollIntoView({block: 'center'})")

@@ -3,7 +3,6 @@
 const NUMBER_TYPES = {
   u1: Uint8Array,
   u2: Uint16Array,
-  u4: Uint32Array,
   i1: Int8Array,
   i2: Int16Array,
   i4: Int32Array,

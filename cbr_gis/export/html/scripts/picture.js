@@ -149,7 +149,7 @@ class Picture {
     const { inRows } = this;
     const marks = this.points("samples").map(({ route, i }) => {
       const { x, y, distance, shownAs, strip } = route.samples,
-        row = ["measured", "other_kind"].includes(shownAs[i]) ? OFFSETS.tested : OFFSETS.untested;
+        row = ["predicted", "not_mapped"].includes(shownAs[i]) ? OFFSETS.untested : OFFSETS.tested;
       const at = inRows ? this.beside(route, distance[i], row * sideOf(strip[i])) : this.frame.pixel([x[i], y[i]]);
       return { route, i, x: at[0], y: at[1] };
     });

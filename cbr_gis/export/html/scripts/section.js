@@ -52,7 +52,7 @@ class LongSection {
     if (width <= MARGIN.left + MARGIN.right) return; // in a hidden frame
     const pen = penFor(this.canvas, width, height, sharpness),
       { shownAs, strip: ownStrip } = route.samples;
-    const plotted = (i) => shownAs[i] in data.longSection.markers && [-1, strip.number].includes(ownStrip[i]);
+    const plotted = (i) => shownAs[i] !== "not_mapped" && [-1, strip.number].includes(ownStrip[i]);
     const foot = height - CHAINAGE_ROW;
     Object.assign(this, {
       pen,
@@ -194,7 +194,7 @@ class LongSection {
       3,
     );
     for (const mark of this.marks) {
-      const radius = Math.min(room / 3 + (shownAs[mark.i] === "measured" ? 2.2 : 1.5), 4.5),
+      const radius = Math.min(room / 3 + (["measured", "rejected"].includes(shownAs[mark.i]) ? 2.2 : 1.5), 4.5),
         sign = bound[mark.i];
       drawSample(this.pen, mark, radius);
       if (!sign) continue;

@@ -1,7 +1,7 @@
 // Marks and labels that the map and the long section share.
 
 const FONT = `11px ${getComputedStyle(document.body).fontFamily}`;
-const SAMPLE_ORDER = ["not_mapped", "predicted", "other_kind", "measured"]; // the last is drawn on top
+const SAMPLE_ORDER = ["not_mapped", "predicted", "other_kind", "rejected", "measured"]; // the last is drawn on top
 
 /** Clear a canvas and size it in the page's pixels. */
 function penFor(canvas, width, height, sharpness = devicePixelRatio) {
@@ -83,6 +83,10 @@ function drawSample(pen, { route: { samples }, i, x, y }, radius) {
   if (kind === "not_mapped") {
     strokeLine(pen, [x - small, y], [x + small, y], colours.unsampled, 1);
     strokeLine(pen, [x, y - small], [x, y + small], colours.unsampled, 1);
+    return;
+  }
+  if (kind === "rejected") {
+    for (const rise of [-radius, radius]) strokeLine(pen, [x - radius, y - rise], [x + radius, y + rise], colours.ink, 1.5);
     return;
   }
   if (kind === "measured") circle(pen, x, y, radius);

@@ -27,7 +27,6 @@ const depthText = (from, to) =>
 const offsetText = (offset) =>
   Math.abs(offset) >= 0.5 ? `${quantityText(Math.abs(offset), "length")} ${offset < 0 ? "left" : "right"}` : "";
 const routeText = (route) => (routes.length > 1 ? route.name : "");
-const stripText = (strip) => [routeText(strip.route), strip.name].filter(Boolean).join(", ");
 
 function placeText(route, from, to = from) {
   const chainage = chainageText(route, from) + (to > from ? ` to ${chainageText(route, to, "back")}` : "");
