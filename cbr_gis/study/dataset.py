@@ -1,4 +1,4 @@
-"""The rows that a study works on, and the parts of them that a method may see when it learns and predicts."""
+"""The samples of a study. A method sees only its training rows, and only index tests when it predicts."""
 
 from dataclasses import dataclass
 from functools import cached_property

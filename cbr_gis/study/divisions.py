@@ -1,4 +1,4 @@
-"""Ways to divide the CBR tests into training and test rows, and which are too alike to stand on both sides."""
+"""Folds of training and test rows, and the groups (reports, stretches or holes) that a fold keeps whole."""
 
 from dataclasses import dataclass
 

@@ -16,7 +16,6 @@ from sklearn.ensemble import IsolationForest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.impute import SimpleImputer
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import BayesianRidge
 from sklearn.model_selection import KFold, ParameterGrid
 from sklearn.neighbors import KNeighborsRegressor
@@ -63,11 +62,8 @@ def paper_methods(tests: pd.DataFrame, plan: StudyPlan) -> tuple[list[Method], d
 
 
 def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting, plan: StudyPlan) -> Method:
-    return Method(
-        TUNED,
-        "NGBoost as the bee colony tuned it",
-        partial(_fit_screened, partial(_ngboost, settings), inputs, plan.forest_trees),
-    )
+    fit = partial(_fit_screened, partial(_ngboost, settings), inputs, plan.forest_trees)
+    return Method(TUNED, "NGBoost as the bee colony tuned it", fit)
 
 
 def screen(tests: pd.DataFrame, inputs: Sequence[str], trees: int, seed: int) -> pd.DataFrame:
@@ -85,28 +81,23 @@ def scaler() -> Pipeline:
 
 
 def _verma_methods(inputs: tuple[str, ...]) -> list[Method]:
-    learners = {
-        "Kernel ridge regression, grid search": _grid_krr,
-        "Nearest neighbours, grid search": _grid_knn,
-        "Gaussian process, grid search": _grid_gpr,
-    }
-    pairs = zip(VERMA, learners.items(), strict=True)
-    return [Method(name, about, partial(_fit, learner, inputs)) for name, (about, learner) in pairs]
+    return [
+        Method("verma-krr", "Kernel ridge regression, grid search", partial(_fit, _grid_krr, inputs)),
+        Method("verma-knn", "Nearest neighbours, grid search", partial(_fit, _grid_knn, inputs)),
+        Method("verma-gpr", "Gaussian process, grid search", partial(_fit, _grid_gpr, inputs)),
+    ]
 
 
 def _diaz_methods(plan: StudyPlan, inputs: tuple[str, ...]) -> list[Method]:
-    learners: dict[str, Learner] = {
-        "NGBoost with the values of their Tables 2 and 3": partial(
-            _ngboost, boosting.Boosting().thinned(plan.boosted_trees)
-        ),
-        "Quantile regression forest": partial(_qrf, plan.forest_trees),
-        "Bayesian ridge regression": _bayesian_ridge,
-        "Gaussian process": _gpr,
-    }
-    pairs = zip(DIAZ, learners.items(), strict=True)
+    def method(name: str, about: str, learner: Learner) -> Method:
+        return Method(name, about, partial(_fit_screened, learner, inputs, plan.forest_trees))
+
+    theirs = boosting.Boosting().thinned(plan.boosted_trees)
     return [
-        Method(name, about, partial(_fit_screened, learner, inputs, plan.forest_trees))
-        for name, (about, learner) in pairs
+        method("diaz-ngboost", "NGBoost with the values of their Tables 2 and 3", partial(_ngboost, theirs)),
+        method("diaz-qrf", "Quantile regression forest", partial(_qrf, plan.forest_trees)),
+        method("diaz-bayesian-ridge", "Bayesian ridge regression", _bayesian_ridge),
+        method("diaz-gpr", "Gaussian process", _gpr),
     ]
 
 
@@ -152,8 +143,7 @@ def _kernel_ridge(x: np.ndarray, y: np.ndarray, new: np.ndarray, alpha: float, g
 
 def _grid_krr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
     best = _grid_search(_kernel_ridge, {"alpha": (0.001, 0.01, 0.1, 1), "gamma": (0.1, 0.5, 2, 8)}, x, y, seed)
-    model = KernelRidge(kernel="rbf", **best).fit(x, y)
-    return lambda new: Forecast(model.predict(new)), best
+    return lambda new: Forecast(_kernel_ridge(x, y, new, **best)), best
 
 
 def _neighbours(x: np.ndarray, y: np.ndarray, new: np.ndarray, n_neighbors: int) -> np.ndarray:

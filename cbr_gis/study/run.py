@@ -3,7 +3,9 @@
 import os
 import shlex
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,7 @@ from cbr_gis.locate.intake import check_samples, input_files
 from cbr_gis.messages import log, progress
 from cbr_gis.samples.kinds import KIND_LABELS
 from cbr_gis.samples.schema import LOCATION_FIELDS
-from cbr_gis.settings import DEFAULTS, OPTIONS, Settings, flag
+from cbr_gis.settings import DEFAULTS, OPTIONS, READING, Settings, flag
 from cbr_gis.soil.job import choose_kind
 from cbr_gis.soil.model import SoilModel, save_model
 from cbr_gis.soil.training import fit_samples
@@ -99,27 +101,24 @@ def run_study(
     warnings = ["Simulated data: these are not real soils."] * intake.read.simulated
     with sharing(plan.parallel):
         found = conduct(data, KIND_LABELS[kind], settings, plan, train)
-        files = [*(input_files(Settings(), samples) or [Path("SAMPLES.csv")]), out / FILES["model"]]
-        sentences = verdict(found, _command(list(map(str, files)), settings))
+        files = input_files(Settings(), samples) or [Path("SAMPLES.csv")]
+        command = partial(_command, files, out / FILES["model"], settings)
+        notes = [intake.tally, *intake.notes, *data.notes]
         # The report is passed around, so it names no folder.
-        html = page(
-            found,
-            verdict(found, _command([file.name for file in files], settings)),
-            warnings,
-            [intake.tally, *intake.notes, *data.notes],
-        )
+        html = page(found, verdict(found, command(os.path.basename)), warnings, notes)
     with publishing(out, inputs) as staging:
         (staging / FILES["html"]).write_text(html, encoding="utf-8")
         write_csv(found.predictions, staging / FILES["predictions"])
         write_csv(found.metrics, staging / FILES["metrics"])
         save_model(found.model, staging / FILES["model"])
-    return Study(found, [*warnings, *sentences], {name: out / file for name, file in FILES.items()})
+    return Study(found, [*warnings, *verdict(found, command(str))], {name: out / file for name, file in FILES.items()})
 
 
-def _command(files: list[str], settings: Settings) -> str:
-    """The command that gives the study's own ranges. The last of `files` is the model."""
-    words = ["cbr-gis", "predict", *files[:-1], "--model", files[-1], "--same-ground"]
-    for name in ("column", "sheet", "decimal", "threshold"):
-        if (value := getattr(settings, name)) != DEFAULTS[name]:
-            words += [word for each in (value if OPTIONS[name].many else [value]) for word in (flag(name), str(each))]
+def _command(samples: list[Path], model: Path, settings: Settings, named: Callable[[Any], str]) -> str:
+    """The command that reads samples as the study did, and gives its ranges. `named` says how a path is written."""
+    words = ["cbr-gis", "predict", *map(named, samples), "--model", named(model), "--same-ground"]
+    for name, option in OPTIONS.items():
+        if (option.group == READING or name == "threshold") and (value := getattr(settings, name)) != DEFAULTS[name]:
+            for each in value if option.many else [value]:
+                words += [flag(name), named(each) if option.kind == "file" else str(each)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

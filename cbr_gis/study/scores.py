@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.stats.flagging import POSSIBLE
 from cbr_gis.study import indices
 from cbr_gis.study.method import log_cbr
 
 KEYS = ["method", "split", "subset"]
 INTERVALS = {"90": ("cbr_p05", "cbr_p95"), "1sd": ("low_1sd", "high_1sd"), "2sd": ("low_2sd", "high_2sd")}
-POSSIBLY_WEAK = 0.2  # the chance of a low CBR at which the map first flags the ground
 RESAMPLES = 2000
 SMALL_GAIN = 0.03
 
@@ -73,9 +73,9 @@ def _score_subset(rows: pd.DataFrame) -> dict[str, float]:
         **cover_and_width(rows),
         "weak": weak.sum(),
         "weak_missed": (weak & ~called_weak).sum(),
-        "weak_unflagged": (weak & (rows["prob_low"] < POSSIBLY_WEAK)).sum() if has_intervals else np.nan,
+        "weak_unflagged": (weak & (rows["prob_low"] < POSSIBLE)).sum() if has_intervals else np.nan,
         "false_alarms": (~weak & called_weak).sum(),
-        "sound_flagged": (~weak & (rows["prob_low"] >= POSSIBLY_WEAK)).sum() if has_intervals else np.nan,
+        "sound_flagged": (~weak & (rows["prob_low"] >= POSSIBLE)).sum() if has_intervals else np.nan,
         "weak_overrated": (weak & (predicted > actual)).sum(),
         "weak_ratio": (rows["predicted"] / rows["actual"])[weak].median(),
     }

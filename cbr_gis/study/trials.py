@@ -1,4 +1,4 @@
-"""Fit a method on a fold's training rows, and record what it says of both sides."""
+"""Fit a method on a fold's training rows, and record its predictions for the training and the test rows."""
 
 from dataclasses import dataclass
 

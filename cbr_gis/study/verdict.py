@@ -6,11 +6,12 @@ from scipy.special import bdtr
 
 from cbr_gis.messages import count
 from cbr_gis.settings import METHODS
+from cbr_gis.stats.flagging import POSSIBLE
 from cbr_gis.study import papers, soils
 from cbr_gis.study.conduct import Findings
 from cbr_gis.study.method import BASELINE, log_cbr
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.scores import POSSIBLY_WEAK, SMALL_GAIN, rank_models, resampled
+from cbr_gis.study.scores import SMALL_GAIN, rank_models, resampled
 
 FEW_GROUPS = 10
 PLURALS = {"report": "reports", "hole": "holes", "stretch": "stretches", "sample": "samples"}
@@ -92,7 +93,7 @@ def _weak(found: Findings) -> str:
 def flagged_unscored(found: Findings) -> int:
     """How many unscored weak results the saved model flags, with the report or hole of each held out."""
     chance = found.model.predict_out_of_fold().cdf(found.data.threshold)
-    return int((chance[found.data.unscored.index] >= POSSIBLY_WEAK).sum())
+    return int((chance[found.data.unscored.index] >= POSSIBLE).sum())
 
 
 def _accuracy(found: Findings) -> str:

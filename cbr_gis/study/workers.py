@@ -40,7 +40,7 @@ class Stage:
 
 @contextmanager
 def sharing(parallel: bool) -> Iterator[None]:
-    """Within this, jobs use one thread each. Unless `parallel`, they all run in this process."""
+    """Keep each job to one thread. Unless `parallel`, all jobs run in this process."""
     with threadpool_limits(1), nullcontext() if parallel else parallel_config(backend="sequential"):
         yield
 

@@ -8,6 +8,7 @@ import shutil
 import sys
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,8 +18,8 @@ from pypdf import PdfReader
 
 from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
 from cbr_gis.cli.main import main
-from cbr_gis.settings import METHODS
-from cbr_gis.study import conduct, divisions, papers, verdict
+from cbr_gis.settings import METHODS, Settings
+from cbr_gis.study import conduct, divisions, papers, run, verdict
 from cbr_gis.study.method import our_methods
 from cbr_gis.study.report import charts_diaz, tables
 from cbr_gis.study.scores import score
@@ -76,6 +77,12 @@ def test_the_printed_command_gives_the_ranges_that_were_scored(whole, tmp_path):
     assert new.eval("(cbr_p95 / cbr_p05) ** 0.5").median() == pytest.approx(float(factor), abs=0.051)
     assert held_out.eval("(cbr_p95 / cbr_p05) ** 0.5").median() == pytest.approx(float(factor), rel=0.15)
     assert "cbr-gis predict soils.csv --model best.cbrmodel --same-ground</code>" in whole.html
+
+
+def test_the_printed_command_reads_samples_as_the_study_did():
+    settings = Settings(soil_terms="office/terms.csv", cbr_kind="unsoaked", quick=True)
+    command = run._command([Path("lab/soils.csv")], Path("out/best.cbrmodel"), settings, os.path.basename)
+    assert command.endswith("soils.csv --model best.cbrmodel --same-ground --soil-terms terms.csv --cbr-kind unsoaked")
 
 
 def test_algorithms_that_chance_could_part_tie(whole):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
@@ -12,7 +13,7 @@ from cbr_gis.soil import explain
 from cbr_gis.study import papers, soils
 from cbr_gis.study.conduct import Findings
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.report.drawing import FAINT, colour_of, dots, line_of, named_rows, panel, plain_log
+from cbr_gis.study.report.drawing import FAINT, bars, colour_of, dots, line_of, named_rows, panel, plain_log
 from cbr_gis.study.verdict import importance
 
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", ["#2b7bba", "#c9ccd1", "#d9731a"])
@@ -80,12 +81,8 @@ def learning_curve(found: Findings) -> Iterator[Axes]:
 def shap_ranking(found: Findings) -> Iterator[Axes]:
     sizes = importance(found)
     labels = [_LABELS[name] for name in sizes.index]
-    axes = named_rows("Tests ranked by SHAP value", "Usual change in the prediction (%)", labels)
-    axes.bar_label(
-        axes.barh(range(len(sizes)), 100 * np.expm1(sizes), 0.65, color=palette.ACCENT), fmt="%.0f", padding=3
-    )
-    axes.margins(x=0.12)
-    yield axes
+    percent = pd.Series(100 * np.expm1(sizes.to_numpy()), labels)
+    yield bars("Tests ranked by SHAP value", "Usual change in the prediction (%)", percent)
 
     values, random = explain.findings(found.data.tests.loc[found.effects.index]), np.random.default_rng(0)
     axes = named_rows("Each sample: orange is a high value, blue low", "Factor on the predicted CBR", labels)

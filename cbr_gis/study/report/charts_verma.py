@@ -12,7 +12,7 @@ from cbr_gis.study import soils
 from cbr_gis.study.conduct import Findings
 from cbr_gis.study.indices import BAND, rec_area, relative_error
 from cbr_gis.study.plan import FEW_TESTS
-from cbr_gis.study.report.drawing import FAINT, colour_of, dots, line_of, named_rows, panel
+from cbr_gis.study.report.drawing import FAINT, bars, colour_of, dots, line_of, panel
 from cbr_gis.study.verdict import verma_methods
 
 DIVISIONS = {"kfold": "K-fold", "fcm": "FCM"}
@@ -22,12 +22,7 @@ _ERROR = "Error (% of measured)"
 
 def classes_and_correlation(found: Findings) -> Iterator[Axes]:
     tests = found.data.tests
-    counts = tests["uscs"].replace("", "Not classified").value_counts()
-    classes = named_rows("USCS class", "CBR tests", list(counts.index))
-    classes.bar_label(classes.barh(range(len(counts)), counts, 0.7, color=palette.ACCENT), padding=3)
-    classes.margins(x=0.12)
-    classes.locator_params(axis="x", integer=True)
-    yield classes
+    yield bars("USCS class", "CBR tests", tests["uscs"].replace("", "Not classified").value_counts())
 
     r = soils.pearson(tests, [name for name in soils.INDEX_TESTS if tests[name].nunique() > 1])
     r = r.dropna(how="all").dropna(axis=1, how="all")
@@ -49,12 +44,7 @@ def classes_and_correlation(found: Findings) -> Iterator[Axes]:
 
 def influence(ranks: pd.DataFrame) -> Iterator[Axes]:
     scores = ranks.groupby("method")["score"].sum().sort_values(ascending=False)
-    axes = named_rows("Influence of the algorithm", "Score on both divisions", list(scores.index))
-    axes.bar_label(
-        axes.barh(range(len(scores)), scores, 0.7, color=list(map(colour_of, scores.index))), fmt="%.0f", padding=3
-    )
-    axes.margins(x=0.15)
-    yield axes
+    yield bars("Influence of the algorithm", "Score on both divisions", scores, list(map(colour_of, scores.index)))
 
 
 def held_out(found: Findings) -> Iterator[Axes]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -88,6 +89,15 @@ def named_rows(title: str, x: str, names: list[str], row: float = 0.24) -> Axes:
     axes = panel(title, x, height=max(1.0 + row * len(names), 1.8), left=0.2 + 0.08 * max(map(len, names)))
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
+    return axes
+
+
+def bars(title: str, x: str, values: pd.Series, colour: str | list[str] = palette.ACCENT) -> Axes:
+    """A panel with a bar for each value, named by its index and labelled with its size."""
+    axes = named_rows(title, x, list(values.index))
+    axes.bar_label(axes.barh(range(len(values)), values, 0.7, color=colour), fmt="%.0f", padding=3)
+    axes.margins(x=0.15)
+    axes.locator_params(axis="x", integer=True)
     return axes
 
 
