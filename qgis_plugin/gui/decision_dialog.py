@@ -8,15 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from qgis.core import QgsSettings
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ..decisions import DecisionError, Entry, Kind, Values
 from ..engine import Result
 from ..results import wording
 from ..results.corridor import Corridor
 from . import typed
-from .widgets import fault_label, lines_label, plain_label
+from .widgets import FormDialog, lines_label
 
 if TYPE_CHECKING:
     from .deciding import Deciding
@@ -64,42 +63,30 @@ def author_field() -> QLineEdit:
     return QLineEdit(QgsSettings().value(_BY, "", type=str))
 
 
-class DecisionDialog(QDialog):
-    """It stays open until the decision has been taken without a DecisionError, so nothing typed is lost."""
+class DecisionDialog(FormDialog):
+    """Asks for a proposal's figures and reason, and shows its effect on the cost as they are typed."""
 
     def __init__(self, corridor: Corridor, proposal: Proposal, deciding: Deciding, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(proposal.name())
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(28 * self.fontMetrics().height())
+        super().__init__(proposal.name(), proposal.context, parent)
         self._proposal, self._deciding = proposal, deciding
         self.fields: dict[str, QLineEdit] = {}
         self.lists: dict[str, QComboBox] = {}
         self.reason, self.by = QLineEdit(placeholderText="Printed on the sheets"), author_field()
-        self.effect, self.fault = lines_label(3), fault_label()
-        choices = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-
-        form = QFormLayout(self)
-        form.addRow(plain_label(proposal.context))
+        self.effect = lines_label(3)
         for key, text in proposal.asked.items():
             if key in proposal.choices:
                 self._add_list(corridor, key, proposal.choices[key], text, "Any")
             else:
                 self.fields[key] = QLineEdit(text, placeholderText="By the design" * (key == "thickness"))
                 self.fields[key].textChanged.connect(self._try)
-                form.addRow(typed.label(corridor, key), self.fields[key])
+                self.form.addRow(typed.label(corridor, key), self.fields[key])
         if "strip" in proposal.fixed and len(corridor.strips) > 1:
             strips = ("", *corridor.strips_of(str(proposal.fixed["route"])))
             self._add_list(corridor, "strip", strips, str(proposal.fixed["strip"]), "Every strip")
-        form.addRow("Reason", self.reason)
-        form.addRow("By", self.by)
+        self.form.addRow("Reason", self.reason)
+        self.form.addRow("By", self.by)
         if proposal.kind in _TRIED:
-            form.addRow(self.effect)
-        form.addRow(self.fault)
-        form.addRow(buttons)
+            self.form.addRow(self.effect)
         first = self.fields.get("cbr") or self.fields.get("depth") or self.reason
         first.setFocus()
         first.selectAll()
@@ -112,11 +99,9 @@ class DecisionDialog(QDialog):
             entries = signed([entry], self.reason.text(), self.by.text())
             self._deciding.apply(entries, self._proposal.name(entry.values))
         except DecisionError as error:
-            self.fault.setText(str(error))
-            self.fault.show()
-            self.adjustSize()
-            return
-        super().accept()
+            self.refuse(str(error))
+        else:
+            super().accept()
 
     def _add_list(self, corridor: Corridor, key: str, entries: Sequence[str], chosen: str, blank: str) -> None:
         box = self.lists[key] = QComboBox()
@@ -124,7 +109,7 @@ class DecisionDialog(QDialog):
             box.addItem(each or blank, each)
         box.setCurrentIndex(max(box.findData(chosen), 0))
         box.currentIndexChanged.connect(self._try)
-        self.layout().addRow(typed.label(corridor, key), box)
+        self.form.addRow(typed.label(corridor, key), box)
 
     def _entry(self) -> Entry:
         corridor = self._deciding.corridor()

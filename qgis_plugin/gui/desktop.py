@@ -13,7 +13,7 @@ from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu
 
-from ..algorithms.provider import CorridorProvider
+from ..algorithms import CorridorProvider
 from ..description import NAME, icon
 from ..engine import engine_python
 from ..engine.process import EngineError
@@ -100,6 +100,7 @@ class Desktop(QObject):
                 window = self._iface.mainWindow()
                 self.section.setUserVisible(True)
                 window.resizeDocks([self.section], [round(0.4 * window.height())], Qt.Orientation.Vertical)
+                window.layout().activate()  # The map must have its last size before the road is fitted to it.
         # The bar has one line, and moves the map as it comes and goes. So it says only what is short and new.
         warning = wording.banner(corridor, stale)
         if warning != self._warned or self._failure_shown:

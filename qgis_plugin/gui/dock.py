@@ -9,10 +9,10 @@ from typing import Any
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QWidget
 
 from ..decisions import DecisionError
-from ..description import FILES, NAME, PALETTE, SETTINGS
+from ..description import FILES, NAME, SETTINGS
 from ..engine import engine_python
 from ..engine.process import EngineError
 from ..results import Results, earlier
@@ -23,7 +23,7 @@ from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
 from .runs import Mapped, Runs
-from .widgets import button, lines_label, menu_text, paragraphs, row
+from .widgets import button, lines_label, menu_text, paragraphs, row, say, stack
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
 
@@ -54,7 +54,6 @@ class CorridorDock(QgsDockWidget):
         self.tabs.setMinimumWidth(21 * self.fontMetrics().height())
         self.background = Background()
         self.runs = Runs(project, results, self.form, self.background)
-        self.fault = self.results_tab.fault
         self.setup_button = button("Set up the engine…", self.setup_wanted.emit, "Needed once, before the first run")
         self.check_button = button("Check", self.check, "See how the inputs are read, without mapping")
         self.run_button = button("Map CBR", self.run, "Map the job, or show the effect of a change to it")
@@ -65,18 +64,10 @@ class CorridorDock(QgsDockWidget):
         # One strip of one height, so that the form above stays put while it is typed in.
         progress = row(self.status, self.background, self.runs.comparing)
         progress.setFixedHeight(max(self.status.height(), self.background.sizeHint().height()))
-        body = QWidget()
-        layout = QVBoxLayout(body)
-        layout.setContentsMargins(4, 0, 4, 4)
-        layout.addWidget(self.setup_button)
-        layout.addWidget(self.tabs, 1)
-        layout.addWidget(self.hold)
-        layout.addWidget(progress)
-        layout.addWidget(row(self.check_button, self.run_button, self.issue_button))
-        self.setWidget(body)
+        buttons = row(self.check_button, self.run_button, self.issue_button)
+        self.setWidget(stack(self.setup_button, self.tabs, self.hold, progress, buttons, stretch=1))
 
-        self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
-        self._timer.timeout.connect(self._check_if_due)
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._check_if_due)
         self.form.reading_changed.connect(self._outdate_check)
         self.visibilityChanged.connect(self._check_if_due)
         self.visibilityChanged.connect(self._label_starts)
@@ -109,7 +100,7 @@ class CorridorDock(QgsDockWidget):
             self.hold.setText(menu_text(f"Revise issue {issue.parent.name}: hold what nothing new touches"))
             self.hold.setChecked(Path(self.form.settings.values().get("previous", "")) == issue)
         if self.runs.mapping:
-            self.fault.hide()
+            self.results_tab.fault.hide()
         else:
             self.results_tab.show_stale(outdated, self.runs.stale)
         self._timer.start()
@@ -168,11 +159,6 @@ class CorridorDock(QgsDockWidget):
         out = self.form.out()
         self.form.settings.set_value("previous", str(earlier.last_issue(out) or "") if held and out else "")
 
-    def _show_status(self, text: str, failed: bool = False) -> None:
-        self.status.setText(text)
-        self.status.setToolTip(paragraphs([text] if text else []))
-        self.status.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if failed else "")
-
     def _show_failure(self, error: EngineError) -> None:
         self.failed.emit(str(error))
         if "columns" in error.details:
@@ -180,12 +166,12 @@ class CorridorDock(QgsDockWidget):
             if self.tabs.currentWidget() is self.results_tab:
                 self.tabs.setCurrentWidget(self.preview)
         else:
-            self.fault.setText(str(error))  # The message bar shows only its first line.
-            self.fault.show()
+            self.results_tab.fault.setText(str(error))  # The message bar shows only its first line.
+            self.results_tab.fault.show()
 
     def _outdate_check(self) -> None:
         self._unchecked = True
-        self._show_status("")
+        say(self.status, "")
         self._starts = []
         self._label_starts()
         if not self.runs.mapping:
@@ -207,10 +193,10 @@ class CorridorDock(QgsDockWidget):
 
     def _end_check(self, check: dict[str, Any] | None, error: EngineError | None) -> None:
         if error:
-            self._show_status(str(error), failed=True)
+            say(self.status, str(error), fault=True)
             self.preview.show_check(error.details, [str(error)])
         elif check and not self._unchecked:
-            self._show_status(" ".join(check["summary"]))
+            say(self.status, " ".join(check["summary"]))
             self.preview.show_check(check, [*check["summary"], *check["notes"]])
             notation = Notation(**check["notation"])
             self._starts_crs = QgsCoordinateReferenceSystem(check["crs"] or "")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from .chart import Chart, Plots
 from .chart_view import ChartView
 from .pick import Pick
-from .widgets import icon_button, lines_label, list_of, refill, row
+from .widgets import icon_button, lines_label, list_of, refill, row, stack
 
 _HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary."
 
@@ -29,19 +29,13 @@ class LongSection(QgsDockWidget):
         self.routes, self.strips = list_of("Route"), list_of("The strip that is plotted")
         self.plots = list_of("What is plotted")
         self.plots.addItems([each.value for each in Plots])
-        self.chainage = QLineEdit()
-        self.chainage.setPlaceholderText("Go to chainage")
+        self.chainage = QLineEdit(placeholderText="Go to chainage")
         self.chainage.setFixedWidth(self.fontMetrics().horizontalAdvance("Go to chainage") + 16)
         self.readout = lines_label(2)
         self.view = ChartView()
         whole = icon_button("mActionZoomFullExtent.svg", "Show the whole route", lambda: self.view.look_at(0, 1e12))
-        body = QWidget()
-        layout = QVBoxLayout(body)
-        layout.setContentsMargins(4, 0, 4, 0)
-        layout.setSpacing(2)
-        layout.addWidget(row(self.routes, self.strips, self.plots, self.chainage, whole, self.readout, stretch=5))
-        layout.addWidget(self.view, 1)
-        self.setWidget(body)
+        tools = row(self.routes, self.strips, self.plots, self.chainage, whole, self.readout, stretch=5)
+        self.setWidget(stack(tools, self.view, stretch=1))
 
         results.changed.connect(self._refresh)
         results.compared.connect(self._refresh)

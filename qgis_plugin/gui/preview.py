@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -11,14 +12,14 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QHeaderView,
     QSplitter,
-    QTableWidget,
-    QTableWidgetItem,
     QTabWidget,
-    QTextBrowser,
+    QTreeWidget,
+    QTreeWidgetItem,
 )
 
+from ..results.wording import joined
 from .table import Table
-from .widgets import ignore_wheel, paragraphs
+from .widgets import TextBox, ignore_wheel, paragraphs
 
 _MOST_WRAPPED = 1000  # rows, as each takes a moment to fit
 
@@ -40,15 +41,11 @@ class Preview(QSplitter):
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self.notes = QTextBrowser()
-        self.columns = QTableWidget(0, 3)
-        self.columns.setHorizontalHeaderLabels(["Header", "Read as", "Unit"])
-        self.columns.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.notes = TextBox()
+        self.columns = QTreeWidget(rootIsDecorated=False, indentation=0)
+        self.columns.setHeaderLabels(["Header and unit", "Read as"])
         self.columns.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.columns.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.columns.verticalHeader().hide()
-        for column, mode in enumerate([QHeaderView.ResizeMode.Stretch] * 2 + [QHeaderView.ResizeMode.ResizeToContents]):
-            self.columns.horizontalHeader().setSectionResizeMode(column, mode)
+        self.columns.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.set_aside = Table()
         self.set_aside.setWordWrap(True)
         self.tabs = QTabWidget()
@@ -77,15 +74,17 @@ class Preview(QSplitter):
         self.set_aside.horizontalHeader().setSectionResizeMode(1, modes.Stretch)
         self.tabs.setTabText(1, f"Set aside ({len(set_aside):,})" if "set_aside" in check else "Set aside")
 
-        columns = check.get("columns", [])
-        several = len({column["source"] for column in columns}) > 1
-        self.columns.setRowCount(len(columns))
-        for position, column in enumerate(columns):
-            header = QTableWidgetItem(column["header"] + (f" ({column['source']})" if several else ""))
-            header.setToolTip(paragraphs([column["header"], column["source"]]))
-            self.columns.setItem(position, 0, header)
-            self.columns.setCellWidget(position, 1, self._choice(column, check["fields"]))
-            self.columns.setItem(position, 2, QTableWidgetItem(column["unit"] or ""))
+        self.columns.clear()
+        for source, columns in groupby(check.get("columns", []), key=lambda column: column["source"]):
+            heading = QTreeWidgetItem(self.columns, [source])
+            heading.setFirstColumnSpanned(True)
+            heading.setBackground(0, self.palette().window())
+            for column in columns:
+                text = joined([column["header"], column["unit"]], " → ")
+                item = QTreeWidgetItem(heading, [text])
+                item.setToolTip(0, paragraphs([text, source]))
+                self.columns.setItemWidget(item, 1, self._choice(column, check["fields"]))
+        self.columns.expandAll()
 
     def _choice(self, column: Mapping[str, Any], fields: Mapping[str, str]) -> QComboBox:
         header, field = column["header"], column["field"]

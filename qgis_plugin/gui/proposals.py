@@ -67,7 +67,7 @@ def designs(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
 
 def acceptances(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
     """Of an unmapped weak result, or of the cautions on a length."""
-    moves = "It leaves the warnings and the sheets, and goes into the calculation record with your reason."
+    moves = "What you accept leaves the warnings and the sheets, and goes into the calculation record with your reason."
     if pick.table == "weak_unmapped" and pick.row and not pick.row.get("accepted"):
         name = pick.row["sample_id"]
         yield Proposal(Kind.ACCEPT, f"Accept the warning on {name}", moves, {"sample": name})

@@ -9,7 +9,7 @@ from html import escape
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QPoint, Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from ..description import FILES
 from ..results import Results, wording
@@ -20,7 +20,7 @@ from ..results.schedules import Schedule, read_schedules, schedule_of_changes
 from .pick import Pick
 from .table import Table
 from .why import Why
-from .widgets import button, fault_label, list_of, paragraphs, plain_label, row
+from .widgets import TextBox, button, fault_label, list_of, paragraphs, plain_label, row, stack
 
 FOLDER = ""
 _BUTTONS = {"pdf": "Sheets", "docx": "Report", "xlsx": "Workbook", "html": "Page", FOLDER: "Folder"}
@@ -43,14 +43,13 @@ class ResultsTab(QWidget):
         self._project, self._results = project, results
         self._schedules: dict[str, Schedule] = {}
         self._filled: object = None
-        self.summary, self.why = QTextBrowser(), Why(results)
+        self.summary, self.why = TextBox(), Why(results)
         self.texts = QTabWidget()
         self.texts.setDocumentMode(True)
         self.texts.addTab(self.summary, "Summary")
         self.texts.addTab(self.why, "Why")
         self.styles = list_of("Colour the map by")
         self.texts.setCornerWidget(row(plain_label("Colour"), self.styles))
-        self.summary.document().setDefaultStyleSheet("p { margin: 4px 0 }")
         self.schedules, self.table = list_of("Schedule"), Table()
         self.schedules.setSizeAdjustPolicy(self.schedules.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.schedules.setMaxVisibleItems(20)
@@ -58,17 +57,12 @@ class ResultsTab(QWidget):
         self.undo_button = button("Undo")
         for each in (self.edit_button, self.undo_button):
             each.setMaximumWidth(self.fontMetrics().horizontalAdvance("Undo") + 20)
-        lower = QWidget()
-        listed = QVBoxLayout(lower)
-        listed.setContentsMargins(0, 0, 0, 0)
-        listed.addWidget(row(self.schedules, self.edit_button, self.undo_button, stretch=0))
-        listed.addWidget(self.table)
         self.totals = plain_label()
         self.totals.setAlignment(Qt.AlignmentFlag.AlignRight)
-        listed.addWidget(self.totals)
+        tools = row(self.schedules, self.edit_button, self.undo_button, stretch=0)
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.addWidget(self.texts)
-        splitter.addWidget(lower)
+        splitter.addWidget(stack(tools, self.table, self.totals, margin=0))
         splitter.setSizes([500, 500])
         self.renew_button = button("Write", tip="Write the sheets, the report and every other output")
         self._notice, self.fault = plain_label(), fault_label()
@@ -77,7 +71,6 @@ class ResultsTab(QWidget):
         self.buttons = {
             kind: button(label, partial(self.open_wanted.emit, kind), FILES.get(kind, ""))
             for kind, label in _BUTTONS.items()
-            if kind in (*FILES, FOLDER)
         }
         for each in self.buttons.values():
             each.setMinimumWidth(self.fontMetrics().horizontalAdvance(each.text()) + 12)

@@ -20,7 +20,7 @@ from ..engine import KeptEngine, Result
 from ..engine.process import EngineError
 from ..inputs import Job
 from ..results import Results, earlier
-from ..results.changes import Changes, compare
+from ..results.earlier import Changes, compare
 from .background import Background, Work
 from .job_form import JobForm
 
@@ -189,7 +189,8 @@ class Runs(QObject):
         job = self._form.state()
 
         def work(feedback: QgsProcessingFeedback) -> Mapped:
-            done = earlier.keeping_earlier(out, partial(self._engine.run, arguments(feedback), feedback), kinds)
+            run = partial(earlier.unless_cancelled, out, partial(self._engine.run, arguments(feedback), feedback))
+            done = earlier.keeping_earlier(out, run, kinds)
             return Mapped(done["outputs"], done["stale"], job)
 
         self._background.stop()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from qgis.gui import QgsDockWidget
-from qgis.PyQt.QtCore import QModelIndex, QPoint, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QModelIndex, QPoint, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QBrush, QColor
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
@@ -17,7 +17,6 @@ from qgis.PyQt.QtWidgets import (
     QStyledItemDelegate,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -33,7 +32,7 @@ from .decision_dialog import WORKING, author_field, signed
 from .pick import Pick
 from .section_edits import SectionEdits
 from .table import in_two_lines
-from .widgets import button, lines_label, row
+from .widgets import button, lines_label, row, say, stack
 
 _HINT = "Type over a chainage, CBR or treatment. Clear a cell to give it back to the design."
 _TYPED = "#fff1b8"
@@ -88,15 +87,9 @@ class SectionsTable(QgsDockWidget):
         self.by.setMaximumWidth(7 * self.fontMetrics().height())
         self.apply_button, self.discard_button = button("Apply", self.apply), button("Discard", self.discard)
         self.undo_button = button("Undo", deciding.undo)
-        body = QWidget()
-        layout = QVBoxLayout(body)
-        layout.setContentsMargins(4, 0, 4, 4)
-        layout.setSpacing(3)
-        layout.addWidget(self.table, 1)
-        layout.addWidget(self.effect)
         buttons = self.apply_button, self.discard_button, self.undo_button
-        layout.addWidget(row(QLabel("Reason"), self.reason, QLabel("By"), self.by, *buttons, stretch=1))
-        self.setWidget(body)
+        signature = row(QLabel("Reason"), self.reason, QLabel("By"), self.by, *buttons, stretch=1)
+        self.setWidget(stack(self.table, self.effect, signature, stretch=0))
 
         results.changed.connect(self._refresh)
         self.visibilityChanged.connect(self._refresh)
@@ -104,7 +97,9 @@ class SectionsTable(QgsDockWidget):
         self.table.itemChanged.connect(self._take_typed)
         self.table.currentCellChanged.connect(self._choose)
         self.table.customContextMenuRequested.connect(self._ask_menu)
-        self.table.horizontalHeader().sectionResized.connect(self._fit_rows)
+        # Once all the columns have their new widths.
+        self._fit_rows = QTimer(self, singleShot=True, interval=0, timeout=self.table.resizeRowsToContents)
+        self.table.horizontalHeader().sectionResized.connect(lambda: self._fit_rows.start())
 
     def apply(self) -> None:
         """Write what was typed as decisions, with one reason and one Undo."""
@@ -115,7 +110,7 @@ class SectionsTable(QgsDockWidget):
             name = f"{len(entries)} change{'s' * (len(entries) > 1)} to the sections"
             self._deciding.apply(signed(entries, self.reason.text(), self.by.text()), name)
         except DecisionError as error:
-            self._say(str(error), fault=True)
+            say(self.effect, str(error), fault=True)
             self.reason.setFocus()
             return
         self._deciding.drop_trial(self._show_trial)
@@ -160,19 +155,13 @@ class SectionsTable(QgsDockWidget):
         )
         table.blockSignals(False)
         self._fill(edits, range(len(edits.sections)))
-        table.horizontalHeader().blockSignals(True)
         for column, key in enumerate(self.keys):
             table.setItemDelegateForColumn(column, self._lists.get(key))
             mode = QHeaderView.ResizeMode.Stretch if key in _PROSE else QHeaderView.ResizeMode.Interactive
             table.horizontalHeader().setSectionResizeMode(column, mode)
             if key not in _PROSE:
                 table.resizeColumnToContents(column)
-        table.horizontalHeader().blockSignals(False)
-        table.resizeRowsToContents()
-
-    def _fit_rows(self, column: int) -> None:
-        if column == len(self.keys) - 1:
-            self.table.resizeRowsToContents()
+        self._fit_rows.start()
 
     def _fill(self, edits: SectionEdits, rows: Sequence[int], tried: Sequence[Record] = ()) -> None:
         self.table.blockSignals(True)
@@ -206,7 +195,7 @@ class SectionsTable(QgsDockWidget):
             for number in rows:
                 edits.type(number, key, text)
         except DecisionError as error:
-            self._say(str(error), fault=True)
+            say(self.effect, str(error), fault=True)
         else:
             self._try()
         self._fill(edits, range(max(min(rows) - 1, 0), min(max(rows) + 2, len(edits.sections))))
@@ -216,15 +205,19 @@ class SectionsTable(QgsDockWidget):
         self._enable()
         self._deciding.drop_trial(self._show_trial)
         if edits and edits.changes:
-            self._say(WORKING)
+            say(self.effect, WORKING)
             self._deciding.try_out(edits.entries(), self._show_trial)
         else:
-            self._say(f"{wording.totals(edits.corridor)}\n{_HINT}".strip() if edits else "")
+            say(self.effect, f"{wording.totals(edits.corridor)}\n{_HINT}".strip() if edits else "")
             self._show_tried([])
 
     def _show_trial(self, trial: Result | None, effect: str) -> None:
         count = len(self._edits.entries()) if self._edits else 0
-        self._say(f"With {count} change{'s' * (count > 1)}, not yet applied: {effect}" if trial else effect, not trial)
+        say(
+            self.effect,
+            f"With {count} change{'s' * (count > 1)}, not yet applied: {effect}" if trial else effect,
+            not trial,
+        )
         self._show_tried(trial["design_sections"] if trial else [])
 
     def _show_tried(self, sections: Sequence[Record]) -> None:
@@ -256,10 +249,6 @@ class SectionsTable(QgsDockWidget):
         self.table.setEnabled(self._edits is not None)
         self.apply_button.setEnabled(bool(self._edits and self._edits.changes))
         self.discard_button.setEnabled(self._edits is None or bool(self._edits.changes))
-
-    def _say(self, text: str, fault: bool = False) -> None:
-        self.effect.setText(text)
-        self.effect.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if fault else "")
 
     def _pick(self, edits: SectionEdits, number: int) -> Pick:
         section = edits.sections[number]

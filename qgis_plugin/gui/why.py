@@ -8,21 +8,20 @@ from html import escape
 
 from qgis.PyQt.QtCore import QPoint, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QContextMenuEvent
-from qgis.PyQt.QtWidgets import QTextBrowser
 
 from ..description import MUST_ACT, PALETTE
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
 from .pick import Pick
-from .widgets import paragraphs
+from .widgets import TextBox, paragraphs
 
 _HINT = "Click the road, the long section or a row below, to list the holes that govern there."
 _MOST_ROWS = 100
 _SHORT = 90  # letters of a description. The hole's log has the rest.
 
 
-class Why(QTextBrowser):
+class Why(TextBox):
     """A hole's name is a link: a click goes there, and a right click offers to reject it."""
 
     picked = pyqtSignal(object)
@@ -33,7 +32,6 @@ class Why(QTextBrowser):
         self._results = results
         self._linked: list[str] = []
         self.setOpenLinks(False)
-        self.document().setDefaultStyleSheet("p { margin: 4px 0 }")
         self.anchorClicked.connect(self._follow_link)
         results.changed.connect(lambda: self.explain(Pick()))
         self.explain(Pick())
@@ -44,11 +42,8 @@ class Why(QTextBrowser):
         if corridor is None or pick == Pick():
             self.setHtml(paragraphs([_HINT]))
             return
-        title = (
-            wording.span_text(corridor, pick.length)
-            if pick.length
-            else pick.place and wording.where(corridor, pick.place)
-        )
+        title = pick.place and wording.where(corridor, pick.place)
+        title = wording.span_text(corridor, pick.length) if pick.length else title
         figures, remarks = paragraphs([" · ".join(pick.figures)] if pick.figures else []), paragraphs(pick.remarks)
         log = "".join(self._log(corridor, hole_id) for hole_id in pick.hole_ids[:1])
         if pick.table == "decisions" or pick.place is None:
@@ -56,13 +51,10 @@ class Why(QTextBrowser):
         else:
             governing = self._governing(corridor, corridor.governing(pick.place.route, *pick.span, pick.strip))
             design = "" if pick.length else paragraphs(_design_at(corridor, pick.place, pick.strip))
-            cautions = _cautions(corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip))
-            # On the map, a hole under the pointer may be there by chance.
-            parts = (
-                [cautions, governing, design, log]
-                if pick.on_map
-                else [remarks, log, cautions, governing, figures, design]
-            )
+            urgent, cautions = _cautions(corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip))
+            parts = [remarks, log, urgent, governing, figures, design, cautions]
+            if pick.on_map:  # There a hole under the pointer may be there by chance.
+                parts = [urgent, governing, design, cautions, log]
         parts.insert(0, f"<b>{escape(title)}</b>" if title else "")
         self.setHtml("".join(parts))
 
@@ -132,16 +124,13 @@ def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]
     ]
 
 
-def _cautions(cautions: Sequence[Record]) -> str:
-    """The gravest first, and in red."""
-    return "".join(
-        f'<p style="color: {PALETTE["THRESHOLD"]}"><b>{escape(text)}</b></p>'
-        if rank == MUST_ACT
-        else paragraphs([text])
-        for rank, text in sorted(
-            {(each["rank"], wording.capital(each["text"])) for each in cautions if not each["accepted"]}
-        )
-    )
+def _cautions(cautions: Sequence[Record]) -> tuple[str, str]:
+    """Those that must be acted on, in red; and the rest, which are on the whole section and so come last."""
+    ranked = sorted({(each["rank"], wording.capital(each["text"])) for each in cautions if not each["accepted"]})
+    urgent = paragraphs(text for rank, text in ranked if rank == MUST_ACT)
+    others = [paragraphs([text]) for rank, text in ranked if rank != MUST_ACT]
+    red = f'<div style="color: {PALETTE["THRESHOLD"]}; font-weight: bold">{urgent}</div>'
+    return red if urgent else "", _listed("Cautions on the section", others) if others else ""
 
 
 def _row(corridor: Corridor, first: str, record: Record, result: str | None) -> str:

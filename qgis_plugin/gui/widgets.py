@@ -9,7 +9,19 @@ from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QEvent, QObject, Qt
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QTextBrowser,
+    QToolButton,
+    QWidget,
+)
 
 from ..description import PALETTE
 
@@ -35,9 +47,24 @@ def lines_label(lines: int) -> QLabel:
 def fault_label() -> QLabel:
     """A label for what went wrong, hidden until something has."""
     label = plain_label()
-    label.setStyleSheet(f"color: {PALETTE['THRESHOLD']}")
+    say(label, "", fault=True)
     label.hide()
     return label
+
+
+def say(label: QLabel, text: str, fault: bool = False) -> None:
+    """Set a label's text, in red if it is a fault. A label may cut it short, so its tooltip has it all."""
+    label.setText(text)
+    label.setToolTip(paragraphs([text] if text else []))
+    label.setStyleSheet(f"color: {PALETTE['THRESHOLD']}" if fault else "")
+
+
+class TextBox(QTextBrowser):
+    """A box for `paragraphs`, which it sets close together."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.document().setDefaultStyleSheet("p { margin: 4px 0 }")
 
 
 def paragraphs(sentences: Iterable[str]) -> str:
@@ -97,11 +124,41 @@ def with_decimal_point(text: str) -> str:
 def row(*widgets: QWidget, stretch: int | None = None) -> QWidget:
     """Widgets side by side. The one at index `stretch` takes the spare width."""
     holder = QWidget()
-    layout = QHBoxLayout(holder)
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, holder)
     layout.setContentsMargins(0, 0, 0, 0)
     for index, widget in enumerate(widgets):
         layout.addWidget(widget, int(index == stretch))
     return holder
+
+
+def stack(*widgets: QWidget, stretch: int | None = None, margin: int = 4) -> QWidget:
+    """Widgets one above another, as the body of a panel."""
+    holder = row(*widgets, stretch=stretch)
+    holder.layout().setDirection(QBoxLayout.Direction.TopToBottom)
+    holder.layout().setContentsMargins(margin, 0, margin, margin)
+    holder.layout().setSpacing(4)
+    return holder
+
+
+class FormDialog(QDialog):
+    """A sentence, a `form`, and OK and Cancel. It stays open on a fault, so that nothing typed is lost."""
+
+    def __init__(self, title: str, about: str, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle=title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(28 * self.fontMetrics().height())
+        self.form, self.fault = QFormLayout(), fault_label()
+        choices = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(choices.Ok | choices.Cancel, accepted=self.accept, rejected=self.reject)
+        whole = QFormLayout(self)
+        for part in (plain_label(about), self.form, self.fault, buttons):
+            whole.addRow(part)
+
+    def refuse(self, fault: str) -> None:
+        """Say why OK did nothing."""
+        self.fault.setText(fault)
+        self.fault.show()
+        self.adjustSize()
 
 
 class _WheelGuard(QObject):

@@ -13,8 +13,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from . import group
-from .changes import Changes
 from .corridor import Corridor
+from .earlier import Changes
 from .geopackage import UnreadableResult
 
 

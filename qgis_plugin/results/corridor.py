@@ -20,9 +20,8 @@ from qgis.core import (
 )
 
 from .geopackage import GeoPackage, Record
-from .notation import Notation
+from .notation import Notation, read_units, round_step
 from .profile import COLUMNS, Profile
-from .units import read_units, round_step
 
 _MERCATOR = "EPSG:3395"
 _MOST_NEAR = 50

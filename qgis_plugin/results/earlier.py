@@ -1,4 +1,4 @@
-"""Earlier results in an output folder: the issues, and the last full set of outputs that a run replaced."""
+"""Earlier results in an output folder: the issues, the outputs that a run replaced, and what has changed since."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsProcessingFeedback
+
 from ..description import FILES
-from .geopackage import GeoPackage, UnreadableResult
+from ..engine import Result, run_engine
+from ..engine.process import Cancelled
+from .geopackage import GeoPackage, Record, UnreadableResult
 
 ISSUED = "issued"
 SUPERSEDED = "superseded (automatic)"  # The engine too moves stale outputs there, each set to a folder of its own.
@@ -52,7 +57,22 @@ def baseline(out: Path) -> Path | None:
     return last_issue(out) or (kept if kept.is_file() else None)
 
 
-def keeping_earlier(out: Path, run: Callable[[], dict[str, Any]], writes: Collection[str] = FILES) -> dict[str, Any]:
+def unless_cancelled(out: Path, run: Callable[[], Result]) -> Result:
+    """Run `map` into a folder. A Cancel that comes after the files were replaced is too late, and is ignored."""
+
+    def files() -> set[tuple[str, int]]:  # A file that is replaced has a new inode, and one that QGIS shows does not.
+        return {(kind, (out / name).stat().st_ino) for kind, name in FILES.items() if (out / name).is_file()}
+
+    before = files()
+    try:
+        return run()
+    except Cancelled:
+        if written := {kind: str(out / FILES[kind]) for kind, _ in files() - before}:
+            return {"summary": [], "outputs": written, "stale": []}
+        raise
+
+
+def keeping_earlier(out: Path, run: Callable[[], Result], writes: Collection[str] = FILES) -> Result:
     """Run `map` into a folder. If it succeeds, the outputs that it replaced are kept in place of those kept before.
 
     A GeoPackage that stood alone does not take the place of an earlier one, so changes add up from one set to the next.
@@ -80,3 +100,19 @@ def _kinds_in(out: Path) -> list[str]:
             return [kind for kind, name in FILES.items() if file.wrote(kind) and (out / name).is_file()]
     except UnreadableResult:
         return []
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The lengths whose design CBR differs from that in the result `old`, and sentences on the rest."""
+
+    old: Path
+    summary: list[str]
+    lengths: list[Record]
+
+
+def compare(old: Path, new: Path, feedback: QgsProcessingFeedback, run: Callable[..., Any] = run_engine) -> Changes:
+    """Run the engine's comparison."""
+    with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as scratch:
+        result = run(["compare", f"--out={Path(scratch, 'changes.csv')}", str(old), str(new)], feedback)
+    return Changes(old, result["summary"], result["changes"])

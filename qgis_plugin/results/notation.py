@@ -1,10 +1,12 @@
-"""Chainage in the project's own notation, from the engine's description of it.
+"""Chainage and quantities in the job's own notation and units, from the engine's description of them.
 
-The engine has its own reader, which the plugin cannot import. Both are tested from tests/chainage_cases.csv.
+The plugin cannot import the engine's reader of chainage. Both are tested from tests/chainage_cases.csv.
 """
 
 from __future__ import annotations
 
+import json
+import math
 import re
 from dataclasses import dataclass
 
@@ -48,8 +50,35 @@ class Notation:
             return sign * (int(match["stations"]) * station + number) * unit if number <= station else None
         own = self.station if self.name == "estaca" else self.metres_per_unit
         units = {"km": 1000.0, "m": 1.0, "ft": self.metres_per_unit if in_feet else _FOOT}
-        return (
-            sign
-            * number
-            * units.get(match["unit"] or ("km" if "k" in match["prefix"] or match["prefix"] == "pr" else ""), own)
-        )
+        in_km = "k" in match["prefix"] or match["prefix"] == "pr"
+        return sign * number * units.get(match["unit"] or "km" * in_km, own)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """`size` is one of it in the unit that the result holds, and `pattern` formats a number."""
+
+    symbol: str
+    size: float = 1.0
+    pattern: str = ",.0f"
+
+    def number(self, value: float) -> str:
+        """A quantity as text, without the symbol."""
+        return format(value / self.size, self.pattern)
+
+    def text(self, value: float) -> str:
+        """A quantity as text, with the symbol."""
+        return f"{self.number(value)} {self.symbol}".rstrip()
+
+
+def read_units(described: str | None) -> dict[str, Unit]:
+    """A unit for each quantity, by its name. Format 1 describes none, and was shown in metres."""
+    if described is None:
+        return {"length": Unit("m"), "depth": Unit("m", 1, ".2f"), "thickness": Unit("mm"), "volume": Unit("m³")}
+    return {quantity: Unit(**unit) for quantity, unit in json.loads(described).items()}
+
+
+def round_step(least: float) -> float:
+    """The least of … 0.5, 1, 2, 5, 10 … that is no less than this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import earlier
-from .changes import Changes
 from .corridor import Corridor
+from .earlier import Changes
 from .geopackage import Record
 
 CHANGES = "changes"

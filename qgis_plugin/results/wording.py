@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..description import PALETTE, UNITS
 from .corridor import Corridor, Place
 from .geopackage import Record
-from .units import Unit
+from .notation import Unit
 
 _FORMAT_1_BOUND = 0.95  # Format 1 holds <8 as 7.6, and has no text for it.
 _MOST_NAMED = 3
@@ -31,9 +31,8 @@ def banner(corridor: Corridor, stale: Sequence[str]) -> str:
     """What must not be missed, in one short line. `stale` are files of an earlier design that are still in place."""
     lapsed = len(corridor.file.select("decisions", ("fid",), "outcome <> ''"))
     parts = [f"Do not issue {' or '.join(stale)}: of an earlier design, and edited or open."] * bool(stale)
-    parts += ["Simulated data."] * bool(corridor.run["simulated"]) + ["Uncalibrated."] * (
-        not corridor.run["calibrated"]
-    )
+    parts += ["Simulated data."] * bool(corridor.run["simulated"])
+    parts += ["Uncalibrated."] * (not corridor.run["calibrated"])
     parts += [f"{lapsed} decision{'s need' if lapsed > 1 else ' needs'} another look."] * bool(lapsed)
     return " ".join([*parts, *["The summary lists warnings."] * bool(alerts(corridor) and not lapsed)])
 
@@ -82,9 +81,13 @@ def ground_at(corridor: Corridor, place: Place, strip: str) -> list[str]:
 
 
 def describe(corridor: Corridor, place: Place) -> list[str]:
-    """The place, the ground of each strip there, and the weak holes that govern it."""
+    """The place, the ground and the design of each strip there, and the weak holes that govern it."""
     lines = [where(corridor, place)]
-    lines += [line for strip in corridor.strips_of(place.route) for line in ground_at(corridor, place, strip)]
+    for strip in corridor.strips_of(place.route):
+        here = place.route, place.distance, place.distance, strip
+        lines += ground_at(corridor, place, strip)
+        lines += [PALETTE["SOFT_SPOT_LABEL"] for _ in corridor.spanning("soft_spots", *here)[-1:]]
+        lines += [f"Design {design_text(corridor, each)}" for each in corridor.spanning("design_sections", *here)[-1:]]
     governing = corridor.governing(place.route, place.distance, place.distance)
     if weak := list(dict.fromkeys(hole_name(each) for each in governing if each["weak"])):
         more = f" and {len(weak) - _MOST_NAMED:,} more" * (len(weak) > _MOST_NAMED)

@@ -129,6 +129,26 @@ def test_a_soft_spot_is_removed_a_caution_accepted_and_a_length_treated(dock, wi
     assert query(result, "SELECT applied, outcome FROM decisions") == [(1, "")] * 3
 
 
+def test_a_borrow_area_is_rejected_from_its_row_and_the_fill_comes_from_the_other(dock, window, result, tmp_path):
+    areas = "Borrow area,Chainage,Lead (km),Quantity (m3),Soaked CBR\nNear,1+400,0.5,90000,30\nFar,2+900,9,90000,30\n"
+    (tmp_path / "borrow.csv").write_text(areas)
+    dock.form.samples.add([Source(str(tmp_path / "borrow.csv"))])
+    dock.form.settings.set_value("treatment", ["5=300"])
+    dock.run()
+    settle(dock)
+    in_use = "SELECT name FROM borrow_areas WHERE used > 0"
+    assert query(result, in_use) == [("Near",)]
+
+    tab = dock.results_tab
+    tab.show_schedule("borrow_areas")
+    row = tab.table.visualRect(tab.table.model().index(cells(tab.table, 0).index("Near"), 0))
+    choose(right_click(tab.table.viewport(), row.center()), "Reject borrow area Near")
+    confirm(window, "The owner will not sell")
+    settle(dock)
+    assert query(result, in_use) == [("Far",)]
+    assert query(result, "SELECT kind, applied, outcome FROM decisions") == [("reject", 1, "")]
+
+
 def test_a_signed_sheet_is_left_where_it_is_and_named(dock, desktop, window, result):
     sheets = result.parent / "strip_plan.pdf"
     signed = sheets.read_bytes() + b"\nstartxref\n0\n%%EOF\n"

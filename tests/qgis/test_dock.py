@@ -1,6 +1,8 @@
 """A job from the panel: check, run, run again, and every way that a run can fail."""
 
+import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from cbr_corridor.gui.preview import corrected
@@ -9,6 +11,7 @@ from cbr_corridor.results.group import result_layers, result_path
 from driving import EAST, NORTH, cells, finish, is_open, numbers, query, settle, wait_until
 from qgis.core import QgsApplication, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsLayerTreeMapCanvasBridge
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QApplication, QComboBox, QDockWidget, QLabel, QToolBar
 
 
@@ -99,6 +102,24 @@ def test_a_failed_run_leaves_the_earlier_result_as_it_was(dock, window, project,
     assert dock.run_button.isEnabled() == (fault != "gone") == dock.setup_button.isHidden()
 
 
+def test_a_cancel_after_the_files_were_replaced_shows_the_new_result(dock, window, project, result, stand_in, tmp_path):
+    later = Path(shutil.copy(result, tmp_path / "later.gpkg"))
+    query(later, "UPDATE run SET title = 'Later'")
+    stand_in(f"mv {shlex.quote(str(later))} {shlex.quote(str(result))} && exec sleep 600")
+    dock.run()
+    wait_until(lambda: not later.exists())
+    dock.background.cancel_button.click()
+    wait_until(lambda: not dock.runs.mapping)
+    assert [group.name() for group in project.layerTreeRoot().children()] == ["CBR: Later"]
+    assert not any("unchanged" in each.text() for each in window.bar.items())
+
+
+def read_as(dock, header):
+    """The list of fields beside a header, in the Check tab."""
+    [item] = dock.preview.columns.findItems(header, Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive)
+    return dock.preview.columns.itemWidget(item, 1)
+
+
 def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop, window, project):
     window.canvas.setLayers(list(project.mapLayers().values()))
     dock.form.settings.set_value("reverse", True)
@@ -110,23 +131,23 @@ def test_the_check_shows_columns_rows_set_aside_and_the_zero_end(dock, desktop, 
     dock.tabs.setCurrentWidget(dock.results_tab)
     assert not desktop.link.callouts["starts"]
     assert cells(dock.preview.set_aside, 0) == ["<b>Far</b>"]
-    assert dock.preview.columns.cellWidget(cells(dock.preview.columns, 0).index("cbr"), 1).currentData() == "cbr"
+    assert read_as(dock, "cbr").currentData() == "cbr"
 
 
 def test_a_column_that_was_not_understood_can_be_matched(desktop, job, tmp_path):
-    dock, columns = desktop.dock, desktop.dock.preview.columns
+    dock = desktop.dock
     (tmp_path / "pits.csv").write_text((job / "pits.csv").read_text().replace(",cbr\n", ",Zed\n"))
     dock.form.samples.add([Source(str(tmp_path / "pits.csv"))])
     dock.check_button.click()
     finish(dock.background)
-    choice = columns.cellWidget(cells(columns, 0).index("Zed"), 1)
+    choice = read_as(dock, "Zed")
     assert choice.currentText() == "(not used)"
 
     choice.setCurrentIndex(choice.findData("cbr"))
     assert dock.form.settings.values() == {"column": ["cbr=Zed"]}
     dock.check_button.click()
     finish(dock.background)
-    assert columns.cellWidget(cells(columns, 0).index("Zed"), 1).currentData() == "cbr"
+    assert read_as(dock, "Zed").currentData() == "cbr"
 
 
 @pytest.mark.parametrize(

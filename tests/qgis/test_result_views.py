@@ -46,11 +46,13 @@ def test_a_click_gives_chainage_offset_range_and_evidence(shown, window, project
     window.canvas.mapTool().canvasClicked.emit(point, Qt.MouseButton.LeftButton)
 
     [(median, low, high)] = query(result, "SELECT cbr_p50, cbr_p05, cbr_p95 FROM profile WHERE distance_from = 1450")
-    where, cbr, chance, evidence, weak = shown.link.callouts["place"][0].text.splitlines()
+    where, cbr, chance, evidence, design, weak = shown.link.callouts["place"][0].text.splitlines()
     assert where == "1+455, 40 m right"
     assert cbr == f"CBR as tested: median {median:.1f}%, 90% range {low:.1f} to {high:.1f}%"
     assert chance.startswith("Chance below 5%")
     assert evidence == "CBR tested nearby"
+    here = query(result, "SELECT design_cbr FROM design_sections WHERE 1455 BETWEEN distance_from AND distance_to")
+    assert design == f"Design CBR {here[0][0]:g}"
     assert weak.startswith("Weak in") and "TP19" in weak
 
 

@@ -13,7 +13,7 @@ from qgis.PyQt.QtGui import QColor, QPainter
 from ...description import PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.units import round_step
+from ...results.notation import round_step
 from .bands import Bands
 from .cbr import CbrPlot
 from .drawing import ALIGN, GRID, Axis, paint_key, pen

@@ -13,7 +13,7 @@ from qgis.PyQt.QtGui import QBrush, QColor, QPainter, QPolygonF
 from ...description import PALETTE
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.units import round_step
+from ...results.notation import round_step
 from ...results.wording import result_text
 from .drawing import ALIGN, Axis, Entry, Marker, paint_marker, paint_rule, pen
 

@@ -23,6 +23,7 @@ from hands import (
     type_in_sections,
 )
 from qgis.core import QgsPointXY
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
@@ -154,24 +155,41 @@ def second_phase(results):
     yield from screenshot("11 second phase")
 
 
-def widening(workbook, alignment):
+def widening(workbook, alignment, rates):
     desktop = the_desktop()
+    form, tab = desktop.dock.form, desktop.dock.results_tab
     project.setDirty(False)
     iface.newProject(False)
+    (FOLDER / "terms.csv").write_text("Term,Meaning\nmoya,very soft organic silt\n")
     settings = {"start_chainage": "100+000", "limits": ["150+000:190+000"], "by": "layer", "treatment": TREATMENT}
+    settings |= {"traffic": "50msa", "pavement": "irc37", "rates": rates, "proof_tested": True}
+    settings["soil_terms"] = str(FOLDER / "terms.csv")
+    settings["template"] = str(FOLDER / "A9" / "issued" / "P01" / "subgrade_report.docx")
     yield from enter_job([workbook], alignment, "widening", **settings)
+    for box in form.findChildren(QgsCollapsibleGroupBoxBasic):
+        box.setCollapsed(False)
+    yield pause(0.5)
+    form.widget().grab().save(str(FOLDER / "12 every setting.png"))
     desktop.dock.tabs.setCurrentWidget(desktop.dock.preview)
     yield from screenshot("12 widening checked")
     yield from map_job()
     desktop.section.plots.setCurrentText("CBR")
-    desktop.dock.results_tab.show_schedule("borrow_areas")
+    tab.show_schedule("borrow_areas")
     yield from screenshot("13 two strips")
-    assert len(desktop.results.corridor.strips) == 2 and rows("borrow_areas")
+    assert len(desktop.results.corridor.strips) == 2 and rows("pavement")
+    assert "proof_tested = true" in desktop.results.corridor.run["settings"]
+    yield from issue("13 issue", revision="A")
+    desktop.dock.hold.click()
     right_click(desktop.section.view, in_band(20_000))
     yield from decide("14 one strip", "Adopt", "As the adjoining package", cbr="3")
-    desktop.dock.results_tab.renew_button.click()
+    right_click(desktop.section.view, in_band(14_000))
+    yield from decide("14 treatment", "Choose the treatment", "No borrow nearby", kind="stabilise")
+    right_click(tab.table.viewport(), QPoint(40, 8))
+    yield from decide("14 borrow area", "Reject borrow area", "The owner will not sell")
+    assert in_force() == ["adopt", "reject", "treat"] and rows("revisions")
+    tab.renew_button.click()
     yield from settled()
-    assert (FOLDER / "widening" / "strip_plan.pdf").exists()
+    assert (FOLDER / "widening" / "subgrade_report.docx").exists()
 
 
 def by_chainage(roads, rates):
@@ -195,5 +213,5 @@ def steps(ags, a9, second, workbook, nh53, togo, rates):
     yield from five_changes()
     yield from decisions()
     yield from second_phase(second)
-    yield from widening(workbook, nh53)
+    yield from widening(workbook, nh53, rates)
     yield from by_chainage(togo, rates)

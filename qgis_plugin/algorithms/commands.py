@@ -1,7 +1,9 @@
-"""One of the engine's commands as a Processing algorithm."""
+"""The engine's commands as Processing algorithms."""
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -12,6 +14,8 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingOutputFile,
     QgsProcessingOutputString,
+    QgsProcessingOutputVectorLayer,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
@@ -21,12 +25,28 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..description import COMMANDS, SETTINGS, icon
-from ..engine import NOT_SET_UP, engine_python
+from ..engine import NOT_SET_UP, Result, engine_python, run_engine
 from ..engine.process import Cancelled, EngineError
 from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Job
+from ..results import earlier
 from .parameters import LayerOrFile, read_setting, read_sources, setting_parameter
 
 _FILE_OUTPUTS = {"csv": ("Table", "CSV files (*.csv)"), "model": ("Soil model", "Soil models (*.cbrmodel)")}
+_LAYERS = (
+    "profile",
+    "low_stretches",
+    "design_sections",
+    "soft_spots",
+    "next_tests",
+    "ground_units",
+    "bill",
+    "pavement",
+)
+_RESULTS = {"OLD": "Earlier result", "NEW": "Later result"}
+_COMPARE = {
+    "label": "Compare two results",
+    "help": "List each length whose design CBR changed, with the change in volume and the samples that are new.",
+}
 _INPUT_HELP = (
     "Samples are a layer, or a CSV, workbook or AGS file. An alignment is a line layer, or a LandXML, IFC, DXF or "
     "KML file. Choose a file with the … button beside the list of layers. Hover over a parameter for its help."
@@ -35,6 +55,23 @@ _INPUT_HELP = (
 
 class EngineAlgorithm(QgsProcessingAlgorithm):
     """What every algorithm shares. A subclass adds its parameters, among them OUTPUT, and `_run`."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__()
+        self._command = command
+        self._described = COMMANDS.get(command, _COMPARE)
+
+    def createInstance(self) -> EngineAlgorithm:
+        return type(self)(self._command)
+
+    def name(self) -> str:
+        return self._command
+
+    def displayName(self) -> str:
+        return self._described["label"]
+
+    def shortDescription(self) -> str:
+        return self._described["help"]
 
     def icon(self) -> QIcon:
         return icon("corridor")
@@ -59,7 +96,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def _run(
         self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> dict[str, Any]:
+    ) -> Result:
         raise NotImplementedError
 
     def _add(self, parameter: QgsProcessingParameterDefinition, help_text: str, advanced: bool = False) -> None:
@@ -71,23 +108,6 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
 class SamplesAlgorithm(EngineAlgorithm):
     """A command that reads samples. Its parameters come from the engine's description, so a new one needs no code."""
-
-    def __init__(self, command: str) -> None:
-        super().__init__()
-        self._command = command
-        self._described = COMMANDS[command]
-
-    def createInstance(self) -> SamplesAlgorithm:
-        return type(self)(self._command)
-
-    def name(self) -> str:
-        return self._command
-
-    def displayName(self) -> str:
-        return self._described["label"]
-
-    def shortDescription(self) -> str:
-        return self._described["help"]
 
     def shortHelpString(self) -> str:
         return f"{self._described['help']}\n{_INPUT_HELP}"
@@ -135,5 +155,55 @@ class SamplesAlgorithm(EngineAlgorithm):
 
     def _run(
         self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> dict[str, Any]:
+    ) -> Result:
         return self._job.run(feedback, out, self.parameterAsFile(parameters, "CONFIG", context))
+
+
+class MapAlgorithm(SamplesAlgorithm):
+    """`map` also gives layers for models to use, and its result for the desktop to show."""
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm(configuration)
+        show = QgsProcessingParameterBoolean("SHOW", "Show the result in the project", True)
+        self._add(show, "Load the styled layers and the long section, in place of an earlier result.")
+        for kind in SETTINGS["only"]["choices"]:
+            if self.outputDefinition(kind.upper()) is None:
+                self.addOutput(QgsProcessingOutputFile(kind.upper(), f"The .{kind} file"))
+        for layer in _LAYERS:
+            self.addOutput(QgsProcessingOutputVectorLayer(layer.upper(), layer.replace("_", " ").capitalize()))
+
+    def _run(
+        self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Result:
+        provider, show = self.provider(), self.parameterAsBoolean(parameters, "SHOW", context)
+        outputs: dict[str, str] = {}
+        provider.writing.emit(out)
+        try:
+            run = partial(super()._run, out, parameters, context, feedback)
+            run = partial(earlier.unless_cancelled, Path(out), run)
+            result = earlier.keeping_earlier(Path(out), run) if show and provider.in_desktop else run()
+            outputs = result["outputs"]
+        finally:
+            provider.written.emit(outputs.get("gpkg", ""), show)
+        layers = {layer: f"{outputs['gpkg']}|layername={layer}" for layer in _LAYERS if "gpkg" in outputs}
+        return {**result, "outputs": {**outputs, **layers}}
+
+
+class CompareAlgorithm(EngineAlgorithm):
+    """`compare` takes two results, where the other commands take samples."""
+
+    def shortHelpString(self) -> str:
+        return self.shortDescription()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for name, label in _RESULTS.items():
+            result = QgsProcessingParameterFile(name, label, fileFilter="GeoPackage (*.gpkg)")
+            self._add(result, "The corridor.gpkg of a run.")
+        self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", "Changes", "CSV files (*.csv)"))
+        self.addOutput(QgsProcessingOutputString("SUMMARY", "Summary"))
+
+    def _run(
+        self, out: str, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Result:
+        results = [self.parameterAsFile(parameters, name, context) for name in _RESULTS]
+        return run_engine(["compare", f"--out={out}", *results], feedback)
