@@ -7,7 +7,7 @@ import numpy as np
 from pyproj import CRS
 
 from cbr_gis.alignment.network import route_key
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.messages import listing

@@ -5,10 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cbr_gis.alignment.network import Alignment
-from cbr_gis.alignment.placing import by_route, from_coordinates
-from cbr_gis.alignment.route import Route
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.network import Alignment, by_route, from_coordinates
+from cbr_gis.alignment.route import Route, Stationing
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError

@@ -14,8 +14,7 @@ from cbr_gis.alignment.network import Alignment, Origin, route_key
 from cbr_gis.alignment.plane import Plane, transform
 from cbr_gis.alignment.reading import LONGEST_JOB, MOST_ROUTES
 from cbr_gis.alignment.reference import could_be_in
-from cbr_gis.alignment.route import Route
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Route, Stationing
 from cbr_gis.chainage import FOOT, KM_PLUS_M, Notation
 from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError

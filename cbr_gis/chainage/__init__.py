@@ -1,8 +1,15 @@
 """Chainage as people write it."""
 
 from cbr_gis.chainage.columns import AmbiguousChainageError, read_chainages, read_ranges
-from cbr_gis.chainage.notation import FOOT, KM_PLUS_M, Notation, notation_named, round_interval
-from cbr_gis.chainage.written import beside_chainage, chainage_in
+from cbr_gis.chainage.notation import (
+    FOOT,
+    KM_PLUS_M,
+    Notation,
+    beside_chainage,
+    chainage_in,
+    notation_named,
+    round_interval,
+)
 
 __all__ = [
     "FOOT",

@@ -9,8 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from cbr_gis.chainage.notation import KM_PLUS_M, Notation, notation_named
-from cbr_gis.chainage.written import KM_WORDS, Written, read_written
+from cbr_gis.chainage.notation import KM_PLUS_M, KM_WORDS, Notation, Written, notation_named, read_written
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import settled_mark, tidy
 from cbr_gis.settings import Settings

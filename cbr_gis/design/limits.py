@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.alignment import Alignment, Route
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.chainage import Notation
 from cbr_gis.errors import InputError
 from cbr_gis.messages import listing

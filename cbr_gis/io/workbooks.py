@@ -10,9 +10,8 @@ from pathlib import Path
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from cbr_gis.errors import InputError
-from cbr_gis.io.html_tables import html_rows
 from cbr_gis.io.number_formats import Formats, archive_formats, column_number, number_format
-from cbr_gis.io.text import Cell, Grid, as_cell, check_shape, check_size, read_text_and_notes, text_grid
+from cbr_gis.io.text import Cell, Grid, as_cell, check_shape, check_size, html_rows, read_text_and_notes, text_grid
 from cbr_gis.messages import WarningNote, count
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.alignment import Alignment
-from cbr_gis.alignment.placing import by_route
+from cbr_gis.alignment.network import by_route
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.locate.placement import Given, Outcome, Placement, degrees_on_local_grid, place, place_columns
 from cbr_gis.locate.plausibility import check_plausible, require_locations, require_logs
-from cbr_gis.locate.reasons import Reasons
-from cbr_gis.locate.slips import likely_slips
+from cbr_gis.locate.reasons import Reasons, likely_slips
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples import Samples
 from cbr_gis.samples.kinds import is_weak

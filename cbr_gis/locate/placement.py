@@ -8,8 +8,7 @@ import pandas as pd
 from pyproj import CRS
 
 from cbr_gis.alignment import Alignment
-from cbr_gis.alignment.network import route_key
-from cbr_gis.alignment.placing import Places, by_route, from_chainage, from_coordinates, prefer_stated
+from cbr_gis.alignment.network import Places, by_route, from_chainage, from_coordinates, prefer_stated, route_key
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reading import LONGEST_JOB
 from cbr_gis.samples.schema import typed

@@ -5,8 +5,7 @@ from collections import Counter
 import numpy as np
 
 from cbr_gis.alignment import Alignment
-from cbr_gis.alignment.network import route_key
-from cbr_gis.alignment.placing import by_route
+from cbr_gis.alignment.network import by_route, route_key
 from cbr_gis.errors import InputError
 from cbr_gis.locate.placement import END_REACH, Outcome, degrees_on_local_grid, taken_for_only_route
 from cbr_gis.locate.reasons import Reasons

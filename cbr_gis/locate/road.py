@@ -25,8 +25,8 @@ from cbr_gis.samples import Samples, read_samples
 from cbr_gis.samples.reading import Source
 from cbr_gis.samples.schema import Status
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet
+from cbr_gis.samples.tables.layout import read_table
 from cbr_gis.samples.tables.sheets import read_sheet
-from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import Settings, flag
 
 _POST_HEADER = re.compile(r"km|post|stone|marker|hito|borne|marco|^name$", re.I)

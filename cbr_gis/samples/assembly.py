@@ -1,12 +1,11 @@
 """The tables of every source as one set of samples: in one CRS, joined, checked, and with an id for each hole."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.chainage import notation_named
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
@@ -14,13 +13,11 @@ from cbr_gis.io.numerals import cell_text
 from cbr_gis.io.text import existing_file
 from cbr_gis.io.workbooks import read_grids
 from cbr_gis.messages import WarningNote, count
-from cbr_gis.samples.borrow import borrow_areas
 from cbr_gis.samples.checks import blank_impossible, checked
 from cbr_gis.samples.descriptions import DescriptionReader, read_description
-from cbr_gis.samples.field_strength import with_field_strength
-from cbr_gis.samples.holes import all_holes, hole_ids
+from cbr_gis.samples.holes import all_holes, borrow_areas, hole_ids
 from cbr_gis.samples.joining import join_tables
-from cbr_gis.samples.logs import completed, describe, describe_strata
+from cbr_gis.samples.logs import completed, describe, describe_strata, with_field_strength
 from cbr_gis.samples.schema import (
     DESCRIBED,
     LOG_COLUMNS,
@@ -34,11 +31,8 @@ from cbr_gis.samples.schema import (
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
 
-
-def assembled(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Samples:
+def assembled(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> Samples:
     """The parts joined and checked, with an id for each hole."""
     crs = _into_one_crs(parts, settings, alignment)
     notes = [note for part in parts for note in part.notes]
@@ -95,7 +89,7 @@ def _reader(settings: Settings) -> DescriptionReader:
     return DescriptionReader(terms)
 
 
-def _units(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> Units:
+def _units(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> Units:
     """Feet go with chainage in feet, whether that of the samples, of --chainage-format or of the alignment."""
     notation = next((part.notation for part in parts if part.notation), None)
     foot = alignment.metres_per_unit if alignment and alignment.metres_per_unit != 1 else None
@@ -132,7 +126,7 @@ def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionRea
     return described
 
 
-def _into_one_crs(parts: list[Samples], settings: Settings, alignment: "Alignment | None") -> CRS | None:
+def _into_one_crs(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> CRS | None:
     """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
     try:
         given = CRS.from_user_input(settings.samples_crs) if settings.samples_crs not in (None, "local") else None

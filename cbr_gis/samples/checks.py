@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Units
-from cbr_gis.samples.classify import aashto, uscs
+from cbr_gis.samples.grading import FRACTIONS_DIFFER, aashto, uscs
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind
 from cbr_gis.samples.schema import COLUMNS, FIELDS, Status, add_note
 
@@ -27,7 +27,6 @@ POSSIBLE = {
 _SHIFTED = 3
 _HEAVIEST_GRAINS = 3.1
 _LIMITS_DIFFER = 2
-_FRACTIONS_DIFFER = 5
 
 
 def blank_impossible(table: pd.DataFrame) -> None:
@@ -100,7 +99,7 @@ def _complete_limits(table: pd.DataFrame) -> None:
 def _complete_fractions(table: pd.DataFrame) -> None:
     fractions = table[["gravel", "sand", "fines"]]
     total, known = fractions.sum(axis=1), fractions.notna().sum(axis=1)
-    doubtful = (total > 100 + _FRACTIONS_DIFFER) | ((known == 3) & (total < 100 - _FRACTIONS_DIFFER))
+    doubtful = (total > 100 + FRACTIONS_DIFFER) | ((known == 3) & (total < 100 - FRACTIONS_DIFFER))
     add_note(table, doubtful, total[doubtful].map("gravel, sand and fines add up to {:.0f}%".format))
     remainder = (100 - total).clip(lower=0).round(6).where((known == 2) & ~doubtful)
     for name in fractions:

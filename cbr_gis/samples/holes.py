@@ -1,4 +1,4 @@
-"""The one definition of a hole, and the table of a job's holes."""
+"""The one definition of a hole, and the tables of a job's holes and borrow areas."""
 
 import re
 import unicodedata
@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from cbr_gis.samples.schema import HOLE_COLUMNS, typed
+from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.schema import BORROW_COLUMNS, BORROW_SOIL, HOLE_COLUMNS, Status, typed
 
 # Rows with one name are different holes if there is a longer gap than this between them, in metres.
 _FAR_APART = 50.0
@@ -77,3 +78,18 @@ def all_holes(listed: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     # One name on both sides of the road is one log for both.
     rows["side"] = rows["side"].where(rows.groupby("hole_id")["side"].transform("nunique") == 1)
     return typed(rows.groupby("hole_id", sort=False, as_index=False).first(), HOLE_COLUMNS)
+
+
+def borrow_areas(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each area. Its CBR is the lowest of the first kind that it has, with that result's file and row."""
+    rows = table[(table["borrow_area"] != "") & (table["status"] != Status.SET_ASIDE)]
+    rows = rows.assign(
+        name=rows["borrow_area"],
+        kind=rows["cbr_kind"].map({kind.value: at for at, kind in enumerate(CbrKind)}),
+        cbr=rows["cbr"].mask(rows["cbr"].isna() & rows["too_soft"], 0.0),
+        side=rows["side"].mask(rows["side"] == ""),
+    )
+    area = rows.groupby([rows["route"], name_keys(rows["name"])], sort=False).ngroup()
+    areas = rows.sort_values(["kind", "cbr"], kind="stable").groupby(area).first()
+    areas[list(BORROW_SOIL)] = rows[list(BORROW_SOIL)].groupby(area).max()
+    return typed(areas.reset_index(drop=True), BORROW_COLUMNS)

@@ -9,7 +9,7 @@ from cbr_gis.messages import count
 from cbr_gis.samples.holes import name_key, name_keys
 from cbr_gis.samples.kinds import CBR_COLUMNS
 from cbr_gis.samples.schema import PLACE, RESULTS, Status, add_note, has_place, has_results, join_notes
-from cbr_gis.samples.tables.small import each_text
+from cbr_gis.samples.tables.cells import each_text
 
 _KEYS = (("sample_id",), ("hole", "depth"), ("hole",), ("route", "chainage", "depth"))
 _SAME_PLACE = 1.0

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.errors import InputError
 from cbr_gis.io.text import existing_file
 from cbr_gis.io.workbooks import WORKBOOKS, read_grids
@@ -18,26 +19,17 @@ from cbr_gis.samples.ags.syntax import is_ags
 from cbr_gis.samples.assembly import assembled, is_usable, source_of
 from cbr_gis.samples.joining import without_repeats
 from cbr_gis.samples.kinds import has_cbr
-from cbr_gis.samples.schema import (
-    Samples,
-    Status,
-    add_note,
-    has_results,
-    new_table,
-)
+from cbr_gis.samples.schema import Samples, Status, add_note, has_results, new_table
+from cbr_gis.samples.tables.cells import texts
 from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
 from cbr_gis.samples.tables.logs import with_logs
 from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns_headed
-from cbr_gis.samples.tables.pivoting import pivoted
-from cbr_gis.samples.tables.sheet_routes import routes_of_sheets, unmatched_roads
+from cbr_gis.samples.tables.places import routes_of_sheets, unmatched_roads
+from cbr_gis.samples.tables.reshaping import pivoted
 from cbr_gis.samples.tables.sheets import read_sheet
-from cbr_gis.samples.tables.small import texts
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
 
 MOST_STRIPS = 20
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
@@ -55,7 +47,7 @@ class _Reading(NamedTuple):
 def read_samples(
     sources: Source | Sequence[Source],
     settings: Settings | None = None,
-    alignment: "Alignment | None" = None,
+    alignment: Alignment | None = None,
     unneeded: frozenset[str] = frozenset(),
 ) -> Samples:
     """Read tables, point layers and AGS files, join them and check every row.
@@ -152,7 +144,7 @@ def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) 
 
 
 def _read_source(
-    source: Source, frame_name: str, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]
+    source: Source, frame_name: str, settings: Settings, alignment: Alignment | None, unneeded: frozenset[str]
 ) -> _Reading:
     if not isinstance(source, str | PathLike):
         name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
@@ -176,7 +168,7 @@ def _read_source(
     return reading
 
 
-def _read_shown(sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]) -> Samples:
+def _read_shown(sheet: Sheet, settings: Settings, alignment: Alignment | None, unneeded: frozenset[str]) -> Samples:
     part = read_sheet(sheet, settings, alignment, unneeded)
     if sheet.is_own_output or part.table.empty:
         return part
@@ -185,7 +177,7 @@ def _read_shown(sheet: Sheet, settings: Settings, alignment: "Alignment | None",
 
 
 def _read_hidden(
-    sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str]
+    sheet: Sheet, settings: Settings, alignment: Alignment | None, unneeded: frozenset[str]
 ) -> Samples | None:
     """A hidden sheet may be a draft, so its results are not mapped. They are kept, so that no weak one goes unseen."""
     remedy = "To use it, unhide it or name every sheet with --sheet."
@@ -205,7 +197,7 @@ def _read_hidden(
     return replace(part, table=table, notes=(warning,))
 
 
-def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: "Alignment | None") -> list[str]:
+def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: Alignment | None) -> list[str]:
     """Give tables with no column of routes the route of their sheet. Returns any warning."""
     tables = [(sheet.name, part.table) for sheet, part in zip(sheets, parts, strict=True)]
     routes = routes_of_sheets([name for name, _ in tables], alignment)

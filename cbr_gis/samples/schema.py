@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyproj import CRS
 
 from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
-
-if TYPE_CHECKING:
-    from pyproj import CRS
 
 
 class Status(StrEnum):
@@ -181,7 +179,7 @@ class Samples:
 
     table: pd.DataFrame
     notation: Notation | None = None
-    crs: "CRS | None" = None
+    crs: CRS | None = None
     notes: tuple[str, ...] = ()
     simulated: bool = False
     columns: list[dict[str, Any]] = field(default_factory=list)

@@ -16,11 +16,10 @@ from cbr_gis.soil.learners import FoldLearners
 from cbr_gis.soil.nchrp import Nchrp
 from cbr_gis.soil.noise import Noise, fit_skew
 from cbr_gis.soil.novelty import KnownSoils
-from cbr_gis.soil.peat import peat_level, with_peat
 from cbr_gis.soil.predictor import FittedModel, Rows, missing_variance, noise_covariates
 from cbr_gis.soil.priors import KernelPrior, NoisePrior, Priors, SitePrior
 from cbr_gis.soil.regression import Observations, Posterior, pseudo_observations
-from cbr_gis.soil.values import Predictor, SoilValues
+from cbr_gis.soil.values import Predictor, SoilValues, peat_level, with_peat
 
 _ROUNDS = 2
 _LEARNER_SLOPE_SD = 0.15

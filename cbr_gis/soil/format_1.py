@@ -14,8 +14,7 @@ from cbr_gis.soil.kernel import matern
 from cbr_gis.soil.learners import LEARNERS, State, learner
 from cbr_gis.soil.nchrp import LOG_SD, Nchrp, nchrp_values
 from cbr_gis.soil.novelty import KnownSoils
-from cbr_gis.soil.peat import with_peat
-from cbr_gis.soil.values import LOG_RANGE, SoilValues
+from cbr_gis.soil.values import LOG_RANGE, SoilValues, with_peat
 from cbr_gis.stats.distribution import CbrDistribution
 
 _ROWS = 5000

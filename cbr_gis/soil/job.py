@@ -10,10 +10,9 @@ from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.kinds import KIND_LABELS, CbrKind
 from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
-from cbr_gis.soil.effort import Effort, EffortGain, choose_effort
 from cbr_gis.soil.fitting import Recipe, Training, train
 from cbr_gis.soil.holes import borrow_index_tests, hole_numbers
-from cbr_gis.soil.kinds import Results, best_kind, results_of
+from cbr_gis.soil.kinds import Effort, EffortGain, Results, best_kind, choose_effort, results_of
 from cbr_gis.soil.nchrp import Nchrp
 from cbr_gis.soil.priors import Priors
 from cbr_gis.soil.storage import read_model

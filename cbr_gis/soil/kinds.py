@@ -1,6 +1,7 @@
-"""Which kind of CBR to predict, and each row's result of that kind."""
+"""Which kind of CBR to predict and at which compaction effort, and each row's result of that kind."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,13 @@ from cbr_gis.ground.soils import TOO_SOFT_CBR
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
+from cbr_gis.soil.priors import EffortPrior
 
 _LABORATORY = (CbrKind.SOAKED, CbrKind.AS_TESTED, CbrKind.UNSOAKED)
 _ENOUGH_HOLES = {CbrKind.SOAKED: 5, CbrKind.AS_TESTED: 20}
 _FEWEST_SOAKED = 3
+_FEWEST_STANDARD, _LEAST_STANDARD_SHARE = 3, 0.2
+_SLOPE_SD, _SCATTER, _SCATTER_TESTS = 0.3, 0.5, 2
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,46 @@ def best_kind(table: pd.DataFrame, model_kind: str | None = None) -> str:
     if len(np.unique(holes[leading])) >= _FEWEST_SOAKED:
         return str(CbrKind.SOAKED)
     return str(next((kind for kind, enough in _ENOUGH_HOLES.items() if counts[kind] >= enough), commonest))
+
+
+class Effort(StrEnum):
+    """The compaction of a laboratory specimen."""
+
+    STANDARD = "standard"
+    MODIFIED = "modified"
+
+
+def choose_effort(efforts: pd.Series) -> str:
+    """Given the effort of each test: standard, unless few have it. Empty if none states one."""
+    standard, modified = (int((efforts == effort).sum()) for effort in Effort)
+    if standard >= min(modified, max(_FEWEST_STANDARD, _LEAST_STANDARD_SHARE * (standard + modified))):
+        return str(Effort.STANDARD) if standard else ""
+    return str(Effort.MODIFIED)
+
+
+@dataclass(frozen=True)
+class EffortGain:
+    """ln (CBR at modified effort ÷ CBR at standard effort) ~ N(mean, sd²)."""
+
+    mean: float
+    sd: float
+
+    @classmethod
+    def fit(cls, log_cbr: np.ndarray, modified: np.ndarray, soil: np.ndarray, prior: EffortPrior) -> "EffortGain":
+        """Update the prior with the difference between the two sets of tests, for like `soil` (standardised inputs)."""
+        if modified.all() or not modified.any():
+            return cls(prior.mean, prior.sd)
+        design = np.c_[modified, np.ones(len(soil)), soil]
+        ridge = np.r_[0, 0, np.full(soil.shape[1], (_SCATTER / _SLOPE_SD) ** 2)]
+        inverse = np.linalg.inv(design.T @ design + np.diag(ridge))
+        fitted = inverse @ design.T @ log_cbr
+        squares = np.sum((log_cbr - design @ fitted) ** 2) + _SCATTER_TESTS * _SCATTER**2
+        variance = squares / (len(soil) - 2 + _SCATTER_TESTS) * inverse[0, 0] + prior.confounding_sd**2
+        weight = prior.sd**2 / (prior.sd**2 + variance)
+        return cls(float(prior.mean + weight * (fitted[0] - prior.mean)), float(np.sqrt(weight * variance)))
+
+    def shift(self, given: np.ndarray | str, wanted: np.ndarray | str) -> np.ndarray:
+        """What to add to ln CBR at the effort `given`. It errs by half a standard deviation towards weaker ground."""
+        down = (np.asarray(given) == Effort.MODIFIED) & (np.asarray(wanted) == Effort.STANDARD)
+        up = (np.asarray(given) == Effort.STANDARD) & (np.asarray(wanted) == Effort.MODIFIED)
+        return up * max(self.mean - self.sd / 2, 0) - down * max(self.mean + self.sd / 2, 0)

@@ -9,9 +9,8 @@ from cbr_gis.ground.soils import is_peat
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.soil.inputs import index_tests
 from cbr_gis.soil.noise import student_mixture
-from cbr_gis.soil.peat import peat_level, with_peat
 from cbr_gis.soil.priors import NoisePrior, PeatPrior
-from cbr_gis.soil.values import SoilValues
+from cbr_gis.soil.values import SoilValues, peat_level, with_peat
 from cbr_gis.stats.distribution import CbrDistribution
 
 LOG_SD = 0.8

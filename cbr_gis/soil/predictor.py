@@ -13,17 +13,16 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.ground.soils import is_peat
-from cbr_gis.soil.effort import EffortGain
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix, text
 from cbr_gis.soil.kernel import Kernel
+from cbr_gis.soil.kinds import EffortGain
 from cbr_gis.soil.learners import State, ask
 from cbr_gis.soil.noise import Noise, student_mixture
 from cbr_gis.soil.novelty import KnownSoils
-from cbr_gis.soil.peat import with_peat
 from cbr_gis.soil.priors import EffortPrior
 from cbr_gis.soil.regression import Posterior
-from cbr_gis.soil.values import LOG_RANGE, Predictor, SoilValues
+from cbr_gis.soil.values import LOG_RANGE, Predictor, SoilValues, with_peat
 from cbr_gis.stats.distribution import CbrDistribution
 
 _ROWS = 5000  # predicted together, to bound memory

@@ -21,10 +21,10 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.publish import publishing
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.settings import METHODS
-from cbr_gis.soil.effort import Effort
 from cbr_gis.soil.format_1 import Format1Model
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.kernel import Kernel
+from cbr_gis.soil.kinds import Effort
 from cbr_gis.soil.nchrp import Nchrp
 from cbr_gis.soil.noise import Noise
 from cbr_gis.soil.novelty import KnownSoils

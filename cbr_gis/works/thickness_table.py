@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from cbr_gis.chainage.units import METRIC, Unit
 from cbr_gis.errors import InputError
+from cbr_gis.samples.tables.layout import read_table
 from cbr_gis.samples.tables.places import METRES_IN
-from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import Settings
 
 THINNEST, THICKEST = 0.02, 10.0

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 
 CORNER = "LINESTRING(0 0, 100 0, 100 100)"
 

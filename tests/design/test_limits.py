@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr_gis import InputError, map_corridor
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.chainage import KM_PLUS_M
 from cbr_gis.design.limits import cut_to_limits, read_limits, steps_within
 from tests.design.known_ground import TREATMENT, alignment

@@ -11,7 +11,7 @@ import pytest
 
 from cbr_gis import InputError, OutputError, compare_maps, map_corridor
 from cbr_gis.alignment.reading import read_routes
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.cli.main import main
 from cbr_gis.io.result_file import TESTS
 from cbr_gis.messages import WarningNote

@@ -3,7 +3,7 @@ import pytest
 
 from cbr_gis.errors import InputError
 from cbr_gis.samples import read_samples
-from cbr_gis.samples.ags.soaking import soaking_kind
+from cbr_gis.samples.ags.strength import soaking_kind
 from cbr_gis.samples.kinds import result_text
 from tests.samples.ags_text import ags4
 

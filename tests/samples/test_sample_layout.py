@@ -11,7 +11,7 @@ import xlsxwriter
 from cbr_gis.errors import InputError
 from cbr_gis.io import text as files
 from cbr_gis.samples import read_samples
-from cbr_gis.samples.tables.small import read_table
+from cbr_gis.samples.tables.layout import read_table
 from cbr_gis.settings import Settings
 
 SAVED_AS = {

@@ -13,7 +13,7 @@ from cbr_gis.alignment.drawing import Drawing, Line
 from cbr_gis.alignment.formats import curves
 from cbr_gis.alignment.plane import Plane
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.errors import InputError, import_extra
 from cbr_gis.io.gdal import refuse_larger
 from cbr_gis.settings import Settings

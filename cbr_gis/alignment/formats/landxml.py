@@ -14,7 +14,7 @@ from pyproj import CRS
 from cbr_gis.alignment.drawing import US_SURVEY_FOOT, Drawing, Line
 from cbr_gis.alignment.formats import curves
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
-from cbr_gis.alignment.stationing import Stationing
+from cbr_gis.alignment.route import Stationing
 from cbr_gis.chainage import FOOT
 from cbr_gis.errors import InputError
 from cbr_gis.io.xml_stream import Wanted, read_elements

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.messages import count
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.holes import read_holes, read_strata
@@ -33,9 +33,6 @@ from cbr_gis.samples.tables.matching import chosen_headers
 from cbr_gis.samples.tables.sheets import read_sheet, says_simulated
 from cbr_gis.settings import Settings
 
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-
 _OTHER_HEADINGS = {
     "LOCA_ID": "hole", "LOCA_NATE": "x", "LOCA_NATN": "y", "SAMP_TOP": "depth", "GRAT_PERP": "sieve", "CBRT_TOP": "cbr",
     "CBRT_BASE": "cbr", "CBRT_SKDT": "cbr_kind", "CBRT_SOAK": "cbr_kind", "ICBR_ICBR": "cbr_in_situ",
@@ -50,7 +47,7 @@ _GROUPS = (
 _SAME_TEST = 0.3
 
 
-def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> Samples:
+def read_ags(path: Path, settings: Settings, alignment: Alignment | None) -> Samples:
     """The file's samples, holes and strata, not yet joined to those of other files or checked."""
     ags = read_ags_file(path, _GROUPS)
     # Headings are fixed by the format, so of --column only the turning off of a field applies.
@@ -81,13 +78,13 @@ def read_ags(path: Path, settings: Settings, alignment: "Alignment | None") -> S
     )
 
 
-def _as_samples(source: str, settings: Settings, alignment: "Alignment | None", rows: pd.DataFrame) -> Samples:
+def _as_samples(source: str, settings: Settings, alignment: Alignment | None, rows: pd.DataFrame) -> Samples:
     """Read assembled rows as any table would be, for its notations, bounds and spellings of NP."""
     sheet = frame_sheet(rows.drop(columns="row").dropna(axis=1, how="all"), source)
     return read_sheet(replace(sheet, rows=rows["row"].to_numpy(), in_percent=True), settings, alignment)
 
 
-def _job_grid(settings: Settings, alignment: "Alignment | None") -> CRS | None:
+def _job_grid(settings: Settings, alignment: Alignment | None) -> CRS | None:
     """The CRS that eastings and northings are taken to be in, when their file does not say."""
     with suppress(CRSError):
         crs = CRS.from_user_input(settings.samples_crs or (alignment and alignment.crs))

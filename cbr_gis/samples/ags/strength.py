@@ -7,14 +7,13 @@ import pandas as pd
 
 from cbr_gis.io.numerals import is_blank, read_cell
 from cbr_gis.samples import dcp
-from cbr_gis.samples.ags.soaking import soaking_kind
 from cbr_gis.samples.ags.specimens import SAMPLE, depths, moisture, rammer_effort, specimens
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
-from cbr_gis.samples.field_strength import kilopascals_in
 from cbr_gis.samples.kinds import TOO_SOFT, CbrKind
+from cbr_gis.samples.logs import kilopascals_in
 from cbr_gis.samples.materials import says_stabilised
 from cbr_gis.samples.schema import LOG_COLUMNS, typed
-from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
+from cbr_gis.samples.tables.cells import read_cbr_cell, remark_says_too_soft
 from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
 _IN_SITU = re.compile(r"(?i)\bin[ -]?situ(?: cbr| test| *$)")
@@ -28,6 +27,24 @@ UNDRAINED_GROUPS = {
     "CLSS": ("CLSS_HVP", "CLSS_VNPK", "CLSS_PPEN"), "TRIG": ("TRIG_CU",), "TRIT": ("TRIT_CU", "TRIT_DEVF"),
     "TRIX": ("TRIX_CU", "TRIX_DEVF"),
 }  # fmt: skip
+_SOAK = r"(?:soak|immers|submer[gs]|saturat)\w*"
+# A blank on a laboratory's form, or a standard that only allows soaking.
+_UNDECIDED = re.compile(
+    rf"{_SOAK}[a-z ]{{0,12}}?(?:[:=] *(?:-+ *)?(?=$|[.;,)])"
+    r"|[:= (]+(?:n/?a\b|not applicable|optional|(?:if|where|as) (?:req|appl|spec)))"
+)
+_NOT_SOAKED = re.compile(
+    rf"\b(?:un|non|not?|without|before|prior to)[ -]?(?:been |any )?{_SOAK}"
+    rf"|(?<![\d.])\b0 (?:days?|h\w*) {_SOAK}"
+    rf"|{_SOAK}(?: details| time| period| was)?[:=? -]+"
+    r"(?:(?:no|n|none|nil)\b(?! *(?:change|swell|movement))|false|not\b|0(?:\.0+)?(?!\.?\d))"
+)
+_SOAKED = re.compile(
+    rf"\b(?:pre)?{_SOAK}|\b(?:under ?|in (?:tap )?)water\b(?! content)"
+    r"|\b(?:swell|consolidat|height|movement).{0,60}\bdays?\b"
+)
+_PERIOD = re.compile(r"(?:yes\W*)?(?:[1-9][\d.]*|four|seven) ?-?(?:$|(?:d|days?|h|hrs?|hours?|weeks?)\b)")
+_LONGEST = 2000
 
 
 def specimen_cbr(ags: AgsFile, index_tests: pd.DataFrame) -> pd.DataFrame:
@@ -238,3 +255,23 @@ def _penetration(ags: AgsFile) -> np.ndarray:
 def _steps_back(readings: pd.DataFrame) -> int:
     """How often the cone would have risen, with the readings in this order."""
     return int((readings.groupby("test")["penetration"].diff() < 0).sum())
+
+
+def soaking_kind(details: str, remarks: str) -> CbrKind:
+    """The kind of a laboratory CBR. Silence means that it is only known as tested.
+
+    `details` is the cell for details of soaking. It comes before the remarks, and there a period alone is enough.
+
+    >>> [soaking_kind(*said).value for said in [("96 hrs", ""), ("", "Swell over 4 days"), ("", "Cured 4 days")]]
+    ['soaked', 'soaked', 'as_tested']
+    """
+    stated = words(details)
+    if stated in WORDS["no"] or re.fullmatch(r"none|nil|0(\.0+)?( [dh]\w*)?", stated):
+        return CbrKind.UNSOAKED
+    for text, affirmed in ((details, stated in WORDS["yes"] or _PERIOD.match(details.lower())), (remarks, False)):
+        said = _UNDECIDED.sub("", text[:_LONGEST].lower())
+        if _NOT_SOAKED.search(said):
+            return CbrKind.UNSOAKED
+        if affirmed or _SOAKED.search(said):
+            return CbrKind.SOAKED
+    return CbrKind.AS_TESTED

@@ -10,9 +10,8 @@ from cbr_gis.io.numerals import decimal_mark, read_numbers, upper_end
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples.holes import hole_ids
 from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place, has_results
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, length_mark, length_unit, spelt_short
+from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_mark, length_unit, spelt_short
 from cbr_gis.samples.tables.matching import Matches
-from cbr_gis.samples.tables.small import each_text
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 

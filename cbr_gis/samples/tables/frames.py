@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.errors import InputError
-from cbr_gis.io.html_tables import html_rows
-from cbr_gis.io.text import as_cell
+from cbr_gis.io.text import as_cell, html_rows
 from cbr_gis.messages import WarningNote, count
-from cbr_gis.samples.tables.header_rows import fields_named
 from cbr_gis.samples.tables.headers import Header, meaning_of
-from cbr_gis.samples.tables.layout import Sheet
+from cbr_gis.samples.tables.layout import Sheet, fields_named
 from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS
 
 LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")

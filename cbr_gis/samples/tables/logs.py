@@ -10,9 +10,9 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import is_blank, read_numbers
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.descriptions import read_description
-from cbr_gis.samples.field_strength import kilopascals_in
 from cbr_gis.samples.holes import name_keys
 from cbr_gis.samples.kinds import has_cbr
+from cbr_gis.samples.logs import kilopascals_in
 from cbr_gis.samples.schema import (
     HOLE_COLUMNS,
     LOG_COLUMNS,
@@ -24,9 +24,8 @@ from cbr_gis.samples.schema import (
     has_results,
     typed,
 )
-from cbr_gis.samples.tables.cells import length_mark
+from cbr_gis.samples.tables.cells import each_text, length_mark, texts
 from cbr_gis.samples.tables.matching import Matches
-from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import DESCRIPTIONS, words
 
 _CONSISTENCIES = {code: name for name, codes in DESCRIPTIONS["consistency_codes"].items() for code in codes}

@@ -14,7 +14,7 @@ from cbr_gis.io.numerals import cell_text, is_blank, read_numbers
 from cbr_gis.samples.descriptions import read_description
 from cbr_gis.samples.kinds import CBR_COLUMNS
 from cbr_gis.samples.schema import COLUMNS, FIELDS, INDEX_TESTS
-from cbr_gis.samples.tables.cbr_cells import read_cbr_cell
+from cbr_gis.samples.tables.cells import read_cbr_cell
 from cbr_gis.samples.tables.headers import (
     FULL_MATCH,
     MESH_SIZES,

@@ -11,10 +11,9 @@ from cbr_gis.samples import materials
 from cbr_gis.samples.holes import name_key
 from cbr_gis.samples.kinds import lowest_results
 from cbr_gis.samples.schema import Status, add_note, has_results
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, length_mark, length_unit
+from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_mark, length_unit, texts
 from cbr_gis.samples.tables.headers import meaning_of
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
-from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.vocabulary import WORDS, words
 
 # No pavement material is weaker than this, so a word in a description does not take such a result off the map.

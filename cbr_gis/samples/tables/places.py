@@ -1,39 +1,36 @@
-"""Where each sample was taken, from matched columns: chainage, offset, side and coordinates."""
+"""Where each sample was taken: its chainage, offset, side and coordinates, and the route that its sheet names."""
 
 import math
 import re
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.chainage import Notation, beside_chainage, chainage_in, read_ranges
 from cbr_gis.chainage.units import job_units
-from cbr_gis.io.numerals import read_cell, tidy
-from cbr_gis.samples.schema import add_note
-from cbr_gis.samples.tables.cells import (
-    METRES_IN,
-    column_numbers,
-    length_unit,
-    note_unreadable,
-)
-from cbr_gis.samples.tables.coordinates import read_coordinates
+from cbr_gis.io.numerals import read_cell, settled_mark, tidy
+from cbr_gis.messages import WarningNote
+from cbr_gis.samples.schema import FIELDS, add_note
+from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_unit, note_unreadable, texts
 from cbr_gis.samples.tables.matching import Matches, chosen_headers
-from cbr_gis.samples.tables.small import each_text, texts
-from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.samples.vocabulary import ALONE, NAMES, WORDS, kind_in, words
 from cbr_gis.settings import Settings
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
 
 _SIDES = ("left", "right", "centre", "both")
 _OFFSET = re.compile(
     r"(?P<before>[a-z/]*)\.?(?:(?<=[a-z.]) ?[-:])? ?(?P<number>[\d.,]+ ?(?:m\b|ft\b|')?)? ?\(?(?P<after>[a-z/]*)[.)]?"
 )
+_COMPASS = r"north|south|east|west|norte|sur|sul|este|leste|oeste|nord|sud|est|ouest|[nsewo]"
+_ANGLE = re.compile(rf"(?P<before>{_COMPASS})?[ :]*(?P<sign>[+-])? ?(?P<parts>\d[^a-z]*?) ?(?P<after>{_COMPASS})?\.?")
+_ANGLE_UNITS = re.compile(r"(?<=\d) ?(?:deg\w*|min\w*|sec\w*|[dm](?![a-z])|o(?= ?\d))")
+_DOTTED = re.compile(r"^(\d+)\.(\d\d?)\.(?=\d)")
+_GRID_LABELS = re.compile(r"(?i)^(?:\d\d? ?[a-z] |[enxy][ :=]*)|(?<=\d) ?m? ?[ens]$")
 
 
 def read_places(
-    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
+    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: Alignment | None
 ) -> tuple[Notation | None, bool, str]:
     """Fill in the table's location. Returns the notation, whether x and y are in degrees, and the job's unit."""
     notation, in_degrees = None, False
@@ -48,7 +45,7 @@ def read_places(
 
 
 def _read_chainage(
-    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: "Alignment | None"
+    table: pd.DataFrame, matches: Matches, settings: Settings, alignment: Alignment | None
 ) -> Notation | None:
     source = matches.sheet.source
     if "chainage" in matches:
@@ -177,3 +174,150 @@ def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | Non
 
 def _beside(text: str) -> str:
     return beside_chainage(text) if text[-1:].isalpha() or " " in text or "(" in text else ""
+
+
+def degrees_of(text: str, hemisphere: str = "") -> float:
+    """Decimal degrees, from decimals or from degrees, minutes and seconds. `hemisphere` is the column's, if stated.
+
+    >>> degrees_of("1°30'36\\" S"), degrees_of("-0:30:00"), degrees_of("36,8"), degrees_of("01-18.0S")
+    (-1.51, -0.5, 36.8, -1.3)
+    """
+    value, form, _ = read_cell(text)
+    if not form:
+        return -abs(value) if hemisphere.startswith(("s", "w", "o")) else value
+    plain = tidy(text[:60].replace("º", "°")).replace(",", ".")
+    # After "30m", the first s is for seconds.
+    plain = re.sub(r"(?<=\dm)( ?[\d.]+)s", r"\1 ", plain)
+    if not (match := _ANGLE.fullmatch(_ANGLE_UNITS.sub(" ", plain).strip())):
+        return math.nan
+    typed = re.findall(r"[\d.]*\d", _DOTTED.sub(r"\1 \2 ", match["parts"]))
+    if len(typed) > 3 or typed[-1].count(".") > 1 or "." in "".join(typed[:-1]):
+        return math.nan
+    degrees, minutes, seconds = (*map(float, typed), 0.0, 0.0)[:3]
+    if minutes >= 60 or seconds > 60:
+        return math.nan
+    compass = match["before"] or match["after"] or hemisphere
+    negative = match["sign"] == "-" or compass.startswith(("s", "w", "o")) or " -" in match["parts"]
+    return (degrees + minutes / 60 + seconds / 3600) * (-1 if negative else 1)
+
+
+def _unpacked(angles: np.ndarray, lettered: bool) -> np.ndarray:
+    """Pairs of longitude and latitude, from a GPS's 3648.3 for 36° 48.3', or its 364818 E with seconds too."""
+    size, limits = np.abs(angles), np.array([180, 90])
+    pairs = size[np.isfinite(size).all(axis=1)]
+    if not len(pairs) or not (pairs > 180).any(axis=1).all():
+        return angles
+    for degrees, minutes, seconds in (
+        (size // 100, size % 100, 0 * size),
+        *([(size // 10_000, size // 100 % 100, size % 100)] if lettered else []),
+    ):
+        if not ((degrees > limits) | (minutes >= 60) | (seconds >= 60)).any():
+            return np.sign(angles) * (degrees + minutes / 60 + seconds / 3600)
+    return angles
+
+
+def _read_angles(table: pd.DataFrame, matches: Matches) -> np.ndarray:
+    columns = []
+    for name in ("longitude", "latitude"):
+        stated = re.findall(rf"\b(?:{_COMPASS})\b", words(matches.header(name)).replace(" o ", " "))
+        hemisphere = stated[0] if len(stated) == 1 and stated != ["o"] else ""
+        columns.append(each_text(matches.cells(name), partial(degrees_of, hemisphere=hemisphere)))
+        note_unreadable(table, np.isnan(columns[-1]), matches.cells(name), FIELDS[name])
+    return _unpacked(
+        np.column_stack(columns), bool(re.search("[NSns]", "".join(texts(matches.cells("latitude")[:20]))))
+    )
+
+
+def _read_grid(table: pd.DataFrame, matches: Matches, decimal: str) -> np.ndarray:
+    columns = []
+    for name in ("x", "y"):
+        cells = matches.cells(name)
+        if re.search(r"(?i)[a-z]", "".join(texts(cells[:200]))):
+            cells = each_text(cells, lambda text: _GRID_LABELS.sub("", text))
+        mark = settled_mark(cells, decimal, f"{matches.sheet.source}, column {matches.header(name)!r}")
+        columns.append(column_numbers(table, cells, name, mark).value)
+    return np.column_stack(columns)
+
+
+def read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings, alignment: Alignment | None) -> bool:
+    """Fill in x and y from whichever pair of columns places more rows. Returns whether they are in degrees."""
+    grid = angles = np.full((len(table), 2), np.nan)
+    if "x" in matches and "y" in matches:
+        grid = _read_grid(table, matches, settings.decimal)
+    if "latitude" in matches and "longitude" in matches:
+        angles = _read_angles(table, matches)
+    on_grid, in_degrees = (np.isfinite(each[:, 0]).sum() for each in (grid, angles))
+    unknown_grid = alignment and alignment.crs and alignment.crs.is_geographic and not settings.samples_crs
+    use_degrees = in_degrees > on_grid or bool(in_degrees and unknown_grid and not matches.sheet.crs)
+    for name in ("x", "y") if use_degrees else ("latitude", "longitude"):
+        matches.fields.pop(name, None)
+    table["x"], table["y"] = (angles if use_degrees else grid).T
+    if on_grid and not use_degrees and alignment and not (settings.samples_crs or matches.sheet.crs):
+        _check_zone(matches, alignment)
+    return bool(use_degrees)
+
+
+def _check_zone(matches: Matches, alignment: Alignment) -> None:
+    """A UTM zone names no datum, so it cannot set the CRS. It can show that the alignment's is not the samples'."""
+    sheet = matches.sheet
+    zones = re.findall(r"\b(?:utm|zone|zona) (\d\d?)\b", words(matches.header("x")))
+    if matches.cells("x").dtype == object:
+        zones += re.findall(r"(?im)^(\d\d?) ?[c-x] ", "\n".join(texts(matches.cells("x")[:200])))
+    for header, cells in zip(sheet.headers, sheet.columns, strict=True):
+        if (plain := words(header.text)) in WORDS["zone"]:
+            # A bare number under "Zone" may be a part of the site.
+            band = "[c-x]?" if "utm" in plain else "[c-x]"
+            zones += re.findall(rf"(?im)^(\d\d?) ?{band}$", "\n".join(set(texts(cells))))
+    crs = alignment.crs
+    if crs and (other := set(map(int, zones)) - {int((crs.utm_zone or "0N")[:-1])}):
+        matches.notes.append(
+            WarningNote(
+                f"{sheet.source} gives UTM zone {min(other)}, but its coordinates were read in the alignment's "
+                f"CRS, {crs.name}. Give theirs with --samples-crs, or use latitude and longitude for several zones."
+            )
+        )
+
+
+def routes_of_sheets(names: list[str], alignment: Alignment | None) -> dict[str, str]:
+    """The route of each sheet that names one.
+
+    Where some sheets name routes of the alignment, another that is named like a road is of a road that it lacks.
+    With no alignment, several sheets that are named like roads are each a route.
+    """
+    if alignment is None:
+        roads = {name: name for name in names if _is_road_name(name)}
+        return roads if len(roads) > 1 else {}
+    known = [name for name in names if name and (alignment.find(name) is not None or alignment.is_left_out(name))]
+    routes = {name: name for name in known}
+    for name in names if known else ():
+        if name not in routes and _is_road_name(name):
+            routes[name] = max((route for route in known if _is_more_of(route, name)), key=len, default=name)
+    return routes
+
+
+def unmatched_roads(names: list[str], alignment: Alignment) -> list[str]:
+    """A warning if sheets seem to be of several roads, and all will be laid on the only line."""
+    roads = list(dict.fromkeys(filter(_is_road_name, names)))
+    if len(roads) < 2 or len(alignment.routes) > 1:
+        return []
+    return [
+        WarningNote(
+            f"The sheets {', '.join(roads)} are named like roads, but all were put on the only line. "
+            "If they are different roads, choose one with --sheet."
+        )
+    ]
+
+
+def _is_more_of(route: str, name: str) -> bool:
+    """Whether a sheet is of this route. "Mill Road DCP" and "A9 Road" are, but "A9 link road" is not."""
+    before, found, after = f" {words(name)} ".partition(f" {words(route)} ")
+    rest = f"{before} {after}".strip()
+    return bool(found) and (rest in WORDS["road"] or not WORDS["road"].found_in(rest))
+
+
+def _is_road_name(name: str) -> bool:
+    """Whether a name is a road's number, such as B851, or says that it is a road."""
+    if numbered := re.fullmatch(r"([a-z]{1,3}) \d+( [a-z])?", words(name)):
+        letters = numbered[1]
+        return len(letters) == 1 or not (letters in ALONE | NAMES or letters in WORDS["sections"] or kind_in(letters))
+    return WORDS["road"].found_in(words(name))

@@ -8,9 +8,8 @@ import pandas as pd
 from cbr_gis.io.numerals import read_numbers
 from cbr_gis.samples.grading import FINES_SIZE, GRAVEL_SIZE, apply_curves
 from cbr_gis.samples.schema import INDEX_TESTS
-from cbr_gis.samples.tables.cells import all_below, column_numbers
+from cbr_gis.samples.tables.cells import all_below, column_numbers, each_text
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
-from cbr_gis.samples.tables.small import each_text
 from cbr_gis.samples.tables.strength import read_cbr
 from cbr_gis.samples.vocabulary import WORDS, effort_in, words
 

@@ -1,30 +1,27 @@
 """One sheet of matched columns as samples."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from pyproj import CRS
 
+from cbr_gis.alignment import Alignment
 from cbr_gis.io.numerals import is_blank, read_numbers
 from cbr_gis.messages import WarningNote, listing
 from cbr_gis.samples.schema import DESCRIBED, FLAGS, OF_THE_HOLE, Samples, Status, add_note, new_table
+from cbr_gis.samples.tables.cells import each_text, texts
 from cbr_gis.samples.tables.depths import read_depths
-from cbr_gis.samples.tables.layout import Sheet
+from cbr_gis.samples.tables.layout import Sheet, with_decimal_mark
 from cbr_gis.samples.tables.logs import read_description_columns, read_undrained_strength
 from cbr_gis.samples.tables.matching import RESULT_FIELDS, Matches, columns_headed, match_columns
 from cbr_gis.samples.tables.origins import category, read_layer, read_origins
 from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
-from cbr_gis.samples.tables.small import each_text, texts, with_decimal_mark
 from cbr_gis.samples.tables.soundings import layers_from_readings
 from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 from cbr_gis.settings import Settings
-
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
 
 _READ = (
     *(*RESULT_FIELDS, "description", "uscs", "geology", "undrained_strength", "unconfined_strength"),
@@ -33,7 +30,7 @@ _READ = (
 
 
 def read_sheet(
-    sheet: Sheet, settings: Settings, alignment: "Alignment | None", unneeded: frozenset[str] = frozenset()
+    sheet: Sheet, settings: Settings, alignment: Alignment | None, unneeded: frozenset[str] = frozenset()
 ) -> Samples:
     """The sheet's rows in the columns of the samples table, not yet joined or checked."""
     sheet = reshaped(sheet, by_side=words(settings.by or "") == "side")

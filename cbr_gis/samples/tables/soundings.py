@@ -7,15 +7,9 @@ from cbr_gis.io.numerals import read_cell
 from cbr_gis.samples import dcp
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS
 from cbr_gis.samples.schema import INDEX_TESTS
-from cbr_gis.samples.tables.cells import (
-    METRES_IN,
-    column_numbers,
-    length_mark,
-    length_unit,
-)
+from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_mark, length_unit
 from cbr_gis.samples.tables.headers import rate_unit
 from cbr_gis.samples.tables.matching import Matches
-from cbr_gis.samples.tables.small import each_text
 from cbr_gis.samples.vocabulary import KINDS, WORDS, words
 
 _SHALLOWEST_DCP = 50

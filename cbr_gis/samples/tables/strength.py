@@ -11,15 +11,17 @@ from cbr_gis.messages import WarningNote
 from cbr_gis.samples import dcp
 from cbr_gis.samples.descriptions import Soil, read_description
 from cbr_gis.samples.schema import FIELDS, INDEX_TESTS, Status, add_note
-from cbr_gis.samples.tables.cbr_cells import read_cbr_cell, remark_says_too_soft
 from cbr_gis.samples.tables.cells import (
     NO_DATA,
     all_below,
     column_numbers,
+    each_text,
     note_unreadable,
+    read_cbr_cell,
+    remark_says_too_soft,
+    texts,
 )
 from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS, Matches, columns_headed, penetration_of
-from cbr_gis.samples.tables.small import each_text, texts
 from cbr_gis.samples.tables.soundings import cone_penetration, millimetres_per_blow
 from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
 

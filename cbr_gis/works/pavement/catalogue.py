@@ -11,8 +11,8 @@ from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text, is_blank, read_cell, tidy
 from cbr_gis.messages import listing
+from cbr_gis.samples.tables.layout import read_table
 from cbr_gis.samples.tables.places import METRES_IN
-from cbr_gis.samples.tables.small import read_table
 from cbr_gis.settings import PAVEMENTS, Settings
 from cbr_gis.works.pavement.method import Job, PavementMethod, Structures, Subgrade
 from cbr_gis.works.pavement.traffic import FEWEST, MILLIONS, axles_text, read_axles
