@@ -79,8 +79,9 @@ def read_ranges(
         names = [settings.chainage_format]
     ranges = {name: _read_as(notation_named(name, unit), written) for name in names}
     readings = {name: ends.mean(axis=1) for name, ends in ranges.items()}
+    names = [name for name in names if np.isfinite(readings[name]).any()] or names[:1]
     if alignment and len(names) > 1:
-        names = _on_the_road(readings, alignment)
+        names = _on_the_road({name: readings[name] for name in names}, alignment)
     # Plain numbers are metres unless that bunches every pit at the start of a road which kilometres would fit.
     bunched = alignment and names == ["m", "km"] and 0 < np.ptp(np.nan_to_num(readings["m"])) < _SHORTEST_JOB
     if len(names) > 1 and (bunched or any(ends[0].mark for ends in written if ends)):

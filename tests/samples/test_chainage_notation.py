@@ -153,3 +153,7 @@ def test_parse_refuses_other_text():
 def test_what_is_formatted_parses_back(name, metres):
     notation = notation_named(name)
     assert notation.parse(notation.format(metres, 3)) == pytest.approx(metres, abs=1e-3)
+
+
+def test_a_column_that_no_notation_can_read_is_blank():
+    assert pd.isna(read_chainages(pd.Series(["0+1x"]), "Chainage", Settings())[0]).all()
