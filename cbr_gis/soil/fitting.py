@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbr_gis.ground.soils import is_peat
+from cbr_gis.ground.soils import BELOW_A_BOUND, is_peat
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix, text
@@ -22,8 +22,6 @@ from cbr_gis.soil.regression import Observations, Posterior, pseudo_observations
 from cbr_gis.soil.values import Predictor, SoilValues, peat_level, with_peat
 
 _ROUNDS = 2
-_LEARNER_SLOPE_SD = 0.15
-_BOUND_MARGIN = 0.4  # a learner knows nothing of censoring, so it is given a value this far beyond each bound
 
 
 @dataclass(frozen=True)
@@ -113,14 +111,16 @@ def _fit(
     prior_mean = intercept + rows.x @ prior_slopes
     y = results.log_cbr[order] - tests.base.mean - prior_mean[order]
 
-    learners = FoldLearners.fit(recipe.method, tests.x, y + _BOUND_MARGIN * bound, own, recipe.params, recipe.seed)
+    # A learner knows nothing of censoring, so it is given a value beyond each bound.
+    beyond = y - np.log(BELOW_A_BOUND) * bound
+    learners = FoldLearners.fit(recipe.method, tests.x, beyond, own, recipe.params, recipe.seed)
     learned, learner_log_sd = learners.held_out(tests.x, own)
     x, y = learned[:, None] if learners.states else tests.x, y - learned
     prior, slopes = recipe.noise, prior_slopes
     variance = prior.sd**2 + prior.least**2 + missing_variance(tests, imputer, slopes)
     seen = Observations(y, variance)
     if learners.states:
-        kernel = Kernel.straight(recipe.kernel.level, _LEARNER_SLOPE_SD, 1)
+        kernel = Kernel.straight(recipe.kernel.level, recipe.priors.transfer.kernel.linear, 1)
     elif kernel is None:
         # A plain regression first, to settle the bounds and to show which results are wild.
         plain = Kernel.straight(recipe.kernel.level, recipe.kernel.linear / np.sqrt(x.shape[1] or 1), x.shape[1])

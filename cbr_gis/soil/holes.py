@@ -6,8 +6,9 @@ import pandas as pd
 from cbr_gis.ground.findings import SAME_SOIL
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.inputs import INDEX_TESTS, flag, text
+from cbr_gis.soil.priors import FEWEST_TESTS
 
-_FEWEST_REPORTS, _FEWEST_HOLES = 8, 3
+_FEWEST_REPORTS = 8
 
 _BORROWED_TOGETHER = (
     ("gravel", "sand", "fines", "d60"),
@@ -28,7 +29,7 @@ def report_numbers(table: pd.DataFrame) -> np.ndarray:
     reports = _numbers(text(table, "report"), holes)
     if len(np.unique(reports)) >= _FEWEST_REPORTS:
         return reports
-    return holes if len(np.unique(holes)) >= _FEWEST_HOLES else np.arange(len(table))
+    return holes if len(np.unique(holes)) >= FEWEST_TESTS else np.arange(len(table))
 
 
 def _numbers(names: pd.Series, unnamed: np.ndarray) -> np.ndarray:

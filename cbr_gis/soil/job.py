@@ -158,7 +158,7 @@ def _with_efforts(
 def _effort_gain(training: Training, table: pd.DataFrame, priors: Priors) -> EffortGain:
     tested = training.results.tested & ~training.rows.peat
     imputer = training.model.imputer
-    # Filled in again without the inputs that betray the effort, or the regression would credit them with the gain.
+    # MDD and OMC depend on the effort, so they are imputed here, or the regression would credit them with the gain.
     soil = imputer.fill(training.rows.inputs[tested].drop(columns=list(_MOVE_WITH_EFFORT)))
     modified = (table["compaction"] == Effort.MODIFIED).to_numpy(bool)[tested]
     return EffortGain.fit(training.results.log_cbr[tested], modified, soil, priors.effort)

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from cbr_gis.soil.priors import KernelPrior
 
-_CENTRES = 150
+_CENTRES = 100
 _BLOCK_ROWS, _BLOCKS = 160, 3
 
 
@@ -47,17 +47,17 @@ class Kernel:
         count = -(-len(y) // _BLOCK_ROWS)
         blocks = [(x[start::count], y[start::count], noise[start::count]) for start in range(min(count, _BLOCKS))]
         median = np.log([prior.linear, prior.curved, prior.length, 1.0, *[x.shape[1] ** -0.5] * x.shape[1]])
-        log_sd = np.r_[[prior.log_sd] * 4, [prior.relevance_log_sd] * x.shape[1]]
 
         def cost(scores: np.ndarray) -> tuple[float, np.ndarray]:
-            parts = [negative_log_likelihood(median + log_sd * scores, prior.level, *block) for block in blocks]
-            return sum(part[0] for part in parts) + scores @ scores / 2, log_sd * sum(
-                part[1] for part in parts
-            ) + scores
+            misfit, gradient = scores @ scores / 2, scores
+            for block in blocks:
+                more, slope = negative_log_likelihood(median + prior.log_sd * scores, prior.level, *block)
+                misfit, gradient = misfit + more, gradient + prior.log_sd * slope
+            return misfit, gradient
 
         bounds = [(-4, 4)] * len(median)
         best = minimize(cost, 0 * median, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7})
-        linear, curved, length, _, *relevance = np.exp(median + log_sd * best.x).tolist()
+        linear, curved, length, _, *relevance = np.exp(median + prior.log_sd * best.x).tolist()
         centres = farthest_points(x, _CENTRES) * relevance / length
         whitening = inverse_root(matern(cdist(centres, centres)) + 1e-6 * np.eye(len(centres)))
         return cls(prior.level, linear, curved, length, np.array(relevance), centres, whitening)

@@ -10,13 +10,11 @@ from cbr_gis.ground.soils import TOO_SOFT_CBR
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
-from cbr_gis.soil.priors import EffortPrior
+from cbr_gis.soil.priors import FEWEST_TESTS, EffortPrior, KernelPrior, NoisePrior
 
 _LABORATORY = (CbrKind.SOAKED, CbrKind.AS_TESTED, CbrKind.UNSOAKED)
 _ENOUGH_HOLES = {CbrKind.SOAKED: 5, CbrKind.AS_TESTED: 20}
-_FEWEST_SOAKED = 3
-_FEWEST_STANDARD, _LEAST_STANDARD_SHARE = 3, 0.2
-_SLOPE_SD, _SCATTER, _SCATTER_TESTS = 0.3, 0.5, 2
+_LEAST_STANDARD_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def best_kind(table: pd.DataFrame, model_kind: str | None = None) -> str:
     leading = tested[CbrKind.SOAKED]
     if commonest in _LABORATORY:
         leading = nearest_in_hole(table, leading, tested[commonest])[0]
-    if len(np.unique(holes[leading])) >= _FEWEST_SOAKED:
+    if len(np.unique(holes[leading])) >= FEWEST_TESTS:
         return str(CbrKind.SOAKED)
     return str(next((kind for kind, enough in _ENOUGH_HOLES.items() if counts[kind] >= enough), commonest))
 
@@ -81,7 +79,7 @@ class Effort(StrEnum):
 def choose_effort(efforts: pd.Series) -> str:
     """Given the effort of each test: standard, unless few have it. Empty if none states one."""
     standard, modified = (int((efforts == effort).sum()) for effort in Effort)
-    if standard >= min(modified, max(_FEWEST_STANDARD, _LEAST_STANDARD_SHARE * (standard + modified))):
+    if standard >= min(modified, max(FEWEST_TESTS, _LEAST_STANDARD_SHARE * (standard + modified))):
         return str(Effort.STANDARD) if standard else ""
     return str(Effort.MODIFIED)
 
@@ -99,11 +97,11 @@ class EffortGain:
         if modified.all() or not modified.any():
             return cls(prior.mean, prior.sd)
         design = np.c_[modified, np.ones(len(soil)), soil]
-        ridge = np.r_[0, 0, np.full(soil.shape[1], (_SCATTER / _SLOPE_SD) ** 2)]
+        ridge = np.r_[0, 0, np.full(soil.shape[1], (NoisePrior.sd / KernelPrior.linear) ** 2)]
         inverse = np.linalg.inv(design.T @ design + np.diag(ridge))
         fitted = inverse @ design.T @ log_cbr
-        squares = np.sum((log_cbr - design @ fitted) ** 2) + _SCATTER_TESTS * _SCATTER**2
-        variance = squares / (len(soil) - 2 + _SCATTER_TESTS) * inverse[0, 0] + prior.confounding_sd**2
+        squares = np.sum((log_cbr - design @ fitted) ** 2) + NoisePrior.tests * NoisePrior.sd**2
+        variance = squares / (len(soil) - 2 + NoisePrior.tests) * inverse[0, 0] + prior.confounding_sd**2
         weight = prior.sd**2 / (prior.sd**2 + variance)
         return cls(float(prior.mean + weight * (fitted[0] - prior.mean)), float(np.sqrt(weight * variance)))
 

@@ -7,6 +7,7 @@ missing inputs leave. The error is Student's t with that variance, and a skew th
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
@@ -14,6 +15,8 @@ from scipy.special import betaln, ndtri, roots_genlaguerre, stdtr, stdtrit
 
 from cbr_gis.soil.priors import NoisePrior
 from cbr_gis.stats.distribution import CbrDistribution
+
+_quadrature = cache(roots_genlaguerre)
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def student_mixture(mean: np.ndarray, sd: np.ndarray, dof: float, skew: float = 
 
     Each normal is moved by `skew` times its variance beyond the middle one's, which lengthens one tail.
     """
-    precisions, weights = roots_genlaguerre(3, dof / 2 - 2)
+    precisions, weights = _quadrature(3, dof / 2 - 2)
     weights = weights * precisions / (weights @ precisions)
     ratios = np.sqrt((dof / 2 - 1) / precisions)
     shifts = skew * (ratios**2 - ratios[1] ** 2)
@@ -105,9 +108,7 @@ def fit_skew(scores: np.ndarray, prior: NoisePrior) -> float:
 
     def cost(skew: float) -> float:
         unit = student_mixture(np.zeros(1), np.ones(1), prior.degrees_of_freedom, skew)
-        density = (unit.weights / unit.sds * np.exp(-(((scores[:, None] - unit.means) / unit.sds) ** 2) / 2)).sum(
-            axis=1
-        )
-        return (skew / prior.skew_sd) ** 2 / 2 - np.log(density + 1e-4).sum()  # no one wild result sets it
+        density = unit.density(scores)
+        return (skew / prior.skew_sd) ** 2 / 2 - np.log(density + 4e-5).sum()  # no one wild result sets it
 
     return float(minimize_scalar(cost, bounds=(-1, 1), options={"xatol": 1e-7}).x)

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from cbr_gis.soil.kernel import farthest_points
 
 _KEPT = 300
-_LEAST_REACH, _MOST_REACHES = 1.5, 2.5
-_MARGIN = 1.5  # standard units beyond the training range over which a trend is still followed
+_LEAST_REACH = 1.5  # standard units within which a soil is familiar, and a trend is still followed
+_MOST_REACHES = 2.5
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class KnownSoils:
         return cls(soils, x.min(axis=0), x.max(axis=0), reach)
 
     def novelty(self, x: np.ndarray) -> np.ndarray:
-        """Zero for a familiar soil; else the number of further reaches to the nearest training soil."""
+        """Zero for a familiar soil; else its distance beyond `reach` from the nearest training soil, in reaches."""
         if not x.size:
             return np.zeros(len(x))
         return (KDTree(self.soils).query(x)[0] / self.reach - 1).clip(0, _MOST_REACHES)
 
     def clip(self, x: np.ndarray) -> np.ndarray:
         """Hold inputs near the training range, so that no trend is followed to absurdity."""
-        return x.clip(self.low - _MARGIN, self.high + _MARGIN)
+        return x.clip(self.low - _LEAST_REACH, self.high + _LEAST_REACH)

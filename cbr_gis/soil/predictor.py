@@ -55,8 +55,7 @@ class Rows:
     @cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct rows of `x`, and which of them each row is. Most strata of a large job repeat another."""
-        columns = pd.DataFrame(np.c_[self.x, np.zeros(len(self.x))])
-        which = columns.groupby(list(columns), sort=False).ngroup().to_numpy(int)
+        which = pd.factorize(np.array([row.tobytes() for row in self.x + 0.0], object))[0]
         return self.x[np.unique(which, return_index=True)[1]], which
 
 

@@ -7,8 +7,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from cbr_gis.ground.soils import PRESUMED_CBR, Unit
+from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
 from cbr_gis.soil.inputs import UNITS
+
+FEWEST_TESTS = 3
+"""From which a level and a spread can be learned, with one test held out."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,6 @@ class KernelPrior:
     curved: float = 0.4
     length: float = 1.5
     log_sd: float = 0.7
-    relevance_log_sd: float = 0.8
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class NoisePrior:
     """The slopes of ln sd on the logs of a ready model's own sd and of a learner's."""
     follows_own_sd: float = 0.25
     skew_sd: float = 0.25
-    missing_log_sd: float = 0.7
+    missing_log_sd: float = KernelPrior.log_sd
     """How far, as a log, the variance left by missing inputs may be from its estimate."""
 
 
@@ -109,8 +111,8 @@ class PeatPrior:
 
     cbr: float = PRESUMED_CBR[Unit.PEAT]
     between_sd: float = 0.8
-    within_sd: float = 0.5
-    highest_cbr: float = 1.5
+    within_sd: float = PRESUMED_SD
+    highest_cbr: float = PRESUMED_CBR[Unit.SOFT]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from scipy.special import erfcx
 
 from cbr_gis.soil.kernel import inverse_root
 
-_SWEEPS = 7
+_MOST_SWEEPS = 7
+_SETTLED = 0.003  # in ln CBR
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,12 @@ def pseudo_observations(
     `bound` is −1 where the result lies below y, +1 where it lies above, and 0 where it is y.
     """
     scale, seen, censored = variance * (dof - 2) / dof, start, bound != 0
-    for _ in range(_SWEEPS):
+    before = np.full(len(y), np.inf)
+    for _ in range(_MOST_SWEEPS):
         mean, spread = Posterior.fit(features, seen).predict(features)
+        if np.abs(mean - before).max(initial=0) < _SETTLED:
+            break
+        before = mean
         # The t is a scale mixture of normals. Given a residual r, its variance is (ν σ² + E r²) ÷ (ν + 1).
         residual = np.where(censored, (bound * (y - mean)).clip(0), y - mean)
         value, noise = y.copy(), (dof * scale + residual**2 + spread) / (dof + 1)

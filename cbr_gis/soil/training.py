@@ -31,13 +31,12 @@ from cbr_gis.soil.job import (
     with_predictions,
 )
 from cbr_gis.soil.kinds import Results
+from cbr_gis.soil.priors import FEWEST_TESTS
 from cbr_gis.soil.storage import write_model
 from cbr_gis.soil.values import Predictor
 
 if TYPE_CHECKING:
     from cbr_gis.soil.model import SoilModel
-
-_FEWEST_TESTS = 3
 
 
 def train_model(
@@ -85,7 +84,7 @@ def fit_samples(table: pd.DataFrame, settings: Settings) -> SoilModel:
     results = Results.of(table, kind)
     with threadpool_limits(1):
         training = train(borrow_index_tests(table), results, report_numbers(table), recipe)
-    if not recipe.base and (training.held_out.informed & results.tested).sum() < _FEWEST_TESTS:
+    if not recipe.base and (training.held_out.informed & results.tested).sum() < FEWEST_TESTS:
         raise InputError(
             "Too few samples have both a CBR and index tests (grading, limits, compaction or moisture): a soil model "
             "needs three. Run `cbr-gis check` to see the columns that were matched. "

@@ -1,4 +1,4 @@
-"""What a soil model says of each sample."""
+"""What a soil model says of each sample. Peat takes no part in the fit, and is always predicted to be weak."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -81,7 +81,7 @@ def lineage(model: Predictor) -> list[Predictor]:
 
 
 def peat_level(total: ArrayLike, tests: ArrayLike, prior: PeatPrior) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and sd of ln CBR for a new sample of peat, given the `total` ln CBR of so many `tests` on the job's."""
+    """The mean and sd of ln CBR for a new sample of peat, given the job's `tests` of peat and their `total` ln CBR."""
     variance = 1 / (prior.between_sd**-2 + np.asarray(tests) / prior.within_sd**2)
     mean = variance * (np.log(prior.cbr) / prior.between_sd**2 + np.asarray(total) / prior.within_sd**2)
     return np.minimum(mean, np.log(prior.highest_cbr)), np.sqrt(variance + prior.within_sd**2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -49,12 +50,12 @@ class CbrDistribution:
     def __getitem__(self, rows: slice | np.ndarray) -> "CbrDistribution":
         return CbrDistribution(self.weights[rows], self.means[rows], self.sds[rows])
 
-    @property
+    @cached_property
     def log_mean(self) -> np.ndarray:
         """Mean of ln CBR."""
         return np.einsum("ij,ij->i", self.weights, self.means)
 
-    @property
+    @cached_property
     def log_sd(self) -> np.ndarray:
         """Standard deviation of ln CBR."""
         spread = self.sds**2 + (self.means - self.log_mean[:, None]) ** 2
@@ -75,9 +76,10 @@ class CbrDistribution:
         if not len(self):
             return np.empty(0)
         # Most rows have one shape, so the first row's answer in standard units is a close start for the rest.
-        first = self[:1]
-        guess = float(((first._log_quantile(level, ndtri(level)) - first.log_mean) / first.log_sd)[0])
-        blocks = [self[start : start + _BLOCK]._log_quantile(level, guess) for start in range(0, len(self), _BLOCK)]
+        mean, sd = self.log_mean, self.log_sd
+        start = mean + sd * (self[:1]._log_quantile(level, mean[:1] + ndtri(level) * sd[:1]) - mean[0]) / sd[0]
+        rows = [slice(first, first + _BLOCK) for first in range(0, len(self), _BLOCK)]
+        blocks = [self[each]._log_quantile(level, start[each]) for each in rows]
         return np.exp(np.concatenate(blocks))
 
     def table(self, threshold: float) -> pd.DataFrame:
@@ -85,27 +87,28 @@ class CbrDistribution:
         columns = {name: self.quantile(level) for name, level in LEVELS.items()}
         return pd.DataFrame(columns | {"prob_low": self.cdf(threshold)})
 
-    def _log_quantile(self, level: float, guess: float) -> np.ndarray:
+    def _log_quantile(self, level: float, start: np.ndarray) -> np.ndarray:
         """Newton's method on the probit scale, where a mixture is nearly straight, kept inside a bracket."""
         target = ndtri(level)
-        ends = self.means + target * self.sds
-        low, high = ends.min(axis=1), ends.max(axis=1)
-        value = (self.log_mean + guess * self.log_sd).clip(low, high)
-        rows = np.flatnonzero(high > low)
+        # With a row for each component, NumPy sums and compares along whole rows, which is several times faster.
+        weights, means, sds = (np.ascontiguousarray(each.T) for each in (self.weights, self.means, self.sds))
+        ends = means + target * sds
+        low, high = ends.min(axis=0), ends.max(axis=0)
+        at, value, places = start.clip(low, high), np.empty(len(self)), np.arange(len(self))
         for attempt in range(60):
-            if not len(rows):
-                break
-            part, at = self[rows], value[rows]
-            scores = (at[:, None] - part.means) / part.sds
-            probit = ndtri(np.einsum("ij,ij->i", part.weights, ndtr(scores)).clip(1e-15, 1 - 1e-15))
-            slope = np.einsum("ij,ij->i", part.weights / part.sds, np.exp((probit[:, None] ** 2 - scores**2) / 2))
-            low[rows] = np.where(probit < target, at, low[rows])
-            high[rows] = np.where(probit < target, high[rows], at)
+            scores = (at - means) / sds
+            probit = ndtri((weights * ndtr(scores)).sum(axis=0).clip(1e-15, 1 - 1e-15))
+            slope = (weights / sds * np.exp((probit**2 - scores**2) / 2)).sum(axis=0)
+            low, high = np.where(probit < target, at, low), np.where(probit < target, high, at)
             newton = at - (probit - target) / np.maximum(slope, 1e-12)
-            inside = (newton >= low[rows]) & (newton <= high[rows]) & (attempt < 8)
-            value[rows] = np.where(inside, newton, (low[rows] + high[rows]) / 2)
+            inside = (newton >= low) & (newton <= high) & (attempt < 8)
+            value[places] = better = np.where(inside, newton, (low + high) / 2)
             # Newton's error is about the square of its step.
-            rows = rows[np.abs(value[rows] - at) > np.where(inside, 1e-3, 1e-6)]
+            unsolved = np.flatnonzero(np.abs(better - at) > np.where(inside, 1e-3, 1e-6))
+            if not len(unsolved):
+                break
+            state = places, better, low, high, weights, means, sds
+            places, at, low, high, weights, means, sds = (each.take(unsolved, axis=-1) for each in state)
         return value
 
 

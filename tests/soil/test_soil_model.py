@@ -173,3 +173,9 @@ def test_kenyan_results_folded_by_report(real_data):
     assert 0.86 <= np.mean((quantiles[:, 0] <= table["cbr"]) & (table["cbr"] <= quantiles[:, -1])) <= 0.94
     average = np.tile(table["cbr"].quantile(list(LEVELS.values())), (len(table), 1))
     assert quantile_loss(quantiles, table["cbr"]).mean() < 0.6 * quantile_loss(average, table["cbr"]).mean()
+
+
+def test_tests_on_peat_alone_leave_mineral_soil_to_the_prior():
+    table = pd.DataFrame({"soil": ["peat", "clay", "clay"], "pi": [None, 10, 30], "cbr": [0.6, None, None]})
+    peat, lean, fat = SoilModel().fit(table).predict(table)
+    assert peat < 1.5 < fat < lean
