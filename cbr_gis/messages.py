@@ -1,6 +1,7 @@
 """Messages and progress. They go through `logging`, so each interface shows them in its own way."""
 
 import logging
+from collections.abc import Sequence
 
 log = logging.getLogger("cbr_gis")
 
@@ -28,8 +29,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(names: list[str], most: int = 8) -> str:
-    """Names for a message."""
+def listing(names: Sequence[object], most: int = 8) -> str:
+    """Names or row numbers for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(repr(name) for name in names[:most]) + more
 

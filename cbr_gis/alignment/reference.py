@@ -16,8 +16,10 @@ _AREA_MARGIN = 5.0  # degrees beyond a CRS's area of use that still pass without
 _LONGEST_SEGMENT = 9.0  # degrees, about 1,000 km: a longer straight is a site grid taken for degrees
 
 
-def parse_crs(text: str, option: str) -> CRS:
-    """A CRS as the user typed it."""
+def given_crs(text: str | None, option: str) -> CRS | None:
+    """The CRS that the user typed for an option. None for a local grid, or if the option was not given."""
+    if text is None or text.strip().lower() == "local":
+        return None
     crs = stated_crs(text)
     if crs is None:
         raise InputError(f"{option} is {text!r}, which is not a known map CRS. Give an EPSG code, as in EPSG:27700.")
@@ -70,12 +72,8 @@ def choose_plane(drawing: Drawing, given: str | None) -> Plane:
     if not could_be_in(lines, crs):
         raise InputError(f"Its coordinates, such as {_example(lines)}, cannot be in {crs_name(crs)}. Check --crs.")
     if not _within_area(lines, crs):
-        drawing.notes.append(
-            WarningNote(
-                f"The alignment lies outside the area where {crs_name(crs)} is used. "
-                "Check the CRS, and that easting and northing are not swapped."
-            )
-        )
+        doubt = f"The alignment lies outside the area where {crs_name(crs)} is used."
+        drawing.notes.append(WarningNote(f"{doubt} Check the CRS, and that easting and northing are not swapped."))
     plane = Plane.on_grid(crs) if drawing.unit is not None else Plane.for_lines(lines, crs)
     kind = "grid length" if plane.projection is None else "ground length, as that CRS is not true to scale here"
     drawing.notes.append(f"The alignment is in {crs_name(crs)}. Lengths are {kind}.")
@@ -98,7 +96,7 @@ def _settle(drawing: Drawing, given: str | None) -> CRS | None:
     lines = _in_units_of(stated, drawing)
     possible = stated is not None and could_be_in(lines, stated)
     if given is not None:
-        wanted = None if given.strip().lower() == "local" else parse_crs(given, "--crs")
+        wanted = given_crs(given, "--crs")
         if stated is None or not possible or not _within_area(lines, stated):
             return wanted
         if wanted is not None and wanted.equals(stated, ignore_axis_order=True):

@@ -8,7 +8,8 @@ from typing import Any
 
 from cbr_gis import __version__
 from cbr_gis.cli.commands import COMMANDS, Command
-from cbr_gis.settings import DEFAULTS, OPTIONS, flag
+from cbr_gis.io.settings_file import as_settings
+from cbr_gis.settings import DEFAULTS, OPTIONS, Settings, flag
 
 _EXAMPLES = """examples:
   cbr-gis demo --out demo
@@ -35,6 +36,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         else:
             joined.append(word)
     return _parser().parse_args(joined)
+
+
+def settings_of(args: argparse.Namespace) -> Settings:
+    """The settings that were given, laid over those of any settings file."""
+    return as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -12,22 +12,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cbr_gis.cli.arguments import parse
+from cbr_gis.cli.arguments import parse, settings_of
 from cbr_gis.cli.bundle import bundled
 from cbr_gis.cli.commands import describe
 from cbr_gis.cli.console import Console
 from cbr_gis.errors import CbrGisError
-from cbr_gis.io.settings_file import as_settings, save_settings
+from cbr_gis.io.settings_file import save_settings
 from cbr_gis.messages import count, log
-from cbr_gis.settings import OPTIONS, Settings
+from cbr_gis.settings import Settings
 
 Result = dict[str, Any]
 
 
 def run() -> NoReturn:
     """The program's entry point."""
-    # A run makes few reference cycles, and looking for them while the libraries load costs a tenth of a small job.
-    gc.set_threshold(200_000, 20, 20)
+    # A run makes few reference cycles, and the libraries alone load 250,000 objects that would be searched for them.
+    gc.set_threshold(600_000, 20, 20)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle threads spin
     for stream in (sys.stdout, sys.stderr):
         # Windows gives a file or a pipe its local code page, which lacks arrows and most of the world's letters.
@@ -75,7 +75,7 @@ def _job(args: Namespace) -> Result:
         args.samples = [folder / name for name in ("samples.csv", "logs.csv", "borrow_areas.csv")]
         args.alignment = folder / "alignment.geojson"
         args.config = args.config or folder / "settings.toml"
-    settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
+    settings = settings_of(args)
     if args.save_config:
         from cbr_gis.io.publish import check_replaceable
 

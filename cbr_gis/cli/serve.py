@@ -15,17 +15,15 @@ from typing import Any
 
 import pandas as pd
 
-from cbr_gis.cli.arguments import parse
+from cbr_gis.cli.arguments import parse, settings_of
 from cbr_gis.cli.compare import compare
 from cbr_gis.cli.console import Console
 from cbr_gis.errors import CbrGisError
 from cbr_gis.export import FILE_NAMES, gpkg
 from cbr_gis.io.authorship import fingerprint, read_record
 from cbr_gis.io.publish import publishing
-from cbr_gis.io.settings_file import as_settings
 from cbr_gis.messages import log
 from cbr_gis.pipeline import CorridorMap, map_corridor
-from cbr_gis.settings import OPTIONS
 
 
 def serve() -> int:
@@ -71,7 +69,7 @@ class KeptJob:
         return {"summary": [], "outputs": outputs, "stale": stale}
 
     def _mapped(self, args: Namespace) -> CorridorMap:
-        settings = as_settings(args.config, {name: value for name, value in vars(args).items() if name in OPTIONS})
+        settings = settings_of(args)
         sources = args.samples, args.alignment
         if self._result is None or sources != self._sources:
             self._result = self._written = None  # so that two jobs are never in memory

@@ -86,9 +86,12 @@ def fingerprint(result: Any) -> str:
     digest = hashlib.sha256()
     for table in vars(result).values():
         if isinstance(table, pd.DataFrame):
-            for _, column in pd.DataFrame(table).drop(columns="geometry", errors="ignore").items():
-                cells = column.to_numpy()
-                digest.update("\0".join(map(str, cells)).encode() if cells.dtype == object else cells.tobytes())
+            for name in table.columns.drop("geometry", errors="ignore"):
+                if (column := table[name]).dtype == "str":
+                    digest.update("\0".join(column.to_numpy(na_value="nan").tolist()).encode())
+                else:
+                    cells = column.to_numpy()
+                    digest.update(str(cells.tolist()).encode() if cells.dtype == object else cells.tobytes())
     return digest.hexdigest()
 
 

@@ -14,9 +14,9 @@ from cbr_gis.chainage import read_chainages
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import read_numbers
 from cbr_gis.messages import count, listing
+from cbr_gis.samples.tables.cells import METRES_IN, length_unit
 from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.samples.tables.layout import read_table
-from cbr_gis.samples.tables.places import METRES_IN, length_unit
 from cbr_gis.samples.vocabulary import words
 from cbr_gis.settings import Settings
 

@@ -11,8 +11,6 @@ from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
-from cbr_gis.locate.cut_profile import read_cut_profile
-from cbr_gis.locate.cut_table import read_cut_table
 from cbr_gis.samples.schema import Status, add_note
 from cbr_gis.settings import Settings
 
@@ -82,6 +80,9 @@ def read_formation(alignment: Alignment, settings: Settings, units: Units = METR
         raise InputError("--terrain needs a design profile to compare with. Give a LandXML file with --formation.")
     if settings.formation is None:
         return Formation()
+    from cbr_gis.locate.cut_profile import read_cut_profile
+    from cbr_gis.locate.cut_table import read_cut_table
+
     with naming(settings.formation):
         read = read_cut_profile if is_profile else read_cut_table
         knots, notes = read(local_file(settings.formation), alignment, settings)

@@ -57,13 +57,13 @@ class Intake:
     @property
     def set_aside(self) -> pd.DataFrame:
         """Where each row that cannot be used came from, and why it cannot."""
-        rows = self._as_read
-        return rows.loc[rows["status"] == Status.SET_ASIDE, ["source", "row", "sample_id", "note"]]
+        rows = self.table[["source", "row", "sample_id", "note"]]
+        return rows.iloc[np.flatnonzero(self._status_as_read == Status.SET_ASIDE)]
 
     @property
     def tally(self) -> str:
         """Every row accounted for, in a sentence."""
-        status = self._as_read["status"].value_counts()
+        status = self._status_as_read.value_counts()
         return (
             f"{count(status.sum(), 'sample')}: {status.get(Status.USED, 0):,} used, "
             f"{status.get(Status.TRAINING_ONLY, 0):,} for training only and "
@@ -71,9 +71,9 @@ class Intake:
         )
 
     @property
-    def _as_read(self) -> pd.DataFrame:
-        """The table without the rows of second places, which come last."""
-        return self.table.head(len(self.read.table))
+    def _status_as_read(self) -> pd.Series:
+        """Without the rows of second places, which come last."""
+        return self.table["status"].head(len(self.read.table))
 
     def rejecting(self, rows: ArrayLike, reasons: str | pd.Series) -> "Intake":
         """A copy with these rows of `table` set aside by the engineer. A Series of reasons is matched by its index."""

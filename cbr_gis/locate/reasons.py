@@ -9,7 +9,6 @@ from pyproj import CRS
 
 from cbr_gis.alignment import Alignment, Route
 from cbr_gis.alignment.drawing import US_SURVEY_FOOT
-from cbr_gis.alignment.network import Alignment
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import crs_name
 from cbr_gis.chainage import FOOT, Notation

@@ -13,7 +13,7 @@ from cbr_gis.alignment import Alignment, Origin
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.posts import calibrate
 from cbr_gis.alignment.reading import AlignmentSource, describe_routes, read_routes
-from cbr_gis.alignment.reference import parse_crs, stated_crs
+from cbr_gis.alignment.reference import given_crs, stated_crs
 from cbr_gis.alignment.undrawn import line_of_pits
 from cbr_gis.chainage import KM_PLUS_M, AmbiguousChainageError, Notation, notation_named
 from cbr_gis.chainage.units import METRIC, job_units
@@ -130,9 +130,7 @@ def locate_without_alignment(samples: Samples, name: str, settings: Settings) ->
             "No sample of the subgrade has a chainage, so the road's centreline is needed. Give it with --alignment, "
             'or name the column of chainage, as in --column "chainage=HEADER".'
         )
-    crs = samples.crs or (
-        None if (settings.crs or "local").lower() == "local" else parse_crs(str(settings.crs), "--crs")
-    )
+    crs = samples.crs or given_crs(settings.crs, "--crs")
     road = line_of_pits(pits, crs, samples.notation or KM_PLUS_M, name, settings)
     for option in ("covariate", "terrain") if road.origin is Origin.chainage else ():
         if getattr(settings, option):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from pyproj import CRS, Transformer
-from pyproj.exceptions import CRSError
+from pyproj import CRS
 
 from cbr_gis.alignment import Alignment
+from cbr_gis.alignment.plane import transform
+from cbr_gis.alignment.reference import given_crs
 from cbr_gis.chainage import notation_named
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
@@ -18,16 +19,7 @@ from cbr_gis.samples.descriptions import DescriptionReader, read_description
 from cbr_gis.samples.holes import all_holes, borrow_areas, hole_ids
 from cbr_gis.samples.joining import join_tables
 from cbr_gis.samples.logs import completed, describe, describe_strata, with_field_strength
-from cbr_gis.samples.schema import (
-    DESCRIBED,
-    LOG_COLUMNS,
-    PLACE,
-    STRATUM_COLUMNS,
-    Samples,
-    has_place,
-    has_results,
-    typed,
-)
+from cbr_gis.samples.schema import DESCRIBED, LOG_COLUMNS, STRATUM_COLUMNS, Samples, has_place, has_results, typed
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
 
@@ -41,7 +33,7 @@ def assembled(parts: list[Samples], settings: Settings, alignment: Alignment | N
         blank_impossible(table)
     notes += _lost_cells(tables)
     holes = pd.concat([part.holes for part in parts], ignore_index=True)
-    strata = pd.concat(map(_placed_strata, parts), ignore_index=True)
+    strata = typed(pd.concat([part.strata for part in parts], ignore_index=True), LOG_COLUMNS)
     table, joins = join_tables(tables, [holes] if len(holes) else [])
     table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
     table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
@@ -110,14 +102,6 @@ def source_of(part: Samples) -> str:
     return (part.table if len(part.table) else part.holes)["source"].iloc[0]
 
 
-def _placed_strata(part: Samples) -> pd.DataFrame:
-    """Strata with the place of their hole in the same file, since another file may use its name for another hole."""
-    if "chainage" in part.strata or part.strata.empty:
-        return typed(part.strata, (*LOG_COLUMNS, "route", "side", *PLACE))
-    places = part.holes[["hole", "route", "chainage", "offset", "x", "y"]].drop_duplicates("hole")
-    return typed(part.strata.merge(places, on="hole", how="left"), (*LOG_COLUMNS, "route", "side", *PLACE))
-
-
 def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
     """The output of `check` comes without its logs, and keeps what they said."""
     described = describe(table, strata, reader)
@@ -128,12 +112,7 @@ def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionRea
 
 def _into_one_crs(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> CRS | None:
     """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
-    try:
-        given = CRS.from_user_input(settings.samples_crs) if settings.samples_crs not in (None, "local") else None
-    except CRSError as error:
-        raise InputError(
-            f"--samples-crs {settings.samples_crs!r} is not a known CRS. Write it as EPSG:27700."
-        ) from error
+    given = given_crs(settings.samples_crs, "--samples-crs")
     located = [part for part in parts if len(_northings(part))]
     stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
     if not any(stated):
@@ -144,10 +123,9 @@ def _into_one_crs(parts: list[Samples], settings: Settings, alignment: Alignment
             raise InputError(f"{source} states no CRS, but other samples do. Give its CRS with --samples-crs.")
         stated = [crs or alignment.crs for crs in stated]
     for part, crs in zip(located, stated, strict=True):
-        if crs != stated[0]:
-            transformer = Transformer.from_crs(crs, stated[0], always_xy=True)
-            for rows in (rows for rows in (part.table, part.holes, part.strata) if "x" in rows):
-                rows["x"], rows["y"] = transformer.transform(rows["x"].to_numpy(), rows["y"].to_numpy())
+        for rows in (part.table, part.holes, part.strata):
+            if crs != stated[0] and len(rows):
+                rows["x"], rows["y"] = transform(rows[["x", "y"]], crs, stated[0]).T
     return stated[0]
 
 
@@ -163,15 +141,12 @@ def _stays_in_degrees(part: Samples, given: CRS) -> bool:
 
 def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:
     """A note on the cells that were left blank, and a warning on those that should have held a CBR or chainage."""
-    notes: list[str] = []
-    for flag, kind, what in (("vital_lost", WarningNote, "A CBR or chainage"), ("unreadable", str, "A cell")):
-        rows = pd.concat([table.loc[table[flag], ["source", "row", "note", "vital_lost"]] for table in tables])
-        if len(rows := rows[rows["vital_lost"] == (flag == "vital_lost")]):
+    names = ["source", "row", "note", "vital_lost"]
+    lost = pd.concat([table.loc[table["unreadable"] | table["vital_lost"], names] for table in tables])
+    notes = []
+    for vital, kind, what in ((True, WarningNote, "A CBR or chainage"), (False, str, "A cell")):
+        if len(rows := lost[lost["vital_lost"] == vital]):
             source, row, note, _ = rows.iloc[0]
-            notes.append(
-                kind(
-                    f"{what} that is impossible or could not be read was left blank in {count(len(rows), 'row')}. "
-                    f"The first is {source}, row {row}: {note}."
-                )
-            )
+            fault = f"{what} that is impossible or could not be read was left blank in {count(len(rows), 'row')}."
+            notes.append(kind(f"{fault} The first is {source}, row {row}: {note}."))
     return notes

@@ -5,7 +5,7 @@ import pandas as pd
 
 from cbr_gis.chainage.units import Units
 from cbr_gis.samples.grading import FRACTIONS_DIFFER, aashto, uscs
-from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind
+from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, CbrKind, results_and_bounds
 from cbr_gis.samples.schema import COLUMNS, FIELDS, Status, add_note
 
 # Wide enough for peat at one end and crushed ironstone at the other.
@@ -36,9 +36,8 @@ def blank_impossible(table: pd.DataFrame) -> None:
     for name, (low, high) in POSSIBLE.items():
         impossible = (table[name] < low) | (table[name] > high)
         if impossible.any():
-            add_note(
-                table, impossible, table.loc[impossible, name].map(f"{FIELDS[name]} of {{:g}} is impossible".format)
-            )
+            notes = table.loc[impossible, name].map(f"{FIELDS[name]} of {{:g}} is impossible".format)
+            add_note(table, impossible, notes)
             table.loc[impossible, name] = np.nan
             faults += impossible.to_numpy()
             if name in CBR_COLUMNS:
@@ -75,9 +74,8 @@ def _read_zeros(table: pd.DataFrame) -> None:
         table[name] = table[name].mask(table[name] == 0)
     fractions = ["gravel", "sand", "fines"]
     table.loc[(table[fractions] == 0).all(axis=1), fractions] = np.nan
-    table.loc[(table["x"] == 0) & (table["y"] == 0) & (table["y"].dropna().abs().median() > 10_000), ["x", "y"]] = (
-        np.nan
-    )
+    if table["y"].dropna().abs().median() > 10_000:
+        table.loc[(table["x"] == 0) & (table["y"] == 0), ["x", "y"]] = np.nan
 
 
 def _complete_limits(table: pd.DataFrame) -> None:
@@ -113,7 +111,7 @@ def _choose_cbr(table: pd.DataFrame) -> None:
         if (nil := table[column] == 0).any():
             table.loc[nil, [column, bound, "too_soft"]] = np.nan, "<", True
     add_note(table, table["too_soft"], "too soft to give a CBR")
-    results, bounds = table[list(CBR_COLUMNS)].to_numpy(), table[list(BOUNDS)].to_numpy()
+    results, bounds = results_and_bounds(table)
     tested = np.isfinite(results) | (bounds == "<")
     first, rows = tested.argmax(axis=1), np.arange(len(table))
     table["cbr"], table["cbr_bound"] = results[rows, first], bounds[rows, first]

@@ -214,11 +214,6 @@ def read_description(text: str) -> Ground:
     return _usual_reader().read(text)
 
 
-def read_descriptions(texts: pd.Series) -> pd.DataFrame:
-    """The same for each of many, as columns."""
-    return _usual_reader().read_all(texts)
-
-
 def names_weak_rock(text: str) -> bool:
     """Whether the description of a rock is of one that softens to a soil once it is exposed.
 

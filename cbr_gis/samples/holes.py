@@ -83,6 +83,8 @@ def all_holes(listed: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
 def borrow_areas(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each area. Its CBR is the lowest of the first kind that it has, with that result's file and row."""
     rows = table[(table["borrow_area"] != "") & (table["status"] != Status.SET_ASIDE)]
+    if rows.empty:
+        return typed(pd.DataFrame(), BORROW_COLUMNS)
     rows = rows.assign(
         name=rows["borrow_area"],
         kind=rows["cbr_kind"].map({kind.value: at for at, kind in enumerate(CbrKind)}),

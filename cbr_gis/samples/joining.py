@@ -74,13 +74,9 @@ def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
 
 def _keys(table: pd.DataFrame, key: tuple[str, ...]) -> pd.DataFrame:
     """The key of each row that has one."""
-    keys = pd.DataFrame(
-        {
-            name: table[name].round(2) if table[name].dtype == float else each_text(table[name].to_numpy(), name_key)
-            for name in key
-        },
-        index=table.index,
-    )
+    keys = table[list(key)].round(2)
+    for name in keys.select_dtypes(exclude=float):
+        keys[name] = each_text(keys[name].to_numpy(), name_key)
     needed = keys["chainage" if "chainage" in key else key[0]]
     return keys[needed.notna() & (needed != "") & (keys.notna().all(axis=1) | ("chainage" in key))]
 
@@ -94,12 +90,9 @@ def _same_samples(ours: pd.DataFrame, theirs: pd.DataFrame, key: tuple[str, ...]
     first, second = ours.loc[pairs["index_x"]], theirs.loc[pairs["index_y"]]
     agree = (first["status"].to_numpy() == second["status"].to_numpy()) | ~has_results(second).to_numpy()
     for name in first.select_dtypes(float).columns.intersection(second.columns):
-        tolerance = (
-            _SAME_PLACE
-            if name in ("chainage", "offset")
-            else 1e-6 * np.abs(first[name].to_numpy()) + 0.005 * (name not in PLACE)
-        )
-        agree &= ~(np.abs(first[name].to_numpy() - second[name].to_numpy()) > tolerance)
+        one, other = first[name].to_numpy(), second[name].to_numpy()
+        rounding = 1e-6 * np.abs(one) + 0.005 * (name not in PLACE)
+        agree &= ~(np.abs(one - other) > (_SAME_PLACE if name in ("chainage", "offset") else rounding))
     if key != ("sample_id",) and len(pairs):
         # A CBR of another kind from another file is a new test, which keeps its own row.
         one, other = (table[list(CBR_COLUMNS)].notna().to_numpy() for table in (first, second))
@@ -128,11 +121,8 @@ def _merged(table: pd.DataFrame, rows: np.ndarray, other: pd.DataFrame) -> pd.Da
     _fill_gaps(table, rows, other.drop(columns=["row", "source", "joined", "status", "note", *flags]))
     table.loc[rows, flags] |= other[flags]
     table.loc[rows, "note"] = own["note"].combine(other["note"], join_notes)
-    table.loc[rows, "status"] = (
-        own["status"]
-        .mask(other["status"] != Status.USED, other["status"])
-        .mask(own["status"] == Status.SET_ASIDE, own["status"])
-    )
+    stands = (other["status"] == Status.USED) | (own["status"] == Status.SET_ASIDE)
+    table.loc[rows, "status"] = own["status"].where(stands, other["status"])
     return table
 
 
@@ -142,7 +132,7 @@ def _first_kind(table: pd.DataFrame) -> np.ndarray:
 
 
 def _credits(giver: pd.DataFrame, taker: pd.DataFrame) -> list[str]:
-    """The file and row of each giver, with the values that it has and its taker lacks."""
+    """For each row of `giver`, its file and row, and the values that it adds to the same row of `taker`."""
     names = np.array(
         [name for name in ("chainage", "offset", "x", "y", "depth", *RESULTS) if name in giver and name in taker]
     )

@@ -28,9 +28,16 @@ BOUNDS = tuple(f"{column}_bound" for column in CBR_COLUMNS)
 TOO_SOFT = "too soft"
 
 
+def results_and_bounds(table: pd.DataFrame, kind: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's CBR and its bound, with a column for each kind, or for the one given."""
+    names = [f"cbr_{kind}"] if kind else CBR_COLUMNS
+    values = np.array([table[name].to_numpy(float) for name in names])
+    return values.T, np.array([np.asarray(table[f"{name}_bound"]) for name in names]).T
+
+
 def lowest_results(table: pd.DataFrame) -> pd.Series:
     """Each row's lowest CBR of any kind. A bound counts as its number, and a row with no number is NaN."""
-    return table[list(CBR_COLUMNS)].min(axis=1)
+    return pd.Series(np.fmin.reduce([table[name].to_numpy(float) for name in CBR_COLUMNS]), table.index)
 
 
 def has_cbr(table: pd.DataFrame) -> pd.Series:
@@ -40,7 +47,7 @@ def has_cbr(table: pd.DataFrame) -> pd.Series:
 
 def is_weak(table: pd.DataFrame, threshold: float) -> pd.Series:
     """Which rows have a result below the threshold, a `<` bound at or below it, or were too soft to test."""
-    values, bounds = table[list(CBR_COLUMNS)].to_numpy(float), table[list(BOUNDS)].to_numpy()
+    values, bounds = results_and_bounds(table)
     return table["too_soft"] | ((values < threshold) | ((bounds == "<") & (values <= threshold))).any(axis=1)
 
 
@@ -60,8 +67,7 @@ def result_text(table: pd.DataFrame, kind: str | None = None) -> pd.Series:
     >>> result_text(rows, "dcp").tolist()
     ['3.5', '<8', 'too soft', '']
     """
-    columns = [f"cbr_{kind}"] if kind else list(CBR_COLUMNS)
-    values, bounds = table[columns].to_numpy(float), table[[f"{name}_bound" for name in columns]].to_numpy()
+    values, bounds = results_and_bounds(table, kind)
     below = bounds == "<"
     order = np.where(np.isnan(values), np.where(below, -np.inf, np.inf), np.nextafter(values, values - below))
     lowest = np.arange(len(table)), order.argmin(axis=1)

@@ -18,7 +18,6 @@ _FLAGS = ["organic_soil", "made_ground", "expansive"]
 _MOST_UNLOGGED = 5.0
 # The share of the logs that may go not understood without a warning. Real logs have lengths of "no recovery".
 _TOLERATED = 0.02
-_ROWS_NAMED = 8
 # A geological name often ends a description, as in "Firm CLAY. (GLACIAL TILL)".
 _GEOLOGY = r"\(([A-Z]{3,}(?: [A-Z]{2,})+|[A-Z]+UVIUM)\)\.?$"
 # Each consistency lies below this strength, in kPa.
@@ -65,9 +64,7 @@ def completed(strata: pd.DataFrame, holes: pd.DataFrame) -> tuple[pd.DataFrame, 
     notes: list[str] = []
     for fault, rows in faults.items():
         for source, numbers in strata["row"][rows].groupby(strata["source"]):
-            listed = ", ".join(map(str, numbers[:_ROWS_NAMED]))
-            more = f" and {len(numbers) - _ROWS_NAMED:,} more" if len(numbers) > _ROWS_NAMED else ""
-            which = f"rows {listed}{more}: each" if len(numbers) > 1 else f"row {listed}: this"
+            which = f"rows {listing(numbers.tolist())}: each" if len(numbers) > 1 else f"row {numbers.item()}: this"
             notes.append(WarningNote(f"{source}, {which} stratum {fault}."))
     ends = _starting(strata["description"][base.isna()], "end_of_hole").reindex(top.index, fill_value=False)
     kept = (top >= 0) & ~thin & ~faults["was dropped, having no hole"] & ~ends

@@ -1,5 +1,6 @@
 """From the user's files to one checked table of samples."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,8 +15,6 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.text import existing_file
 from cbr_gis.io.workbooks import WORKBOOKS, read_grids
 from cbr_gis.messages import WarningNote, count
-from cbr_gis.samples.ags.reading import read_ags
-from cbr_gis.samples.ags.syntax import is_ags
 from cbr_gis.samples.assembly import assembled, is_usable, source_of
 from cbr_gis.samples.joining import without_repeats
 from cbr_gis.samples.kinds import has_cbr
@@ -71,9 +70,8 @@ def read_samples(
 
     parts: list[Samples] = []
     notes = [note for reading in readings for note in reading.notes]
-    if settings.sheet and not any(
-        Path(reading.name).suffix.lower() in (*WORKBOOKS, *LAYER_FILES) for reading in readings
-    ):
+    suffixes = {Path(reading.name).suffix.lower() for reading in readings}
+    if settings.sheet and suffixes.isdisjoint((*WORKBOOKS, *LAYER_FILES)):
         notes.append(WarningNote("--sheet was not used, since the samples are not in a workbook or a GIS file."))
     for reading in readings:
         usable = [part for part in reading.parts if is_usable(part.table) or len(part.holes)]
@@ -148,7 +146,9 @@ def _read_source(
 ) -> _Reading:
     if not isinstance(source, str | PathLike):
         name, sheets = frame_name, [frame_sheet(_as_frame(source), frame_name)]
-    elif is_ags(path := existing_file(source)):
+    elif _is_ags(path := existing_file(source)):
+        from cbr_gis.samples.ags.reading import read_ags
+
         return _Reading(path.name, [], [read_ags(path, settings, alignment)], [])
     elif path.suffix.lower() in LAYER_FILES:
         name, sheets = path.name, layer_sheets(path, settings.sheet)
@@ -249,3 +249,9 @@ def _nothing_usable(reading: _Reading, columns: list[dict[str, Any]]) -> InputEr
         'Say which is which, as in --column "cbr=HEADER".',
         columns,
     )
+
+
+def _is_ags(path: Path) -> bool:
+    """By its extension, or by a first line that opens a group."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".ags" or bool(re.match(rb'\W{0,4}"(\*\*PROJ|GROUP","PROJ)"', file.read(30)))

@@ -118,7 +118,8 @@ STRATUM_COLUMNS = (
     *("source", "row"),
 )
 # As a file gives them: strata, which are `logged`, and tests of undrained strength. Levels are depths below `datum`.
-LOG_COLUMNS = (*STRATUM_COLUMNS, "logged", "datum")
+# Each has the place of its hole, since another file may use the same name for another hole.
+LOG_COLUMNS = (*STRATUM_COLUMNS, "logged", "datum", "route", "side", *PLACE)
 # A borrow area has the worst of these among its samples.
 BORROW_SOIL = ("ll", "pi", "swell", "free_swell", "organic", "expansive", "organic_soil")
 BORROW_COLUMNS = (
@@ -131,19 +132,8 @@ CURVE = ("p475", "d10", "d30")
 OF_THE_HOLE = ("level", "water_depth", "hole_depth", "peat_depth")
 _WHILE_READING = ("from_row_above", "unreadable", "vital_lost", "logged")
 _WORKING = (*CURVE, *OF_THE_HOLE, *_WHILE_READING, "geology", "undrained_strength", "datum")
-_FLOATS = (
-    *PLACE,
-    "depth",
-    "depth_to",
-    *RESULTS,
-    "cbr",
-    *CURVE,
-    *OF_THE_HOLE,
-    "lead",
-    "quantity",
-    "undrained_strength",
-    "datum",
-)
+_LENGTHS = (*PLACE, *OF_THE_HOLE, "depth", "depth_to", "datum", "lead")
+_FLOATS = (*_LENGTHS, *RESULTS, *CURVE, "cbr", "quantity", "undrained_strength")
 _BOOLS = (*FLAGS, "non_plastic", "too_soft", "organic_soil", "made_ground", "expansive", *_WHILE_READING)
 _BLANKS: dict[str, Any] = dict.fromkeys(_FLOATS, np.nan) | dict.fromkeys(_BOOLS, False) | {"row": 0, "stratum": -1}
 
@@ -156,10 +146,12 @@ def typed(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     """These columns of the table, each in its proper type, and blank where the table lacks one."""
     found = {}
     for name in columns:
-        blank = _BLANKS.get(name, "")
-        values = table[name].fillna(blank) if name in table else pd.Series(blank, index=table.index)
-        found[name] = values.astype(type(blank))
-    return pd.DataFrame(found)
+        found[name] = blank = _BLANKS.get(name, "")
+        if name in table:
+            values = table[name]
+            is_ready = values.dtype == type(blank).__name__ and not (blank == "" and values.hasnans)
+            found[name] = values if is_ready else values.fillna(blank).astype(type(blank))
+    return pd.DataFrame(found, table.index)
 
 
 @cache
@@ -220,9 +212,13 @@ def join_notes(old: str, new: str) -> str:
 
 def has_results(table: pd.DataFrame) -> pd.Series:
     """Which rows hold any test result."""
-    return table[list(RESULTS)].notna().any(axis=1) | table["non_plastic"] | table["too_soft"]
+    return table["non_plastic"] | table["too_soft"] | _has_any(table, RESULTS)
 
 
 def has_place(table: pd.DataFrame) -> pd.Series:
     """Which rows have a chainage or a coordinate."""
-    return table[["chainage", "x", "y"]].notna().any(axis=1)
+    return pd.Series(_has_any(table, ("chainage", "x", "y")), table.index)
+
+
+def _has_any(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    return ~np.isnan([table[name].to_numpy(float) for name in names]).all(axis=0)

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from importlib.resources import files
 
 _DATA = tomllib.loads(files("cbr_gis.samples").joinpath("vocabulary.toml").read_text(encoding="utf-8"))
@@ -34,25 +34,26 @@ class Phrases:
 
     def __init__(self, listed: str) -> None:
         self.all = frozenset(" ".join(phrase.split()) for phrase in listed.split(",") if phrase.strip())
-        self._longest_first = sorted(self.all, key=lambda phrase: (-len(phrase), phrase))
-
-    @cached_property
-    def _any(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, self._longest_first))})(?!\S)")
+        self._by_first_word: dict[str, list[str]] = {}
+        for phrase in self.all:
+            self._by_first_word.setdefault(phrase.partition(" ")[0], []).append(phrase)
 
     def __contains__(self, text: str) -> bool:
         return text in self.all
 
+    def _candidates(self, text: str) -> list[str]:
+        return [phrase for word in set(text.split()) for phrase in self._by_first_word.get(word, ())]
+
     def found_in(self, text: str) -> bool:
-        return bool(self._any.search(text))
+        return any(f" {phrase} " in f" {text} " for phrase in self._candidates(text))
 
     def starts(self, text: str) -> bool:
-        return bool(self._any.match(text))
+        return any(f"{text} ".startswith(f"{phrase} ") for phrase in self._candidates(text))
 
     def split(self, text: str) -> tuple[list[str], str]:
         """The phrases in the text, longest first and never overlapping, and the words that are left."""
         found, rest = [], f" {text} "
-        for phrase in self._longest_first:
+        for phrase in sorted(self._candidates(text), key=lambda phrase: (-len(phrase), phrase)):
             while f" {phrase} " in rest:
                 found.append(phrase)
                 rest = rest.replace(f" {phrase} ", " ")
@@ -79,6 +80,14 @@ DESCRIPTIONS = {
     for name in ("soils", "likely_soils", "soil_symbols", "qualities", "consistency_codes", "grammar")
 }
 _EFFORTS = {name: Phrases(listed) for name, listed in _DATA["efforts"].items()}
+
+
+def is_yes(text: str) -> bool:
+    return words(text) in WORDS["yes"]
+
+
+def is_no(text: str) -> bool:
+    return words(text) in WORDS["no"]
 
 
 def kind_in(text: str) -> str:

@@ -1,10 +1,9 @@
 """Which unit each soil is of, and which governs along the road."""
 
-import pandas as pd
 import pytest
 
 from cbr_gis.ground.soils import problem_soils, unit_of
-from cbr_gis.samples.descriptions import read_descriptions
+from cbr_gis.samples.descriptions import read_description
 from tests.design.known_ground import rows
 from tests.design.logged_road import SAND, Hole, LoggedRoad, peat
 
@@ -12,7 +11,7 @@ ROCK, CLAY = ((3, "Strong grey GRANITE"),), ((3, "Firm CLAY"),)
 
 
 def described(sample):
-    return rows([read_descriptions(pd.Series([sample.get("description", "")])).iloc[0].to_dict() | sample])
+    return rows([read_description(sample.get("description", ""))._asdict() | sample])
 
 
 @pytest.mark.parametrize(

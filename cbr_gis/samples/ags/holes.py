@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from cbr_gis.alignment.plane import transform
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
 from cbr_gis.samples.schema import LOG_COLUMNS, Samples, typed
@@ -83,10 +84,7 @@ def _in_one_crs(points: np.ndarray, codes: np.ndarray, crs: CRS | None) -> np.nd
     points = points.copy()
     for code in set(codes.tolist()) - {0}:
         own = codes == code
-        if crs is None:
-            points[own] = np.nan
-        elif crs != (source := CRS.from_epsg(code)):
-            points[own] = np.column_stack(Transformer.from_crs(source, crs, always_xy=True).transform(*points[own].T))
+        points[own] = np.nan if crs is None else transform(points[own], CRS.from_epsg(code), crs)
     return points
 
 

@@ -1,16 +1,14 @@
 """An AGS ground investigation as samples, holes and strata. The tests on one hole and depth share a row."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pyproj import CRS
-from pyproj.exceptions import CRSError
 
 from cbr_gis.alignment import Alignment
+from cbr_gis.alignment.reference import stated_crs
 from cbr_gis.messages import count
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.holes import read_holes, read_strata
@@ -53,14 +51,18 @@ def read_ags(path: Path, settings: Settings, alignment: Alignment | None) -> Sam
     # Headings are fixed by the format, so of --column only the turning off of a field applies.
     off = [f"{name}=" for name, headers in chosen_headers(settings).items() if not headers]
     read = partial(_as_samples, ags.name, settings.updated(column=off, compare=(), decimal="point"), alignment)
-    holes = read_holes(ags, read, _job_grid(settings, alignment), bool(alignment and len(alignment.routes) > 1))
+    crs = stated_crs(settings.samples_crs) if settings.samples_crs else alignment.crs if alignment else None
+    job_grid = crs if crs and crs.is_projected else None
+    holes = read_holes(ags, read, job_grid, bool(alignment and len(alignment.routes) > 1))
     strata, tests, curves = read_strata(ags), index_tests(ags), grading_curves(ags)
     strengths, notes = _strengths(ags, tests)
     rows = _together(tests, curves, strengths)
 
     samples = read(rows.drop(columns=["note", "spare", "description", "depth", "depth_to"]))
-    table, place = samples.table, ["route", *PLACE, "back_station", "ahead_station"]
-    table[place] = typed(holes.table.set_index("hole").reindex(rows["hole"]).set_axis(table.index), place)
+    table, logs = samples.table, pd.concat([strata, undrained_strengths(ags)], ignore_index=True)
+    place = ["route", *PLACE, "back_station", "ahead_station"]
+    for each, names in ((table, rows["hole"]), (logs, logs["hole"])):
+        each[place] = typed(holes.table.set_index("hole").reindex(names).set_axis(each.index), place)
     table[["depth", "depth_to"]] = rows[["depth", "depth_to"]].astype(float)
     table["description"] = _descriptions(ags, rows, strata)
     add_note(table, rows["note"].notna(), rows["note"])
@@ -74,7 +76,7 @@ def read_ags(path: Path, settings: Settings, alignment: Alignment | None) -> Sam
         simulated=says_simulated(" ".join(ags.groups.get("PROJ", pd.DataFrame()).to_numpy().ravel())),
         columns=_columns(ags),
         holes=typed(holes.table, HOLE_COLUMNS),
-        strata=pd.concat([strata, undrained_strengths(ags)], ignore_index=True),
+        strata=logs,
     )
 
 
@@ -82,14 +84,6 @@ def _as_samples(source: str, settings: Settings, alignment: Alignment | None, ro
     """Read assembled rows as any table would be, for its notations, bounds and spellings of NP."""
     sheet = frame_sheet(rows.drop(columns="row").dropna(axis=1, how="all"), source)
     return read_sheet(replace(sheet, rows=rows["row"].to_numpy(), in_percent=True), settings, alignment)
-
-
-def _job_grid(settings: Settings, alignment: Alignment | None) -> CRS | None:
-    """The CRS that eastings and northings are taken to be in, when their file does not say."""
-    with suppress(CRSError):
-        crs = CRS.from_user_input(settings.samples_crs or (alignment and alignment.crs))
-        return crs if crs.is_projected else None
-    return None
 
 
 def _strengths(ags: AgsFile, tests: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -266,7 +266,7 @@ def soaking_kind(details: str, remarks: str) -> CbrKind:
     ['soaked', 'soaked', 'as_tested']
     """
     stated = words(details)
-    if stated in WORDS["no"] or re.fullmatch(r"none|nil|0(\.0+)?( [dh]\w*)?", stated):
+    if stated in WORDS["no"] or stated in WORDS["none"] or re.fullmatch(r"0(\.0+)?( [dh]\w*)?", stated):
         return CbrKind.UNSOAKED
     for text, affirmed in ((details, stated in WORDS["yes"] or _PERIOD.match(details.lower())), (remarks, False)):
         said = _UNDECIDED.sub("", text[:_LONGEST].lower())

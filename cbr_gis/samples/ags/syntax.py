@@ -79,12 +79,6 @@ def numbers(cells: pd.Series) -> np.ndarray:
     return read_numbers(np.array([cell.lstrip("#") for cell in distinct], dtype=object)).value[codes]
 
 
-def is_ags(path: Path) -> bool:
-    """By its extension, or by a first line that opens a group."""
-    with path.open("rb") as file:
-        return path.suffix.lower() == ".ags" or bool(re.match(rb'\W{0,4}"(\*\*PROJ|GROUP","PROJ)"', file.read(30)))
-
-
 def read_ags_file(path: Path, wanted: tuple[str, ...]) -> AgsFile:
     """Parse the `wanted` groups, and only count the rows of the rest."""
     text = read_text(path).rstrip("\x1a \r\n")

@@ -16,9 +16,8 @@ from cbr_gis.samples.schema import FIELDS, add_note
 from cbr_gis.samples.vocabulary import ANY_NAME, KINDS, WORDS, kind_in, words
 
 METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "km": 1000.0} | dict.fromkeys(("ft", "feet", "'"), FOOT)
-METRES_IN |= dict.fromkeys(("in", "inch", "inches", '"'), FOOT / 12) | dict.fromkeys(
-    ("mi", "mile", "miles"), 5280 * FOOT
-)
+METRES_IN |= dict.fromkeys(("in", "inch", "inches", '"'), FOOT / 12)
+METRES_IN |= dict.fromkeys(("mi", "mile", "miles"), 5280 * FOOT)
 NO_DATA = (-99, -999, -9999)
 # Numbers that say how the test was done, and words that only introduce a result.
 _CONDITIONS = re.compile(
@@ -27,7 +26,6 @@ _CONDITIONS = re.compile(
 )
 _RESULT = re.compile(r"(?<![\w.,])(?:(?:[<>]=?|less than|more than) ?)?\.?\d+(?:[.,]\d+)?(?![.,]?\w) ?[%+]?")
 _BOUND_AFTER = re.compile(r"^(.*\d ?%?) (?:or (?:less|lower|below)|max(?:imum)?|at most)\b")
-_JOINING = {"and", "or", "cbr", "soft", "t", "b", "test", "re", "retest", "retested", "repeat", "duplicate", "check"}
 _DATE_OR_NEGATIVE = re.compile(r"\d{4}|[/-]0\d|\d:\d|^-\d")
 
 
@@ -73,6 +71,11 @@ def length_unit(header: str) -> str:
     plain = spelt_short(words(header)).split()
     named = [word for word in plain if word in METRES_IN and (word != "in" or word == plain[-1])]
     return named[-1] if named else ""
+
+
+def metres_in(typed: np.ndarray, unit: str) -> np.ndarray:
+    """The size of the unit that is typed in each cell, or else of the column's."""
+    return each_text(typed, lambda text: METRES_IN.get(text, METRES_IN[unit]))
 
 
 def length_mark(cells: np.ndarray, unit: str) -> str:
@@ -130,7 +133,7 @@ def _only_labels(text: str) -> bool:
     rest = words(text)
     for phrases in (*KINDS.values(), *(WORDS[name] for name in ("specimen", "too_soft", "fine_soil", "filler"))):
         rest = phrases.removed_from(rest)
-    return set(rest.split()) <= _JOINING
+    return set(rest.split()) <= WORDS["between_readings"].all
 
 
 def remark_says_too_soft(text: str) -> bool:
@@ -143,5 +146,5 @@ def remark_says_too_soft(text: str) -> bool:
     if WORDS["too_soft"].found_in(plain):
         return not re.search(r"\bnot too\b", plain)
     about, rest = ANY_NAME.split(plain)
-    nil = {"nul", "nula", "nulo"} | ({"nil", "zero"} if about else set())
+    nil = WORDS["null_result"].all | (WORDS["nought"].all if about else frozenset())
     return set(about) <= {"cbr"} and len(plain.split()) > 1 and not nil.isdisjoint(rest.split())

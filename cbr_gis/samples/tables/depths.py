@@ -10,7 +10,15 @@ from cbr_gis.io.numerals import decimal_mark, read_numbers, upper_end
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples.holes import hole_ids
 from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place, has_results
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_mark, length_unit, spelt_short
+from cbr_gis.samples.tables.cells import (
+    METRES_IN,
+    column_numbers,
+    each_text,
+    length_mark,
+    length_unit,
+    metres_in,
+    spelt_short,
+)
 from cbr_gis.samples.tables.matching import Matches
 from cbr_gis.samples.vocabulary import WORDS, words
 from cbr_gis.settings import Settings
@@ -31,7 +39,7 @@ def read_depths(table: pd.DataFrame, matches: Matches, settings: Settings, job_u
         unused = _LENGTHS[2:] if "depth" in matches else _LENGTHS
     else:
         unused = _LENGTHS[3:] if "depth" in matches or "depth_to" in matches else ()
-    matches.fields = {name: at for name, at in matches.fields.items() if name not in unused}
+    matches.forget(*unused)
     lengths = pd.DataFrame(np.nan, table.index, list(_LENGTHS))
     with matches.reading("depth", "depth_to"):
         lengths = lengths.assign(**_read_lengths(table, matches, settings, job_unit))
@@ -48,7 +56,7 @@ def read_depths(table: pd.DataFrame, matches: Matches, settings: Settings, job_u
 
 def _read_lengths(table: pd.DataFrame, matches: Matches, settings: Settings, job_unit: str) -> dict[str, np.ndarray]:
     """In metres. A header with no unit takes that of another, else --depth-unit, else the job's."""
-    names = [name for name in _LENGTHS if name in matches]
+    names = matches.among(*_LENGTHS)
     stated = next(filter(None, (length_unit(matches.header(name)) for name in names)), "")
     if matches.is_own_output or (not stated and settings.depth_unit != "auto"):
         stated = "m" if matches.is_own_output else settings.depth_unit
@@ -81,7 +89,7 @@ def _lengths(table: pd.DataFrame, matches: Matches, name: str, unit: str) -> tup
     matches.units[name], mark = unit, length_mark(cells, unit)
     depth = column_numbers(table, cells, "depth" if name == "depth_to" else name, mark)
     base = each_text(np.where(depth.form == "range", cells, ""), lambda text: upper_end(text, mark))
-    factor = each_text(depth.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
+    factor = metres_in(depth.unit, unit)
     return (depth.value * factor).round(4) + 0.0, (base * factor).round(4), depth.unit == ""
 
 
@@ -117,7 +125,7 @@ def _check_unit(typed: np.ndarray, unit: str, where: str, remedy: str = "") -> N
 
 def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
     """The hole's level and depths. Words such as "dry" or "not met" leave them blank."""
-    for name in (name for name in OF_THE_HOLE if name in matches):
+    for name in matches.among(*OF_THE_HOLE):
         usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
         unit = matches.units[name] = length_unit(matches.header(name)) or usual
         cells = matches.cells(name)
@@ -129,11 +137,8 @@ def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
     if (table["peat_depth"] > 0).any() and not length_unit(header := matches.header("peat_depth")):
         unit = matches.units["peat_depth"]
         _check_unit(table["peat_depth"].to_numpy() / METRES_IN[unit], unit, f"{matches.sheet.source}: {header!r}")
-    if (
-        "water_depth" in matches
-        and "level" in matches
-        and WORDS["of_level"].found_in(words(matches.header("water_depth")))
-    ):
+    as_level = "water_depth" in matches and WORDS["of_level"].found_in(words(matches.header("water_depth")))
+    if as_level and "level" in matches:
         table["water_depth"] = (table["level"] - table["water_depth"]).round(4)
 
 
@@ -208,12 +213,8 @@ def _end_of_stratum(
         return "top"
     if hole[untested].duplicated().mean() < 0.3:
         return ""
-    matches.notes.append(
-        WarningNote(
-            f"{matches.sheet.source}: {header!r} does not start at 0, so it was read as the base of each stratum. "
-            'If it is the top, head it "Top". If these are samples, name them.'
-        )
-    )
+    doubt = f"{header!r} does not start at 0, so it was read as the base of each stratum."
+    matches.say(f'{doubt} If it is the top, head it "Top". If these are samples, name them.', WarningNote)
     return "base"
 
 

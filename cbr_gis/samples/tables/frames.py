@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyogrio
+import shapely
 
 from cbr_gis.errors import InputError
+from cbr_gis.io.gdal import gdal, naming, read_layer
 from cbr_gis.io.text import as_cell, html_rows
 from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.tables.headers import Header, meaning_of
@@ -18,17 +21,8 @@ from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS
 LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".zip")
 # These come from the program that saved a placemark; the pit is its name.
 _KML_OWN = [
-    "id",
-    "timestamp",
-    "begin",
-    "end",
-    "altitudeMode",
-    "tessellate",
-    "extrude",
-    "visibility",
-    "drawOrder",
-    "icon",
-]
+    "id", "timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon",
+]  # fmt: skip
 # "CBR: 3", "CBR = 3" or "CBR <3", up to a comma that begins another label.
 _LABELLED = re.compile(r"([^\W\d][^:=;\n]{0,60}?) ?(?:[:=]|(?= [<>]? ?\d[^:=;\n]*(?:[;\n]|$))) *([^;\n]*)")
 _NEXT_LABEL = re.compile(r", (?=[^\W\d][^,:=]{0,40}[:=\d])| \| ")
@@ -55,8 +49,6 @@ def _cells(values: pd.Series) -> np.ndarray:
 
 
 def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
-    import shapely
-
     shapes = frame.geometry.to_numpy()
     several = shapely.get_num_coordinates(shapes) > 1
     if several.any():
@@ -65,11 +57,8 @@ def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
             "must be points. If this is the road, give it as --alignment."
         )
     x, y = shapely.bounds(shapes)[:, :2].T
-    kept = [
-        at
-        for at, header in enumerate(sheet.headers)
-        if meaning_of(header).field not in ("x", "y", "latitude", "longitude")
-    ]
+    coordinates = ("x", "y", "latitude", "longitude")
+    kept = [at for at, header in enumerate(sheet.headers) if meaning_of(header).field not in coordinates]
     return replace(
         sheet,
         headers=[*(sheet.headers[at] for at in kept), Header(("Point X",)), Header(("Point Y",))],
@@ -80,10 +69,6 @@ def _with_points(sheet: Sheet, frame: pd.DataFrame) -> Sheet:
 
 def layer_sheets(path: Path, wanted: tuple[str, ...]) -> list[Sheet]:
     """The `wanted` layers of a GIS file; by default its points and its tables with no geometry."""
-    import pyogrio
-
-    from cbr_gis.io.gdal import gdal, naming, read_layer
-
     path = path.absolute()
     with naming(path.name):
         with gdal(path) as file:
@@ -127,19 +112,11 @@ def _unread_features(path: Path, frame: pd.DataFrame) -> tuple[str, ...]:
             f'Check that feature {next(faulty, 1):,} has "type": "Feature", or export the layer again.'
         )
     placed = frame.geometry.notna() if hasattr(frame, "count_coordinates") else [False] * len(frame)
-    lost = [
-        at
-        for at, (each, read) in enumerate(zip(features, placed, strict=False), 1)
-        if each.get("geometry") and not read
-    ]
-    if not lost:
+    pairs = enumerate(zip(features, placed, strict=False), 1)
+    if not (lost := [at for at, (each, read) in pairs if each.get("geometry") and not read]):
         return ()
-    return (
-        WarningNote(
-            f"{path.name}: the point of {count(len(lost), 'feature')} could not be read. The first is feature "
-            f"{lost[0]:,}. A point needs the type Point and two numbers, not in quotes."
-        ),
-    )
+    fault = f"the point of {count(len(lost), 'feature')} could not be read. The first is feature {lost[0]:,}"
+    return (WarningNote(f"{path.name}: {fault}. A point needs the type Point and two numbers, not in quotes."),)
 
 
 def _without_lines(frame: pd.DataFrame, lines: pd.Series) -> pd.DataFrame:

@@ -23,16 +23,8 @@ _SIEVE_SIZES = {
 _MICRONS = {63, 75, 80, 150, 300, 425, 600}
 _INCHES = re.compile(r"(?:(\d)[ -])?(\d)(?:/([1-9]))? ?(?:\"|''|in\b|inch|pulg)")
 _TEXT_FIELDS = {"sample_id", "hole", "route", "description", "report", "remark", "uscs", "aashto"}
-_ABOUT_THE_SAMPLE = {
-    *_TEXT_FIELDS,
-    "stabiliser",
-    "layer",
-    "borrow_area",
-    "chainage",
-    "chainage_to",
-    "depth",
-    "depth_to",
-}
+_PLACE_FIELDS = {"chainage", "chainage_to", "depth", "depth_to"}
+_ABOUT_THE_SAMPLE = {*_TEXT_FIELDS, *_PLACE_FIELDS, "stabiliser", "layer", "borrow_area"}
 _PER_BLOW = re.compile(r"\b(mm|cm|in|inch|inches) (?:per |por |par )?(?:blows?|golpes?|coups?)\b")
 _BLOWS_PER = re.compile(r"\b(?:blows|golpes|coups) (?:per |por |par )?(?:([\d.]+) (mm|cm|in|inch|inches)|(inch))\b")
 _MILLIMETRES = {"mm": 1, "cm": 10}
@@ -137,15 +129,13 @@ def _qualifies(text: str) -> bool:
 
 def _is_ruled_out(field: str, other_words: str) -> bool:
     """Whether the rest of a header shows that it is not a test result, as in "Design CBR"."""
-    if field in (*_TEXT_FIELDS, "chainage", "chainage_to", "cbr_dcp", "water_depth", "quantity") or KINDS[
-        "dcp"
-    ].found_in(other_words):
+    exempt = (*_TEXT_FIELDS, "chainage", "chainage_to", "cbr_dcp", "water_depth", "quantity")
+    if field in exempt or KINDS["dcp"].found_in(other_words):
         return False
     if field == "lead" and re.search(r"\b(ppm|mg|ug|pb)\b", other_words):
         return True
-    return WORDS["not_a_result"].found_in(other_words) or bool(
-        re.search(r"\b(no|number|id|ref)$", other_words) and field == "cbr"
-    )
+    numbers_the_test = field == "cbr" and re.search(r"\b(no|number|id|ref)$", other_words)
+    return bool(numbers_the_test) or WORDS["not_a_result"].found_in(other_words)
 
 
 @lru_cache(maxsize=5000)

@@ -13,7 +13,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text, decimal_mark, is_blank, read_cell, read_numbers, settled_mark
 from cbr_gis.io.text import Cell, Grid, check_shape, existing_file
 from cbr_gis.io.workbooks import read_grids
-from cbr_gis.messages import count
+from cbr_gis.messages import count, listing
 from cbr_gis.samples.tables.cells import texts
 from cbr_gis.samples.tables.headers import FULL_MATCH, Header, is_sieve_size, is_unit, meaning_of, says_sieves
 from cbr_gis.samples.vocabulary import ANY_NAME, WORDS, kind_in, words
@@ -64,19 +64,22 @@ def find_tables(grid: Grid, named: frozenset[str] = frozenset()) -> list[Sheet]:
         grid = replace(grid, source=f"{grid.source} (a column to each sample)", cut_short=False)
 
     sheets: list[Sheet] = []
-    start, anchor = 0, header_row(rows[:HEADER_WITHIN], named)
+    start, anchor = 0, _header_row(rows[:HEADER_WITHIN], named)
     while anchor < len(rows):
-        top, body = header_span(rows, start, anchor)
+        top, body = _header_span(rows, start, anchor)
         titles = " ".join(cell_text(cell) for row in rows[start:top] for cell in row if cell != "")
         kept, remarks, anchor = _body(rows, rows[top:body], body, named)
         start = kept[-1] + 1 if kept else body
-        headers = column_headers(rows[top:body])
+        headers = _column_headers(rows[top:body])
         cells = [rows[at] for at in kept]
         columns = [np.array(column, dtype=object) for column in zip_longest(*cells, fillvalue="")][: len(headers)]
         columns += [np.full(len(cells), "", dtype=object)] * (len(headers) - len(columns))
         faults = _faults(cells, len(headers), grid.cut_short and start == len(rows))
         faults |= _spills(cells, max(map(len, rows[top:body])))
-        notes = (*grid.notes, *_skipped(grid.source, [numbers[at] for at in remarks]))
+        notes = grid.notes
+        if remarks:
+            what = f"{count(len(remarks), 'row')} of notes, totals or repeated headers"
+            notes += (f"{grid.source}: passed over {what} ({listing([numbers[at] for at in remarks])}).",)
         numbered = np.array([numbers[at] for at in kept])
         sheets.append(
             Sheet(grid.source, headers, columns, numbered, titles, faults, notes, name=grid.name, hidden=grid.hidden)
@@ -88,14 +91,14 @@ def _runs_across(rows: list[list[Cell]], named: frozenset[str]) -> bool:
     """Whether the headers run down the side, with a column for each sample."""
     if len(rows) > HEADER_WITHIN:
         return False
-    labelled = [row for row in rows if any(map(is_number, row[1:]))]
+    labelled = [row for row in rows if any(map(_is_number, row[1:]))]
     down = max(fields_named([row[at] for row in labelled if at < len(row)], named) for at in range(3))
     return down >= 3 and all(fields_named(row, named) < 3 and not _heads_test_rows(row) for row in rows)
 
 
 def _heads_test_rows(row: list[Cell]) -> bool:
     """Whether a row is the header of a table with a row for each test."""
-    headers = {words(text) for text in worded(row)}
+    headers = {words(text) for text in _worded(row)}
     return len(headers) > 2 and all(headers & WORDS[role].all for role in ("test_name", "test_value"))
 
 
@@ -104,14 +107,14 @@ def _body(
 ) -> tuple[list[int], list[int], int]:
     """The rows of data, the rows of notes and totals, and where another table's header ends them."""
     kept, remarks = [], []
-    names = [at for at, each in enumerate(column_headers(header)) if meaning_of(each).field in ("sample_id", "hole")]
+    names = [at for at, each in enumerate(_column_headers(header)) if meaning_of(each).field in ("sample_id", "hole")]
     for at in range(start, len(rows)):
         row = rows[at]
         if row in header or _is_summary(row):
             remarks.append(at)
-        elif any(map(is_number, filter(None, reversed(row)))) or 0 in row:
+        elif any(map(_is_number, filter(None, reversed(row)))) or 0 in row:
             kept.append(at)
-        elif is_another_header(row, named):
+        elif _is_another_header(row, named):
             return kept, remarks, at
         else:
             (remarks if _is_remark(row, names) else kept).append(at)
@@ -122,19 +125,19 @@ def _is_summary(row: list[Cell]) -> bool:
     label = row[0] or next(cell for cell in row if cell != "")
     if not isinstance(label, str):
         return False
-    if label.lower().endswith(_SUMMARY_ENDINGS) and "" in row and any(map(is_number, row)):
+    if label.lower().endswith(_SUMMARY_ENDINGS) and "" in row and any(map(_is_number, row)):
         return len(label.split()) <= 4 and not any("+" in str(cell) for cell in row)
     if label[:2].lower() not in _SUMMARY_INITIALS:
-        return label[-1] == ":" and is_form_line(row)
+        return label[-1] == ":" and _is_form_line(row)
     return words(label) in WORDS["summary"] or WORDS["filler"].removed_from(words(label)) in WORDS["summary"]
 
 
 def _is_remark(row: list[Cell], name_columns: list[int]) -> bool:
     """Whether a row with no number is a note, and not a sample that awaits its results."""
-    texts = worded(row)
+    texts = _worded(row)
     if len(texts) > 1 and all(is_blank(text) and "--" not in text for text in texts):
         return False
-    if texts[0].startswith("#") or is_form_line(row) or all(map(is_unit, texts)):
+    if texts[0].startswith("#") or _is_form_line(row) or all(map(is_unit, texts)):
         return True
     if words(texts[0]).partition(" ")[0] in WORDS["sections"]:
         return True
@@ -167,7 +170,7 @@ def _spills(rows: list[list[Cell]], width: int) -> dict[int, str]:
     return {
         at: f"{len(row)} cells under {width} headers, so the row may have shifted, as at an unquoted decimal comma"
         for at, row in enumerate(rows)
-        if len(row) > width and any(map(is_number, row[width:]))
+        if len(row) > width and any(map(_is_number, row[width:]))
     }
 
 
@@ -176,27 +179,20 @@ def _holds(cell: Cell) -> str:
     return "text" if form == "unreadable" else "" if np.isnan(value) else "number"
 
 
-def _skipped(source: str, numbers: list[int]) -> tuple[str, ...]:
-    if not numbers:
-        return ()
-    listed = ", ".join(map(str, numbers[:8])) + (", …" if len(numbers) > 8 else "")
-    return (f"{source}: passed over {count(len(numbers), 'row')} of notes, totals or repeated headers ({listed}).",)
-
-
-def is_number(cell: Cell) -> bool:
+def _is_number(cell: Cell) -> bool:
     """Whether a cell looks like a number, a range or a chainage."""
     return isinstance(cell, float) or bool(_NUMERIC.fullmatch(cell))
 
 
-def worded(row: list[Cell]) -> list[str]:
+def _worded(row: list[Cell]) -> list[str]:
     """The cells of a row that hold words."""
-    return [cell for cell in row if isinstance(cell, str) and cell and not is_number(cell)]
+    return [cell for cell in row if isinstance(cell, str) and cell and not _is_number(cell)]
 
 
 def fields_named(row: list[Cell], named: frozenset[str]) -> int:
     """How many different fields the cells of a row name."""
     fields = set()
-    for text in worded(row[:200]):
+    for text in _worded(row[:200]):
         meaning = meaning_of(Header((text,)))
         if words(text) in named:
             fields.add(text)
@@ -205,27 +201,26 @@ def fields_named(row: list[Cell], named: frozenset[str]) -> int:
     return len(fields)
 
 
-def header_row(rows: list[list[Cell]], named: frozenset[str]) -> int:
+def _header_row(rows: list[list[Cell]], named: frozenset[str]) -> int:
     """The first row that names several fields; failing that, the first full row of text."""
-    scores = [fields_named(row, named) if not is_form_line(row) else 0 for row in rows]
+    scores = [fields_named(row, named) if not _is_form_line(row) else 0 for row in rows]
     if max(scores) >= 2:
         return next(at for at, score in enumerate(scores) if score >= max(2, max(scores) / 2))
     widest = max(len(row) - row.count("") for row in rows)
-    return next((at for at, row in enumerate(rows) if len(worded(row)) > 0.6 * widest), 0)
+    return next((at for at, row in enumerate(rows) if len(_worded(row)) > 0.6 * widest), 0)
 
 
-def is_another_header(row: list[Cell], named: frozenset[str]) -> bool:
+def _is_another_header(row: list[Cell], named: frozenset[str]) -> bool:
     """Whether a row with no number, among rows of data, heads a new table."""
-    if len(texts := worded(row)) < 3 or not any(
-        ANY_NAME.found_in(words(text)) or words(text) in named for text in texts
-    ):
+    texts = list(map(words, _worded(row)))
+    if len(texts) < 3 or not any(ANY_NAME.found_in(text) or text in named for text in texts):
         return False
-    return fields_named(row, named) >= 3 and not is_form_line(row)
+    return fields_named(row, named) >= 3 and not _is_form_line(row)
 
 
-def is_form_line(row: list[Cell]) -> bool:
+def _is_form_line(row: list[Cell]) -> bool:
     """Whether a row is labels and their values, as in "Road: | A9 | Chainage: | 0+000"."""
-    labels = sum(text.endswith(":") for text in worded(row))
+    labels = sum(text.endswith(":") for text in _worded(row))
     return 0 < labels < len(row) - row.count("") <= 2 * labels + 1 or str(row[0]).startswith("# ")
 
 
@@ -235,7 +230,7 @@ def _is_heading(text: str) -> bool:
     return known or is_unit(text) or bool(kind_in(text)) or meaning_of(Header((text,))).strength > 1
 
 
-def header_span(rows: list[list[Cell]], start: int, anchor: int) -> tuple[int, int]:
+def _header_span(rows: list[list[Cell]], start: int, anchor: int) -> tuple[int, int]:
     """The first row of the header, and the first row after it."""
     top, body = anchor, anchor + 1
     while top > max(start, anchor - 3) and _heads(rows[top - 1], rows[top]):
@@ -247,8 +242,8 @@ def header_span(rows: list[list[Cell]], start: int, anchor: int) -> tuple[int, i
 
 def _heads(row: list[Cell], below: list[Cell]) -> bool:
     """Whether a row above the header is part of it, and not a title."""
-    texts = worded(row)
-    if not texts or len(texts) < len(row) - row.count("") or is_form_line(row):
+    texts = _worded(row)
+    if not texts or len(texts) < len(row) - row.count("") or _is_form_line(row):
         return False
     if row[0] != "" and all(cell == "" for cell in row[2:]) and len(below) > 2:
         return False
@@ -261,8 +256,8 @@ def _continues(row: list[Cell], header: list[list[Cell]]) -> bool:
     own = [(at, cell) for at, cell in enumerate(row) if cell != "" and [cell] != header[-1][at : at + 1]]
     if _numbers_the_columns(row):
         return True
-    headers = column_headers(header)
-    numbers = [(at, cell_text(cell)) for at, cell in own if is_number(cell)]
+    headers = _column_headers(header)
+    numbers = [(at, cell_text(cell)) for at, cell in own if _is_number(cell)]
     if len(numbers) == 1 or any(read_cell(cell)[1] == "np" for _, cell in own):
         return False
     if _is_sieve_series([text for _, text in numbers]):
@@ -271,7 +266,7 @@ def _continues(row: list[Cell], header: list[list[Cell]]) -> bool:
         above = headers[at] if at < len(headers) else Header((), headers[-1].text)
         if not _subheads(text, above, _spanning(header, at), row[0] in ("", *header[-1][:1])):
             return False
-    texts = [text for text in worded([cell for _, cell in own]) if not is_blank(text)]
+    texts = [text for text in _worded([cell for _, cell in own]) if not is_blank(text)]
     headings = [text for text in texts if _is_heading(text) or words(text) in WORDS["filler"]]
     if numbers or not texts:
         return True
@@ -307,7 +302,7 @@ def _subheads(number: str, above: Header, spanning: str, unlabelled: bool) -> bo
     return unlabelled and is_cbr and bool(re.fullmatch(r"(2[.,]54?|5([.,]0+)?|(9\d|100) ?%)", number))
 
 
-def column_headers(rows: list[list[Cell]]) -> list[Header]:
+def _column_headers(rows: list[list[Cell]]) -> list[Header]:
     """A heading spans the blank cells to its right, as far as there are subheadings under it."""
     headers = []
     spans = [""] * len(rows)

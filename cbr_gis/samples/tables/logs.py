@@ -26,7 +26,7 @@ from cbr_gis.samples.schema import (
 )
 from cbr_gis.samples.tables.cells import each_text, length_mark, texts
 from cbr_gis.samples.tables.matching import Matches
-from cbr_gis.samples.vocabulary import DESCRIPTIONS, words
+from cbr_gis.samples.vocabulary import DESCRIPTIONS, WORDS, words
 
 _CONSISTENCIES = {code: name for name, codes in DESCRIPTIONS["consistency_codes"].items() for code in codes}
 _OF_ONE_HOLE = [name for name in HOLE_COLUMNS if name != "row"]
@@ -55,7 +55,7 @@ def read_description_columns(table: pd.DataFrame, matches: Matches) -> None:
 
 
 def _stated(text: str) -> str:
-    return "" if len(text) < 5 and (is_blank(text) or text.lower() in ("none", "nil")) else text
+    return "" if len(text) < 5 and (is_blank(text) or text.lower() in WORDS["none"]) else text
 
 
 def _joined(*cells: str) -> str:
@@ -68,7 +68,6 @@ def _joined(*cells: str) -> str:
 def _consistency_in_full(text: str) -> str:
     """A cell such as "VS-S" in words."""
     said = [each for each in words(text.lower()).split() if each != "to"]
-    said = ["media" if each == "medium" else each for each in said]
     coded = said and all(each in _CONSISTENCIES for each in said)
     return " / ".join(_CONSISTENCIES[each] for each in said) if coded else _stated(text)
 
@@ -84,8 +83,8 @@ def read_undrained_strength(table: pd.DataFrame, matches: Matches, job_unit: str
             read = read_numbers(cells, length_mark(cells, "mm") if size and size < 0.1 else "")
             values = np.where((read.form == ">") | ~(read.value > 0), np.nan, read.value)
             if not size and (job_unit == "ft" or not (values >= 10).any()) and np.isfinite(values).any():
-                doubt = f"{matches.sheet.source}: {header!r} has no unit, and was not read."
-                matches.notes.append(WarningNote(f"{doubt} Add one to the header, such as (kPa) or (tsf)."))
+                remedy = "Add one to the header, such as (kPa) or (tsf)."
+                matches.say(f"{header!r} has no unit, and was not read. {remedy}", WarningNote)
                 continue
             matches.units[name] = "kPa" if size in (0, 1) else f"{size:g} kPa"
             table["undrained_strength"] = np.fmin(table["undrained_strength"], (values * (size or 1) * share).round(1))
@@ -124,26 +123,20 @@ def with_logs(part: Samples) -> Samples:
         return part
     if (is_stratum & ~untested).any():
         # A test on part of a stratum is no stratum of its own.
-        is_stratum &= untested | ~_starts_within(table[is_stratum], hole, untested).reindex(
-            table.index, fill_value=True
-        )
-    columns = (*LOG_COLUMNS, "route", "side", *PLACE)
+        within = _starts_within(table[is_stratum], hole, untested)
+        is_stratum &= untested | ~within.reindex(table.index, fill_value=True)
+    notes = part.notes
+    if (unread := untested & table["unreadable"]).any():
+        source, row, note = table.loc[unread.idxmax(), ["source", "row", "note"]]
+        strata = count(unread.sum(), "stratum", "strata")
+        notes += (WarningNote(f"{source}: a cell could not be read in {strata}. In row {row}, {note}."),)
     return replace(
         part,
-        notes=(*part.notes, *_unread_cells(table[untested & table["unreadable"]])),
+        notes=notes,
         table=table[~(untested | probed | heading | (sheared & no_result))].reset_index(drop=True),
         holes=holes.drop_duplicates(_OF_ONE_HOLE),
-        strata=typed(table, columns).assign(logged=is_stratum)[is_stratum | sheared],
+        strata=typed(table, LOG_COLUMNS).assign(logged=is_stratum)[is_stratum | sheared],
     )
-
-
-def _unread_cells(strata: pd.DataFrame) -> list[str]:
-    return [
-        WarningNote(
-            f"{source}: a cell could not be read in {count(len(strata), 'stratum', 'strata')}. In row {row}, {note}."
-        )
-        for source, row, note in strata[["source", "row", "note"]].head(1).itertuples(index=False)
-    ]
 
 
 def _starts_within(rows: pd.DataFrame, hole: pd.Series, untested: pd.Series) -> pd.Series:

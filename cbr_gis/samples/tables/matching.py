@@ -26,7 +26,7 @@ from cbr_gis.samples.tables.headers import (
     says_sieves,
 )
 from cbr_gis.samples.tables.layout import Sheet
-from cbr_gis.samples.vocabulary import WEAK, WORDS, kind_in, words
+from cbr_gis.samples.vocabulary import WEAK, WORDS, is_no, is_yes, kind_in, words
 from cbr_gis.settings import Settings
 
 CBR_FIELDS = ("cbr", *CBR_COLUMNS)
@@ -72,6 +72,18 @@ class Matches:
     def __contains__(self, name: str) -> bool:
         return name in self.fields
 
+    def among(self, *names: str) -> list[str]:
+        """Those of these fields that the sheet has."""
+        return [name for name in names if name in self.fields]
+
+    def forget(self, *names: str) -> None:
+        """Take the columns of these fields as unread."""
+        self.fields = {name: columns for name, columns in self.fields.items() if name not in names}
+
+    def say(self, text: str, kind: type[str] = str) -> None:
+        """Add a note on the sheet, which may be a `WarningNote`."""
+        self.notes.append(kind(f"{self.sheet.source}: {text}"))
+
     @property
     def is_own_output(self) -> bool:
         """Whether cbr-gis wrote the table, so that its lengths are in metres."""
@@ -85,7 +97,7 @@ class Matches:
         except InputError as error:
             if not self.unneeded.issuperset(names):
                 raise
-            self.fields = {name: columns for name, columns in self.fields.items() if name not in names}
+            self.forget(*names)
             self.notes.append(f"{FIELDS[names[0]]} is not needed here, and was left blank. {error}")
 
     def cells(self, name: str) -> np.ndarray:
@@ -183,9 +195,11 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
     # One coordinate is no place, and a lone G may be specific gravity.
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
     # "From" and "To" alone are depths only in a log or a sounding. Beside results, it takes both.
-    bare = [name for name in ("depth", "depth_to") if name in claims and name in matches and _is_bare(matches, name)]
+    bare = [
+        name for name in matches.among("depth", "depth_to") if name in claims and words(matches.header(name)) in WEAK
+    ]
     logged = next((name for name in (*_SOIL_FIELDS, "dcp_blows", "dcp_rate") if name in matches), "description")
-    ends = ("depth", "depth_to") if any(name in matches for name in RESULT_FIELDS) else ()
+    ends = ("depth", "depth_to") if matches.among(*RESULT_FIELDS) else ()
     if "depth_to" in bare and words(matches.header("depth_to")) == "a" and "depth" not in bare:
         del matches.fields["depth_to"]
     for doubtful, together in (
@@ -194,14 +208,10 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         (bare, (*ends, logged)),
     ):
         if not all(name in matches for name in together):
-            matches.fields = {name: columns for name, columns in matches.fields.items() if name not in doubtful}
+            matches.forget(*doubtful)
     if settings.by and (columns := columns_headed(sheet, settings.by)):
         matches.fields = {"strip": columns[:1]} | {name: at for name, at in matches.fields.items() if name != "strip"}
     return matches
-
-
-def _is_bare(matches: Matches, name: str) -> bool:
-    return words(matches.header(name)) in WEAK
 
 
 def _soil_share(cells: np.ndarray) -> float:
@@ -246,7 +256,7 @@ def _examples(cells: np.ndarray) -> list[str]:
 
 
 def _says_if_soaked(text: str) -> bool:
-    return words(text) in WORDS["yes"] or words(text) in WORDS["no"] or text == "4" or bool(kind_in(text))
+    return is_yes(text) or is_no(text) or text == "4" or bool(kind_in(text))
 
 
 def _fits(meaning: Meaning, header: Header, cells: np.ndarray, is_log: bool) -> bool:

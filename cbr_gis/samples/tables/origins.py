@@ -11,10 +11,10 @@ from cbr_gis.samples import materials
 from cbr_gis.samples.holes import name_key
 from cbr_gis.samples.kinds import lowest_results
 from cbr_gis.samples.schema import Status, add_note, has_results
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_mark, length_unit, texts
+from cbr_gis.samples.tables.cells import column_numbers, each_text, length_mark, length_unit, metres_in, texts
 from cbr_gis.samples.tables.headers import meaning_of
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
-from cbr_gis.samples.vocabulary import WORDS, words
+from cbr_gis.samples.vocabulary import WORDS, is_no, words
 
 # No pavement material is weaker than this, so a word in a description does not take such a result off the map.
 _WEAKEST_PAVEMENT = 10.0
@@ -38,7 +38,7 @@ def read_origins(table: pd.DataFrame, matches: Matches) -> None:
         _keep_off_the_map(table, borrowed, "it is from a borrow area")
         _read_lead_and_quantity(table, matches)
     else:
-        matches.fields = {name: at for name, at in matches.fields.items() if name not in ("lead", "quantity")}
+        matches.forget("lead", "quantity")
 
 
 def _is_weak(table: pd.DataFrame) -> np.ndarray:
@@ -59,11 +59,8 @@ def read_layer(table: pd.DataFrame, matches: Matches) -> None:
     if "layer" in matches and _are_positions(matches.cells("layer")):
         del matches.fields["layer"]
     if "layer" not in matches and "layer" not in matches.closed:
-        taken = {
-            columns[0]
-            for name, columns in matches.fields.items()
-            if name not in ("description", "geology", "remark", "side", "strip")
-        }
+        may_hold_layers = ("description", "geology", "remark", "side", "strip")
+        taken = {columns[0] for name, columns in matches.fields.items() if name not in may_hold_layers}
         if found := [at for at in range(len(sheet.headers)) if at not in taken and _holds_layers(matches, at)]:
             matches.fields["layer"] = found[:1]
     if "layer" in matches:
@@ -77,12 +74,11 @@ def read_layer(table: pd.DataFrame, matches: Matches) -> None:
 def category(cells: np.ndarray) -> np.ndarray:
     """Cells in lower case, with one spelling for those that differ only in spaces and punctuation."""
     spellings: dict[str, str] = {}
-    return each_text(
-        cells,
-        lambda text: (
-            "" if is_blank(text) else spellings.setdefault(name_key(text).replace(" ", ""), tidy(text).rstrip("."))
-        ),
-    )
+
+    def spelt(text: str) -> str:
+        return "" if is_blank(text) else spellings.setdefault(name_key(text).replace(" ", ""), tidy(text).rstrip("."))
+
+    return each_text(cells, spelt)
 
 
 def _are_positions(layers: np.ndarray) -> bool:
@@ -107,16 +103,15 @@ def _set_aside_stabilised(table: pd.DataFrame, matches: Matches, said: list[int]
     # Where columns tell treated results from untreated, it is the untreated that were read.
     if any(materials.heads_treated(header.text) and "cbr" in words(header.text) for header in sheet.headers):
         return
-    if any(WORDS["untreated"].found_in(words(matches.header(name))) for name in CBR_FIELDS if name in matches):
+    if any(WORDS["untreated"].found_in(words(matches.header(name))) for name in matches.among(*CBR_FIELDS)):
         return
     stabilised = np.zeros(len(table), bool)
     for at in (*said, *matches.fields.get("layer", ())):
         header, cells = sheet.headers[at], sheet.columns[at]
-        found = each_text(
-            cells, materials.has_dosage if words(header.text) == "treatment" else materials.says_stabilised
-        )
+        says = materials.has_dosage if words(header.text) == "treatment" else materials.says_stabilised
         # Beside a weak result, a remark or a treatment is advice.
-        stabilised |= found & ~(_is_weak(table) & (words(header.text) in WORDS["material_headers"]))
+        advice = _is_weak(table) & (words(header.text) in WORDS["material_headers"])
+        stabilised |= each_text(cells, says) & ~advice
     if "stabiliser" in matches:
         stabilised |= each_text(matches.cells("stabiliser"), materials.has_dosage)
     add_note(table, stabilised, "stabilised specimen", Status.SET_ASIDE)
@@ -159,7 +154,7 @@ def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[int]) -
     own = pd.Series("", table.index, object)
     if "borrow_area" in matches:
         cells = matches.cells("borrow_area")
-        own[:] = each_text(cells, lambda text: "" if is_blank(text) or words(text) in WORDS["no"] else text)
+        own[:] = each_text(cells, lambda text: "" if is_blank(text) or is_no(text) else text)
         # An area's name may be typed on the first of its samples only.
         own = own.mask(table["from_row_above"] & (own == "")).ffill().fillna("")
     borrowed = (found != "") | (mention != "") | (own != "")
@@ -187,7 +182,7 @@ def _read_lead_and_quantity(table: pd.DataFrame, matches: Matches) -> None:
         cells = matches.cells("lead")
         lead = column_numbers(table, cells, "lead", length_mark(cells, "mm") if unit in ("m", "ft") else "")
         unit = matches.units["lead"] = unit or ("m" if (lead.value[lead.unit == ""] > _LONGEST_LEAD).any() else "km")
-        table["lead"] = lead.value * each_text(lead.unit, lambda typed: METRES_IN.get(typed, METRES_IN[unit]))
+        table["lead"] = lead.value * metres_in(lead.unit, unit)
     if "quantity" in matches:
         header = words(matches.header("quantity"))
         if WORDS["mass_units"].found_in(header):

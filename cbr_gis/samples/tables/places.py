@@ -52,7 +52,7 @@ def _read_chainage(
         cells, header = matches.cells("chainage"), matches.header("chainage")
     elif "chainage" not in chosen_headers(settings) and (reference := _reference_column(matches)):
         cells, header = reference
-        matches.notes.append(f"{source}: chainage was found inside the text of {header!r}.")
+        matches.say(f"chainage was found inside the text of {header!r}.")
     else:
         return None
     # The output of `check` is in metres, whatever the alignment is in.
@@ -83,15 +83,13 @@ def _read_chainage(
     reading = f"{example} was read as {round(unit.convert(middle[at]), 3):,.8g} {unit.symbol}"
     if read_cell(example)[0] == start[at]:
         reading = "is in metres"
-    matches.notes.append(f"{source}: chainage {reading}.")
+    matches.say(f"chainage {reading}.")
     return notation
 
 
 def _beside_feet(matches: Matches) -> bool:
     """Whether the offsets are in feet, or the depths are and the chainages are called stations."""
-    in_feet = {
-        name for name in ("offset", "depth") if name in matches and length_unit(matches.header(name)) in ("ft", "feet")
-    }
+    in_feet = {name for name in matches.among("offset", "depth") if length_unit(matches.header(name)) in ("ft", "feet")}
     stations = "chainage" in matches and words(matches.header("chainage")).startswith(("sta", "stn"))
     return "offset" in in_feet or bool(in_feet and stations)
 
@@ -223,9 +221,8 @@ def _read_angles(table: pd.DataFrame, matches: Matches) -> np.ndarray:
         hemisphere = stated[0] if len(stated) == 1 and stated != ["o"] else ""
         columns.append(each_text(matches.cells(name), partial(degrees_of, hemisphere=hemisphere)))
         note_unreadable(table, np.isnan(columns[-1]), matches.cells(name), FIELDS[name])
-    return _unpacked(
-        np.column_stack(columns), bool(re.search("[NSns]", "".join(texts(matches.cells("latitude")[:20]))))
-    )
+    lettered = re.search("[NSns]", "".join(texts(matches.cells("latitude")[:20])))
+    return _unpacked(np.column_stack(columns), bool(lettered))
 
 
 def _read_grid(table: pd.DataFrame, matches: Matches, decimal: str) -> np.ndarray:
@@ -249,8 +246,7 @@ def read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings, 
     on_grid, in_degrees = (np.isfinite(each[:, 0]).sum() for each in (grid, angles))
     unknown_grid = alignment and alignment.crs and alignment.crs.is_geographic and not settings.samples_crs
     use_degrees = in_degrees > on_grid or bool(in_degrees and unknown_grid and not matches.sheet.crs)
-    for name in ("x", "y") if use_degrees else ("latitude", "longitude"):
-        matches.fields.pop(name, None)
+    matches.forget(*(("x", "y") if use_degrees else ("latitude", "longitude")))
     table["x"], table["y"] = (angles if use_degrees else grid).T
     if on_grid and not use_degrees and alignment and not (settings.samples_crs or matches.sheet.crs):
         _check_zone(matches, alignment)
@@ -270,12 +266,9 @@ def _check_zone(matches: Matches, alignment: Alignment) -> None:
             zones += re.findall(rf"(?im)^(\d\d?) ?{band}$", "\n".join(set(texts(cells))))
     crs = alignment.crs
     if crs and (other := set(map(int, zones)) - {int((crs.utm_zone or "0N")[:-1])}):
-        matches.notes.append(
-            WarningNote(
-                f"{sheet.source} gives UTM zone {min(other)}, but its coordinates were read in the alignment's "
-                f"CRS, {crs.name}. Give theirs with --samples-crs, or use latitude and longitude for several zones."
-            )
-        )
+        doubt = f"{sheet.source} gives UTM zone {min(other)}, but its coordinates were read in the alignment's CRS"
+        remedy = "Give theirs with --samples-crs, or use latitude and longitude for several zones."
+        matches.notes.append(WarningNote(f"{doubt}, {crs.name}. {remedy}"))
 
 
 def routes_of_sheets(names: list[str], alignment: Alignment | None) -> dict[str, str]:
@@ -300,12 +293,8 @@ def unmatched_roads(names: list[str], alignment: Alignment) -> list[str]:
     roads = list(dict.fromkeys(filter(_is_road_name, names)))
     if len(roads) < 2 or len(alignment.routes) > 1:
         return []
-    return [
-        WarningNote(
-            f"The sheets {', '.join(roads)} are named like roads, but all were put on the only line. "
-            "If they are different roads, choose one with --sheet."
-        )
-    ]
+    doubt = f"The sheets {', '.join(roads)} are named like roads, but all were put on the only line."
+    return [WarningNote(f"{doubt} If they are different roads, choose one with --sheet.")]
 
 
 def _is_more_of(route: str, name: str) -> bool:

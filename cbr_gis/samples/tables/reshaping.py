@@ -34,7 +34,7 @@ def pivoted(sheet: Sheet) -> Sheet:
         return sheet
     named = max(results, key=results.__getitem__)
 
-    cells = pd.DataFrame({at: without_dittos(texts(column)) for at, column in enumerate(sheet.columns)}, dtype=object)
+    cells = pd.DataFrame({at: _without_dittos(texts(column)) for at, column in enumerate(sheet.columns)}, dtype=object)
     cells = cells.mask(cells == "")
     test = pd.Series(each_text(sheet.columns[named], str.casefold))
     sample = _sample_numbers(cells[identity], test)
@@ -76,12 +76,12 @@ def reshaped(sheet: Sheet, by_side: bool = False) -> Sheet:
     """The sheet as it would have been typed for a program to read."""
     if not len(sheet.rows):
         return sheet
-    sheet = replace(sheet, columns=[without_dittos(cells) for cells in sheet.columns])
+    sheet = replace(sheet, columns=[_without_dittos(cells) for cells in sheet.columns])
     sheet = _with_coordinates_parted(_with_angles_joined(_with_chainage_joined(sheet)))
     return _with_a_row_for_each_side(sheet) if by_side else sheet
 
 
-def without_dittos(cells: np.ndarray) -> np.ndarray:
+def _without_dittos(cells: np.ndarray) -> np.ndarray:
     """The column with each ditto mark replaced by the cell above."""
     if cells.dtype != object or _DITTO.isdisjoint(cells.tolist()):
         return cells

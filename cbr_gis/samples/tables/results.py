@@ -11,7 +11,7 @@ from cbr_gis.samples.schema import INDEX_TESTS
 from cbr_gis.samples.tables.cells import all_below, column_numbers, each_text
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
 from cbr_gis.samples.tables.strength import read_cbr
-from cbr_gis.samples.vocabulary import WORDS, effort_in, words
+from cbr_gis.samples.vocabulary import WORDS, effort_in, is_yes, words
 
 # Mg/m³ in each unit, and the largest value that a soil could have in it.
 _DENSITY_UNITS = {"Mg/m³": (1.0, 4), "kN/m³": (1 / 9.80665, 40), "pcf": (0.0160185, 250), "kg/m³": (0.001, np.inf)}
@@ -20,7 +20,7 @@ _NEVER_ALL_BELOW_ONE = ("ll", "pl", "pi", "omc", "moisture")
 
 def read_results(table: pd.DataFrame, matches: Matches) -> None:
     """Fill in the table's index tests and CBR from the matched columns."""
-    present = [name for name in (*INDEX_TESTS, "silt", "clay") if name in matches]
+    present = matches.among(*INDEX_TESTS, "silt", "clay")
     read = {name: column_numbers(table, matches.cells(name), name) for name in present}
     values = {name: numbers.value for name, numbers in read.items()}
     matches.units |= {name: "mm" if name == "d60" else "%" for name in present}
@@ -38,7 +38,7 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
     for name in read.keys() & {"ll", "pl", "pi"}:
         table["non_plastic"] |= read[name].form == "np"
     if "non_plastic" in matches:
-        table["non_plastic"] |= each_text(matches.cells("non_plastic"), lambda text: words(text) in WORDS["yes"])
+        table["non_plastic"] |= each_text(matches.cells("non_plastic"), is_yes)
     stated = table["gravel"].copy()
     _read_sieves(table, matches)
     _part_gravel_at_2_mm(table, matches, table["gravel"].fillna(-1) == stated.fillna(-1))
@@ -77,13 +77,13 @@ def _restore_percentages(values: dict[str, np.ndarray], matches: Matches) -> boo
         values[name] = (values[name] * 100).round(8)
         matches.units[name] = "fraction"
     if scaled:
-        matches.notes.append(f"{matches.sheet.source}: {', '.join(scaled)} are stored as fractions, so 0.35 is 35%.")
+        matches.say(f"{', '.join(scaled)} are stored as fractions, so 0.35 is 35%.")
     return bool(scaled)
 
 
 def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches, as_stated: pd.Series) -> None:
     """Where a header parts gravel from sand at another sieve, the fractions are points on a grading curve."""
-    said = words(" ".join(matches.header(name) for name in ("gravel", "sand") if name in matches))
+    said = words(" ".join(matches.header(name) for name in matches.among("gravel", "sand")))
     if not (sieve := re.search(r"\b(?:(4\.7[56]|4\.8|5|2\.36)(?: mm| to| 0)|(?:no )?4\b(?!\.))", said + " to")):
         return
     size = float(sieve[1] or 4.75)
@@ -94,7 +94,7 @@ def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches, as_stated: pd.Se
     found = {"gravel": 100 - p2, "sand": p2 - fines, "fines": fines} | ({"p475": passing} if size > 4 else {})
     for name, values in found.items():
         table[name] = table[name].mask(as_stated & p2.notna(), values.round(2))
-    matches.notes.append(f"{matches.sheet.source}: gravel is given as over {size:g} mm, and was interpolated to 2 mm.")
+    matches.say(f"gravel is given as over {size:g} mm, and was interpolated to 2 mm.")
 
 
 def _read_sieves(table: pd.DataFrame, matches: Matches) -> None:
@@ -118,9 +118,7 @@ def _read_sieves(table: pd.DataFrame, matches: Matches) -> None:
 
 def _read_compaction(table: pd.DataFrame, matches: Matches) -> None:
     """From the row's own cell, else the header of the CBR, else that of the compaction test, else the title."""
-    said = [
-        " ".join(matches.header(name) for name in names if name in matches) for names in (CBR_FIELDS, ("mdd", "omc"))
-    ]
+    said = [" ".join(matches.header(name) for name in matches.among(*names)) for names in (CBR_FIELDS, ("mdd", "omc"))]
     said += re.findall(r"(?i)\w+ (?:proctor|compaction|effort)\b|\bproctor \w+", matches.sheet.titles)
     effort = next(filter(None, map(effort_in, said)), "")
     if "compaction" in matches:

@@ -20,7 +20,7 @@ from cbr_gis.samples.tables.places import read_places
 from cbr_gis.samples.tables.reshaping import reshaped
 from cbr_gis.samples.tables.results import read_results
 from cbr_gis.samples.tables.soundings import layers_from_readings
-from cbr_gis.samples.vocabulary import KINDS, WORDS, words
+from cbr_gis.samples.vocabulary import KINDS, WORDS, is_no, is_yes, words
 from cbr_gis.settings import Settings
 
 _READ = (
@@ -40,12 +40,10 @@ def read_sheet(
         return Samples(table, columns=matches.describe())
     if note := _other_test(matches):
         return Samples(table[:0], notes=(note,), columns=matches.describe())
-    for name in ("sample_id", "hole", "route", "report", "joined"):
-        if name in matches:
-            table[name] = texts(matches.cells(name))
-    for name in ("uscs", "aashto"):
-        if name in matches:
-            table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
+    for name in matches.among("sample_id", "hole", "route", "report", "joined"):
+        table[name] = texts(matches.cells(name))
+    for name in matches.among("uscs", "aashto"):
+        table[name] = each_text(matches.cells(name), lambda text: "" if is_blank(text) else text)
     notation, in_degrees, unit = read_places(table, matches, with_decimal_mark(settings, sheet), alignment)
     read_results(table, matches)
     read_undrained_strength(table, matches, unit)
@@ -68,11 +66,11 @@ def read_sheet(
 def _other_test(matches: Matches) -> str:
     """A note if the sheet is of a test that is not read. Its rows would otherwise be taken for planned samples."""
     sheet = matches.sheet
-    if matches.sieves or matches.is_own_output or any(name in matches for name in _READ):
+    if matches.sieves or matches.is_own_output or matches.among(*_READ):
         return ""
     said = words(sheet.name), words(sheet.titles), *(words(header.text) for header in sheet.headers)
     headers = listing([header.text[:40] for header in sheet.headers if header.text])
-    placed = any(name in matches for name in ("chainage", "x", "latitude", *OF_THE_HOLE))
+    placed = matches.among("chainage", "x", "latitude", *OF_THE_HOLE)
     is_schedule = placed and "hole" in matches and "depth" not in matches
     if any(map(WORDS["other_tests"].found_in, said)) and not any(map(KINDS["dcp"].found_in, said)) and not is_schedule:
         return f"{sheet.source} is of another kind of test, and was passed over. Its headers are {headers}."
@@ -94,10 +92,10 @@ def _holds_measurements(cells: np.ndarray) -> bool:
 
 
 def _note_empty_results(matches: Matches) -> None:
-    empty = [name for name in RESULT_FIELDS if name in matches and (matches.cells(name) == "").all()]
+    empty = [name for name in matches.among(*RESULT_FIELDS) if (matches.cells(name) == "").all()]
     if empty and not matches.is_own_output:
         listed = ", ".join(repr(matches.header(name)) for name in empty)
-        matches.notes.append(f"{matches.sheet.source}: there are no values under {listed}.")
+        matches.say(f"there are no values under {listed}.")
 
 
 def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
@@ -106,9 +104,9 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
         return
     notes = pd.Series(texts(matches.cells("note")) if "note" in matches else "", index=table.index)
     status = each_text(matches.cells("status"), lambda text: words(text).replace(" ", "_"))
-    for name in (name for name in (*FLAGS, *DESCRIBED * matches.is_own_output) if name in matches):
+    for name in matches.among(*FLAGS, *DESCRIBED * matches.is_own_output):
         is_flag = table[name].dtype == bool
-        table[name] = each_text(matches.cells(name), (lambda text: words(text) in WORDS["yes"]) if is_flag else str)
+        table[name] = each_text(matches.cells(name), (is_yes) if is_flag else str)
     if "not_subgrade" not in matches:
         table["not_subgrade"] |= notes.str.contains("not subgrade")
     table["not_subgrade"] &= (status != Status.USED) | (table["status"] != Status.USED)
@@ -124,7 +122,7 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
 def _forget_assumed_offsets(table: pd.DataFrame, matches: Matches) -> None:
     """`check` draws a sample of unknown side on the centreline. Only in a station overlap does that point say more."""
     for at in columns_headed(matches.sheet, "second_place"):
-        if not each_text(matches.sheet.columns[at], lambda text: words(text) in WORDS["yes"]).any():
+        if not each_text(matches.sheet.columns[at], is_yes).any():
             assumed = (table["side"] == "") & (table["offset"] == 0) & table["chainage"].notna()
             table.loc[assumed, ["offset", "x", "y"]] = np.nan
 
@@ -137,9 +135,8 @@ def says_simulated(text: str) -> bool:
 def _is_simulated(sheet: Sheet) -> bool:
     for header, cells in zip(sheet.headers, sheet.columns, strict=True):
         first = texts(np.asarray(cells[:20]))
-        denied = all(words(text) in WORDS["no"] or not text for text in first)
-        if (says_simulated(header.text) and not denied and len(words(header.text).split()) == 1) or says_simulated(
-            " ".join(first)
-        ):
+        denied = all(is_no(text) or not text for text in first)
+        is_flag = says_simulated(header.text) and len(words(header.text).split()) == 1
+        if (is_flag and not denied) or says_simulated(" ".join(first)):
             return True
     return says_simulated(sheet.titles)

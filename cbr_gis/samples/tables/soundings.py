@@ -35,16 +35,13 @@ def _light_hammer(matches: Matches) -> np.ndarray:
     said = " ".join((sheet.name, sheet.titles, *(header.text for header in sheet.headers)))
     light = np.full(len(sheet.rows), dcp.names_light_hammer(said))
     if "dcp_hammer" in matches:
-        mass = pd.Series(
-            each_text(matches.cells("dcp_hammer"), lambda text: read_cell(words(text).partition(" ")[0])[0])
-        )
-        in_pounds = each_text(
-            matches.cells("dcp_hammer"), lambda text: "lb" in f"{text} {matches.header('dcp_hammer')}".lower()
-        )
+        cells, header = matches.cells("dcp_hammer"), matches.header("dcp_hammer")
+        mass = pd.Series(each_text(cells, lambda text: read_cell(words(text).partition(" ")[0])[0]))
+        in_pounds = each_text(cells, lambda text: "lb" in f"{text} {header}".lower())
         kilograms = (mass * np.where(in_pounds | (mass == 10.1), 0.4536, 1)).ffill().to_numpy()
         light = np.where(np.isnan(kilograms), light, kilograms < _HEAVY_HAMMER)
     if light.any():
-        matches.notes.append(f"{sheet.source}: the rates of the 4.6 kg hammer were doubled.")
+        matches.say("the rates of the 4.6 kg hammer were doubled.")
     return light
 
 
@@ -86,7 +83,7 @@ def layers_from_readings(table: pd.DataFrame, matches: Matches) -> pd.DataFrame:
         readings = _from_intervals(readings.assign(top=table["depth"]), matches)
     layers = dcp.layers(readings, totals=by_interval)
     firsts = table.index.to_series().groupby(test).transform("first")
-    matches.notes.append(f"{matches.sheet.source}: DCP readings {dcp.METHOD}.")
+    matches.say(f"DCP readings {dcp.METHOD}.")
     blank = dict.fromkeys(CBR_COLUMNS, np.nan) | dict.fromkeys((*BOUNDS, "sample_id"), "")
     found = {name: values.to_numpy() for name, values in layers.rename(columns={"cbr": "cbr_dcp"}).items()}
     return table.loc[firsts[layers.index]].reset_index(drop=True).assign(**blank | found, logged=False)

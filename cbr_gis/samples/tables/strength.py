@@ -23,7 +23,7 @@ from cbr_gis.samples.tables.cells import (
 )
 from cbr_gis.samples.tables.matching import CBR_FIELDS, RESULT_FIELDS, Matches, columns_headed, penetration_of
 from cbr_gis.samples.tables.soundings import cone_penetration, millimetres_per_blow
-from cbr_gis.samples.vocabulary import KINDS, WORDS, kind_in, words
+from cbr_gis.samples.vocabulary import KINDS, WORDS, is_no, is_yes, kind_in, words
 
 _STRONGEST_USUAL = 100
 _SIGNS = {"=", "<", ">", "<=", ">=", "≤", "≥"}
@@ -37,7 +37,7 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
     stated = np.full(len(table), "", dtype=object)
     if "cbr_kind" in matches:
         stated = each_text(matches.cells("cbr_kind"), lambda text: _stated_kind(text, matches.header("cbr_kind")))
-    for name in (name for name in CBR_FIELDS if name in matches):
+    for name in matches.among(*CBR_FIELDS):
         with matches.reading(name):
             _read_field(table, matches, name, stated, as_fractions)
     if "dcp_rate" in matches:
@@ -55,7 +55,7 @@ def _read_rates(table: pd.DataFrame, matches: Matches) -> None:
     bound = np.select([soft | (rates.form == faster), np.isin(rates.form, ["<", ">"])], ["<", ">"], "")
     cbr = np.where(table["cbr_dcp"].isna(), np.where(soft, 0.0, dcp.dcp_cbr(rate)), np.nan)
     _record(table, np.full(len(table), "dcp"), cbr, bound)
-    matches.notes.append(f"{matches.sheet.source}: DCP rates were converted by {dcp.RELATION}.")
+    matches.say(f"DCP rates were converted by {dcp.RELATION}.")
 
 
 def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.ndarray, as_fractions: bool) -> None:
@@ -90,7 +90,7 @@ def _column_of_signs(matches: Matches, name: str) -> list[int]:
 
 def _remarked_too_soft(matches: Matches) -> np.ndarray:
     soft = np.zeros(len(matches.sheet.rows), bool)
-    for name in (name for name in ("remark", "note", "description") if name in matches):
+    for name in matches.among("remark", "note", "description"):
         soft |= each_text(matches.cells(name), remark_says_too_soft)
     return soft
 
@@ -110,7 +110,7 @@ def _in_percent(cbr: np.ndarray, signed: np.ndarray, matches: Matches, name: str
     typical = np.median(results := plain[plain > 0])
     if as_fractions and typical < 0.8:
         matches.units[name] = "fraction"
-        matches.notes.append(f"{matches.sheet.source}: CBR is a fraction, as its other results are, so 0.05 is 5%.")
+        matches.say("CBR is a fraction, as its other results are, so 0.05 is 5%.")
         return np.where(signed, cbr, (cbr * 100).round(8))
     stated = "%" in matches.header(name) or signed.any()
     if len(results) >= 3 and typical < 0.15 and not stated and not _is_of_peat(matches):
@@ -152,9 +152,7 @@ def _without_placeholders(cbr: np.ndarray, bound: np.ndarray, matches: Matches, 
 def _stated_kind(text: str, header: str) -> str:
     if kind_in(header) == "soaked" and not kind_in(text):
         period = read_cell(words(text).partition(" ")[0])[0]
-        return (
-            "soaked" if words(text) in WORDS["yes"] or period > 0 else "unsoaked" if words(text) in WORDS["no"] else ""
-        )
+        return "soaked" if is_yes(text) or period > 0 else "unsoaked" if is_no(text) else ""
     return kind_in(text)
 
 
@@ -171,7 +169,7 @@ def _cbr_of_columns(table: pd.DataFrame, matches: Matches, name: str) -> tuple[N
         ends.setdefault(words(header.text).replace(penetration_of(header) or "\n", ""), []).append(numbers)
     if len(matches.fields[name]) > 1:
         rule = "higher of its two penetrations" if len(ends) == 1 else "lowest of its ends, sides or specimens"
-        matches.notes.append(f"{matches.sheet.source}: each CBR is the {rule}.")
+        matches.say(f"each CBR is the {rule}.")
     value = np.fmin.reduce([np.fmax.reduce([each.value for each in end]) for end in ends.values()])
     bound = unit = np.full(len(table), "", dtype=object)
     for each in (numbers for end in ends.values() for numbers in end):
