@@ -29,8 +29,7 @@ FILE_NAMES = {
     "dxf": "corridor.dxf",
     "docx": "subgrade_report.docx",
 }
-# Written in turn by a second thread. The first two spend their time outside this interpreter, and the last
-# then runs while the PDF is compressed.
+# A second thread writes these in turn. The workbook's process and GDAL leave this interpreter free for the rest.
 _ALONGSIDE = ("xlsx", "tif", "dxf")
 _PROGRESS_SHARE = 0.25  # of the whole command
 

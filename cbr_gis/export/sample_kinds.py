@@ -1,10 +1,12 @@
-"""How a sample is shown, so that no output passes off a prediction or another kind of CBR as a measurement."""
+"""How samples and holes are shown. No output may pass off a prediction or another kind of CBR as a measurement."""
+
+from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.result import MapResult
-from cbr_gis.samples.kinds import TOO_SOFT, is_weak, lowest_results, result_text
+from cbr_gis.samples.kinds import TOO_SOFT, has_cbr, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
 
@@ -36,4 +38,31 @@ def shown_samples(result: MapResult) -> pd.DataFrame:
             "weak": is_weak(samples, result.settings.threshold),
         },
         index=samples.index,
+    )
+
+
+class Priority(IntEnum):
+    """How much a hole, or one of its results, matters to the design. Where room is short, the lowest is named first."""
+
+    WEAK = 0
+    TESTED = 1
+    GOVERNING = 2
+    OTHER = 3
+    PROBE = 4
+
+
+def labelled_holes(result: MapResult) -> pd.DataFrame:
+    """The holes, each with its `priority` and a `name`: its own, else that of its first sample."""
+    holes, samples, governing = pd.DataFrame(result.holes.drop(columns="geometry")), result.samples, result.governing
+    ids = holes["hole_id"]
+    first_sample = samples.drop_duplicates("hole_id").set_index("hole_id")["sample_id"]
+    cases = {
+        Priority.PROBE: holes["peat_depth"].notna(),
+        Priority.WEAK: ids.isin(governing["hole_id"][governing["weak"]]),
+        Priority.TESTED: ids.isin(samples["hole_id"][(samples["status"] == Status.USED) & has_cbr(samples)]),
+        Priority.GOVERNING: ids.isin(governing["hole_id"]),
+    }
+    return holes.assign(
+        name=holes["hole"].where(holes["hole"] != "", ids.map(first_sample)).fillna(""),
+        priority=np.select(list(cases.values()), list(cases), Priority.OTHER),
     )

@@ -1,16 +1,10 @@
 """subgrade_report.docx: the written report, as an editable Word document."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from cbr_gis.alignment import Alignment
-    from cbr_gis.result import MapResult
-    from cbr_gis.settings import Settings
-
-__all__ = ["check", "write"]
+from cbr_gis.alignment import Alignment
+from cbr_gis.result import MapResult
+from cbr_gis.settings import Settings
 
 
 def check(_: Alignment, settings: Settings) -> None:

@@ -1,16 +1,15 @@
 """The report's figures, as PNG pictures."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.style
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -19,11 +18,7 @@ from PIL import Image
 from cbr_gis.export import long_section, notebook, palette
 from cbr_gis.export.docx.document import printable
 from cbr_gis.export.docx.sentences import say
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 Groups = list[tuple[str, str, pd.DataFrame]]
 """The samples of each ground unit, after its name and its label."""

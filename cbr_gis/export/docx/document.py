@@ -3,8 +3,6 @@
 Paragraphs and tables are made as XML, since python-docx takes about a millisecond for each cell.
 """
 
-from __future__ import annotations
-
 import heapq
 import math
 import re

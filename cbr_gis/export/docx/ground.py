@@ -1,11 +1,8 @@
 """The chapters on what was found: the site, the investigation, the ground units and the hazards."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,12 +13,9 @@ from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
 from cbr_gis.export.long_section import unsampled
 from cbr_gis.export.sample_kinds import shown_samples
-from cbr_gis.result import Origin, Unit
+from cbr_gis.result import MapResult, Origin, Unit
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
 
 _INDEX_TESTS = {
     **dict.fromkeys(("gravel", "sand", "fines", "ll", "pi", "moisture"), ".0f"),
@@ -163,13 +157,11 @@ def ground_units(report: Writer) -> None:
     result, samples, holes = report.result, _samples(report.result), _holes(report.result)
     samples, lengths = samples[samples["status"] == Status.USED], result.ground_units
     report.heading(say("heading.units"))
-    if "ground_units" not in report.schedules:
-        report.tell("units.none")
-    elif units_in_record(report):
-        report.paragraph(say("units.meaning"), say("units.in_record", n=len(lengths)))
-    else:
+    if listed := report.schedules.get("ground_units"):
         report.tell("units.meaning")
-        unit_table(report)
+        report.schedule("ground_units", listed, "route strip chainage_from chainage_to length unit geology holes tests")
+    else:
+        report.tell("units.none")
     groups = [(unit.value, unit.label, samples[samples["unit"] == unit]) for unit in Unit]
     governed = lengths.groupby("unit")["length"].sum()
     for unit, label, rows in sorted(groups, key=lambda group: -governed.get(group[0], 0)):
@@ -181,17 +173,6 @@ def ground_units(report: Writer) -> None:
             if len(cbrs := result.design_sections["design_cbr"][result.design_sections["unit"] == unit]):
                 report.tell("units.design", n=len(cbrs), cbrs=span(cbrs))
     _charts(report, groups)
-
-
-def units_in_record(report: Writer) -> bool:
-    """Whether the table of units is too long for its chapter, though not for the calculation record."""
-    return "ground_units" in report.schedules and _FIRST_ROWS < len(report.result.ground_units) <= report.most_rows
-
-
-def unit_table(report: Writer) -> None:
-    """Every length of every unit."""
-    names = "route strip chainage_from chainage_to length unit holes tests reason"
-    report.schedule("ground_units", report.schedules["ground_units"], names)
 
 
 def _extent(report: Writer, lengths: pd.DataFrame) -> str:
@@ -328,5 +309,5 @@ def hazards(report: Writer) -> None:
     if not len(result.strata):
         report.tell("hazards.no_logs")
     if unmapped := report.unaccepted("weak_unmapped"):
-        names = "sample_id chainage result reason"
+        names = "sample_id chainage depth result"
         report.schedule("weak_unmapped", unmapped, names, threshold=result.settings.threshold)

@@ -1,11 +1,8 @@
 """The report from cover to appendices: its order, the summary, and the chapters that say what is still to do."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,13 +16,10 @@ from cbr_gis.export.docx.writer import Writer
 from cbr_gis.export.logo import read_logo
 from cbr_gis.export.schedules import set_aside, ways_differ
 from cbr_gis.export.xlsx.worksheets import sample_columns, setting_columns
-from cbr_gis.result import WORKING, Rank
+from cbr_gis.result import WORKING, MapResult, Rank
 from cbr_gis.samples.kinds import CBR_COLUMNS, has_cbr
 from cbr_gis.samples.schema import Status
 from cbr_gis.settings import DEFAULTS, OPTIONS, SHEETS
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
 
 _SIGNERS = ("drawn_by", "checked_by", "approved_by")
 _MOST_IN_SUMMARY, _MOST_TESTS = 4, 10
@@ -193,9 +187,6 @@ def _record(report: Writer) -> None:
     report.heading(say("heading.basis"), 2)
     for sentence in result.design_basis:
         report.paragraph(sentence)
-    if ground.units_in_record(report):
-        report.heading(say("heading.units"), 2)
-        ground.unit_table(report)
     report.heading(say("heading.section_tests"), 2)
     names = "route strip section tests measured_cbr mean_cbr model_cbr basis design_cbr results"
     report.schedule("section_tests", report.schedules["design_sections"], names)
@@ -232,8 +223,6 @@ def _settings(report: Writer) -> None:
     }
     label, flag, value, *_ = setting_columns(replace(report.result, settings=settings))
     if rows := [at for at, each in enumerate(label.values) if each in changed]:
-        value = replace(
-            value, values=[f"{each:.10g}" if isinstance(each, float) else str(each) for each in value.values]
-        )
+        value = replace(value, values=[f"{each:.10g}" if type(each) is float else str(each) for each in value.values])
         report.heading(say("heading.settings"), 2)
         report.tabulate("settings", [column.take(rows) for column in (label, flag, value)])

@@ -1,7 +1,5 @@
 """The empty document that the report is written into: the office's template, or the report's own styles."""
 
-from __future__ import annotations
-
 import zipfile
 import zlib
 from copy import deepcopy

@@ -1,7 +1,5 @@
 """The chapters on what is to be built and what it costs."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

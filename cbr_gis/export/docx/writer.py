@@ -1,10 +1,8 @@
 """A document that knows its result: how a schedule, a place or a range is put on the page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +13,7 @@ from cbr_gis.export.docx.document import Document
 from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.template import open_template
 from cbr_gis.export.schedules import schedules
-
-if TYPE_CHECKING:
-    from cbr_gis.result import MapResult
+from cbr_gis.result import MapResult
 
 
 class Writer(Document):

@@ -16,9 +16,8 @@ from cbr_gis.alignment import Origin, Route
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.dxf.drawing import CENTRE, LEFT, Drawing
-from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import left_to_right
-from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.sample_kinds import Priority, labelled_holes, shown_samples
 from cbr_gis.export.wording import limits, line_note, open_points, title_block
 from cbr_gis.result import MapResult, Treatment
 

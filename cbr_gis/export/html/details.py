@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cbr_gis.export.holes import labelled_holes
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
+from cbr_gis.export.sample_kinds import labelled_holes
 from cbr_gis.result import ITEM_LABELS, MapResult, Rank
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 

@@ -13,10 +13,9 @@ import pandas as pd
 from cbr_gis.chainage.units import job_units
 from cbr_gis.export import palette
 from cbr_gis.export.columns import item_label
-from cbr_gis.export.holes import Priority, labelled_holes
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right, unsampled
 from cbr_gis.export.pdf.layout import SLACK, Extent
-from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.sample_kinds import Priority, labelled_holes, shown_samples
 from cbr_gis.export.schedules import Schedule, design_bases, schedule
 from cbr_gis.result import Evidence, MapResult, Origin, Test
 from cbr_gis.samples.schema import Status

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cbr_gis.export import palette
-from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet
 from cbr_gis.export.pdf.layout import round_scale, round_step, runs
 from cbr_gis.export.pdf.lettering import LEFT, PLAIN, QUIET, RIGHT, SMALL
 from cbr_gis.export.pdf.page import GRID, HAIR, TINT, WHITE, Box, Page
+from cbr_gis.export.sample_kinds import Priority
 
 _NAMED, _CROWDED = 2.7, symbols.LOG_WIDTH + 0.2  # millimetres between the middles of two logs
 _BELOW_WINDOW = 1.5  # metres of log that are shown beneath the depth window

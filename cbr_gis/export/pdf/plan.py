@@ -9,12 +9,12 @@ import numpy as np
 
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.export import palette
-from cbr_gis.export.holes import Priority
 from cbr_gis.export.pdf import lettering, symbols
 from cbr_gis.export.pdf.contents import Rows, Sheet, Strip
 from cbr_gis.export.pdf.layout import ROAD_LEFT, ROAD_RIGHT, Extent, round_scale, round_step, runs
 from cbr_gis.export.pdf.lettering import CENTRE, HEADING, QUIET, SMALL, STRONG
 from cbr_gis.export.pdf.page import RULE, THIN, WHITE, Box, Page, xy
+from cbr_gis.export.sample_kinds import Priority
 from cbr_gis.result import MapResult
 
 ROAD_WIDTH = 2.2

@@ -181,8 +181,9 @@ def _chainages(page: Page, box: Box, result: MapResult, routes: list[Extent]) ->
         labels = [((each.left + each.right) / 2, lettering.shortened(each.route.name, 30, SMALL)) for each in routes]
         ticks = [box.left, *(each.right for each in routes)]
     page.strokes(ticks, box.bottom, ticks, box.bottom + 1.2, palette.CASING, 0.2)
+    room = Box(box.left - 17, box.top, box.right + 4.5, box.bottom + 5)
     for x, text in labels:
-        page.label([(x, box.bottom + 3, align) for align in (CENTRE, RIGHT)], text, PLAIN, box.inset(-4.5, -5), gap=1.5)
+        page.label([(x, box.bottom + 3, align) for align in (CENTRE, RIGHT)], text, PLAIN, room, gap=1.5)
 
 
 def _design_charts(page: Page, box: Box, strips: list[list[Strip]]) -> None:
@@ -191,8 +192,9 @@ def _design_charts(page: Page, box: Box, strips: list[list[Strip]]) -> None:
     for number, parts in enumerate(strips):
         job, top = parts[0].job, box.top + number * height
         title = "Design CBR (%)" + f", {parts[0].name}" * bool(parts[0].name)
+        title += ", over the cumulative difference of ln CBR" * (job.result.settings.sectioning == "cumulative")
         title += ", with unsampled ground hatched" * any(len(part.gaps) for part in parts)
-        page.text(box.left - 17, top + 3, lettering.shortened(title, box.width, HEADING.size, True), HEADING)
+        page.text(box.left - 17, top + 3, lettering.shortened(title, box.width + 17, HEADING.size, True), HEADING)
         chart = box._replace(top=top + 6, bottom=top + height)
         for name, draw, wanted in (
             ("Treatment", _works, job.treated or len(job.result.soft_spots)),
@@ -206,7 +208,6 @@ def _design_charts(page: Page, box: Box, strips: list[list[Strip]]) -> None:
         if job.result.settings.sectioning == "cumulative":
             band, chart = _split(page, chart, chart.height / 3)
             draw_difference(parts, page, band)
-            page.text(band.left + 1, band.top + 2, "Cumulative difference of ln CBR", PLAIN)
         sections, threshold = job.result.design_sections, job.result.settings.threshold
         y = CbrAxis(chart, *round_range(sections["design_cbr"].to_numpy(), threshold))
         for part in parts:

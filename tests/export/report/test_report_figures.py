@@ -159,7 +159,7 @@ def table_rows(g, caption, printed):
             "accepted == ''"
         ),
         "Weak results outside the design": lambda: g.weak_unmapped.query("accepted == ''").merge(
-            g.samples[["source", "row", "sample_id", "chainage"]], "left"
+            g.samples[["source", "row", "sample_id", "chainage", "depth"]], "left"
         ),
         "Treatment of each section": lambda: treated,
         "Effect of each treatment": lambda: treated,
@@ -252,7 +252,6 @@ def sentence_figures(g, key, unit, before):
         "investigation.set_aside": lambda: many(len(g.samples) - len(g.kept)),
         "lead.tests": lambda: [len(g.along), len(g.used)],
         "lead.tests_all_used": lambda: [len(g.used)],
-        "units.in_record": lambda: [len(g.ground_units)],
         "units.extent": lambda: [lengths["length"].sum() / 1000, *many(len(lengths)), *longest(lengths)],
         "units.extent_of_strips": lambda: [len(lengths), lengths["length"].sum() / 1000, *longest(lengths)],
         "units.water": lambda: (
