@@ -5,19 +5,23 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+import nanoarrow as na
+import numpy as np
 import pandas as pd
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
-from cbr_gis.export.gpkg.arrow import GEOMETRY, as_arrow, plain_values
 from cbr_gis.export.gpkg.contents import geometry_type, layers
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.io.authorship import GEOPACKAGE_DATE
 from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
+_GEOMETRY = "geom"
 _VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
 _OPTIONS = {
     "OGR_CURRENT_DATE": GEOPACKAGE_DATE,
@@ -57,11 +61,11 @@ def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None
 
 def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None) -> None:
     pyogrio.write_arrow(
-        as_arrow(layer),
+        _as_arrow(layer),
         path,
         layer=name,
         driver="GPKG",
-        geometry_name=GEOMETRY,
+        geometry_name=_GEOMETRY,
         geometry_type=geometry_type(layer),
         crs=crs,
         dataset_options={"VERSION": _VERSION},
@@ -75,7 +79,7 @@ def _write_table(table: pd.DataFrame, name: str, database: sqlite3.Connection) -
     columns = "".join(f', "{column}" {kind}' for column, kind in types.items())
     database.execute(f'DROP TABLE IF EXISTS "{name}"')
     database.execute(f'CREATE TABLE "{name}" (fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL{columns})')
-    rows = zip(*(plain_values(values) for _, values in table.items()), strict=True)
+    rows = zip(*(_plain_values(values) for _, values in table.items()), strict=True)
     database.executemany(f'INSERT INTO "{name}" VALUES (NULL{", ?" * len(types)})', rows)
     database.execute(
         "INSERT OR IGNORE INTO gpkg_contents (table_name, data_type, identifier, last_change, srs_id) "
@@ -84,11 +88,34 @@ def _write_table(table: pd.DataFrame, name: str, database: sqlite3.Connection) -
     )
 
 
+def _as_arrow(table: pd.DataFrame) -> na.ArrayStream:
+    """GDAL writes Arrow columns twice as fast as it does rows. SQLite stores NaN as NULL."""
+    columns = {name: _column(values) for name, values in pd.DataFrame(table).items() if name != "geometry"}
+    columns[_GEOMETRY] = na.c_array(shapely.to_wkb(table["geometry"].to_numpy()).tolist(), na.binary())
+    schema = na.struct({name: column.schema for name, column in columns.items()})
+    return na.ArrayStream(na.c_array_from_buffers(schema, len(table), [None], children=list(columns.values())))
+
+
+def _column(column: pd.Series) -> Any:
+    kind = column.dtype.kind
+    if kind in "fiu":
+        dtype, schema = (np.float64, na.float64()) if kind == "f" else (np.int64, na.int64())
+        return na.c_array(np.ascontiguousarray(column, dtype) if len(column) else [], schema)
+    return na.c_array(_plain_values(column), na.bool_() if kind == "b" else na.string())
+
+
+def _plain_values(column: pd.Series) -> list[Any]:
+    """Python's own numbers, flags or text. Missing text is None."""
+    if column.dtype.kind in "fiub":
+        return column.tolist()
+    return column.astype("string").to_numpy(object, na_value=None).tolist()
+
+
 def _check_indexes(database: sqlite3.Connection, drawn: list[str]) -> None:
     """GDAL builds a layer's index as it closes the file, and does not report a failure then."""
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
     for name in drawn:
-        if f"rtree_{name}_{GEOMETRY}" not in tables:
+        if f"rtree_{name}_{_GEOMETRY}" not in tables:
             raise DataLayerError(f"no spatial index for {name}")
 
 
