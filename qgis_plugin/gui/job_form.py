@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Collection
 from dataclasses import astuple
 from pathlib import Path
@@ -14,13 +15,15 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from .. import decisions
-from ..description import COMMANDS, FILES
+from ..description import COMMANDS, FILES, SETTINGS
 from ..engine.process import EngineError
 from ..inputs import Job
 from .settings_form import SettingsForm, with_paths
 from .sources import SourceList
 
 _ENTRY = ("cbr_corridor", "job")
+# Rasters are slow to read, and QGIS alters a GeoPackage by showing it.
+_UNWATCHED = ("terrain", "covariate", "previous")
 
 
 class JobForm(QScrollArea):
@@ -67,8 +70,10 @@ class JobForm(QScrollArea):
         return Job(command, samples, alignment[0] if alignment else None, {**values, **overrides})
 
     def files(self) -> list[Path]:
-        """The files that are edited as a job goes on: samples, alignment, decisions and rates."""
-        named = [self.settings.values().get(name, "") for name in ("decisions", "rates")]
+        """The job's input files, so that an edit to one is noticed."""
+        values = self.settings.values()
+        named = [values[name] for name in values if SETTINGS[name]["kind"] == "file" and name not in _UNWATCHED]
+        named += filter(os.path.isfile, [values.get("pavement", "")])  # the office's catalogue, if not a method
         paths = [*(each.path for each in (*self.samples.sources, *self.alignment.sources)), *named]
         return [path for path in map(self._absolute, paths) if path]
 

@@ -45,6 +45,7 @@ class Preview(QSplitter):
         self.columns = QTreeWidget(rootIsDecorated=False, indentation=0)
         self.columns.setHeaderLabels(["Header and unit", "Read as"])
         self.columns.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.columns.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.columns.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.set_aside = Table()
         self.set_aside.setWordWrap(True)

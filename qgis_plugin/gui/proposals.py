@@ -23,7 +23,7 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
     """Of the samples pointed at, of the other tests in their holes, and of those holes; or of a borrow area."""
     if pick.table == "borrow_areas" and pick.row:
         name = pick.row["name"]
-        yield Proposal(Kind.REJECT, f"Reject borrow area {name}", "Nothing is taken from it.", {"hole": name})
+        yield Proposal(Kind.REJECT, f"Reject borrow area {name}", f"Nothing is taken from {name}.", {"hole": name})
     samples = {each["fid"]: each for each in pick.samples}
     in_holes = {hole: corridor.file.rows("samples", (), "hole_id = ?", hole) for hole in pick.hole_ids[:_MOST_HOLES]}
     if pick.holes:

@@ -115,7 +115,7 @@ def _field(setting: Mapping[str, Any]) -> _Field:
         tick = QCheckBox()
         return _Field(tick, tick.isChecked, tick.setChecked, tick.toggled)
     if kind == "choice":
-        return _choices(setting["choices"]) if many else _choice(setting["choices"])
+        return _choices(setting) if many else _choice(setting["choices"])
     if setting["suggestions"]:
         return _suggested(setting["suggestions"], blank=setting["default"] is None)
     if kind == "file":
@@ -141,10 +141,10 @@ def _suggested(suggestions: list[str], blank: bool) -> _Field:
     return _Field(box, lambda: box.currentText().strip(), box.setCurrentText, box.currentTextChanged)
 
 
-def _choices(choices: list[str]) -> _Field:
+def _choices(setting: Mapping[str, Any]) -> _Field:
     box = QgsCheckableComboBox()
-    box.addItems(choices)
-    box.setDefaultText("all")
+    box.addItems(setting["choices"])
+    box.setDefaultText("all" if setting["flag"] == "--only" else "none")
     ignore_wheel(box)
 
     def write(items: list[str]) -> None:

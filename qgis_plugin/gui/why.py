@@ -52,9 +52,12 @@ class Why(TextBox):
             governing = self._governing(corridor, corridor.governing(pick.place.route, *pick.span, pick.strip))
             design = "" if pick.length else paragraphs(_design_at(corridor, pick.place, pick.strip))
             urgent, cautions = _cautions(corridor.spanning("cautions", pick.place.route, *pick.span, pick.strip))
-            parts = [remarks, log, urgent, governing, figures, design, cautions]
             if pick.on_map:  # There a hole under the pointer may be there by chance.
                 parts = [urgent, governing, design, cautions, log]
+            elif pick.length and "design_cbr" in pick.length:
+                parts = [remarks, urgent, cautions, governing, figures]
+            else:
+                parts = [remarks, log, urgent, governing, figures, design, cautions]
         parts.insert(0, f"<b>{escape(title)}</b>" if title else "")
         self.setHtml("".join(parts))
 
@@ -125,7 +128,7 @@ def _design_at(corridor: Corridor, place: Place, strip: str | None) -> list[str]
 
 
 def _cautions(cautions: Sequence[Record]) -> tuple[str, str]:
-    """Those that must be acted on, in red; and the rest, which are on the whole section and so come last."""
+    """Those that must be acted on, in red; and the rest, which are on the whole section."""
     ranked = sorted({(each["rank"], wording.capital(each["text"])) for each in cautions if not each["accepted"]})
     urgent = paragraphs(text for rank, text in ranked if rank == MUST_ACT)
     others = [paragraphs([text]) for rank, text in ranked if rank != MUST_ACT]

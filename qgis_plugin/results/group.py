@@ -7,6 +7,7 @@ from pathlib import Path
 from qgis.core import (
     QgsDataProvider,
     QgsLayerTreeGroup,
+    QgsLayerTreeNode,
     QgsMapLayerStyle,
     QgsProject,
     QgsProviderRegistry,
@@ -96,13 +97,17 @@ def show_layers(project: QgsProject, corridor: Corridor) -> None:
             layer = project.addMapLayer(_styled_layer(corridor.path, table), False)
             layer.setCustomProperty(_STYLE, style)
             node = group.insertLayer(position, layer)
-            node.setExpanded(table in _LEGENDS_SHOWN)
+            _expand(node, table in _LEGENDS_SHOWN)
             node.setItemVisibilityChecked(ticked)
         if group.findLayer(layer) in group.children():  # The user may have put it in a group inside this one.
             position = group.children().index(group.findLayer(layer)) + 1
     project.removeMapLayers([layer.id() for layer in earlier.values()])
-    group.setExpanded(False)  # The legend opens a group only on a change.
-    group.setExpanded(True)
+    _expand(group, True)
+
+
+def _expand(node: QgsLayerTreeNode, expanded: bool) -> None:
+    node.setExpanded(not expanded)  # The legend follows only a change.
+    node.setExpanded(expanded)
 
 
 def _group(project: QgsProject) -> QgsLayerTreeGroup | None:

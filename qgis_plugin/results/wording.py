@@ -15,10 +15,12 @@ _EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the sampl
 
 
 def headline(corridor: Corridor) -> list[str]:
-    """The answer, after any warnings that must go before it."""
+    """The design and its cost. Only the warnings that its figures are not real go before it."""
     run = corridor.run
     if "answer" in run:
-        return [*run["warnings"].splitlines(), run["answer"], *filter(None, [run.get("line")])]
+        after = [run.get("proof_test"), run.get("line")]
+        before = [each for each in run["warnings"].splitlines() if each not in after]
+        return [*before, run["answer"], *filter(None, after)]
     return run["summary"].splitlines()[: bool(run["simulated"]) + (not run["calibrated"]) + 1]
 
 

@@ -60,6 +60,17 @@ def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop
     assert not dock.results_tab.stale_notice.isHidden()
 
 
+def test_an_edit_to_the_own_soil_terms_outdates_the_result(dock, tmp_path):
+    (tmp_path / "terms.csv").write_text("Term,Meaning\nmoya,very soft silt\n")
+    dock.form.settings.set_value("soil_terms", str(tmp_path / "terms.csv"))
+    dock.run()
+    settle(dock)
+    assert dock.issue_button.isEnabled()
+    (tmp_path / "terms.csv").write_text("Term,Meaning\nmoya,peat\n")
+    dock.update_buttons()
+    assert dock.runs.outdated and not dock.issue_button.isEnabled()
+
+
 def test_a_project_saved_in_a_run_names_the_result_and_not_its_copy(dock, desktop, project, result, stand_in):
     stand_in("exec sleep 600")
     dock.run()

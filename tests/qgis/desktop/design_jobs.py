@@ -180,6 +180,7 @@ def widening(workbook, alignment, rates):
     assert "proof_tested = true" in desktop.results.corridor.run["settings"]
     yield from issue("13 issue", revision="A")
     desktop.dock.hold.click()
+    yield pause(0.3)
     right_click(desktop.section.view, in_band(20_000))
     yield from decide("14 one strip", "Adopt", "As the adjoining package", cbr="3")
     right_click(desktop.section.view, in_band(14_000))
