@@ -262,4 +262,4 @@ def _reason(cells: _Cells, choice: _Choice, novel: bool, priced: bool) -> str:
         return f"Could change the design CBR enough to change the treatment; {chance}"
     if weak.max() >= POSSIBLE and weak.min() <= 1 - POSSIBLE:
         return f"Class in doubt; {chance}"
-    return f"Checks the map where its band is widest; {chance}"
+    return f"Narrows the band around it; {chance}"
