@@ -11,8 +11,7 @@ from cbr_gis.result import Evidence, MapResult
 
 CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15)
 """Labelled in this order, after the threshold, for as long as there is room."""
-MARKERS = {kind: palette.SAMPLE_MARKERS[kind] for kind in ("predicted", "other_kind", "measured")}
-"""The kinds of sample that are drawn, from the bottom up. A rejected result is a cross."""
+_DRAWN = ("predicted", "other_kind", "measured")  # kinds of sample, whose shapes are `palette.SAMPLE_MARKERS`
 _AXIS_ENDS = np.array([0.3, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 _SIDES = {"left": -1, "right": 1}
 
@@ -30,7 +29,7 @@ def labels(result: MapResult) -> dict[str, str]:
         "unsampled": palette.UNSAMPLED_LABEL,
         "soft_spot": palette.SOFT_SPOT_LABEL,
         "rejected": "Rejected",
-        **{kind: palette.SAMPLE_LABELS[kind] for kind in MARKERS},
+        **{kind: palette.SAMPLE_LABELS[kind] for kind in _DRAWN},
     }
 
 
@@ -38,7 +37,7 @@ def cbr_range(result: MapResult, shown: pd.DataFrame | None = None) -> tuple[flo
     """The ends of the job's CBR axis. It holds the samples, the design, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
     samples = shown_samples(result) if shown is None else shown
-    values = samples["shown_cbr"][samples["shown_as"].isin(MARKERS) | result.samples["rejected"]].dropna()
+    values = samples["shown_cbr"][samples["shown_as"].isin(_DRAWN) | result.samples["rejected"]].dropna()
     return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)
 
 
@@ -53,10 +52,10 @@ def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
 
 
 def described(result: MapResult, shown: pd.DataFrame | None = None) -> dict[str, Any]:
-    """The range, ticks, markers and labels as plain data, for the page and the plugin. `shown` is `shown_samples`."""
+    """The range, ticks and labels as plain data, for the page and the plugin. `shown` is `shown_samples`."""
     low, high = cbr_range(result, shown)
     ticks = [tick for tick in CBR_TICKS if low <= tick <= high]
-    return {"low": low, "high": high, "ticks": ticks, "markers": MARKERS, "labels": labels(result)}
+    return {"low": low, "high": high, "ticks": ticks, "labels": labels(result)}
 
 
 def unsampled(result: MapResult) -> pd.DataFrame:

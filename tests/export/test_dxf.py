@@ -82,6 +82,14 @@ def test_labels_give_names_results_and_the_design(designed_map, drawn):
     assert designed_map.answer.replace("³", "3") in " ".join(texts(entities, "CBR_NOTES"))
 
 
+def test_a_soft_spots_label_stands_clear_of_the_chainage_at_its_middle(designed_map, drawn):
+    spots = designed_map.soft_spots.assign(
+        distance_from=1150.0, chainage_from=1150.0, distance_to=1250.0, chainage_to=1250.0
+    )
+    [label] = drawn(replace(designed_map, soft_spots=spots)).query('TEXT[layer=="CBR_SOFT_SPOTS"]')
+    assert label.dxf.insert.x - EAST == 1208
+
+
 def test_routes_on_a_site_grid_keep_their_equations_and_names(awkward_map, drawn):
     entities = drawn(awkward_map)
     assert len(lines(entities, "CBR_CENTRELINE")) == 2

@@ -41,6 +41,7 @@ _TEXT = 2.5
 _CHAINAGES, _SOFT_SPOTS, _BORROW, _SECTIONS = -28.0, 8.0, -52.0, 30.0  # offsets of their labels from the road's edge
 _MOST_MARKS, _MOST_STACKED = 20_000, 10
 _REPEAT = 750.0
+_APART = 8.0  # a soft spot's label moves this far along, if it would lie on a chainage
 _ENDS = ("distance_from", "distance_to")
 
 
@@ -89,6 +90,8 @@ class _Plan:
             for row in rows.itertuples()
         ]
         middles = rows[list(_ENDS)].mean(axis=1).to_numpy(float)
+        chainages = rows[["chainage_from", "chainage_to"]].mean(axis=1).to_numpy(float)
+        middles = middles + _APART * ((chainages + _APART / 2) % (100 * units.length.size) < _APART)
         sides = np.where(self._of_strip(rows, "middle") > 0, 1, -1)
         for route, at in self._by_route(rows):
             offsets = sides[at] * (self._half + _SOFT_SPOTS)
