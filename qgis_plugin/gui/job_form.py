@@ -73,7 +73,7 @@ class JobForm(QScrollArea):
         """The job's input files, so that an edit to one is noticed."""
         values = self.settings.values()
         named = [values[name] for name in values if SETTINGS[name]["kind"] == "file" and name not in _UNWATCHED]
-        named += filter(os.path.isfile, [values.get("pavement", "")])  # the office's catalogue, if not a method
+        named += filter(os.path.isfile, [values.get("pavement", ""), *values.get("treatment", [])])  # may name a table
         paths = [*(each.path for each in (*self.samples.sources, *self.alignment.sources)), *named]
         return [path for path in map(self._absolute, paths) if path]
 
