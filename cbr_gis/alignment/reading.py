@@ -19,6 +19,7 @@ from cbr_gis.alignment.plane import Plane, ground_lengths
 from cbr_gis.alignment.reference import choose_plane, unit_ratio
 from cbr_gis.alignment.route import Route, Stationing
 from cbr_gis.chainage import FOOT, Notation, notation_named, read_chainages
+from cbr_gis.chainage.notation import MILE
 from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.errors import InputError
 from cbr_gis.io.gdal import local_file, naming
@@ -28,14 +29,14 @@ from cbr_gis.settings import Settings
 SHORTEST_ROUTE = 1.0
 LONGEST_JOB = 50_000_000.0
 MOST_ROUTES = 5_000
-_ROUTES_DESCRIBED = 8
+ROUTES_DESCRIBED = 8
 # Each module has `read(path, settings) -> Drawing`, and is imported only for its own files.
 _READERS = {".xml": "landxml", ".landxml": "landxml", ".ifc": "ifc", ".dxf": "dxf", ".kml": "kml", ".kmz": "kml"}
 _CLOSED_FORMATS = (".dwg", ".alg", ".12da", ".rvt")
 
 AlignmentSource: TypeAlias = str | PathLike[str] | gpd.GeoDataFrame | gpd.GeoSeries
 _LONGEST_CHORD = 250.0  # metres: over this length, what is straight in one CRS is straight in any other
-_M_UNITS = {"metres": 1.0, "kilometres": 1000.0, "feet": FOOT, "miles": 1609.344}
+_M_UNITS = {"metres": 1.0, "kilometres": 1000.0, "feet": FOOT, "miles": MILE}
 _M_STRETCH = 1.2  # M values may differ from length by this factor, and still be chainage
 _M_ROUNDING = 1.0  # metres by which M may disagree where two parts meet
 
@@ -146,7 +147,7 @@ def _start_chainage(alignment: Alignment, settings: Settings) -> float:
 def describe_routes(alignment: Alignment, notation: Notation) -> list[str]:
     """Say how each route is measured, and which end chainage starts from."""
     notes, units = [], job_units(notation)
-    for route in alignment.routes[:_ROUTES_DESCRIBED]:
+    for route in alignment.routes[:ROUTES_DESCRIBED]:
         first = float(route.chainage_at(0))
         start = notation.format(first, 2) if first else "zero"
         equations = f", with {count(len(route.equations), 'station equation')}" if len(route.equations) else ""
@@ -155,7 +156,7 @@ def describe_routes(alignment: Alignment, notation: Notation) -> list[str]:
             f"Chainage is {start} at its {_start_end(route)} ({alignment.plane.place(route.xy[0])}) "
             f"and follows {route.follows}{equations}."
         )
-    if rest := alignment.routes[_ROUTES_DESCRIBED:]:
+    if rest := alignment.routes[ROUTES_DESCRIBED:]:
         notes.append(f"The other {count(len(rest), 'route')} come to {units.road.text(sum(r.length for r in rest))}.")
     return notes
 

@@ -12,7 +12,7 @@ from pyproj import CRS
 from cbr_gis.alignment.drawing import chosen
 from cbr_gis.alignment.network import Alignment, Origin, route_key
 from cbr_gis.alignment.plane import Plane, transform
-from cbr_gis.alignment.reading import LONGEST_JOB, MOST_ROUTES
+from cbr_gis.alignment.reading import LONGEST_JOB, MOST_ROUTES, ROUTES_DESCRIBED
 from cbr_gis.alignment.reference import could_be_in
 from cbr_gis.alignment.route import Route, Stationing
 from cbr_gis.chainage import FOOT, KM_PLUS_M, Notation
@@ -26,7 +26,6 @@ _BETWEEN_ROUTES = 1000.0  # metres between the straight lines
 _ABREAST = 100.0  # metres of chainage within which pits may lie side by side, and so share a vertex
 _STRETCH = 1.25  # pits further apart than this many times their chainage cannot both be right
 _NEIGHBOURS = 3  # pits on each side that vouch for a pit's coordinates
-_ROUTES_DESCRIBED = 8
 
 
 def line_of_pits(pits: pd.DataFrame, crs: CRS | None, notation: Notation, name: str, settings: Settings) -> Alignment:
@@ -200,11 +199,11 @@ def _straight_on(before: np.ndarray, end: np.ndarray, chainage: float) -> np.nda
 
 def _described(ends: dict[str, tuple[float, float]], origin: Origin, plane: Plane, notation: Notation) -> str:
     spans = [f"{name!r} from {notation.format(a)} to {notation.format(b)}" for name, (a, b) in ends.items()]
-    more = f", and {count(len(spans) - _ROUTES_DESCRIBED, 'other route')}" * (len(spans) > _ROUTES_DESCRIBED)
+    more = f", and {count(len(spans) - ROUTES_DESCRIBED, 'other route')}" * (len(spans) > ROUTES_DESCRIBED)
     how = "the road is mapped by chainage alone"
     if origin is Origin.pits:
         how = "the road is drawn through the pits and keeps their chainages. This is not the design line"
-    grid = " The pits' CRS is not known, so there is no base map; --samples-crs would give one."
-    return f"No alignment was given, so {how}. It covers {', '.join(spans[:_ROUTES_DESCRIBED])}{more}." + grid * (
-        origin is Origin.pits and plane.crs is None
-    )
+    note = f"No alignment was given, so {how}. It covers {', '.join(spans[:ROUTES_DESCRIBED])}{more}."
+    if origin is Origin.pits and plane.crs is None:
+        note += " The pits' CRS is not known, so there is no base map; --samples-crs would give one."
+    return note

@@ -22,7 +22,7 @@ _BEFORE_ZERO = re.compile(r"^0 ?- ?(0\d\d(?:[.,]\d+)?)$")
 KM_WORDS = re.compile(r"\b(km|kms|[a-z]?k|p\.? ?k|pr|kilomet\w+|quilomet\w+)\b")
 _LONGEST_TEXT = 300
 FOOT = 0.3048
-_MILE = 1609.344
+MILE = 1609.344
 
 
 class Written(NamedTuple):
@@ -143,7 +143,7 @@ class Notation:
     def _end_metres(self, end: Written) -> float:
         if not end.mark:
             own = self.station if self.name == "estaca" else self.metres_per_unit
-            units = {"km": 1000, "m": 1, "mi": _MILE, "ft": FOOT if own in (1, 1000) else own}
+            units = {"km": 1000, "m": 1, "mi": MILE, "ft": FOOT if own in (1, 1000) else own}
             return end.sign * end.rest * units.get(end.unit, own)
         if not self.station:
             stations = notation_named("us-station", self.metres_per_unit) if self.name == "ft" else KM_PLUS_M

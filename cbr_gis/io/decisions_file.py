@@ -4,7 +4,6 @@ import datetime
 import difflib
 import math
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from cbr_gis.errors import InputError
-from cbr_gis.io.text import read_text
+from cbr_gis.io.settings_file import in_lower_case, read_toml
 
-FORMAT_VERSION = 1
 MAX_BYTES = 5_000_000
 MOST_DECISIONS = 10_000
 
@@ -95,14 +93,11 @@ _LIMITS = {
 
 def read_decisions(path: Path) -> list[Entry]:
     """The entries of a decisions file, by kind and then in the file's order. Any fault in it stops the run."""
-    text = _text(path)
-    try:
-        tables = {name.lower().replace("-", "_"): value for name, value in _parse(text, path).items()}
-    except RecursionError as error:
-        raise InputError(f"{path} is nested too deeply to be a decisions file.") from error
-    if (found := tables.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
-
+    advice = (
+        "Start each decision with a line such as [[adopt]], and put names, chainages and reasons in straight quotes, "
+        'as in from = "3+900".'
+    )
+    tables, text = read_toml(path, "--decisions", MAX_BYTES, advice)
     entries: list[Entry] = []
     for name, value in tables.items():
         rows = value if isinstance(value, list) else [value]
@@ -120,38 +115,12 @@ def read_decisions(path: Path) -> list[Entry]:
     return entries
 
 
-def _text(path: Path) -> str:
-    try:
-        size = path.stat().st_size
-        if size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a decisions file.")
-        text = read_text(path).removeprefix("\ufeff") if size else ""
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --decisions.") from error
-    # Text that was pasted from a page or a message has spaces and line ends that TOML does not allow.
-    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
-
-
-def _parse(text: str, path: Path) -> dict[str, Any]:
-    try:
-        tables = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not TOML: {error}. Start each decision with a line such as [[adopt]], and put names, "
-            'chainages and reasons in straight quotes, as in from = "3+900".'
-        ) from error
-    _refuse_repeats(tables, str(path))
-    return tables
-
-
 def _entry(kind: Kind, number: int, where: str, typed: dict[str, Any]) -> Entry:
-    _refuse_repeats(typed, where)
     keys, values = (*_REQUIRED[kind], *_OPTIONAL.get(kind, ()), *_ANY_KIND), dict[str, Any]()
-    for name, value in typed.items():
-        key = name.lower()
+    for key, value in in_lower_case(typed, where).items():
         if key not in keys:
             raise InputError(
-                f"{where} has the unknown key {name!r}.{_nearest(key, keys)} Its keys are {', '.join(keys)}."
+                f"{where} has the unknown key {key!r}.{_nearest(key, keys)} Its keys are {', '.join(keys)}."
             )
         if isinstance(value, bool) or not isinstance(value, str | int | float | datetime.date):
             raise InputError(f"{where}: {key} must be one text or number. Write a separate [[{kind}]] for each.")
@@ -181,12 +150,6 @@ def _number(value: Any, key: str, where: str, low: float, high: float, wanted: s
     if not match or not (low <= number <= high or (number == 0 and key != "cbr")):
         raise InputError(f"{where}: {key} is {value!r}, but must be {wanted}.")
     return number, match[2]
-
-
-def _refuse_repeats(table: dict[str, Any], where: str) -> None:
-    """Names are read in any case, so two spellings of one would hide each other."""
-    if len({name.lower().replace("-", "_") for name in table}) < len(table):
-        raise InputError(f"{where} spells one name in two ways. Write every key and [[kind]] in lower case.")
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Settings files: TOML with a key for each setting."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -19,19 +20,35 @@ def as_settings(settings: Settings | str | os.PathLike[str] | None, options: dic
     return settings.updated(**options)
 
 
+def read_toml(path: Path, option: str, most_bytes: int, advice: str) -> tuple[dict[str, Any], str]:
+    """The values of a settings or decisions file, less its format's version; and its text."""
+    from cbr_gis.io.text import read_text
+
+    try:
+        if (size := path.stat().st_size) > most_bytes:
+            raise InputError(f"{path} is over {most_bytes // 10**6} MB, so it is not a file for {option}.")
+        # Text that was pasted from a page or a message has spaces and line ends that TOML does not allow.
+        text = re.sub(r"\r\n?", "\n", read_text(path) if size else "").replace("\N{NO-BREAK SPACE}", " ")
+        values = in_lower_case(tomllib.loads(text.removeprefix("\ufeff")), str(path))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to {option}.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML: {error}. {advice}") from error
+    if (found := values.pop("format_version", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+        raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
+    return values, text
+
+
+def in_lower_case(table: dict[str, Any], where: str) -> dict[str, Any]:
+    """Names are read in any case, so two spellings of one would hide each other."""
+    if len(values := {name.lower().replace("-", "_"): value for name, value in table.items()}) < len(table):
+        raise InputError(f"{where} spells one name in two ways. Write every name in lower case.")
+    return values
+
+
 def load_settings(path: Path) -> Settings:
     """Read a settings file. Relative paths in it start from its own folder."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a settings file.")
-        values = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path given to --config.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}. --save-config writes an example.") from error
-    values = {name.lower().replace("-", "_"): value for name, value in values.items()}
-    if (found := values.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {found!r}; this cbr-gis reads {FORMAT_VERSION}. Upgrade cbr-gis.")
+    values, _ = read_toml(path, "--config", MAX_BYTES, "--save-config writes an example.")
     try:
         settings = Settings().updated(**values)
     except InputError as error:

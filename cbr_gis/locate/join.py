@@ -90,7 +90,7 @@ def _locate_holes(
 
 
 def _at_their_holes(strata: pd.DataFrame, holes: pd.DataFrame, ids_as_read: np.ndarray) -> pd.DataFrame:
-    """Samples know their stratum by its row, so the strata of second places go last."""
+    """The strata with their holes' places. Copies for second places go last, as samples refer to strata by row."""
     places = holes[["hole_id", "second_place", *_PLACE]].set_index(ids_as_read)
     first, second = places[~places["second_place"]], places[places["second_place"]]
     once = strata.join(first[_PLACE], on="hole_id").assign(second_place=False)

@@ -32,7 +32,7 @@ _STATUS = {
 
 @dataclass(frozen=True)
 class Slip:
-    """A mistake in coordinates."""
+    """A usual mistake that puts coordinates far from the road."""
 
     cause: str
     remedy: str = ""
@@ -81,7 +81,8 @@ class Reasons:
 
     def noted(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table that was placed, with a note on each row that was not placed just as it was given."""
-        table, placement, given = table.copy(), self.placement, self.placement.given
+        table = table.assign(note=table["note"].copy(), status=table["status"].copy())
+        placement, given = self.placement, self.placement.given
         beyond = np.abs(np.where(placement.pegged, placement.stated.beyond, placement.surveyed.beyond))
 
         def note(rows: np.ndarray, text: Callable[[int], str], status: Status | None = None) -> None:

@@ -57,7 +57,7 @@ def assembled(parts: list[Samples], settings: Settings, alignment: Alignment | N
 
 
 def _reader(settings: Settings) -> DescriptionReader:
-    """With the terms of --soil-terms: a word or code in the first column, and its meaning in the others."""
+    """A reader that knows --soil-terms: a word or code in the first column, and its meaning in the others."""
     if not settings.soil_terms:
         return DescriptionReader()
     path = existing_file(settings.soil_terms)
@@ -103,7 +103,7 @@ def source_of(part: Samples) -> str:
 
 
 def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
-    """The output of `check` comes without its logs, and keeps what they said."""
+    """The samples with what is said of their soil. The output of `check` has no logs, so it keeps its own columns."""
     described = describe(table, strata, reader)
     for name in DESCRIBED:
         described[name] = described[name].mask(described[name].isin(["", False]), table[name])

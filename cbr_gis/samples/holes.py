@@ -35,7 +35,7 @@ def hole_ids(tables: list[pd.DataFrame]) -> list[np.ndarray]:
     """For each table, the id of each row's hole: by its name, else by its place, else one of its own."""
     text, numbers = ["hole", "route", "side"], ["chainage", "offset", "x", "y"]
     rows = pd.concat([typed(table, (*text, *numbers)) for table in tables], ignore_index=True)
-    # A table may give degrees without saying so. On so small a grid, taking metres for degrees only parts more holes.
+    # A table may give degrees without saying so. If they are really metres, this at worst splits a hole in two.
     if (rows[["x", "y"]].dropna().abs().median() <= 180).all():
         rows[["x", "y"]] *= _METRES_IN_A_DEGREE
     rows["route"], names = name_keys(rows["route"]), name_keys(rows["hole"])
@@ -56,7 +56,7 @@ def _by_place(rows: pd.DataFrame) -> list[str]:
 
 
 def _by_name(rows: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """The name, with a number after it where several holes share it. What a row does not state never parts it."""
+    """The name, with a number after it where several holes share it. A blank route or place splits no hole."""
     group = pd.Series(pd.factorize(names, sort=True)[0], rows.index)
     routes = pd.Series(pd.factorize(rows["route"], sort=True)[0] * 2 * _FAR_APART, rows.index)
     for values in (routes.where(rows["route"] != ""), rows["chainage"], rows["x"], rows["y"]):

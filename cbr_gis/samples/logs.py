@@ -77,12 +77,12 @@ def _starting(texts: pd.Series, phrases: str) -> pd.Series:
 
 
 def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFrame:
-    """A log in levels was measured from its own highest, the `datum`. Another file may give the ground's."""
+    """Depths below the ground, for logs that were given in levels and so measured from their highest, the `datum`."""
     if strata["datum"].isna().all():
         return strata
     ground = strata["hole_id"].map(holes.groupby("hole_id")["level"].first())
     unlogged = (ground - strata["datum"]).round(4)
-    # Where only bases were given, the first stratum is still of no thickness.
+    # Where only bases were given, the datum is the first stratum's base, so that stratum needs a ground level.
     first = strata["datum"].notna() & (strata["depth_to"] == 0)
     if (lost := first & ~(unlogged > 0)).any():
         source, row, hole = strata.loc[lost.idxmax(), ["source", "row", "hole"]]
@@ -97,7 +97,7 @@ def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFra
 
 
 def describe_strata(strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
-    """The strata with the meaning of their descriptions. A geological name may add a hazard, but no sound ground."""
+    """The strata with the meaning of their descriptions. A geological name counts only if it shows a hazard."""
     ground, named = reader.read_all(strata["description"]), reader.read_all(strata["geology"])
     repeats = _starting(strata["description"][ground["soil"] == ""], "as_above")
     for at in repeats.index[repeats]:

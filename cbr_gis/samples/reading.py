@@ -96,7 +96,7 @@ def read_samples(
 
 
 def _check_unitless_depths(parts: list[Samples], columns: list[dict[str, Any]]) -> None:
-    """Feet that are read as metres put the samples three times too deep, and so outside the depth window."""
+    """Stop at depths with no unit beside imperial headers: feet read as metres would fall outside the window."""
     unitless = next((part.unitless_depth for part in parts if part.unitless_depth), "")
     imperial = (each["header"] for each in columns if WORDS["imperial"].found_in(words(each["header"])))
     if unitless and (header := next(imperial, "")):
@@ -118,12 +118,12 @@ def _without_corrected(readings: list[_Reading], parts: list[Samples]) -> list[S
         if checked and len(part.table):
             rows = part.table[["source", "row", "hole"]].astype(str).itertuples(index=False, name=None)
             part = replace(part, table=part.table[[row not in checked for row in rows]].reset_index(drop=True))
-        kept += [part] * bool(len(part.table) or len(part.holes))
-    return kept
+        kept.append(part)
+    return [part for part in kept if len(part.table) or len(part.holes)]
 
 
 def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) -> None:
-    """From the column so headed, else the field so named. A side may also follow later, from an offset or a point."""
+    """Give each sample its strip for --by, from a header or else a field. `locate` adds sides from offsets."""
     name = words(by).replace(" ", "_")
     if name in ("side", "layer") or (name in table and table[name].dtype != float and (table["strip"] == "").all()):
         table["strip"] = table[name].astype(str).str.lower()

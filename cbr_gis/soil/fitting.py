@@ -8,9 +8,9 @@ import pandas as pd
 
 from cbr_gis.ground.soils import BELOW_A_BOUND, is_peat
 from cbr_gis.samples.schema import Status
+from cbr_gis.soil.gaussian_process import Kernel, Observations, Posterior, pseudo_observations
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix, text
-from cbr_gis.soil.kernel import Kernel
 from cbr_gis.soil.kinds import Results
 from cbr_gis.soil.learners import FoldLearners
 from cbr_gis.soil.nchrp import Nchrp
@@ -18,7 +18,6 @@ from cbr_gis.soil.noise import Noise, fit_skew
 from cbr_gis.soil.novelty import KnownSoils
 from cbr_gis.soil.predictor import FittedModel, Rows, missing_variance, noise_covariates
 from cbr_gis.soil.priors import KernelPrior, NoisePrior, Priors, SitePrior
-from cbr_gis.soil.regression import Observations, Posterior, pseudo_observations
 from cbr_gis.soil.values import Predictor, SoilValues, peat_level, with_peat
 
 _ROUNDS = 2

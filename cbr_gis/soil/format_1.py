@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from cbr_gis.ground.soils import is_peat
+from cbr_gis.soil.gaussian_process import matern
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix
-from cbr_gis.soil.kernel import matern
 from cbr_gis.soil.learners import LEARNERS, State, learner
 from cbr_gis.soil.nchrp import LOG_SD, Nchrp, nchrp_values
 from cbr_gis.soil.novelty import KnownSoils

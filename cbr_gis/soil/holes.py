@@ -51,7 +51,7 @@ def borrow_index_tests(table: pd.DataFrame) -> pd.DataFrame:
     valid = (table["status"] != Status.SET_ASIDE).to_numpy()
     stratum = table["stratum"].fillna(-1).to_numpy(int)
     soil = pd.factorize(text(table, "soil").replace("", None))[0]
-    table = table.copy()
+    table = table.copy(deep=False)  # only whole columns are replaced
     for group in _BORROWED_TOGETHER:
         has = table[[name for name in group if name in INDEX_TESTS]].notna().any(axis=1).to_numpy()
         has = has | (flag(table, "non_plastic") & ("non_plastic" in group))

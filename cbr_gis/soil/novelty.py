@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from cbr_gis.soil.kernel import farthest_points
+from cbr_gis.soil.gaussian_process import farthest_points
 
 _KEPT = 300
 _LEAST_REACH = 1.5  # standard units within which a soil is familiar, and a trend is still followed

@@ -13,15 +13,14 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.ground.soils import is_peat
+from cbr_gis.soil.gaussian_process import Kernel, Posterior
 from cbr_gis.soil.imputation import Imputer
 from cbr_gis.soil.inputs import input_matrix, text
-from cbr_gis.soil.kernel import Kernel
 from cbr_gis.soil.kinds import EffortGain
 from cbr_gis.soil.learners import State, ask
 from cbr_gis.soil.noise import Noise, student_mixture
 from cbr_gis.soil.novelty import KnownSoils
 from cbr_gis.soil.priors import EffortPrior
-from cbr_gis.soil.regression import Posterior
 from cbr_gis.soil.values import LOG_RANGE, Predictor, SoilValues, with_peat
 from cbr_gis.stats.distribution import CbrDistribution
 
@@ -128,7 +127,7 @@ class FittedModel:
         novelty = self.known.novelty(soils)[which]
         novel, unusual = novelty > 0, (self.novel_sd * novelty) ** 2
         if self.base:
-            # The other job vouches for the soils that it met.
+            # A soil is novel only if it is unlike those of the ready model too.
             novel = rows.base.novel & (novel | (not self.imputer.names))
             unusual = np.where(novel, rows.base.unusual, 0.0)
         mean = (rows.base.mean + latent.mean).clip(*LOG_RANGE)

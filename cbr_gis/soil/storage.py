@@ -22,14 +22,13 @@ from cbr_gis.io.publish import publishing
 from cbr_gis.samples.kinds import CbrKind
 from cbr_gis.settings import METHODS
 from cbr_gis.soil.format_1 import Format1Model
+from cbr_gis.soil.gaussian_process import Kernel, Posterior
 from cbr_gis.soil.imputation import Imputer
-from cbr_gis.soil.kernel import Kernel
 from cbr_gis.soil.kinds import Effort
 from cbr_gis.soil.nchrp import Nchrp
 from cbr_gis.soil.noise import Noise
 from cbr_gis.soil.novelty import KnownSoils
 from cbr_gis.soil.predictor import FittedModel
-from cbr_gis.soil.regression import Posterior
 from cbr_gis.soil.values import Predictor, lineage
 
 FORMAT_VERSION = 2

@@ -9,12 +9,11 @@ from scipy import stats
 from scipy.optimize import approx_fprime
 from sklearn.ensemble import ExtraTreesRegressor
 
+from cbr_gis.soil.gaussian_process import Observations, Posterior, negative_log_likelihood, pseudo_observations
 from cbr_gis.soil.imputation import Imputer
-from cbr_gis.soil.kernel import negative_log_likelihood
 from cbr_gis.soil.learners import deal_folds, ngboost, trees
 from cbr_gis.soil.noise import student_misfit, student_mixture
 from cbr_gis.soil.priors import SitePrior, real_sites
-from cbr_gis.soil.regression import Observations, Posterior, pseudo_observations
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=14), st.integers(0, 99))

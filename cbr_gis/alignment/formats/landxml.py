@@ -16,6 +16,7 @@ from cbr_gis.alignment.formats import curves
 from cbr_gis.alignment.reference import epsg_codes, stated_crs
 from cbr_gis.alignment.route import Stationing
 from cbr_gis.chainage import FOOT
+from cbr_gis.chainage.notation import MILE
 from cbr_gis.errors import InputError
 from cbr_gis.io.xml_stream import Wanted, read_elements
 from cbr_gis.messages import WarningNote
@@ -24,7 +25,7 @@ from cbr_gis.settings import Settings
 _METRES = {
     "meter": 1.0, "metre": 1.0, "millimeter": 0.001, "centimeter": 0.01, "kilometer": 1000.0,
     "foot": FOOT, "feet": FOOT, "internationalfoot": FOOT, "ussurveyfoot": US_SURVEY_FOOT, "inch": FOOT / 12,
-    "mile": 5280 * FOOT,
+    "mile": MILE,
 }  # fmt: skip
 _BULKY = ("Surfaces", "CrossSects", "Cant", "Superelevation", "Feature")
 _STATION_ROUNDING = 0.1

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage import FOOT
+from cbr_gis.chainage.notation import MILE
 from cbr_gis.io.numerals import Numbers, cell_text, decimal_mark, is_blank, read_cell, read_numbers, tidy
 from cbr_gis.samples.materials import says_stabilised
 from cbr_gis.samples.schema import FIELDS, add_note
@@ -17,7 +18,7 @@ from cbr_gis.samples.vocabulary import ANY_NAME, KINDS, WORDS, kind_in, words
 
 METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "km": 1000.0} | dict.fromkeys(("ft", "feet", "'"), FOOT)
 METRES_IN |= dict.fromkeys(("in", "inch", "inches", '"'), FOOT / 12)
-METRES_IN |= dict.fromkeys(("mi", "mile", "miles"), 5280 * FOOT)
+METRES_IN |= dict.fromkeys(("mi", "mile", "miles"), MILE)
 NO_DATA = (-99, -999, -9999)
 # Numbers that say how the test was done, and words that only introduce a result.
 _CONDITIONS = re.compile(

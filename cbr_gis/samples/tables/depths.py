@@ -111,7 +111,7 @@ def _bare_depth(text: str) -> str:
 
 
 def _check_unit(typed: np.ndarray, unit: str, where: str, remedy: str = "") -> None:
-    """Centimetres or inches, read as metres, would put every sample below the ground that is mapped."""
+    """Stop if depths with no unit could be centimetres or inches, which as metres would be too deep to map."""
     typed = typed[typed > 0].round(2)
     deep = np.quantile(typed, 0.75, method="higher")
     whole = not (typed % 1).any()
@@ -234,11 +234,12 @@ def _names_a_hole(name: str) -> bool:
 
 
 def _meet(one: pd.Series, other: pd.Series) -> int:
+    """In how many rows the two depths are the same boundary."""
     return int(((one - other).abs() < _SAME).sum())
 
 
 def _forget_levels_of_strata(table: pd.DataFrame, matches: Matches, lengths: pd.DataFrame) -> None:
-    """A level that changes down a hole is not that of the ground."""
+    """Drop a column of levels that changes down each hole: it gives the strata's levels, and not the ground's."""
     header = matches.header("level")
     if lengths.isna().all(axis=None):
         raise InputError(

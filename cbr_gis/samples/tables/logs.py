@@ -140,7 +140,7 @@ def with_logs(part: Samples) -> Samples:
 
 
 def _starts_within(rows: pd.DataFrame, hole: pd.Series, untested: pd.Series) -> pd.Series:
-    """Which rows begin above the base of an untested row of their hole that begins no lower."""
+    """Which rows have their top within a stratum of their hole, as its untested rows give them."""
     ordered = rows.assign(hole=hole, tested=~untested).sort_values(["depth", "tested"], kind="stable")
     base = ordered["depth_to"].mask(ordered["tested"], 0).groupby(ordered["hole"]).cummax()
     return ordered["depth"] < base

@@ -56,12 +56,12 @@ class Matches:
 
     A CBR may have several columns, for its ends or penetrations. So may a strength, and a description with its codes.
     `searched` holds columns of free text in which a field was found, `unneeded` the fields that may be left blank,
-    and `closed` those that must not be looked for.
+    and `settled` those that --column has chosen or turned off, which are not looked for.
     """
 
     sheet: Sheet
     unneeded: frozenset[str] = frozenset()
-    closed: set[str] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
     fields: dict[str, list[int]] = field(default_factory=dict)
     sieves: dict[int, float] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -156,14 +156,14 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         if columns := columns_headed(sheet, header):
             matches.fields[f"compare:{header}"] = columns[:1]
     taken = {at for columns in matches.fields.values() for at in columns}
-    closed = matches.closed = {name for name, headers in chosen.items() if not headers or name in matches}
+    settled = matches.settled = {name for name, headers in chosen.items() if not headers or name in matches}
     if not matches.is_own_output:
-        closed.add("span")
-    if "cbr" in closed:
-        closed.update(("cbr_soaked", "cbr_as_tested", "cbr_unsoaked"))
+        settled.add("span")
+    if "cbr" in settled:
+        settled.update(("cbr_soaked", "cbr_as_tested", "cbr_unsoaked"))
 
     claims: dict[str, dict[int, int]] = {}
-    meanings = _with_soil_found(sheet, list(map(meaning_of, sheet.headers)), closed)
+    meanings = _with_soil_found(sheet, list(map(meaning_of, sheet.headers)), settled)
     named = {meaning.field for meaning in meanings} | set(matches.fields)
     is_log = bool(named & _SOIL_FIELDS and named & {"hole", "sample_id", "chainage"})
     for at, meaning in enumerate(meanings):
@@ -172,7 +172,7 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         # "Soaked" alone heads either results, or a yes or no for the CBR beside it.
         if meaning == Meaning("cbr_soaked", WEAK_MATCH) and all(map(_says_if_soaked, _examples(sheet.columns[at]))):
             meaning = Meaning("cbr_kind", WEAK_MATCH)
-        if at in taken or meaning.field in ("", *closed):
+        if at in taken or meaning.field in ("", *settled):
             continue
         if not _fits(meaning, sheet.headers[at], sheet.columns[at], is_log):
             continue
@@ -192,7 +192,7 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         with matches.reading(name):
             if columns := _settle(name, best, matches):
                 matches.fields[name] = columns
-    # One coordinate is no place, and a lone G may be specific gravity.
+    # Some headers count only in company: X with Y, and G with S and F, since G alone may be specific gravity.
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
     # "From" and "To" alone are depths only in a log or a sounding. Beside results, it takes both.
     bare = [
@@ -220,10 +220,10 @@ def _soil_share(cells: np.ndarray) -> float:
     return sum(bool(read_description(text).soil) for text in examples) / max(len(examples), 1)
 
 
-def _with_soil_found(sheet: Sheet, meanings: list[Meaning], closed: set[str]) -> list[Meaning]:
+def _with_soil_found(sheet: Sheet, meanings: list[Meaning], settled: set[str]) -> list[Meaning]:
     """In a table of depths, a column of soils is a description, whatever its header."""
     named = {meaning.field for meaning in meanings}
-    if not named & _DEPTH_FIELDS or "description" in closed or sheet.is_own_output:
+    if not named & _DEPTH_FIELDS or "description" in settled or sheet.is_own_output:
         return meanings
     spare = ("",) if named & set(RESULT_FIELDS) else ("", "remark", "note", "layer", "aashto")
     described = any(

@@ -27,7 +27,7 @@ def read_origins(table: pd.DataFrame, matches: Matches) -> None:
     """Fill in the borrow areas, and keep off the map whatever is not the ground at its chainage."""
     if not matches.is_own_output:
         said = [at for at in range(len(matches.sheet.headers)) if _describes(matches, at)]
-        # Strata are no specimens, and a long log has many descriptions to search.
+        # A sheet of strata alone has no specimens, so its many descriptions need not be searched.
         if has_results(table).any() or not table["logged"].all():
             _set_aside_stabilised(table, matches, said)
             _mark_pavement(table, matches, said)
@@ -58,14 +58,14 @@ def read_layer(table: pd.DataFrame, matches: Matches) -> None:
     sheet = matches.sheet
     if "layer" in matches and _are_positions(matches.cells("layer")):
         del matches.fields["layer"]
-    if "layer" not in matches and "layer" not in matches.closed:
+    if "layer" not in matches and "layer" not in matches.settled:
         may_hold_layers = ("description", "geology", "remark", "side", "strip")
         taken = {columns[0] for name, columns in matches.fields.items() if name not in may_hold_layers}
         if found := [at for at in range(len(sheet.headers)) if at not in taken and _holds_layers(matches, at)]:
             matches.fields["layer"] = found[:1]
     if "layer" in matches:
         table["layer"] = category(matches.cells("layer"))
-    elif "layer" not in matches.closed:
+    elif "layer" not in matches.settled:
         # The name of a project often speaks of widening, or of the existing road.
         titled = materials.ground_layer_in(re.sub(r"(?i)widening|existing (road|carr\w+)", "", sheet.titles[-300:]))
         table["layer"] = materials.ground_layer_in(sheet.name) or ("" if titled == "subgrade" else titled)
@@ -109,7 +109,7 @@ def _set_aside_stabilised(table: pd.DataFrame, matches: Matches, said: list[int]
     for at in (*said, *matches.fields.get("layer", ())):
         header, cells = sheet.headers[at], sheet.columns[at]
         says = materials.has_dosage if words(header.text) == "treatment" else materials.says_stabilised
-        # Beside a weak result, a remark or a treatment is advice.
+        # Beside a weak result, "lime" under Remarks or Treatment is a proposal, and the specimen was untreated.
         advice = _is_weak(table) & (words(header.text) in WORDS["material_headers"])
         stabilised |= each_text(cells, says) & ~advice
     if "stabiliser" in matches:

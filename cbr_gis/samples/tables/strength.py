@@ -45,7 +45,7 @@ def read_cbr(table: pd.DataFrame, matches: Matches, as_fractions: bool) -> None:
 
 
 def _read_rates(table: pd.DataFrame, matches: Matches) -> None:
-    """More than a rate is less than its CBR. The contractor's own CBR, where there is one, stands."""
+    """CBR from DCP rates, where the contractor gives none. A rate of ">50" gives an upper bound on the CBR."""
     cells = matches.cells("dcp_rate")
     soft = each_text(cells, lambda text: WORDS["too_soft"].found_in(words(text)))
     rates = column_numbers(table, np.where(soft, np.nan, cells), "dcp_rate")
@@ -131,7 +131,7 @@ def _is_of_pavement(matches: Matches) -> bool:
 
 
 def _without_placeholders(cbr: np.ndarray, bound: np.ndarray, matches: Matches, name: str) -> np.ndarray:
-    """A 0 is the weakest result, but formulas and shapefiles also fill a column with it for tests not done."""
+    """The results less zeros that mean "not tested", as formulas and shapefiles write them. A lone 0 is too soft."""
     zero, results = (cbr == 0) & (bound == ""), np.isfinite(cbr).sum()
     if zero.sum() < 5 or zero.sum() <= results / 2:
         return cbr
