@@ -6,8 +6,10 @@ from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
+from ..decisions import DecisionError
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
+from . import typed
 from .chart import Chart, Plots
 from .chart_view import ChartView
 from .pick import Pick
@@ -91,20 +93,13 @@ class LongSection(QgsDockWidget):
         corridor, text = self._results.corridor, self.chainage.text()
         if corridor is None:
             return
-        profile, notation = corridor.profile(self.routes.currentText()), corridor.notation
-        chainage = notation.parse(text)
-        if chainage is None:
-            example = corridor.chainage_text(profile.route, profile.length)
-            self.warned.emit(f"'{text}' cannot be read as a chainage. Write it like {example}.")
+        route, here = self.routes.currentText(), self.view.cursor_distance
+        try:
+            distances = typed.chainage(corridor, route, "at", text)[1]
+        except DecisionError as error:
+            self.warned.emit(str(error))
             return
-        distances = profile.distances_shown_as(chainage, notation)
-        if not distances:
-            self.warned.emit(profile.why_absent(chainage, notation))
-            return
-        here = self.view.cursor_distance
-        place = Place(
-            profile.route, next((each for each in distances if here is not None and each > here), distances[0])
-        )
+        place = Place(route, next((each for each in distances if here is not None and each > here), distances[0]))
         if len(distances) > 1:
             self.warned.emit(f"{text} occurs {len(distances)} times, at station equations. Press Enter for the next.")
         self.follow(Pick(place))

@@ -32,7 +32,7 @@ def chainage(corridor: Corridor, route: str, key: str, text: str) -> tuple[str, 
     metres = notation.parse(text)
     if metres is None:
         example = corridor.chainage_text(route, profile.length)
-        raise DecisionError(f"{label(corridor, key)} is '{text}'. Write it like {example}.")
+        raise DecisionError(f"{label(corridor, key)} is '{text}', which cannot be read. Write it like {example}.")
     distances = profile.distances_shown_as(metres, notation)
     if not distances:
         raise DecisionError(profile.why_absent(metres, notation))

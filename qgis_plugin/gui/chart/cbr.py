@@ -135,6 +135,7 @@ class CbrPlot:
             run = {
                 "distance_from": columns["distance_from"][step],
                 "distance_to": columns["distance_to"][part.stop - 1],
+                "sampled": set(columns["evidence"][part]) != {"unsampled"},
             }
             yield run, [min(columns["cbr_p05"][part]), min(median), max(median), max(columns["cbr_p95"][part])]
 
@@ -147,13 +148,15 @@ class CbrPlot:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for profile in (*self._others.values(), self._profile):
             median = [
-                QPointF(self._axis.box(run, 0, 0).center().x(), self.y(cbr))
+                QPointF(self._axis.box(run, 0, 0).center().x(), self.y(cbr)) if run["sampled"] else None
                 for run, extremes in self._envelope(profile)
                 for cbr in extremes[1:3]
             ]
             painter.setPen(_MEDIAN if profile is self._profile else _OTHER_STRIP)
             # As separate lines: Qt takes seconds over a wide polyline that doubles back on itself.
-            painter.drawLines([QLineF(*pair) for pair in zip(median, median[1:])])
+            for start, end in zip(median, median[1:]):
+                if start is not None and end is not None:
+                    painter.drawLine(start, end)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _paint_samples(self, painter: QPainter) -> None:
