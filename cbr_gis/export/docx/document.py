@@ -134,7 +134,8 @@ class Document:
                 for each in beneath
                 if each.cells[at] not in ("", NO_NUMBER)
             ]
-            keep = bool(notes) or (whole if at < length - 1 else bool(totals))
+            with_next = bool(totals) if at == length - 1 else whole or at == length - 2  # no last row stands alone
+            keep = bool(notes) or with_next
             rows.append(_row(self._cells(texts, beside, "ReportCell", _open("bottom") * bool(notes), keep)))
             if notes:
                 rows.append(_row(_cell("".join(notes), across + _open("top"))))
@@ -320,10 +321,10 @@ def _arranged(columns: Sequence[Column], total: int) -> tuple[list[Column], list
 
 
 def _widths(columns: list[Column], total: int) -> list[int]:
-    """Each column gets what keeps its words whole, and the rest is shared by how much each would wrap."""
+    """Each column gets what keeps its words whole, or its cells if they are short. The rest is shared by need."""
     least, most = np.array([_needs(column) for column in columns], float).T
-    if any(remarks := [column.remark for column in columns]):  # the others were found to fit beside it unwrapped
-        least = np.where(remarks, least, most)
+    if (unwrapped := np.where(most <= _LONGEST_WORD, most, least)).sum() < total:
+        least = unwrapped
     if least.sum() < total < most.sum():
         most = least + (most - least) * (total - least.sum()) / (most - least).sum()
     widths = least if least.sum() >= total else most

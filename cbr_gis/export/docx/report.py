@@ -75,6 +75,7 @@ def _summary(report: Writer) -> None:
         "to_check": _open_cautions(result, Rank.CHECK),
         "unmapped": int((result.weak_unmapped["accepted"] == "").sum()),
         "shortfalls": len(result.shortfalls),
+        "review": int(result.revisions["review"].sum()),
         "stale": int((result.decisions["outcome"] != "").sum()),
     }
     left_open = " ".join(say(f"summary.{name}", n=number) for name, number in counts.items() if number)

@@ -234,6 +234,7 @@ def sentence_figures(g, key, unit, before):
     paved = sections.merge(g.pavement[["route", "strip", "section"]].drop_duplicates())
     return {
         "summary.to_act_on": lambda: [urgent],
+        "summary.review": lambda: many(g.revisions["review"].sum()),
         "summary.to_check": lambda: many((g.open["rank"] == 2).sum()),
         "summary.unmapped": lambda: many((g.weak_unmapped["accepted"] == "").sum()),
         "site.one_route": lambda: [
