@@ -251,11 +251,10 @@ class MapResult:
         if math.isnan(self.volume_design):
             return untreated
         treated = sections["volume"][sections["volume"] > 0]
-        fill = self.volume_design - treated.sum() - spots["volume"].sum()
         parts = {
             f"to treat {count(len(treated), 'section')}": treated.sum(),
             f"to dig out of {count(len(spots), 'soft spot')}": spots["volume"].sum(),
-            "at the top of high fill": fill,
+            "at the top of high fill": sections["fill_volume"].sum(),
         }
         parts = {words: amount for words, amount in parts.items() if amount >= 0.5}
         each = [f"{volume.text(amount)} {words}" for words, amount in parts.items()]

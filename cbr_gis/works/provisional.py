@@ -85,14 +85,14 @@ class Formation:
         step, section, length = map(np.concatenate, zip(*parts, strict=True))
         area = length * (sections["width"] * ~sections["rock"]).to_numpy(float)[section]
         self.step, self.section, self.area = step[area > 0], section[area > 0], area[area > 0]
-        self.ground = CbrDistribution.join([each.remaining for each in profiles])[self.step]
 
     def chances(self, needs: Needs) -> np.ndarray:
         """(levels, pieces): the chance that a piece needs more than each thickness but the last."""
+        ground = CbrDistribution.join([each.remaining for each in self.profiles])
         chance = np.zeros((needs.cbr.shape[1] - 1, len(self.step)))
         for level, limit in enumerate(needs.cbr.T[:-1, self.section]):
             some = np.flatnonzero(limit > 0)
-            chance[level, some] = self.ground[some].cdf(limit[some])
+            chance[level, some] = ground[self.step[some]].cdf(limit[some])
         return chance
 
     def areas(self, chance: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -294,7 +294,7 @@ class _Changes:
         """What belongs to no one length, so that the table adds up to the change in the bill."""
         was, now = (_totals(tables) for tables in (self.old, self.new))
         change = now - was
-        if "currency" in self.changed:
+        if {"currency", "rates"} <= set(self.changed):  # the two bills are in different money
             change[list(BillBasis)] = np.nan
         rates, rows = f"{Cause.ROAD} 'Rates'. " * ("rates" in self.changed), []
         if abs(change["volume_provisional"]) >= 0.5 or abs(change[BillBasis.PROVISIONAL]) >= 0.5:

@@ -46,10 +46,8 @@ class Ways:
         # A decided treatment stands in for what the design CBR calls for, so only worse ground needs more.
         self.suits = np.nan_to_num(np.fmax(blanket.thickness, self.called_for))
         self.needs = find_needs(self.suits, blanket.material_cbr, self.spec)
-        self.formation = Formation(profiles, sections, spots)
-        self.expected, self.simulated = self.formation.areas(
-            self.formation.chances(self.needs), self.spec.settings.seed
-        )
+        formation = Formation(profiles, sections, spots)
+        self.expected, self.simulated = formation.areas(formation.chances(self.needs), self.spec.settings.seed)
         self.tested = ~treatments.on_fill & ~sections["rock"].to_numpy()
         # Weakness that a log, a result or the engineer has shown is no risk to be weighed, so it keeps its blanket.
         # A held figure may be below the model's only because the model has moved.
@@ -156,6 +154,7 @@ class Ways:
             thickness=(1000 * scheme.thickness).round(3),
             volume=volume,
             provisional=provisional if spec.sets_thickness else volume * 0,
+            fill_volume=treatments.fill_volume,
             **self._sources(scheme.loads),
             material_cbr=np.where(treated, material, np.nan),
             effective_cbr=effective,

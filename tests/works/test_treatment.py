@@ -135,6 +135,7 @@ def test_high_fill_takes_its_sources_cbr_and_its_top_is_billed():
     fill = works.sections.iloc[0]
     assert fill[["design_cbr", "thickness", "borrow_area", "borrow_lead"]].tolist() == [12, 0, "near", 1500 + 400]
     assert billed(works) == {"fill": 10_000, "haul": 19_000}
+    assert works.sections["fill_volume"].tolist() == [10_000, 0]
 
 
 def test_high_fill_that_its_source_cannot_supply_keeps_the_assumed_cbr():
