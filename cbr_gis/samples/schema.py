@@ -221,4 +221,4 @@ def has_place(table: pd.DataFrame) -> pd.Series:
 
 
 def _has_any(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    return ~np.isnan([table[name].to_numpy(float) for name in names]).all(axis=0)
+    return np.logical_or.reduce([~np.isnan(table[name].to_numpy(float)) for name in names])

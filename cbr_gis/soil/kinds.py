@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.ground.soils import TOO_SOFT_CBR
-from cbr_gis.samples.kinds import CbrKind
+from cbr_gis.samples.kinds import CbrKind, results_and_bounds
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import hole_numbers, nearest_in_hole
 from cbr_gis.soil.priors import FEWEST_TESTS, EffortPrior, KernelPrior, NoisePrior
@@ -28,8 +28,9 @@ class Results:
     @classmethod
     def of(cls, table: pd.DataFrame, kind: str) -> "Results":
         """The results of one kind, in the rows that are not set aside."""
-        sign = table[f"cbr_{kind}_bound"].where(table["status"] != Status.SET_ASIDE, "").to_numpy(object)
-        cbr = results_of(table, kind).to_numpy(float)
+        kept = np.asarray(table["status"]) != Status.SET_ASIDE
+        cbr, sign = (each[:, 0] for each in results_and_bounds(table, kind))
+        cbr, sign = np.where(kept, cbr, np.nan), np.where(kept, sign.astype(object), "")
         too_soft = (cbr <= 0) | (np.isnan(cbr) & (sign == "<"))
         bound = np.where(too_soft | (sign == "<"), -1, np.where(sign == ">", 1, 0))
         return cls(str(kind), np.log(np.where(too_soft, TOO_SOFT_CBR, cbr)), bound)

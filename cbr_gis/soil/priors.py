@@ -59,7 +59,7 @@ class KernelPrior:
     linear: float = 0.4
     curved: float = 0.4
     length: float = 1.5
-    log_sd: float = 0.7
+    log_sd: float = 0.8
 
 
 @dataclass(frozen=True)

@@ -41,3 +41,9 @@ def test_a_bad_file_is_named(tmp_path, text, words):
     (tmp_path / "job.toml").write_text(text)
     with pytest.raises(InputError, match=rf"job\.toml.*{words}"):
         load_settings(tmp_path / "job.toml")
+
+
+def test_a_settings_file_may_be_saved_as_notepad_or_a_mail_program_leaves_it(tmp_path):
+    (tmp_path / "job.toml").write_bytes('Title\N{NO-BREAK SPACE}= "Väylä"\r\nwidth = 7\r\n'.encode("utf-16"))
+    settings = load_settings(tmp_path / "job.toml")
+    assert (settings.title, settings.width) == ("Väylä", 7)

@@ -304,3 +304,11 @@ def test_names_and_notes_are_in_the_jobs_units():
     table = cbr_gis.check_samples(results, straight_road(1200)).table
     assert table["sample_id"].tolist() == ["B-1 2.5 ft", "B-2 20.0 ft"]
     assert table["note"][1] == "depth 20 ft is outside the window of 0 to 4.9 ft"
+
+
+def test_a_column_of_consistency_may_say_medium_or_none():
+    log = {"Hole": ["A"] * 3, "From (m)": [0, 1, 2], "To (m)": [1, 2, 3], "Description": ["CLAY", "CLAY", "SAND"]}
+    log["Consistency"] = ["Medium", "None", "Medium dense"]
+    strata = read_samples([{"Hole": ["A"], "CBR": [4]}, log]).strata
+    assert strata["consistency"].tolist() == ["firm", "", "medium dense"]
+    assert strata["description"][1] == "CLAY"
