@@ -12,19 +12,16 @@ import cbr_gis
 from benchmarks import corridors, layered, real_roads, real_soils, yardstick
 from benchmarks.scoring import against
 from cbr_gis.corridor.fitting import fit_corridor
-from cbr_gis.corridor.priors import PRIORS, LogNormal
+from cbr_gis.corridor.priors import PRIORS
 from cbr_gis.job import read_job
 from cbr_gis.locate.intake import Intake
 from cbr_gis.stages import fit
 from cbr_gis.stats.calibration import ShapePriors
 
-_ALIKE = LogNormal(1e-4, 0.01)
 WITHOUT = {
     "Nothing": PRIORS,
-    "Layers and strips": PRIORS._replace(
-        **{part: getattr(PRIORS, part)._replace(factor=_ALIKE) for part in ("soil", "residual", "whole")}
-    ),
-    "A level for each unit": PRIORS._replace(unit_sd=1e-4, unit_soil=0),
+    "Layers and strips": PRIORS._replace(factor_share=1e-4, factor_spread=0.01),
+    "A level for each unit": PRIORS._replace(unit_sd=0),
     "Tracing soft layers": PRIORS._replace(soft_layer=1e6),
     "Contacts": PRIORS._replace(jump_shares=(0.0,)),
     "A heavy tail": PRIORS._replace(outlier=1e3),
@@ -41,7 +38,8 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     if real:
         sets["Kenyan soils"] = real_soils.roads(range(1, 3))
     jobs = {name: [(job, job.truth) for job in each] for name, each in sets.items()}
-    jobs["dipping layer"] = [(road, road.weakest) for road in [layered.simulate("dipping layer, DCP", 15, 1)]]
+    dipping = [layered.simulate("dipping layer, DCP", 20, seed) for seed in (1, 2, 3)]
+    jobs["dipping layer"] = [(road, road.weakest) for road in dipping]
     read = {
         name: [(cbr_gis.check_samples(job.samples, job.alignment), truth) for job, truth in each]
         for name, each in jobs.items()

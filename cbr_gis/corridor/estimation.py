@@ -63,7 +63,7 @@ def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
     """
     seen, (mean, variance) = posterior.seen, posterior.left_out()
     error = np.nan_to_num(seen.results.value - mean)
-    excess = (error**2 - priors.outlier**2 * (variance + seen.results.noise)).clip(0)
+    excess = (error**2 / priors.outlier**2 - variance - seen.results.noise).clip(0)
     if not excess.any():
         return posterior
     results = replace(seen.results, noise=seen.results.noise + excess)

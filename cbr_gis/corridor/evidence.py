@@ -11,8 +11,10 @@ import numpy as np
 from cbr_gis.corridor.line import distance_to_nearest, usual_spacing
 from cbr_gis.ground.extents import REACH
 
+SPACINGS = 2.0
+"""What a pit shows is taken to hold for this many of the usual spacings, since one missing pit is no gap."""
 UNSAMPLED_BEYOND = (250.0, 750.0)
-"""Ground is unsampled further from a pit than twice the usual spacing, kept within these limits."""
+"""Ground is unsampled further from a pit than that, kept within these limits."""
 _ASIDE = 2.0  # metres along the road that count the same as one across it
 _DOWN = 200.0  # and as one of depth
 _SAME_LEVEL = 1.5
@@ -60,7 +62,7 @@ class Pits:
 
     def unsampled(self, distance: np.ndarray, step: float) -> np.ndarray:
         """Whether each `distance` from a pit is too far for it to have been sampled."""
-        return distance > max(np.clip(2 * self.spacing, *UNSAMPLED_BEYOND), step / 2)
+        return distance > max(np.clip(SPACINGS * self.spacing, *UNSAMPLED_BEYOND), step / 2)
 
     def fading(self, distance: np.ndarray, fade: float) -> np.ndarray:
         """From 0 within the usual spacing of a pit, towards 1 over `fade` metres beyond."""

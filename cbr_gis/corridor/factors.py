@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
+from cbr_gis.corridor.evidence import SPACINGS
 from cbr_gis.corridor.line import distance_to_nearest, usual_spacing
 from cbr_gis.corridor.observations import Factor
 
@@ -55,15 +56,15 @@ def layers_by_strip(
     return Factor(LAYER, tuple(levels), codes, correlation, tuple(names))
 
 
-def presence(factor: Factor, holes: np.ndarray, position: np.ndarray, strip: str, reach: float) -> np.ndarray:
-    """(positions, levels): from 1 within `reach` spacings of a level's holes, to 0 one spacing further.
+def presence(factor: Factor, holes: np.ndarray, position: np.ndarray, strip: str) -> np.ndarray:
+    """(positions, levels): from 1 within `SPACINGS` of a level's holes, to 0 one spacing further.
 
     So a contrast holds where holes show it. Where none is near, the levels that are common on the job stand in.
     """
     each = [np.unique(holes[factor.codes == code]) for code in range(len(factor.levels))]
     away = np.array([distance_to_nearest(position, at) / usual_spacing(at) for at in each]).T
     sizes = np.array([len(at) for at in each]) + 1e-9
-    found = (reach + 1 - away).clip(0, 1) + 1e-3 * (_LEAST_HOLES * sizes / sizes.max()).clip(max=1)
+    found = (SPACINGS + 1 - away).clip(0, 1) + 1e-3 * (_LEAST_HOLES * sizes / sizes.max()).clip(max=1)
     if strip in factor.strips:
         found *= np.array(factor.strips) == strip
     return found / found.max(axis=1, keepdims=True)

@@ -66,12 +66,12 @@ class Corridor:
             Query(position, trend, unit, fitted.fading(away, model.priors.unsampled_range), {}, strip)
         )
         nowhere = Query(np.array([NOWHERE]), 0 * trend[:1], np.array([ORDER[Unit.UNKNOWN]]), np.zeros(1), {}, strip)
-        remaining = with_rock(found.distribution(self.shape), ground, edges)
+        remaining, likely = with_rock(found.distribution(self.shape), ground, edges)
         return RouteProfile(
             route,
             strip,
             edges,
-            with_soft_spots(with_weak_results(remaining, ground, edges), ground, edges),
+            with_soft_spots(with_weak_results(likely, ground, edges), ground, edges),
             remaining,
             usual=model.predict(nowhere).distribution(self.shape),
             unit=UNITS[unit],

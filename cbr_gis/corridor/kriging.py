@@ -58,13 +58,14 @@ class Kriging:
 
     def changes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of what is new across each gap, in the common ground and each level: prior variance, mean and variance."""
-        decay = np.exp(-self.posterior.gaps[:, None] / self.ranges)[:, :, None]
+        ordinary = np.exp(-self.posterior.gaps[:, None] / self.ranges)
+        decay = (ordinary ** self.posterior.roughness.clip(max=1)[:, None])[:, :, None]
         factor = self.means[1:] - decay * self.means[:-1]
         cross = decay * self.cross
         covariance = self.own[1:] + decay * self.own[:-1] * decay.mT - cross - cross.mT
         covariance += factor[:, :, 1:] @ factor[:, :, 1:].mT
         joined = self.joined
-        usual = (1 - decay[:, :, 0] ** 2) * self.sills.diagonal() @ joined.T
+        usual = (1 - ordinary**2) * self.sills.diagonal() @ joined.T
         return usual, factor[:, :, 0] @ joined.T, np.einsum("gii->gi", joined @ covariance @ joined.T)
 
     @cached_property

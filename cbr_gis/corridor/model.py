@@ -139,7 +139,7 @@ class CorridorModel:
                 own = np.array(factor.levels) == query.strip
                 weights[:, levels] = own if own.any() else 1 / len(own)
             else:
-                there = presence(factor, seen.places.position, query.position, query.strip, self.priors.level_reach)
+                there = presence(factor, seen.places.position, query.position, query.strip)
                 covariance = at.holes[:, levels, levels] + between[:, levels, levels] + at.effects[:, levels, levels]
                 distinct = self.priors.distinct**2 * posterior.nugget
                 weights[:, levels], lower, wider = governing_weights(at.mean[:, levels], covariance, there, distinct)

@@ -105,7 +105,7 @@ class Scales:
         else:
             level = float(known.mean.mean())
             soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
-        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd, priors.unit_soil * soil_sd * logged)
+        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd, soil_sd * logged * bool(priors.unit_sd))
 
     def unit_columns(self, unit: np.ndarray) -> np.ndarray:
         """The loadings of the units' own levels: those in the residual, and then as many in the soil value."""

@@ -1,8 +1,9 @@
 """The posterior of the states and effects, as a Gauss–Markov random field.
 
-Exponential correlation is Markov: x[t+1] = φ x[t] + √(ρ (1 − φ²)) e, with φ = exp(−gap / range), and ρ the gap's
-roughness. So the precision of all states is block tridiagonal. It is factored by a banded Cholesky decomposition, and
-the covariances of neighbouring holes come from Takahashi's recursion. Both take time linear in the number of holes.
+Exponential correlation is Markov: x[t+1] = φ^min(ρ, 1) x[t] + √(ρ (1 − φ²)) e, with φ = exp(−gap / range), and ρ the
+gap's roughness, so that calm ground does not drift back to the mean. The precision of all states is thus block
+tridiagonal. It is factored by a banded Cholesky decomposition, and the covariances of neighbouring holes come from
+Takahashi's recursion. Both take time linear in the number of holes.
 Effects are integrated out by generalised least squares. See Rue and Held (2005), Gaussian Markov Random Fields, ch. 2.
 """
 
@@ -36,8 +37,9 @@ class Posterior:
         self.gaps = np.diff(seen.nodes).clip(CLOSEST)
         self.roughness = np.ones(len(self.gaps)) if roughness is None else roughness
         linked = terms.states.range != FIXED
-        self._decay = linked * np.exp(-self.gaps[:, None] / self.values[terms.states.range])
-        self._innovation = (1 - self._decay**2) * np.where(linked, self.roughness[:, None], 1)
+        ordinary = linked * np.exp(-self.gaps[:, None] / self.values[terms.states.range])
+        self._decay = ordinary ** self.roughness.clip(max=1)[:, None]
+        self._innovation = (1 - ordinary**2) * np.where(linked, self.roughness[:, None], 1)
 
         weight, states, columns = self._readings
         nodes, size = len(seen.nodes), states.shape[2]
@@ -58,7 +60,7 @@ class Posterior:
         products = (columns.T * weight) @ columns - self._half.T @ self._half
         precision = products[1:, 1:] + np.eye(len(products) - 1)
         root = np.linalg.cholesky(precision)
-        mean, misfit = _bounded_minimum(precision, products[1:, 0], seen.results.least_error)
+        mean, misfit = _bounded_minimum(precision, products[1:, 0], seen.results.shared_limits)
         self.effects = np.c_[mean, np.linalg.inv(root).T]
         """(effects, factor), in standard deviations."""
         log_determinant = (
@@ -126,7 +128,10 @@ class Posterior:
         return shift + (mean[1] - weight * variance * value) / kept, variance / kept + own
 
     def gradient(self) -> np.ndarray:
-        """Of `cost` in the scores, by Fisher's identity: the expected gradient of the joint log density."""
+        """Of `cost` in the scores, by Fisher's identity: the expected gradient of the joint log density.
+
+        It is for gaps of ordinary roughness, since contacts are found after the search.
+        """
         terms, (covariance, cross), means = self.terms, self.covariances, self.means
         square = np.einsum("tii->ti", covariance) + np.einsum("tif,tif->ti", means, means)
         lagged = np.einsum("tii->ti", cross) + np.einsum("tif,tif->ti", means[:-1], means[1:])
@@ -202,12 +207,11 @@ class Posterior:
         return mean, covariance.transpose(1, 2, 0)
 
 
-def _bounded_minimum(precision: np.ndarray, target: np.ndarray, least: np.ndarray) -> tuple[np.ndarray, float]:
-    """The b that minimises b'Pb − 2 t'b with its last entries at or above `least`, and that minimum."""
-    lower = np.r_[np.full(len(target) - len(least), -np.inf), least]
+def _bounded_minimum(precision: np.ndarray, target: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, float]:
+    """The b that minimises b'Pb − 2 t'b with its last entries between two rows of `limits`, and that minimum."""
+    lower, upper = np.c_[np.outer([-np.inf, np.inf], np.ones(len(target) - limits.shape[1])), limits]
     best, held = np.linalg.solve(precision, target), np.zeros(len(target), bool)
-    while (below := best < lower).any():
-        held |= below
-        best[held] = lower[held]
-        best[~held] = np.linalg.solve(precision[~held][:, ~held], (target - precision[:, held] @ lower[held])[~held])
+    while (outside := (best < lower) | (best > upper)).any():
+        best, held = best.clip(lower, upper), held | outside
+        best[~held] = np.linalg.solve(precision[~held][:, ~held], (target - precision[:, held] @ best[held])[~held])
     return best, float(best @ precision @ best - 2 * target @ best)

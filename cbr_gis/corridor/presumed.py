@@ -12,7 +12,7 @@ from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
 from cbr_gis.stats.distribution import LEVELS, CbrDistribution
 
 _UNEXPLAINED = LEVELS["cbr_p05"]  # a result below the band at its own hole
-_IN_A_SPOT = 0.9  # the chance of meeting the soft ground there, since a spot's ends and sides are drawn between holes
+_AS_DRAWN = 0.9  # the chance of meeting soft ground in a spot, or rock in rock, since their limits lie between holes
 
 
 def presumed(log_cbr: np.ndarray) -> CbrDistribution:
@@ -20,17 +20,21 @@ def presumed(log_cbr: np.ndarray) -> CbrDistribution:
     return CbrDistribution.lognormal(log_cbr, np.full(len(log_cbr), PRESUMED_SD))
 
 
-def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
-    """The distribution at each step, with rock in place of the `soil` where that is the unit."""
+def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> tuple[CbrDistribution, CbrDistribution]:
+    """The distribution at each step with rock in place of the `soil` where that is the unit, and the same with doubt.
+
+    The second is what a new hole would find: rock is less likely the nearer it is to a hole that met soil.
+    """
     rock = ground.units[ground.units["unit"] == Unit.ROCK]
     if rock.empty:
-        return soil
+        return soil, soil
     # A hole with no test counts as sound rock, so that one weak test does not stand for all of them.
     found = ground.found[(ground.found["unit"] == Unit.ROCK) & ground.found["in_window"] & ground.found["own"]]
     holes = found.sort_values("cbr").drop_duplicates("hole_id").fillna({"cbr": PRESUMED_CBR[Unit.ROCK]})
-    row = holding(rock, middles(edges))
-    level, here = _levels(rock, holes)[row, None], row[:, None] >= 0
-    return CbrDistribution(soil.weights, np.where(here, level, soil.means), np.where(here, PRESUMED_SD, soil.sds))
+    along, met = middles(edges), ground.holes[ground.strip.speaking(ground.holes)].sort_values("distance")
+    row = holding(rock, along)
+    level, shown = _levels(rock, holes)[row], np.interp(along, met["distance"], met["unit"] == Unit.ROCK)
+    return _mixed(soil, 1.0 * (row >= 0), level), _mixed(soil, _AS_DRAWN * shown * (row >= 0), level)
 
 
 def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
@@ -39,11 +43,11 @@ def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.n
     if spots.empty:
         return remaining
     start, end = spots["distance_from"].to_numpy(), spots["distance_to"].to_numpy()
-    chance = _IN_A_SPOT * touched(edges, start, end)[:, None]
+    chance = _AS_DRAWN * touched(edges, start, end)
     spot = np.searchsorted(start, edges[1:] - 1e-6).clip(1) - 1
     found = ground.found
     level = _levels(spots, found[found["dug_out"] & (found["weak"] | found["dig_to"].notna())])[spot]
-    return _mixed(remaining, chance, level)
+    return _mixed(remaining, chance, np.minimum(level, remaining.log_mean))
 
 
 def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
@@ -67,14 +71,14 @@ def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndar
             np.where(own >= chance[steps], np.log(cbr[row]), level[steps]),
             np.fmax(own, chance[steps]),
         )
-    return _mixed(soil, chance[:, None], level)
+    return _mixed(soil, chance, np.minimum(level, soil.log_mean))
 
 
 def _mixed(soil: CbrDistribution, chance: np.ndarray, level: np.ndarray) -> CbrDistribution:
-    """With a `chance` at each step of ground of another `level`, which is never taken to be stronger."""
+    """With a `chance` at each step of ground of another `level`."""
     return CbrDistribution(
-        np.c_[(1 - chance) * soil.weights, chance],
-        np.c_[soil.means, np.minimum(level, soil.log_mean)],
+        np.c_[(1 - chance[:, None]) * soil.weights, chance],
+        np.c_[soil.means, level],
         np.c_[soil.sds, np.full(len(level), PRESUMED_SD)],
     )
 

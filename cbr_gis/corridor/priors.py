@@ -5,49 +5,30 @@ from typing import NamedTuple
 from cbr_gis.stats.calibration import ShapePriors
 
 
-class LogNormal(NamedTuple):
-    """A prior for a positive number: its median, and the standard deviation of its logarithm."""
-
-    median: float
-    spread: float
-
-
-class PartPriors(NamedTuple):
-    """Standard deviations of the terms of the soil value, or of the residual, as shares of that part's own."""
-
-    short: LogNormal
-    long: LogNormal
-    hole: LogNormal
-    sample: LogNormal
-    factor: LogNormal = LogNormal(0.05, 1.3)
-    """Layers and strips are alike until the data show otherwise, so this is small, with a long tail."""
-
-
 class CorridorPriors(NamedTuple):
-    """The priors of the corridor model. Lengths are metres, and standard deviations are of ln CBR."""
+    """The priors of the corridor model. Lengths are metres, and standard deviations are of ln CBR.
 
-    soil: PartPriors = PartPriors(LogNormal(0.55, 0.8), LogNormal(0.55, 0.7), LogNormal(0.37, 0.8), LogNormal(0.4, 0.8))
-    residual: PartPriors = PartPriors(
-        LogNormal(0.32, 0.7), LogNormal(0.35, 0.7), LogNormal(0.55, 0.6), LogNormal(0.6, 0.6)
-    )
-    whole: PartPriors = PartPriors(LogNormal(0.4, 0.9), LogNormal(0.5, 0.8), LogNormal(0.45, 1.1), LogNormal(0.5, 1.1))
-    """For a job with CBR tests alone, whose spread may be all scatter or all pattern."""
-    short_range: LogNormal = LogNormal(200, 0.7)
-    long_range: LogNormal = LogNormal(2500, 0.7)
-    factor_range: LogNormal = LogNormal(1200, 0.8)
+    Each hyperparameter is log-normal, and its median is given. The soil value and the residual each start with their
+    variance shared equally among four terms: the short range, the long range, the hole and the sample.
+    """
+
+    spread: float = 0.75
+    """The standard deviation of the logarithm of a hyperparameter."""
+    short_range: float = 200.0
+    long_range: float = 2500.0
+    factor_range: float = 1200.0
     """Along the road, of the difference between layers or strips."""
+    factor_share: float = 0.05
+    factor_spread: float = 1.3
+    """Layers and strips are alike until the data show otherwise, so their share is small, with a long tail."""
     depth_range: float = 0.35
-    aside: LogNormal = LogNormal(0.15, 0.6)
+    aside_share: float = 0.15
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
     unit_sd: float = 0.25
     """How far the results in one ground unit may differ from the job's, beyond what their soil values show.
 
-    This and the next shrink with the share of samples that are logged, since a grading alone shows no contact.
+    It shrinks with the share of samples that are logged, since a grading alone shows no contact.
     """
-    unit_soil: float = 1.0
-    """How far its soil values may, as a share of their spread."""
-    level_reach: float = 2.0
-    """A layer, side or material is known to be there within this many of its own holes' spacings."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
     outlier: float = 2.5

@@ -11,6 +11,7 @@ from cbr_gis.samples.kinds import KIND_LABELS, CbrKind
 from cbr_gis.samples.schema import Status
 from cbr_gis.soil.holes import nearest_in_hole
 from cbr_gis.soil.kinds import results_of
+from cbr_gis.stats.distribution import LEVELS
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,6 @@ class KindPriors:
     level_sd: float = 0.8
     least_excess: float = 0.2
     """Unpaired results may lower a kind's level by no more than this, or weak ground would pass for its bias."""
-    strong: float = 20.0
-    """Unpaired results count as no more than this CBR, or the strongest test. A probe stopped by a stone reads 100."""
     slope_sd: float = 0.3
     slopes: tuple[float, float] = (0.8, 1.5)
     """Both kinds are noisy, which flattens a regression. Its inverse would then magnify every difference."""
@@ -48,8 +47,8 @@ class Results:
     """Whether it is an exact result of the mapped kind."""
     shared: np.ndarray
     """(rows, kinds): the standard deviation of the error that all conversions of one kind have in common."""
-    least_error: np.ndarray
-    """For each kind, the lowest that this common error may be taken to be, in those standard deviations."""
+    shared_limits: np.ndarray
+    """(lowest or highest, kinds): what this common error may be taken to be, in those standard deviations."""
 
     def __getitem__(self, rows: np.ndarray) -> "Results":
         return replace(
@@ -121,14 +120,19 @@ def read_results(
 
     others = {other: _logs(table, other, results_of(table, other).to_numpy()) for other in CbrKind if other != kind}
     others = {other: found for other, found in others.items() if not np.isnan(found[0]).all()}
-    relations, shared = [], np.zeros((len(value), len(others)))
+    relations, shared, limits = [], np.zeros((len(value), len(others))), np.empty((2, len(others)))
     for column, (other, (logs, sign)) in enumerate(others.items()):
         known = ~np.isnan(logs)
         rows, partners = nearest_in_hole(table, direct, known & (sign == ""))
-        relations.append(Relation.fit(other, kind, np.log(cbr[rows]), logs[partners], float(logs[known].mean())))
-        converted, variance = relations[-1].convert(logs)
-        if not relations[-1].pairs:
-            converted = converted.clip(max=value[direct].max(initial=np.log(_PRIORS.strong)))
+        relation = Relation.fit(other, kind, np.log(cbr[rows]), logs[partners], float(logs[known].mean()))
+        converted, variance = relation.convert(logs)
+        relations.append(relation)
+        limits[:, column] = -min(1, _PRIORS.least_excess / relation.level_sd), np.inf
+        if not relation.pairs and direct.any():
+            # A probe stopped by a stone reads 100. That must not pass for its bias, and be taken from its low readings.
+            converted = converted.clip(max=value[direct].max())
+            excess = np.quantile(converted[known], LEVELS["cbr_p10"]) - value[direct].min()
+            limits[1, column] = max(excess, _PRIORS.least_excess) / relation.level_sd
         variance *= np.bincount(group, known)[group]
         surer = variance < noise
         value[surer], noise[surer], bounded[surer], shared[surer] = (
@@ -137,12 +141,11 @@ def read_results(
             sign[surer] == "<",
             0,
         )
-        shared[surer, column] = relations[-1].level_sd / relations[-1].slope
+        shared[surer, column] = relation.level_sd / relation.slope
 
     value[bounded] = np.fmin(value + np.log(BELOW_A_BOUND), _around(position, value, ~bounded))[bounded]
     noise = np.where(np.isinf(noise), 0, noise)
-    least = np.array([-min(1, _PRIORS.least_excess / relation.level_sd) for relation in relations])
-    return Results(value, noise, bounded * PRESUMED_SD**2, direct, shared, least), relations
+    return Results(value, noise, bounded * PRESUMED_SD**2, direct, shared, limits), relations
 
 
 def _logs(table: pd.DataFrame, kind: str, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

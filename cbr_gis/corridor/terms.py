@@ -13,9 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr_gis.corridor.observations import Factor, Observations
-from cbr_gis.corridor.priors import CorridorPriors, LogNormal
+from cbr_gis.corridor.priors import CorridorPriors
 
 _MEAN_SD = 3.0  # of the mean soil value: in effect, no prior
+_QUARTER = 0.5  # the standard deviation of a term that has a quarter of the variance
 FIXED = -1
 """In place of a hyperparameter's index: a standard deviation of one, or no correlation along the road."""
 
@@ -58,10 +59,10 @@ class Terms:
         ones = np.ones((len(seen), 1))
         aside = places.aside[:, None] / 100
 
-        named: dict[str, LogNormal] = {}
+        named: dict[str, tuple[float, float]] = {}
 
-        def index(name: str, prior: LogNormal, scale: float = 1.0) -> int:
-            named.setdefault(name, LogNormal(prior.median * scale, prior.spread))
+        def index(name: str, median: float, spread: float = priors.spread) -> int:
+            named.setdefault(name, (median, spread))
             return list(named).index(name)
 
         near, far = index("short range", priors.short_range), index("long range", priors.long_range)
@@ -70,13 +71,13 @@ class Terms:
         units = scales.unit_columns(places.unit)
         for half, soil in zip(np.hsplit(units, 2), (False, True), strict=True):
             effects.append((half, np.zeros((len(outputs), half.shape[1])), soil, FIXED, FIXED))
-        parts = [("soil", priors.soil, scales.soil_sd), ("residual", priors.residual, scales.residual_sd)]
-        for part, prior, sd in parts if scales.soil_sd else [("residual", priors.whole, scales.residual_sd)]:
+        parts = {"soil": scales.soil_sd, "residual": scales.residual_sd}
+        for part, sd in filter(lambda each: each[1], parts.items()):
             soil = part == "soil"
-            index(f"{part} sample", prior.sample, sd)
-            states.append((ones, short, soil, index(f"{part} short", prior.short, sd), near))
-            states.append((ones, long, soil, index(f"{part} long", prior.long, sd), far))
-            states.append((ones, hidden, soil, index(f"{part} hole", prior.hole, sd), FIXED))
+            index(f"{part} sample", _QUARTER * sd)
+            states.append((ones, short, soil, index(f"{part} short", _QUARTER * sd), near))
+            states.append((ones, long, soil, index(f"{part} long", _QUARTER * sd), far))
+            states.append((ones, hidden, soil, index(f"{part} hole", _QUARTER * sd), FIXED))
             mean_sd = _MEAN_SD if soil or not scales.soil_sd else scales.bias_sd
             effects.append((mean_sd * ones, mean_sd * long, soil, FIXED, FIXED))
             for (factor, levels), span in zip(cls.outputs_of(seen), spans, strict=True):
@@ -84,11 +85,12 @@ class Terms:
                     continue
                 root = np.linalg.cholesky(factor.correlation)
                 term = (factor.membership @ root, outputs[:, levels] @ root, soil)
-                states.append((*term, index(f"{part} {factor.name}", prior.factor, sd), span))
-                effects.append((*term, index(f"{part} {factor.name} mean", prior.factor, sd), FIXED))
+                prior = priors.factor_share * sd, priors.factor_spread
+                states.append((*term, index(f"{part} {factor.name}", *prior), span))
+                effects.append((*term, index(f"{part} {factor.name} mean", *prior), FIXED))
             if places.any_aside:
-                states.append((aside, hidden, soil, index(f"{part} aside", priors.aside, sd), near))
-                effects.append((aside, hidden, soil, index(f"{part} aside mean", priors.aside, sd), FIXED))
+                states.append((aside, hidden, soil, index(f"{part} aside", priors.aside_share * sd), near))
+                effects.append((aside, hidden, soil, index(f"{part} aside mean", priors.aside_share * sd), FIXED))
         kinds = seen.results.shared
         effects.append((kinds, np.zeros((len(outputs), kinds.shape[1])), False, FIXED, FIXED))
         output_range = np.repeat([near, far, *spans], [1, 1, *sizes])

@@ -105,7 +105,8 @@ def test_how_hard_the_stones_beneath_a_soft_layer_are_does_not_weaken_it():
         return mapped(pd.concat([probes, tests], ignore_index=True)).profile["cbr_p50"].median()
 
     assert median(100) == pytest.approx(median(40), rel=0.1)
-    assert median(100) > 1.2
+    # The soft layer reads 4, and the soaked tests give no cause to take more than the usual excess from that.
+    assert 2.2 < median(100) < 4
 
 
 def test_two_odd_results_on_opposite_sides_make_no_weak_side():

@@ -16,6 +16,7 @@ from cbr_gis.corridor.terms import FIXED, Terms
 from cbr_gis.corridor.weakest import weakest_weights
 
 ROWS = 24
+UNBOUNDED = np.array([[-np.inf], [np.inf]])
 seeds = given(st.integers(0, 10_000))
 quick = settings(max_examples=10, deadline=None, derandomize=True)
 
@@ -31,7 +32,7 @@ def random_posterior(seed):
     places = Places(position, hole, aside, (layer,), trend, unit, True)
     soil, value = np.where(random.random((2, ROWS)) < 0.7, random.normal(size=(2, ROWS)), np.nan)
     converted = random.random(ROWS) < 0.3
-    results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], np.array([-np.inf]))
+    results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], UNBOUNDED)
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
     scales = Scales(0, 0.8, 0.4, 0.45, np.zeros(2), np.array([0.3, 0.5]), 0.4)
     seen = Observations(np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, scales)
@@ -74,10 +75,9 @@ def test_the_likelihood(seed):
 @quick
 def test_the_gradient_against_finite_differences(seed):
     plain = random_posterior(seed)
-    roughness = np.random.default_rng(seed).uniform(0.2, 3, len(plain.gaps))
 
     def at(scores):
-        return Posterior(plain.seen, plain.terms, scores, roughness)
+        return Posterior(plain.seen, plain.terms, scores)
 
     steps = 1e-5 * np.eye(len(plain.scores))
     expected = [(at(plain.scores + step).cost - at(plain.scores - step).cost) / 2e-5 for step in steps]
@@ -114,7 +114,7 @@ def test_kriging_between_and_beyond_the_holes(seed):
 
 def test_the_error_of_a_kind_stops_at_its_bound():
     free = random_posterior(1)
-    results = replace(free.seen.results, least_error=free.effects[-1:, 0] + 0.5)
+    results = replace(free.seen.results, shared_limits=free.effects[-1:, 0] + np.array([[0.5], [1]]))
     held = Posterior(replace(free.seen, results=results), free.terms, free.scores)
     assert held.effects[-1, 0] == pytest.approx(free.effects[-1, 0] + 0.5)
     assert held.cost > free.cost
