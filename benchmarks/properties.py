@@ -71,8 +71,9 @@ class Road:
         return pits, self.mapped(pits)
 
     @cached_property
-    def after_good_news(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """With the weakest test rejected, and with another raised: where the design falls, and where limits move."""
+    def after_good_news(self) -> list[tuple[np.ndarray, ...]]:
+        """With the weakest test rejected, and with another raised: where the design falls, where limits move, and
+        where it falls below what the model gave."""
         pits, before = self.weak_pits
         weakest, other = pits.index == pits["cbr"].idxmin(), pits.index == self.random.integers(PITS)
         found = []
@@ -80,7 +81,11 @@ class Road:
             after = self.mapped(pits.assign(cbr=cbr))
             old, new = (each.design_sections[["chainage_from", "chainage_to"]].to_numpy() for each in (before, after))
             old, new = (each[np.searchsorted(each[:, 1], self.stations)] for each in (old, new))
-            found.append((self.design(after) < FALL * self.design(before), (old != new).any(axis=1)))
+            was, now = self.design(before), self.design(after)
+            model = design_at(
+                before.design_sections.assign(design_cbr=before.design_sections["model_cbr"]), self.stations
+            )
+            found.append((now < FALL * was, (old != new).any(axis=1), now < FALL * np.minimum(was, model)))
         return found
 
 
@@ -116,12 +121,17 @@ def evidence_is_local(road: Road) -> bool:
 
 def good_news_does_no_harm(road: Road) -> bool:
     """Rejecting a weak test, or raising a result, lowers no section by over 15% unless its limits move."""
-    return not any((fell & ~moved).any() for fell, moved in road.after_good_news)
+    return not any((fell & ~moved).any() for fell, moved, _ in road.after_good_news)
 
 
 def good_news_moves_little(road: Road) -> bool:
     """And with those whose limits move, at most a tenth of the road falls so far."""
-    return max(fell.mean() for fell, _ in road.after_good_news) <= MOST_FALLEN
+    return max(fell.mean() for fell, _, _ in road.after_good_news) <= MOST_FALLEN
+
+
+def good_news_moves_little_but_for_the_nine_tests(road: Road) -> bool:
+    """The same, but for what a section had gained from its lowest test, and loses when it is joined to another."""
+    return max(fell.mean() for _, _, fell in road.after_good_news) <= MOST_FALLEN
 
 
 def a_weak_pit_counts_for_its_share(road: Road) -> bool:
@@ -150,6 +160,7 @@ PROPERTIES: dict[str, Callable[[Road], bool]] = {
     "Evidence is local": evidence_is_local,
     "Good news lowers no section that keeps its limits": good_news_does_no_harm,
     MOVES_LITTLE: good_news_moves_little,
+    "The same, but for what the lowest test had added": good_news_moves_little_but_for_the_nine_tests,
     "A weak pit counts for its share": a_weak_pit_counts_for_its_share,
     "Nine tests are not designed below their lowest": nine_tests_set_a_limit,
     "A hazard is named, and ranked": hazards_are_named,

@@ -19,7 +19,7 @@ from cbr_gis.settings import Settings
 
 STRONG_CBR = 30.0
 """Stronger ground changes no pavement, so differences above this make no boundary."""
-WITHIN_SCATTER = 0.4
+WITHIN_SCATTER = 0.45
 """Standard deviations of ln CBR. Lengths of very variable ground that differ by less are not told apart."""
 SHORT = 0.2
 """As a part of the shortest section: the least rock or high fill that is a section, and how far new data may shift a

@@ -56,7 +56,7 @@ _HAZARDS = {
     Hazard.SHORT: (Rank.CHECK, "{pits} above formation, at {chainages}"),
     Hazard.MADE_GROUND: (Rank.CHECK, "made ground in {holes}, so check what it is made of and how it was compacted"),
     Hazard.VERY_LOOSE: (Rank.CHECK, "very loose soil in {holes}, so compact it and check settlement"),
-    Hazard.NOT_UNDERSTOOD: (Rank.CHECK, "part of the log was not understood in {holes}, so read it"),
+    Hazard.NOT_UNDERSTOOD: (Rank.CHECK, "the log names no known soil for part of {holes}, so check it"),
     Hazard.HIGHLY_PLASTIC: (Rank.NOTE, "highly plastic soil in {holes}"),
     Hazard.ORGANIC: (Rank.NOTE, "organic or peaty soil in {holes}"),
 }
@@ -86,7 +86,9 @@ def _of_evidence(row: Any, at: int, sections: Sections, near_tests: bool, brief:
         yield Rank.CHECK, f"the tests alone give a lower CBR, {row.measured_cbr:g}"
     if row.review_cbr < row.design_cbr:
         yield Rank.CHECK, f"kept as issued, but the model now gives CBR {row.review_cbr:g} from {row.review_at}"
-    elif row.model_cbr < row.design_cbr and (row.basis == Basis.ADOPTED or settings.design_from == "tests"):
+    elif sections.replaced[at] < row.design_cbr:
+        yield Rank.CHECK, f"it replaces a lower CBR, {sections.replaced[at]:g}"
+    elif row.model_cbr < row.design_cbr and row.basis == Basis.TESTS and settings.design_from == "tests":
         yield Rank.CHECK, f"the model gives a lower CBR, {row.model_cbr:g}"
     if row.equilibrium_cbr < row.design_cbr:
         yield Rank.CHECK, f"plasticity gives a lower equilibrium CBR, {row.equilibrium_cbr:g}"
@@ -153,7 +155,7 @@ def _of_hazard(hazard: str, rows: dict[str, np.ndarray], notation: Notation) -> 
     names = list(dict.fromkeys(rows["hole"]))
     holes = few(names) if len(names) <= 3 else f"{count(len(names), 'hole')} ({few(names)})"
     if not hazard:
-        return int(Rank.CHECK), f"peat was found in {holes}, which could not be placed on the road"
+        return int(Rank.CHECK), f"peat was found in {holes}, with no position given"
     rank, text = _HAZARDS[Hazard(hazard)]
     ends = dict.fromkeys(notation.format(each) for each in (rows["chainage"].min(), rows["chainage"].max()))
     return int(rank), text.format(

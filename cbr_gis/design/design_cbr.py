@@ -1,17 +1,19 @@
 """The CBR that most of a length's ground is predicted to meet, and the weak pockets that fall far short of it."""
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.ground.extents import REACH, halfway
+from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import middles, runs, tidy
-from cbr_gis.ground.soils import BELOW_A_BOUND, TOO_SOFT_CBR, Unit
+from cbr_gis.ground.soils import BELOW_A_BOUND, PRESUMED_CBR, TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
+from cbr_gis.stats.flagging import LIKELY
 
 LOWEST_CBR = BELOW_A_BOUND * TOO_SOFT_CBR
 """Ground that is too soft to test. Only a result sets a lower figure, and lower ones make no boundary."""
@@ -21,7 +23,7 @@ _TRACE = 1e-9  # not zero, so that a length which is all designed apart still ha
 
 
 class Pocket(NamedTuple):
-    """A length that is weaker than the design around it. `cause` is its lowest result, if a result sets its `cbr`."""
+    """A length that is weaker than the design around it. `cause` is the sample that sets its `cbr`, if one does."""
 
     start: float
     end: float
@@ -65,11 +67,12 @@ def logged_weak(profile: RouteProfile) -> np.ndarray:
 
 
 def weak_pockets(
-    profile: RouteProfile, found: pd.DataFrame, around: np.ndarray, rule: DesignRule, shortest: float
+    profile: RouteProfile, evidence: dict[str, np.ndarray], around: np.ndarray, rule: DesignRule, shortest: float
 ) -> list[Pocket]:
     """The lengths whose log or result is below the design CBR `around` each step by the factor `WORTHWHILE`.
 
-    A weak result stands for the road halfway to the next hole on each side. None is shorter than `shortest`.
+    A sample with no CBR test counts as the median that its index tests predict. A weak sample stands for the road
+    halfway to the next hole on each side. No pocket is shorter than `shortest`.
     """
     edges, logged, own = profile.edges, logged_weak(profile), np.full(len(around), np.inf)
     if logged.any():
@@ -77,12 +80,16 @@ def weak_pockets(
         own = np.where(logged, SectionGround(profile, edges[bounds]).design_cbr(rule).repeat(np.diff(bounds)), np.inf)
         own = own.clip(LOWEST_CBR, np.where(profile.unit == Unit.SOFT, HIGHEST_IF_SOFT, np.inf))
 
-    holes = found[found["own"].to_numpy() & found["in_window"].to_numpy() & ~(found["offset"].abs() > REACH)]
-    weak = holes[holes["weak"].to_numpy() & ~holes["stripped"].to_numpy() & ~holes["dug_out"].to_numpy()]
-    at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
-    far = np.flatnonzero(WORTHWHILE * cbr < around[np.searchsorted(edges[1:-1], at)])
-    pits = holes["distance"][holes["source"] != "probe"].to_numpy(float)
-    (start, end), span = halfway(pits, at[far]), np.nan_to_num(weak["span"].to_numpy(float)[far]) / 2
+    at, near = evidence["distance"], ~(np.abs(evidence["offset"]) > REACH)
+    here = np.searchsorted(edges[1:-1], at)
+    # A prediction does not outweigh a log that gives a presumed figure, whether its own or that of a nearer hole.
+    predicted = (evidence["prob_low"] >= LIKELY) & ~np.isin(evidence["unit"], list(PRESUMED_CBR))
+    predicted &= profile.unit[here] != Unit.ROCK
+    cbr = np.select([evidence["weak"], predicted], [evidence["cbr"], evidence["predicted"].clip(LOWEST_CBR)], np.nan)
+    stays = near & ~evidence["stripped"] & ~evidence["dug_out"]
+    far = np.flatnonzero(stays & (WORTHWHILE * cbr < around[here]))
+    start, end = halfway(at[near & (evidence["source"] != Source.PROBE)], at[far])
+    span = np.nan_to_num(evidence["span"][far]) / 2
     start, end = np.minimum(start, at[far] - span), np.maximum(end, at[far] + span)
     cause, first = np.full(len(around), -1), np.searchsorted(middles(edges), start)
     last = np.maximum(np.searchsorted(middles(edges), end), np.searchsorted(edges[:-1], at[far], "right"))
@@ -96,9 +103,14 @@ def weak_pockets(
     pockets = []
     for low, high in runs(tidy(failing, on_ground, edges, shortest)):
         step = low + int(np.where(failing, own, np.inf)[low:high].argmin())
-        result = next(weak.iloc[[cause[step]]].itertuples()) if cause[step] >= 0 else None
+        result = finding(evidence, cause[step]) if cause[step] >= 0 else None
         pockets.append(Pocket(edges[low], edges[high], tenths_down(own[step]) if result else own[step], result))
     return pockets
+
+
+def finding(evidence: dict[str, np.ndarray], row: int) -> Any:
+    """One row of a strip's `design_evidence`."""
+    return SimpleNamespace(**{name: values[row] for name, values in evidence.items()})
 
 
 def tenths_down(cbr: float) -> float:

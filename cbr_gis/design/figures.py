@@ -17,7 +17,14 @@ from cbr_gis.design.boundaries import (
     with_ends,
 )
 from cbr_gis.design.brief import Brief
-from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT, LOWEST_CBR, Pocket, SectionGround, logged_weak, weak_pockets
+from cbr_gis.design.design_cbr import (
+    HIGHEST_IF_SOFT,
+    LOWEST_CBR,
+    Pocket,
+    SectionGround,
+    logged_weak,
+    weak_pockets,
+)
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
@@ -78,7 +85,7 @@ class FoundSections:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
         ground = SectionGround(profile, bounds)
         around = ground.design_cbr(brief.rule, apart)[np.searchsorted(bounds[1:-1], middles(edges))]
-        self.pockets = weak_pockets(profile, site.found, around, brief.rule, settings.min_stretch)
+        self.pockets = weak_pockets(profile, evidence, around, brief.rule, settings.min_stretch)
         in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
         model = ground.design_cbr(brief.rule, (in_pocket & (given is None)) | self.rock)
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
@@ -119,13 +126,16 @@ class FoundSections:
         least = np.where(in_gaps, 0, [least_design(each, rule) for each in tests])
         design, by_tests = np.maximum(model, least), least > model
         weakest = np.array([each.cbr if each else np.inf for each in pocket])
-        by_result = np.array([bool(each and each.cause) for each in pocket])
+        by_result = np.array([bool(each and each.cause and each.cause.weak) for each in pocket])
         governs = (share > 1 - rule.share) & (weakest < design)
         design = np.where(governs, weakest, design)
         by_tests = np.where(governs, by_result, by_tests)
+        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
+        # The model knows least about soft ground, and makes few pockets in it, so its tests have their say here.
+        taken = (design <= HIGHEST_IF_SOFT) & (np.maximum(at_most, LOWEST_CBR) < design)
+        design, by_tests = np.where(taken, np.maximum(at_most, LOWEST_CBR), design), by_tests | taken
         if brief.settings.design_from != "model":
             # An upper bound can only lower the figure.
-            measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
             taken = (at_most > 0) & (at_most < design)
             taken |= ~np.isnan(measured) & (brief.settings.design_from == "tests")
             design, by_tests = np.where(taken, at_most, design), by_tests | taken
@@ -134,7 +144,7 @@ class FoundSections:
         material = brief.settings.fill_cbr or brief.suitable_cbr
         backfill = (ground.mean(self.backfilled) >= _WHOLLY) & (design < material) & ~by_tests
         presumed = (rock & np.isinf(found)) | backfill
-        presumed |= governs & (design == HIGHEST_IF_SOFT)
+        presumed |= governs & (design == HIGHEST_IF_SOFT) & [not (each and each.cause) for each in pocket]
         basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
         design = np.minimum(np.where(fill | backfill, material, design), HIGHEST_CBR)
         return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of, backfill)

@@ -1,5 +1,6 @@
 """The words beside the design: why each section has its figure, and the basis of the whole schedule."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import WORTHWHILE
+from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT, LOWEST_CBR
 from cbr_gis.design.figures import Basis
-from cbr_gis.design.section_tests import SHORT_OF_TESTS, SectionTests, enough_tests, share_of_weakest
+from cbr_gis.design.section_tests import SectionTests, enough_tests, share_of_weakest
 from cbr_gis.design.sections import Sections
 from cbr_gis.ground.extents import REACH
 from cbr_gis.ground.findings import few, named
@@ -24,7 +26,8 @@ from cbr_gis.messages import count
 def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGround, brief: Brief) -> list[str]:
     """For each section: its unit, its holes and its tests, then what set its figure and what that assumes."""
     figures, units = sections.figures, job_units(brief.notation)
-    holes = ground.holes[ground.strip.speaking(ground.holes)]
+    tested = ground.found["hole_id"][(ground.found["result"] != "") & ground.found["in_window"]]
+    holes = ground.holes[ground.strip.speaking(ground.holes) | ground.holes["hole_id"].isin(tested).to_numpy()]
     column = {name: holes[name].to_numpy() for name in ("hole", "unit", "geology")}
     start, end = (ground.spots[name].to_numpy() for name in ("distance_from", "distance_to"))
     gaps, reasons = figures.ground.mean(profile.gap), []
@@ -58,14 +61,16 @@ def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGrou
 
 
 def _ground(unit: str, holes: dict[str, np.ndarray]) -> str:
+    """The unit and its holes, and the next commonest unit."""
     alike = holes["unit"] == unit
     geology = list(filter(None, holes["geology"][alike]))
     name = Unit(unit).label + (f" ({max(dict.fromkeys(geology), key=geology.count)})" if geology else "")
     if not alike.any():
         return name
-    if len(alike) <= 3 and alike.all():
-        return f"{name} in {few(holes['hole'])}"
-    return f"{name} in {f'{alike.sum():,} of ' * (not alike.all())}{count(len(alike), 'hole')}"
+    if alike.all():
+        return f"{name} in {few(holes['hole']) if len(alike) <= 3 else count(len(alike), 'hole')}"
+    other, times = Counter(holes["unit"][~alike]).most_common(1)[0]
+    return f"{name} in {alike.sum():,} of {count(len(alike), 'hole')} and {Unit(other).label.lower()} in {times:,}"
 
 
 def _tested(tests: SectionTests) -> str:
@@ -93,6 +98,10 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:
         figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
         yield f"the figure is the {figure} of the tests"
+    elif row.basis == Basis.TESTS and row.design_cbr < row.model_cbr:
+        least = f", or {LOWEST_CBR:g} at the least" * (tests.at_most < LOWEST_CBR)
+        yield f"the model gives {row.model_cbr:g}, but ground this weak takes the figure of its tests alone{least}"
+        return
     elif row.basis == Basis.TESTS:
         share, weakest = share_of_weakest(tests.counted, rule), tests.weaker or "its lowest test"
         yield (
@@ -122,21 +131,22 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
 def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
     """How the job's sections were designed, in sentences from which each figure can be redone."""
     settings, units = brief.settings, job_units(brief.notation)
-    fewer = "{:.0%}, {:.0%} or {:.0%}".format(*(1 - SHORT_OF_TESTS * short**2 for short in (1, 2, 3)))
     sentences = [
         brief.rule.statement,
-        "Each hole speaks for the road halfway to the next that says otherwise. A weak log or result is a section of "
-        f"its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. A section with "
-        f"{enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an index test, "
-        f"another kind of result or a gap says so. With one, two or three tests fewer, the limit is {fewer} of it.",
+        "Each hole speaks for the road halfway to the next that says otherwise. A weak log, result or index test is "
+        f"a section of its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. "
+        f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
+        "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
+        f"A figure of {HIGHEST_IF_SOFT:g} or less is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
+        "A test that sets a figure is rounded down only to a tenth.",
     ]
     if settings.design_from == "tests":
         sentences.append(
-            "The design CBR is the measured figure, not the predicted one. A section with no test, or whose figure is "
-            "hidden by an upper bound, keeps the predicted one. The boundaries come from the prediction."
+            "The design CBR is the figure of the tests alone. A section with no test, or whose figure is hidden by an "
+            "upper bound, keeps the predicted one. The boundaries come from the prediction."
         )
     elif settings.design_from == "lower":
-        sentences.append("The design CBR is the lower of the predicted and the measured figure.")
+        sentences.append("The design CBR is the lower of the predicted figure and that of the tests alone.")
     if len(spots):
         sentences.append(
             "The design assumes that each soft spot is dug out and backfilled. Its volume is length × width × depth, "

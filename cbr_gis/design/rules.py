@@ -129,7 +129,7 @@ class DesignRule:
         sentences = [
             f"{self.title}: the design CBR is the value that {self.percentile:g}% of the section's ground is "
             f"predicted to meet, rounded down to a multiple of {steps}.",
-            f"The measured figure uses CBR tests alone: {CONVENTIONS[self.measured].words(self.share)}, "
+            f"The figure of the tests alone is {CONVENTIONS[self.measured].words(self.share)}, "
             f"or the lowest of fewer than {self.fewest_tests}.",
             f"Classes ({self.class_scheme}): {classes or 'none'}.",
             f"{self.modulus_name.capitalize()} in {unit.symbol}: {modulus}, "

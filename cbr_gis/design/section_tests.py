@@ -1,23 +1,20 @@
 """What each section's own tests give, with no model behind them."""
 
 import math
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Units
-from cbr_gis.design.design_cbr import tenths_down
+from cbr_gis.design.change_points import WORTHWHILE
+from cbr_gis.design.design_cbr import finding, tenths_down
 from cbr_gis.design.rules import DesignRule
-from cbr_gis.ground.findings import NAMED_BY, Source, named
+from cbr_gis.ground.findings import Source, named
 from cbr_gis.ground.runs import rows_between
 from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, Unit
 from cbr_gis.messages import count
 from cbr_gis.samples.kinds import CbrKind, has_cbr, result_text
-
-SHORT_OF_TESTS = 0.03
-"""About how far the lowest of eight results lies above the lowest of nine."""
 
 
 class SectionTests(NamedTuple):
@@ -61,14 +58,13 @@ def enough_tests(rule: DesignRule) -> int:
 def share_of_weakest(tests: int, rule: DesignRule) -> float:
     """The part of its weakest evidence below which a section with so many tests is not designed.
 
-    It is all of it with `enough_tests`, and falls away with fewer, so that one test less is no cliff.
+    It is all of it with `enough_tests`, and in proportion with fewer, so that one test less is no cliff.
 
     >>> from cbr_gis.design.rules import load_rule, Settings
-    >>> [round(share_of_weakest(each, load_rule(Settings())), 2) for each in (12, 9, 8, 7, 6, 3)]
-    [1.0, 1.0, 0.97, 0.88, 0.73, 0.0]
+    >>> [round(share_of_weakest(each, load_rule(Settings())), 2) for each in (12, 9, 8, 3)]
+    [1.0, 1.0, 0.89, 0.33]
     """
-    short = max(enough_tests(rule) - tests, 0)
-    return 1 - SHORT_OF_TESTS * short**2 if tests and short <= 3 else 0.0
+    return min(tests / enough_tests(rule), 1.0)
 
 
 def least_design(tests: SectionTests, rule: DesignRule) -> float:
@@ -161,20 +157,25 @@ def _weaker(
 ) -> tuple[float, str]:
     """The weakest result, log or index test among some rows, and words for it if it is below the `lowest` test.
 
-    An upper bound may be anything lower.
+    An upper bound may be anything lower, and a prediction may be lower by the factor `WORTHWHILE`.
     """
     values = np.array(
-        [np.where(column["bounded"][rows], 0, column["cbr"][rows]), logged[rows], column["predicted"][rows]]
+        [
+            np.where(column["bounded"][rows], 0, column["cbr"][rows]),
+            logged[rows],
+            column["predicted"][rows] / WORTHWHILE,
+        ]
     )
     if not tenths_down(np.fmin.reduce(values, axis=None, initial=np.inf)) < lowest:
         return lowest, ""
     source, row = np.unravel_index(np.nanargmin(values), values.shape)
-    finding = SimpleNamespace(**{name: column[name][rows[row]] for name in NAMED_BY})
-    finding.predicted = values[2, row]
+    found, cbr = finding(column, rows[row]), float(values[source, row])
     if source == 1:
-        shown = "the log of {}, which shows {}" if finding.soil else "the index tests of {}, which show {}"
-        return float(values[source, row]), shown.format(finding.hole, Unit(finding.unit).label.lower())
-    return float(values[source, row]), f"the {'index tests' if source else 'result'} of {named(finding, units)}"
+        shown = "the log of {}, which shows {}" if found.soil else "the index tests of {}, which show {}"
+        return cbr, shown.format(found.hole, Unit(found.unit).label.lower())
+    if source == 2:
+        return cbr, f"the index tests of {named(found, units)}, which may be as low as {cbr:.2g}"
+    return cbr, f"the result of {named(found, units)}"
 
 
 def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRule) -> tuple[str, np.ndarray]:

@@ -46,6 +46,8 @@ class Sections(NamedTuple):
     table: pd.DataFrame
     figures: Figures
     stated: list[str]
+    replaced: np.ndarray
+    """The lowest design CBR that each adopted section takes the place of; NaN for the others."""
     outcomes: list[Outcome]
     cumulative: np.ndarray
     """At the end of each step, AASHTO's cumulative difference of the response that set the boundaries."""
@@ -83,12 +85,12 @@ def design_sections(
             design[at], basis[at], stated[at] = old.design_cbr, old.basis, old.reason
         is_held[at], thickness[at] = True, old.thickness
         mean[at] = np.nan_to_num(old.mean_cbr, nan=max(mean[at], old.design_cbr))
+    before, replaced = found.figures(moved).design if adoptions else design, np.full(len(design), np.nan)
     for at in np.flatnonzero(adopted >= 0).tolist():
         entry = adoptions[adopted[at]].entry
         design[at], mean[at], basis[at], stated[at] = entry.cbr, entry.cbr, Basis.ADOPTED, f"Adopted: {entry.reason}"
-    if adoptions:
-        before = found.figures(moved).design
-        outcomes += _adoption_outcomes(adoptions, profile.strip, moved, before, np.diff(bounds), adopted)
+        replaced[at] = _within(moved, before, bounds[at], bounds[at + 1]).min()
+    outcomes += _adoption_outcomes(adoptions, profile.strip, moved, before, np.diff(bounds), adopted)
 
     rule, tests = brief.rule, SectionTests._make(zip(*figures.tests, strict=True))
     measured = ("measured_cbr", "tests", "measured_min", "measured_mean", "measured_variation", "results", "samples")
@@ -117,7 +119,7 @@ def design_sections(
             "share_high_fill": figures.ground.mean(found.on_fill).round(3),
         }
     )
-    return Sections(table, figures, stated, outcomes, cumulative_difference(profile.edges, found.level)[1:])
+    return Sections(table, figures, stated, replaced, outcomes, cumulative_difference(profile.edges, found.level)[1:])
 
 
 def _holding(found: FoundSections, bounds: np.ndarray, held: list[Held], decided: list[float]) -> np.ndarray:
@@ -132,9 +134,9 @@ def _holding(found: FoundSections, bounds: np.ndarray, held: list[Held], decided
 
 
 def _mean_cbr(figures: Figures, profile: RouteProfile) -> np.ndarray:
-    """The mean of the medians along each section, unless its tests give less, or one value is all that is known."""
+    """The geometric mean along each section, unless its tests give less, or one value is all that is known."""
     tested = [each.measured_mean if each.tests >= _FEWEST_FOR_A_MEAN else np.nan for each in figures.tests]
-    mean = np.fmin(figures.ground.mean(np.exp(profile.remaining.log_mean)), tested).round(1)
+    mean = np.fmin(np.exp(figures.ground.mean(profile.remaining.log_mean)), tested).round(1)
     pockets = zip(figures.pocket, figures.design, strict=True)
     one_result = [bool(each and each.cause and each.cbr == cbr) for each, cbr in pockets]
     alone = (figures.basis == Basis.FILL) | (figures.basis == Basis.PRESUMED) | one_result
@@ -157,14 +159,19 @@ def _lowest(unheld: Figures, held: Held, whole: float) -> tuple[float, np.ndarra
     return unheld.design[at], unheld.bounds[at : at + 2].clip(*held[:2])
 
 
+def _within(bounds: np.ndarray, design: np.ndarray, start: float, end: float) -> np.ndarray:
+    """The `design` CBRs of those sections between `bounds` that have more than a sliver of a length."""
+    shared = np.diff(bounds.clip(start, end))
+    return design[shared >= min(SAME_PLACE, shared.max())]
+
+
 def _adoption_outcomes(
     adoptions: list[Decision], strip: str, bounds: np.ndarray, design: np.ndarray, lengths: np.ndarray, by: np.ndarray
 ) -> list[Outcome]:
     """The `design` CBRs between `bounds` that each replaced, and whether it still sets all of its `lengths`."""
     outcomes = []
     for at, each in enumerate(adoptions):
-        kept, shared = lengths[by == at].sum(), np.diff(bounds.clip(each.start, each.end))
-        old = design[shared >= min(SAME_PLACE, shared.max())]
+        kept, old = lengths[by == at].sum(), _within(bounds, design, each.start, each.end)
         replaced = f"CBR {old.min():g}" + f" to {old.max():g}" * bool(old.max() > old.min())
         problem = f"a later decision adopts another CBR over {'part' if kept else 'all'} of it"
         problem += f" on strip {strip}" * bool(strip)

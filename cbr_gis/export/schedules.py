@@ -213,14 +213,13 @@ def _numbered(of: Columns) -> list[Column]:
 
 
 def _built(of: Columns) -> list[Column]:
-    units, on_fill = of.units, bool(of.rows["fill_volume"].any())
+    units = of.units
     return filled(
         of.words("treatment", "Treatment", {each: each.label for each in Treatment}, issued=True),
         of.quantity("thickness", "Thickness", units.thickness, ",.4g", detail=PHONE, issued=True),
         of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
         of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
         of.quantity("provisional", "Provisional", units.volume),
-        *[of.quantity("fill_volume", "Top of high fill", units.volume, issued=True)] * on_fill,
         of.number("proof_cbr", "Proof-test to CBR (%)", issued=True),
         of.text("borrow_area", "Borrow area", detail=SHEET),
         of.quantity("borrow_lead", "Lead", units.road, detail=SHEET),
@@ -231,8 +230,7 @@ def _built(of: Columns) -> list[Column]:
 
 def _treatments(result: MapResult) -> Schedule:
     rows = result.design_sections
-    billed = (rows[["provisional", "fill_volume"]] > 0).any(axis=1)
-    rows = rows[(rows["treatment"] != Treatment.NONE) | billed | rows["proof_cbr"].notna()]
+    rows = rows[(rows["treatment"] != Treatment.NONE) | (rows["provisional"] > 0) | rows["proof_cbr"].notna()]
     of = Columns(result, rows)
     columns = [
         *_numbered(of),
@@ -244,7 +242,6 @@ def _treatments(result: MapResult) -> Schedule:
         ),
     ]
     note = "Volume is length × width × thickness. The effective CBR is on top of the treatment."
-    note += " The top of high fill is the length on it × width × 1 m." * bool(rows["fill_volume"].any())
     return Schedule("treatments", "Treatments", note, rows, columns)
 
 

@@ -59,12 +59,14 @@ def unit_table(found: pd.DataFrame, remaining: np.ndarray, spots: pd.DataFrame, 
     spot = holding(spots, middles(edges))
     unit = np.where(spot < 0, remaining, np.append(spots["unit"].map(ORDER).to_numpy(int), 0)[spot])
     at = changes(unit)
-    own = found[found["own"] & found["in_window"] & ~found["stripped"] & (found["source"] != Source.PROBE)]
-    column = {name: own[name].to_numpy() for name in ("hole_id", "hole", "unit", "source", "geology", "result")}
+    own = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
+    column = {
+        name: own[name].to_numpy() for name in ("hole_id", "hole", "unit", "source", "geology", "result", "stripped")
+    }
     table = []
     for (start, end), rows in zip(pairwise(at), rows_between(own["distance"].to_numpy(float), edges[at]), strict=True):
         name = UNITS[unit[start]]
-        alike = rows[column["unit"][rows] == name]
+        alike = rows[(column["unit"][rows] == name) & ~column["stripped"][rows]]
         geology = list(filter(None, column["geology"][alike]))
         holes, tests = len(set(column["hole_id"][rows])), int((column["result"][rows] != "").sum())
         if spot[start] >= 0:

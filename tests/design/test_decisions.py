@@ -82,7 +82,7 @@ def test_an_adopted_length_becomes_one_section(file):
     figures = sections.loc[1, ["basis", "model_cbr", "subgrade_class"]]
     assert figures.tolist() == ["adopted", 2.2, "S2"]
     assert "Replaced in the first contract" in sections["reason"][1]
-    assert "the model gives a lower CBR, 2.2" in sections["caution"][1]
+    assert "it replaces a lower CBR, 2.2" in sections["caution"][1]
     assert decided.loc[0, ["value", "replaced"]].tolist() == ["CBR 4", "CBR 2.2 to 10"]
 
 

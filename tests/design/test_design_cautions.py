@@ -46,7 +46,7 @@ def test_a_section_with_no_test_near_it_says_so():
         ([(3, CLAY | {"expansive": True})], "swelling soil in H500"),
         ([(3, CLAY | {"made_ground": True})], "made ground in H500"),
         ([(3, {"soil": "sand", "consistency": "very loose"})], "very loose soil in H500"),
-        ([(3, {})], "part of the log was not understood in H500"),
+        ([(3, {})], "the log names no known soil for part of H500"),
     ],
 )
 def test_a_hazard_in_a_log_is_named(layers, words):

@@ -149,6 +149,25 @@ def test_a_weak_result_governs_halfway_to_the_next_holes_and_leaves_the_rest():
     assert "from 0+000 to 5+000" in sections["reason"][0]
 
 
+@pytest.mark.parametrize(
+    ("predicted", "expected"), [(2.45, [[2000, 10], [3200, 2.4], [5000, 10]]), (5.5, [[5000, 10]])]
+)
+def test_index_tests_that_predict_weak_soil_govern_as_a_result_does(predicted, expected):
+    untested = {"distance": 3000.0, "ll": 60.0, "cbr_p50": predicted, "prob_low": 0.9 if predicted < 5 else 0.4}
+    sections = schedule(
+        [10.2], [5000], EXACT, pits=[*results(12, start=1000), untested, *results(14, start=3400)], strata=[]
+    )
+    assert limits_and_cbr(sections) == expected
+    assert set(sections["basis"]) == {"model"}
+
+
+@pytest.mark.parametrize(
+    ("median", "test", "cbr"), [(1.55, 1.2, 1.2), (1.25, 0.2, 0.5), (1.55, 4, 1.5), (3.05, 2.5, 3)]
+)
+def test_very_weak_ground_is_not_designed_above_its_tests(median, test, cbr):
+    assert limits_and_cbr(schedule([median], [1000], EXACT, pits=results(test))) == [[1000, cbr]]
+
+
 def test_a_weak_result_that_own_boundaries_pass_over_is_the_first_caution():
     (section,) = schedule([10.2], [5000], EXACT, pits=results(2, start=1000), boundary=["0+000"]).itertuples()
     assert (section.design_cbr, section.caution_rank) == (10, 1)
@@ -164,9 +183,9 @@ def test_sections_follow_the_units():
     assert sections["reason"][0].startswith("Sand or gravel in 10 holes, with no CBR test; the figure is predicted")
 
 
-@pytest.mark.parametrize(("tests", "cbr"), [(12, 6.2), (9, 6.2), (8, 6), (7, 5), (6, 4.5), (5, 3.2)])
+@pytest.mark.parametrize(("tests", "cbr"), [(12, 6.2), (9, 6.2), (8, 5.5), (7, 4.5), (6, 4), (5, 3.4), (4, 3.2)])
 def test_enough_tests_are_not_designed_below_their_lowest(tests, cbr):
-    """With one, two and three tests too few, the limit is 97%, 88% and 73% of 6.25, rounded down."""
+    """With too few tests the limit is a ninth of 6.25 for each: 5.56, 4.86, 4.17, 3.47 and 2.78, rounded down."""
     (section,) = schedule([3.25], [1000], EXACT, pits=results(6.25, *[9] * (tests - 1))).itertuples()
     assert (section.design_cbr, section.model_cbr) == (cbr, 3.2)
 

@@ -17,7 +17,7 @@ FILES = Path(__file__).with_name("files")
 
 @pytest.mark.parametrize("seed", properties.SEEDS)
 def test_the_properties_hold(seed):
-    # Sections that a rejection joins take the lowest of all their tests, so this one fails on some roads.
+    # Nine tests set a limit, and two sections that a rejection joins share the lower one, so both cannot always hold.
     assert set(properties.failures(seed)) <= {properties.MOVES_LITTLE}
 
 
@@ -70,6 +70,14 @@ def test_one_weak_test_in_rock_stands_for_its_own_hole():
     assert sections.query("thickness > 0")[["chainage_from", "chainage_to"]].to_numpy().tolist() == [[1000, 1100]]
 
 
+def test_rock_is_less_sure_towards_a_hole_that_met_soil():
+    """At 495 m the last clay is 45 m back and the first rock 55 m on, so the unit is clay. At 505 m it is rock."""
+    result = logged(["Stiff CLAY"] * 5 + ["Strong GRANITE"] * 10, [2.9, 3.1, 3, 2.8, 3.2] + [None] * 10)
+    chance = result.profile.set_index("chainage_from")["prob_low"]
+    assert chance[[500, 1000]].to_numpy() / chance[490] == pytest.approx([1 - 0.9 * 0.55, 0.1], rel=0.15)
+    assert result.design_sections["design_cbr"].iloc[-1] == 30
+
+
 def test_a_road_that_is_all_dug_out_rests_on_its_backfill():
     result = logged("PEAT", [0.6, 0.8, None, 0.5, None])
     assert result.design_sections[["design_cbr", "thickness"]].to_numpy().tolist() == [[5, 0]]
@@ -96,7 +104,7 @@ def test_the_gravel_and_the_flood_plain_of_the_a9(real_data):
 
 
 def test_rejecting_a_weak_test_on_the_a9_moves_little(real_data):
-    assert np.max(list(real_roads.rejections("A9", every=4))) <= 0.1
+    assert np.max(list(real_roads.rejections("A9", every=2))) <= 0.1
 
 
 def test_a_weak_pit_in_togo_is_treated_until_more_pits_bound_it(real_data):
@@ -110,4 +118,4 @@ def test_hidden_tests_on_real_roads_meet_the_design(real_data):
     tests = [real_roads.scored(*fold) for name in real_roads.ROADS for fold in real_roads.thirds(name)]
     tests = pd.concat(tests)
     assert 0.87 <= (tests["cbr"] >= tests["design"]).mean() <= 0.94
-    assert real_roads.loss_ratio(tests) < 0.9
+    assert real_roads.loss_ratio(tests) < 0.8
