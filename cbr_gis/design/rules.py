@@ -4,6 +4,7 @@ import math
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ class DesignRule:
         """With fewer tests than this, the measured figure is the lowest result."""
         return max(self.lowest_below, 2)
 
-    @property
+    @cached_property
     def design_values(self) -> np.ndarray:
         """Every CBR that a section can be given, ascending. Zero is not one of them."""
         ends = [start for start, _ in self.rounding[1:]] + [HIGHEST_CBR]

@@ -40,7 +40,8 @@ def runs(flagged: np.ndarray) -> list[list[int]]:
     >>> runs(np.array([True, False, True, True]))
     [[0, 1], [2, 4]]
     """
-    return np.flatnonzero(np.diff(flagged, prepend=False, append=False)).reshape(-1, 2).tolist()
+    padded = np.concatenate([[False], flagged, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
 
 
 def touched(edges: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
