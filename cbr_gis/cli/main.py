@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs."""
 
+import atexit
 import gc
 import io
 import json
@@ -9,6 +10,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -35,17 +37,22 @@ def run() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")  # libraries' notices to programmers; what a user must know goes to the log
-    status = main()
-    gc.freeze()  # or Python would search every object for cycles on its way out
-    sys.exit(status)
+    finished: list[int] = []
+    atexit.register(_exit_at_once, finished)  # before the libraries register theirs, so that it runs after them
+    finished.append(main())
+    sys.exit(finished[0])
+
+
+def _exit_at_once(finished: list[int]) -> None:
+    """After a command has finished, spare Python from taking a thousand modules apart."""
+    if finished:
+        sys.stdout.flush()
+        os._exit(finished[0])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
     args = parse(sys.argv[1:] if argv is None else argv)
-    if args.command == "describe":
-        print(json.dumps(describe(), indent=1))
-        return 0
     if args.command == "serve":
         from cbr_gis.cli.serve import serve
 
@@ -54,6 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.addHandler(console)
     log.setLevel(logging.INFO)
     try:
+        if args.command == "describe":
+            print(json.dumps(describe(), indent=1), flush=True)
+            return 0
         console.result(**{"qgis": _qgis, "compare": _compare}.get(args.command, _job)(args))
     except CbrGisError as error:
         console.error(str(error), **getattr(error, "details", {}))
@@ -67,6 +77,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(console)
     return 0
+
+
+def _defer_numpy_tools() -> None:
+    """SciPy asks NumPy for all its names, which would load its Fortran compiler and test tools on every run."""
+    import numpy
+
+    for name in {"numpy.f2py", "numpy.testing"} - sys.modules.keys():
+        if (spec := find_spec(name)) and spec.loader:
+            sys.modules[name] = module = module_from_spec(spec)
+            LazyLoader(spec.loader).exec_module(module)
+            setattr(numpy, name.removeprefix("numpy."), module)
 
 
 def _job(args: Namespace) -> Result:
@@ -94,6 +115,7 @@ def _inputs(args: Namespace, settings: Settings) -> list[Path]:
 
 
 def _map(args: Namespace, settings: Settings) -> Result:
+    _defer_numpy_tools()
     from cbr_gis.pipeline import map_corridor
 
     result = map_corridor(args.samples, args.alignment, args.out, settings)

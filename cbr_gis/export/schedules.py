@@ -213,13 +213,14 @@ def _numbered(of: Columns) -> list[Column]:
 
 
 def _built(of: Columns) -> list[Column]:
-    units = of.units
+    units, on_fill = of.units, bool(of.rows["fill_volume"].any())
     return filled(
         of.words("treatment", "Treatment", {each: each.label for each in Treatment}, issued=True),
         of.quantity("thickness", "Thickness", units.thickness, ",.4g", detail=PHONE, issued=True),
         of.quantity("width", "Width", units.length, ".4g", detail=SHEET),
         of.quantity("volume", "Volume", units.volume, detail=PHONE, issued=True),
         of.quantity("provisional", "Provisional", units.volume),
+        *[of.quantity("fill_volume", "Top of high fill", units.volume, issued=True)] * on_fill,
         of.number("proof_cbr", "Proof-test to CBR (%)", issued=True),
         of.text("borrow_area", "Borrow area", detail=SHEET),
         of.quantity("borrow_lead", "Lead", units.road, detail=SHEET),
@@ -230,7 +231,8 @@ def _built(of: Columns) -> list[Column]:
 
 def _treatments(result: MapResult) -> Schedule:
     rows = result.design_sections
-    rows = rows[(rows["treatment"] != Treatment.NONE) | (rows["provisional"] > 0) | rows["proof_cbr"].notna()]
+    billed = (rows[["provisional", "fill_volume"]] > 0).any(axis=1)
+    rows = rows[(rows["treatment"] != Treatment.NONE) | billed | rows["proof_cbr"].notna()]
     of = Columns(result, rows)
     columns = [
         *_numbered(of),
@@ -242,6 +244,7 @@ def _treatments(result: MapResult) -> Schedule:
         ),
     ]
     note = "Volume is length × width × thickness. The effective CBR is on top of the treatment."
+    note += " The top of high fill is the length on it × width × 1 m." * bool(rows["fill_volume"].any())
     return Schedule("treatments", "Treatments", note, rows, columns)
 
 

@@ -27,7 +27,7 @@ _SOIL = ["depth", "description", "soil", "consistency"]
 _COLUMNS = {
     "design_sections": [
         *_LINE, "section", "design_cbr", "mean_cbr", "basis", "treatment", "thickness", "width", "borrow_lead",
-        "borrow_area", "provisional", "held", "review_cbr", "review_at",
+        "borrow_area", "provisional", "material_cbr", "effective_cbr", "proof_cbr", "held", "review_cbr", "review_at",
     ],
     "profile": [*_LINE, "earthworks"],
     "soft_spots": [*_LINE, "depth", "volume"],

@@ -9,6 +9,7 @@ from cbr_gis.design.comparison import Tables
 from cbr_gis.works.borrow import BorrowAreas
 from cbr_gis.works.rates import BillBasis
 
+FIGURES = ["provisional", "material_cbr", "effective_cbr", "proof_cbr"]
 _PLACE = ["route", "strip", "chainage_from", "chainage_to"]
 _AREA = ["name", "chainage", "lead", "cbr", "quantity"]
 
@@ -20,13 +21,14 @@ class Issued(NamedTuple):
     provisional_loads: pd.DataFrame
     thickness: np.ndarray
     """Metres."""
-    provisional: np.ndarray
+    figures: pd.DataFrame
+    """Of those that keep their limits and width: the columns `FIGURES`."""
 
 
 def nothing_issued(sections: int) -> Issued:
     """For a design that is made afresh."""
     loads = pd.DataFrame({"row": 0, "area": 0, "volume": 0.0, "lead": 0.0}, pd.RangeIndex(0))
-    return Issued(loads, loads, np.full(sections, np.nan), np.full(sections, np.nan))
+    return Issued(loads, loads, np.full(sections, np.nan), pd.DataFrame(np.nan, range(sections), FIGURES))
 
 
 def as_issued(old: Tables | None, sections: pd.DataFrame, spots: pd.DataFrame, borrow: BorrowAreas) -> Issued:
@@ -38,8 +40,7 @@ def as_issued(old: Tables | None, sections: pd.DataFrame, spots: pd.DataFrame, b
     if old is None:
         return nothing_issued(len(sections))
     held, was = sections["held"].to_numpy(bool), old["design_sections"]
-    provisional = np.append(was["provisional"], np.nan)[_rows(was, sections, [*_PLACE, "width"])]
-    provisional[~held] = np.nan
+    figures = was[FIGURES].reindex(np.where(held, _rows(was, sections, [*_PLACE, "width"]), -1))
 
     places = pd.concat([sections.assign(item="capping"), sections.assign(item="fill"), spots.assign(item="fill")])
     keeps = np.r_[held, held, np.ones(len(spots), bool), False]
@@ -49,7 +50,7 @@ def as_issued(old: Tables | None, sections: pd.DataFrame, spots: pd.DataFrame, b
     kept = keeps[row] & (area >= 0) & (_rows(suitable, borrow.table, _AREA) >= 0).all()
     loads, firm = haulage[["volume", "lead"]].assign(row=row, area=area), haulage["basis"] == BillBasis.FIRM
     thickness = sections["held_thickness"].to_numpy(float) / 1000
-    return Issued(loads[kept & firm], loads[kept & ~firm], thickness, provisional)
+    return Issued(loads[kept & firm], loads[kept & ~firm], thickness, figures.set_axis(sections.index))
 
 
 def _rows(table: pd.DataFrame, wanted: pd.DataFrame, keys: list[str]) -> np.ndarray:

@@ -116,8 +116,8 @@ class Treatments:
             return blanket
         sized = blanket.material_cbr * bool(self.spec.settings.target_cbr)
         loads = self._loads(blanket.design_cbr, thickness, kept, (sized, blanket.design_cbr * self.on_fill))
-        material, _ = self._materials(loads, blanket.material_cbr)
-        return Scheme(blanket.design_cbr, thickness, material, loads)
+        material, fill = self._materials(loads, blanket.material_cbr)
+        return Scheme(self._design_cbr(fill), thickness, material, loads)
 
     def provisional_loads(self, scheme: Scheme, volume: np.ndarray, kept: pd.DataFrame) -> pd.DataFrame:
         """The supply of each place's provisional `volume`, from what the firm work leaves.

@@ -123,9 +123,11 @@ class Ways:
         issued, expected = self._issued(proof_tested), (layers * self.expected).sum(axis=1)
         provisional = expected.round(1) * (expected >= 1)
         # It stays as issued, unless the section is under review and is now expected to need more.
-        held = np.isclose(scheme.thickness, issued.thickness) & ~np.isnan(issued.provisional)
-        held &= ~(self.sections["review_cbr"].notna().to_numpy() & (provisional > issued.provisional))
-        provisional = np.where(held, issued.provisional, provisional)
+        was = issued.figures
+        held = np.isclose(scheme.thickness, issued.thickness) & was["provisional"].notna()
+        # A held section keeps its provisional quantity, unless it is under review and now needs more.
+        more_now = self.sections["review_cbr"].notna() & (provisional > was["provisional"])
+        provisional = np.where(held & ~more_now, was["provisional"], provisional)
         simulated = np.einsum("sk,skd->sd", layers, self.simulated) - expected[:, None]
         simulated = provisional[:, None] * (1 + simulated / expected.clip(1)[:, None])
         volume, digs = (treatments.area * scheme.thickness).round(1), treatments.digs(scheme.thickness)
@@ -146,6 +148,9 @@ class Ways:
             level = np.arange(count), np.abs(self.needs.thickness - suits[:, None]).argmin(axis=1)
             effective = np.where(suits < self.suits, self._once_patched(np.fmin(material, patches))[level], effective)
             proof = np.where(self.tested, self._proof(self.needs.cbr[level]), np.nan)
+            # These two follow the blanket's material, which may have moved though the section's own has not.
+            same = held & self.free & (~treated | (material == was["material_cbr"]))
+            effective, proof = np.where(same, was[["effective_cbr", "proof_cbr"]].T, [effective, proof])
         built = self.sections.assign(
             design_cbr=scheme.design_cbr,
             subgrade_class=spec.rule.class_of(scheme.design_cbr),

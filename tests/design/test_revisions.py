@@ -131,6 +131,15 @@ def test_new_ground_that_needs_material_takes_none_from_what_is_held(supplied):
     assert_adds_up(old, new)
 
 
+def test_proof_tested_works_on_scarce_material_stay_as_issued(supplied, tmp_path):
+    old = supplied[0].redesign(proof_tested=True)
+    new = old.redesign(previous=old.write(tmp_path)["gpkg"])
+    assert new.revisions.empty
+    assert new.bill.equals(old.bill)
+    (fill,) = old.design_sections.query("basis == 'fill'").itertuples()
+    assert fill.design_cbr == old.borrow_areas.set_index("name")["cbr"][fill.borrow_area.split(", ")].min()
+
+
 def test_a_rejected_borrow_area_frees_what_it_supplied(supplied, tmp_path):
     old, more = supplied
     (path := tmp_path / "d.toml").write_text('[[reject]]\nhole = "C"\nreason = "No permit"')

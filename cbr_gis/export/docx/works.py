@@ -87,11 +87,13 @@ def _treatment(report: Writer) -> None:
     result = report.result
     report.heading(say("heading.treatment"), 2)
     sections = result.design_sections
-    built = (sections["thickness"] > 0) | sections["proof_cbr"].notna()
+    built = (sections["thickness"] > 0) | (sections["fill_volume"] > 0) | sections["proof_cbr"].notna()
     if built.any():
         treatments = report.schedules["treatments"]
         treatments = treatments.take(np.flatnonzero(built[treatments.rows.index]))
-        report.schedule("treatments", treatments, f"{_PLACE} length width treatment thickness volume provisional")
+        names = "length width treatment thickness volume provisional fill_volume"
+        report.schedule("treatments", treatments, f"{_PLACE} {names}")
+        report.paragraph(say("design.high_fill") * bool(sections["fill_volume"].any()))
         if len(treatments.rows) <= report.most_rows:
             names = "design_cbr thickness borrow_area material_cbr effective_cbr proof_cbr treatment_cost"
             report.schedule("effective", treatments, f"route strip section {names} pavement_saving")

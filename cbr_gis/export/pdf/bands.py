@@ -102,6 +102,7 @@ def draw_treatment(strip: Strip, page: Page, box: Box) -> None:
     units = strip.job.units
     for cell, row in strip.extent.cells(box, strip.sections):
         notes = [f"proof-test to CBR {row.proof_cbr:g}"] * (row.proof_cbr > 0)
+        notes += [f"top of high fill {units.volume.text(row.fill_volume)}"] * (row.fill_volume > 0)
         if row.thickness > 0:
             thickness, width = exact(row.thickness, units.thickness), exact(row.width, units.length)
             volume = units.volume.text(row.volume)

@@ -77,7 +77,8 @@ _SAMPLES = "strip hole_id east north depth cut level shown_as value text weak so
 _HOLES = "hole_id name east north offset level depth cut water_depth peat_depth priority"
 _SECTIONS = (
     "strip section chainage_from chainage_to length design_cbr model_cbr basis subgrade_class modulus measured_cbr "
-    "tests caution_rank treatment thickness width volume borrow_area borrow_lead effective_cbr proof_cbr layers"
+    "tests caution_rank treatment thickness width volume fill_volume borrow_area borrow_lead effective_cbr "
+    "proof_cbr layers"
 )
 
 

@@ -21,8 +21,10 @@ import cbr_gis
 from cbr_gis.export.docx.sentences import SENTENCES
 from cbr_gis.result import ITEM_LABELS, Unit
 from tests.export.report.reading import read_report
+from tests.jobs import straight_road
 
 NUMBER = re.compile(r"-?\d+\+\d{3}(?:\.\d+)?|-?\d[\d,]*(?:\.\d+)?")
+BUILT = "thickness > 0 or fill_volume > 0 or proof_cbr.notna()"
 UNITS = {unit.label: unit.value for unit in Unit}
 TESTS = {
     **{"Soaked CBR": "cbr_soaked", "CBR as tested": "cbr_as_tested", "Unsoaked CBR": "cbr_unsoaked"},
@@ -144,7 +146,7 @@ def table_rows(g, caption, printed):
         return pd.DataFrame({"value": [Path(each).name if isinstance(each, str) else each for each in values]})
 
     cbrs = [name for name in TESTS.values() if name.startswith("cbr")]
-    treated = sections[(sections["thickness"] > 0) | sections["proof_cbr"].notna()]
+    treated = sections.query(BUILT)
     makers = {
         **dict.fromkeys(("Design sections", "Tests and design CBR of each section"), lambda: sections),
         **dict.fromkeys(("Pavement layers", "Working of the pavement", "Treatment against pavement"), pavement),
@@ -259,7 +261,7 @@ def sentence_figures(g, key, unit, before):
             [within["water_depth"].count(), len(within)] * (len(within) > 1) + ends(within["water_depth"])
         ),
         "units.design": lambda: [*many(len(cbrs)), *ends(cbrs)],
-        "design.untreated": lambda: [sections.query("~(thickness > 0) and proof_cbr.isna()")["provisional"].sum()],
+        "design.untreated": lambda: [sections.query(f"~({BUILT})")["provisional"].sum()],
         "common.rest_in_workbook": lambda: [10, len(g.next_tests)],
         "units.dry": lambda: many(len(within)),
         "lead.ranges": lambda: many((g.used["unit"] == unit).sum()),
@@ -352,6 +354,16 @@ def test_a_revision_in_two_strips(designed_map, tmp_path):
     previous = designed_map.write(tmp_path / "issued", "gpkg")["gpkg"]
     _, report, _ = check(designed_map.redesign(previous=previous, treatment={3: 900}, proof_tested=True), tmp_path)
     assert "Revision table" in report.tables
+
+
+def test_the_top_of_high_fill_is_in_a_table(tmp_path):
+    """The second half of 1 km is on 4 m of fill, and is 10 m wide: about 500 m × 10 m × 1 m."""
+    (tmp_path / "cut.csv").write_text("chainage,cut\n0,1\n499,1\n501,-4\n1000,-4\n")
+    samples = pd.DataFrame({"chainage": np.arange(50, 1000, 100), "depth": 1.2, "cbr": np.resize([3.0, 4, 3.5], 10)})
+    result = cbr_gis.map_corridor(samples, straight_road(1000), formation=tmp_path / "cut.csv", treatment={5: 300})
+    _, report, _ = check(result, tmp_path)
+    assert report.tables["Treatment of each section"][-1]["Top of high fill (m³)"] == "5,000"
+    assert "The road is in cutting for 0.50 km." in report.text
 
 
 @pytest.mark.parametrize("road", ["a9", "widening", "togo"])
