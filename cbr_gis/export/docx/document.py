@@ -323,8 +323,8 @@ def _arranged(columns: Sequence[Column], total: int) -> tuple[list[Column], list
 def _widths(columns: list[Column], total: int) -> list[int]:
     """Each column gets what keeps its words whole, or its cells if they are short. The rest is shared by need."""
     least, most = np.array([_needs(column) for column in columns], float).T
-    if (unwrapped := np.where(most <= _LONGEST_WORD, most, least)).sum() < total:
-        least = unwrapped
+    unwrapped: np.ndarray = np.where(most <= _LONGEST_WORD, most, least)
+    least = unwrapped if unwrapped.sum() < total else least
     if least.sum() < total < most.sum():
         most = least + (most - least) * (total - least.sum()) / (most - least).sum()
     widths = least if least.sum() >= total else most
