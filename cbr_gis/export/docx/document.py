@@ -322,8 +322,9 @@ def _arranged(columns: Sequence[Column], total: int) -> tuple[list[Column], list
 
 def _widths(columns: list[Column], total: int) -> list[int]:
     """Each column gets what keeps its words whole, or its cells if they are short. The rest is shared by need."""
-    least, most = np.array([_needs(column) for column in columns], float).T
-    unwrapped: np.ndarray = np.where(most <= _LONGEST_WORD, most, least)
+    needs = np.array([_needs(column) for column in columns], float)
+    least, most = needs[:, 0], needs[:, 1]
+    unwrapped = np.where(most <= _LONGEST_WORD, most, least)
     least = unwrapped if unwrapped.sum() < total else least
     if least.sum() < total < most.sum():
         most = least + (most - least) * (total - least.sum()) / (most - least).sum()
