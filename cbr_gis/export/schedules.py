@@ -151,7 +151,7 @@ def _sections(result: MapResult) -> Schedule:
         of.number("tests", "CBR tests", ",.0f"),
         of.number("measured_cbr", "Tests alone (%)"),
         of.test_result("measured_min", "Lowest test (%)", lowest, detail=SHEET),
-        of.number("mean_cbr", "Mean CBR (%)", ".3g", detail=WORKBOOK, predicted=True),
+        of.number("mean_cbr", "Geometric mean CBR (%)", ".3g", detail=WORKBOOK, predicted=True),
         of.number("measured_mean", "Mean of tests (%)", ".1f", detail=WORKBOOK),
         of.number("measured_variation", "Coefficient of variation", ".0%", detail=WORKBOOK),
         of.number("samples", "Samples", ",.0f", detail=WORKBOOK),
@@ -409,7 +409,9 @@ def _borrow_areas(result: MapResult) -> Schedule:
         *_origin(of, SHEET),
         *filled(of.remark("reason", "Reason")),
     ]
-    note = "Lead is the haul from the borrow area to the road, which it joins at this chainage."
+    note = (
+        "Lead is the haul from the borrow area to the road, which it joins at this chainage. Used is the firm volume."
+    )
     return Schedule("borrow_areas", "Borrow areas", note, rows, columns)
 
 

@@ -77,7 +77,7 @@ def calculation_record(result: MapResult) -> dict[str, list[str]]:
     found = "penalised change points" if settings.sectioning == "changepoint" else "cumulative differences (AASHTO)"
     sections = (
         f"Boundaries are found by {found} in the predicted ln CBR, at least {length.text(settings.min_section)} apart. "
-        "A change of ground unit, a weak log or result, or a decision can make a shorter section."
+        "A change of ground unit, a weak log, result or index test, or a decision can make a shorter section."
     )
     if settings.boundary:
         own = "Boundaries are the engineer's own."

@@ -168,10 +168,10 @@ def test_more_strips_than_a_sheet_holds_go_on_further_sheets(drawn):
 
 
 def test_a_section_too_short_for_its_figures_has_them_upright(designed_map, drawn):
-    rows = designed_map.design_sections.assign(design_cbr=[2, 1.7, 6, 11], thickness=[600.0, 750, 0, 0])
+    rows = designed_map.design_sections.assign(design_cbr=[2, 0.85, 6, 11], thickness=[600.0, 750, 0, 0])
     rows.loc[0, "distance_to"] = rows.loc[1, "distance_from"] = 1975
     sheet = drawn(replace(designed_map, design_sections=rows))[-1]
-    assert "CBR 1.7" in sheet and " 750 " in sheet.partition("Soft spots")[0].replace("750 m³", "")
+    assert "CBR 0.85" in sheet and " 750 " in sheet.partition("Soft spots")[0].replace("750 m³", "")
 
 
 def test_decisions_stand_beside_the_figures_that_they_replaced(designed_map, drawn):

@@ -189,7 +189,7 @@ def _record(report: Writer) -> None:
     for sentence in result.design_basis:
         report.paragraph(sentence)
     report.heading(say("heading.section_tests"), 2)
-    names = "route strip section tests measured_cbr mean_cbr model_cbr basis design_cbr results"
+    names = "route strip section tests measured_cbr model_cbr basis design_cbr results"
     report.schedule("section_tests", report.schedules["design_sections"], names)
     if working := report.schedules.get("pavement_working"):
         report.heading(say("heading.pavement_working"), 2)

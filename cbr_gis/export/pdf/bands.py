@@ -41,7 +41,7 @@ def strip_bands(strip: Strip) -> list[Band]:
     result, settings = strip.job.result, strip.job.result.settings
     bands: tuple[tuple[object, str, str, float, Callable[..., None]], ...] = (
         (len(strip.ground_units), "Ground unit", "", 4.5, draw_ground_units),
-        (True, "Design section", "", 11, _sections),
+        (True, "Design section", "", 12, _sections),
         (strip.job.treated, "Treatment", "", 10, draw_treatment),
         (len(result.pavement_working), "Pavement", "", 7, _pavement),
         (len(strip.soft_spots), "Soft spots", "dig out and replace", 6.5, _soft_spots),
@@ -86,7 +86,8 @@ def _sections(strip: Strip, page: Page, box: Box) -> None:
         basis = f", {_BASES.get(row.basis, row.basis)}" if row.basis != "model" else ""
         headings = [f"No. {row.section}: design {cbr}{basis}{mark}", f"No. {row.section}: {cbr}{mark}", cbr + mark, cbr]
         colour = palette.DECISION if row.basis == "adopted" else palette.INK
-        style = _HEADLINE._replace(colour=palette.THRESHOLD if row.caution_rank == Rank.ACT else colour)
+        style = _HEADLINE if cell.width > 32 else STRONG  # smaller, so that a short section keeps its number
+        style = style._replace(colour=palette.THRESHOLD if row.caution_rank == Rank.ACT else colour)
         modulus = strip.job.units.modulus.text(row.modulus) if row.modulus > 0 else ""
         grade = [each for each in (row.subgrade_class, modulus) if each]
         grades = ["; ".join([limits(strip.job.result, row), *grade]), "; ".join(grade), *grade[:1]]
@@ -123,7 +124,7 @@ def _pavement(strip: Strip, page: Page, box: Box) -> None:
         if row.layers:
             names, sizes = zip(*row.layers, strict=True)
             each, total = list(map(unit.number, sizes)), unit.number(sum(sizes))
-            texts = [f"{' + '.join(each)} {unit.symbol}", "+".join(each), f"{total} in all", total]
+            texts = [f"{' + '.join(each)} {unit.symbol}", "+".join(each), f"{total} {unit.symbol} in all", total]
             page.fill(cell, (STRONG, texts), (QUIET, [" + ".join(names)]))
         else:
             page.fill(cell, (_ALARM, ["none designed", "none"]))
