@@ -86,7 +86,9 @@ function drawSample(pen, { route: { samples }, i, x, y }, radius) {
     return;
   }
   if (kind === "rejected") {
-    for (const rise of [-radius, radius]) strokeLine(pen, [x - radius, y - rise], [x + radius, y + rise], colours.ink, 1.5);
+    const arms = [-radius, radius].map((rise) => [-1, 1].map((end) => [x + end * radius, y + end * rise]));
+    strokeLines(pen, arms, "#fff", 4, { cap: "square" }); // or it would vanish on the bar of a soft spot
+    stroke(pen, colours.ink, 1.5);
     return;
   }
   if (kind === "measured") circle(pen, x, y, radius);
