@@ -9,16 +9,15 @@ from cbr_gis.chainage import Notation, round_interval
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.change_points import WORTHWHILE, change_points, turning_points
 from cbr_gis.design.decisions import Decision, Outcome
-from cbr_gis.design.design_cbr import LOWEST_CBR
 from cbr_gis.design.limits import SAME_PLACE, distances_between, extent, typed_route
 from cbr_gis.errors import InputError
 from cbr_gis.ground.runs import changes, middles, runs
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 from cbr_gis.settings import Settings
 
 STRONG_CBR = 30.0
-"""Stronger ground changes no pavement, so differences above this make no boundary."""
+"""Differences above this change no pavement, so they make no boundary. Nor do those in ground too soft to test."""
 WITHIN_SCATTER = 0.45
 """Standard deviations of ln CBR. Lengths of very variable ground that differ by less are not told apart."""
 SHORT = 0.2
@@ -34,7 +33,7 @@ def response(profile: RouteProfile, apart: np.ndarray, share: float) -> np.ndarr
     """
     at, level = (
         middles(profile.edges),
-        np.log(profile.remaining.quantile(1 - share).clip(LOWEST_CBR, STRONG_CBR)),
+        np.log(profile.remaining.quantile(1 - share).clip(TOO_SOFT_CBR, STRONG_CBR)),
     )
     if not apart.all():
         level = np.interp(at, at[~apart], level[~apart])

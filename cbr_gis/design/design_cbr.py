@@ -16,7 +16,7 @@ from cbr_gis.locate.formation import Earthworks
 from cbr_gis.stats.flagging import LIKELY
 
 LOWEST_CBR = BELOW_A_BOUND * TOO_SOFT_CBR
-"""Ground that is too soft to test. Only a result sets a lower figure, and lower ones make no boundary."""
+"""Ground that is too soft to test. Only a lower result allows a lower figure."""
 HIGHEST_IF_SOFT = 2.0
 """Soft clay has under 40 kPa as it lies, whatever a recompacted specimen of it gives."""
 _TRACE = 1e-9  # not zero, so that a length which is all designed apart still has a figure

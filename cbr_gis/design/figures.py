@@ -23,6 +23,7 @@ from cbr_gis.design.design_cbr import (
     Pocket,
     SectionGround,
     logged_weak,
+    tenths_down,
     weak_pockets,
 )
 from cbr_gis.design.limits import SAME_PLACE
@@ -30,7 +31,7 @@ from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
 from cbr_gis.ground.runs import changes, middles, touched
 from cbr_gis.ground.site import StripGround
-from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
+from cbr_gis.ground.soils import Unit
 from cbr_gis.locate.formation import Earthworks
 
 _WHOLLY = 0.99
@@ -121,7 +122,7 @@ class FoundSections:
         model = np.where(rock, np.minimum(model, STRONG_CBR), model)
         # A wide band alone does not make ground weaker than any that can be tested.
         found = np.array([each.least_result for each in tests])
-        model = np.where(found < TOO_SOFT_CBR, model, np.maximum(model, LOWEST_CBR))
+        model = np.maximum(model, [tenths_down(min(each, LOWEST_CBR)) for each in found])
         in_gaps = ground.mean(self.profile.gap) > 1 - rule.share
         least = np.where(in_gaps, 0, [least_design(each, rule) for each in tests])
         design, by_tests = np.maximum(model, least), least > model
