@@ -18,19 +18,25 @@ _NEIGHBOURS = 5  # holes over which a soft layer must persist
 
 
 def depth_below_formation(table: pd.DataFrame) -> np.ndarray:
-    """Of the middle of each sample."""
-    return (table["depth"].add(table["depth_to"].fillna(table["depth"])) / 2 - table["cut"].fillna(0)).to_numpy(float)
+    """(middle or half the thickness, samples)."""
+    top, base = table["depth"].to_numpy(float), table["depth_to"].fillna(table["depth"]).to_numpy(float)
+    return np.array([(top + base) / 2 - table["cut"].fillna(0).to_numpy(float), (base - top) / 2])
 
 
 def layers(
-    depth: np.ndarray, hole: np.ndarray, fitted: np.ndarray, window: tuple[float, float], depth_range: float
+    depths: np.ndarray, hole: np.ndarray, fitted: np.ndarray, window: tuple[float, float], depth_range: float
 ) -> Factor | None:
-    """Bands of depth, which double in thickness below the window. One that few holes have joins its neighbour."""
-    top, thickness = window[0], max(window[1] - window[0], 0.1)
+    """Bands of depth, which double in thickness below the window.
+
+    One joins its neighbour if few holes have it, or if the samples of each reach the middle of the other's.
+    """
+    top, thickness, depth = window[0], max(window[1] - window[0], 0.1), depths[0]
     edges = top + thickness * np.r_[np.arange(1, _BANDS) / _BANDS, 1.001, 2, 4]
     band = np.where(np.isnan(depth), -1, np.searchsorted(edges, depth + 1e-6))
-    rows = pd.DataFrame({"band": band, "hole": hole, "depth": depth})[fitted & (band >= 0)].groupby("band")
-    middles = rows["depth"].median()[rows["hole"].nunique() >= _LEAST_HOLES]
+    rows = pd.DataFrame({"band": band, "hole": hole, "depth": depth, "half": depths[1]})[fitted & (band >= 0)]
+    bands = rows.groupby("band")
+    bands = bands[["depth", "half"]].median()[bands["hole"].nunique() >= _LEAST_HOLES]
+    middles = bands["depth"][~(bands["depth"].diff() < bands["half"].rolling(2).min())]
     if len(middles) < 2:
         return None
     own = middles.index.get_indexer(band)
@@ -40,15 +46,15 @@ def layers(
 
 
 def layers_by_strip(
-    depth: np.ndarray, hole: np.ndarray, fitted: np.ndarray, strip: Factor, window: tuple[float, float], span: float
+    depths: np.ndarray, hole: np.ndarray, fitted: np.ndarray, strip: Factor, window: tuple[float, float], span: float
 ) -> Factor | None:
     """The `layers` of each strip as one factor, so that a soft layer on one side says nothing of the other."""
     own = [strip.codes == code for code in range(len(strip.levels))]
-    parts = [layers(depth, hole, fitted & rows, window, span) for rows in own]
+    parts = [layers(depths, hole, fitted & rows, window, span) for rows in own]
     if not any(parts):
         return None
-    whole = Factor(LAYER, (float(np.mean(window)),), np.zeros(len(depth), int), np.eye(1))
-    codes, levels, names = np.full(len(depth), -1), list[float](), list[str]()
+    whole = Factor(LAYER, (float(np.mean(window)),), np.zeros(len(hole), int), np.eye(1))
+    codes, levels, names = np.full(len(hole), -1), list[float](), list[str]()
     for name, rows, part in zip(strip.levels, own, (each or whole for each in parts), strict=True):
         codes[rows & (part.codes >= 0)] = len(levels) + part.codes[rows & (part.codes >= 0)]
         levels, names = [*levels, *part.levels], [*names, *[name] * len(part.levels)]

@@ -79,7 +79,7 @@ class Investigation:
     position: np.ndarray
     hole: np.ndarray
     depth: np.ndarray
-    """Below formation."""
+    """As `depth_below_formation` gives it."""
     results: Results
     relations: list[Relation]
     trend: np.ndarray
@@ -93,7 +93,7 @@ class Investigation:
         """With no covariates yet."""
         position, depth = line.positions(table), depth_below_formation(table)
         hole = pd.factorize(table["hole_id"], sort=True)[0]
-        group = table.groupby([hole, np.nan_to_num(depth) // 0.25], dropna=False).ngroup().to_numpy()
+        group = table.groupby([hole, np.nan_to_num(depth[0]) // 0.25], dropna=False).ngroup().to_numpy()
         results, relations = read_results(table, soil.kind, soil.cbr, position, group)
         return cls(
             table, soil, line, position, hole, depth, results, relations, np.empty((len(table), 0)), settings, priors
@@ -142,7 +142,7 @@ class Investigation:
     def observations(self, rows: np.ndarray, in_window: bool) -> Observations:
         """Of some rows. If they are those `in_window`, thin soft layers are traced through them."""
         fitted, table, window = rows & self.informative, self.table, self.settings.depth
-        depth = self.depth.clip(*window) if in_window else self.depth
+        depth = np.array([self.depth[0].clip(*window), self.depth[1]]) if in_window else self.depth
         # A hole that is clear of the road is of neither side of it.
         sided = table["side"].isin(SIDES) & (self.aside <= VERGE)
         named = {SIDE: table["side"].where(sided, ""), MATERIAL: table["layer"]}

@@ -75,6 +75,8 @@ def _ground(unit: str, holes: dict[str, np.ndarray]) -> str:
 
 def _tested(tests: SectionTests) -> str:
     results = tests.results.split(", ")
+    if not tests.tests and np.isfinite(tests.least_result):
+        return f", with results only of another kind, down to {tests.least_result:.3g}"
     if tests.tests < 2:
         return f", with one CBR test, of {results[0]}" if tests.tests else ", with no CBR test"
     return f", with {count(tests.tests, 'CBR test')} from {results[0]} to {results[-1]}"
@@ -118,11 +120,15 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         yield f"the figure is predicted for {rule.percentile:g}% of the ground{whole}"
 
     if row.design_cbr < tests.lowest:
-        if tests.weaker:
+        in_gaps, enough = gap > 1 - rule.share, tests.counted >= enough_tests(rule)
+        if tests.weaker and (tests.weakest <= WORTHWHILE * row.design_cbr or (enough and not in_gaps)):
             yield f"it is below the lowest test because of {tests.weaker}"
-        elif gap > 1 - rule.share:
-            yield f"it is below the lowest test because {gap:.0%} of it lies in gaps between the remaining holes"
-        elif tests.counted < enough_tests(rule):
+        elif in_gaps:
+            yield (
+                f"it is below the lowest test because {gap:.0%} of it lies in gaps between the remaining holes, where "
+                "the ground may be as weak as it is elsewhere on the job"
+            )
+        elif not enough:
             yield f"it is below the lowest test because {tests.counted_text} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
         yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs the other holes too"

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.chainage.units import Units
-from cbr_gis.ground.soils import BELOW_A_BOUND, DUG_OUT, TOO_SOFT_CBR, Unit, problem_soils
+from cbr_gis.ground.soils import BELOW_A_BOUND, DUG_OUT, SKIN, TOO_SOFT_CBR, Unit, problem_soils
 from cbr_gis.samples.descriptions import Soil
 from cbr_gis.samples.kinds import BOUNDS, CBR_COLUMNS, TOO_SOFT, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status, has_results
 from cbr_gis.settings import Settings
 
 SIDES = {"left": -1.0, "right": 1.0}
-STRIPPED = 0.3
-"""Metres of topsoil and surface peat that any road loses before earthworks."""
+STRIPPED = 0.305
+"""Metres of topsoil and surface peat that any road loses before earthworks: 300 mm, or a foot."""
 THINNEST = 0.1
 """Metres. A thinner layer neither governs nor is dug out."""
 SAME_SOIL = 0.5
@@ -78,15 +78,27 @@ def findings(
     within = np.minimum(rows["base"], bottom) - np.maximum(rows["depth"], top)
     logged = within >= min(THINNEST, settings.depth[1] - settings.depth[0]) - 1e-6
     rows["in_window"] = np.where(rows["source"] == Source.SAMPLE, rows.pop("used"), logged)
-    rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | (rows["soil"] == Soil.TOPSOIL)
+    soft_skin, cover = _skins(rows, top + SKIN + 1e-6)
+    topsoil = (rows["soil"] == Soil.TOPSOIL) & (rows["unit"] != Unit.VERY_SOFT)
+    rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | topsoil | cover
     lowest = rows["hole_id"].map(cuts).fillna(rows["cut"]) + settings.depth[1]
     reached = rows["in_window"] | ((rows["depth"] >= bottom - THINNEST) & (rows["depth"] <= lowest - THINNEST))
-    very_soft = (rows["unit"] == Unit.VERY_SOFT) & reached & ~rows["stripped"]
+    very_soft = ((rows["unit"] == Unit.VERY_SOFT) | soft_skin) & reached & ~rows["stripped"]
     # A little more digging takes out a layer that ends just below the window.
     deepest = np.fmin(rows["base"], lowest + SAME_SOIL)
     rows["dig_to"] = _peat_bases(rows, lowest).reindex(rows.index).fillna(deepest[very_soft])
     # Text is held as objects in one block, from which each route's rows are taken many times faster.
     return rows.astype({name: object for name in rows if rows[name].dtype.kind == "O"}).copy()
+
+
+def _skins(rows: pd.DataFrame, limit: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """What ends above a depth `limit`: soft soil with firmer ground shown beneath it, and sand or gravel on rock."""
+    soft, unit = rows["in_window"] & rows["unit"].isin([*DUG_OUT, Unit.SOFT]), rows["unit"]
+    depths = {"soft": rows["base"].where(soft), "seen": rows["base"], "rock": -rows["depth"].where(unit == Unit.ROCK)}
+    hole = pd.DataFrame(depths).groupby(rows["hole_id"]).transform("max")
+    soft_skin = (unit == Unit.SOFT) & (rows["base"] <= limit) & (hole["soft"] <= limit) & (hole["seen"] > limit)
+    on_rock = (rows["base"] <= 1e-6 - hole["rock"]) & (-hole["rock"] <= limit)
+    return soft_skin, (unit == Unit.COARSE) & on_rock & ~rows["weak"]
 
 
 def _column(values: Any, size: int) -> np.ndarray:
@@ -188,7 +200,9 @@ def named(row: Any, units: Units) -> str:
         return f"{where}, {TOO_SOFT} to test" if row.result == TOO_SOFT else f"{where}, CBR {row.result}"
     soil = Soil.PEAT.value if row.unit == Unit.PEAT else " ".join(filter(None, (row.consistency, row.soil)))
     if row.source != Source.SAMPLE:
-        return f"{row.hole}, {soil or 'logged'}" + f" to {units.depth.text(row.base)}" * bool(np.isfinite(row.base))
+        return f"{row.hole}, {soil or Unit(row.unit).label.lower()}" + f" to {units.depth.text(row.base)}" * bool(
+            np.isfinite(row.base)
+        )
     predicted = getattr(row, "predicted", np.nan)
     if row.unit in DUG_OUT or np.isnan(predicted):
         return f"{where}, {soil or Unit(row.unit).label.lower()}"

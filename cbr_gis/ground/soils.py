@@ -7,6 +7,8 @@ import pandas as pd
 
 from cbr_gis.samples.descriptions import Consistency, Soil, names_weak_rock
 
+SKIN = 0.6
+"""Metres. Soft soil no deeper than this is cheaper to dig out than to cap, and thicker topsoil is no ordinary strip."""
 FINE_FROM = 35.0
 """Percent of fines, as in the AASHTO classes."""
 PEAT_MOISTURE = (60.0, 150.0)
@@ -89,7 +91,7 @@ def problem_soils(table: pd.DataFrame) -> pd.DataFrame:
 def unit_of(table: pd.DataFrame) -> np.ndarray:
     """The unit of each stratum or sample: by its description, else by its grading.
 
-    Soft organic soil is very soft, and rock that softens, such as mudstone or chalk, counts as fine soil.
+    Soft organic soil, thick topsoil and refuse are very soft. Rock that softens, such as mudstone, counts as fine soil.
     """
     soil, consistency = table["soil"], table["consistency"]
     fines = table.reindex(columns=["fines"])["fines"].where(soil == "")
@@ -98,9 +100,11 @@ def unit_of(table: pd.DataFrame) -> np.ndarray:
     soft, very_soft = (
         (fine | (soil == "")) & (consistency == each) for each in (Consistency.SOFT, Consistency.VERY_SOFT)
     )
+    thick_topsoil = (soil == Soil.TOPSOIL) & (table["depth_to"] - table["depth"] > SKIN + 1e-6)
+    refuse = table["made_ground"] & table["organic_soil"] & (soil == "")
     rules = {
         Unit.PEAT: is_peat(table),
-        Unit.VERY_SOFT: very_soft | (soft & table["organic_soil"]),
+        Unit.VERY_SOFT: very_soft | (soft & table["organic_soil"]) | thick_topsoil | refuse,
         Unit.SOFT: soft,
         Unit.EXPANSIVE: problem_soils(table)["swelling"],
         Unit.MADE_GROUND: table["made_ground"],

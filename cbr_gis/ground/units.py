@@ -8,7 +8,7 @@ import pandas as pd
 from cbr_gis.ground.extents import REACH, Strip
 from cbr_gis.ground.findings import STRIPPED, Source, few
 from cbr_gis.ground.runs import changes, holding, middles, rows_between, runs, typed_table
-from cbr_gis.ground.soils import DUG_OUT, ORDER, UNITS, Unit
+from cbr_gis.ground.soils import DUG_OUT, ORDER, SKIN, UNITS, Unit
 from cbr_gis.messages import count
 
 _ROCK, _UNKNOWN = ORDER[Unit.ROCK], ORDER[Unit.UNKNOWN]
@@ -46,7 +46,7 @@ def units_along(holes: pd.DataFrame, strip: Strip, top: np.ndarray) -> np.ndarra
     along = middles(strip.edges)
     nearest = np.searchsorted(middles(at), along)
     unit, head = order[speaks[first]][nearest], holes["depth"].to_numpy(float)[speaks[first]][nearest]
-    rock = (unit == _ROCK) & ~(head > top + STRIPPED + 1e-6) & (top >= -STRIPPED)
+    rock = (unit == _ROCK) & ~(head > top + SKIN + 1e-6) & (top >= -STRIPPED)
     unit[unit == _ROCK] = _UNKNOWN
     for start, end in runs(rock):
         if len(near := start + np.flatnonzero(np.abs(along - at[nearest])[start:end] <= REACH)):

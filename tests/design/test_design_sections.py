@@ -41,9 +41,9 @@ def test_a_lower_percentile_gives_a_higher_design_cbr():
     assert schedule([10.2], [1000], design_percentile=50)["design_cbr"].tolist() == [10]
 
 
-def test_design_cbr_is_below_a_half_only_where_a_result_is_below_one():
+def test_design_cbr_is_below_a_half_only_as_far_as_a_result_is():
     assert schedule([0.02], [1000])["design_cbr"].tolist() == [0.5]
-    assert schedule([0.02], [1000], pits=results(0.3))["design_cbr"].tolist() == [0.05]
+    assert schedule([0.02], [1000], pits=results(0.3))["design_cbr"].tolist() == [0.3]
 
 
 def test_ground_of_one_median_is_split_where_its_lower_tail_differs():

@@ -78,6 +78,57 @@ def test_rock_is_less_sure_towards_a_hole_that_met_soil():
     assert result.design_sections["design_cbr"].iloc[-1] == 30
 
 
+def with_layer_on_top(top, base, beneath="Stiff CLAY"):
+    """Twenty tested pits in stiff clay, but that the middle four have a layer on top, and no test."""
+    pits = pd.DataFrame({"hole": [f"P{at}" for at in range(20)], "chainage": 50 + 100 * np.arange(20)})
+    middle = pits.index.isin(range(8, 12))
+    rows = [
+        pits[middle].assign(depth=0, depth_to=base, description=top),
+        pits.assign(depth=base * middle, depth_to=3, description=np.where(middle, beneath, "Stiff CLAY")),
+        pits.assign(depth=1, cbr=[9, 11] * 10)[~middle],
+    ]
+    return map_corridor(pd.concat(rows), straight_road(2000), treatment=TREATMENT, next_tests=0)
+
+
+@pytest.mark.parametrize(
+    ("top", "base", "dug"),
+    [
+        ("Soft CLAY", 0.5, [0.5]),
+        ("Topsoil", 1.2, [1.2]),
+        ("MADE GROUND: domestic refuse", 1.4, [1.4]),
+        ("Topsoil", 0.5, []),
+        ("Soft CLAY", 0.3048, []),
+    ],
+)
+def test_a_soft_skin_thick_topsoil_and_refuse_are_dug_out_and_leave_sound_ground(top, base, dug):
+    result = with_layer_on_top(top, base)
+    assert result.soft_spots["depth"].tolist() == dug
+    assert result.volume_design == pytest.approx(400 * 10 * sum(dug))
+
+
+def test_soft_clay_that_goes_on_down_is_no_skin():
+    result = with_layer_on_top("Soft SILT", 0.5, "Soft CLAY")
+    assert result.soft_spots.empty
+    assert design_at(result.design_sections, [1000])[0] <= 2
+
+
+@pytest.mark.parametrize(("cover", "unit"), [("Dense GRAVEL", "rock"), ("Firm CLAY", "fine")])
+def test_rock_under_a_little_gravel_is_rock(cover, unit):
+    units = with_layer_on_top(cover, 0.5, "Strong GRANITE").ground_units
+    assert units.query("chainage_from < 1000 < chainage_to")["unit"].tolist() == [unit]
+
+
+def test_how_far_below_the_window_a_bulk_sample_goes_makes_no_layer():
+    pits = pd.DataFrame({"chainage": np.arange(0, 6001, 250), "depth": 0, "cbr": np.resize([9.0, 11, 10], 25)})
+    weak = pits["chainage"].between(2000, 3000)
+    pits["cbr"] /= 1 + 3 * weak
+    level, deeper = (
+        map_corridor(pits.assign(depth_to=2 + more * weak), straight_road(6000), next_tests=0).design_sections
+        for more in (0, 0.5)
+    )
+    assert deeper[["chainage_to", "design_cbr"]].equals(level[["chainage_to", "design_cbr"]])
+
+
 def test_a_road_that_is_all_dug_out_rests_on_its_backfill():
     result = logged("PEAT", [0.6, 0.8, None, 0.5, None])
     assert result.design_sections[["design_cbr", "thickness"]].to_numpy().tolist() == [[5, 0]]
