@@ -210,7 +210,7 @@ class Settings:
         "STRIP=METRES")
     fill_cbr: float | None = _option(
         None, DESIGN, "number", "CBR of fill (%)",
-        "The design CBR on high fill. Default: that of the nearest suitable borrow area.", "CBR", limits=(0.1, 100))
+        "The CBR of high fill and of backfill. Default: that of its borrow area.", "CBR", limits=(0.1, 100))
     next_tests: int = _option(
         20, DESIGN, "integer", "Next tests", "How many further tests to recommend.", "N", limits=(0, 1000))
 

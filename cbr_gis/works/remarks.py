@@ -66,6 +66,12 @@ def _failures(row: Any, spec: Specification) -> Iterator[tuple[int, str]]:
         )
         after = f"still below {missed} after treatment, at {row.effective_cbr:g}"
         yield Rank.ACT, after if treated else f"below {missed}, so it must be improved"
+    if row.formation_cbr < row.design_cbr:
+        yield (
+            Rank.ACT,
+            f"a soft spot's backfill has a CBR of only {row.formation_cbr:g}, and the whole section's treatment and "
+            f"pavement rest on that, so find fill of CBR {row.design_cbr:g} or put a boundary at each end of the spot",
+        )
     sized = row.effective_cbr >= target > 0 or row.decided_thickness > 0
     if spec.table and row.design_cbr < spec.table.lowest_cbr and not sized:
         # It may be only the weakest tenth of the ground, which good material still covers.
@@ -86,7 +92,7 @@ def _doubts(row: Any, own: int, fill: int, supply: Supply, spec: Specification) 
         )
     if fill in supply.short and not spec.settings.fill_cbr:
         yield Rank.CHECK, "the fill's CBR is assumed, so specify it"
-    if row.decided_kind == Treatment.NONE and spec.table and spec.table.thickness_for(row.design_cbr) > 0:
+    if row.decided_kind == Treatment.NONE and spec.table and spec.table.thickness_for(row.formation_cbr) > 0:
         yield Rank.CHECK, "the treatment table calls for treatment, and none is decided"
     if row.treatment == Treatment.STABILISE:
         yield Rank.NOTE, f"a mix design must show that the stabilised soil reaches CBR {spec.assumed_cbr:g}"
@@ -161,7 +167,13 @@ def _of_materials(
 ) -> Iterator[str]:
     settings, depth = spec.settings, job_units(spec.notation).depth
     if len(spots):
-        yield "A soft spot is billed as excavation, disposal and fill."
+        yield (
+            "A soft spot is billed as excavation, disposal and fill. Its backfill must have at least the design CBR "
+            "of each section over it."
+        ) + (
+            " Where the billed fill is weaker, its CBR stands for the design CBR in the treatment, the effective CBR "
+            "and the pavement, and no fill may be weaker still."
+        ) * bool((sections["formation_cbr"] < sections["design_cbr"]).any())
     if spots["overlap"].any():
         yield (
             "Where a section is dug and replaced over a soft spot, the depth that they share is billed once, with the "

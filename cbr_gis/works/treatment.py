@@ -18,6 +18,7 @@ TOP_OF_FILL = 1.0
 """Metres at the top of a high fill that set its design CBR, and so are billed."""
 UNSTATED_THICKNESS = 0.3
 """Metres, for a decided treatment to which nothing else gives a thickness."""
+_SLIVER = 0.5  # metres: a boundary that is typed at a soft spot's end may miss it by this much
 
 
 class Treatment(StrEnum):
@@ -41,6 +42,8 @@ class Scheme(NamedTuple):
     """One way to build the road. Each array has a value for each section."""
 
     design_cbr: np.ndarray
+    formation_cbr: np.ndarray
+    """What treatment and pavement rest on: the design CBR, or the backfill of a soft spot if that is weaker."""
     thickness: np.ndarray
     """Metres; NaN where nothing sets one."""
     material_cbr: np.ndarray
@@ -75,6 +78,9 @@ class Treatments:
         self.credited = np.minimum(borrow.cbr, capping["cbr"] if capping else HIGHEST_CBR)
         self._strong_enough = borrow.cbr >= (capping["cbr"] if capping else 0)
         self._over_spots = _overlaps(spots, sections[sections["kind"] == Treatment.REPLACE])
+        spot, section, share = _overlaps(spots, sections[sections["share_high_fill"] < 1])
+        shared = share * (spots["distance_to"] - spots["distance_from"]).to_numpy(float)[spot]
+        self._on_backfill = spot[shared > _SLIVER], section[shared > _SLIVER]
 
     def digs(self, thickness: np.ndarray) -> pd.DataFrame:
         """Each soft spot's `overlap`, and its `volume` and `provisional` without it.
@@ -96,18 +102,20 @@ class Treatments:
         """
         best = self.credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
         design = highest = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
+        formation = firmest = design
         thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
         thickness = thinnest = np.fmax(thickness, self.issued.thickness)
         kept, first = self.issued.firm_loads, True
         while True:
-            loads = self._loads(design, thickness, kept)
+            loads = self._loads(design, formation, thickness, kept)
             material, fill = self._materials(loads, min(best, self.spec.assumed_cbr))
             design = np.minimum(highest, self._design_cbr(fill))
-            suited = np.maximum(thinnest, self.needed(design, material))
+            formation = np.minimum(firmest, self._formation_cbr(design, loads))
+            suited = np.maximum(thinnest, self.needed(formation, material))
             if np.array_equal(suited, thickness, equal_nan=True):
-                return Scheme(design, thickness, material, loads)
+                return Scheme(design, formation, thickness, material, loads)
             if not first:
-                kept, highest, thinnest = loads, design, suited
+                kept, highest, firmest, thinnest = loads, design, formation, suited
             thickness, first = suited, False
 
     def with_thickness(self, blanket: Scheme, thickness: np.ndarray, kept: pd.DataFrame) -> Scheme:
@@ -115,20 +123,24 @@ class Treatments:
         if np.array_equal(thickness, blanket.thickness, equal_nan=True):
             return blanket
         sized = blanket.material_cbr * bool(self.spec.settings.target_cbr)
-        loads = self._loads(blanket.design_cbr, thickness, kept, (sized, blanket.design_cbr * self.on_fill))
+        lowest = sized, np.r_[blanket.design_cbr * self.on_fill, self._over_each_spot(blanket.formation_cbr)]
+        loads = self._loads(blanket.design_cbr, blanket.formation_cbr, thickness, kept, lowest)
         material, fill = self._materials(loads, blanket.material_cbr)
-        return Scheme(self._design_cbr(fill), thickness, material, loads)
+        design = self._design_cbr(fill)
+        return Scheme(design, self._formation_cbr(design, loads), thickness, material, loads)
 
     def provisional_loads(self, scheme: Scheme, volume: np.ndarray, kept: pd.DataFrame) -> pd.DataFrame:
         """The supply of each place's provisional `volume`, from what the firm work leaves.
 
         Where strength is counted on, weak patches take material as good as their section's, if there is any.
+        Backfill is never weaker than the sections over it were designed on.
         """
         spec, sections = self.spec, len(self.area)
         penalty, weaker = np.zeros((len(self.places), len(self.credited))), self.credited < scheme.material_cbr[:, None]
         if spec.required_cbr or spec.pavement:
             penalty[:sections] = LAST_RESORT * weaker
         penalty[:sections, ~self._strong_enough] = np.inf
+        penalty[2 * sections :][self.borrow.cbr < self._over_each_spot(scheme.formation_cbr)[:, None]] = np.inf
         needed = np.r_[volume[:sections] * ~self.in_place, volume[sections:]]
         left = self.borrow.quantity - self.borrow.used(scheme.loads)
         return self.borrow.share(self.places, needed, penalty, left, np.ones(penalty.shape), kept)
@@ -167,9 +179,23 @@ class Treatments:
             return design
         return np.where(self.on_fill, np.fmax(design, np.minimum(fill, HIGHEST_CBR)), design)
 
+    def _formation_cbr(self, design: np.ndarray, loads: pd.DataFrame) -> np.ndarray:
+        """Backfill from no listed area is to be specified as strong enough, unless the CBR of fill is stated."""
+        (spot, section), formation = self._on_backfill, design.copy()
+        backfill = weakest(loads, np.r_[self.borrow.cbr, np.inf], len(self.places))[2 * len(design) :]
+        np.minimum.at(formation, section, np.fmin(backfill, self.spec.settings.fill_cbr or np.inf)[spot])
+        return formation
+
+    def _over_each_spot(self, cbr: np.ndarray) -> np.ndarray:
+        """The highest `cbr` of the sections that rest on each soft spot's backfill."""
+        (spot, section), highest = self._on_backfill, np.zeros(len(self.spots))
+        np.maximum.at(highest, spot, cbr[section])
+        return highest
+
     def _loads(
         self,
         design: np.ndarray,
+        formation: np.ndarray,
         thickness: np.ndarray,
         kept: pd.DataFrame,
         lowest: tuple[np.ndarray, np.ndarray] | None = None,
@@ -178,15 +204,18 @@ class Treatments:
         for_treatment, for_fill = lowest or (0 * design, np.full(sections, spec.settings.fill_cbr or 0))
         penalty, bulk = np.zeros((len(self.places), len(cbr))), np.ones((len(self.places), len(cbr)))
         if len(cbr) and spec.required_cbr:
-            with_each = np.nan_to_num(self.needed(design, cbr[:, None]).T)
-            short = effective_cbr(spec.rule, design[:, None], cbr, with_each) < spec.required_cbr
+            with_each = np.nan_to_num(self.needed(formation, cbr[:, None]).T)
+            short = effective_cbr(spec.rule, formation[:, None], cbr, with_each) < spec.required_cbr
             penalty[:sections] = LAST_RESORT * short
             thinnest = np.where(short, np.inf, with_each).min(axis=1, keepdims=True)
             bulk[:sections] = np.maximum(with_each / np.where(thinnest > 0, thinnest, np.inf), 1)
         penalty[:sections] += 2 * LAST_RESORT * (self.named.any(axis=1, keepdims=True) & ~self.named)
-        improves = (cbr > design[:, None]) & (cbr >= for_treatment[:, None]) & self._strong_enough
+        improves = (cbr > formation[:, None]) & (cbr >= for_treatment[:, None]) & self._strong_enough
         penalty[:sections][~improves & ~self.named] = np.inf
-        penalty[sections : 2 * sections][self.borrow.cbr < for_fill[:, None]] = np.inf
+        # Backfill that is weaker than the design over it is a last resort, and then the stronger the better.
+        lacks = 1 - self.borrow.cbr / self._over_each_spot(design).clip(1e-9)[:, None]
+        penalty[2 * sections :] = LAST_RESORT * (1 + lacks) * (lacks > 0)
+        penalty[sections : sections + len(for_fill)][self.borrow.cbr < for_fill[:, None]] = np.inf
         treatment = (self.area * np.nan_to_num(thickness) * ~self.in_place).round(1)
         volume = np.r_[treatment, self.fill_volume, self.digs(thickness)["volume"]]
         return self.borrow.share(self.places, volume, penalty, self.borrow.quantity, bulk, kept)

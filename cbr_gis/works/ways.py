@@ -42,7 +42,7 @@ class Ways:
         sections, spots = treatments.sections, treatments.spots
         self.sections, self.spots, self.places = sections, spots, treatments.places
         self.blanket = blanket = treatments.blanket()
-        self.called_for = treatments.called_for(blanket.design_cbr, blanket.material_cbr)
+        self.called_for = treatments.called_for(blanket.formation_cbr, blanket.material_cbr)
         # A decided treatment stands in for what the design CBR calls for, so only worse ground needs more.
         self.suits = np.nan_to_num(np.fmax(blanket.thickness, self.called_for))
         self.needs = find_needs(self.suits, blanket.material_cbr, self.spec)
@@ -53,6 +53,7 @@ class Ways:
         # A held figure may be below the model's only because the model has moved.
         as_modelled = sections["held"] & (sections["basis"] == Basis.MODEL)
         self.below_model = ((sections["design_cbr"] < sections["model_cbr"]) & ~as_modelled).to_numpy()
+        self.below_model = self.below_model | (blanket.formation_cbr < blanket.design_cbr)
         known = sections["unit"].isin(_LOGGED_WEAK) | self.below_model
         known |= sections["design_cbr"] < (self.spec.table.lowest_cbr if self.spec.table else 0)
         self.undecided = (
@@ -143,7 +144,7 @@ class Ways:
         treated, proof = scheme.thickness > 0, np.full(count, np.nan)
         patches = weakest(more, np.r_[treatments.credited, spec.assumed_cbr], count)
         material = np.where(treated | np.isnan(patches), scheme.material_cbr, patches)
-        effective = effective_cbr(spec.rule, scheme.design_cbr, material, scheme.thickness)
+        effective = effective_cbr(spec.rule, scheme.formation_cbr, material, scheme.thickness)
         if proof_tested:
             level = np.arange(count), np.abs(self.needs.thickness - suits[:, None]).argmin(axis=1)
             effective = np.where(suits < self.suits, self._once_patched(np.fmin(material, patches))[level], effective)
@@ -153,6 +154,7 @@ class Ways:
             effective, proof = np.where(same, was[["effective_cbr", "proof_cbr"]].T, [effective, proof])
         built = self.sections.assign(
             design_cbr=scheme.design_cbr,
+            formation_cbr=scheme.formation_cbr,
             subgrade_class=spec.rule.class_of(scheme.design_cbr),
             modulus=spec.rule.modulus_of(scheme.design_cbr).round(1),
             treatment=self.sections["kind"].where(treated, Treatment.NONE.value),
@@ -168,7 +170,9 @@ class Ways:
             mean_cbr=np.where(treatments.on_fill, scheme.design_cbr, self.sections["mean_cbr"]),
             treatment_rate=self._treatment_rate(loads),
         )
-        pavement = design_pavement(spec.pavement, built, spec.rates.of if spec.rates else None)
+        mean = built["mean_cbr"].mask(scheme.formation_cbr < scheme.design_cbr, scheme.formation_cbr)
+        paved = built.assign(design_cbr=scheme.formation_cbr, mean_cbr=mean)
+        pavement = design_pavement(spec.pavement, paved, spec.rates.of if spec.rates else None)
         keys = ["route", "strip", "section"]
         rows = pd.MultiIndex.from_frame(built[keys]).get_indexer(pd.MultiIndex.from_frame(pavement.layers[keys]))
         lines = measure(built, volumes, loads, pavement.layers.assign(row=rows), spec)

@@ -144,6 +144,43 @@ def test_high_fill_that_its_source_cannot_supply_keeps_the_assumed_cbr():
     assert cautions(works, 2) == [[1, "the fill's CBR is assumed, so specify it"]]
 
 
+BACKFILLED = {"spots": [(200, 400, 2.5, 0)], "treatment": TABLE, "traffic": "3msa", "pavement": "austroads"} | CUBE_ROOT
+
+
+@pytest.mark.parametrize("proof_tested", [False, True])
+@pytest.mark.parametrize("fill", [{"areas": [area("BA1", 0, 0, 6)]}, {"fill_cbr": 6}])
+def test_a_section_rests_on_backfill_that_is_weaker_than_its_ground(fill, proof_tested):
+    works = planned([19, 19], proof_tested=proof_tested, **BACKFILLED, **fill)
+    assert works.sections[["design_cbr", "effective_cbr"]].to_numpy().tolist() == [[19, 6], [19, 19]]
+    # (219 − 211 log 6 + 58 log² 6) × log(3,000,000 / 120) = 395.5
+    assert works.pavement.working["cover_needed"][0] == pytest.approx(395.5, abs=0.1)
+    ((section, text),) = cautions(works, 1)
+    assert section == 1
+    assert text.startswith("a soft spot's backfill has a CBR of only 6")
+
+
+@pytest.mark.parametrize("proof_tested", [False, True])
+@pytest.mark.parametrize(("given", "thickness"), [({"fill_cbr": 4}, 300), ({"fill_cbr": 6, "target_cbr": 10}, 525)])
+def test_weak_backfill_is_treated_by_the_table_and_the_target(given, thickness, proof_tested):
+    # (∛10 − ∛6) / (∛15 − ∛6) = 0.520
+    assert planned([19], proof_tested=proof_tested, **BACKFILLED, **given).sections["thickness"][0] == thickness
+
+
+@pytest.mark.parametrize(("far", "effective"), [(20, 19), (12, 12)])
+def test_backfill_comes_from_a_source_that_is_strong_enough_or_else_the_strongest(far, effective):
+    works = planned([19], areas=[area("near", 300, 0, 6), area("far", 300, 9000, far)], **BACKFILLED)
+    assert works.haulage["borrow_area"].tolist() == ["far"]
+    assert works.sections["effective_cbr"][0] == effective
+
+
+def test_backfill_that_no_strong_source_supplies_is_to_be_specified():
+    areas = [area("weak", 300, 0, 6), area("small", 300, 0, 20, 4000)]
+    works = planned([19], spots=[(200, 400, 2.5, 1000)], areas=areas)
+    assert works.haulage[["borrow_area", "volume"]].to_numpy().tolist() == [["small", 4000], ["", 1000]]
+    assert works.sections["effective_cbr"][0] == 19
+    assert any("backfill must have at least the design CBR" in sentence for sentence in works.basis)
+
+
 def test_proof_testing_needs_a_table_or_a_target():
     with pytest.raises(InputError, match="--treatment or --target-cbr"):
         planned([2], proof_tested=True)
