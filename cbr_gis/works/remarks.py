@@ -200,6 +200,8 @@ def _of_materials(
         yield (
             f"Capping from no listed borrow area is assumed to have a CBR of {spec.assumed_cbr:g}, which must be "
             "specified. No haul is billed for it."
+        ) + f" It is preferred to a listed material that cannot give an effective CBR of {spec.required_cbr:g}." * bool(
+            spec.required_cbr and areas["suitable"].any()
         )
 
 

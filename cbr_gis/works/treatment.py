@@ -100,15 +100,17 @@ class Treatments:
         the thickness that the best would need, and again for what each section was given. After that each keeps its
         loads, and only grows until it suits them.
         """
-        best = self.credited[self._strong_enough].max(initial=0) or self.spec.assumed_cbr
+        assumed = self.spec.assumed_cbr
+        best = self.credited[self._strong_enough].max(initial=0) or assumed
         design = highest = self._design_cbr(np.full(len(self.area), self.borrow.cbr.max(initial=0)))
         formation = firmest = design
-        thickness = self.needed(design, np.where(self.in_place, self.spec.assumed_cbr, best))
+        thickness = self.needed(design, np.where(self.in_place, assumed, best))
         thickness = thinnest = np.fmax(thickness, self.issued.thickness)
         kept, first = self.issued.firm_loads, True
         while True:
             loads = self._loads(design, formation, thickness, kept)
-            material, fill = self._materials(loads, min(best, self.spec.assumed_cbr))
+            unfit = self._by_material(formation, np.array([best]))[2][:, 0]
+            material, fill = self._materials(loads, np.where(unfit, assumed, min(best, assumed)))
             design = np.minimum(highest, self._design_cbr(fill))
             formation = np.minimum(firmest, self._formation_cbr(design, loads))
             suited = np.maximum(thinnest, self.needed(formation, material))
@@ -139,7 +141,8 @@ class Treatments:
         penalty, weaker = np.zeros((len(self.places), len(self.credited))), self.credited < scheme.material_cbr[:, None]
         if spec.required_cbr or spec.pavement:
             penalty[:sections] = LAST_RESORT * weaker
-        penalty[:sections, ~self._strong_enough] = np.inf
+        unfit = self._by_material(scheme.formation_cbr, self.credited)[2]
+        penalty[:sections][(unfit & ~self.named) | ~self._strong_enough] = np.inf
         penalty[2 * sections :][self.borrow.cbr < self._over_each_spot(scheme.formation_cbr)[:, None]] = np.inf
         needed = np.r_[volume[:sections] * ~self.in_place, volume[sections:]]
         left = self.borrow.quantity - self.borrow.used(scheme.loads)
@@ -192,6 +195,22 @@ class Treatments:
         np.maximum.at(highest, spot, cbr[section])
         return highest
 
+    def _by_material(self, formation: np.ndarray, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each section and material: the metres needed, whether that falls short, and whether it is unfit.
+
+        It is unfit if it misses the rule's minimum or the target where capping of the assumed CBR would meet it.
+        """
+        spec, target = self.spec, self.spec.settings.target_cbr or 0
+        if not spec.required_cbr:
+            never = np.zeros((len(formation), len(cbr)), bool)
+            return 0.0 * never, never, never
+        cbr = np.r_[cbr, spec.assumed_cbr]
+        thickness = np.nan_to_num(self.needed(formation, cbr[:, None]).T)
+        effective = effective_cbr(spec.rule, formation[:, None], cbr, thickness)
+        # On ground that meets the target as it is, the material is for its weak patches.
+        met = (effective >= spec.rule.minimum_cbr).astype(int) + ((effective >= spec.required_cbr) & (cbr >= target))
+        return thickness[:, :-1], effective[:, :-1] < spec.required_cbr, met[:, :-1] < met[:, -1:]
+
     def _loads(
         self,
         design: np.ndarray,
@@ -203,14 +222,11 @@ class Treatments:
         spec, sections, cbr = self.spec, len(self.area), self.credited
         for_treatment, for_fill = lowest or (0 * design, np.full(sections, spec.settings.fill_cbr or 0))
         penalty, bulk = np.zeros((len(self.places), len(cbr))), np.ones((len(self.places), len(cbr)))
-        if len(cbr) and spec.required_cbr:
-            with_each = np.nan_to_num(self.needed(formation, cbr[:, None]).T)
-            short = effective_cbr(spec.rule, formation[:, None], cbr, with_each) < spec.required_cbr
-            penalty[:sections] = LAST_RESORT * short
-            thinnest = np.where(short, np.inf, with_each).min(axis=1, keepdims=True)
-            bulk[:sections] = np.maximum(with_each / np.where(thinnest > 0, thinnest, np.inf), 1)
-        penalty[:sections] += 2 * LAST_RESORT * (self.named.any(axis=1, keepdims=True) & ~self.named)
-        improves = (cbr > formation[:, None]) & (cbr >= for_treatment[:, None]) & self._strong_enough
+        with_each, short, unfit = self._by_material(formation, cbr)
+        thinnest = np.where(short, np.inf, with_each).min(axis=1, keepdims=True, initial=np.inf)
+        bulk[:sections] = np.maximum(with_each / np.where(thinnest > 0, thinnest, np.inf), 1)
+        penalty[:sections] = LAST_RESORT * (short + 2 * (self.named.any(axis=1, keepdims=True) & ~self.named))
+        improves = (cbr > formation[:, None]) & (cbr >= for_treatment[:, None]) & self._strong_enough & ~unfit
         penalty[:sections][~improves & ~self.named] = np.inf
         # Backfill that is weaker than the design over it is a last resort, and then the stronger the better.
         lacks = 1 - self.borrow.cbr / self._over_each_spot(design).clip(1e-9)[:, None]

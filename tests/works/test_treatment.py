@@ -60,13 +60,30 @@ def test_a_target_passes_over_nearer_material_that_cannot_reach_it():
 
 
 def test_a_target_that_no_material_reaches_is_not_built_towards_and_is_said():
-    works = planned([3], treatment=TABLE, target_cbr=12, areas=[area("BA1", 0, 0, 10)], **CUBE_ROOT)
+    works = planned([3], treatment=TABLE, target_cbr=16, areas=[area("BA1", 0, 0, 10)], **CUBE_ROOT)
     assert works.sections["thickness"][0] == 300
-    assert cautions(works, 1) == [[1, "still below the target CBR of 12 after treatment, at 4.5"]]
+    assert cautions(works, 1) == [[1, "still below the target CBR of 16 after treatment, at 4.5"]]
+
+
+@pytest.mark.parametrize("proof_tested", [False, True])
+@pytest.mark.parametrize("more", [[], [area("small", 0, 0, 15, 1000)]])
+def test_a_shortfall_is_stated_before_capping_is_made_of_what_cannot_reach_the_target(more, proof_tested):
+    given = {"areas": [area("weak", 0, 0, 9), *more], "spots": [(100, 200, 1, 0)], "proof_tested": proof_tested}
+    works = planned([6, 11], medians=[6.1, 11], target_cbr=10, **given, **CUBE_ROOT)
+    # (∛10 − ∛6) / (∛15 − ∛6) = 0.520
+    assert works.sections.loc[0, ["thickness", "material_cbr", "effective_cbr"]].tolist() == [525, 15, 10]
+    assert works.haulage.query("borrow_area == 'weak'")["item"].tolist() == ["fill"]
+    assert f"{5250 - 1000 * len(more):,} m³ of the firm" in works.shortfalls[0]
+
+
+def test_material_too_weak_for_one_section_to_meet_its_rule_still_serves_another():
+    works = planned([2, 4.8], treatment=TABLE, design_rule="irc37", areas=[area("BA1", 0, 0, 6)])
+    assert works.sections[["borrow_area", "material_cbr"]].to_numpy().tolist() == [["", 15], ["BA1", 6]]
+    assert not cautions(works, 1)
 
 
 def test_a_section_that_fails_its_rule_says_so_before_and_after_treatment():
-    works = planned([2, 4, 6], treatment=["3=300"], design_rule="irc37", areas=[area("BA1", 0, 0, 6)])
+    works = planned([1, 4, 6], treatment=["3=300"], design_rule="irc37", areas=[area("BA1", 0, 0, 6)])
     (_, treated), (_, untreated) = cautions(works, 1)
     assert treated.startswith("still below the rule's minimum CBR of 5 after treatment")
     assert untreated == "below the rule's minimum CBR of 5, so it must be improved"
