@@ -92,7 +92,7 @@ def plan_works(
     borrow = BorrowAreas(areas, routes.values())
     road, decided = _with_kinds(_with_chainages(sections, routes), profiles, decisions, spec.settings.threshold)
     held = as_issued(issued, road, _with_chainages(soft_spots, routes), borrow)
-    job = Ways(Treatments(road, soft_spots, borrow, held, spec), profiles)
+    job = Ways(Treatments(road, soft_spots, borrow, held, spec), profiles, holes)
     ways = job.both()
     way = ways[-1 if spec.settings.proof_tested else 0]
 

@@ -102,7 +102,7 @@ class Formation:
         expected = summing @ chance.T
         doubtful = np.flatnonzero(((chance > _CERTAIN) & (chance < 1 - _CERTAIN)).any(axis=0))
         if not len(doubtful):
-            return expected, expected[:, :, None]
+            return expected, np.broadcast_to(expected[:, :, None], (*expected.shape, _draws(len(pieces))))
         summing, chance = summing[:, doubtful].tocsr().astype(np.float32), chance[:, doubtful]
         cuts = ndtri(chance).astype(np.float32)[:, :, None]
         batches = [
@@ -112,9 +112,13 @@ class Formation:
         return expected, np.concatenate(batches, axis=2) + (expected - summing @ chance.T)[:, :, None]
 
 
+def _draws(steps: int) -> int:
+    return int(np.clip(_EFFORT / max(steps, 1), *_DRAWS))
+
+
 def _simulate(profiles: list[RouteProfile], steps: np.ndarray, seed: int) -> Iterator[np.ndarray]:
     """Batches of (steps, draws): standard normal scores, correlated as the profiles' errors are."""
-    random, draws = np.random.default_rng(seed), int(np.clip(_EFFORT / len(steps), *_DRAWS))
+    random, draws = np.random.default_rng(seed), _draws(len(steps))
     variance = np.hstack([each.errors.variance for each in profiles])[:, steps]
     own, between, holes, job = np.sqrt(variance / variance.sum(axis=0)).astype(np.float32)[:, :, None]
     profile = np.concatenate([np.full(len(each.evidence), number) for number, each in enumerate(profiles)])[steps]

@@ -9,6 +9,7 @@ from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.figures import Basis
 from cbr_gis.ground.soils import Unit
 from cbr_gis.works.bill import ITEMS_OF, Volumes, draw_up, measure, with_range
+from cbr_gis.works.extent_pits import simulate_extents
 from cbr_gis.works.issued import Issued, nothing_issued
 from cbr_gis.works.pavement import Pavement, design_pavement, effective_cbr
 from cbr_gis.works.provisional import Formation, find_needs
@@ -37,7 +38,7 @@ class Way(NamedTuple):
 class Ways:
     """Sizes and measures each way. Both use the same simulations of the ground."""
 
-    def __init__(self, treatments: Treatments, profiles: list[RouteProfile]) -> None:
+    def __init__(self, treatments: Treatments, profiles: list[RouteProfile], holes: pd.DataFrame) -> None:
         self.treatments, self.profiles, self.spec = treatments, profiles, treatments.spec
         sections, spots = treatments.sections, treatments.spots
         self.sections, self.spots, self.places = sections, spots, treatments.places
@@ -60,11 +61,7 @@ class Ways:
             self.tested & ((sections["decided_kind"] == "") & (sections["basis"] != Basis.ADOPTED)).to_numpy()
         )
         self.free = self.undecided & ~known.to_numpy()
-
-        # Soft ground may end anywhere between the last hole that found it and the first that did not.
-        draws = self.simulated.shape[2]
-        reach = np.random.default_rng(self.spec.settings.seed).uniform(0, 2, (len(spots), draws))
-        self.reach = reach if draws > 1 else np.ones(reach.shape)
+        self.longer = simulate_extents(spots, holes, profiles, self.simulated.shape[2], self.spec.settings.seed)
 
     def both(self) -> list[Way]:
         """The blanket, and the proof-tested way if a table or a target says what weak ground takes."""
@@ -132,10 +129,11 @@ class Ways:
         simulated = np.einsum("sk,skd->sd", layers, self.simulated) - expected[:, None]
         simulated = provisional[:, None] * (1 + simulated / expected.clip(1)[:, None])
         volume, digs = (treatments.area * scheme.thickness).round(1), treatments.digs(scheme.thickness)
+        firm, unconfirmed = (digs[[name]].to_numpy() for name in ("volume", "provisional"))
         volumes = Volumes(
             np.r_[np.nan_to_num(volume), treatments.fill_volume, digs["volume"]],
             np.r_[provisional, np.zeros(count), digs["provisional"]],
-            np.vstack([simulated, 0 * simulated, digs[["provisional"]].to_numpy() * self.reach]),
+            np.vstack([simulated, 0 * simulated, unconfirmed + (firm + unconfirmed) * self.longer]),
         )
         more = treatments.provisional_loads(scheme, volumes.provisional, issued.provisional_loads)
         loads = [each.assign(basis=basis.value) for each, basis in zip((scheme.loads, more), BillBasis, strict=True)]

@@ -34,6 +34,21 @@ def test_the_range_is_wide_where_the_whole_road_may_be_wrong():
     )
 
 
+@pytest.mark.parametrize(
+    ("spot", "holes", "metres"),
+    [
+        # Two ends, each within 300 m either way, sum to a triangle whose 90% point is 600 × (1 − √0.2) = 332 m.
+        ((700, 1300, 1, 4000), [400, 1000, 1600], [400 - 332, 400 + 332]),
+        # The ends are the road's, and the 1,800 m between two holes is sound one time in four.
+        ((0, 2000, 1, 18_000), [0, 2000], [0, 1800]),
+    ],
+)
+def test_an_unconfirmed_soft_spot_has_a_range_though_no_other_ground_is_in_doubt(spot, holes, metres):
+    total = planned([20], 2000, treatment=TABLE, spots=[spot], holes=holes).quantities.iloc[-1]
+    found = total[["volume_provisional_low", "volume_provisional_high"]] / 10
+    assert found.tolist() == pytest.approx(metres, abs=30)
+
+
 def test_a_target_sets_what_weaker_ground_needs():
     given = {"target_cbr": 8, "design_rule": "austroads", "areas": [area("BA1", 0, 0, 27)]}
     section = planned([6], medians=[1.05], **given).sections.iloc[0]

@@ -68,6 +68,14 @@ def test_a_pit_goes_where_it_confirms_most_of_a_soft_spot(tmp_path):
     assert test[["saving", "cost"]].tolist() == [150 * 15 * 20, 180]
 
 
+def test_a_pit_between_two_holes_that_found_a_soft_spot_saves_nothing(tmp_path):
+    rates = rates_file(tmp_path, PRICES | {"excavation": 6, "disposal": 4, "fill": 10})
+    given = {"spots": [(100, 750, 1.5, 250 * 15)], "holes": [0, 200, 600, 900], "next_tests": 2, "rates": rates}
+    end, between = planned([20], treatment=["5=300"], **given).next_tests.itertuples()
+    assert (end.distance > 700, end.saving) == (True, 50 * 15 * 20)
+    assert (300 < between.distance < 500, between.saving) == (True, 0)
+
+
 def test_pits_bound_a_long_section_that_one_result_sets():
     given = {"columns": {"basis": "tests", "model_cbr": 9}, "holes": [1000], "treatment": ["3=600"], "next_tests": 4}
     tests = planned([2], 2000, medians=[20], sd=0.5, parts=(1, 1, 1, 0), **given).next_tests
