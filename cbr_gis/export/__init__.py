@@ -29,8 +29,8 @@ FILE_NAMES = {
     "dxf": "corridor.dxf",
     "docx": "subgrade_report.docx",
 }
-# A second thread writes these in turn. The workbook's process and GDAL leave this interpreter free for the rest.
-_ALONGSIDE = ("xlsx", "tif", "dxf")
+# A second thread writes these in turn. Python is free for it while another process, or GDAL, does the writing.
+_ALONGSIDE = ("html", "xlsx", "tif", "dxf")
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 

@@ -211,7 +211,7 @@ def test_a_second_run_gives_the_same_bytes(small_map, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["corridor.gpkg", "map.html"]
 
 
-@pytest.mark.parametrize("failing", [html, xlsx], ids=["in turn", "alongside"])
+@pytest.mark.parametrize("failing", [gpkg, xlsx], ids=["in turn", "alongside"])
 def test_one_failing_format_keeps_all_earlier_outputs(small_map, tmp_path, monkeypatch, failing):
     def fail(*_):
         raise OSError("the share went away")
@@ -237,6 +237,18 @@ def test_a_transaction_that_fails_is_a_clear_error(small_map, tmp_path, monkeypa
     monkeypatch.setattr(pyogrio, "write_arrow", fail)
     with pytest.raises(OutputError, match=r"corridor\.gpkg could not be completed.*the disk has room"):
         write_outputs(only(small_map, "gpkg"), tmp_path)
+
+
+def test_another_process_writes_the_same_file_and_its_failure_is_a_clear_error(small_map, tmp_path, monkeypatch):
+    here = write_outputs(only(small_map, "gpkg"), tmp_path)["gpkg"].read_bytes()
+    monkeypatch.setattr(gpkg, "WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(pyogrio, "write_arrow", None)
+    assert write_outputs(only(small_map, "gpkg"), tmp_path / "a;b")["gpkg"].read_bytes() == here
+    monkeypatch.setattr(gpkg, "geometry_type", lambda _: "Blob")
+    with pytest.raises(OutputError, match=r"corridor\.gpkg could not be completed.*Blob"):
+        write_outputs(only(small_map, "gpkg"), tmp_path)
+    assert [path.name for path in tmp_path.glob("[!a]*") if path.suffix != ".json"] == ["corridor.gpkg"]
+    assert (tmp_path / "corridor.gpkg").read_bytes() == here
 
 
 def test_a_layer_left_without_its_index_is_not_published(small_map, tmp_path, monkeypatch):

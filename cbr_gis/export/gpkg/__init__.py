@@ -1,54 +1,54 @@
 """corridor.gpkg: every layer of the map, with the styles that QGIS needs to show it."""
 
+import json
 import sqlite3
-import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import nanoarrow as na
 import numpy as np
 import pandas as pd
-import pyogrio
 import shapely
+from nanoarrow.ipc import StreamWriter
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
+from cbr_gis.export.gpkg import layer_writer
 from cbr_gis.export.gpkg.contents import geometry_type, layers
+from cbr_gis.export.gpkg.layer_writer import GEOMETRY, write_layer
 from cbr_gis.export.gpkg.styles import layer_styles
 from cbr_gis.io.authorship import GEOPACKAGE_DATE
 from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
-_GEOMETRY = "geom"
-_VERSION = "1.2"  # the GDAL of QGIS 3.22 warns about later versions
-_OPTIONS = {
-    "OGR_CURRENT_DATE": GEOPACKAGE_DATE,
-    # The file is new, and is flushed whole before it replaces another, so SQLite need not guard against a crash.
-    "OGR_SQLITE_SYNCHRONOUS": "OFF",
-    "OGR_SQLITE_JOURNAL": "MEMORY",
-    "OGR_SQLITE_PRAGMA": "page_size=16384",  # a long road is written faster in large pages
-}
+WORTH_A_PROCESS = 20_000  # steps, which GDAL writes in about the time that a process takes to start
 _SQL_TYPES = {"f": "REAL", "i": "INTEGER", "u": "INTEGER", "b": "BOOLEAN"}
 
 
 def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None = None) -> None:
     """Write a new GeoPackage. Given an `earlier` result with its file's bytes, only the layers that differ are made."""
     path.unlink(missing_ok=True)
-    crs, drawn, tables = _crs_name(result.alignment.crs), [], {}
-    with writable_name(path) as path, _configured(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")  # a local grid has none
+    # Inside another program, such as QGIS, sys.executable is that program.
+    apart = len(result.profile) > WORTH_A_PROCESS and Path(sys.executable).name.lower().startswith("python")
+    with writable_name(path) as path:
         if earlier:
             path.write_bytes(earlier[1])
+        file, drawn, tables = {"path": str(path), "crs": _crs_name(result.alignment.crs)}, [], {}
         try:
-            for name, layer in layers(result, earlier[0] if earlier else None):
-                if "geometry" in layer:
-                    _write_layer(layer, name, path, crs)
-                    drawn.append(name)
-                else:
-                    tables[name] = layer
-            tables["layer_styles"] = layer_styles(result).assign(update_time=GEOPACKAGE_DATE)
+            with _writing_apart(path.parent) if apart else nullcontext(write_layer) as add:
+                for name, layer in layers(result, earlier[0] if earlier else None):
+                    if "geometry" in layer:
+                        kind = geometry_type(layer)
+                        add(_as_arrow(layer), date=GEOPACKAGE_DATE, layer=name, geometry_type=kind, **file)
+                        drawn.append(name)
+                    else:
+                        tables[name] = layer
+                tables["layer_styles"] = layer_styles(result).assign(update_time=GEOPACKAGE_DATE)
             with closing(sqlite3.connect(path)) as database, database:
                 database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN")
                 _check_indexes(database, drawn)
@@ -59,17 +59,24 @@ def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None
             raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
 
 
-def _write_layer(layer: pd.DataFrame, name: str, path: Path, crs: str | None) -> None:
-    pyogrio.write_arrow(
-        _as_arrow(layer),
-        path,
-        layer=name,
-        driver="GPKG",
-        geometry_name=_GEOMETRY,
-        geometry_type=geometry_type(layer),
-        crs=crs,
-        dataset_options={"VERSION": _VERSION},
-    )
+@contextmanager
+def _writing_apart(folder: Path) -> Iterator[Callable[..., None]]:
+    """Yield a `write_layer` that hands its work to another process and returns at once. Leaving waits for the work."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, tempfile.TemporaryFile(dir=scratch) as complaints:
+        command, no_window = [sys.executable, "-P", layer_writer.__file__], getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=complaints, creationflags=no_window) as process:
+
+            def add(columns: na.ArrayStream, **options: str) -> None:
+                assert process.stdin
+                with StreamWriter.from_path(file := str(Path(scratch, options["layer"]))) as writer:
+                    writer.write_stream(columns)
+                with suppress(OSError):  # it has stopped, and its status says so
+                    process.stdin.write(json.dumps([file, options]).encode() + b"\n")
+
+            yield add
+        if process.returncode:
+            complaints.seek(0)
+            raise DataLayerError(complaints.read().decode(errors="replace").strip().rpartition("\n")[2])
 
 
 def _write_table(table: pd.DataFrame, name: str, database: sqlite3.Connection) -> None:
@@ -91,7 +98,7 @@ def _write_table(table: pd.DataFrame, name: str, database: sqlite3.Connection) -
 def _as_arrow(table: pd.DataFrame) -> na.ArrayStream:
     """GDAL writes Arrow columns twice as fast as it does rows. SQLite stores NaN as NULL."""
     columns = {name: _column(values) for name, values in pd.DataFrame(table).items() if name != "geometry"}
-    columns[_GEOMETRY] = na.c_array(shapely.to_wkb(table["geometry"].to_numpy()).tolist(), na.binary())
+    columns[GEOMETRY] = na.c_array(shapely.to_wkb(table["geometry"].to_numpy()).tolist(), na.binary())
     schema = na.struct({name: column.schema for name, column in columns.items()})
     return na.ArrayStream(na.c_array_from_buffers(schema, len(table), [None], children=list(columns.values())))
 
@@ -108,6 +115,9 @@ def _plain_values(column: pd.Series) -> list[Any]:
     """Python's own numbers, flags or text. Missing text is None."""
     if column.dtype.kind in "fiub":
         return column.tolist()
+    cells = np.asarray(column, object)
+    if pd.api.types.infer_dtype(cells, skipna=False) == "string":  # the usual case, and several times quicker
+        return cells.tolist()
     return column.astype("string").to_numpy(object, na_value=None).tolist()
 
 
@@ -115,7 +125,7 @@ def _check_indexes(database: sqlite3.Connection, drawn: list[str]) -> None:
     """GDAL builds a layer's index as it closes the file, and does not report a failure then."""
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
     for name in drawn:
-        if f"rtree_{name}_{_GEOMETRY}" not in tables:
+        if f"rtree_{name}_{GEOMETRY}" not in tables:
             raise DataLayerError(f"no spatial index for {name}")
 
 
@@ -124,13 +134,3 @@ def _crs_name(crs: CRS | None) -> str | None:
     if crs is None:
         return None
     return f"EPSG:{code}" if (code := crs.to_epsg()) else crs.to_wkt()
-
-
-@contextmanager
-def _configured() -> Iterator[None]:
-    before = {name: pyogrio.get_gdal_config_option(name) for name in _OPTIONS}
-    pyogrio.set_gdal_config_options(_OPTIONS)
-    try:
-        yield
-    finally:
-        pyogrio.set_gdal_config_options(before)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cache
 
 import numpy as np
@@ -30,18 +30,20 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
     if since is not None and not _drawn_alike(result, since):
         since = None
     text = cache(result.notation.format)  # samples and holes share their chainages, as do neighbouring lengths
+    tables = {
+        name: table
+        for name, table in vars(result).items()
+        if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name)))
+    }
+    if "profile" in tables:  # the largest goes first, so that GDAL has work while the rest are made
+        yield "profile", tables.pop("profile")
     if since is None:
         yield "alignment", result.alignment.layer()
-        yield "chainage_marks", _labelled(_chainage_marks(result), result.alignment, text)
+        tables["chainage_marks"] = _chainage_marks(result)
     shown = shown_samples(result)
-    for name in (each.name for each in fields(result)):
-        table = getattr(result, name)
-        if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name))):
-            if name == "samples":
-                table = table.assign(**shown)
-            if name != "profile" and "geometry" in table:
-                table = _labelled(table, result.alignment, text)
-            yield name, table
+    for name, table in tables.items():
+        table = pd.DataFrame(table).assign(**shown) if name == "samples" else table
+        yield name, _labelled(table, result.alignment, text) if "geometry" in table else table
     yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
     yield "run", pd.DataFrame([_run(result, shown)])
 
