@@ -101,7 +101,7 @@ class CorridorMap(MapResult):
         dict
             The path of each file, by format.
         """
-        result = self if only is None else replace(self, settings=self.settings.updated(only=only))
+        result = replace(self, settings=self.settings if only is None else self.settings.updated(only=only))
         check_outputs(result.alignment, result.settings)
         return write_outputs(result, Path(out), self.sources)
 

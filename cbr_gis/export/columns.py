@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from threading import Lock
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,21 @@ from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.result import ITEM_LABELS, MapResult, Origin
 
 NO_NUMBER = "–"
+T = TypeVar("T")
+
+
+def once(work: Callable[[MapResult], T]) -> Callable[[MapResult], T]:
+    """Keep what is worked out from a result while that result lasts, since every output asks for it."""
+    kept, lock = WeakKeyDictionary[MapResult, T](), Lock()
+
+    @wraps(work)
+    def remembered(result: MapResult) -> T:
+        with lock:  # outputs are written in two threads
+            if result not in kept:
+                kept[result] = work(result)
+            return kept[result]
+
+    return remembered
 
 
 class Detail(IntEnum):
@@ -116,7 +133,7 @@ class Columns:
 
     def text(self, name: str, heading: str, **options: Any) -> Column:
         """Words, as they stand."""
-        return Column(name, heading, [str(each) for each in self.rows[name].tolist()], **options)
+        return Column(name, heading, list(map(str, np.asarray(self.rows[name], object))), **options)
 
     def remark(self, name: str, heading: str, **options: Any) -> Column:
         """Prose."""
