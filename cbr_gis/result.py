@@ -151,7 +151,7 @@ class MapResult:
         """
         stretches, steps = self.low_stretches, self.profile
         likely = stretches[stretches["level"] == "likely"]
-        gaps = steps[steps["evidence"] == Evidence.UNSAMPLED]
+        gaps = steps[np.asarray(steps["evidence"]) == Evidence.UNSAMPLED.value]
         certain, unknown, flagged = (self._covered(*each) for each in ([likely], [likely, gaps], [stretches, gaps]))
         total = sum(route.length for route in self.alignment.routes)
         return {"total": total, "likely": certain, "possible": flagged - unknown, "unsampled": unknown - certain}

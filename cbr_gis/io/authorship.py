@@ -81,16 +81,17 @@ def checksum(path: Path) -> str:
 
 def fingerprint(result: Any) -> str:
     """A checksum of a result's tables. It follows the design, and not the title block or the choice of outputs."""
+    import numpy as np
     import pandas as pd
 
     digest = hashlib.sha256()
     for table in vars(result).values():
         if isinstance(table, pd.DataFrame):
             for name in table.columns.drop("geometry", errors="ignore"):
-                if (column := table[name]).dtype == "str":
-                    digest.update("\0".join(column.to_numpy(na_value="nan").tolist()).encode())
+                cells = np.asarray(table[name])
+                if pd.api.types.infer_dtype(cells, skipna=False) == "string":
+                    digest.update("\0".join(cells.tolist()).encode())
                 else:
-                    cells = column.to_numpy()
                     digest.update(str(cells.tolist()).encode() if cells.dtype == object else cells.tobytes())
     return digest.hexdigest()
 

@@ -93,7 +93,7 @@ def _profile(view: palette.View, result: MapResult) -> str:
     dashes = {"enabled": in_dash} | aside
     unsampled = line(palette.UNSAMPLED, 0.9, 1, dashes, capstyle="square")
     rules.append(Rule(palette.UNSAMPLED_LABEL, "\"evidence\" = 'unsampled'", [unsampled]))
-    if (result.profile["earthworks"] == "high_fill").any():
+    if "high_fill" in np.asarray(result.profile["earthworks"]):
         edges = [line(palette.HIGH_FILL, 0.6, 1, offset=side * (strips * _STRIP / 2 + 0.5)) for side in (-1, 1)]
         rules.append(Rule(palette.HIGH_FILL_LABEL, "\"earthworks\" = 'high_fill'", edges))
     return style(rules, display='"route" || \' \' || round("chainage_from")')
