@@ -22,8 +22,7 @@ from .settings_form import SettingsForm, with_paths
 from .sources import SourceList
 
 _ENTRY = ("cbr_corridor", "job")
-# Rasters are slow to read, and QGIS alters a GeoPackage by showing it.
-_UNWATCHED = ("terrain", "covariate", "previous")
+_MOST_READ = 100_000_000  # bytes: the checksum of a larger file, such as a raster, would hold QGIS up
 
 
 class JobForm(QScrollArea):
@@ -69,21 +68,18 @@ class JobForm(QScrollArea):
         values = with_paths(self.settings.values(), lambda path: str(self._absolute(path)))
         return Job(command, samples, alignment[0] if alignment else None, {**values, **overrides})
 
-    def files(self) -> list[Path]:
-        """The job's input files, so that an edit to one is noticed."""
-        values = self.settings.values()
-        named = [values[name] for name in values if SETTINGS[name]["kind"] == "file" and name not in _UNWATCHED]
-        named += filter(os.path.isfile, [values.get("pavement", ""), *values.get("treatment", [])])  # may name a table
-        paths = [*(each.path for each in (*self.samples.sources, *self.alignment.sources)), *named]
-        return [path for path in map(self._absolute, paths) if path]
+    def small_files(self) -> list[Path]:
+        """The input files that are quick to compare with a result's checksums, and any that have gone."""
+        return [path for path in self._files() if not path.is_file() or path.stat().st_size <= _MOST_READ]
 
     def state(self) -> dict[str, Any]:
-        """The job as it stands, to tell later whether it has been edited."""
-        sources = [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)]
+        """The job as it stands, to tell later whether it has been edited. A large file is known by its date."""
+        large = {path: path.stat() for path in {*self._files()} - {*self.small_files()}}
         return {
-            "sources": sources,
+            "sources": [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)],
             "edits": self.samples.edits + self.alignment.edits,
             "settings": self.settings.values(),
+            "large": {path: (stat.st_size, stat.st_mtime_ns) for path, stat in large.items()},
         }
 
     def outputs(self) -> Collection[str]:
@@ -103,6 +99,19 @@ class JobForm(QScrollArea):
         out = self.out()
         if out and not self.decisions_file() and (out / decisions.FILE_NAME).is_file():
             self.settings.set_value("decisions", str(out / decisions.FILE_NAME))
+
+    def _files(self) -> list[Path]:
+        """The files whose checksums the engine records."""
+        values = self.settings.values()
+        named = [each.path for each in (*self.samples.sources, *self.alignment.sources)]
+        for name, value in values.items():
+            if SETTINGS[name]["kind"] == "file":
+                named += value if SETTINGS[name]["many"] else [value]
+        named += filter(os.path.isfile, [values.get("pavement", ""), *values.get("treatment", [])])  # may name a table
+        paths = [path for path in map(self._absolute, named) if path]
+        parts = [path.with_suffix(part) for path in paths if path.suffix.lower() == ".shp" for part in (".dbf", ".prj")]
+        parts += [path / FILES["gpkg"] for path in paths]  # The previous issue may be given as its folder.
+        return [path for path in paths if not path.is_dir()] + [path for path in parts if path.is_file()]
 
     def _absolute(self, path: str) -> Path | None:
         """A relative path lies beside the project, and not wherever QGIS happened to be started."""

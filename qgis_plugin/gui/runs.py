@@ -85,7 +85,7 @@ class Runs(QObject):
         corridor, out = self._results.corridor, self.folder()
         if corridor is None or out is None:
             return False
-        files = [out / decisions.FILE_NAME] if out == self._demo else self._form.files()
+        files = [out / decisions.FILE_NAME] if out == self._demo else self._form.small_files()
         edited = out != self._demo and self._job is not None and self._job != self._form.state()
         return edited or not all(map(corridor.file.was_made_from, files))
 

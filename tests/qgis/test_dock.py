@@ -1,15 +1,19 @@
 """A job from the panel: check, run, run again, and every way that a run can fail."""
 
+import json
 import shlex
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
+from cbr_corridor.gui import job_form
 from cbr_corridor.gui.preview import corrected
 from cbr_corridor.gui.sources import Source
 from cbr_corridor.results.group import result_layers, result_path
 from driving import EAST, NORTH, cells, finish, is_open, numbers, query, settle, wait_until
-from qgis.core import QgsApplication, QgsPointXY, QgsVectorLayer
+from osgeo import gdal
+from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsLayerTreeMapCanvasBridge
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QApplication, QComboBox, QDockWidget, QLabel, QToolBar
@@ -69,6 +73,37 @@ def test_an_edit_to_the_own_soil_terms_outdates_the_result(dock, tmp_path):
     (tmp_path / "terms.csv").write_text("Term,Meaning\nmoya,peat\n")
     dock.update_buttons()
     assert dock.runs.outdated and not dock.issue_button.isEnabled()
+
+
+def test_an_edit_to_a_raster_or_to_the_previous_issue_outdates_the_result(dock, result, tmp_path, monkeypatch):
+    def write_raster(rise):
+        raster = gdal.GetDriverByName("GTiff").Create(str(tmp_path / "wetness.tif"), 40, 20_000, 1, gdal.GDT_Float32)
+        raster.SetGeoTransform((EAST - 500, 100, 0, NORTH + 50, 0, -100))
+        raster.SetProjection(QgsCoordinateReferenceSystem("EPSG:27700").toWkt())
+        raster.WriteRaster(0, 0, 40, 1, struct.pack("40f", *(rise * cell for cell in range(40))))
+
+    def checksums():
+        dock.run()
+        settle(dock)
+        assert dock.issue_button.isEnabled()
+        return {(each["name"], each["sha256"]) for each in json.loads(query(result, "SELECT inputs FROM run")[0][0])}
+
+    monkeypatch.setattr(job_form, "_MOST_READ", 3_000_000)  # So the raster counts as large, and the issue does not.
+    previous = Path(shutil.copytree(result.parent, tmp_path / "P01"), "corridor.gpkg")
+    write_raster(0.1)
+    dock.form.settings.set_value("covariate", [str(tmp_path / "wetness.tif")])
+    dock.form.settings.set_value("previous", str(previous.parent))
+    before = checksums()
+    for name, edit in {
+        "wetness.tif": lambda: write_raster(0.3),
+        "corridor.gpkg": lambda: query(previous, "UPDATE run SET title = 'Another'"),
+    }.items():
+        edit()
+        dock.update_buttons()
+        assert dock.runs.outdated and not dock.issue_button.isEnabled()
+        after = checksums()
+        assert [changed for changed, _ in after - before] == [name]
+        before = after
 
 
 def test_a_project_saved_in_a_run_names_the_result_and_not_its_copy(dock, desktop, project, result, stand_in):
