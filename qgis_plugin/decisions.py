@@ -12,6 +12,8 @@ from pathlib import Path
 
 from qgis.PyQt.QtCore import QIODevice, QSaveFile
 
+from .errors import PluginError
+
 FILE_NAME = "decisions.toml"
 _NEW_FILE = (
     "# Decisions of the engineer, each with its reason. QGIS adds to this file, and so may you.\nformat_version = 1\n"
@@ -37,10 +39,6 @@ class Kind(str, Enum):
     SOFT_SPOT = "soft_spot"
     TREAT = "treat"
     ACCEPT = "accept"
-
-
-class DecisionError(Exception):
-    """The file was left as it was. The message is fit to show."""
 
 
 @dataclass(frozen=True)
@@ -89,14 +87,14 @@ def save(edit: Edit) -> Edit:
     """Write the file. The old one stays whole until the new one is."""
     file = QSaveFile(str(edit.path))
     if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(edit.after) >= 0 and file.commit()):
-        raise DecisionError(f"{edit.path} cannot be written ({file.errorString()}), so nothing was changed.")
+        raise PluginError(f"{edit.path} cannot be written ({file.errorString()}), so nothing was changed.")
     return edit
 
 
 def undo(edit: Edit) -> None:
     """Put the file back as it was, unless that would lose something typed in it since."""
     if _read(edit.path) != edit.after:
-        raise DecisionError(
+        raise PluginError(
             f"{edit.path} has been edited since, so nothing was undone. Right-click the decision and withdraw it."
         )
     save(Edit(edit.name, edit.path, edit.after, edit.before or _NEW_FILE.encode()))
@@ -109,7 +107,7 @@ def _span(text: str, entry: Entry, path: Path) -> tuple[int, int]:
     kinds = [match["kind"].lower().replace("-", "_") for match in headers]
     spans = [(match.start(), end) for match, end, kind in zip(headers, ends, kinds) if kind == entry.kind.value]
     if entry.earlier > len(spans):
-        raise DecisionError(f"That decision is not a [[{entry.kind.value}]] entry of {path}. Change it there by hand.")
+        raise PluginError(f"That decision is not a [[{entry.kind.value}]] entry of {path}. Change it there by hand.")
     return spans[entry.earlier - 1]
 
 
@@ -134,7 +132,7 @@ def _encode(text: str, encoding: str) -> bytes:
     try:
         return text.encode(encoding)
     except UnicodeEncodeError:
-        raise DecisionError("The decisions file cannot hold some of those letters. Save it as UTF-8 first.") from None
+        raise PluginError("The decisions file cannot hold some of those letters. Save it as UTF-8 first.") from None
 
 
 def _read(path: Path) -> bytes | None:
@@ -143,4 +141,4 @@ def _read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise DecisionError(f"{path} cannot be read: {error.strerror}.") from error
+        raise PluginError(f"{path} cannot be read: {error.strerror}.") from error

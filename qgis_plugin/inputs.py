@@ -29,7 +29,7 @@ from qgis.core import (
 
 from .description import changed, command_line
 from .engine import run_engine
-from .engine.process import Cancelled, EngineError
+from .errors import Cancelled, PluginError
 
 _GIS_SUFFIXES = (".gpkg", ".shp", ".geojson", ".kml", ".kmz")
 SAMPLE_SUFFIXES = (".csv", ".txt", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".ags", *_GIS_SUFFIXES)
@@ -88,7 +88,7 @@ class Snapshot:
                 if self._only is not None and feature.id() not in self._only:
                     continue
                 if writer.hasError() or not writer.addFeature(feature):
-                    raise EngineError(f"The layer {self._name} could not be copied: {writer.errorMessage()}")
+                    raise PluginError(f"The layer {self._name} could not be copied: {writer.errorMessage()}")
                 digest.update(repr(feature.attributes()).encode() + bytes(feature.geometry().asWkb()))
         finally:
             del writer  # Closes the file.
@@ -148,7 +148,7 @@ def _capture(source: Chosen | str, role: str, alone: bool) -> File | Snapshot:
         return File(str(Path(source).absolute()))
     layer = source.layer
     if not layer.isValid():
-        raise EngineError(f"The layer {layer.name()} is unavailable. Repair its data source, or choose another.")
+        raise PluginError(f"The layer {layer.name()} is unavailable. Repair its data source, or choose another.")
     file = _as_file(layer, role) if source.only is None else None
     # Settings apply to every sample file, so one that needs its own cannot go with others.
     return file if file and (alone or not file.settings) else Snapshot(layer, source.only)

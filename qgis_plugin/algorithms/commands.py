@@ -26,7 +26,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..description import COMMANDS, SETTINGS, icon
 from ..engine import NOT_SET_UP, Result, engine_python, run_engine
-from ..engine.process import Cancelled, EngineError
+from ..errors import Cancelled, PluginError
 from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Job
 from ..results import earlier
 from .parameters import LayerOrFile, read_setting, read_sources, setting_parameter
@@ -87,7 +87,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             result = self._run(out, parameters, context, feedback)
         except Cancelled:
             raise QgsProcessingException("Cancelled. Earlier results are unchanged.") from None
-        except (EngineError, OSError) as error:
+        except (PluginError, OSError) as error:
             raise QgsProcessingException(str(error)) from None
         for sentence in result["summary"]:
             feedback.pushInfo(sentence)
@@ -149,7 +149,7 @@ class SamplesAlgorithm(EngineAlgorithm):
         values = {name: read_setting(self, name, parameters, context) for name in self._described["settings"]}
         try:
             self._job = Job(self._command, samples, alignments[0] if alignments else None, values)
-        except EngineError as error:
+        except PluginError as error:
             raise QgsProcessingException(str(error)) from error
         return True
 

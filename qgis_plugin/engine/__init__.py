@@ -12,8 +12,9 @@ from typing import Any
 from qgis.core import QgsProcessingFeedback, QgsSettings
 
 from ..description import FOLDER, INSTALLED_BY, NAME, VERSION, name_the_fields
+from ..errors import Cancelled, PluginError
 from .libraries import install_extra
-from .process import Cancelled, Child, EngineError
+from .process import Child
 
 Result = dict[str, Any]
 NOT_SET_UP = f"The engine is not set up. In QGIS, choose Plugins > {NAME} > Set up the engine."
@@ -35,7 +36,7 @@ def remember_python(python: str) -> None:
 
 
 def run_engine(arguments: Sequence[str], feedback: QgsProcessingFeedback, python: str | None = None) -> Result:
-    """Run one command, relay its progress and messages, and give its result. Raises EngineError or Cancelled."""
+    """Run one command, relay its progress and messages, and give its result. Raises PluginError or Cancelled."""
 
     def run(python: str) -> Result:
         child = Child(python, [_LAUNCHER, VERSION, arguments[0], "--json", *arguments[1:]])
@@ -83,7 +84,7 @@ class KeptEngine:
             return _result(child, feedback, once=False)
         except BaseException as error:
             # After a plain refusal it is ready for more. A library that is installed next needs a fresh start.
-            if not isinstance(error, EngineError) or "extra" in error.details:
+            if not isinstance(error, PluginError) or "extra" in error.details:
                 self.close()
             raise
 
@@ -92,10 +93,10 @@ def _with_extras(run: Callable[[str], Result], python: str | None, feedback: Qgs
     """If the command needs an extra that the plugin's own environment lacks, that is installed first."""
     python = python or engine_python()
     if python is None:
-        raise EngineError(NOT_SET_UP)
+        raise PluginError(NOT_SET_UP)
     try:
         return run(python)
-    except EngineError as error:
+    except PluginError as error:
         if "extra" not in error.details or not install_extra(python, error.details["extra"], feedback):
             raise
     return run(python)
@@ -121,9 +122,9 @@ def _result(child: Child, feedback: QgsProcessingFeedback, once: bool) -> Result
             if not once:
                 break
     if last.get("event") == "error":
-        raise EngineError(name_the_fields(last["text"]), last)
+        raise PluginError(name_the_fields(last["text"]), last)
     if child.exit_code or not last:
-        raise EngineError(f"The engine stopped unexpectedly (exit code {child.exit_code}). {other_line}".strip())
+        raise PluginError(f"The engine stopped unexpectedly (exit code {child.exit_code}). {other_line}".strip())
     return last
 
 

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingMultiStepFeedback
 
+from ..errors import PluginError
 from . import run_engine
 from .libraries import install_libraries
-from .process import EngineError, run_process
+from .process import run_process
 from .pythons import Python, find_python
 
 
@@ -79,4 +80,4 @@ def self_check(python: str, feedback: QgsProcessingFeedback) -> str:
 def _make(python: str, arguments: list[str], feedback: QgsProcessingFeedback) -> None:
     lines: list[str] = []
     if run_process(python, arguments, lines.append, feedback.isCanceled):
-        raise EngineError(f"The environment could not be made. {' '.join(lines[-3:])}")
+        raise PluginError(f"The environment could not be made. {' '.join(lines[-3:])}")

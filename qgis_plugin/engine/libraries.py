@@ -7,7 +7,8 @@ from pathlib import Path
 
 from qgis.core import QgsProcessingFeedback
 
-from .process import EngineError, run_process
+from ..errors import PluginError
+from .process import run_process
 
 PINS = Path(__file__).parent / "source"
 # Marks an environment as the plugin's own, and holds the folder of wheels that it was built from, if any.
@@ -57,4 +58,4 @@ def _pip_install(python: str, requirements: str, feedback: QgsProcessingFeedback
     else:
         remedy = "One may have no wheel for this system, or the disk may be full."
     cause = next((line for line in lines if line.startswith("ERROR")), lines[-1])
-    raise EngineError(f"The libraries could not be installed. {remedy} {cause}")
+    raise PluginError(f"The libraries could not be installed. {remedy} {cause}")

@@ -13,23 +13,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
+from ..errors import Cancelled, PluginError
+
 # Each of these points a library at QGIS's own copy of something, which breaks the engine's.
 _INHERITED = ("PYTHON", "PROJ_", "GDAL_", "QGIS_", "QT_", "LD_LIBRARY_PATH", "DYLD_")
 _CREATE_NO_WINDOW = 0x08000000
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1
-
-
-class EngineError(Exception):
-    """A run failed. The message is fit to show; `details` holds whatever else the engine sent with it."""
-
-    def __init__(self, message: str, details: dict[str, Any] | None = None) -> None:
-        super().__init__(message)
-        self.details = details or {}
-
-
-class Cancelled(Exception):
-    """The user stopped the run."""
 
 
 def clean_environment(inherited: Mapping[str, str], platform: str) -> dict[str, str]:
@@ -64,7 +54,7 @@ class Child:
                 creationflags=_CREATE_NO_WINDOW if sys.platform == "win32" else 0,
             )
         except OSError as error:
-            raise EngineError(f"{python} could not be started: {error.strerror}.") from error
+            raise PluginError(f"{python} could not be started: {error.strerror}.") from error
         self._stopped = False
         # A thread does the blocking reads, so that a child that prints nothing can still be cancelled.
         self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()

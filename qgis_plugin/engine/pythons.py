@@ -13,7 +13,8 @@ from pathlib import Path, PureWindowsPath
 
 from qgis.core import QgsProcessingFeedback
 
-from .process import EngineError, run_process
+from ..errors import PluginError
+from .process import run_process
 
 MINOR_VERSIONS = (13, 12, 11, 14)
 """The releases of Python 3 that have a wheel for every pin, in order of choice."""
@@ -69,7 +70,7 @@ def find_python(feedback: QgsProcessingFeedback) -> Python:
             return python
         faults.append(f" {path} {fault}.")
         feedback.pushConsoleInfo(faults[-1].strip())
-    raise EngineError(
+    raise PluginError(
         f"The engine needs 64-bit Python 3.{min(MINOR_VERSIONS)} to 3.{max(MINOR_VERSIONS)}.{''.join(faults[:3])} "
         f"{_ADVICE.get(sys.platform, _ADVICE['linux'])} and try again. QGIS keeps its own Python."
     )
@@ -127,7 +128,7 @@ def _probe(path: str, feedback: QgsProcessingFeedback) -> Python | None:
     try:
         run_process(path, ["-c", _PROBE], lines.append, feedback.isCanceled)
         return Python(path, **json.loads(lines[-1]))
-    except (EngineError, ValueError, TypeError):
+    except (PluginError, ValueError, TypeError):
         return None
 
 
@@ -135,7 +136,7 @@ def _check_macos(python: Python) -> None:
     """A Python built for old releases reports every new one as 10.16."""
     needed = OLDEST_MACOS.get(python.machine, 0)
     if python.macos not in ("", "10.16") and int(python.macos.partition(".")[0]) < needed:
-        raise EngineError(
+        raise PluginError(
             f"The engine's libraries need macOS {needed} or later on this kind of Mac, which has {python.macos}. "
             "Upgrade macOS, or give a Python that has the libraries, under Other ways."
         )

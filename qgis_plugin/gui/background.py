@@ -11,10 +11,10 @@ from qgis.PyQt.QtCore import Qt, QThread, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from ..description import NAME
-from ..engine.process import Cancelled, EngineError
+from ..errors import Cancelled, PluginError
 
 Work = Callable[[QgsProcessingFeedback], Any]
-Outcome = Callable[[Any, "EngineError | None"], None]
+Outcome = Callable[[Any, "PluginError | None"], None]
 """Called with the result, or with the error, or with neither after a cancel."""
 
 
@@ -47,7 +47,7 @@ class _Thread(QThread):
         self.work, self.outcome = work, outcome
         self.feedback = _Feedback()
         self.result: Any = None
-        self.error: EngineError | None = None
+        self.error: PluginError | None = None
         self.done = False
 
     def run(self) -> None:
@@ -55,11 +55,11 @@ class _Thread(QThread):
             self.result = self.work(self.feedback)
         except Cancelled:
             pass
-        except EngineError as error:
-            self.error = EngineError(str(error), error.details)  # Without the traceback, which holds layers open.
+        except PluginError as error:
+            self.error = PluginError(str(error), error.details)  # Without the traceback, which holds layers open.
         except Exception as error:  # One that left the thread would take QGIS down with it.
             self.feedback.pushWarning(traceback.format_exc())
-            self.error = EngineError(str(error))
+            self.error = PluginError(str(error))
         self.done = True
 
 

@@ -10,9 +10,9 @@ from qgis.PyQt.QtCore import QObject, QPoint, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QMenu, QWidget
 
 from .. import decisions
-from ..decisions import DecisionError, Edit, Entry, Kind
+from ..decisions import Edit, Entry, Kind
 from ..engine import Result
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..results import Results, wording
 from ..results.corridor import Corridor
 from ..results.geopackage import Record
@@ -20,7 +20,7 @@ from . import proposals, typed
 from .decision_dialog import DecisionDialog, Proposal
 from .pick import Pick
 from .runs import Runs
-from .widgets import menu_text
+from .widgets import Messages, menu_text
 
 _PAUSE = 150  # milliseconds without an edit before a trial
 Tried = Callable[["Result | None", str], None]
@@ -30,23 +30,22 @@ Tried = Callable[["Result | None", str], None]
 class Deciding(QObject):
     """Every edit is followed by a run, so what is shown is always the engine's reading of the file."""
 
-    failed = pyqtSignal(str)
     history_changed = pyqtSignal(str)
     """The name of what Undo would take back, or nothing."""
 
-    def __init__(self, results: Results, runs: Runs, window: QWidget, parent: QObject) -> None:
+    def __init__(self, results: Results, runs: Runs, messages: Messages, window: QWidget, parent: QObject) -> None:
         super().__init__(parent)
-        self._results, self._runs, self._window = results, runs, window
+        self._results, self._runs, self._messages, self._window = results, runs, messages, window
         self._edits: list[Edit] = []
         self._trials: dict[Tried, Sequence[Entry]] = {}
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE, timeout=self._start_trial)
         results.changed.connect(self._forget_other_jobs)
 
     def corridor(self) -> Corridor:
-        """The result that decisions are made on. Raises DecisionError if there is none, or its job is unknown."""
+        """The result that decisions are made on. Raises PluginError if there is none, or its job is unknown."""
         self._runs.decisions_file()
         if self._results.corridor is None:
-            raise DecisionError("There is no result to decide on.")
+            raise PluginError("There is no result to decide on.")
         return self._results.corridor
 
     def fill_menu(self, pick: Pick, menu: QMenu) -> None:
@@ -81,13 +80,11 @@ class Deciding(QObject):
 
     def ask(self, proposal: Proposal) -> None:
         """Open the dialog of a decision."""
-        try:
+        with self._messages.reporting():
             DecisionDialog(self.corridor(), proposal, self, self._window).open()
-        except DecisionError as error:
-            self.failed.emit(str(error))
 
     def apply(self, entries: Sequence[Entry], name: str) -> None:
-        """Write decisions as one edit, and show their effect. Raises DecisionError."""
+        """Write decisions as one edit, and show their effect. Raises PluginError."""
         self._edits.append(decisions.save(self._edited(entries, name)))
         self._announce()
         self._runs.update()
@@ -107,26 +104,21 @@ class Deciding(QObject):
             return
         edit = self._edits.pop()
         self._announce()
-        try:
+        with self._messages.reporting():
             decisions.undo(edit)
-        except DecisionError as error:
-            self.failed.emit(str(error))
-            return
-        self._runs.update()
+            self._runs.update()
 
     def _edited(self, entries: Sequence[Entry], name: str = "") -> Edit:
         corridor, path = self.corridor(), self._runs.decisions_file()
         entries = entries if any(each.earlier for each in entries) else typed.among_standing(corridor, entries)
         # Entries are counted, so the count must be of the file as it is now.
         if any(each.earlier for each in entries) and not corridor.file.was_made_from(path):
-            raise DecisionError("The decisions have changed since this result. Let it be renewed, and try again.")
+            raise PluginError("The decisions have changed since this result. Let it be renewed, and try again.")
         return decisions.edited(path, entries, name)
 
     def _withdraw(self, decision: Record) -> None:
-        try:
+        with self._messages.reporting():
             self.apply([Entry(Kind(decision["kind"]), {}, int(decision["entry"]))], "Withdraw a decision")
-        except DecisionError as error:
-            self.failed.emit(str(error))
 
     def _start_trial(self) -> None:
         if self._runs.trying.busy or self._runs.mapping:  # To stop either would lose the fit.
@@ -135,7 +127,7 @@ class Deciding(QObject):
             tried, entries = next(reversed(self._trials.items()))
             try:
                 work = self._runs.trial(self._edited(entries).after)
-            except (DecisionError, EngineError) as error:
+            except PluginError as error:
                 self._end_trial(tried, entries, None, error)
             else:
                 self._runs.trying.start("", work, partial(self._end_trial, tried, entries))
@@ -151,7 +143,7 @@ class Deciding(QObject):
     def _forget_other_jobs(self) -> None:
         try:
             path = self._runs.decisions_file()
-        except DecisionError:
+        except PluginError:
             path = None
         self._edits = [each for each in self._edits if each.path == path]
         self._announce()

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsSettings
 from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from ..decisions import DecisionError, Entry, Kind, Values
+from ..decisions import Entry, Kind, Values
 from ..engine import Result
+from ..errors import PluginError
 from ..results import wording
 from ..results.corridor import Corridor
 from . import typed
@@ -52,7 +53,7 @@ class Proposal:
 def signed(entries: Sequence[Entry], reason: str, by: str) -> list[Entry]:
     """The entries with their reason, their author and today's date. The author is remembered."""
     if not reason.strip():
-        raise DecisionError("Give a reason. It is printed beside the decision.")
+        raise PluginError("Give a reason. It is printed beside the decision.")
     QgsSettings().setValue(_BY, by.strip())
     signature = {"reason": reason.strip(), "by": by.strip(), "date": datetime.date.today().isoformat()}
     return [replace(each, values={**each.values, **signature}) for each in entries]
@@ -98,7 +99,7 @@ class DecisionDialog(FormDialog):
             entry = self._entry()
             entries = signed([entry], self.reason.text(), self.by.text())
             self._deciding.apply(entries, self._proposal.name(entry.values))
-        except DecisionError as error:
+        except PluginError as error:
             self.refuse(str(error))
         else:
             super().accept()
@@ -123,7 +124,7 @@ class DecisionDialog(FormDialog):
             else:
                 values[key] = typed.figure(corridor, key, box.text())
         if "from" in distances and distances["from"][0] >= distances["to"][-1]:
-            raise DecisionError("From must come before To.")
+            raise PluginError("From must come before To.")
         return Entry(self._proposal.kind, values)
 
     def _try(self) -> None:
@@ -134,7 +135,7 @@ class DecisionDialog(FormDialog):
                 self.setWindowTitle(self._proposal.name(entry.values))
                 self._deciding.try_out([entry], self._show_effect)
                 self.effect.setText(WORKING)
-            except DecisionError:  # It is still being typed.
+            except PluginError:  # It is still being typed.
                 self._deciding.drop_trial(self._show_effect)
 
     def _show_effect(self, trial: Result | None, effect: str) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsProject
+from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QIcon
@@ -16,9 +15,8 @@ from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu
 from ..algorithms import CorridorProvider
 from ..description import NAME, icon
 from ..engine import engine_python
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..results import Results, earlier, group, wording
-from ..results.geopackage import UnreadableResult
 from .canvas import MapLink
 from .deciding import Deciding
 from .dock import CorridorDock
@@ -28,9 +26,7 @@ from .results_tab import FOLDER
 from .runs import Mapped
 from .sections_table import SectionsTable
 from .setup_dialog import SetupDialog
-from .widgets import paragraphs
-
-_LEVEL = Qgis.MessageLevel
+from .widgets import LEVEL, Messages, paragraphs
 
 
 class Desktop(QObject):
@@ -40,16 +36,17 @@ class Desktop(QObject):
         super().__init__()
         self._iface, self._project = iface, QgsProject.instance()
         window = iface.mainWindow()
+        self._messages = messages = Messages(iface.messageBar())
         self.results = Results(self._project, self)
         self.link = MapLink(iface.mapCanvas(), self.results, self)
         # After QGIS's own zoom to the first layers of a project, which takes in samples set aside far away.
         self._zoom_soon = QTimer(self, singleShot=True, interval=0, timeout=self.link.zoom_to_result)
-        self.dock = CorridorDock(self._project, self.results, window)
-        self.section = LongSection(self.results, window)
-        self.setup = SetupDialog(window)
-        self.deciding = Deciding(self.results, self.dock.runs, window, self)
+        self.dock = CorridorDock(self._project, self.results, messages, window)
+        self.section = LongSection(self.results, messages, window)
+        self.setup = SetupDialog(messages, window)
+        self.deciding = Deciding(self.results, self.dock.runs, messages, window, self)
         self.sections = SectionsTable(self.results, self.deciding, window)
-        self._warned, self._failure_shown = "", False
+        self._warned = ""
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.sections)
         self.sections.hide()
         self._sections_placed = False
@@ -87,9 +84,9 @@ class Desktop(QObject):
         before = self.results.corridor
         try:
             corridor = self.results.show(path)
-        except UnreadableResult as error:
+        except PluginError as error:
             self.results.restore()
-            self._fail(str(error))
+            self._messages.say(str(error))
             return False
         # Another run of the same road leaves the view where the user is working.
         if before is None or before.crs != corridor.crs or not before.extent.intersects(corridor.extent):
@@ -103,8 +100,8 @@ class Desktop(QObject):
                 window.layout().activate()  # The map must have its last size before the road is fitted to it.
         # The bar has one line, and moves the map as it comes and goes. So it says only what is short and new.
         warning = wording.banner(corridor, stale)
-        if warning != self._warned or self._failure_shown:
-            self._say(warning, _LEVEL.Warning, 0 if stale else 15)
+        if warning != self._warned or self._messages.failed:
+            self._messages.say(warning, LEVEL.Warning, 0 if stale else 15)
         self._warned = warning
         return True
 
@@ -118,14 +115,10 @@ class Desktop(QObject):
 
     def _join_runs(self, provider: CorridorProvider) -> None:
         self.dock.setup_wanted.connect(self.setup.show)
-        self.dock.failed.connect(self._fail)
         self.dock.starts_found.connect(self.link.show_starts)
-        self.dock.runs.cancelled.connect(lambda: self._say("Cancelled. Earlier results are unchanged.", _LEVEL.Info, 5))
-        self.dock.issued.connect(lambda folder: self._say(f"Issued to {folder}.", _LEVEL.Success, 10))
         self.dock.runs.mapped.connect(self._end_run)
         self.dock.runs.state_changed.connect(self._enable_actions)
-        self.setup.ended.connect(self._end_setup)
-        self.deciding.failed.connect(self._fail)
+        self.setup.ended.connect(self.dock.update_buttons)
         self.deciding.history_changed.connect(self._offer_undo)
         self.dock.results_tab.undo_button.clicked.connect(self.deciding.undo)
         provider.writing.connect(self._release)
@@ -147,7 +140,6 @@ class Desktop(QObject):
         self.link.hovered.connect(self.section.follow)
         view.hovered.connect(self.link.mark)
         view.boundary_dragged.connect(self.deciding.move_boundary)
-        self.section.warned.connect(lambda text: self._say(text, _LEVEL.Warning, 8))
         self.section.visibilityChanged.connect(self._follow_canvas)
 
     def _show_row(self, pick: Pick) -> None:
@@ -253,23 +245,3 @@ class Desktop(QObject):
             self.dock.runs.compare_with(earlier.baseline(Path(path).parent))
         else:
             self.results.restore()
-
-    def _end_setup(self, error: EngineError | None) -> None:
-        self.dock.update_buttons()
-        if error:
-            self._fail(str(error))
-        else:
-            self._say("The engine is ready.", _LEVEL.Success, 5)
-
-    def _fail(self, text: str) -> None:
-        self._say(text, _LEVEL.Critical, 0)
-
-    def _say(self, text: str, level: Any, seconds: int) -> None:
-        """Show a message in place of the plugin's last, which no longer applies."""
-        bar = self._iface.messageBar()
-        for item in bar.items():
-            if item.title() == NAME:
-                bar.popWidget(item)
-        self._failure_shown = level == _LEVEL.Critical
-        if text:
-            bar.pushMessage(NAME, html.escape(text, quote=False), level, seconds)

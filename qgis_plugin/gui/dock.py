@@ -11,10 +11,9 @@ from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QWidget
 
-from ..decisions import DecisionError
 from ..description import FILES, NAME, SETTINGS
 from ..engine import engine_python
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..results import Results, earlier
 from ..results.notation import Notation
 from .background import Background
@@ -23,25 +22,22 @@ from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
 from .runs import Mapped, Runs
-from .widgets import button, lines_label, menu_text, paragraphs, row, say, stack
+from .widgets import LEVEL, Messages, button, lines_label, menu_text, paragraphs, row, say, stack
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
 
 
 class CorridorDock(QgsDockWidget):
-    """It reports through signals, and knows nothing of the canvas or the message bar."""
+    """The tabs Job, Check and Results, over the buttons that start a run."""
 
     setup_wanted = pyqtSignal()
-    failed = pyqtSignal(str)
-    issued = pyqtSignal(str)
-    """The folder."""
     starts_found = pyqtSignal(object, object)
     """A CRS, and the start of each route with its label."""
 
-    def __init__(self, project: QgsProject, results: Results, parent: QWidget) -> None:
+    def __init__(self, project: QgsProject, results: Results, messages: Messages, parent: QWidget) -> None:
         super().__init__(NAME, parent)
         self.setObjectName("CbrCorridorDock")
-        self._project = project
+        self._project, self._messages = project, messages
         self._unchecked = False
         self._starts: list[tuple[QgsPointXY, str]] = []
         self._starts_crs = QgsCoordinateReferenceSystem()
@@ -74,6 +70,7 @@ class CorridorDock(QgsDockWidget):
         self.tabs.currentChanged.connect(self._label_starts)
         self.preview.matched.connect(self._correct_match)
         self.runs.state_changed.connect(self.update_buttons)
+        self.runs.cancelled.connect(lambda: messages.say("Cancelled. Earlier results are unchanged.", LEVEL.Info, 5))
         self.runs.failed.connect(self._show_failure)
         for each in (self.background, self.runs.comparing):
             each.busy_changed.connect(lambda: self.status.setHidden(self.background.busy or self.runs.comparing.busy))
@@ -112,19 +109,14 @@ class CorridorDock(QgsDockWidget):
 
     def run(self) -> None:
         """Map the job."""
-        try:
+        with self._messages.reporting():
             self.form.job("map")
-        except EngineError as error:
-            self.failed.emit(str(error))
-            return
-        if self.form.out() is None:
-            asked = QFileDialog.getExistingDirectory(self, "Choose a folder for the results", self._project.homePath())
-            self.form.output.setFilePath(asked)
-        out = self.form.out()
-        if out:
-            self.form.output.setFilePath(str(out))
-            self.tabs.setCurrentWidget(self.results_tab)  # Now, since the user may be typing when it ends.
-            self.runs.map_job(out)
+            home = self._project.homePath()
+            out = self.form.out() or QFileDialog.getExistingDirectory(self, "Choose a folder for the results", home)
+            if out:
+                self.form.output.setFilePath(str(out))
+                self.tabs.setCurrentWidget(self.results_tab)  # Now, since the user may be typing when it ends.
+                self.runs.map_job(Path(out))
 
     def issue(self) -> None:
         """Ask for the title block, and then write and keep a revision."""
@@ -150,17 +142,17 @@ class CorridorDock(QgsDockWidget):
         try:
             files = [*map(Path, mapped.outputs.values()), *filter(Path.is_file, [self.runs.decisions_file()])]
             earlier.keep_issue(folder, files)
-        except (OSError, DecisionError) as error:
-            self.failed.emit(f"The outputs are written, but could not be copied to {folder}: {error}")
+        except (OSError, PluginError) as error:
+            self._messages.say(f"The outputs are written, but could not be copied to {folder}: {error}")
         else:
-            self.issued.emit(str(folder))
+            self._messages.say(f"Issued to {folder}.", LEVEL.Success, 10)
 
     def _hold_to_issue(self, held: bool) -> None:
         out = self.form.out()
         self.form.settings.set_value("previous", str(earlier.last_issue(out) or "") if held and out else "")
 
-    def _show_failure(self, error: EngineError) -> None:
-        self.failed.emit(str(error))
+    def _show_failure(self, error: PluginError) -> None:
+        self._messages.say(str(error))
         if "columns" in error.details:
             self._end_check(None, error)
             if self.tabs.currentWidget() is self.results_tab:
@@ -188,10 +180,10 @@ class CorridorDock(QgsDockWidget):
         self._unchecked = False
         try:
             self.background.start("Checking the inputs", self.form.job("check").run, self._end_check)
-        except EngineError as error:
+        except PluginError as error:
             self._end_check(None, error)
 
-    def _end_check(self, check: dict[str, Any] | None, error: EngineError | None) -> None:
+    def _end_check(self, check: dict[str, Any] | None, error: PluginError | None) -> None:
         if error:
             say(self.status, str(error), fault=True)
             self.preview.show_check(error.details, [str(error)])

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidge
 
 from .. import decisions
 from ..description import COMMANDS, FILES, SETTINGS
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..inputs import Job
 from .settings_form import SettingsForm, with_paths
 from .sources import SourceList
@@ -61,10 +61,10 @@ class JobForm(QScrollArea):
         self._load()
 
     def job(self, command: str, **overrides: Any) -> Job:
-        """The command with the form's inputs as they stand. Raises EngineError if something is missing."""
+        """The command with the form's inputs as they stand. Raises PluginError if something is missing."""
         samples, alignment = self.samples.chosen(), self.alignment.chosen()
         if not samples:
-            raise EngineError("Choose the samples first.")
+            raise PluginError("Choose the samples first.")
         values = with_paths(self.settings.values(), lambda path: str(self._absolute(path)))
         return Job(command, samples, alignment[0] if alignment else None, {**values, **overrides})
 

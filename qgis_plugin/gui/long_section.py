@@ -6,14 +6,13 @@ from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
-from ..decisions import DecisionError
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from . import typed
 from .chart import Chart, Plots
 from .chart_view import ChartView
 from .pick import Pick
-from .widgets import icon_button, lines_label, list_of, refill, row, stack
+from .widgets import LEVEL, Messages, icon_button, lines_label, list_of, refill, row, stack
 
 _HINT = "Wheel to zoom, click for why, right-click to decide, or drag a boundary."
 
@@ -22,12 +21,11 @@ class LongSection(QgsDockWidget):
     """One route at a time. `picked` carries a Pick, for the map to go to."""
 
     picked = pyqtSignal(object)
-    warned = pyqtSignal(str)
 
-    def __init__(self, results: Results, parent: QWidget) -> None:
+    def __init__(self, results: Results, messages: Messages, parent: QWidget) -> None:
         super().__init__("CBR long section", parent)
         self.setObjectName("CbrCorridorLongSection")
-        self._results = results
+        self._results, self._messages = results, messages
         self.routes, self.strips = list_of("Route"), list_of("The strip that is plotted")
         self.plots = list_of("What is plotted")
         self.plots.addItems([each.value for each in Plots])
@@ -94,16 +92,14 @@ class LongSection(QgsDockWidget):
         if corridor is None:
             return
         route, here = self.routes.currentText(), self.view.cursor_distance
-        try:
+        with self._messages.reporting(LEVEL.Warning, 8):
             distances = typed.chainage(corridor, route, "at", text)[1]
-        except DecisionError as error:
-            self.warned.emit(str(error))
-            return
-        place = Place(route, next((each for each in distances if here is not None and each > here), distances[0]))
-        if len(distances) > 1:
-            self.warned.emit(f"{text} occurs {len(distances)} times, at station equations. Press Enter for the next.")
-        self.follow(Pick(place))
-        self.picked.emit(Pick(place))
+            place = Place(route, next((each for each in distances if here is not None and each > here), distances[0]))
+            if len(distances) > 1:
+                repeated = f"{text} occurs {len(distances)} times, at station equations. Press Enter for the next."
+                self._messages.say(repeated, LEVEL.Warning, 8)
+            self.follow(Pick(place))
+            self.picked.emit(Pick(place))
 
 
 def _weakest(corridor: Corridor, route: str) -> str:

@@ -14,10 +14,9 @@ from qgis.core import QgsProcessingFeedback, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .. import decisions
-from ..decisions import DecisionError
 from ..description import FILES, FOLDER
 from ..engine import KeptEngine, Result
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..inputs import Job
 from ..results import Results, earlier
 from ..results.earlier import Changes, compare
@@ -53,7 +52,7 @@ class Runs(QObject):
     """The job is the form's, or the demo while that is the result which is shown."""
 
     failed = pyqtSignal(object)
-    """An EngineError."""
+    """An PluginError."""
     cancelled = pyqtSignal()
     mapped = pyqtSignal(object)
     state_changed = pyqtSignal()
@@ -104,10 +103,10 @@ class Runs(QObject):
         return folders[0] if folders else None
 
     def decisions_file(self) -> Path:
-        """The file for decisions on the result that is shown, which may not exist yet. Raises DecisionError."""
+        """The file for decisions on the result that is shown, which may not exist yet. Raises PluginError."""
         out = self.folder()
         if out is None:
-            raise DecisionError(_OTHER_JOB)
+            raise PluginError(_OTHER_JOB)
         return (out != self._demo and self._form.decisions_file()) or out / decisions.FILE_NAME
 
     def map_job(self, out: Path) -> None:
@@ -132,10 +131,10 @@ class Runs(QObject):
             self._start(_Request(out, draft=False, then=then))
 
     def trial(self, content: bytes) -> Work:
-        """Work that gives the design's figures under this decisions file. Raises DecisionError or EngineError."""
+        """Work that gives the design's figures under this decisions file. Raises PluginError."""
         path, out = self._scratch / self.decisions_file().name, self.folder()
         if out is None:
-            raise DecisionError(_OTHER_JOB)
+            raise PluginError(_OTHER_JOB)
         arguments = self._arguments(out, _DRAFT, path)
 
         def work(feedback: QgsProcessingFeedback) -> Result:
@@ -169,7 +168,7 @@ class Runs(QObject):
     def _start(self, request: _Request) -> None:
         before = self._waiting or self._running
         if before and before.out != request.out:
-            self.failed.emit(EngineError("A run is under way. Let it finish, or cancel it."))
+            self.failed.emit(PluginError("A run is under way. Let it finish, or cancel it."))
         elif before:
             # To stop the run would lose the fit. It lacks this change, so what was to follow it must wait too.
             self._waiting = _Request(request.out, request.draft and before.draft, request.then or before.then)
@@ -183,7 +182,7 @@ class Runs(QObject):
             self._form.take_up_decisions()
         try:
             arguments = self._arguments(out, kinds)
-        except EngineError as error:
+        except PluginError as error:
             self.failed.emit(error)
             return
         job = self._form.state()
@@ -210,7 +209,7 @@ class Runs(QObject):
         job = Job("map", [str(inputs / name) for name in _DEMO_SAMPLES], str(inputs / "alignment.geojson"), values)
         return partial(job.arguments, self._scratch, out=str(out), config=str(inputs / "settings.toml"))
 
-    def _end(self, mapped: Mapped | None, error: EngineError | None) -> None:
+    def _end(self, mapped: Mapped | None, error: PluginError | None) -> None:
         request, waiting, self._running, self._waiting = self._running, self._waiting, None, None
         if request is None:
             return  # It was stopped.
@@ -236,7 +235,7 @@ class Runs(QObject):
             work = partial(compare, old, out / FILES["gpkg"], QgsProcessingFeedback(), self._engine.run)
             self.comparing.start("Comparing", lambda _: work(), self._end_comparison)
 
-    def _end_comparison(self, changes: Changes | None, error: EngineError | None) -> None:
+    def _end_comparison(self, changes: Changes | None, error: PluginError | None) -> None:
         if error:
             self.failed.emit(error)
         elif changes:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..decisions import DecisionError, Entry, Kind, Values
+from ..decisions import Entry, Kind, Values
+from ..errors import PluginError
 from ..results import wording
 from ..results.corridor import Corridor
 from ..results.geopackage import Record
@@ -52,7 +53,7 @@ class SectionEdits:
         return f"{value:g}" if isinstance(value, float) else value or ""
 
     def type(self, row: int, key: str, text: str) -> None:
-        """Change a cell. A blank gives the choice back to the design. Raises DecisionError."""
+        """Change a cell. A blank gives the choice back to the design. Raises PluginError."""
         if key == "thickness" and text.strip() == "0":
             key, text = "kind", "none"
         cell, text = self.holder(row, key), text.strip()
@@ -105,7 +106,7 @@ class SectionEdits:
         low, high = self.span(row - 1)[0], self.span(row)[1]
         between = [each for each in distances if low + 1 < each < high - 1]
         if not between:
-            raise DecisionError(
+            raise PluginError(
                 f"That boundary must lie between {self.text(row - 1, 'from')} and {self.text(row, 'to')}. "
                 "To join sections, right-click one and adopt a design CBR for their whole length."
             )

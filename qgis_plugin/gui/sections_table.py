@@ -20,9 +20,9 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..decisions import DecisionError
 from ..description import MUST_ACT, PALETTE
 from ..engine import Result
+from ..errors import PluginError
 from ..results import Results, wording
 from ..results.corridor import Corridor, Place
 from ..results.geopackage import Record
@@ -109,7 +109,7 @@ class SectionsTable(QgsDockWidget):
         try:
             name = f"{len(entries)} change{'s' * (len(entries) > 1)} to the sections"
             self._deciding.apply(signed(entries, self.reason.text(), self.by.text()), name)
-        except DecisionError as error:
+        except PluginError as error:
             say(self.effect, str(error), fault=True)
             self.reason.setFocus()
             return
@@ -194,7 +194,7 @@ class SectionsTable(QgsDockWidget):
         try:
             for number in rows:
                 edits.type(number, key, text)
-        except DecisionError as error:
+        except PluginError as error:
             say(self.effect, str(error), fault=True)
         else:
             self._try()

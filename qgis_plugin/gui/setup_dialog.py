@@ -13,9 +13,9 @@ from qgis.PyQt.QtWidgets import QDialog, QFormLayout, QPlainTextEdit, QVBoxLayou
 from ..description import NAME
 from ..engine import engine_python, remember_python
 from ..engine.install import build_engine, engine_home, self_check
-from ..engine.process import EngineError
+from ..errors import PluginError
 from .background import Background
-from .widgets import button, plain_label, row
+from .widgets import LEVEL, Messages, button, plain_label, row
 
 _ABOUT = (
     "The computing runs outside QGIS, in a Python environment of its own. Setting it up downloads about 200 MB of "
@@ -27,12 +27,11 @@ _ABOUT = (
 class SetupDialog(QDialog):
     """It is not modal, and closing it leaves the work going."""
 
-    ended = pyqtSignal(object)
-    """The error, or None when the engine is ready."""
+    ended = pyqtSignal()
 
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"{NAME}: set up the engine")
+    def __init__(self, messages: Messages, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle=f"{NAME}: set up the engine")
+        self._messages = messages
         self.status = plain_label()
         self.wheels = QgsFileWidget()
         self.wheels.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
@@ -71,14 +70,15 @@ class SetupDialog(QDialog):
         if python:
             self.background.start("Checking", lambda feedback: self_check(python, feedback), self._end)
 
-    def _end(self, python: str | None, error: EngineError | None) -> None:
+    def _end(self, python: str | None, error: PluginError | None) -> None:
         if python:
             remember_python(python)
+            self._messages.say("The engine is ready.", LEVEL.Success, 5)
         self._show_engine()
         if error:
             self.status.setText(str(error))
-        if python or error:
-            self.ended.emit(error)
+            self._messages.say(str(error))
+        self.ended.emit()
 
     def _show_engine(self) -> None:
         python = engine_python()

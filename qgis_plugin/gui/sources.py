@@ -12,7 +12,7 @@ from qgis.core import QgsApplication, QgsIconUtils, QgsProject, QgsVectorLayer, 
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMenu, QPushButton, QVBoxLayout, QWidget
 
-from ..engine.process import EngineError
+from ..errors import PluginError
 from ..inputs import ALIGNMENT_SUFFIXES, SAMPLE_SUFFIXES, Chosen, file_filter
 from ..results.group import is_result
 from .widgets import button, icon_button, menu_text, paragraphs, row
@@ -89,7 +89,7 @@ class SourceList(QWidget):
         for source in self.sources:
             layer = self._project.mapLayer(source.layer_id)
             if source.selected_only and not layer.selectedFeatureCount():
-                raise EngineError(f"Nothing is selected in {layer.name()}. Select features, or untick Selected only.")
+                raise PluginError(f"Nothing is selected in {layer.name()}. Select features, or untick Selected only.")
             chosen.append(source.path or Chosen(layer, layer.selectedFeatureIds() if source.selected_only else None))
         return chosen
 

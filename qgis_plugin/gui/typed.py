@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..decisions import DecisionError, Entry, Kind
+from ..decisions import Entry, Kind
+from ..errors import PluginError
 from ..results.corridor import Corridor
 from .widgets import with_decimal_point
 
@@ -32,10 +33,10 @@ def chainage(corridor: Corridor, route: str, key: str, text: str) -> tuple[str, 
     metres = notation.parse(text)
     if metres is None:
         example = corridor.chainage_text(route, profile.length)
-        raise DecisionError(f"{label(corridor, key)} is '{text}', which cannot be read. Write it like {example}.")
+        raise PluginError(f"{label(corridor, key)} is '{text}', which cannot be read. Write it like {example}.")
     distances = profile.distances_shown_as(metres, notation)
     if not distances:
-        raise DecisionError(profile.why_absent(metres, notation))
+        raise PluginError(profile.why_absent(metres, notation))
     return notation.format(metres), distances
 
 
@@ -48,7 +49,7 @@ def figure(corridor: Corridor, key: str, text: str) -> str | float:
     except ValueError:
         number = math.nan
     if not low <= number * size <= high:
-        raise DecisionError(f"{label(corridor, key)} must be a number from {low / size:.2g} to {high / size:.0f}.")
+        raise PluginError(f"{label(corridor, key)} must be a number from {low / size:.2g} to {high / size:.0f}.")
     return f"{number:g} {unit.symbol}" if unit else number
 
 

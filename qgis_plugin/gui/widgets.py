@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import Qgis, QgsApplication
+from qgis.gui import QgsMessageBar
 from qgis.PyQt.QtCore import QEvent, QObject, Qt
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
@@ -23,7 +25,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..description import PALETTE
+from ..description import NAME, PALETTE
+from ..errors import PluginError
+
+LEVEL = Qgis.MessageLevel
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -65,6 +70,30 @@ class TextBox(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
         self.document().setDefaultStyleSheet("p { margin: 4px 0 }")
+
+
+class Messages:
+    """The plugin's one line in QGIS's message bar."""
+
+    def __init__(self, bar: QgsMessageBar) -> None:
+        self.bar, self.failed = bar, False
+
+    def say(self, text: str, level: Any = LEVEL.Critical, seconds: int = 0) -> None:
+        """Show a message in place of the last, which no longer applies. By default it is a failure, and stays."""
+        for item in self.bar.items():
+            if item.title() == NAME:
+                self.bar.popWidget(item)
+        self.failed = level == LEVEL.Critical
+        if text:
+            self.bar.pushMessage(NAME, html.escape(text, quote=False), level, seconds)
+
+    @contextmanager
+    def reporting(self, level: Any = LEVEL.Critical, seconds: int = 0) -> Iterator[None]:
+        """A PluginError ends the block, and is shown."""
+        try:
+            yield
+        except PluginError as error:
+            self.say(str(error), level, seconds)
 
 
 def paragraphs(sentences: Iterable[str]) -> str:

@@ -12,10 +12,10 @@ from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
+from ..errors import Cancelled, PluginError
 from . import group
 from .corridor import Corridor
 from .earlier import Changes
-from .geopackage import UnreadableResult
 
 
 class Results(QObject):
@@ -42,7 +42,7 @@ class Results(QObject):
         return self._copy is not None
 
     def show(self, path: Path) -> Corridor:
-        """Put this result in the group. Raises UnreadableResult, and then changes nothing."""
+        """Put this result in the group. Raises PluginError, and then changes nothing."""
         corridor = Corridor(path.absolute())
         self.releasing.emit()
         if not self._project.count() or not self._project.crs().isValid():
@@ -79,7 +79,7 @@ class Results(QObject):
         """Undo `release`, after a run that wrote nothing."""
         earlier, changes = self.corridor, self.changes
         if earlier and self.released:
-            with contextlib.suppress(UnreadableResult):  # If the file has gone, the copy is the best that there is.
+            with contextlib.suppress(PluginError):  # If the file has gone, the copy is the best that there is.
                 if self.show(earlier.path).run == earlier.run and changes:
                     self.show_changes(changes)
 
@@ -88,7 +88,7 @@ class Results(QObject):
         path = group.result_path(self._project)
         if path != (self.corridor.file.path if self.corridor else None):
             corridor = None
-            with contextlib.suppress(UnreadableResult):  # QGIS itself reports the missing layers.
+            with contextlib.suppress(PluginError):  # QGIS itself reports the missing layers.
                 corridor = Corridor(path) if path else None
             self._set(corridor)
 

@@ -37,7 +37,7 @@ class Place:
 
 
 class Corridor:
-    """A result on disk. It holds the file open until `close`. Raises UnreadableResult."""
+    """A result on disk. It holds the file open until `close`. Raises PluginError."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

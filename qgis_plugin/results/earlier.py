@@ -15,8 +15,8 @@ from qgis.core import QgsProcessingFeedback
 
 from ..description import FILES
 from ..engine import Result, run_engine
-from ..engine.process import Cancelled
-from .geopackage import GeoPackage, Record, UnreadableResult
+from ..errors import Cancelled, PluginError
+from .geopackage import GeoPackage, Record
 
 ISSUED = "issued"
 SUPERSEDED = "superseded (automatic)"  # The engine too moves stale outputs there, each set to a folder of its own.
@@ -98,7 +98,7 @@ def _kinds_in(out: Path) -> list[str]:
     try:
         with closing(GeoPackage(out / FILES["gpkg"])) as file:
             return [kind for kind, name in FILES.items() if file.wrote(kind) and (out / name).is_file()]
-    except UnreadableResult:
+    except PluginError:
         return []
 
 

@@ -13,14 +13,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ..errors import PluginError
+
 _LATEST_FORMAT = 3
 
 Record = dict[str, Any]
 """A row of a table, by column."""
-
-
-class UnreadableResult(Exception):
-    """A file is not a result of `map`. The message is fit to show."""
 
 
 class GeoPackage:
@@ -35,9 +33,9 @@ class GeoPackage:
             self._database = sqlite3.connect(uri, uri=True)
             self.run = self.rows("run")[0]
             if self.run["format_version"] > _LATEST_FORMAT:
-                raise UnreadableResult(f"{path} was made by cbr-gis {self.run['version']}. Upgrade the plugin.")
+                raise PluginError(f"{path} was made by cbr-gis {self.run['version']}. Upgrade the plugin.")
         except (sqlite3.Error, LookupError, TypeError) as error:
-            raise UnreadableResult(f"{path} is not a corridor map. Choose the corridor.gpkg of a run.") from error
+            raise PluginError(f"{path} is not a corridor map. Choose the corridor.gpkg of a run.") from error
 
     def close(self) -> None:
         """Let go of the file."""

@@ -6,7 +6,8 @@ import random
 
 import pytest
 from cbr_corridor import decisions
-from cbr_corridor.decisions import DecisionError, Entry, Kind
+from cbr_corridor.decisions import Entry, Kind
+from cbr_corridor.errors import PluginError
 from driving import engine_python
 
 TYPED = '''# Agreed with the client.
@@ -98,11 +99,11 @@ def test_an_amended_decision_keeps_its_other_keys_and_leaves_a_record(path):
 def test_undo_never_loses_what_was_typed_since(path):
     edit = add(path, Kind.REJECT, {"hole": "TP2", "reason": "Off the line"})
     path.write_text(path.read_text() + "# Checked\n")
-    with pytest.raises(DecisionError, match="edited since"):
+    with pytest.raises(PluginError, match="edited since"):
         decisions.undo(edit)
     assert path.read_text().endswith("# Checked\n")
 
 
 def test_a_file_that_cannot_be_written_is_named(tmp_path):
-    with pytest.raises(DecisionError, match=r"decisions\.toml cannot be written"):
+    with pytest.raises(PluginError, match=r"decisions\.toml cannot be written"):
         add(tmp_path / "gone" / "decisions.toml", Kind.REJECT, {"hole": "TP2"})

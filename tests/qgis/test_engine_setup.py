@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from cbr_corridor.engine import engine_python as chosen_python
 from cbr_corridor.engine import install, libraries, pythons, run_engine
-from cbr_corridor.engine.process import Cancelled, EngineError
+from cbr_corridor.errors import Cancelled, PluginError
 from driving import engine_python, finish
 from qgis.core import QgsApplication, QgsProcessingFeedback
 
@@ -49,7 +49,7 @@ def test_one_button_builds_a_checked_engine_in_place_of_the_last(desktop, window
 def test_a_failed_set_up_says_why_and_keeps_the_earlier_engine(wheels):
     (wheels / "home" / "env-earlier").mkdir(parents=True)
     (wheels / "libraries-1.0-py3-none-any.whl").write_text("truncated")
-    with pytest.raises(EngineError, match=r"could not be installed\. Check the folder of wheels\..*libraries"):
+    with pytest.raises(PluginError, match=r"could not be installed\. Check the folder of wheels\..*libraries"):
         install.build_engine(wheels / "home", str(wheels), QgsProcessingFeedback())
     assert [each.name for each in (wheels / "home").iterdir()] == ["env-earlier"]
 
@@ -67,7 +67,7 @@ def test_a_cancelled_set_up_leaves_nothing(wheels):
 
 def test_with_no_suitable_python_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr(pythons, "candidates", lambda *_: [Path("/bin/false")])
-    with pytest.raises(EngineError, match=r"needs 64-bit Python 3\.11"):
+    with pytest.raises(PluginError, match=r"needs 64-bit Python 3\.11"):
         pythons.find_python(QgsProcessingFeedback())
 
 
@@ -97,7 +97,7 @@ SUITABLE = {"version": [3, 12], "build": "", "wide": True, "machine": "arm64", "
 def test_a_system_with_no_wheels_is_named_as_the_cause(monkeypatch, platform, difference, words):
     monkeypatch.setattr(pythons, "candidates", lambda *_: [Path(sys.executable)])
     monkeypatch.setattr(pythons, "run_process", lambda _, __, read, ___: read(json.dumps(SUITABLE | difference)))
-    with monkeypatch.context() as patch, pytest.raises(EngineError, match=words):
+    with monkeypatch.context() as patch, pytest.raises(PluginError, match=words):
         patch.setattr(sys, "platform", platform)
         pythons.find_python(QgsProcessingFeedback())
 
@@ -157,7 +157,7 @@ def test_an_extra_is_installed_when_first_needed_but_only_in_the_plugins_own_env
     )
     python.chmod(0o755)
     if not own:
-        with pytest.raises(EngineError, match="needs ifcopenshell"):
+        with pytest.raises(PluginError, match="needs ifcopenshell"):
             run_engine(["check"], QgsProcessingFeedback(), str(python))
         return
     libraries.install_libraries(str(python), "/wheels", QgsProcessingFeedback())

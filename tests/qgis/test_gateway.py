@@ -9,7 +9,8 @@ import pytest
 from cbr_corridor import engine
 from cbr_corridor.description import command_line, name_the_fields
 from cbr_corridor.engine import run_engine
-from cbr_corridor.engine.process import Cancelled, EngineError, clean_environment
+from cbr_corridor.engine.process import clean_environment
+from cbr_corridor.errors import Cancelled, PluginError
 from driving import wait_until
 from qgis.core import QgsProcessingFeedback
 
@@ -70,7 +71,7 @@ def test_the_engine_passes_its_self_check_whatever_qgis_has_set(monkeypatch, tmp
 
 def test_an_engine_of_another_version_is_refused(monkeypatch):
     monkeypatch.setattr(engine, "VERSION", "0.0.0")
-    with pytest.raises(EngineError, match=r"plugin is version 0\.0\.0.*qgis install"):
+    with pytest.raises(PluginError, match=r"plugin is version 0\.0\.0.*qgis install"):
         run_engine(["self-check"], QgsProcessingFeedback())
 
 
@@ -84,13 +85,13 @@ def test_progress_is_relayed_and_stray_output_does_no_harm(stand_in):
 
 def test_a_crash_is_reported_even_if_a_worker_lives_on(stand_in):
     stand_in("sleep 600 & echo MemoryError; kill -KILL $$")
-    with pytest.raises(EngineError, match=r"stopped unexpectedly \(exit code -9\)\. MemoryError"):
+    with pytest.raises(PluginError, match=r"stopped unexpectedly \(exit code -9\)\. MemoryError"):
         run_engine(["map"], QgsProcessingFeedback())
 
 
 def test_a_file_that_is_no_program_is_reported(stand_in):
     stand_in("").chmod(0o644)
-    with pytest.raises(EngineError, match="could not be started"):
+    with pytest.raises(PluginError, match="could not be started"):
         run_engine(["map"], QgsProcessingFeedback())
 
 

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 from cbr_corridor import inputs
-from cbr_corridor.engine.process import EngineError
+from cbr_corridor.errors import PluginError
 from cbr_corridor.inputs import Chosen, Job
 from driving import EAST, NORTH, PITS
 from qgis.core import (
@@ -108,5 +108,5 @@ def test_unsaved_edits_and_virtual_fields_are_respected(job, tmp_path, checked):
 
 
 def test_a_layer_whose_file_has_gone_is_named(tmp_path):
-    with pytest.raises(EngineError, match="The layer Pits is unavailable"):
+    with pytest.raises(PluginError, match="The layer Pits is unavailable"):
         Job("check", [Chosen(QgsVectorLayer(str(tmp_path / "gone.shp"), "Pits"))], None, {})
