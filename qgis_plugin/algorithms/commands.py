@@ -179,9 +179,8 @@ class MapAlgorithm(SamplesAlgorithm):
         outputs: dict[str, str] = {}
         provider.writing.emit(out)
         try:
-            run = partial(super()._run, out, parameters, context, feedback)
-            run = partial(earlier.unless_cancelled, Path(out), run)
-            result = earlier.keeping_earlier(Path(out), run) if show and provider.in_desktop else run()
+            replacing = earlier.keeping_earlier if show and provider.in_desktop else earlier.unless_cancelled
+            result = replacing(Path(out), partial(super()._run, out, parameters, context, feedback))
             outputs = result["outputs"]
         finally:
             provider.written.emit(outputs.get("gpkg", ""), show)

@@ -87,7 +87,7 @@ class Deciding(QObject):
         """Write decisions as one edit, and show their effect. Raises PluginError."""
         self._edits.append(decisions.save(self._edited(entries, name)))
         self._announce()
-        self._runs.update()
+        self._runs.renew(draft=True)
 
     def try_out(self, entries: Sequence[Entry], tried: Tried) -> None:
         """Find what decisions would do, and write nothing. `tried` hears only of the last that it asked about."""
@@ -106,7 +106,7 @@ class Deciding(QObject):
         self._announce()
         with self._messages.reporting():
             decisions.undo(edit)
-            self._runs.update()
+            self._runs.renew(draft=True)
 
     def _edited(self, entries: Sequence[Entry], name: str = "") -> Edit:
         corridor, path = self.corridor(), self._runs.decisions_file()

@@ -23,7 +23,6 @@ from .dock import CorridorDock
 from .long_section import LongSection
 from .pick import Pick
 from .results_tab import FOLDER
-from .runs import Mapped
 from .sections_table import SectionsTable
 from .setup_dialog import SetupDialog
 from .widgets import LEVEL, Messages, paragraphs
@@ -116,7 +115,7 @@ class Desktop(QObject):
     def _join_runs(self, provider: CorridorProvider) -> None:
         self.dock.setup_wanted.connect(self.setup.show)
         self.dock.starts_found.connect(self.link.show_starts)
-        self.dock.runs.mapped.connect(self._end_run)
+        self.dock.runs.mapped.connect(self.show_result)
         self.dock.runs.state_changed.connect(self._enable_actions)
         self.setup.ended.connect(self.dock.update_buttons)
         self.deciding.history_changed.connect(self._offer_undo)
@@ -167,9 +166,6 @@ class Desktop(QObject):
         for each in (self.actions["undo"], self.dock.results_tab.undo_button, self.sections.undo_button):
             each.setEnabled(bool(name))
             each.setToolTip(paragraphs([f"Undo: {name}" if name else "Undo the last decision"]))
-
-    def _end_run(self, mapped: Mapped) -> None:
-        self.show_result(Path(mapped.outputs["gpkg"]), mapped.stale)
 
     def _add_actions(self) -> None:
         theme = QgsApplication.getThemeIcon

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QWidget
 
 from ..description import FILES, NAME, SETTINGS
-from ..engine import engine_python
+from ..engine import Result, engine_python
 from ..errors import PluginError
 from ..results import Results, earlier
 from ..results.notation import Notation
@@ -21,7 +21,7 @@ from .issue_dialog import IssueDialog
 from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
-from .runs import Mapped, Runs
+from .runs import Runs
 from .widgets import LEVEL, Messages, button, lines_label, menu_text, paragraphs, row, say, stack
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
@@ -42,6 +42,7 @@ class CorridorDock(QgsDockWidget):
         self._starts: list[tuple[QgsPointXY, str]] = []
         self._starts_crs = QgsCoordinateReferenceSystem()
         self.form = JobForm(project)
+        self.form.keep_in_project()
         self.preview = Preview()
         self.results_tab = ResultsTab(project, results)
         self.tabs = QTabWidget()
@@ -78,7 +79,7 @@ class CorridorDock(QgsDockWidget):
         # The decisions file may have been edited in another program.
         QApplication.instance().applicationStateChanged.connect(self.update_buttons)
         self.results_tab.open_wanted.connect(self.open)
-        self.results_tab.renew_button.clicked.connect(lambda: self.runs.write())
+        self.results_tab.renew_button.clicked.connect(lambda: self.runs.renew(draft=False))
         project.cleared.connect(self._outdate_check)
         self.update_buttons()
 
@@ -89,7 +90,7 @@ class CorridorDock(QgsDockWidget):
         for each in (self.check_button, self.run_button):
             each.setEnabled(ready and not self.runs.mapping)
         out, outdated = self.form.out(), self.runs.outdated
-        seen = out is not None and self.runs.folder() == out and not outdated  # Nobody issues a design unseen.
+        seen = self.runs.shown is self.form and not outdated  # Nobody issues a design unseen.
         self.issue_button.setEnabled(self.run_button.isEnabled() and seen)
         issue = earlier.last_issue(out) if out else None
         self.hold.setVisible(issue is not None)
@@ -120,13 +121,13 @@ class CorridorDock(QgsDockWidget):
 
     def issue(self) -> None:
         """Ask for the title block, and then write and keep a revision."""
-        if out := self.runs.folder():
+        if out := self.form.out():
             IssueDialog(out, self.form.settings, self._issue_to, self).open()
 
     def open(self, kind: str) -> None:
         """Open an output or the folder. Sheets that lack a decision are never opened: they are written first."""
         if self.runs.stale and kind in FILES:
-            self.runs.write(then=lambda _: self.results_tab.open(kind))
+            self.runs.renew(draft=False, then=lambda _: self.results_tab.open(kind))
         else:
             self.results_tab.open(kind)
 
@@ -136,11 +137,11 @@ class CorridorDock(QgsDockWidget):
         self.runs.stop()
 
     def _issue_to(self, folder: Path) -> None:
-        self.runs.write(then=partial(self._keep_issue, folder))
+        self.runs.renew(draft=False, then=partial(self._keep_issue, folder))
 
-    def _keep_issue(self, folder: Path, mapped: Mapped) -> None:
+    def _keep_issue(self, folder: Path, mapped: Result) -> None:
         try:
-            files = [*map(Path, mapped.outputs.values()), *filter(Path.is_file, [self.runs.decisions_file()])]
+            files = [*map(Path, mapped["outputs"].values()), *filter(Path.is_file, [self.runs.decisions_file()])]
             earlier.keep_issue(folder, files)
         except (OSError, PluginError) as error:
             self._messages.say(f"The outputs are written, but could not be copied to {folder}: {error}")

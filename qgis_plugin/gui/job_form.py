@@ -18,6 +18,7 @@ from .. import decisions
 from ..description import COMMANDS, FILES, SETTINGS
 from ..errors import PluginError
 from ..inputs import Job
+from ..results.corridor import Corridor
 from .settings_form import SettingsForm, with_paths
 from .sources import SourceList
 
@@ -30,10 +31,14 @@ class JobForm(QScrollArea):
 
     edited = pyqtSignal()
     reading_changed = pyqtSignal()
+    config: str | None = None
+    """A settings file, whose values apply wherever the form has the default."""
 
     def __init__(self, project: QgsProject) -> None:
         super().__init__()
         self._project = project
+        self.last_mapped: dict[str, Any] | None = None
+        """The `state` at the start of the last run that succeeded, since the project was opened."""
         self.samples = SourceList(project, "samples")
         self.alignment = SourceList(project, "alignment")
         self.output = QgsFileWidget()
@@ -55,9 +60,12 @@ class JobForm(QScrollArea):
             sources.changed.connect(lambda: self._edited(True))
         self.settings.edited.connect(lambda name: self._edited(name in COMMANDS["check"]["settings"]))
         self.output.fileChanged.connect(lambda: self._edited(False))
-        project.readProject.connect(self._load)
-        project.cleared.connect(self._load)
-        project.writeProject.connect(self._save)
+
+    def keep_in_project(self) -> None:
+        """Take up the project's job, and from now on save it and load it with the project."""
+        self._project.readProject.connect(self._load)
+        self._project.cleared.connect(self._load)
+        self._project.writeProject.connect(self._save)
         self._load()
 
     def job(self, command: str, **overrides: Any) -> Job:
@@ -68,18 +76,25 @@ class JobForm(QScrollArea):
         values = with_paths(self.settings.values(), lambda path: str(self._absolute(path)))
         return Job(command, samples, alignment[0] if alignment else None, {**values, **overrides})
 
-    def small_files(self) -> list[Path]:
-        """The input files that are quick to compare with a result's checksums, and any that have gone."""
-        return [path for path in self._files() if not path.is_file() or path.stat().st_size <= _MOST_READ]
+    def made(self, corridor: Corridor) -> bool:
+        """Whether a result is in this job's output folder."""
+        out = self.out()
+        return bool(out and self.samples.sources and out.resolve() == corridor.path.parent.resolve())
+
+    def edited_since(self, corridor: Corridor) -> bool:
+        """Whether the form or a file has changed since the result was made."""
+        state = self.state()
+        small = (path for path in self._files() if path not in state["large"])
+        return self.last_mapped not in (None, state) or not all(map(corridor.file.was_made_from, small))
 
     def state(self) -> dict[str, Any]:
         """The job as it stands, to tell later whether it has been edited. A large file is known by its date."""
-        large = {path: path.stat() for path in {*self._files()} - {*self.small_files()}}
+        stats = {path: path.stat() for path in self._files() if path.is_file()}
         return {
             "sources": [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)],
             "edits": self.samples.edits + self.alignment.edits,
             "settings": self.settings.values(),
-            "large": {path: (stat.st_size, stat.st_mtime_ns) for path, stat in large.items()},
+            "large": {path: (at.st_size, at.st_mtime_ns) for path, at in stats.items() if at.st_size > _MOST_READ},
         }
 
     def outputs(self) -> Collection[str]:
@@ -118,7 +133,7 @@ class JobForm(QScrollArea):
         return Path(self._project.homePath() or Path.home(), Path(path).expanduser()) if path else None
 
     def _load(self, *_: object) -> None:
-        dirty = self._project.isDirty()
+        self.last_mapped, dirty = None, self._project.isDirty()
         state = json.loads(self._project.readEntry(*_ENTRY, "{}")[0])
         self.samples.restore(state.get("samples", []))
         self.alignment.restore(state.get("alignment", []))

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .. import decisions
 from ..description import FILES, FOLDER
-from ..engine import KeptEngine, Result
+from ..engine import KeptEngine, Result, run_engine
 from ..errors import PluginError
-from ..inputs import Job
 from ..results import Results, earlier
-from ..results.earlier import Changes, compare
 from .background import Background, Work
 from .job_form import JobForm
+from .sources import Source
 
-_DRAFT = ("gpkg",)
+_DRAFT = ["gpkg"]
+_UNCANCELLED = QgsProcessingFeedback()
 _DEMO_SAMPLES = ("samples.csv", "logs.csv", "borrow_areas.csv")
 _OTHER_JOB = (
     "A decision maps the job again, and this result was not made from the Job tab. "
@@ -31,30 +30,22 @@ _OTHER_JOB = (
 )
 
 
-@dataclass(frozen=True)
-class Mapped:
-    """A run that succeeded. `stale` names outputs of an earlier design that are still in its folder."""
-
-    outputs: Mapping[str, str]
-    stale: Sequence[str]
-    job: Mapping[str, Any]
-    """The form's state at its start."""
-
-
-@dataclass(frozen=True)
-class _Request:
+class _Request(NamedTuple):
+    form: JobForm
     out: Path
     draft: bool
-    then: Callable[[Mapped], Any] | None = None
+    """Whether to write only the GeoPackage."""
+    then: Callable[[Result], Any] | None = None
 
 
 class Runs(QObject):
-    """The job is the form's, or the demo while that is the result which is shown."""
+    """The job is the one in the Job tab, or the demo while that is the result which is shown."""
 
     failed = pyqtSignal(object)
-    """An PluginError."""
+    """A PluginError."""
     cancelled = pyqtSignal()
-    mapped = pyqtSignal(object)
+    mapped = pyqtSignal(object, object)
+    """The new GeoPackage, and the names of any outputs of an earlier design that are still beside it."""
     state_changed = pyqtSignal()
     """`mapping`, `outdated` or `stale` may have changed."""
 
@@ -62,16 +53,15 @@ class Runs(QObject):
         super().__init__(background)
         self.comparing, self.trying = Background(), Background(visible=False)
         self._results, self._form, self._background = results, form, background
+        self._demo: JobForm | None = None
         self._engine = KeptEngine()
-        self._demo = Path(QgsProcessingUtils.tempFolder(), "CBR demo")
         self._scratch = Path(tempfile.mkdtemp(dir=QgsProcessingUtils.tempFolder()))
         self._running: _Request | None = None
         self._waiting: _Request | None = None
-        self._job: Mapping[str, Any] | None = None
         results.changed.connect(self.state_changed)
         results.releasing.connect(self.comparing.stop)
         form.edited.connect(self.state_changed)
-        project.cleared.connect(self._leave_project)
+        project.cleared.connect(self.stop)  # A run must not put its layers in the next project.
 
     @property
     def mapping(self) -> bool:
@@ -79,75 +69,70 @@ class Runs(QObject):
         return self._running is not None
 
     @property
+    def shown(self) -> JobForm | None:
+        """The job of the result that is shown, if it is known."""
+        corridor = self._results.corridor
+        return next((each for each in (self._demo, self._form) if each and corridor and each.made(corridor)), None)
+
+    @property
     def outdated(self) -> bool:
         """Whether the job, or one of its files, has been edited since the result that is shown."""
-        corridor, out = self._results.corridor, self.folder()
-        if corridor is None or out is None:
-            return False
-        files = [out / decisions.FILE_NAME] if out == self._demo else self._form.small_files()
-        edited = out != self._demo and self._job is not None and self._job != self._form.state()
-        return edited or not all(map(corridor.file.was_made_from, files))
+        corridor, form = self._results.corridor, self.shown
+        return bool(corridor and form and form.edited_since(corridor))
 
     @property
     def stale(self) -> bool:
         """Whether the sheets and the report are behind the job, or have not been written."""
-        corridor, out = self._results.corridor, self.folder()
-        return bool(corridor and out and (self.outdated or not all(map(corridor.file.wrote, self._outputs(out)))))
-
-    def folder(self) -> Path | None:
-        """The folder of the result that is shown, if its job is known."""
-        corridor, out = self._results.corridor, self._form.out() if self._form.samples.sources else None
-        folders = [
-            each for each in (self._demo, out) if corridor and each and each.resolve() == corridor.path.parent.resolve()
-        ]
-        return folders[0] if folders else None
+        corridor, form = self._results.corridor, self.shown
+        return bool(corridor and form and (self.outdated or not all(map(corridor.file.wrote, form.outputs()))))
 
     def decisions_file(self) -> Path:
         """The file for decisions on the result that is shown, which may not exist yet. Raises PluginError."""
-        out = self.folder()
-        if out is None:
-            raise PluginError(_OTHER_JOB)
-        return (out != self._demo and self._form.decisions_file()) or out / decisions.FILE_NAME
+        form, out = self._known_job()
+        return form.decisions_file() or out / decisions.FILE_NAME
 
     def map_job(self, out: Path) -> None:
         """Map the form's job. Sheets wait until they are asked for, but those that are up to date are kept so."""
-        self._start(_Request(out, draft=self.folder() != out or self.stale))
+        self._start(_Request(self._form, out, draft=self.shown is not self._form or self.stale))
 
     def map_demo(self) -> None:
-        """Map the simulated road. The form is left alone, so none of the demo's settings reach a real job."""
-        files = FOLDER / "engine" / "source" / "sample_data"
-        shutil.copytree(files, self._demo / "inputs", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.py"))
-        shutil.copy(files / decisions.FILE_NAME, self._demo)
-        self._start(_Request(self._demo, draft=True))
+        """Map the simulated road. It has a hidden form of its own, so none of its settings reach a real job."""
+        out = Path(QgsProcessingUtils.tempFolder(), "CBR demo")
+        files, inputs = FOLDER / "engine" / "source" / "sample_data", out / "inputs"
+        shutil.copytree(files, inputs, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.py"))
+        shutil.copy(files / decisions.FILE_NAME, out)
+        if self._demo is None:
+            self._demo = JobForm(QgsProject.instance())
+            self._demo.setParent(self._background)
+            self._demo.hide()
+            self._demo.samples.add([Source(str(inputs / name)) for name in _DEMO_SAMPLES])
+            self._demo.alignment.add([Source(str(inputs / "alignment.geojson"))])
+            self._demo.config = str(inputs / "settings.toml")
+            self._demo.output.setFilePath(str(out))
+        self._start(_Request(self._demo, out, draft=True))
 
-    def update(self) -> None:
-        """Show the effect of an edit to the job or to its decisions."""
-        if out := self.folder():
-            self._start(_Request(out, draft=True))
-
-    def write(self, then: Callable[[Mapped], Any] | None = None) -> None:
-        """Write every output of the job that is shown."""
-        if out := self.folder():
-            self._start(_Request(out, draft=False, then=then))
+    def renew(self, draft: bool, then: Callable[[Result], Any] | None = None) -> None:
+        """Map the job that is shown again: as a draft, to see the effect of an edit, or to write every output."""
+        if self.shown:
+            self._start(_Request(*self._known_job(), draft, then))
 
     def trial(self, content: bytes) -> Work:
         """Work that gives the design's figures under this decisions file. Raises PluginError."""
-        path, out = self._scratch / self.decisions_file().name, self.folder()
-        if out is None:
-            raise PluginError(_OTHER_JOB)
-        arguments = self._arguments(out, _DRAFT, path)
+        (form, out), path = self._known_job(), self._scratch / self.decisions_file().name
+        job = form.job("map", only=_DRAFT, decisions=str(path), next_tests=0)
 
         def work(feedback: QgsProcessingFeedback) -> Result:
             path.write_bytes(content)
-            return self._engine.run(arguments(feedback), feedback, trial=True)
+            return self._engine.run(job.arguments(self._scratch, feedback, str(out), form.config), feedback, trial=True)
 
         return work
 
-    def compare_with(self, old: Path | None) -> None:
+    def compare_with(self, old: Path | None, run: Callable[..., Result] = run_engine) -> None:
         """Find the changes from another result to the one that is shown."""
         corridor = self._results.corridor
         if corridor and old:
-            self.comparing.start("Comparing", partial(compare, old, corridor.file.path), self._end_comparison)
+            work = partial(earlier.compare, old, corridor.file.path, run)
+            self.comparing.start("Comparing", work, self._end_comparison)
 
     def stop(self) -> None:
         """End any work without a word, and the engine with it."""
@@ -157,13 +142,10 @@ class Runs(QObject):
         self._engine.close()
         self.state_changed.emit()
 
-    def _leave_project(self) -> None:
-        """A run belongs to its project, and must not put its layers in the next."""
-        self._job = None
-        self.stop()
-
-    def _outputs(self, out: Path) -> Collection[str]:
-        return FILES if out == self._demo else self._form.outputs()
+    def _known_job(self) -> tuple[JobForm, Path]:
+        if (form := self.shown) and (out := form.out()):
+            return form, out
+        raise PluginError(_OTHER_JOB)
 
     def _start(self, request: _Request) -> None:
         before = self._waiting or self._running
@@ -171,52 +153,39 @@ class Runs(QObject):
             self.failed.emit(PluginError("A run is under way. Let it finish, or cancel it."))
         elif before:
             # To stop the run would lose the fit. It lacks this change, so what was to follow it must wait too.
-            self._waiting = _Request(request.out, request.draft and before.draft, request.then or before.then)
+            self._waiting = request._replace(draft=request.draft and before.draft, then=request.then or before.then)
         else:
             self._run(request)
 
     def _run(self, request: _Request) -> None:
-        out = request.out
-        kinds = _DRAFT if request.draft else self._outputs(out)
-        if out != self._demo:
-            self._form.take_up_decisions()
+        form, out, draft, _ = request
+        kinds = _DRAFT if draft else sorted(form.outputs())
+        form.take_up_decisions()
         try:
-            arguments = self._arguments(out, kinds)
+            job = form.job("map", only=[] if len(kinds) == len(FILES) else kinds)
         except PluginError as error:
             self.failed.emit(error)
             return
-        job = self._form.state()
 
-        def work(feedback: QgsProcessingFeedback) -> Mapped:
-            run = partial(earlier.unless_cancelled, out, partial(self._engine.run, arguments(feedback), feedback))
-            done = earlier.keeping_earlier(out, run, kinds)
-            return Mapped(done["outputs"], done["stale"], job)
+        def work(feedback: QgsProcessingFeedback) -> Result:
+            arguments = job.arguments(self._scratch, feedback, str(out), form.config)
+            return earlier.keeping_earlier(out, partial(self._engine.run, arguments, feedback), kinds)
 
         self._background.stop()
         self._results.release(out)
         self._running = request
-        self._background.start("Designing" if request.draft else "Writing the outputs", work, self._end)
+        self._background.start("Designing" if draft else "Writing the outputs", work, partial(self._end, form.state()))
         self.state_changed.emit()
 
-    def _arguments(self, out: Path, kinds: Collection[str], trial: Path | None = None) -> Work:
-        """The layers are taken as they stand now. The command line is made later, off the main thread."""
-        values: dict[str, Any] = {"only": [] if len(kinds) == len(FILES) else sorted(kinds)}
-        values.update({"decisions": str(trial), "next_tests": 0} if trial else {})
-        if out != self._demo:
-            return partial(self._form.job("map", **values).arguments, self._scratch, out=str(out))
-        inputs = out / "inputs"
-        values.setdefault("decisions", str(out / decisions.FILE_NAME))
-        job = Job("map", [str(inputs / name) for name in _DEMO_SAMPLES], str(inputs / "alignment.geojson"), values)
-        return partial(job.arguments, self._scratch, out=str(out), config=str(inputs / "settings.toml"))
-
-    def _end(self, mapped: Mapped | None, error: PluginError | None) -> None:
+    def _end(self, state: dict[str, Any], mapped: Result | None, error: PluginError | None) -> None:
         request, waiting, self._running, self._waiting = self._running, self._waiting, None, None
         if request is None:
             return  # It was stopped.
         if mapped:
-            self._job = mapped.job
-            self.mapped.emit(mapped)
-            self._compare_with_baseline(request.out)
+            request.form.last_mapped = state
+            self.mapped.emit(Path(mapped["outputs"]["gpkg"]), mapped["stale"])
+            # In the kept engine, where it takes a moment. It cannot be cancelled, since that would lose the fit.
+            self.compare_with(earlier.baseline(request.out), lambda line, _: self._engine.run(line, _UNCANCELLED))
         else:
             self._results.restore()
         if waiting and (mapped or error):
@@ -229,13 +198,7 @@ class Runs(QObject):
             self.cancelled.emit()
         self.state_changed.emit()
 
-    def _compare_with_baseline(self, out: Path) -> None:
-        """In the kept engine, where it takes a moment. It cannot be cancelled, since that would lose the fit."""
-        if old := earlier.baseline(out):
-            work = partial(compare, old, out / FILES["gpkg"], QgsProcessingFeedback(), self._engine.run)
-            self.comparing.start("Comparing", lambda _: work(), self._end_comparison)
-
-    def _end_comparison(self, changes: Changes | None, error: PluginError | None) -> None:
+    def _end_comparison(self, changes: earlier.Changes | None, error: PluginError | None) -> None:
         if error:
             self.failed.emit(error)
         elif changes:

@@ -12,7 +12,7 @@ from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from ..errors import Cancelled, PluginError
+from ..errors import PluginError
 from . import group
 from .corridor import Corridor
 from .earlier import Changes

@@ -9,12 +9,11 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from qgis.core import QgsProcessingFeedback
 
 from ..description import FILES
-from ..engine import Result, run_engine
+from ..engine import Result
 from ..errors import Cancelled, PluginError
 from .geopackage import GeoPackage, Record
 
@@ -75,15 +74,16 @@ def unless_cancelled(out: Path, run: Callable[[], Result]) -> Result:
 def keeping_earlier(out: Path, run: Callable[[], Result], writes: Collection[str] = FILES) -> Result:
     """Run `map` into a folder. If it succeeds, the outputs that it replaced are kept in place of those kept before.
 
-    A GeoPackage that stood alone does not take the place of an earlier one, so changes add up from one set to the next.
+    A draft, which is a GeoPackage alone, is not kept if there is already one. So the changes that are shown add up
+    from the last full set of outputs.
     """
     kinds = _kinds_in(out)
     if not kinds or (kinds == ["gpkg"] and (out / SUPERSEDED / FILES["gpkg"]).exists()):
-        return run()
+        return unless_cancelled(out, run)
     with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as staging:
         for kind in set(kinds).intersection(writes):
             shutil.copy2(out / FILES[kind], staging)
-        result = run()
+        result = unless_cancelled(out, run)
         with suppress(OSError):  # The run stands.
             (out / SUPERSEDED).mkdir(exist_ok=True)
             for kind, name in FILES.items():
@@ -111,7 +111,7 @@ class Changes:
     lengths: list[Record]
 
 
-def compare(old: Path, new: Path, feedback: QgsProcessingFeedback, run: Callable[..., Any] = run_engine) -> Changes:
+def compare(old: Path, new: Path, run: Callable[..., Result], feedback: QgsProcessingFeedback) -> Changes:
     """Run the engine's comparison."""
     with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as scratch:
         result = run(["compare", f"--out={Path(scratch, 'changes.csv')}", str(old), str(new)], feedback)
