@@ -21,8 +21,7 @@ from qgis.PyQt.QtWidgets import QMenu
 
 from ..description import PALETTE
 from ..results import Results, wording
-from ..results.corridor import Place
-from .pick import Pick
+from ..results.corridor import Pick, Place
 
 _FOLLOW_WITHIN = 60  # pixels from the road
 _ON_A_POINT = 8  # pixels

@@ -17,11 +17,11 @@ from ..description import NAME, icon
 from ..engine import engine_python
 from ..errors import PluginError
 from ..results import Results, earlier, group, wording
+from ..results.corridor import Pick
 from .canvas import MapLink
 from .deciding import Deciding
 from .dock import CorridorDock
 from .long_section import LongSection
-from .pick import Pick
 from .results_tab import FOLDER
 from .sections_table import SectionsTable
 from .setup_dialog import SetupDialog

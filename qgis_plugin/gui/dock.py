@@ -1,7 +1,9 @@
-"""The main panel: a job, its check and its result, and the runs that lead from one to the next."""
+"""The main panel: a job, its check and its result, and the buttons that map and issue it."""
 
 from __future__ import annotations
 
+import datetime
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,22 +11,30 @@ from typing import Any
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QTabWidget, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QTabWidget, QWidget
 
 from ..description import FILES, NAME, SETTINGS
 from ..engine import Result, engine_python
 from ..errors import PluginError
 from ..results import Results, earlier
-from ..results.notation import Notation
+from ..results.chainage import Notation
+from ..results.earlier import ISSUED, issue_folder
 from .background import Background
-from .issue_dialog import IssueDialog
 from .job_form import JobForm
 from .preview import Preview, corrected
 from .results_tab import ResultsTab
 from .runs import Runs
-from .widgets import LEVEL, Messages, button, lines_label, menu_text, paragraphs, row, say, stack
+from .settings_form import SettingsForm
+from .widgets import LEVEL, FormDialog, Messages, button, lines_label, menu_text, paragraphs, row, say, stack
 
 _PAUSE = 700  # milliseconds without an edit before the inputs are checked
+_TITLE_BLOCK = (
+    "revision", "status", "date", "drawing_number", "firm", "client", "drawn_by", "checked_by", "approved_by",
+)  # fmt: skip
+_ABOUT = (
+    f"The sheets, the report and the other outputs are written, and copied with the decisions to {ISSUED}/REVISION in "
+    "the output folder. No later run changes that copy."
+)
 
 
 class CorridorDock(QgsDockWidget):
@@ -207,3 +217,28 @@ class CorridorDock(QgsDockWidget):
     def _correct_match(self, header: str, was: str | None, field: str | None) -> None:
         matches = self.form.settings.values().get("column", [])
         self.form.settings.set_value("column", corrected(matches, header, was, field))
+
+
+class IssueDialog(FormDialog):
+    """What is typed goes into the job's settings. `issue` is then called with the revision's folder."""
+
+    def __init__(self, out: Path, settings: SettingsForm, issue: Callable[[Path], None], parent: QWidget) -> None:
+        super().__init__("Issue", _ABOUT, parent)
+        self._out, self._settings, self._issue = out, settings, issue
+        values = settings.values()
+        if not values.get("date") or issue_folder(out, values.get("revision", "")).exists():
+            values["date"] = datetime.date.today().isoformat()
+        self.fields = {name: QLineEdit(values.get(name, "")) for name in _TITLE_BLOCK}
+        for name, each in self.fields.items():
+            self.form.addRow(SETTINGS[name]["label"], each)
+
+    def accept(self) -> None:
+        revision = self.fields["revision"].text().strip()
+        folder = issue_folder(self._out, revision)
+        if not revision or folder.exists():
+            self.refuse(f"{revision} has been issued. Give a new revision." if revision else "Give a revision.")
+            return
+        for name, each in self.fields.items():
+            self._settings.set_value(name, each.text().strip())
+        super().accept()
+        self._issue(folder)

@@ -3,20 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ..decisions import Kind, Values
 from ..results import wording
-from ..results.corridor import Corridor, Place
+from ..results.corridor import Corridor, Pick, Place
 from ..results.geopackage import Record
 from . import typed
-from .decision_dialog import Proposal
-from .pick import Pick
 
 _MOST_HOLES = 3
 _MOST_SAMPLES = 12
 _SOFT_SPOT = 100.0  # metres that are offered around a click
 _UNNAMED = re.compile(r"row \d+")  # The engine's name for a sample that has none. It would move with new data.
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A decision before it has its reason. `fixed` goes into the file as it is; `asked` is offered for typing over.
+
+    A `strip` among `fixed`, and a key that has `choices`, are chosen from a list. `title` is that of the menu entry and
+    of the Undo button, and may name the `{length}` as it is typed.
+    """
+
+    kind: Kind
+    title: str
+    context: str
+    fixed: Values
+    asked: Mapping[str, str] = field(default_factory=dict)
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def name(self, values: Values | None = None) -> str:
+        """The title, with the figures as they are offered or as they were typed."""
+        values = {**self.fixed, **self.asked, **(values or {})}
+        length = f"{values.get('from')} to {values.get('to')}" if "from" in values else str(values.get("at"))
+        length += f" ({values['strip']})" if values.get("strip") else ""
+        return self.title.replace("{length}", length) if self.asked else self.title
 
 
 def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:

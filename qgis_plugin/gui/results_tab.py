@@ -13,11 +13,10 @@ from qgis.PyQt.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from ..description import FILES
 from ..results import Results, wording
-from ..results.corridor import Corridor, Place
+from ..results.corridor import Corridor, Pick, Place
 from ..results.geopackage import Record
 from ..results.group import result_layers
 from ..results.schedules import Schedule, read_schedules, schedule_of_changes
-from .pick import Pick
 from .table import Table
 from .why import Why
 from .widgets import TextBox, button, fault_label, list_of, paragraphs, plain_label, row, stack

@@ -24,12 +24,10 @@ from ..description import MUST_ACT, PALETTE
 from ..engine import Result
 from ..errors import PluginError
 from ..results import Results, wording
-from ..results.corridor import Corridor, Place
+from ..results.corridor import Corridor, Pick, Place
 from ..results.geopackage import Record
 from . import typed
-from .deciding import Deciding
-from .decision_dialog import WORKING, author_field, signed
-from .pick import Pick
+from .deciding import WORKING, Deciding, author_field, signed
 from .section_edits import SectionEdits
 from .table import in_two_lines
 from .widgets import button, lines_label, row, say, stack

@@ -11,9 +11,8 @@ from qgis.PyQt.QtGui import QContextMenuEvent
 
 from ..description import MUST_ACT, PALETTE
 from ..results import Results, wording
-from ..results.corridor import Corridor, Place
+from ..results.corridor import Corridor, Pick, Place
 from ..results.geopackage import Record
-from .pick import Pick
 from .widgets import TextBox, paragraphs
 
 _HINT = "Click the road, the long section or a row below, to list the holes that govern there."

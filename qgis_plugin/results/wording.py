@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..description import PALETTE, UNITS
+from .chainage import Unit
 from .corridor import Corridor, Place
 from .geopackage import Record
-from .notation import Unit
 
 _FORMAT_1_BOUND = 0.95  # Format 1 holds <8 as 7.6, and has no text for it.
 _MOST_NAMED = 3

@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from cbr_corridor.results.notation import Notation
-from cbr_corridor.results.profile import Profile
+from cbr_corridor.results.chainage import Notation, Profile
 from driving import engine_python
 
 with (Path(__file__).parents[1] / "chainage_cases.csv").open(encoding="utf-8", newline="") as file:

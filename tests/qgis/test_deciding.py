@@ -2,10 +2,9 @@
 
 import pytest
 from cbr_corridor.gui import results_tab
-from cbr_corridor.gui.decision_dialog import DecisionDialog
-from cbr_corridor.gui.pick import Pick
+from cbr_corridor.gui.deciding import DecisionDialog
 from cbr_corridor.gui.sources import Source
-from cbr_corridor.results.corridor import Place
+from cbr_corridor.results.corridor import Pick, Place
 from driving import EAST, NORTH, cells, choose, entries, fill_in, query, right_click, settle, wait_until
 from qgis.core import QgsPointXY
 from qgis.gui import QgsMapMouseEvent

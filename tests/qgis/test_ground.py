@@ -3,8 +3,7 @@
 import pytest
 from cbr_corridor.description import PALETTE
 from cbr_corridor.gui.chart.drawing import Marker
-from cbr_corridor.gui.pick import Pick
-from cbr_corridor.results.corridor import Place
+from cbr_corridor.results.corridor import Pick, Place
 from driving import EAST, NORTH, cells, engine, entries, query, right_click
 from qgis.core import QgsPointXY
 from qgis.PyQt.QtCore import QPointF, Qt

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 from cbr_corridor.gui import results_tab
-from cbr_corridor.gui.pick import Pick
 from cbr_corridor.results import wording
-from cbr_corridor.results.corridor import Corridor, Place
+from cbr_corridor.results.corridor import Corridor, Pick, Place
 from cbr_corridor.results.group import result_layers, result_path
 from driving import EAST, NORTH, engine, is_open, query, wait_until
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY

@@ -1,7 +1,7 @@
 """Designing at the desk: the table of sections, the engine that keeps its fit, and issuing a revision."""
 
 import pytest
-from cbr_corridor.gui.issue_dialog import IssueDialog
+from cbr_corridor.gui.dock import IssueDialog
 from cbr_corridor.gui.sources import Source
 from driving import engine, numbers, query, settle, wait_until
 from qgis.core import QgsVectorLayer

@@ -11,9 +11,9 @@ from qgis.PyQt.QtCore import QLineF, QPointF, QRectF
 from qgis.PyQt.QtGui import QColor, QPainter
 
 from ...description import PALETTE
+from ...results.chainage import round_step
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.notation import round_step
 from .bands import Bands
 from .cbr import CbrPlot
 from .drawing import ALIGN, GRID, Axis, paint_key, pen

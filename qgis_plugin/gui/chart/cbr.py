@@ -10,9 +10,9 @@ from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QBrush, QColor, QPainter
 
 from ...description import PALETTE
+from ...results.chainage import Profile
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.profile import Profile
 from ...results.wording import capital, result_text
 from .drawing import REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen
 

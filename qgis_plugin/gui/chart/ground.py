@@ -11,9 +11,9 @@ from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QBrush, QColor, QPainter, QPolygonF
 
 from ...description import PALETTE
+from ...results.chainage import round_step
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
-from ...results.notation import round_step
 from ...results.wording import result_text
 from .drawing import ALIGN, Axis, Entry, Marker, paint_marker, paint_rule, pen
 
