@@ -20,16 +20,8 @@ def labels(result: MapResult) -> dict[str, str]:
     """The words for the axis and the key."""
     return {
         "axis": f"{result.cbr_label[0].upper()}{result.cbr_label[1:]} (%)",
-        "band": "90% band",
-        "median": "Median",
-        "design": "Design CBR",
-        "model": "Model's design CBR",
         "threshold": f"Threshold {result.settings.threshold:g}%",
-        "units": "Ground unit",
-        "unsampled": palette.UNSAMPLED_LABEL,
-        "soft_spot": palette.SOFT_SPOT_LABEL,
-        "rejected": "Rejected",
-        **{kind: palette.SAMPLE_LABELS[kind] for kind in _DRAWN},
+        **palette.KEY_LABELS,
     }
 
 

@@ -14,6 +14,7 @@ INK = "#1b2733"
 MUTED = "#566472"
 CASING = "#2f3d4a"
 ACCENT = "#14507a"
+GRID = "#dde2e7"
 BAND = "#c5dbea"
 """Fill of the 90% band in a long section. The median is drawn in `ACCENT`."""
 THRESHOLD = "#c5321f"
@@ -73,6 +74,18 @@ SAMPLE_MARKERS = {"measured": "circle", "predicted": "diamond", "other_kind": "s
 SOFT_SPOT_LABEL = "Soft spot: dig out and replace"
 UNSAMPLED_LABEL = "Unsampled: not known"
 HIGH_FILL_LABEL = "High fill: not governed by the ground"
+KEY_LABELS = {
+    "band": "90% band",
+    "median": "Median",
+    "design": "Design CBR",
+    "model": "Model's design CBR",
+    "units": "Ground unit",
+    "unsampled": UNSAMPLED_LABEL,
+    "soft_spot": SOFT_SPOT_LABEL,
+    "rejected": "Rejected",
+    **{kind: SAMPLE_LABELS[kind] for kind in ("predicted", "other_kind", "measured")},
+}
+"""For the key of every drawing of the long section."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
         name = pick.row["name"]
         yield Proposal(Kind.REJECT, f"Reject borrow area {name}", f"Nothing is taken from {name}.", {"hole": name})
     samples = {each["fid"]: each for each in pick.samples}
-    in_holes = {hole: corridor.file.rows("samples", (), "hole_id = ?", hole) for hole in pick.hole_ids[:_MOST_HOLES]}
+    in_holes = {hole: corridor.file.rows("samples", "hole_id = ?", hole) for hole in pick.hole_ids[:_MOST_HOLES]}
     if pick.holes:
         samples.update({each["fid"]: each for rows in in_holes.values() for each in rows})
     tests_first = sorted(samples.values(), key=lambda each: not wording.result_text(each))
@@ -56,7 +56,7 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
         context = f"{text}. It is set aside, and the job is mapped without it."
         yield Proposal(Kind.REJECT, f"Reject {text}", context, _identity(corridor, "samples", "sample_id", sample))
     for hole_id, rows in in_holes.items():
-        for hole in corridor.file.rows("holes", (), "hole_id = ?", hole_id):
+        for hole in corridor.file.rows("holes", "hole_id = ?", hole_id):
             if hole["hole"] and not (rows and all(each.get("rejected") for each in rows)):
                 context = f"Every test and the log of {hole['hole']} are set aside, and the job is mapped without them."
                 named = _identity(corridor, "holes", "hole", {**hole, "depth": None})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from functools import partial
 from html import escape
 
@@ -162,7 +161,7 @@ class ResultsTab(QWidget):
         if corridor is None:
             return Pick()
         layer = "samples" if schedule.layer == "weak_results" else schedule.layer
-        stored = corridor.file.rows(layer, (), "fid = ?", chosen.get("fid"))
+        stored = corridor.file.rows(layer, "fid = ?", chosen.get("fid"))
         record = stored[0] if stored else chosen
         start, end = chosen["distance_from"], chosen["distance_to"]
         placed = start is not None and chosen["route"] in corridor.routes
@@ -172,7 +171,7 @@ class ResultsTab(QWidget):
         samples = [record] if layer == "samples" else []
         if layer == "weak_unmapped":
             where = "sample_id = ? AND source = ? AND row = ?"
-            samples = corridor.file.rows("samples", (), where, record["sample_id"], record["source"], record["row"])
+            samples = corridor.file.rows("samples", where, record["sample_id"], record["source"], record["row"])
         return Pick(
             Place(chosen["route"], (start + end) / 2) if placed else None,
             chosen["strip"] if placed and chosen["strip"] in corridor.strips_of(chosen["route"]) else None,
@@ -186,24 +185,8 @@ class ResultsTab(QWidget):
 
 
 def _summary(corridor: Corridor, changes: str) -> str:
-    """The design and its cost, then what must be acted on. What is about the input files comes last."""
-    run, head, alerts = corridor.run, wording.headline(corridor), wording.alerts(corridor)
-    urgent, revised = (run.get(name, "").splitlines() for name in ("urgent", "revision_notes"))
-    money = [run.get(name) for name in ("two_ways", "trade_off", "testing_worth")]
-    record = json.loads(run["record"]) if "record" in run else {"Notes": run["notes"].splitlines()}
-    elsewhere = " ".join([*head, *urgent, *revised, *alerts, *filter(None, money), *record.get("Held-out check", ())])
-    parts = {
-        "Must be acted on": urgent,
-        "Changes": revised or [changes],
-        "Choices": money,
-        "The ground": [each for each in run["summary"].splitlines() if each not in elsewhere],
-        "Held-out check": record.pop("Held-out check", ()),
-        "To look at": alerts,
-        "Basis of design": [run.get("design_rule"), run.get("pavement_basis")],
-        **record,
-    }
-    shown = {name: list(filter(None, texts)) for name, texts in parts.items() if any(texts)}
-    return paragraphs(head) + "".join(f"<p><b>{escape(name)}</b></p>{paragraphs(text)}" for name, text in shown.items())
+    parts = wording.summary(corridor, changes).items()
+    return "".join(f"<p><b>{escape(name)}</b></p>" * bool(name) + paragraphs(texts) for name, texts in parts)
 
 
 def _belongs(corridor: Corridor, kind: str) -> bool:

@@ -65,7 +65,7 @@ def among_standing(corridor: Corridor, entries: Sequence[Entry]) -> list[Entry]:
         if "replaces" in each.values
     }
     standing: dict[tuple[object, ...], Entry] = {}
-    for row in corridor.file.rows("decisions", (), "applied AND kind IN (?, ?)", *_OF_A_LENGTH):
+    for row in corridor.file.rows("decisions", "applied AND kind IN (?, ?)", *_OF_A_LENGTH):
         was = {end: corridor.notation.format(row[f"chainage_{end}"]) for end in ("from", "to")}
         now = {end: moves.get((row["route"], row["strip"], text), text) for end, text in was.items()}
         moved = {end: text for end, text in now.items() if text != was[end]}

@@ -82,7 +82,7 @@ class Why(TextBox):
 
     def _log(self, corridor: Corridor, hole_id: str) -> str:
         [holes, strata, samples] = (
-            corridor.file.rows(table, (), "hole_id = ?", hole_id) for table in ("holes", "strata", "samples")
+            corridor.file.rows(table, "hole_id = ?", hole_id) for table in ("holes", "strata", "samples")
         )
         layers = [(each, "", "") for each in strata]
         for hole in holes:
@@ -103,7 +103,7 @@ class Why(TextBox):
 
     def _pick(self, link: QUrl) -> Pick:
         corridor = self._results.corridor
-        holes = corridor.file.rows("holes", (), "hole_id = ?", self._linked[int(link.fragment())]) if corridor else []
+        holes = corridor.file.rows("holes", "hole_id = ?", self._linked[int(link.fragment())]) if corridor else []
         on_road = [Place(each["route"], each["distance"]) for each in holes if each["distance"] is not None]
         return Pick(on_road[0] if on_road else None, holes=holes)
 

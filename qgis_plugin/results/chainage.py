@@ -5,7 +5,6 @@ The plugin cannot import the engine's reader of chainage. Both are tested from t
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from bisect import bisect_right
@@ -80,13 +79,6 @@ class Unit:
         return f"{self.number(value)} {self.symbol}".rstrip()
 
 
-def read_units(described: str | None) -> dict[str, Unit]:
-    """A unit for each quantity, by its name. Format 1 describes none, and was shown in metres."""
-    if described is None:
-        return {"length": Unit("m"), "depth": Unit("m", 1, ".2f"), "thickness": Unit("mm"), "volume": Unit("m³")}
-    return {quantity: Unit(**unit) for quantity, unit in json.loads(described).items()}
-
-
 def round_step(least: float) -> float:
     """The least of … 0.5, 1, 2, 5, 10 … that is no less than this."""
     power = 10.0 ** math.floor(math.log10(least))
@@ -148,15 +140,11 @@ class Profile:
                     marks.update((distance, chainage * interval) for distance in self.distances_at(chainage * interval))
         return sorted(mark for mark in marks if start <= mark[0] <= end)
 
-    def spans(self, column: str, value: str) -> list[tuple[float, float]]:
-        """The ranges of distance over which a column has a value."""
-        spans, first = [], 0
-        for each, steps in groupby(self.columns[column]):
-            stop = first + len(list(steps))
-            if each == value:
-                spans.append((self.columns["distance_from"][first], self.columns["distance_to"][stop - 1]))
-            first = stop
-        return spans
+    def lengths(self, column: str, value: str) -> list[dict[str, float]]:
+        """The lengths over which a column has a value."""
+        steps = zip(self.columns[column], self.columns["distance_from"], self.columns["distance_to"])
+        runs = (list(run) for each, run in groupby(steps, key=lambda step: step[0]) if each == value)
+        return [{"distance_from": run[0][1], "distance_to": run[-1][2]} for run in runs]
 
     def _convert(self, value: float, step: int, given: str, wanted: str) -> float:
         low, high = (self.columns[f"{given}_{end}"][step] for end in ("from", "to"))

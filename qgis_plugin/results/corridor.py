@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +19,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from .chainage import COLUMNS, Notation, Profile, read_units, round_step
+from .chainage import COLUMNS, Notation, Profile, Unit, round_step
 from .geopackage import GeoPackage, Record
 
 _MERCATOR = "EPSG:3395"
@@ -79,11 +78,11 @@ class Corridor:
         self.path = path
         self.file = GeoPackage(path)
         self.run = self.file.run
-        self.notation = Notation(**json.loads(self.run["notation"]))
-        self.units = read_units(self.run.get("units"))
+        self.notation = Notation(**self.run["notation"])
+        self.units = {quantity: Unit(**unit) for quantity, unit in self.run["units"].items()}
         self._profiles: dict[tuple[str, str], Profile] = {}
         self._layers: dict[str, QgsVectorLayer] = {}
-        self.strips: list[str] = json.loads(self.run.get("strips", '[""]'))
+        self.strips: list[str] = self.run["strips"]
         mapped = dict.fromkeys(self.file.select("design_sections", ("route", "strip")))
         self._strips = {route: [each for each in self.strips if (route, each) in mapped] for route, _ in mapped}
         self.routes = list(self._strips)
@@ -144,7 +143,7 @@ class Corridor:
         # A neighbour only touches a span. The road's own end lies on its last length.
         start, end = (start + 0.01, end - 0.01) if end - start > 0.02 else (start - 1e-6, end + 1e-6)
         where = "route = ? AND distance_to >= ? AND distance_from <= ?"
-        return [each for each in self.file.rows(table, (), where, route, start, end) if strip in (None, each["strip"])]
+        return [each for each in self.file.rows(table, where, route, start, end) if strip in (None, each["strip"])]
 
     def governing(self, route: str, start: float, end: float, strip: str | None = None) -> list[Record]:
         """What governs a place or a span, once each: the weak first, and among them holes before probes."""
@@ -160,7 +159,7 @@ class Corridor:
         found = sorted(
             (each.geometry().asPoint().distance(point), each.id()) for each in self._layer(table).getFeatures(box)
         )
-        return [row for _, fid in found[:_MOST_NEAR] for row in self.file.rows(table, (), "fid = ?", fid)]
+        return [row for _, fid in found[:_MOST_NEAR] for row in self.file.rows(table, "fid = ?", fid)]
 
     def point_at(self, place: Place) -> QgsPointXY:
         """The point on the centreline."""

@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from functools import lru_cache
@@ -16,6 +17,13 @@ from urllib.parse import quote
 from ..errors import PluginError
 
 _LATEST_FORMAT = 3
+_JSON = ("inputs", "notation", "strips", "units", "record", "long_section")
+_METRIC = {
+    "length": {"symbol": "m"},
+    "depth": {"symbol": "m", "pattern": ".2f"},
+    "thickness": {"symbol": "mm"},
+    "volume": {"symbol": "m³"},
+}
 
 Record = dict[str, Any]
 """A row of a table, by column."""
@@ -31,10 +39,11 @@ class GeoPackage:
         self._columns: dict[str, list[str]] = {}
         try:
             self._database = sqlite3.connect(uri, uri=True)
-            self.run = self.rows("run")[0]
-            if self.run["format_version"] > _LATEST_FORMAT:
-                raise PluginError(f"{path} was made by cbr-gis {self.run['version']}. Upgrade the plugin.")
-        except (sqlite3.Error, LookupError, TypeError) as error:
+            run = self.rows("run")[0]
+            if run["format_version"] > _LATEST_FORMAT:
+                raise PluginError(f"{path} was made by cbr-gis {run['version']}. Upgrade the plugin.")
+            self.run = _latest(run)
+        except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
             raise PluginError(f"{path} is not a corridor map. Choose the corridor.gpkg of a run.") from error
 
     def close(self) -> None:
@@ -59,7 +68,7 @@ class GeoPackage:
             checksum = _checksum(file, stat.st_mtime_ns, stat.st_size)
         except OSError:
             return False
-        return any(each["sha256"] == checksum for each in json.loads(self.run["inputs"]))
+        return any(each["sha256"] == checksum for each in self.run["inputs"])
 
     def columns(self, table: str) -> list[str]:
         """The names of a table's attributes."""
@@ -72,7 +81,7 @@ class GeoPackage:
             self._columns[table] = [name for (name,) in names if name != "geom"]
         return self._columns[table]
 
-    def rows(self, table: str, columns: Sequence[str] = (), where: str = "1", *values: Any) -> list[Record]:
+    def rows(self, table: str, where: str = "1", *values: Any, columns: Sequence[str] = ()) -> list[Record]:
         """A table's rows that meet a condition, with a ? for each of the values. Each has a `strip`."""
         names = list(dict.fromkeys([*(columns or self.columns(table)), "strip"]))
         return [dict(zip(names, row)) for row in self.select(table, names, where, *values)]
@@ -89,6 +98,21 @@ class GeoPackage:
         # The table and the condition are the plugin's own text.
         query = f"SELECT {', '.join(named)} FROM {_quoted(table)} WHERE {where}"
         return self._database.execute(query, values).fetchall()
+
+
+def _latest(run: Record) -> Record:
+    """The `run` row with its JSON read, and with what an earlier format lacks. Any other absent text is blank."""
+    summary, warnings = run["summary"].splitlines(), bool(run["simulated"]) + (not run["calibrated"])
+    earlier = {
+        "warnings": "\n".join(summary[:warnings]),
+        "answer": summary[warnings],
+        "strips": [""],
+        "units": _METRIC,
+        "record": {"Notes": run["notes"].splitlines()},
+        "long_section": {"low": 0.3, "high": 100, "ticks": [1, 10, 100, 3, 30]},
+    }
+    stored = {name: json.loads(value) if name in _JSON else value for name, value in run.items()}
+    return defaultdict(str, {**earlier, **stored})
 
 
 @lru_cache(maxsize=100)

@@ -14,19 +14,27 @@ _MOST_NAMED = 3
 _EVIDENCE = {"tested": "CBR tested nearby", "inferred": "Inferred from the samples around"}
 
 
-def headline(corridor: Corridor) -> list[str]:
-    """The design and its cost. Only the warnings that its figures are not real go before it."""
+def summary(corridor: Corridor, changes: str) -> dict[str, list[str]]:
+    """Sentences under their headings. The design and its cost come first, with none, and the input files last."""
     run = corridor.run
-    if "answer" in run:
-        after = [run.get("proof_test"), run.get("line")]
-        before = [each for each in run["warnings"].splitlines() if each not in after]
-        return [*before, run["answer"], *filter(None, after)]
-    return run["summary"].splitlines()[: bool(run["simulated"]) + (not run["calibrated"]) + 1]
-
-
-def alerts(corridor: Corridor) -> list[str]:
-    """What must be looked at before the result is issued: weak results in no stretch, and decisions that lapsed."""
-    return corridor.run.get("alerts", "").splitlines()
+    warnings, urgent, revised, alerts = (
+        run[name].splitlines() for name in ("warnings", "urgent", "revision_notes", "alerts")
+    )
+    after = [run["proof_test"], run["line"]]  # Only the warnings that its figures are not real go before the answer.
+    parts = {
+        "": [*(each for each in warnings if each not in after), run["answer"], *after],
+        "Must be acted on": urgent,
+        "Changes": revised or [changes],
+        "Choices": [run["two_ways"], run["trade_off"], run["testing_worth"]],
+        "The ground": [],
+        "Held-out check": [],
+        "To look at": alerts,
+        "Basis of design": [run["design_rule"], run["pavement_basis"]],
+        **run["record"],
+    }
+    said = " ".join(text for name, texts in parts.items() if name != "Notes" for text in texts)
+    parts["The ground"] = [each for each in run["summary"].splitlines() if each not in said]
+    return {name: list(filter(None, texts)) for name, texts in parts.items() if any(texts)}
 
 
 def banner(corridor: Corridor, stale: Sequence[str]) -> str:
@@ -36,13 +44,13 @@ def banner(corridor: Corridor, stale: Sequence[str]) -> str:
     parts += ["Simulated data."] * bool(corridor.run["simulated"])
     parts += ["Uncalibrated."] * (not corridor.run["calibrated"])
     parts += [f"{lapsed} decision{'s need' if lapsed > 1 else ' needs'} another look."] * bool(lapsed)
-    return " ".join([*parts, *["The summary lists warnings."] * bool(alerts(corridor) and not lapsed)])
+    return " ".join([*parts, *["The summary lists warnings."] * bool(corridor.run["alerts"] and not lapsed)])
 
 
 def totals(corridor: Corridor, trial: Record | None = None) -> str:
     """The job's cost and volumes; or those of a trial, with how far they are from the job's."""
-    now = (corridor.file.rows("quantities", (), "1 ORDER BY fid DESC LIMIT 1") or [{}])[0]
-    money, volume, parts = Unit(corridor.run.get("currency") or ""), corridor.units["volume"], []
+    now = (corridor.file.rows("quantities", "1 ORDER BY fid DESC LIMIT 1") or [{}])[0]
+    money, volume, parts = Unit(corridor.run["currency"]), corridor.units["volume"], []
     for key, name in {"cost": "Cost", "volume_design": "Firm", "volume_provisional": "Provisional"}.items():
         unit, value = money if key == "cost" else volume, (trial or now).get(key)
         if value is not None:

@@ -16,7 +16,7 @@ from ...results.corridor import Corridor
 from ...results.geopackage import Record
 from .bands import Bands
 from .cbr import CbrPlot
-from .drawing import ALIGN, GRID, Axis, paint_key, pen
+from .drawing import ALIGN, Axis, paint_key, pen
 from .ground import GroundPlot
 
 _LABEL_SPACING = 100  # pixels between chainages, at least
@@ -45,7 +45,7 @@ class Chart:
         self.corridor, self._profile = corridor, corridor.profile(route, strip)
         self.axis = Axis(self._profile.length)
         where = "route = ? AND distance IS NOT NULL ORDER BY distance"
-        self._samples = corridor.file.rows("samples", _SAMPLE_COLUMNS, where, route)
+        self._samples = corridor.file.rows("samples", where, route, columns=_SAMPLE_COLUMNS)
         changes = [each for each in changes if each["route"] == route and each["distance_from"] is not None]
         self.cbr = CbrPlot(self.axis, corridor, route, strip, self._samples, changes)
         self.bands = Bands(self.axis, corridor, route)
@@ -100,7 +100,7 @@ class Chart:
             if x - taken >= 0.7 * _LABEL_SPACING:  # Marks may crowd at an equation.
                 taken, box = x, QRectF(x - _LABEL_SPACING / 2, self.area.bottom(), _LABEL_SPACING, line)
                 spill = x + painter.fontMetrics().horizontalAdvance(text) / 2 - axis.right - 1.6 * line
-                painter.setPen(pen(GRID))
+                painter.setPen(pen(PALETTE["GRID"]))
                 painter.drawLine(QLineF(x, self.area.top(), x, self.bands.area.top()))
                 painter.setPen(pen(PALETTE["MUTED"]))
                 painter.drawText(box.translated(-max(spill, 0), 0), ALIGN.AlignCenter, text)

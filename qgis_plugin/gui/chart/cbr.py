@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterator, Sequence
 
@@ -16,11 +15,10 @@ from ...results.geopackage import Record
 from ...results.wording import capital, result_text
 from .drawing import REACH, Axis, Entry, Marker, paint_marker, paint_rule, pen
 
+_LABELS = PALETTE["KEY_LABELS"]
 _SIGNS = {"<": Marker.BELOW, ">": Marker.ABOVE}
 _SHAPES = {"circle": Marker.MEASURED, "square": Marker.OTHER_KIND, "diamond": Marker.PREDICTED}
 _KINDS = {kind: _SHAPES[shape] for kind, shape in PALETTE["SAMPLE_MARKERS"].items() if shape in _SHAPES}
-# For a result that is older than the engine's description of its long section.
-_PLAIN: Record = {"low": 0.3, "high": 100, "ticks": [1, 10, 100, 3, 30], "labels": {"band": "90% band"}}
 _MEDIAN = pen(PALETTE["ACCENT"], 1.6)
 _OTHER_STRIP = pen(PALETTE["MUTED"])
 _THRESHOLD = pen(PALETTE["THRESHOLD"], 1.5, Qt.PenStyle.DashLine)
@@ -46,21 +44,17 @@ class CbrPlot:
     ) -> None:
         self.area = QRectF(0, 0, 1, 1)
         self._axis, self._threshold = axis, corridor.run["threshold"]
-        drawn = json.loads(corridor.run["long_section"]) if "long_section" in corridor.run else _PLAIN
-        self._low, self._high, self._ticks = drawn["low"], drawn["high"], drawn["ticks"]
-        self._labels = {"axis": f"{capital(corridor.run['cbr_label'])} (%)", **drawn["labels"]}
+        self._low, self._high, self._ticks = (corridor.run["long_section"][name] for name in ("low", "high", "ticks"))
+        self._title = f"{capital(corridor.run['cbr_label'])} (%)"
         self._profile = corridor.profile(route, strip)
         self._others = {each: corridor.profile(route, each) for each in corridor.strips_of(route) if each != strip}
         self._sections = corridor.spanning("design_sections", route, 0, axis.length, strip)
         self._before = [each for each in changes if each["strip"] == strip and each["design_cbr_old"] is not None]
-        self._samples: dict[Marker | None, list[Record]] = {marker: [] for marker in (*Marker, None)}
+        self._samples: dict[Marker, list[Record]] = {marker: [] for marker in Marker}
         for each in samples:
-            self._samples[None if each["strip"] in self._others else _marker(each)].append(each)
-        del self._samples[None]
-        self._hatched = {
-            name: [{"distance_from": start, "distance_to": end} for start, end in self._profile.spans(column, value)]
-            for name, (column, value, _) in _HATCHES.items()
-        }
+            if each["strip"] not in self._others and (marker := _marker(each)):
+                self._samples[marker].append(each)
+        self._hatched = {name: self._profile.lengths(column, value) for name, (column, value, _) in _HATCHES.items()}
 
     def y(self, cbr: float | None) -> float:
         """The pixel row of a CBR. Ground that was too soft to test has none."""
@@ -69,20 +63,16 @@ class CbrPlot:
 
     def key(self) -> list[Entry]:
         """What the symbols mean."""
-
-        def label(name: str) -> str:
-            return self._labels.get(name, capital(name.replace("_", " ")))
-
-        markers = {marker: label(kind) for kind, marker in _KINDS.items()}
-        markers.update({Marker.BELOW: "Less than", Marker.ABOVE: "More than", Marker.REJECTED: label("rejected")})
+        markers = {marker: _LABELS[kind] for kind, marker in _KINDS.items()}
+        markers.update({Marker.BELOW: "Less than", Marker.ABOVE: "More than", Marker.REJECTED: _LABELS["rejected"]})
         return [
-            (label("axis"), None),
-            (label("median"), _MEDIAN),
-            (label("band"), QColor(PALETTE["BAND"])),
+            (self._title, None),
+            (_LABELS["median"], _MEDIAN),
+            (_LABELS["band"], QColor(PALETTE["BAND"])),
             *([(f"Median, {' and '.join(self._others)}", _OTHER_STRIP)] if self._others else []),
             *((text, marker) for marker, text in markers.items() if self._samples[marker]),
-            (label("threshold"), _THRESHOLD),
-            (label("design"), _DESIGN),
+            (f"Threshold {self._threshold:g}%", _THRESHOLD),
+            (_LABELS["design"], _DESIGN),
             *([("Design before", _BEFORE)] if self._before else []),
             *((PALETTE[f"{name}_LABEL"].partition(":")[0], _hatch(name)) for name in _HATCHES if self._hatched[name]),
         ]

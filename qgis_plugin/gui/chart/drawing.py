@@ -13,7 +13,6 @@ from ...description import PALETTE
 from ...results.geopackage import Record
 
 ALIGN = Qt.AlignmentFlag
-GRID = "#e3e7ea"
 REACH = 6.0
 """Pixels within which the pointer is on something."""
 
@@ -91,7 +90,7 @@ def pen(colour: str, width: float = 1.0, style: Any = Qt.PenStyle.SolidLine) -> 
 def paint_rule(painter: QPainter, axis: Axis, y: float, text: str) -> None:
     """A level line across a plot, with its figure in the margin."""
     line = painter.fontMetrics().height()
-    painter.setPen(pen(GRID))
+    painter.setPen(pen(PALETTE["GRID"]))
     painter.drawLine(QLineF(axis.left, y, axis.right, y))
     painter.setPen(pen(PALETTE["MUTED"]))
     painter.drawText(QRectF(0, y - line / 2, axis.left - 6, line), ALIGN.AlignRight | ALIGN.AlignVCenter, text)

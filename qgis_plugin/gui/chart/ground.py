@@ -33,16 +33,16 @@ class GroundPlot:
         self.wants_levels = True
         self._axis, self._unit = axis, corridor.units["depth"]
         on_route = "route = ? AND distance IS NOT NULL"
-        self._holes = corridor.file.rows("holes", (), f"{on_route} ORDER BY distance", route)
+        self._holes = corridor.file.rows("holes", f"{on_route} ORDER BY distance", route)
         self._spots = corridor.spanning("soft_spots", route, 0, axis.length, strip)
         self._strata, self._results = defaultdict(list), defaultdict(list)
         on_holes = f"hole_id IN (SELECT hole_id FROM holes WHERE {on_route})"
-        for each in corridor.file.rows("strata", ("hole_id", "depth", "depth_to", "soil"), on_holes, route):
+        for each in corridor.file.rows("strata", on_holes, route, columns=("hole_id", "depth", "depth_to", "soil")):
             self._strata[each["hole_id"]].append(each)
         for each in samples:
             if result_text(each) and each["depth"] is not None and each["shown_as"] != "set_aside":
                 self._results[each["hole_id"]].append(each)
-        self._levels = corridor.file.rows("levels", (), "route = ? ORDER BY distance", route)
+        self._levels = corridor.file.rows("levels", "route = ? ORDER BY distance", route)
         self._surveyed = [each for each in self._levels if each["ground"] is not None]
         # With no ground line, a hole that has no level is put among its neighbours that have.
         known = [(each["distance"], each["ground"]) for each in self._surveyed]

@@ -32,7 +32,7 @@ TREATMENT = ["2.5=600", "5=350", "15=150"]
 
 
 def rows(table, where="1", *values):
-    return the_desktop().results.corridor.file.rows(table, (), where, *values)
+    return the_desktop().results.corridor.file.rows(table, where, *values)
 
 
 def in_force():

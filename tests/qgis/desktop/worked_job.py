@@ -41,7 +41,7 @@ def steps(sample_data):
     section.plots.setCurrentText("CBR")
     section.view.look_at(4500, 3000)
     yield pause(0.3)
-    chart, [sample] = section.view.chart, corridor.file.rows("samples", (), "sample_id = 'TP040/A'")
+    chart, [sample] = section.view.chart, corridor.file.rows("samples", "sample_id = 'TP040/A'")
     right_click(section.view, QPointF(chart.axis.x(sample["distance"]), chart.cbr.y(sample["shown_cbr"])).toPoint())
     yield from decide("reject", "Reject TP040/A", "A stone lay under the plunger")
 
