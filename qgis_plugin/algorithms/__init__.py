@@ -58,7 +58,7 @@ _INPUT_HELP = (
 class CorridorProvider(QgsProcessingProvider):
     """Its signals let the desktop let go of a folder's results before a map is written there, and show them after."""
 
-    writing = pyqtSignal(str)
+    writing = pyqtSignal(object)
     """The folder."""
     written = pyqtSignal(str, bool)
     """The new GeoPackage, or nothing if there is none; and whether the user asked to see it."""
@@ -207,7 +207,7 @@ class MapAlgorithm(SamplesAlgorithm):
     ) -> Result:
         provider, show = self.provider(), self.parameterAsBoolean(parameters, "SHOW", context)
         outputs: dict[str, str] = {}
-        provider.writing.emit(out)
+        provider.writing.emit(Path(out))
         try:
             replacing = earlier.keeping_earlier if show and provider.in_desktop else earlier.unless_cancelled
             result = replacing(Path(out), partial(super()._run, out, parameters, context, feedback))

@@ -25,18 +25,15 @@ class _Feedback(QgsProcessingFeedback):
     def setProgressText(self, text: str) -> None:
         self.text.emit(text)
 
-    def pushInfo(self, info: str) -> None:
-        self._log(info, Qgis.MessageLevel.Info)
+    def pushInfo(self, info: str, level: Any = Qgis.MessageLevel.Info) -> None:
+        QgsMessageLog.logMessage(info, NAME, level, False)
+        self.line.emit(info)
 
     def pushConsoleInfo(self, info: str) -> None:
-        self._log(info, Qgis.MessageLevel.Info)
+        self.pushInfo(info)
 
     def pushWarning(self, warning: str) -> None:
-        self._log(warning, Qgis.MessageLevel.Warning)
-
-    def _log(self, text: str, level: Any) -> None:
-        QgsMessageLog.logMessage(text, NAME, level, False)
-        self.line.emit(text)
+        self.pushInfo(warning, Qgis.MessageLevel.Warning)
 
 
 class _Thread(QThread):

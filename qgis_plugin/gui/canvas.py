@@ -12,7 +12,6 @@ from qgis.core import (
     QgsGeometry,
     QgsPointXY,
     QgsProject,
-    QgsRectangle,
 )
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapMouseEvent, QgsMapTool, QgsMapToolEmitPoint, QgsVertexMarker
 from qgis.PyQt.QtCore import QLineF, QObject, QPointF, QRectF, Qt, pyqtSignal
@@ -132,9 +131,6 @@ class MapLink(QObject):
 
     def zoom_to(self, route: str, start: float, end: float) -> None:
         """Fit a part of a route to the canvas, and flash it."""
-        corridor = self._results.corridor
-        if corridor is None:
-            return
 
         def line(first: float, last: float) -> list[QgsPointXY]:
             points = (self._point(Place(route, first + (last - first) * part / 60)) for part in range(61))
@@ -145,19 +141,18 @@ class MapLink(QObject):
         self._fit(line(start - margin, end + margin), 1.5)
         shape = line(start, end)
         flashed = QgsGeometry.fromPolylineXY(shape) if end > start else QgsGeometry.fromMultiPointXY(shape[:1])
-        self._canvas.flashGeometries([flashed], self._canvas.mapSettings().destinationCrs())
+        self._canvas.flashGeometries([flashed], self._crs)
 
     def zoom_to_result(self) -> None:
         """Fit the roads, and not a sample with a mistyped coordinate far away."""
-        corridor = self._results.corridor
-        if corridor is not None:
-            self._fit(self._to_canvas(corridor.crs, _corners(corridor.extent)), 1.25)
+        if corridor := self._results.corridor:
+            self._fit(_moved(QgsGeometry.fromRect(corridor.extent).asPolygon()[0], corridor.crs, self._crs), 1.25)
 
     def show_starts(self, crs: QgsCoordinateReferenceSystem, starts: Sequence[tuple[QgsPointXY, str]]) -> None:
         """Label the end from which each route is measured."""
         starts = starts if self._canvas.layerCount() else []  # There is no map, and its CRS means nothing yet.
-        points = [(self._to_canvas(crs, [point]), text) for point, text in starts]
-        self._call_out("starts", [Callout(self._canvas, point[0], [text]) for point, text in points if point])
+        points = _moved([point for point, _ in starts], crs, self._crs)
+        self._call_out("starts", [Callout(self._canvas, point, [text]) for point, (_, text) in zip(points, starts)])
 
     def _fit(self, points: Sequence[QgsPointXY], room: float) -> None:
         if points:
@@ -189,14 +184,11 @@ class MapLink(QObject):
 
     def _pick(self, point: QgsPointXY, place: Place | None) -> Pick:
         """The place, with the samples and holes that are drawn at this point of the map."""
-        corridor, crs = self._results.corridor, self._canvas.mapSettings().destinationCrs()
-        if corridor is None:
-            return Pick()
+        corridor = self._results.corridor
         beside = QgsPointXY(point.x() + _ON_A_POINT * self._canvas.mapUnitsPerPixel(), point.y())
-        try:
-            centre, edge = (_transform(crs, corridor.crs, each) for each in (point, beside))
-        except QgsCsException:
+        if corridor is None or not (points := _moved([point, beside], self._crs, corridor.crs)):
             return Pick(place)
+        centre, edge = points
         samples, holes = (corridor.near(table, centre, centre.distance(edge)) for table in ("samples", "holes"))
         reach = _ON_A_POINT * self._canvas.scale() * 0.0254 / self._canvas.mapSettings().outputDpi()
         reach = reach if corridor.crs.isValid() else centre.distance(edge)  # With no CRS, the scale means nothing.
@@ -218,24 +210,17 @@ class MapLink(QObject):
 
     def _nearest(self, point: QgsPointXY) -> Place | None:
         corridor = self._results.corridor
-        if corridor is None:
-            return None
-        try:
-            return corridor.nearest(_transform(self._canvas.mapSettings().destinationCrs(), corridor.crs, point))
-        except QgsCsException:
-            return None
+        points = _moved([point], self._crs, corridor.crs) if corridor else []
+        return corridor.nearest(points[0]) if corridor and points else None
 
     def _point(self, place: Place | None) -> QgsPointXY | None:
         corridor = self._results.corridor
-        points = self._to_canvas(corridor.crs, [corridor.point_at(place)]) if corridor and place else []
+        points = _moved([corridor.point_at(place)], corridor.crs, self._crs) if corridor and place else []
         return points[0] if points else None
 
-    def _to_canvas(self, crs: QgsCoordinateReferenceSystem, points: Sequence[QgsPointXY]) -> list[QgsPointXY]:
-        """Nothing, if the canvas's CRS does not reach that far."""
-        try:
-            return [_transform(crs, self._canvas.mapSettings().destinationCrs(), point) for point in points]
-        except QgsCsException:
-            return []
+    @property
+    def _crs(self) -> QgsCoordinateReferenceSystem:
+        return self._canvas.mapSettings().destinationCrs()
 
 
 def _beside(at: float, size: float, room: float, after: bool) -> float:
@@ -244,9 +229,11 @@ def _beside(at: float, size: float, room: float, after: bool) -> float:
     return _GAP if (after and fits_after) or not fits_before else -_GAP - size
 
 
-def _transform(source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem, point: Any) -> QgsPointXY:
-    return QgsCoordinateTransform(source, target, QgsProject.instance()).transform(point)
-
-
-def _corners(box: QgsRectangle) -> list[QgsPointXY]:
-    return [QgsPointXY(x, y) for x in (box.xMinimum(), box.xMaximum()) for y in (box.yMinimum(), box.yMaximum())]
+def _moved(
+    points: Sequence[QgsPointXY], source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+) -> list[QgsPointXY]:
+    """The points in another CRS, or none if it does not reach that far."""
+    try:
+        return list(map(QgsCoordinateTransform(source, target, QgsProject.instance()).transform, points))
+    except QgsCsException:
+        return []

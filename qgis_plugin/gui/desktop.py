@@ -46,13 +46,11 @@ class Desktop(QObject):
         self.deciding = Deciding(self.results, self.dock.runs, messages, window, self)
         self.sections = SectionsTable(self.results, self.deciding, window)
         self._warned = ""
-        iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.sections)
-        self.sections.hide()
         self._sections_placed = False
-        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-        iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.section)
-        self.dock.hide()
-        self.section.hide()
+        for dock in (self.sections, self.dock, self.section):
+            areas = Qt.DockWidgetArea
+            iface.addDockWidget(areas.RightDockWidgetArea if dock is self.dock else areas.BottomDockWidgetArea, dock)
+            dock.hide()
         self.toolbar = iface.addToolBar(NAME)
         self.toolbar.setObjectName("CbrCorridorToolbar")
         self.actions: dict[str, QAction] = {}
@@ -120,7 +118,7 @@ class Desktop(QObject):
         self.setup.ended.connect(self.dock.update_buttons)
         self.deciding.history_changed.connect(self._offer_undo)
         self.dock.results_tab.undo_button.clicked.connect(self.deciding.undo)
-        provider.writing.connect(self._release)
+        provider.writing.connect(self.results.release)
         provider.written.connect(self._end_algorithm)
 
     def _join_views(self) -> None:
@@ -231,9 +229,6 @@ class Desktop(QObject):
         window, folder = self._iface.mainWindow(), self._project.homePath()
         path = QFileDialog.getOpenFileName(window, title, folder, "GeoPackage (*.gpkg)")[0]
         return Path(path) if path else None
-
-    def _release(self, folder: str) -> None:
-        self.results.release(Path(folder))
 
     def _end_algorithm(self, path: str, show: bool) -> None:
         if path and (show or self.results.released):

@@ -43,7 +43,7 @@ class JobForm(QScrollArea):
         self.alignment = SourceList(project, "alignment")
         self.output = QgsFileWidget()
         self.output.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.settings = SettingsForm(project, "map")
+        self.settings = SettingsForm(project)
 
         body = QWidget()
         layout = QVBoxLayout(body)

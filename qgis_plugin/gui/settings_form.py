@@ -1,10 +1,9 @@
-"""A form for the settings of a command, built from the engine's description of them."""
+"""A form for the settings of `map`, built from the engine's description of them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProject
 from qgis.gui import QgsCheckableComboBox, QgsCollapsibleGroupBoxBasic, QgsFileWidget, QgsProjectionSelectionDialog
@@ -19,8 +18,7 @@ _ADVANCED = "Advanced"
 _OPTIONAL = "Optional"
 
 
-@dataclass(frozen=True)
-class _Field:
+class _Field(NamedTuple):
     widget: QWidget
     read: Callable[[], Any]
     write: Callable[[Any], Any]
@@ -33,10 +31,10 @@ class SettingsForm(QWidget):
     edited = pyqtSignal(str)
     """The name of the setting."""
 
-    def __init__(self, project: QgsProject, command: str) -> None:
+    def __init__(self, project: QgsProject) -> None:
         super().__init__()
         self._project = project
-        self._fields = {name: _field(SETTINGS[name]) for name in COMMANDS[command]["settings"]}
+        self._fields = {name: _field(SETTINGS[name]) for name in COMMANDS["map"]["settings"]}
         self._boxes: dict[str, QgsCollapsibleGroupBoxBasic] = {}
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -114,29 +112,21 @@ def _field(setting: Mapping[str, Any]) -> _Field:
     if kind == "flag":
         tick = QCheckBox()
         return _Field(tick, tick.isChecked, tick.setChecked, tick.toggled)
-    if kind == "choice":
-        return _choices(setting) if many else _choice(setting["choices"])
-    if setting["suggestions"]:
-        return _suggested(setting["suggestions"], blank=setting["default"] is None)
+    if kind == "choice" and many:
+        return _choices(setting)
+    if kind == "choice" or setting["suggestions"]:
+        return _choice(setting)
     if kind == "file":
         return _files(many)
     return _lines(setting["metavar"]) if many else _line(kind, setting["metavar"])
 
 
-def _choice(choices: list[str]) -> _Field:
-    box = QComboBox()
-    box.addItems(choices)
-    ignore_wheel(box)
-    return _Field(box, box.currentText, box.setCurrentText, box.currentTextChanged)
-
-
-def _suggested(suggestions: list[str], blank: bool) -> _Field:
-    """A list that takes other text too, such as a preset from the user's own rules file."""
-    box = QComboBox()
-    box.setEditable(True)
-    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-    box.lineEdit().setPlaceholderText(_OPTIONAL)
-    box.addItems([""] * blank + suggestions)
+def _choice(setting: Mapping[str, Any]) -> _Field:
+    """A list of suggestions takes other text too, such as a preset from the user's own rules file."""
+    box = QComboBox(editable=bool(setting["suggestions"]), insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    if box.isEditable():
+        box.lineEdit().setPlaceholderText(_OPTIONAL)
+    box.addItems([""] * (setting["default"] is None) + (setting["suggestions"] or setting["choices"]))
     ignore_wheel(box)
     return _Field(box, lambda: box.currentText().strip(), box.setCurrentText, box.currentTextChanged)
 
@@ -169,9 +159,7 @@ def _files(many: bool) -> _Field:
 
 
 def _lines(metavar: str) -> _Field:
-    box = QPlainTextEdit()
-    box.setPlaceholderText(f"{metavar}, one a line")
-    box.setTabChangesFocus(True)
+    box = QPlainTextEdit(placeholderText=f"{metavar}, one a line", tabChangesFocus=True)
     box.setFixedHeight(box.fontMetrics().lineSpacing() * 4)
     return _Field(
         box,
@@ -182,8 +170,7 @@ def _lines(metavar: str) -> _Field:
 
 
 def _line(kind: str, metavar: str) -> _Field:
-    box = QLineEdit()
-    box.setPlaceholderText(metavar if kind == "range" else _OPTIONAL)
+    box = QLineEdit(placeholderText=metavar if kind == "range" else _OPTIONAL)
 
     def choose_crs() -> None:
         dialog = QgsProjectionSelectionDialog(box)

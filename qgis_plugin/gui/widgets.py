@@ -10,7 +10,8 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 from qgis.gui import QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QWheelEvent
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -33,10 +34,8 @@ LEVEL = Qgis.MessageLevel
 
 def plain_label(text: str = "") -> QLabel:
     """A wrapped label that never reads its text as markup, since it may hold the user's names."""
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    label.setWordWrap(True)
     return label
 
 
@@ -103,8 +102,7 @@ def paragraphs(sentences: Iterable[str]) -> str:
 
 def button(text: str, clicked: Callable[[], Any] | None = None, tip: str = "") -> QPushButton:
     """A push button."""
-    made = QPushButton(text)
-    made.setToolTip(tip)
+    made = QPushButton(text, toolTip=tip)
     if clicked:
         made.clicked.connect(lambda: clicked())
     return made
@@ -112,20 +110,14 @@ def button(text: str, clicked: Callable[[], Any] | None = None, tip: str = "") -
 
 def icon_button(theme_icon: str, tip: str, clicked: Callable[[], Any]) -> QToolButton:
     """A small button with one of QGIS's icons."""
-    made = QToolButton()
-    made.setIcon(QgsApplication.getThemeIcon(theme_icon))
-    made.setToolTip(tip)
-    made.setAutoRaise(True)
+    made = QToolButton(icon=QgsApplication.getThemeIcon(theme_icon), toolTip=tip, autoRaise=True)
     made.clicked.connect(lambda: clicked())
     return made
 
 
 def list_of(tip: str) -> QComboBox:
     """A drop-down list as wide as its entries."""
-    made = QComboBox()
-    made.setToolTip(tip)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    return made
+    return QComboBox(toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
 
 
 def refill(box: QComboBox, entries: Sequence[str], otherwise: str = "") -> str:
@@ -190,15 +182,7 @@ class FormDialog(QDialog):
         self.adjustSize()
 
 
-class _WheelGuard(QObject):
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel:
-            event.ignore()
-            return True
-        return False
-
-
 def ignore_wheel(widget: QWidget) -> None:
     """Scrolling a form must not change a value that passes under the pointer."""
     widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    widget.installEventFilter(_WheelGuard(widget))
+    widget.wheelEvent = QWheelEvent.ignore

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
+    QgsCsException,
     QgsFeatureRequest,
     QgsGeometry,
     QgsPointXY,
@@ -91,9 +92,8 @@ class Corridor:
         conformal = QgsCoordinateReferenceSystem(_MERCATOR) if self.crs.isGeographic() else self.crs
         self._to_plane = QgsCoordinateTransform(self.crs, conformal, QgsCoordinateTransformContext())
         self._from_plane = QgsCoordinateTransform(conformal, self.crs, QgsCoordinateTransformContext())
-        self._lines = {
-            each["route"]: self._in_plane(each.geometry()) for each in self._layer("alignment").getFeatures()
-        }
+        lines = {each["route"]: each.geometry() for each in self._layer("alignment").getFeatures()}
+        self._line_routes, self._lines = list(lines), self._in_plane(QgsGeometry.collectGeometry(lines.values()))
 
     def close(self) -> None:
         """Let go of the file."""
@@ -171,19 +171,13 @@ class Corridor:
 
     def nearest(self, point: QgsPointXY) -> Place | None:
         """The place on the nearest route, for a point in the corridor's CRS."""
-        target = self._in_plane(QgsGeometry.fromPointXY(point))
-        flat = target.asPoint()
-        best = None
-        for route, line in sorted(self._lines.items(), key=lambda each: each[1].boundingBox().distance(flat)):
-            if best and line.boundingBox().distance(flat) > best[0]:
-                break
-            squared, foot, _, left = line.closestSegmentWithContext(flat)
-            if best is None or squared**0.5 < best[0]:
-                best = squared**0.5, route, foot, left
-        if best is None:
+        try:
+            flat = self._to_plane.transform(point)
+        except QgsCsException:  # Beyond a pole.
             return None
-        away, route, foot, left = best
-
+        target = QgsGeometry.fromPointXY(flat)
+        squared, foot, after, left = self._lines.closestSegmentWithContext(flat)
+        route = self._line_routes[self._lines.vertexIdFromVertexNr(after)[1].part]
         around = self._from_plane.transformBoundingBox(QgsGeometry.fromPointXY(foot).buffer(1, 1).boundingBox())
         nearby = self._layer("profile").getFeatures(QgsFeatureRequest(around))
         steps = [(self._in_plane(each.geometry()), each) for each in nearby if each["route"] == route]
@@ -192,7 +186,7 @@ class Corridor:
         line, step = min(steps, key=lambda each: each[0].distance(target))
         metres_per_unit = (step["distance_to"] - step["distance_from"]) / line.length()
         distance = step["distance_from"] + line.lineLocatePoint(target) * metres_per_unit
-        return Place(route, distance, away * metres_per_unit * (-1 if left < 0 else 1))
+        return Place(route, distance, squared**0.5 * metres_per_unit * (-1 if left < 0 else 1))
 
     @cached_property
     def borrow_areas(self) -> list[str]:

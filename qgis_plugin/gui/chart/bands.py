@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter
 
-from ...description import MUST_ACT, PALETTE
+from ...description import MUST_ACT, PALETTE, UNITS
 from ...results.corridor import Corridor
 from ...results.geopackage import Record
 from ...results.wording import design_text, unit_text
@@ -22,42 +22,31 @@ class Bands:
         self.area = QRectF(0, 0, 1, 1)
         self.strips = corridor.strips_of(route)
         self._axis = axis
-        tables = {
-            name: corridor.spanning(name, route, 0, axis.length)
-            for name in ("design_sections", "low_stretches", "soft_spots", "ground_units")
-        }
-        self._levels = sorted({each["level"] for each in tables["low_stretches"]})
-        self._has_spots = bool(tables["soft_spots"])
-        weak = [
-            {**each, "colour": PALETTE["LEVEL_COLOURS"][each["level"]]}
-            for each in sorted(tables["low_stretches"], key=lambda each: each["level"] == "likely")
-        ]
-        weak += [{**each, "colour": PALETTE["SOFT_SPOT"]} for each in tables["soft_spots"]]
-        sections = [{**each, "text": design_text(corridor, each)} for each in tables["design_sections"]]
-        self._treated = any(each.get("thickness") for each in sections)
-        self._urgent = any(each.get("caution_rank") == MUST_ACT for each in sections)
-        self._weak = {strip: [each for each in weak if each["strip"] == strip] for strip in self.strips}
-        self._sections = {strip: [each for each in sections if each["strip"] == strip] for strip in self.strips}
-        units = tables["ground_units"]
-        self._units = {strip: [each for each in units if each["strip"] == strip] for strip in self.strips}
-        self._unit_names = {each["unit"]: unit_text(each) for each in units}
+        self._sections, stretches, spots, self._units = (
+            corridor.spanning(table, route, 0, axis.length)
+            for table in ("design_sections", "low_stretches", "soft_spots", "ground_units")
+        )
+        self._texts = {each["fid"]: design_text(corridor, each) for each in self._sections}
+        # From the bottom up, so that the worst shows.
+        self._weak = {
+            (label, PALETTE["LEVEL_COLOURS"][level]): [each for each in stretches if each["level"] == level]
+            for level, label in reversed(PALETTE["LEVEL_LABELS"].items())
+        } | {("Soft spot", PALETTE["SOFT_SPOT"]): spots}
 
     def height(self, line: float) -> float:
         """The pixels that it needs, for text of this height."""
-        return len(self.strips) * (_WEAK + (1 + bool(self._unit_names)) * (line + 2) + _GAP)
+        return len(self.strips) * (_WEAK + (1 + bool(self._units)) * (line + 2) + _GAP)
 
     def key(self) -> list[Entry]:
         """What the colours mean."""
+        units = {each["unit"] for each in self._units}
+        treated = any(each.get("thickness") for each in self._sections)
+        urgent = any(each.get("caution_rank") == MUST_ACT for each in self._sections)
         return [
-            *((PALETTE["LEVEL_LABELS"][each], QColor(PALETTE["LEVEL_COLOURS"][each])) for each in self._levels),
-            *([("Soft spot", QColor(PALETTE["SOFT_SPOT"]))] if self._has_spots else []),
-            *(
-                (self._unit_names[unit], QColor(colour))
-                for unit, colour in PALETTE["UNIT_COLOURS"].items()
-                if unit in self._unit_names
-            ),
-            *([("Treated", QColor(PALETTE["TREATMENT"]))] if self._treated else []),
-            *([("Must be acted on", pen(PALETTE["THRESHOLD"], 3))] if self._urgent else []),
+            *((label, QColor(colour)) for (label, colour), rows in sorted(self._weak.items()) if rows),
+            *((UNITS[unit], QColor(colour)) for unit, colour in PALETTE["UNIT_COLOURS"].items() if unit in units),
+            *[("Treated", QColor(PALETTE["TREATMENT"]))] * treated,
+            *[("Must be acted on", pen(PALETTE["THRESHOLD"], 3))] * urgent,
         ]
 
     def strip_at(self, point: QPointF) -> str | None:
@@ -67,8 +56,7 @@ class Bands:
 
     def boundary_at(self, point: QPointF) -> tuple[Record, Record] | None:
         """The sections before and after the boundary under the pointer."""
-        strip = self.strip_at(point)
-        sections = [] if strip is None else self._sections[strip]
+        sections = self._in_view(self._sections, self.strip_at(point))
         pairs = [
             (away, pair)
             for pair in zip(sections, sections[1:])
@@ -81,16 +69,20 @@ class Bands:
         pitch = self.area.height() / len(self.strips)
         for row, strip in enumerate(self.strips):
             top = round(self.area.top() + row * pitch)
-            for each in self._axis.lengths(self._weak[strip]):
-                painter.fillRect(self._axis.box(each, top, top + _WEAK - 1), QColor(each["colour"]))
-            height = (pitch - _WEAK - _GAP) / (1 + bool(self._unit_names))
+            for (_, colour), rows in self._weak.items():
+                for each in self._in_view(rows, strip):
+                    painter.fillRect(self._axis.box(each, top, top + _WEAK - 1), QColor(colour))
+            height = (pitch - _WEAK - _GAP) / (1 + bool(self._units))
             band = QRectF(self._axis.left, top + _WEAK, self._axis.width, height)
-            if self._unit_names:
+            if self._units:
                 self._paint_name(painter, band, "Ground")
-                self._paint_units(painter, band, self._axis.lengths(self._units[strip]))
+                self._paint_units(painter, band, self._in_view(self._units, strip))
                 band.translate(0, height)
             self._paint_name(painter, band, strip or "Design")
-            self._paint_sections(painter, band, self._axis.lengths(self._sections[strip]))
+            self._paint_sections(painter, band, self._in_view(self._sections, strip))
+
+    def _in_view(self, lengths: list[Record], strip: str | None) -> list[Record]:
+        return [each for each in self._axis.lengths(lengths) if each["strip"] == strip]
 
     @staticmethod
     def _paint_name(painter: QPainter, band: QRectF, name: str) -> None:
@@ -124,7 +116,7 @@ class Bands:
             if each.get("caution_rank") == MUST_ACT:
                 painter.fillRect(box.adjusted(1, box.height() - 3, 0, 0), QColor(PALETTE["THRESHOLD"]))
             painter.setPen(pen(PALETTE["DECISION" if each.get("basis") == "adopted" else "INK"]))
-            for text in (each["text"], f"CBR {each['design_cbr']:g}", f"{each['design_cbr']:g}"):
+            for text in (self._texts[each["fid"]], f"CBR {each['design_cbr']:g}", f"{each['design_cbr']:g}"):
                 if painter.fontMetrics().horizontalAdvance(text) + 4 < box.width():
                     painter.drawText(box, ALIGN.AlignCenter, text)
                     break

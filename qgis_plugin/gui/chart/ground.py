@@ -6,6 +6,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QBrush, QColor, QPainter, QPolygonF
@@ -154,13 +155,9 @@ class GroundPlot:
         steps = [*steps[:: max(2 * len(steps) // int(self._axis.width), 1)], *steps[-1:]]
         for column, style in (("ground", _GROUND), ("formation", _FORMATION)):
             painter.setPen(style)
-            run: list[QPointF] = []
-            for point in (*(at(step, column) for step in steps), None):
-                if point is not None:
-                    run.append(point)
-                elif run:
-                    painter.drawPolyline(QPolygonF(run))
-                    run = []
+            for known, run in groupby((at(step, column) for step in steps), key=lambda point: point is not None):
+                if known:
+                    painter.drawPolyline(QPolygonF(list(run)))
 
     def _paint_holes(self, painter: QPainter, holes: Sequence[Record]) -> None:
         def weakest(hole: Record) -> float:
