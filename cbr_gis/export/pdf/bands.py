@@ -205,12 +205,13 @@ def _soils(sheet: Sheet, page: Page, box: Box) -> None:
     symbols.caution(page, x[samples["caution"]], box.top + 1.4)
     classed = np.flatnonzero(samples["soil"] != "")
     page.strokes(x[classed], box.bottom - 0.6, x[classed], box.bottom, palette.CASING, 0.2)
-    for at in classed[np.argsort(samples["priority"][classed], kind="stable")].tolist():
-        if (hole := samples["hole_id"][at]) not in seen:
+    classed = classed[np.argsort(samples["priority"][classed], kind="stable")]
+    for at, hole, soil in zip(x[classed].tolist(), samples["hole_id"][classed], samples["soil"][classed], strict=True):
+        if hole not in seen:
             seen.add(hole)
-            text = lettering.shortened(samples["soil"][at].replace(" or ", "/"), 18, SMALL)
+            text = lettering.shortened(soil.replace(" or ", "/"), 18, SMALL)
             half = lettering.width(text, SMALL) / 2 + 0.4
-            centre = min(max(float(x[at]), box.left + half), box.right - half)
+            centre = min(max(at, box.left + half), box.right - half)
             page.label([(centre, box.bottom - up, CENTRE) for up in (1.9, 4.7)], text, PLAIN, box)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -65,18 +66,15 @@ def is_plain(text: str, bold: bool) -> bool:
     return text.isascii() or not (_RIGHT_TO_LEFT.search(text) or _lacking(text, bold))
 
 
+@lru_cache(maxsize=50_000)
 def width(text: str, size: float, bold: bool = False) -> float:
     """The width in millimetres at a size in points."""
-    return _em_width(text, bold) * size * POINT
-
-
-@lru_cache(maxsize=50_000)
-def _em_width(text: str, bold: bool) -> float:
     if is_plain(text, bold):
-        return sum(map(font(bold).face.charWidths.__getitem__, map(ord, text))) / 1000
-    return float(outline(text, bold)[0][:, 0].max(initial=0))
+        return sum(map(font(bold).face.charWidths.__getitem__, map(ord, text))) / 1000 * size * POINT
+    return float(outline(text, bold)[0][:, 0].max(initial=0)) * size * POINT
 
 
+@lru_cache(maxsize=5000)
 def shortened(text: str, room: float, size: float, bold: bool = False) -> str:
     """The text on one line, ending in an ellipsis if it is wider than `room`."""
     text = one_line(text)
@@ -103,11 +101,8 @@ def wrapped(text: str, room: float, size: float, bold: bool = False, most: int =
 
 def _fitting(text: str, room: float, size: float, bold: bool, ending: str = "") -> int:
     """How many of the first characters fit."""
-    fits, too_many = 0, min(len(text), int(6 * room / (size * POINT))) + 1
-    while too_many - fits > 1:
-        trial = (fits + too_many) // 2
-        fits, too_many = (trial, too_many) if width(text[:trial] + ending, size, bold) <= room else (fits, trial)
-    return fits
+    lengths = range(1, min(len(text), int(6 * room / (size * POINT))) + 1)
+    return bisect(lengths, room, key=lambda length: width(text[:length] + ending, size, bold))
 
 
 @lru_cache(maxsize=1000)

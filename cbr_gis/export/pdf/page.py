@@ -5,19 +5,22 @@ in Python, which would be most of the cost of a long road.
 """
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from reportlab.lib.colors import HexColor
+from reportlab.pdfbase.pdfdoc import PDFStreamFilterZCompress
 from reportlab.pdfgen.canvas import Canvas
 
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, SMALL, Style
+from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, POINT, RIGHT, SMALL, Style
 
 WIDTH, HEIGHT = 420.0, 297.0
 WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
@@ -26,7 +29,6 @@ HAIR, THIN = 0.1, 0.2
 _AROUND = ((0, 1), (0, -1), (0.6, 0), (-0.6, 0), (0.4, 0.85), (-0.4, 0.85), (0.4, -0.85), (-0.4, -0.85))
 _CELLS = 3  # to a millimetre, in the record of taken space
 _UNITS = 100  # to a millimetre
-_ESCAPES = str.maketrans({"\\": "\\\\", "(": "\\(", ")": "\\)"})
 
 
 class Box(NamedTuple):
@@ -64,28 +66,56 @@ class Box(NamedTuple):
         return across and self.top <= other.top and other.bottom <= self.bottom
 
 
+class _QuickZip(PDFStreamFilterZCompress):
+    def encode(self, text: str | bytes) -> bytes:
+        """zlib's usual level takes three times as long, for a file that is a fifth smaller."""
+        return zlib.compress(text.encode() if isinstance(text, str) else text, 2)
+
+
+class Book(Canvas):
+    """A PDF file of A3 pages."""
+
+    def __init__(self, path: Path) -> None:
+        size, font = (WIDTH / POINT, HEIGHT / POINT), lettering.font(False).fontName
+        super().__init__(str(path), size, pageCompression=0, invariant=True, initialFontName=font, lang="en-GB")
+        self._doc.defaultStreamFilters = [_QuickZip()]
+        self.encoded = cache(self._encoded)
+        # The fonts keep ASCII at its own codes, so such text needs only the operator that selects the font.
+        self.fonts = [re.findall(r"/\S+ 1 Tf", self.encoded("A", bold))[0] for bold in (False, True)]
+
+    def _encoded(self, text: str, bold: bool) -> str:
+        letters = self.beginText()
+        letters.setFont(lettering.font(bold).fontName, 1)
+        letters.textOut(text)
+        return letters.getCode()
+
+
 class Page:
     """Text is placed by the middle of its capitals; `align` is the part of its width that lies before that point.
 
     Where a method takes arrays, any of them may be one number for all.
     """
 
-    def __init__(self, canvas: Canvas) -> None:
-        self._canvas = canvas
+    def __init__(self, book: Book) -> None:
+        self._book = book
         self._code: list[str] = []
         self._taken = np.zeros((int(HEIGHT * _CELLS), int(WIDTH * _CELLS)), bool)
-        # The fonts keep ASCII at its own codes, so such text needs only the operator that selects the font.
-        self._fonts = [re.findall(r"/\S+ 1 Tf", self._encoded("A", bold))[0] for bold in (False, True)]
 
     def finish(self) -> None:
-        """Put what has been drawn on the canvas."""
-        scale = 1 / (_UNITS * lettering.POINT)
-        start = f"q {scale:.8f} 0 0 {-scale:.8f} 0 {HEIGHT / lettering.POINT:.4f} cm 1 j"
-        self._canvas.addLiteral("\n".join([start, *self._code, "Q"]))
+        """Put what has been drawn in the book."""
+        scale = 1 / (_UNITS * POINT)
+        start = f"q {scale:.8f} 0 0 {-scale:.8f} 0 {HEIGHT / POINT:.4f} cm 1 j"
+        self._book.addLiteral("\n".join([start, *self._code, "Q"]))
 
     def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: float = THIN, dash: tuple[float, ...] = ()) -> None:
         """A line through points."""
         self._paint(_line(x, y), None, colour, width, dash)
+
+    def pieces(self, x: np.ndarray, y: np.ndarray, pieces: Iterable[tuple[int, int, Any]]) -> None:
+        """Parts of one line. Each has the positions of its first and last points, and its pen."""
+        points = _repeated("%d %d l \n", x, y).splitlines()
+        for first, last, pen in pieces:
+            self._paint("".join(points[first : last + 1]).replace("l", "m", 1), None, *pen)
 
     def strokes(self, x1: ArrayLike, y1: ArrayLike, x2: ArrayLike, y2: ArrayLike, colour: str, width: float) -> None:
         """Many straight lines at once."""
@@ -140,13 +170,14 @@ class Page:
 
     def write(self, box: Box, text: str, style: Style) -> None:
         """Set a line of text in its `text_box`, where no label will come."""
-        drop = (1 + lettering.CAP_HEIGHT) / 2 * style.size * lettering.POINT
+        colour, turn, drop = _setting(style)
         x, y = (box.left + drop, box.bottom) if style.upright else (box.left, box.top + drop)
-        colour, place = _rgb(style.colour), f"{_turned(style)} {round(x * _UNITS)} {round(y * _UNITS)}"
+        place = f"{turn} {round(x * _UNITS)} {round(y * _UNITS)}"
         if text.isascii():
-            self._code.append(f"{colour} rg BT {self._fonts[style.bold]} {place} Tm ({text.translate(_ESCAPES)}) Tj ET")
+            text = text.replace("\\", "\\\\").replace("(", "\\(").replace(")", "\\)")
+            self._code.append(f"{colour} rg BT {self._book.fonts[style.bold]} {place} Tm ({text}) Tj ET")
         else:
-            letters = self._encoded if lettering.is_plain(text, style.bold) else _curves
+            letters = self._book.encoded if lettering.is_plain(text, style.bold) else _curves
             self._code.append(f"q {colour} rg {place} cm {letters(text, style.bold)} Q")
 
     def lines(self, x: float, top: float, lines: Iterable[str], style: Style, align: float = LEFT) -> float:
@@ -172,7 +203,7 @@ class Page:
         for style, texts in lines:
             text = _first_within(cell.width - 0.8, texts, style)
             if not chosen and not text:
-                if cell.width >= SMALL * lettering.POINT:
+                if cell.width >= SMALL * POINT:
                     style = style._replace(size=SMALL, upright=True)
                     if text := _first_within(cell.height - 0.8, texts, style):
                         self.write(text_box(*cell.centre, text, style, CENTRE), text, style)
@@ -200,13 +231,13 @@ class Page:
                 if backing:
                     self.box(box.inset(-0.1, 0.1), backing)
                 self.write(box, text, style)
-                self.take(box.inset(-gap, 0))
+                self._cells(box.left - gap, box.top, box.right + gap, box.bottom).fill(True)
                 return True
         return False
 
     def take(self, box: Box) -> None:
         """Keep later labels out of a box."""
-        self._cells(box).fill(True)
+        self._cells(*box).fill(True)
 
     def take_points(self, x: ArrayLike, y: ArrayLike, reach: float) -> None:
         """Keep later labels this far from each point."""
@@ -222,10 +253,9 @@ class Page:
 
     def is_clear(self, box: Box) -> bool:
         """Whether nothing has taken any part of a box."""
-        return not np.count_nonzero(self._cells(box))
+        return 1 not in self._cells(*box).tobytes()  # twice as quick as `any` on so few cells
 
-    def _cells(self, box: Box) -> np.ndarray:
-        left, top, right, bottom = box
+    def _cells(self, left: float, top: float, right: float, bottom: float) -> np.ndarray:
         return self._taken[int(top * _CELLS) : int(bottom * _CELLS) + 1, int(left * _CELLS) : int(right * _CELLS) + 1]
 
     def _paint(
@@ -234,16 +264,10 @@ class Page:
         if path and (fill or edge):
             self._code.append(_pen(fill, edge, width, dash) + path + ("B" if fill and edge else "f" if fill else "S"))
 
-    def _encoded(self, text: str, bold: bool) -> str:
-        letters = self._canvas.beginText()
-        letters.setFont(lettering.font(bold).fontName, 1)
-        letters.textOut(text)
-        return letters.getCode()
-
 
 def text_box(x: float, y: float, text: str, style: Style, align: float) -> Box:
     """The space that a line of text would take."""
-    length, half = lettering.width(text, style.size, style.bold), style.size * lettering.POINT / 2
+    length, half = lettering.width(text, style.size, style.bold), style.size * POINT / 2
     if style.upright:
         return Box(x - half, y - (1 - align) * length, x + half, y + align * length)
     return Box(x - align * length, y - half, x + (1 - align) * length, y + half)
@@ -303,20 +327,23 @@ def _rgb(colour: str) -> str:
 
 
 @cache
-def _turned(style: Style) -> str:
-    em = f"{style.size * lettering.POINT * _UNITS:.1f}"
-    return f"0 -{em} -{em} 0" if style.upright else f"{em} 0 0 -{em}"
+def _setting(style: Style) -> tuple[str, str, float]:
+    """A style's colour, its text matrix, and the millimetres from the top of a line to its baseline."""
+    size = style.size * POINT
+    em = f"{size * _UNITS:.1f}"
+    turn = f"0 -{em} -{em} 0" if style.upright else f"{em} 0 0 -{em}"
+    return _rgb(style.colour), turn, (1 + lettering.CAP_HEIGHT) / 2 * size
 
 
 def _curves(text: str, bold: bool) -> str:
     """The outlines of letters. PDF has no quadratic curve."""
-    from matplotlib.path import Path
+    from matplotlib.path import Path as Outline
 
     parts, last = [], np.zeros(2)
-    for points, code in Path(*lettering.outline(text, bold)).iter_segments(simplify=False):
-        if code == Path.CURVE3:
+    for points, code in Outline(*lettering.outline(text, bold)).iter_segments(simplify=False):
+        if code == Outline.CURVE3:
             points = np.concatenate([(last + 2 * points[:2]) / 3, (2 * points[:2] + points[2:]) / 3, points[2:]])
-        operator = "m" if code == Path.MOVETO else "l" if code == Path.LINETO else "c"
-        parts.append("h" if code == Path.CLOSEPOLY else " ".join(f"{each:.3f}" for each in points) + f" {operator}")
+        operator = "m" if code == Outline.MOVETO else "l" if code == Outline.LINETO else "c"
+        parts.append("h" if code == Outline.CLOSEPOLY else " ".join(f"{each:.3f}" for each in points) + f" {operator}")
         last = points[-2:]
     return " ".join([*parts, "f"]) if parts else ""

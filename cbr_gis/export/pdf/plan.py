@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cbr_gis.alignment import Route
 from cbr_gis.chainage.units import METRIC, Units
 from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering, symbols
@@ -125,14 +126,13 @@ def _stretches(page: Page, strip: Strip, line: Line) -> None:
 
 def _road(page: Page, strip: Strip, line: Line) -> None:
     """A step that is unsampled has no colour."""
-    edges, colours = strip.edges, strip.profile["colour"]
-    for first, after in runs(colours < 0):
-        pen = symbols.UNSAMPLED_PEN if colours[first] < 0 else symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
-        x, y = line.between(edges[first], edges[after])
-        page.line(x, y, *pen)
-    for first, after in runs(colours):
-        if colours[first] >= 0:
-            page.line(*line.between(edges[first], edges[after]), strip.job.classes.colours[colours[first]], ROAD_WIDTH)
+    colours, casing = strip.profile["colour"], symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
+    changes = runs(colours)
+    distance = np.union1d(line.distance, strip.edges[np.ravel(changes)])
+    at, fills = distance.searchsorted(strip.edges).tolist(), strip.job.classes.colours
+    under = [(at[a], at[b], symbols.UNSAMPLED_PEN if colours[a] < 0 else casing) for a, b in runs(colours < 0)]
+    over = [(at[a], at[b], (fills[colours[a]], ROAD_WIDTH)) for a, b in changes if colours[a] >= 0]
+    page.pieces(*line.at(distance), under + over)
 
 
 def _shown(rows: Rows, view: View, room: Box) -> tuple[Rows, np.ndarray]:
@@ -160,11 +160,15 @@ def _chainage_mark(page: Page, point: list[float], side: list[float], half: floa
             return
 
 
-def draw_key_plan(page: Page, box: Box, extent: Extent, result: MapResult) -> None:
-    """The whole route with north up, and the sheet's length on it. That may be too short to see, so it has a dot."""
-    distance = np.linspace(0, extent.route.length, _OUTLINE_POINTS)
-    outline = result.alignment.to_plane(extent.route.point_at(distance))
-    line = Line(View.fitting(outline, box, METRIC)(outline), distance)
+def key_plan(box: Box, route: Route, result: MapResult) -> Line:
+    """The whole route in a box, with north up."""
+    distance = np.linspace(0, route.length, _OUTLINE_POINTS)
+    outline = result.alignment.to_plane(route.point_at(distance))
+    return Line(View.fitting(outline, box, METRIC)(outline), distance)
+
+
+def draw_key_plan(page: Page, line: Line, extent: Extent) -> None:
+    """The route, and the sheet's length on it. That may be too short to see, so it has a dot."""
     page.line(*xy(line.points), RULE, 0.4)
     x, y = line.between(extent.start, extent.end)
     page.line(x, y, palette.INK, 1.2)
