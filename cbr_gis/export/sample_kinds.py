@@ -5,11 +5,13 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from cbr_gis.export.columns import once
 from cbr_gis.result import MapResult
 from cbr_gis.samples.kinds import TOO_SOFT, has_cbr, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
 
 
+@once
 def shown_samples(result: MapResult) -> pd.DataFrame:
     """How each sample is drawn.
 
@@ -51,6 +53,7 @@ class Priority(IntEnum):
     PROBE = 4
 
 
+@once
 def labelled_holes(result: MapResult) -> pd.DataFrame:
     """The holes, each with its `priority` and a `name`: its own, else that of its first sample."""
     holes, samples, governing = pd.DataFrame(result.holes.drop(columns="geometry")), result.samples, result.governing

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cbr_gis.export import palette
-from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled, item_label
+from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled, item_label, once
 from cbr_gis.result import WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
@@ -503,3 +503,4 @@ _MAKERS: dict[str, Callable[[MapResult], Schedule]] = {
     "weak_results": _weak_results,
     "next_tests": _next_tests,
 }
+_MAKERS = {layer: once(make) for layer, make in _MAKERS.items()}
