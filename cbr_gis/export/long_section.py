@@ -7,29 +7,27 @@ import pandas as pd
 
 from cbr_gis.export import palette
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.wording import capital
 from cbr_gis.result import Evidence, MapResult
 
-CBR_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15)
-"""Labelled in this order, after the threshold, for as long as there is room."""
-_DRAWN = ("predicted", "other_kind", "measured")  # kinds of sample, whose shapes are `palette.SAMPLE_MARKERS`
+_TICKS = (1, 10, 100, 1000, 0.3, 3, 30, 300, 0.5, 5, 50, 500, 2, 20, 200, 7, 15)
+MARKERS = {kind: palette.SAMPLE_MARKERS.get(kind, "x") for kind in ("predicted", "other_kind", "rejected", "measured")}
+"""The kinds of sample that are plotted, from the bottom up, and the shape of each."""
 _AXIS_ENDS = np.array([0.3, 0.5, 1, 2, 5, 10, 20, 30, 50, 100, 200, 500, 1000])
 _SIDES = {"left": -1, "right": 1}
 
 
 def labels(result: MapResult) -> dict[str, str]:
     """The words for the axis and the key."""
-    return {
-        "axis": f"{result.cbr_label[0].upper()}{result.cbr_label[1:]} (%)",
-        "threshold": f"Threshold {result.settings.threshold:g}%",
-        **palette.KEY_LABELS,
-    }
+    axis, threshold = f"{capital(result.cbr_label)} (%)", f"Threshold {result.settings.threshold:g}%"
+    return {"axis": axis, "threshold": threshold, **palette.KEY_LABELS}
 
 
-def cbr_range(result: MapResult, shown: pd.DataFrame | None = None) -> tuple[float, float]:
+def cbr_range(result: MapResult) -> tuple[float, float]:
     """The ends of the job's CBR axis. It holds the samples, the design, and the band but for its rare extremes."""
     band = [result.profile["cbr_p05"].quantile(0.02), min(result.profile["cbr_p95"].quantile(0.99), 80)]
-    samples = shown_samples(result) if shown is None else shown
-    values = samples["shown_cbr"][samples["shown_as"].isin(_DRAWN) | result.samples["rejected"]].dropna()
+    shown = shown_samples(result)
+    values = shown["shown_cbr"][shown["shown_as"].isin(MARKERS) | result.samples["rejected"]].dropna()
     return round_range(np.concatenate([values, result.design_sections["design_cbr"], band]), result.settings.threshold)
 
 
@@ -43,11 +41,15 @@ def round_range(cbr: np.ndarray, threshold: float) -> tuple[float, float]:
     return float(min(_AXIS_ENDS[max(low - 1, 0)], threshold)), float(_AXIS_ENDS[np.clip(high, 1, len(_AXIS_ENDS) - 1)])
 
 
+def ticks(low: float, high: float) -> list[float]:
+    """The round CBRs on an axis, in the order in which they are labelled for as long as there is room."""
+    return [tick for tick in _TICKS if low <= tick <= high]
+
+
 def described(result: MapResult, shown: pd.DataFrame | None = None) -> dict[str, Any]:
-    """The range, ticks and labels as plain data, for the page and the plugin. `shown` is `shown_samples`."""
-    low, high = cbr_range(result, shown)
-    ticks = [tick for tick in CBR_TICKS if low <= tick <= high]
-    return {"low": low, "high": high, "ticks": ticks, "labels": labels(result)}
+    """The range, ticks and labels as plain data, for the page and the plugin."""
+    low, high = cbr_range(result)
+    return {"low": low, "high": high, "ticks": ticks(low, high), "labels": labels(result)}
 
 
 def unsampled(result: MapResult) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError
 from cbr_gis.export import long_section, palette, wording
 from cbr_gis.export.columns import Detail
-from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.sample_kinds import marked_samples
 from cbr_gis.export.schedules import schedules
 from cbr_gis.messages import listing
 from cbr_gis.result import Evidence, Rank, Unit
@@ -32,8 +32,7 @@ if TYPE_CHECKING:
 _STYLE = ("color", "fillColor", "weight", "dashArray", "radius")
 _LIVE_TEXT = "{%#"  # folium renders a map's own output as a template, so "{" before one of these would run
 _UNITS_ROW = 0.05  # of the axes' height, under the plot
-# From the bottom up: Matplotlib's marker, and its area.
-_MARKERS = {"predicted": ("D", 10), "other_kind": ("s", 22), "rejected": ("X", 36), "measured": ("o", 30)}
+_SHAPES = {"diamond": ("D", 10), "square": ("s", 22), "x": ("X", 36), "circle": ("o", 30)}  # marker and area
 
 
 def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None) -> folium.Map:
@@ -129,15 +128,13 @@ def _road(result: MapResult, view: palette.View) -> gpd.GeoDataFrame:
 
 
 def _drawn_samples(result: MapResult) -> gpd.GeoDataFrame:
-    """The samples that are drawn, with the columns of `shown_samples`, a `kind` in words and a `colour`."""
-    samples = result.samples.assign(**shown_samples(result))
-    samples.loc[samples["rejected"] & (samples["shown_text"] != ""), "shown_as"] = "rejected"
-    samples = samples[samples["shown_as"].isin(_MARKERS)]
+    """The samples that are drawn, with the columns of `shown_samples` and a `colour`."""
+    samples = marked_samples(result)
+    samples = samples[samples["shown_as"].isin(long_section.MARKERS)]
     cbr = samples["shown_cbr"].to_numpy(float)
     cbr = np.nextafter(cbr, cbr - samples["shown_text"].str.startswith("<").to_numpy())  # <5 is in the class below 5
     colours = palette.cbr_classes(result.settings.threshold).colour(cbr)
     return samples.assign(
-        kind=samples["shown_as"].map(long_section.labels(result)),
         colour=np.where(samples["shown_as"].isin(["measured", "predicted"]), colours, "#ffffff"),
     )
 
@@ -150,7 +147,7 @@ def _samples(result: MapResult) -> gpd.GeoDataFrame:
         "Chainage": samples["chainage"].map(result.notation.format),
         "Depth": np.where(samples["depth"].notna(), samples["depth"].map(depth.text), ""),
         "CBR (%)": samples["shown_text"].mask(predicted, samples["shown_cbr"].map("{:.2g}".format)),
-        "Basis": samples["kind"],
+        "Basis": samples["shown_as"].map(palette.KEY_LABELS),
         "color": palette.INK,
         "fillColor": samples["colour"],
         "radius": np.where(predicted, 2.5, 5),
@@ -247,9 +244,8 @@ def _plot_lengths(ax: Axes, result: MapResult, own: Callable[[pd.DataFrame], pd.
         if spans:
             ax.broken_barh(spans, heights, transform=ax.get_xaxis_transform(), label=label, linewidth=0, **style)
 
-    layers = (result.profile, result.low_stretches, result.design_sections, result.ground_units)
-    steps, stretches, sections, units = map(own, layers)
-    gaps = steps[steps["evidence"] == Evidence.UNSAMPLED]
+    layers = (long_section.unsampled(result), result.low_stretches, result.design_sections, result.ground_units)
+    gaps, stretches, sections, units = map(own, layers)
     bars(gaps, (0, 1), palette.UNSAMPLED_LABEL, facecolor="none", edgecolor=palette.UNSAMPLED, hatch="///")
     for level, label in palette.LEVEL_LABELS.items():
         bars(stretches[stretches["level"] == level], (0, 1), label, facecolor=palette.LEVEL_COLOURS[level], alpha=0.18)
@@ -275,10 +271,11 @@ def _plot_samples(ax: Axes, result: MapResult, road: Route, strip: str, foot: fl
     in_other_strip = samples["strip"].isin(result.strips) & (samples["strip"] != strip)
     samples = samples[(samples["route"] == road.name) & samples["distance"].notna() & ~in_other_strip]
     samples = samples.assign(height=samples["shown_cbr"].clip(foot))
-    for kind, (marker, size) in _MARKERS.items():
+    for kind, shape in long_section.MARKERS.items():
+        marker, size = _SHAPES[shape]
         if len(rows := samples[samples["shown_as"] == kind]):
             style = {"marker": marker, "edgecolors": palette.INK, "linewidths": size / 30, "zorder": 3}
-            label = rows["kind"].iloc[0]
+            label = palette.KEY_LABELS[kind]
             ax.scatter(rows["distance"], rows["height"], size, rows["colour"], label=label, **style)  # type: ignore[arg-type]
     # A bound, or "too soft", is more than its position says.
     drawn = samples[samples["shown_text"] != ""]
@@ -299,7 +296,7 @@ def _label_axes(ax: Axes, result: MapResult, road: Route) -> None:
             distances = road.marks(max(second - first, 1) * unit)[0]
             return distances[(distances >= start) & (distances <= end)].tolist()
 
-    ax.yaxis.set_major_locator(FixedLocator(sorted(long_section.CBR_TICKS)))
+    ax.yaxis.set_major_locator(FixedLocator(sorted(long_section.ticks(0, np.inf))))
     ax.yaxis.set_major_formatter("{x:g}")
     ax.yaxis.set_minor_formatter(NullFormatter())
     ax.xaxis.set_major_locator(RoundChainages())

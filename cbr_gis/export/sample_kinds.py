@@ -43,6 +43,13 @@ def shown_samples(result: MapResult) -> pd.DataFrame:
     )
 
 
+def marked_samples(result: MapResult) -> pd.DataFrame:
+    """The samples with the columns of `shown_samples`. A test that the engineer set aside is shown as "rejected"."""
+    shown = shown_samples(result)
+    rejected = result.samples["rejected"] & (shown["shown_text"] != "")
+    return result.samples.assign(**shown).assign(shown_as=shown["shown_as"].mask(rejected, "rejected"))
+
+
 class Priority(IntEnum):
     """How much a hole, or one of its results, matters to the design. Where room is short, the lowest is named first."""
 

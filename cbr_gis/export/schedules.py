@@ -8,6 +8,7 @@ import pandas as pd
 
 from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Columns, Detail, Schedule, filled, item_label, once
+from cbr_gis.export.wording import capital
 from cbr_gis.result import WORKING, BillBasis, MapResult, Rank, Treatment, Unit
 from cbr_gis.samples.kinds import CBR_COLUMNS, KIND_LABELS, is_weak, lowest_results, result_text
 from cbr_gis.samples.schema import Status
@@ -191,8 +192,9 @@ def _accepted_last(rows: pd.DataFrame) -> pd.DataFrame:
 def _cautions(result: MapResult) -> Schedule:
     rows = _accepted_last(result.cautions.sort_values("rank", kind="stable"))
     rows = rows.assign(urgent=(rows["rank"] == Rank.ACT) & (rows["accepted"] == ""))
-    texts = [text[:1].upper() + text[1:] for text in rows["text"]]
-    of = Columns(result, rows.assign(section=rows["section"].where(rows["section"] > 0), text=texts))
+    of = Columns(
+        result, rows.assign(section=rows["section"].where(rows["section"] > 0), text=rows["text"].map(capital))
+    )
     columns = [
         Column("number", "No.", [f"C{number + 1}" for number in range(len(rows))], detail=SHEET),
         of.words("rank", "Rank", {Rank.ACT: "ACT", Rank.CHECK: "Check", Rank.NOTE: "Note"}, detail=PHONE, issued=True),

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cbr_gis.alignment import Route
+from cbr_gis.chainage import Notation
 from cbr_gis.chainage.units import Unit, job_units
 from cbr_gis.messages import count
 from cbr_gis.result import MapResult, Origin
@@ -11,6 +13,17 @@ from cbr_gis.samples.schema import Status
 from cbr_gis.settings import OPTIONS, Settings
 
 RECORD_NOTE = "Sources, checks and accepted warnings are in the calculation record, in the report and the workbook."
+
+
+def capital(text: str) -> str:
+    """With a capital first letter, and CBR left as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def equation(route: Route, distance: float, notation: Notation) -> str:
+    """Both chainages of a station equation."""
+    back, ahead = route.chainage_at([distance], "back")[0], route.chainage_at([distance])[0]
+    return f"{notation.format(back, 1)} back = {notation.format(ahead, 1)} ahead"
 
 
 def limits(result: MapResult, row: Any) -> str:

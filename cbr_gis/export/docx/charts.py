@@ -27,7 +27,7 @@ _WIDTH, _DPI = 6.7, 180  # inches
 _MARKERS = dict(zip(palette.UNIT_COLOURS, "Pv<>Xos^o", strict=True))  # so that a grey print still tells units apart
 _STYLE = {
     **{"font.size": 7.5, "text.parse_math": False, "axes.linewidth": 0.6, "legend.frameon": False},
-    **{"grid.color": "#dde2e7", "grid.linewidth": 0.5, "axes.axisbelow": True},
+    **{"grid.color": palette.GRID, "grid.linewidth": 0.5, "axes.axisbelow": True},
 }
 _LAYER_COLOURS = ("#4a4f55", "#9aa3ab", "#c9cfd4", "#e2e6e9")
 
@@ -112,7 +112,7 @@ def cbr(groups: Groups, result: MapResult) -> BytesIO:
         axes.axvline(threshold, color=palette.THRESHOLD, linestyle="--", lw=0.9)
         above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
         axes.text(threshold, 1.02, labels["threshold"], color=palette.THRESHOLD, **above)
-        ticks = [tick for tick in long_section.CBR_TICKS if low <= tick <= high]
+        ticks = long_section.ticks(low, high)
         axes.set(xscale="log", xlim=(low, high), xlabel=labels["axis"])
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())

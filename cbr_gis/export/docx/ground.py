@@ -13,6 +13,7 @@ from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
 from cbr_gis.export.long_section import unsampled
 from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.wording import capital
 from cbr_gis.result import MapResult, Origin, Unit
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 from cbr_gis.samples.schema import Status
@@ -257,7 +258,7 @@ def _cbr_range(samples: pd.DataFrame, kind: str) -> list[str]:
 
 
 def _cbr_heading(kind: str) -> str:
-    return say("test.cbr", kind=KIND_LABELS[kind][0].upper() + KIND_LABELS[kind][1:])
+    return say("test.cbr", kind=capital(KIND_LABELS[kind]))
 
 
 def _charts(report: Writer, groups: charts.Groups) -> None:

@@ -18,7 +18,7 @@ from cbr_gis.export import palette
 from cbr_gis.export.dxf.drawing import CENTRE, LEFT, Drawing
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.export.sample_kinds import Priority, labelled_holes, shown_samples
-from cbr_gis.export.wording import limits, line_note, open_points, title_block
+from cbr_gis.export.wording import equation, limits, line_note, open_points, title_block
 from cbr_gis.result import MapResult, Treatment
 
 LAYERS = {
@@ -106,10 +106,9 @@ class _Plan:
             distance, chainage = route.marks(interval)
             texts = list(map(notation.format, chainage.tolist()))
             for at in route.equations.tolist():
-                back, ahead = route.chainage_at([at], "back")[0], route.chainage_at([at])[0]
                 texts = [text for text, place in zip(texts, distance, strict=True) if abs(place - at) > _TEXT]
                 distance = np.append(distance[np.abs(distance - at) > _TEXT], at)
-                texts.append(f"{notation.format(back, 1)} back = {notation.format(ahead, 1)} ahead")
+                texts.append(equation(route, at, notation))
             self._across("CBR_CHAINAGE", route, distance, _CHAINAGES - self._half, texts)
 
     def _sections(self) -> None:

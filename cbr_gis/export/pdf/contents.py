@@ -15,7 +15,7 @@ from cbr_gis.export import palette
 from cbr_gis.export.columns import item_label
 from cbr_gis.export.long_section import cbr_range, labels, left_to_right, unsampled
 from cbr_gis.export.pdf.layout import SLACK, Extent
-from cbr_gis.export.sample_kinds import Priority, labelled_holes, shown_samples
+from cbr_gis.export.sample_kinds import Priority, labelled_holes, marked_samples
 from cbr_gis.export.schedules import Schedule, design_bases, schedule
 from cbr_gis.result import Evidence, MapResult, Origin, Test
 from cbr_gis.samples.schema import Status
@@ -161,22 +161,22 @@ def _on_plane(result: MapResult, table: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def _drawn_samples(result: MapResult, holes: pd.DataFrame) -> pd.DataFrame:
     """The samples in the depth window, and the CBR tests that are outside it or were rejected."""
-    table, shown = result.samples, shown_samples(result)
-    used, tested = table["status"] == Status.USED, shown["shown_text"] != ""
-    outside, rejected = (table["status"] == Status.TRAINING_ONLY) & tested, table["rejected"] & tested
-    hidden = (shown["shown_as"] == "predicted") & ("predicted" not in result.settings.sheet_extras)
-    drawn = pd.DataFrame(table[["route", "strip", "distance", "hole_id", "cut"]]).assign(
+    table = pd.DataFrame(marked_samples(result))
+    used, rejected = table["status"] == Status.USED, table["shown_as"] == "rejected"
+    outside = (table["status"] == Status.TRAINING_ONLY) & (table["shown_text"] != "")
+    hidden = (table["shown_as"] == "predicted") & ("predicted" not in result.settings.sheet_extras)
+    drawn = table[["route", "strip", "distance", "hole_id", "cut"]].assign(
         **_on_plane(result, table),
         depth=table[["depth", "depth_to"]].mean(axis=1),
         level=table["hole_id"].map(holes.drop_duplicates("hole_id").set_index("hole_id")["level"]),
-        shown_as=shown["shown_as"].mask(hidden, "not_mapped").mask(outside, "outside").mask(rejected, "rejected"),
-        value=shown["shown_cbr"].mask(hidden),
-        text=shown["shown_text"],
-        weak=shown["weak"] | ((shown["shown_cbr"] < result.settings.threshold) & ~hidden),
+        shown_as=table["shown_as"].mask(hidden, "not_mapped").mask(outside, "outside"),
+        value=table["shown_cbr"].mask(hidden),
+        text=table["shown_text"],
+        weak=table["weak"] | ((table["shown_cbr"] < result.settings.threshold) & ~hidden),
         soil=table["uscs"].where(table["uscs"] != "", table["aashto"]).where(used, ""),
         caution=(table["hazard"] != "") & used,
         priority=np.select(
-            [(used | rejected) & shown["weak"], used | rejected], [Priority.WEAK, Priority.TESTED], Priority.OTHER
+            [(used | rejected) & table["weak"], used | rejected], [Priority.WEAK, Priority.TESTED], Priority.OTHER
         ),
     )
     return drawn[(used | outside | rejected) & table["distance"].notna()].sort_values("value", kind="stable")

@@ -7,7 +7,7 @@ from cbr_gis.export import palette
 from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.lettering import QUIET, SMALL, Style
 from cbr_gis.export.pdf.page import Box, Page
-from cbr_gis.export.wording import depth_window, line_note, title_block
+from cbr_gis.export.wording import capital, depth_window, line_note, title_block
 from cbr_gis.result import MapResult, Origin
 
 BORDER = Box(10, 10, 410, 287)
@@ -52,7 +52,7 @@ def draw_frame(page: Page, result: MapResult) -> None:
         page.text(_FIRM.left + 1.5, _FIRM.top + 1.9, "Firm", _LABEL)
     firm = _FIRM.inset(2, 2)._replace(left=logo_box(result).right + 2 if settings.logo else _FIRM.left + 2)
     _fill(page, firm, settings.firm, Style(11, bold=True))
-    shows = f"{result.cbr_label[0].upper()}{result.cbr_label[1:]}, {depth_window(result)}"
+    shows = f"{capital(result.cbr_label)}, {depth_window(result)}"
     own = {"Project": result.title, "Shows": shows, "Made with": f"cbr-gis {__version__}"}
     _enter(page, title_block(settings) | own)
 

@@ -1,22 +1,21 @@
 """CBR against chainage: the band, the samples, the threshold and the design steps, with their axes."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
-from cbr_gis.export.long_section import CBR_TICKS
+from cbr_gis.export.long_section import ticks
 from cbr_gis.export.pdf import symbols
 from cbr_gis.export.pdf.contents import Sheet, Strip
 from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, RIGHT, STRONG
 from cbr_gis.export.pdf.page import GRID, HAIR, WHITE, Box, Page, places_around
 from cbr_gis.export.pdf.symbols import THRESHOLD_PEN
+from cbr_gis.export.wording import equation
 
-_TICKS = np.array(CBR_TICKS)
 _THRESHOLD = STRONG._replace(colour=palette.THRESHOLD)
 _GUESS_PEN = symbols.MEDIAN_PEN._replace(dash=(0.6, 0.8))
-_SIDES: tuple[Literal["back", "ahead"], ...] = ("back", "ahead")
 _WEAK = PLAIN._replace(colour=palette.THRESHOLD)
 
 
@@ -34,12 +33,12 @@ class CbrAxis(NamedTuple):
     def draw(self, page: Page, threshold: float) -> None:
         """The grid, the threshold and their labels."""
         box, level = self.box, float(self(threshold))
-        ticks = _TICKS[(self.low <= _TICKS) & (self.high >= _TICKS)]
-        levels, room = self(ticks), box.inset(-20, -1.2)
+        cbrs = ticks(self.low, self.high)
+        levels, room = self(cbrs), box.inset(-20, -1.2)
         page.strokes(box.left, levels, box.right, levels, GRID, HAIR)
         page.line([box.left, box.right], level, *THRESHOLD_PEN)
         page.label([(box.left - 1.5, level, RIGHT)], f"{threshold:g}", _THRESHOLD, room)
-        for tick, y in zip(ticks.tolist(), levels.tolist(), strict=True):
+        for tick, y in zip(cbrs, levels.tolist(), strict=True):
             page.label([(box.left - 1.5, y, RIGHT)], f"{tick:g}", PLAIN, room)
         page.take(Box(box.left, level, box.right, level))
         page.box(box, edge=palette.CASING)
@@ -125,13 +124,12 @@ def draw_chainages(sheet: Sheet, page: Page, box: Box) -> None:
     extent, notation = sheet.extent, sheet.job.result.notation
     route, room, y = extent.route, box.inset(-8, -1), box.centre[1] + 0.4
     for distance in route.equations[extent.holds(route.equations)].tolist():
-        x, (back, ahead) = float(extent.x(distance)), (route.chainage_at([distance], side)[0] for side in _SIDES)
-        text = f"{notation.format(back, 1)} back = {notation.format(ahead, 1)} ahead"
+        x, text = float(extent.x(distance)), equation(route, distance, notation)
         page.label([(x, y, align) for align in (CENTRE, LEFT, RIGHT)], text, STRONG, room, gap=1.5)
         page.marks(x, box.top, ((-1.2, -2), (0, 1.2), (1.2, -2)), WHITE, palette.INK, 0.3)
     for x, text in zip((box.left, box.right), extent.chainages(notation), strict=True):
         page.label([(x, y, CENTRE)], text, STRONG, room, gap=1.5)
     for x, text in sheet.marks:
         page.label([(x, y, CENTRE)], text, PLAIN, room, gap=1.5)
-    ticks = [box.left, *(x for x, _ in sheet.marks), box.right]
-    page.strokes(ticks, box.top, ticks, box.top + 1.2, palette.CASING, 0.2)
+    marks = [box.left, *(x for x, _ in sheet.marks), box.right]
+    page.strokes(marks, box.top, marks, box.top + 1.2, palette.CASING, 0.2)

@@ -23,7 +23,7 @@ from cbr_gis.export.pdf import lettering
 from cbr_gis.export.pdf.lettering import CENTRE, LEFT, PLAIN, POINT, RIGHT, SMALL, Style
 
 WIDTH, HEIGHT = 420.0, 297.0
-WHITE, GRID, RULE, TINT = "#ffffff", "#dde2e7", "#9aa5b0", "#f1f4f7"
+WHITE, GRID, RULE, TINT = "#ffffff", palette.GRID, "#9aa5b0", "#f1f4f7"
 HAIR, THIN = 0.1, 0.2
 """Line widths."""
 _AROUND = ((0, 1), (0, -1), (0.6, 0), (-0.6, 0), (0.4, 0.85), (-0.4, 0.85), (0.4, -0.85), (-0.4, -0.85))

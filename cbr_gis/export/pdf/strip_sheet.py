@@ -13,6 +13,7 @@ from cbr_gis.export.pdf.lettering import QUIET, SMALL, STRONG
 from cbr_gis.export.pdf.long_section import draw_chainages, draw_long_section
 from cbr_gis.export.pdf.page import Box, Page
 from cbr_gis.export.pdf.plan import draw_plan
+from cbr_gis.export.wording import capital
 from cbr_gis.messages import count
 
 _TOP, _GAP, _CHAINAGES, _MARGIN, _PLAN = 22.0, 1.3, 4.5, 20.0, 27.5
@@ -77,7 +78,7 @@ def _ground(sheet: Sheet, scales: dict[str, float]) -> list[Band]:
 def _title(page: Page, box: Box, band: Band) -> None:
     """A band's name, in the left margin."""
     style, note = _PANEL if band.stretch else STRONG, QUIET
-    title = band.title[:1].upper() + band.title[1:]
+    title = capital(band.title)
     room = _MARGIN if box.height > 7.9 else ROAD_LEFT - 15
     titles = lettering.wrapped(title, room, style.size, True, most=4) * bool(title)
     notes = lettering.wrapped(band.note, room, SMALL, note.bold) * bool(band.note)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
+from cbr_gis.export.long_section import MARKERS
 from cbr_gis.export.pdf.lettering import CENTRE, Style
 from cbr_gis.export.pdf.page import GRID, THIN, WHITE, Box, Page, ink_on, text_box
 
@@ -37,16 +38,16 @@ _SQUARE = ((-0.6, -0.6), (0.6, -0.6), (0.6, 0.6), (-0.6, 0.6))
 
 def samples(page: Page, x: Any, y: Any, shown_as: str, weak: bool = False) -> None:
     """Samples that are `measured`, `predicted`, of an `other_kind`, `outside` the window, `rejected` or none."""
-    colour = palette.THRESHOLD if weak else palette.INK
-    if shown_as == "measured":
+    colour, shape = palette.THRESHOLD if weak else palette.INK, MARKERS.get(shown_as)
+    if shape == "circle":
         page.dots(x, y, 0.9, colour, WHITE)
-    elif shown_as == "predicted":
+    elif shape == "diamond":
         page.marks(x, y, _DIAMOND, WHITE, colour, THIN)
-    elif shown_as == "other_kind":
+    elif shape == "square":
         page.marks(x, y, _SQUARE, colour, WHITE, 0.1)
     elif shown_as == "outside":
         page.dots(x, y, 0.5, WHITE, palette.THRESHOLD if weak else palette.MUTED)
-    elif shown_as == "rejected":
+    elif shape == "x":
         for up in (1, -1):
             page.strokes(x - 1, y - up, x + 1, y + up, palette.DECISION, 0.4)
     else:
