@@ -47,14 +47,14 @@ _ENDS = ("distance_from", "distance_to")
 
 def write(result: MapResult, path: Path) -> None:
     """Write the drawing. The same result gives the same bytes."""
-    _Plan(result, Drawing(LAYERS)).save(path)
+    _Plan(result).save(path)
 
 
 class _Plan:
     """Draws a result in the alignment's grid. Degrees are no grid, so a road in them is drawn in its projection."""
 
-    def __init__(self, result: MapResult, drawing: Drawing) -> None:
-        self._result, self._drawing, self._units = result, drawing, job_units(result.notation)
+    def __init__(self, result: MapResult) -> None:
+        self._result, self._drawing, self._units = result, Drawing(LAYERS), job_units(result.notation)
         plane = result.alignment.plane
         self._projected = plane.crs is not None and plane.crs.is_geographic
         self._crs = plane.projection if self._projected else plane.crs

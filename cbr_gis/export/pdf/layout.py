@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,10 +12,8 @@ from cbr_gis.alignment import Alignment, Route
 from cbr_gis.chainage import Notation, round_interval
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
+from cbr_gis.export.pdf.page import Box
 from cbr_gis.settings import Settings
-
-if TYPE_CHECKING:
-    from cbr_gis.export.pdf.page import Box
 
 MOST_SHEETS = 5000
 ROAD_LEFT, ROAD_RIGHT = 42.0, 362.0
@@ -40,7 +38,7 @@ class Extent:
     left: float = ROAD_LEFT
 
     @classmethod
-    def across(cls, route: Route, start: float, end: float, box: "Box", notation: Notation, marks: int) -> "Extent":
+    def across(cls, route: Route, start: float, end: float, box: Box, notation: Notation, marks: int) -> "Extent":
         """A length that fills a box at whatever scale, with at least this many chainage marks."""
         span = max(end - start, 1.0)
         distances = route.marks(round_interval(max(span / marks, 1.0), notation))[0]
@@ -55,7 +53,7 @@ class Extent:
         """Where the road ends on the sheet."""
         return self.left + (self.end - self.start) * 1000 / self.scale
 
-    def cells(self, band: "Box", rows: Any) -> list[tuple["Box", Any]]:
+    def cells(self, band: Box, rows: Any) -> list[tuple[Box, Any]]:
         """Each row of lengths, with its part of a band."""
         ends = (self.x(rows[end]).tolist() for end in ("distance_from", "distance_to"))
         return [(band._replace(left=left, right=right), row) for left, right, row in zip(*ends, rows, strict=True)]

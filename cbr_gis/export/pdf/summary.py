@@ -11,7 +11,6 @@ from cbr_gis.export import palette
 from cbr_gis.export.columns import Column, Schedule
 from cbr_gis.export.long_section import round_range
 from cbr_gis.export.pdf import lettering
-from cbr_gis.export.pdf.bands import draw_ground_units, draw_treatment
 from cbr_gis.export.pdf.contents import Job, Strip
 from cbr_gis.export.pdf.frame import BODY_AREA
 from cbr_gis.export.pdf.layout import Extent, scale_text
@@ -19,6 +18,7 @@ from cbr_gis.export.pdf.lettering import CENTRE, HEADING, PLAIN, QUIET, RIGHT, S
 from cbr_gis.export.pdf.long_section import CbrAxis, draw_design, draw_difference, draw_gaps
 from cbr_gis.export.pdf.page import RULE, TINT, WHITE, Box, Page, places_around, xy
 from cbr_gis.export.pdf.plan import Line, View, north_arrow, scale_bar
+from cbr_gis.export.pdf.strip_sheet import draw_ground_units, draw_treatment
 from cbr_gis.export.pdf.symbols import UNSAMPLED_PEN, Pen
 from cbr_gis.export.wording import RECORD_NOTE, open_points
 from cbr_gis.result import MapResult

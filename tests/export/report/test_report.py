@@ -135,7 +135,7 @@ def test_cbr_tests_alone_by_chainage_alone(tmp_path):
 
 def test_long_tables_are_left_to_the_workbook(demo_map, tmp_path, monkeypatch):
     monkeypatch.setattr(Writer, "most_rows", 3)
-    monkeypatch.setattr("cbr_gis.export.docx.report._MOST_SAMPLES", 3)
+    monkeypatch.setattr("cbr_gis.export.docx._MOST_SAMPLES", 3)
     outputs = demo_map.write(tmp_path, "docx,xlsx")
     read = read_report(outputs["docx"])
     named = set(re.findall(r"the sheet “(.+?)” of schedules\.xlsx", read.text))
