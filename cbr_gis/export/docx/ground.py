@@ -12,7 +12,7 @@ from cbr_gis.export.docx import charts
 from cbr_gis.export.docx.sentences import cite, say
 from cbr_gis.export.docx.writer import Writer, span
 from cbr_gis.export.long_section import unsampled
-from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.sample_kinds import marked_samples
 from cbr_gis.export.wording import capital
 from cbr_gis.result import MapResult, Origin, Unit
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
@@ -109,7 +109,7 @@ def investigation(report: Writer) -> None:
 
 def _samples(result: MapResult) -> pd.DataFrame:
     """The samples from the mapped road that were not set aside. `measured` is a result of the mapped kind."""
-    samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
+    samples = pd.DataFrame(marked_samples(result))
     samples["measured"] = samples["shown_cbr"].where(samples["shown_as"] == "measured")
     return samples[samples["distance"].notna() & (samples["status"] != Status.SET_ASIDE)]
 

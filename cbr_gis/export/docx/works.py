@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cbr_gis.export.columns import Column, Columns, filled, item_label
 from cbr_gis.export.docx import charts
@@ -53,12 +54,11 @@ def overview(report: Writer, most: int) -> None:
 
 def pavement_in_brief(report: Writer) -> str:
     """The range of the pavement's thickness and its traffic; "" if there is none."""
-    result, unit = report.result, report.units.thickness
-    totals = result.pavement.groupby(["route", "strip", "section"])["thickness"].sum()
-    if totals.empty:
+    if report.result.pavement.empty:
         return ""
-    thickness = f"{span(unit.convert(totals), unit.pattern)} {unit.symbol}"
-    return f"{say('summary.pavement', thickness=thickness)} {result.pavement_basis[0]}"
+    [total] = (each for each in report.schedules["pavement"].columns if each.name == "total")
+    thickness = f"{span(pd.Series(total.values), total.pattern)} {report.units.thickness.symbol}"
+    return f"{say('summary.pavement', thickness=thickness)} {report.result.pavement_basis[0]}"
 
 
 def design(report: Writer) -> None:
