@@ -18,7 +18,7 @@ from cbr_gis.study.correlations import CORRELATIONS, Correlation, users_correlat
 from cbr_gis.study.dataset import Dataset
 from cbr_gis.study.divisions import Clusters, Fold
 from cbr_gis.study.learning import LearningCurve
-from cbr_gis.study.method import Method, our_methods
+from cbr_gis.study.method import BASELINE, Method, our_methods
 from cbr_gis.study.plan import StudyPlan
 from cbr_gis.study.scores import score, standings
 from cbr_gis.study.trials import Trial, correlation_rows, in_order, run_trial
@@ -54,6 +54,13 @@ class Findings:
     @property
     def winner(self) -> str:
         return self.model.method
+
+    @property
+    def on_both_divisions(self) -> pd.DataFrame:
+        """The metrics that the ranking analysis compares: those of each method on the kfold and fcm splits."""
+        return self.metrics[
+            (self.metrics["split"] != "grouped") & ~self.metrics["method"].isin([BASELINE, papers.TUNED])
+        ]
 
     def rows(self, method: str, split: str = "grouped", subset: str = "test") -> pd.DataFrame:
         rows = self.predictions

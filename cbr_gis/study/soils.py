@@ -52,12 +52,6 @@ def usable_inputs(tests: pd.DataFrame, names: Sequence[str] = INDEX_TESTS) -> tu
     return tuple(share.index[share >= USUAL])
 
 
-def describe(tests: pd.DataFrame) -> pd.DataFrame:
-    """A row of statistics for each column that has a value. Kurtosis is the excess over a normal curve's."""
-    values = tests[list(LABELS)].dropna(axis=1, how="all")
-    return values.describe().T.assign(skewness=values.skew(), kurtosis=values.kurt())
-
-
 def pearson(tests: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Pearson's r between each pair of the inputs and CBR, from the rows that have both."""
     return tests[[*names, "cbr"]].corr(min_periods=FEWEST_PAIRS)

@@ -164,9 +164,10 @@ def verma_methods(found: Findings) -> dict[str, str]:
     return {label: prefix + name for name, label in ALGORITHMS.items()}
 
 
-def diaz_method(found: Findings) -> str:
-    """The model whose fit is shown: the paper's NGBoost if it was run."""
-    return next(name for name in (papers.TUNED, *papers.DIAZ, "ngboost", "qrf") if name in found.descriptions)
+def diaz_methods(found: Findings) -> list[str]:
+    """The models whose fits are shown: the paper's NGBoost if it was run, and the winner."""
+    first = next(name for name in (papers.TUNED, *papers.DIAZ, "ngboost", "qrf") if name in found.descriptions)
+    return list(dict.fromkeys([first, found.winner]))
 
 
 def verma_leaders(found: Findings) -> list[str]:

@@ -21,7 +21,7 @@ from cbr_gis.cli.main import main
 from cbr_gis.settings import METHODS, Settings
 from cbr_gis.study import conduct, divisions, papers, run, verdict
 from cbr_gis.study.method import our_methods
-from cbr_gis.study.report import charts_diaz, tables
+from cbr_gis.study.report import charts, tables
 from cbr_gis.study.scores import score
 from cbr_gis.study.trials import run_trial
 from tests.study.conftest import SHORT
@@ -103,7 +103,7 @@ def test_a_non_plastic_soil_is_not_called_untested(whole):
 
 
 def test_the_density_of_a_forest_with_three_results_is_a_smooth_curve_of_unit_area():
-    cbr, density = charts_diaz.density(np.repeat([10.0, 20, 30], [25, 50, 25]))
+    cbr, density = charts.density(np.repeat([10.0, 20, 30], [25, 50, 25]))
     assert np.trapezoid(density, cbr) == pytest.approx(1, abs=0.02) and density.max() < 0.1
 
 

@@ -4,7 +4,6 @@ import base64
 import io
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
@@ -17,6 +16,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from cbr_gis.export import palette
+from cbr_gis.study.conduct import Findings
 
 WIDTH = 4.4  # inches
 FAINT = "#b4bdc6"
@@ -51,14 +51,6 @@ _STYLE = {
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
-
-
-@dataclass(frozen=True)
-class Image:
-    """`address` holds the picture itself, so that the page needs no other file."""
-
-    title: str
-    address: str
 
 
 def colour_of(method: str) -> str:
@@ -115,17 +107,17 @@ def plain_log(axis: Axis) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def embedded(draw: Callable[[], Iterable[Axes]]) -> list[Image]:
-    """Draw the panels of one chart."""
+def embedded(chart: Callable[[Findings], Iterable[Axes]], found: Findings) -> list[tuple[str, str]]:
+    """The title of each panel of a chart, and an address that holds its picture itself."""
     images = []
     with matplotlib.style.context(["default", _STYLE]):
-        for axes in draw():
+        for axes in chart(found):
             file, figure = io.BytesIO(), axes.get_figure(root=True)
             assert figure is not None
             _add_legend(axes, figure)
             figure.savefig(file, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
             address = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
-            images.append(Image(figure.get_suptitle(), address))
+            images.append((figure.get_suptitle(), address))
     return images
 
 
