@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from cbr_gis.study.method import Forecast
+from cbr_gis.study.method import Forecast, Predictor
 
 BASES: dict[str, tuple[Any, Any]] = {
     "random forest": (RandomForestRegressor, DecisionTreeRegressor),
@@ -51,7 +51,7 @@ class Boosting:
         return replace(self, trees=min(self.trees, most))
 
 
-def fit(settings: Boosting, x: np.ndarray, y: np.ndarray, seed: int, deadline: float = math.inf) -> Any:
+def fit(settings: Boosting, x: np.ndarray, y: np.ndarray, seed: int, deadline: float = math.inf) -> Predictor:
     """Raises TimeoutError if the clock passes `deadline`."""
     from ngboost import NGBRegressor
 
@@ -70,9 +70,5 @@ def fit(settings: Boosting, x: np.ndarray, y: np.ndarray, seed: int, deadline: f
     )
     # The normal curve that boosting starts from needs some spread, even if every result is the same.
     y = y + np.resize([1e-3, -1e-3], len(y)) * (np.ptp(y) == 0)
-    return model.fit(x, y, train_loss_monitor=loss)
-
-
-def forecast(model: Any, x: np.ndarray) -> Forecast:
-    distribution = model.pred_dist(x)
-    return Forecast.normal(distribution.loc, distribution.scale)
+    model.fit(x, y, train_loss_monitor=loss)
+    return lambda new: Forecast.normal(**model.pred_dist(new).params)

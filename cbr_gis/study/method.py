@@ -44,8 +44,8 @@ class Forecast:
     quantiles: np.ndarray | None = None
 
     @classmethod
-    def normal(cls, mean: np.ndarray, sd: np.ndarray) -> "Forecast":
-        return cls(mean, mean[:, None] + ndtri(LEVELS) * sd[:, None])
+    def normal(cls, loc: np.ndarray, scale: np.ndarray) -> "Forecast":
+        return cls(loc, loc[:, None] + ndtri(LEVELS) * scale[:, None])
 
     def columns(self, actual: np.ndarray, threshold: float) -> dict[str, np.ndarray]:
         """The columns of predictions.csv that depend on the forecast. `pit` is the chance given to a lower CBR."""
@@ -60,6 +60,9 @@ class Forecast:
             "crps": crps(even, actual),
             "crps_ln": crps(log_cbr(even), log_cbr(actual)),
         }
+
+
+Predictor = Callable[[np.ndarray], Forecast]
 
 
 def log_cbr(cbr: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ Everything is learnt from the training rows alone. The papers' data had no gaps;
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +23,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from cbr_gis.errors import import_extra
 from cbr_gis.study import boosting, soils
-from cbr_gis.study.method import LEVELS, Fitted, Forecast, Method
+from cbr_gis.study.method import LEVELS, Fitted, Forecast, Method, Predictor
 from cbr_gis.study.plan import StudyPlan
 
 VERMA_INPUTS = ("sand", "fines", "pl", "pi", "mdd", "omc")
@@ -36,25 +35,36 @@ SELECTED, TUNED = "verma-gpr-selected", "diaz-ngboost-tuned"
 OUTLIER_SHARE = 64 / 2130  # what Díaz and Spagnoli removed
 SEARCH_ROWS = 500  # a kernel's settings are searched for on at most this many training rows
 
-Predictor = Callable[[np.ndarray], Forecast]
 Learner = Callable[[np.ndarray, np.ndarray, int], tuple[Predictor, dict[str, object]]]
 
 
 def paper_methods(tests: pd.DataFrame, plan: StudyPlan) -> tuple[list[Method], dict[str, str]]:
     """The set-ups that these tests can support, and a remark on each that is left out or cut down."""
+    theirs = boosting.Boosting().thinned(plan.boosted_trees)
+    verma: dict[str, tuple[str, Learner]] = {
+        "verma-krr": ("Kernel ridge regression, grid search", _grid_krr),
+        "verma-knn": ("Nearest neighbours, grid search", _grid_knn),
+        "verma-gpr": ("Gaussian process, grid search", _grid_gpr),
+    }
+    diaz: dict[str, tuple[str, Learner]] = {
+        "diaz-ngboost": ("NGBoost with the values of their Tables 2 and 3", partial(_ngboost, theirs)),
+        "diaz-qrf": ("Quantile regression forest", partial(_qrf, plan.forest_trees)),
+        "diaz-bayesian-ridge": ("Bayesian ridge regression", _bayesian_ridge),
+        "diaz-gpr": ("Gaussian process", _gpr),
+    }
     methods, remarks = [], {}
-    for paper, wanted, build in (
-        ("Verma et al.", VERMA_INPUTS, _verma_methods),
-        ("Díaz and Spagnoli", DIAZ_INPUTS, partial(_diaz_methods, plan)),
+    for paper, wanted, learners, trees in (
+        ("Verma et al.", VERMA_INPUTS, verma, 0),
+        ("Díaz and Spagnoli", DIAZ_INPUTS, diaz, plan.forest_trees),
     ):
         inputs = soils.usable_inputs(tests, wanted)
         lacking = soils.named([name for name in wanted if name not in inputs])
         if len(inputs) < FEWEST_INPUTS:
             remarks[f"The set-up of {paper}"] = f"Not run: most CBR tests here lack {lacking}."
-        else:
-            methods += build(inputs)
-            if lacking:
-                remarks[f"The set-up of {paper}"] = f"Run without {lacking}, which most CBR tests here lack."
+            continue
+        methods += [Method(name, about, partial(_fit, each, inputs, trees)) for name, (about, each) in learners.items()]
+        if lacking:
+            remarks[f"The set-up of {paper}"] = f"Run without {lacking}, which most CBR tests here lack."
     if candidates := soils.usable_inputs(tests):
         about = "Gaussian process, grid search, inputs chosen by Pearson's r"
         methods.append(Method(SELECTED, about, partial(_fit_selected, candidates)))
@@ -62,7 +72,7 @@ def paper_methods(tests: pd.DataFrame, plan: StudyPlan) -> tuple[list[Method], d
 
 
 def tuned_method(inputs: tuple[str, ...], settings: boosting.Boosting, plan: StudyPlan) -> Method:
-    fit = partial(_fit_screened, partial(_ngboost, settings), inputs, plan.forest_trees)
+    fit = partial(_fit, partial(_ngboost, settings), inputs, plan.forest_trees)
     return Method(TUNED, "NGBoost as the bee colony tuned it", fit)
 
 
@@ -80,42 +90,17 @@ def scaler() -> Pipeline:
     return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), MinMaxScaler())
 
 
-def _verma_methods(inputs: tuple[str, ...]) -> list[Method]:
-    return [
-        Method("verma-krr", "Kernel ridge regression, grid search", partial(_fit, _grid_krr, inputs)),
-        Method("verma-knn", "Nearest neighbours, grid search", partial(_fit, _grid_knn, inputs)),
-        Method("verma-gpr", "Gaussian process, grid search", partial(_fit, _grid_gpr, inputs)),
-    ]
-
-
-def _diaz_methods(plan: StudyPlan, inputs: tuple[str, ...]) -> list[Method]:
-    def method(name: str, about: str, learner: Learner) -> Method:
-        return Method(name, about, partial(_fit_screened, learner, inputs, plan.forest_trees))
-
-    theirs = boosting.Boosting().thinned(plan.boosted_trees)
-    return [
-        method("diaz-ngboost", "NGBoost with the values of their Tables 2 and 3", partial(_ngboost, theirs)),
-        method("diaz-qrf", "Quantile regression forest", partial(_qrf, plan.forest_trees)),
-        method("diaz-bayesian-ridge", "Bayesian ridge regression", _bayesian_ridge),
-        method("diaz-gpr", "Gaussian process", _gpr),
-    ]
-
-
-def _fit(learner: Learner, inputs: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
-    tests = training.dropna(subset="cbr")
-    scale = scaler()
-    predict, chosen = learner(scale.fit_transform(soils.inputs_of(tests, inputs)), tests["cbr"].to_numpy(), seed)
-    return Fitted(lambda table: predict(scale.transform(soils.inputs_of(table, inputs))), inputs, chosen=chosen)
+def _fit(learner: Learner, inputs: tuple[str, ...], trees: int, training: pd.DataFrame, seed: int) -> Fitted:
+    """`trees` is the size of the forest that screens out outliers first, or 0 for none."""
+    tests, scale = training.dropna(subset="cbr"), scaler()
+    kept = screen(tests, inputs, trees, seed) if trees else tests
+    predict, chosen = learner(scale.fit_transform(soils.inputs_of(kept, inputs)), kept["cbr"].to_numpy(), seed)
+    screened = tuple(tests.index.difference(kept.index))
+    return Fitted(lambda table: predict(scale.transform(soils.inputs_of(table, inputs))), inputs, screened, chosen)
 
 
 def _fit_selected(candidates: tuple[str, ...], training: pd.DataFrame, seed: int) -> Fitted:
-    return _fit(_grid_gpr, soils.select_inputs(training.dropna(subset="cbr"), candidates), training, seed)
-
-
-def _fit_screened(learner: Learner, inputs: tuple[str, ...], trees: int, training: pd.DataFrame, seed: int) -> Fitted:
-    tests = training.dropna(subset="cbr")
-    kept = screen(tests, inputs, trees, seed)
-    return replace(_fit(learner, inputs, kept, seed), screened=tuple(tests.index.difference(kept.index)))
+    return _fit(_grid_gpr, soils.select_inputs(training.dropna(subset="cbr"), candidates), 0, training, seed)
 
 
 def _search_rows(y: np.ndarray, seed: int) -> np.ndarray:
@@ -161,9 +146,8 @@ def _process_mean(x: np.ndarray, y: np.ndarray, new: np.ndarray, length_scale: f
 
 
 def _grid_gpr(x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict[str, object]]:
-    best = _grid_search(
-        _process_mean, {"length_scale": (0.25, 0.5, 1, 2), "noise_level": (0.03, 0.15, 0.5)}, x, y, seed
-    )
+    grid = {"length_scale": (0.25, 0.5, 1, 2), "noise_level": (0.03, 0.15, 0.5)}
+    best = _grid_search(_process_mean, grid, x, y, seed)
     kernel = RBF(best["length_scale"]) + WhiteKernel(best["noise_level"])
     model = GaussianProcessRegressor(kernel, optimizer=None, normalize_y=True).fit(x, y)
     # The search judges the mean alone, and says nothing of the spread's size. That is set by maximum likelihood.
@@ -195,4 +179,4 @@ def _qrf(trees: int, x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor
 
 
 def _ngboost(settings: boosting.Boosting, x: np.ndarray, y: np.ndarray, seed: int) -> tuple[Predictor, dict]:
-    return partial(boosting.forecast, boosting.fit(settings, x, y, seed)), {}
+    return boosting.fit(settings, x, y, seed), {}

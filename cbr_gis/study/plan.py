@@ -1,5 +1,6 @@
 """How much work a study does."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from cbr_gis.settings import Settings
@@ -10,41 +11,28 @@ _FEWEST_FOR_A_CURVE = 60
 
 @dataclass(frozen=True)
 class StudyPlan:
-    most_tests: int  # beyond this, methods are compared on a random draw; the saved model learns from all
-    grouped_folds: int
-    comparison_folds: int
-    curve_shares: tuple[float, ...]  # of each fold's training groups, for the learning curve
-    explained: int  # samples in the SHAP plots
-    forest_trees: int  # in the isolation forest and the quantile forest of Díaz and Spagnoli
-    boosted_trees: int  # the most that their NGBoost may grow in all
-    tuning_seconds: float
-    pace: float  # the share of the usual number of trials for that time
-    tuning_folds: int
-    bees: int
-    search_forest: int  # the most trees in one trial of a base learner
-    search_trees: int  # the most trees that one trial fit of NGBoost may grow
-    final_tree_rows: int  # the same for the tuned model, times its rows
+    """The defaults are those of a full study."""
+
+    most_tests: int = 3000  # beyond this, methods are compared on a random draw; the saved model learns from all
+    grouped_folds: int = 5
+    comparison_folds: int = 10
+    curve_shares: tuple[float, ...] = (0.125, 0.25, 0.5, 0.75)  # of each fold's training groups, for the learning curve
+    explained: int = 300  # samples in the SHAP plots
+    forest_trees: int = 100  # in the isolation forest and the quantile forest of Díaz and Spagnoli
+    boosted_trees: int = 5100  # the most that their NGBoost may grow in all
+    tuning_seconds: float = 420
+    pace: float = 1  # the share of the usual number of trials for that time
+    tuning_folds: int = 4
+    bees: int = 12
+    search_forest: int = 200  # the most trees in one trial of a base learner
+    search_trees: int = 2000  # the most trees that one trial fit of NGBoost may grow
+    final_tree_rows: int = 10_000_000  # the same for the tuned model, times its rows
     left_out: tuple[str, ...] = ()
     parallel: bool = True
     remarks: dict[str, str] = field(default_factory=dict)  # what is not run in full, and why
 
 
-FULL = StudyPlan(
-    most_tests=3000,
-    grouped_folds=5,
-    comparison_folds=10,
-    curve_shares=(0.125, 0.25, 0.5, 0.75),
-    explained=300,
-    forest_trees=100,
-    boosted_trees=5100,
-    tuning_seconds=420,
-    pace=1,
-    tuning_folds=4,
-    bees=12,
-    search_forest=200,
-    search_trees=2000,
-    final_tree_rows=10_000_000,
-)
+FULL = StudyPlan()
 QUICK = StudyPlan(
     most_tests=1200,
     grouped_folds=4,
@@ -67,14 +55,11 @@ QUICK = StudyPlan(
 )
 
 
-def chosen_plan(settings: Settings) -> StudyPlan:
-    plan = QUICK if settings.quick else FULL
-    return plan if settings.tuning_time is None else replace(plan, tuning_seconds=settings.tuning_time)
-
-
-def plan_for(settings: Settings, tests: int) -> StudyPlan:
+def plan_for(settings: Settings, tests: float = math.inf) -> StudyPlan:
     """The plan for so many CBR tests. It leaves out the analyses that need more."""
-    plan = chosen_plan(settings)
+    plan = QUICK if settings.quick else FULL
+    if settings.tuning_time is not None:
+        plan = replace(plan, tuning_seconds=settings.tuning_time)
     if tests < _FEWEST_FOR_A_CURVE:
         plan = replace(plan, curve_shares=())
     if settings.quick and tests < FEW_TESTS:

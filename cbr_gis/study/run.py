@@ -22,7 +22,7 @@ from cbr_gis.soil.job import choose_kind
 from cbr_gis.soil.model import SoilModel, save_model
 from cbr_gis.soil.training import fit_samples
 from cbr_gis.study.dataset import make_dataset
-from cbr_gis.study.plan import chosen_plan, plan_for
+from cbr_gis.study.plan import plan_for
 
 if TYPE_CHECKING:
     from cbr_gis.study.conduct import Findings
@@ -86,7 +86,7 @@ def run_study(
     progress(0, "Reading the samples")
     intake, inputs = check_samples(samples, None, settings, unneeded=LOCATION_FIELDS), input_files(settings, samples)
     kind = choose_kind(intake.table, settings)
-    most_tests = chosen_plan(settings).most_tests
+    most_tests = plan_for(settings).most_tests
     data = make_dataset(intake.table, kind, settings.group_by, settings.threshold, most_tests, settings.seed)
     plan = plan_for(settings, len(data.tests))
     for note in data.notes:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,7 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: StudyPlan, seed:
     tests = papers.screen(training.dropna(subset="cbr"), inputs, plan.forest_trees, seed)
     drawn = tests.sample(min(len(tests), MOST_ROWS), random_state=seed)
     x, y = papers.scaler().fit_transform(soils.inputs_of(drawn, inputs)), drawn["cbr"].to_numpy()
-    folds = [_Rows(x[train], y[train], x[test], y[test]) for train, test in KFold(plan.tuning_folds).split(x)]
+    folds = [(x[train], y[train], x[test], y[test]) for train, test in KFold(plan.tuning_folds).split(x)]
 
     def cross_validate(step: Step, candidate: Boosting, done: float) -> float:
         deadline = started + step.ends * plan.tuning_seconds
@@ -95,15 +95,10 @@ def tune(training: pd.DataFrame, inputs: tuple[str, ...], plan: StudyPlan, seed:
             raise TimeoutError
         stage.report(step.begins + (step.ends - step.begins) * done, f"Bee colony. {step.name}: {done:.0%} of trials")
         if step.measure == "RMSE":
-            jobs = [
-                partial(_base_rmse, replace(candidate, trees=min(candidate.trees, plan.search_forest)), rows, seed)
-                for rows in folds
-            ]
+            error_in = partial(_base_rmse, replace(candidate, trees=min(candidate.trees, plan.search_forest)), seed)
         else:
-            jobs = [
-                partial(_boosting_crps, candidate.thinned(plan.search_trees), rows, seed, deadline) for rows in folds
-            ]
-        error = float(np.mean(run_jobs(jobs)))
+            error_in = partial(_boosting_crps, candidate.thinned(plan.search_trees), seed, deadline)
+        error = float(np.mean(run_jobs([partial(error_in, fold) for fold in folds])))
         if np.isnan(error):
             raise TimeoutError
         return error
@@ -126,8 +121,8 @@ def search(
 
     def trial(candidate: Boosting) -> float:
         if candidate not in errors:
-            if len(errors) == trials:
-                raise _NoTrialsLeft
+            if len(errors) == trials:  # the time allowed is counted in trials
+                raise TimeoutError
             errors[candidate] = error_of(candidate, len(errors) / trials)
         return errors[candidate]
 
@@ -136,7 +131,7 @@ def search(
             return trial(_candidate(start, step.ranges, position))
 
     colony = niapy.algorithms.basic.ArtificialBeeColonyAlgorithm(bees, limit=2 * len(step.ranges), seed=seed)
-    with suppress(TimeoutError, _NoTrialsLeft):
+    with suppress(TimeoutError):
         trial(start)
         colony.run(niapy.task.Task(Objective(len(step.ranges), lower=0, upper=1), max_iters=10 * trials))
         if colony.exception:  # off the main thread, niapy keeps it instead of raising it
@@ -155,10 +150,6 @@ def import_niapy() -> ModuleType:
         logging.root.removeHandler(placeholder)
 
 
-class _NoTrialsLeft(Exception):
-    """Stops the search when it has had its number of trials."""
-
-
 def _candidate(start: Boosting, ranges: dict[str, Any], position: np.ndarray) -> Boosting:
     """The values at a position in the unit cube."""
     values: dict[str, Any] = {}
@@ -170,23 +161,18 @@ def _candidate(start: Boosting, ranges: dict[str, Any], position: np.ndarray) ->
     return replace(start, **values)
 
 
-class _Rows(NamedTuple):
-    x: np.ndarray
-    y: np.ndarray
-    x_held: np.ndarray
-    y_held: np.ndarray
+def _base_rmse(candidate: Boosting, seed: int, fold: tuple[np.ndarray, ...]) -> float:
+    x, y, x_held, y_held = fold
+    return root_mean_squared_error(y_held, candidate.base_learner(seed).fit(x, y).predict(x_held))
 
 
-def _base_rmse(candidate: Boosting, rows: _Rows, seed: int) -> float:
-    return root_mean_squared_error(rows.y_held, candidate.base_learner(seed).fit(rows.x, rows.y).predict(rows.x_held))
-
-
-def _boosting_crps(candidate: Boosting, rows: _Rows, seed: int, deadline: float) -> float:
+def _boosting_crps(candidate: Boosting, seed: int, deadline: float, fold: tuple[np.ndarray, ...]) -> float:
     """NaN if time ran out: an exception would take the worker down with it."""
+    x, y, x_held, y_held = fold
     try:
-        forecast = boosting.forecast(boosting.fit(candidate, rows.x, rows.y, seed, deadline), rows.x_held)
+        forecast = boosting.fit(candidate, x, y, seed, deadline)(x_held)
     except TimeoutError:
         return np.nan
     except (ValueError, np.linalg.LinAlgError):  # large steps on small batches can diverge
         return FAILED
-    return float(np.fmin(forecast.columns(rows.y_held, threshold=0)["crps"].mean(), FAILED))
+    return float(np.fmin(forecast.columns(y_held, threshold=0)["crps"].mean(), FAILED))
