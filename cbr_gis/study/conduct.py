@@ -13,15 +13,13 @@ from cbr_gis.soil import explain
 from cbr_gis.soil.inputs import INDEX_TESTS
 from cbr_gis.soil.model import SoilModel
 from cbr_gis.soil.nchrp import nchrp_values
-from cbr_gis.study import divisions, learning, papers, soils
+from cbr_gis.study import papers, soils
 from cbr_gis.study.correlations import CORRELATIONS, Correlation, users_correlation
-from cbr_gis.study.dataset import Dataset
-from cbr_gis.study.divisions import Clusters, Fold
-from cbr_gis.study.learning import LearningCurve
-from cbr_gis.study.method import BASELINE, Method, our_methods
+from cbr_gis.study.dataset import Dataset, Fold, fcm_division, grouped_folds, kfold_division, random_folds
+from cbr_gis.study.learning import LearningCurve, learning_curve
+from cbr_gis.study.method import BASELINE, Method, Trial, correlation_rows, in_order, our_methods, run_trial
 from cbr_gis.study.plan import StudyPlan
 from cbr_gis.study.scores import score, standings
-from cbr_gis.study.trials import Trial, correlation_rows, in_order, run_trial
 from cbr_gis.study.tuning import Tuning, tune
 from cbr_gis.study.workers import Stage, run_jobs
 
@@ -39,7 +37,7 @@ class Findings:
     descriptions: dict[str, str]  # of each fitted method
     correlations: list[Correlation]
     remarks: dict[str, str]  # what was not run, or not in full, and why
-    clusters: Clusters
+    silhouettes: dict[int, float]  # of each number of fuzzy clusters
     trials: list[Trial]
     predictions: pd.DataFrame
     metrics: pd.DataFrame
@@ -86,11 +84,12 @@ def conduct(
     methods = {each.name: each for each in [*our_methods(contenders), *from_papers] if each.name not in plan.left_out}
 
     inputs = soils.inputs_of(data.tests, soils.usable_inputs(data.tests) or INDEX_TESTS)
-    clusters = divisions.fuzzy_clusters(inputs, seed)
-    kfold = divisions.kfold_division(rows, seed)
-    grouped = divisions.grouped_folds(data.tests["group"], plan.grouped_folds, seed)
-    folds = [kfold, divisions.fcm_division(rows, clusters, seed), *grouped]
-    jobs = [partial(run_trial, method, fold, data, seed) for method in methods.values() for fold in folds]
+    fcm, silhouettes = fcm_division(inputs, seed)
+    kfold = kfold_division(rows, seed)
+    grouped = grouped_folds(data.tests["group"], plan.grouped_folds, seed)
+    jobs = [
+        partial(run_trial, method, fold, data, seed) for method in methods.values() for fold in (kfold, fcm, *grouped)
+    ]
     trials = run_jobs(jobs, Stage(0.02, 0.35), "Fitting each method on each fold")
     comparison = _compare_probabilistic(methods, kfold, data, plan, seed)
 
@@ -116,14 +115,14 @@ def conduct(
         descriptions={name: method.description for name, method in methods.items()},
         correlations=correlations,
         remarks=plan.remarks | remarks | unscored,
-        clusters=clusters,
+        silhouettes=silhouettes,
         trials=trials,
         predictions=predictions,
         metrics=score(predictions),
         standings=table,
         comparison=comparison,
         tuning=tuning,
-        curve=_learning_curve(methods[winner], trials, data, plan, seed),
+        curve=learning_curve(methods[winner], trials, data, plan.curve_shares, seed),
         model=model,
         usual_range=float(np.median(np.sqrt(saved.quantile(0.95) / saved.quantile(0.05)))),
         effects=explain.shap_values(model.fitted, explained, known),
@@ -137,7 +136,7 @@ def _compare_probabilistic(
     if not plan.comparison_folds:
         return pd.DataFrame(columns=["method", "r2", "mae"])
     names = [name if name in methods else name.removeprefix("diaz-") for name in papers.DIAZ]
-    folds = divisions.random_folds(kfold.train, "comparison", plan.comparison_folds, seed)
+    folds = random_folds(kfold.train, "comparison", plan.comparison_folds, seed)
     jobs = [partial(run_trial, methods[name], fold, data, seed, False) for name in names for fold in folds]
     trials = run_jobs(jobs, Stage(0.35, 0.45), "Comparing the probabilistic models")
     return pd.concat(score(trial.rows)[["method", "r2", "mae"]] for trial in trials)
@@ -163,14 +162,3 @@ def _score_correlations(
             needs = soils.named(correlation.inputs) if correlation.equation else "numbers"
             lacking[correlation.source] = f"Not scored: it needs {needs}, and applies to {count(len(rows), 'test')}."
     return usable, scored, lacking
-
-
-def _learning_curve(
-    method: Method, trials: list[Trial], data: Dataset, plan: StudyPlan, seed: int
-) -> learning.LearningCurve | None:
-    whole = [trial for trial in trials if (trial.method, trial.fold.split) == (method.name, "grouped")]
-    smaller = learning.smaller_folds([trial.fold for trial in whole], data.tests["group"], plan.curve_shares, seed)
-    jobs = [partial(run_trial, method, fold, data, seed, False) for folds in smaller for fold in folds]
-    done = run_jobs(jobs, Stage(0.8, 0.85), "Drawing the learning curve")
-    points = [*(done[at : at + len(whole)] for at in range(0, len(done), len(whole))), whole]
-    return learning.learning_curve(points, data.available, seed)

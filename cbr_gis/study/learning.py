@@ -1,14 +1,16 @@
 """The learning curve: what more CBR tests would buy."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
 
-from cbr_gis.study.divisions import Fold
+from cbr_gis.study.dataset import Dataset, Fold
+from cbr_gis.study.method import Method, Trial, run_trial
 from cbr_gis.study.scores import resampled
-from cbr_gis.study.trials import Trial
+from cbr_gis.study.workers import Stage, run_jobs
 
 FEWEST_ROWS = 5
 POWER = -0.5
@@ -59,16 +61,23 @@ def smaller_folds(folds: list[Fold], groups: pd.Series, shares: tuple[float, ...
     ]
 
 
-def learning_curve(points: list[list[Trial]], available: int, seed: int) -> LearningCurve | None:
-    """Each point is one trial for each fold. With fewer than three points there is no trend to speak of."""
-    if len(points) < 3:
+def learning_curve(
+    method: Method, trials: list[Trial], data: Dataset, shares: tuple[float, ...], seed: int
+) -> LearningCurve | None:
+    """A point for each share, and one from the method's `trials` on whole folds. Under three points show no trend."""
+    whole = [trial for trial in trials if (trial.method, trial.fold.split) == (method.name, "grouped")]
+    smaller = smaller_folds([trial.fold for trial in whole], data.tests["group"], shares, seed)
+    if len(smaller) < 2:
         return None
+    jobs = [partial(run_trial, method, fold, data, seed, False) for folds in smaller for fold in folds]
+    done = run_jobs(jobs, Stage(0.8, 0.85), "Drawing the learning curve")
+    points = [*(done[at : at + len(whole)] for at in range(0, len(done), len(whole))), whole]
     tests = np.array([np.mean([len(trial.fold.train) for trial in point]) for point in points])
     held_out = [pd.concat(trial.rows for trial in point).query("subset == 'test'") for point in points]
     by_group = pd.concat([rows.groupby("group")["crps_ln"].sum() for rows in held_out], axis=1) / len(held_out[0])
     draws = resampled(by_group, seed).to_numpy()[:_RESAMPLES]
-    low, high = np.quantile([_fitted(tests, errors).gain_from_doubling(available) for errors in draws], [0.05, 0.95])
-    return replace(_fitted(tests, by_group.sum().to_numpy()), gain_range=(low, high))
+    gains = [_fitted(tests, errors).gain_from_doubling(data.available) for errors in draws]
+    return replace(_fitted(tests, by_group.sum().to_numpy()), gain_range=tuple(np.quantile(gains, [0.05, 0.95])))
 
 
 def _fitted(tests: np.ndarray, errors: np.ndarray) -> LearningCurve:

@@ -5,32 +5,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr_gis import InputError
-from cbr_gis.study import divisions, learning, soils
+from cbr_gis.study import learning, soils
+from cbr_gis.study.dataset import fcm_division, grouped_folds, kfold_division
 
 
 @given(st.lists(st.integers(0, 12), min_size=10).filter(lambda labels: len(set(labels)) > 2), st.integers(0, 99))
 def test_grouped_folds_test_each_row_once_and_never_part_a_group(labels, seed):
     groups = pd.Series(labels, index=np.arange(len(labels)) * 3)
-    folds = divisions.grouped_folds(groups, 5, seed)
+    folds = grouped_folds(groups, 5, seed)
     assert sorted(row for fold in folds for row in fold.test) == list(groups.index)
     assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in folds)
 
 
 def test_kfold_division_is_80_to_20():
-    fold = divisions.kfold_division(pd.RangeIndex(100), seed=0)
+    fold = kfold_division(pd.RangeIndex(100), seed=0)
     assert (len(fold.train), len(fold.test), len(fold.train.union(fold.test))) == (80, 20, 100)
 
 
 def test_fcm_finds_three_clusters_and_tests_a_fifth_of_each():
     truth = np.repeat([0, 1, 2], [50, 30, 20])
     points = np.array([[0, 0], [10, 0], [5, 10]])[truth] + np.random.default_rng(0).normal(0, 0.7, (100, 2))
-    clusters = divisions.fuzzy_clusters(pd.DataFrame(points), seed=0)
-    assert max(clusters.silhouettes, key=clusters.silhouettes.get) == 3
-    assert np.bincount(truth[divisions.fcm_division(pd.RangeIndex(100), clusters, seed=0).test]).tolist() == [10, 6, 4]
+    fold, silhouettes = fcm_division(pd.DataFrame(points), seed=0)
+    assert max(silhouettes, key=silhouettes.get) == 3
+    assert np.bincount(truth[fold.test]).tolist() == [10, 6, 4]
 
 
 def test_soils_that_are_all_alike_make_one_cluster():
-    assert set(divisions.fuzzy_clusters(pd.DataFrame({"pi": [12.0] * 20}), seed=0).labels) == {0}
+    fold, silhouettes = fcm_division(pd.DataFrame({"pi": [12.0] * 20}), seed=0)
+    assert (len(fold.test), silhouettes) == (4, {})
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,7 @@ def test_a_large_file_is_drawn_from_and_says_so(simulate, dataset):
 
 def test_the_learning_curve_trains_on_nested_parts_of_the_training_rows():
     groups = pd.Series(np.arange(100) // 4)
-    folds = divisions.grouped_folds(groups, 5, seed=0)
+    folds = grouped_folds(groups, 5, seed=0)
     quarter, half = (point[0] for point in learning.smaller_folds(folds, groups, (0.01, 0.25, 0.5), seed=0))
     assert set(quarter.train) < set(half.train) < set(folds[0].train)
     assert (len(quarter.train), groups[quarter.train].nunique()) == (20, 5)

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cbr_gis.study import indices
+from cbr_gis.study import scores
 from cbr_gis.study.method import Forecast
 
 ACTUAL, PREDICTED = np.array([2.0, 4, 5, 9]), np.array([3.0, 4, 6, 5])
@@ -31,23 +31,23 @@ BY_HAND = {
 }
 
 
-@pytest.mark.parametrize("name", indices.INDICES)
+@pytest.mark.parametrize("name", scores.INDICES)
 def test_index_matches_hand_calculation(name):
-    assert indices.indices(ACTUAL, PREDICTED, inputs=1)[name] == pytest.approx(BY_HAND[name])
+    assert scores.indices(ACTUAL, PREDICTED, inputs=1)[name] == pytest.approx(BY_HAND[name])
 
 
 @given(st.lists(st.integers(1, 100), min_size=4, unique=True))
 def test_a_perfect_model_has_every_ideal_value(results):
     cbr = np.array(results, float)
-    perfect = indices.indices(cbr, cbr, inputs=2)
-    assert perfect == pytest.approx({name: index.ideal for name, index in indices.INDICES.items()})
-    assert indices.performance_strength(perfect, perfect, perfect) == pytest.approx(1)
-    assert [indices.accuracy(name, value) for name, value in perfect.items()] == pytest.approx([100] * 11)
+    perfect = scores.indices(cbr, cbr, inputs=2)
+    assert perfect == pytest.approx({name: index.ideal for name, index in scores.INDICES.items()})
+    assert scores.performance_strength(perfect, perfect, perfect) == pytest.approx(1)
+    assert [scores.accuracy(name, value) for name, value in perfect.items()] == pytest.approx([100] * 11)
 
 
 def test_performance_strength():
     train, test = {"adj_r2": 0.72, "r2": 0.8}, {"adj_r2": 0.35, "r2": 0.5}
-    assert indices.performance_strength({"ip": 0.7 + 0.75 - 0.65}, train, test) == pytest.approx(0.8 / (0.9 + 0.7))
+    assert scores.performance_strength({"ip": 0.7 + 0.75 - 0.65}, train, test) == pytest.approx(0.8 / (0.9 + 0.7))
 
 
 @pytest.mark.parametrize(
@@ -55,32 +55,32 @@ def test_performance_strength():
     [("mae", 0.3, 70), ("mape", 6, 94), ("r2", 0.758, 75.8), ("vaf", 80, 80), ("ip", 1.2, 60)],
 )
 def test_accuracy(name, value, expected):
-    assert indices.accuracy(name, value) == pytest.approx(expected)
+    assert scores.accuracy(name, value) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("name", "value"), [("rmse", 2), ("r2", -1), ("mape", 200)])
 def test_accuracy_does_not_reward_a_very_bad_model(name, value):
-    assert math.isnan(indices.accuracy(name, value))
+    assert math.isnan(scores.accuracy(name, value))
 
 
 def test_overfitting_ratio():
-    assert indices.overfitting_ratio(2, 3) == 1.5
-    assert indices.overfitting_ratio(0, 3) == math.inf
+    assert scores.overfitting_ratio(2, 3) == 1.5
+    assert scores.overfitting_ratio(0, 3) == math.inf
 
 
 def test_durbin_watson():
-    assert indices.durbin_watson(ACTUAL - PREDICTED) == pytest.approx((1 + 1 + 25) / 18)
+    assert scores.durbin_watson(ACTUAL - PREDICTED) == pytest.approx((1 + 1 + 25) / 18)
 
 
 def test_rec_area():
     # The curve steps to 1/4, 2/4, 3/4 and 1 at tolerances of 0, 1/5, 4/9 and 1/2.
     area = 0.25 * 0.2 + 0.5 * (4 / 9 - 0.2) + 0.75 * (0.5 - 4 / 9) + 0.5
-    assert indices.rec_area(ACTUAL, PREDICTED) == pytest.approx(area)
-    assert indices.rec_area(np.array([1.0, 1]), np.array([1.0, 50])) == 0.5
+    assert scores.rec_area(ACTUAL, PREDICTED) == pytest.approx(area)
+    assert scores.rec_area(np.array([1.0, 1]), np.array([1.0, 50])) == 0.5
 
 
 def test_undefined_indices_are_nan():
-    same = indices.indices(np.full(3, 0.1), np.array([1.0, 2, 3]), inputs=5)
+    same = scores.indices(np.full(3, 0.1), np.array([1.0, 2, 3]), inputs=5)
     assert [name for name, value in same.items() if math.isnan(value)] == ["r2", "adj_r2", "r", "vaf", "ip"]
 
 

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 from cbr_gis.study.correlations import CORRELATIONS
-from cbr_gis.study.indices import INDICES
 from cbr_gis.study.learning import LearningCurve
-from cbr_gis.study.scores import cover_by_range, rank_models, score, standings
-from cbr_gis.study.trials import COLUMNS
+from cbr_gis.study.method import COLUMNS
+from cbr_gis.study.scores import INDICES, cover_by_range, rank_models, score, standings
 
 
 def predictions(**columns):

@@ -19,11 +19,11 @@ from pypdf import PdfReader
 from cbr_gis import CbrGisError, InputError, OutputError, load_model, run_study
 from cbr_gis.cli.main import main
 from cbr_gis.settings import METHODS, Settings
-from cbr_gis.study import conduct, divisions, papers, run, verdict
-from cbr_gis.study.method import our_methods
+from cbr_gis.study import conduct, papers, run, verdict
+from cbr_gis.study.dataset import grouped_folds
+from cbr_gis.study.method import our_methods, run_trial
 from cbr_gis.study.report import charts, tables
 from cbr_gis.study.scores import score
-from cbr_gis.study.trials import run_trial
 from tests.study.conftest import SHORT
 
 
@@ -211,7 +211,7 @@ class TestNoLeak:
         frame.loc[::7, ["mdd", "omc"]] = np.nan  # so that gaps must be filled
         frame.loc[::10, "cbr"] = np.nan
         data = dataset(frame)
-        fold = divisions.grouped_folds(data.tests["group"], 5, seed=0)[0]
+        fold = grouped_folds(data.tests["group"], 5, seed=0)[0]
         table = data.table.copy()
         held_out = table["group"].isin(table.loc[fold.test, "group"])
         witness = fold.test[0]

@@ -2,17 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterable
 from functools import partial
-
-from matplotlib.axes import Axes
 
 from cbr_gis import __version__
 from cbr_gis.export import palette
 from cbr_gis.export.templates import render
 from cbr_gis.study import papers, soils, verdict
 from cbr_gis.study.conduct import Findings
-from cbr_gis.study.method import BASELINE
 from cbr_gis.study.report import tables
 from cbr_gis.study.report.charts import CHARTS
 from cbr_gis.study.report.drawing import embedded

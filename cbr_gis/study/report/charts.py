@@ -17,11 +17,10 @@ from cbr_gis.export import palette
 from cbr_gis.soil import explain
 from cbr_gis.study import papers, soils
 from cbr_gis.study.conduct import Findings
-from cbr_gis.study.indices import BAND, rec_area, relative_error
 from cbr_gis.study.method import EVEN, LEAST_CBR
 from cbr_gis.study.plan import FEW_TESTS
 from cbr_gis.study.report.drawing import FAINT, bars, colour_of, dots, line_of, named_rows, panel, plain_log
-from cbr_gis.study.scores import rank_models
+from cbr_gis.study.scores import BAND, rank_models, rec_area, relative_error
 from cbr_gis.study.tuning import FAILED
 from cbr_gis.study.verdict import diaz_methods, importance, verma_methods
 

@@ -8,9 +8,8 @@ import pandas as pd
 from cbr_gis.study import papers, soils
 from cbr_gis.study.boosting import Boosting
 from cbr_gis.study.conduct import Findings
-from cbr_gis.study.indices import INDICES, accuracy
 from cbr_gis.study.report.charts import DIVISIONS
-from cbr_gis.study.scores import cover_by_range
+from cbr_gis.study.scores import INDICES, accuracy, cover_by_range
 from cbr_gis.study.verdict import verma_leaders, verma_methods
 
 TEXT = "s"
