@@ -7,7 +7,7 @@ import numpy as np
 from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.network import by_route, route_key
 from cbr_gis.errors import InputError
-from cbr_gis.locate.placement import END_REACH, Outcome, degrees_on_local_grid, taken_for_only_route
+from cbr_gis.locate.placement import END_REACH, Outcome, taken_for_only_route
 from cbr_gis.locate.reasons import Reasons
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples import Samples
@@ -47,7 +47,7 @@ def check_plausible(samples: Samples, reasons: Reasons, settings: Settings) -> l
     """Stop if the samples cannot belong where they were placed. Returns warnings of what is only doubtful."""
     placement, alignment = reasons.placement, reasons.alignment
     warnings = _check_coordinates(reasons)
-    if placement.ended(Outcome.ON_SEVERAL_ROUTES).any() and not (placement.near | (placement.given.route >= 0)).any():
+    if placement.ended(Outcome.ON_SEVERAL_ROUTES).any() and not (placement.near | (placement.route >= 0)).any():
         raise InputError(
             f"The samples have chainages but no route, and the alignment has several: {_route_names(alignment)}. "
             "Choose one with --route, or give the samples a route column."
@@ -61,10 +61,10 @@ def check_plausible(samples: Samples, reasons: Reasons, settings: Settings) -> l
         raise InputError(f"No sample lies on the road. {_why_none(samples, reasons)}")
     if settings.start_chainage is None:
         _check_start(reasons)
-    theirs, ours = taken_for_only_route(placement.given.name, alignment), alignment.routes[0].name
+    theirs, ours = taken_for_only_route(placement.name, alignment), alignment.routes[0].name
     if route_key(theirs) not in route_key(ours):
         warnings.append(f"The samples are on route {theirs!r}, which was taken to be the only line, {ours!r}.")
-    disputed = (placement.near & np.isfinite(placement.given.chainage) & ~placement.agreed).sum()
+    disputed = placement.disputed.sum()
     if disputed > placement.agreed.sum():
         warnings.append(
             f"The chainage of {count(disputed, 'sample')} disagrees with the coordinates, which were used. "
@@ -75,7 +75,7 @@ def check_plausible(samples: Samples, reasons: Reasons, settings: Settings) -> l
 
 def _check_coordinates(reasons: Reasons) -> list[str]:
     placement = reasons.placement
-    near, surveyed, mistyped = placement.near.sum(), placement.given.has_xy.sum(), placement.mistyped.sum()
+    near, surveyed, mistyped = placement.near.sum(), placement.has_xy.sum(), placement.mistyped.sum()
     for slip, slipped in Counter(filter(None, reasons.slips)).most_common(1):
         if slipped > max(near, surveyed / 2):
             message = f"{count(slipped, 'sample')} of {surveyed:,} lie far from the road. It looks as if {slip}."
@@ -88,9 +88,9 @@ def _check_coordinates(reasons: Reasons) -> list[str]:
 
 
 def _why_none(samples: Samples, reasons: Reasons) -> str:
-    placement, given, names = reasons.placement, reasons.placement.given, samples.table["sample_id"]
+    placement, names = reasons.placement, samples.table["sample_id"]
     far = np.flatnonzero(placement.ended(Outcome.FAR))
-    if len(far) and degrees_on_local_grid(samples.crs, reasons.alignment):
+    if len(far) and placement.degrees_on_local_grid:
         return "The samples have latitude and longitude, but the alignment has no CRS. Give it one with --crs."
     if len(far):
         nearest = int(far[np.argsort(np.abs(placement.surveyed.offset[far]))[0]])
@@ -100,7 +100,7 @@ def _why_none(samples: Samples, reasons: Reasons) -> str:
         )
     if (elsewhere := placement.ended(Outcome.NO_SUCH_ROUTE, Outcome.ROUTE_LEFT_OUT)).any():
         return (
-            f"The samples name {listing(list(dict.fromkeys(given.name[elsewhere])))}, but the routes are "
+            f"The samples name {listing(list(dict.fromkeys(placement.name[elsewhere])))}, but the routes are "
             f"{_route_names(reasons.alignment)}. "
             "Make the names match, check --route and --route-field, or ignore the column with --column route=."
         )
@@ -111,11 +111,11 @@ def _why_none(samples: Samples, reasons: Reasons) -> str:
 
 
 def _check_start(reasons: Reasons) -> None:
-    """Samples that would fit the road if it began further on suggest that the rest are misplaced too."""
+    """Stop if many chainages are past the end, but all would fit on the line if it had a start chainage."""
     placement, show = reasons.placement, reasons.notation.format
-    pegged = ~placement.given.has_xy | placement.mistyped
+    pegged = ~placement.has_xy | placement.mistyped
     for route, rows in by_route(reasons.alignment, np.where(pegged, placement.stated.route, -1)):
-        chainages = np.unique(placement.given.chainage[rows][np.isfinite(placement.given.chainage[rows])])
+        chainages = np.unique(placement.chainage[rows][np.isfinite(placement.chainage[rows])])
         past = (chainages > route.chainage_at(route.length) + END_REACH).sum()
         if (
             route.chainage_at(0) == 0

@@ -11,11 +11,12 @@ from cbr_gis.alignment import Alignment, Route
 from cbr_gis.alignment.drawing import US_SURVEY_FOOT
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import crs_name
-from cbr_gis.chainage import FOOT, Notation
-from cbr_gis.chainage.units import Units
+from cbr_gis.chainage import FOOT, KM_PLUS_M
 from cbr_gis.locate.placement import Outcome, Placement
+from cbr_gis.samples import Samples
 from cbr_gis.samples.schema import Status, add_note
 
+_BK_OR_AH = "add BK or AH, or its coordinates"
 # Ground that is real but beside the job still trains. A place that cannot be right sets its row aside.
 _STATUS = {
     Outcome.ROUTE_LEFT_OUT: Status.TRAINING_ONLY,
@@ -41,15 +42,8 @@ class Slip:
         return f"{self.cause}; {self.remedy}" if self.remedy else self.cause
 
 
-def likely_slips(xy: np.ndarray, crs: CRS | None, alignment: Alignment, reach: float) -> np.ndarray:
-    """For each point, the first `Slip` whose undoing brings it within `reach` of the road, or None."""
-    slips = np.full(len(xy), None)
-    for slip, mended, mended_crs in reversed(list(_mendings(xy, crs or alignment.crs, alignment))):
-        slips[alignment.is_near(transform(mended, mended_crs, alignment.crs), reach)] = slip
-    return slips
-
-
 def _mendings(xy: np.ndarray, crs: CRS | None, alignment: Alignment) -> Iterator[tuple[Slip, np.ndarray, CRS | None]]:
+    """Each usual mistake, likeliest first, with the coordinates and CRS that would undo it."""
     in_degrees = crs is not None and crs.is_geographic
     x, y = ("longitude", "latitude") if in_degrees else ("easting", "northing")
     pair = "latitude and longitude" if in_degrees else "easting and northing"
@@ -67,34 +61,34 @@ def _mendings(xy: np.ndarray, crs: CRS | None, alignment: Alignment) -> Iterator
                 yield Slip(f"the coordinates are in {crs_name(other)}", "say so with --samples-crs"), xy, other
 
 
-@dataclass(frozen=True)
 class Reasons:
-    """Puts a placement into words."""
+    """Puts a placement into words. `slips` has the likely `Slip` of each row that is far from the road, or None."""
 
-    placement: Placement
-    alignment: Alignment
-    notation: Notation
-    units: Units
-    max_offset: float
-    slips: np.ndarray
-    """For each row whose coordinates are far from the road, the likely `Slip`, or None."""
+    def __init__(self, placement: Placement, samples: Samples) -> None:
+        self.placement, self.alignment = placement, placement.alignment
+        self.notation, self.units = samples.notation or KM_PLUS_M, samples.units
+        self.slips, road = np.full(len(placement.name), None), placement.alignment
+        far = np.flatnonzero(placement.ended(Outcome.FAR) | placement.mistyped)
+        if len(far) and not placement.degrees_on_local_grid:
+            for slip, xy, crs in reversed(list(_mendings(placement.typed_xy[far], placement.crs or road.crs, road))):
+                self.slips[far[road.is_near(transform(xy, crs, road.crs), placement.max_offset)]] = slip
 
     def noted(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table that was placed, with a note on each row that was not placed just as it was given."""
         table = table.assign(note=table["note"].copy(), status=table["status"].copy())
-        placement, given = self.placement, self.placement.given
+        placement = self.placement
         beyond = np.abs(np.where(placement.pegged, placement.stated.beyond, placement.surveyed.beyond))
 
         def note(rows: np.ndarray, text: Callable[[int], str], status: Status | None = None) -> None:
             notes = pd.Series([text(int(row)) for row in np.flatnonzero(rows)], table.index[rows], object)
             add_note(table, rows, notes, status)
 
-        note(placement.near & np.isfinite(given.chainage) & ~placement.agreed, self._disputed)
+        note(placement.disputed, self._disputed)
         note(
-            placement.agreed & np.isfinite(given.offset) & ~placement.offset_agreed,
-            lambda row: f"its offset is given as {self._length(given.offset[row])}, but its coordinates were used",
+            placement.agreed & np.isfinite(placement.offset) & ~placement.offset_agreed,
+            lambda row: f"its offset is given as {self._length(placement.offset[row])}, but its coordinates were used",
         )
-        note(placement.near & given.unknown_route, lambda row: f"{self._no_route(row)}, so it joined the nearest")
+        note(placement.near & placement.unknown_route, lambda row: f"{self._no_route(row)}, so it joined the nearest")
         note(placement.mistyped, lambda row: f"{self.how_far(row)}, so its chainage was used")
         note(
             placement.placed & (beyond > 0.5),
@@ -106,13 +100,18 @@ class Reasons:
 
     def why(self, row: int) -> str:
         """Why a row has no single place on the road."""
-        given, limit = self.placement.given, f"(--max-offset is {self._length(self.max_offset)})"
-        match self.placement.outcome[row]:
+        placement, limit = self.placement, f"(--max-offset is {self._length(self.placement.max_offset)})"
+        chainage = f"chainage {self.notation.format(placement.chainage[row])}"
+        match placement.outcome[row]:
             case Outcome.NOT_WANTED:
                 return "it is for training only"
             case Outcome.ROUTE_LEFT_OUT:
-                how = "could not be read" if given.name[row] in self.alignment.unreadable else "is left out by --route"
-                return f"route {given.name[row]} {how}"
+                how = (
+                    "could not be read"
+                    if placement.name[row] in self.alignment.unreadable
+                    else "is left out by --route"
+                )
+                return f"route {placement.name[row]} {how}"
             case Outcome.NO_LOCATION:
                 return "no location"
             case Outcome.NO_SUCH_ROUTE:
@@ -120,15 +119,26 @@ class Reasons:
             case Outcome.FAR:
                 return f"{self.how_far(row)} {limit}"
             case Outcome.PAST_THE_END:
-                return f"{self.units.length.text(abs(self.placement.surveyed.beyond[row]))} beyond the end of the road"
+                return f"{self.units.length.text(abs(placement.surveyed.beyond[row]))} beyond the end of the road"
             case Outcome.WIDE_OFFSET:
-                return f"its offset is {self._length(given.offset[row])} {limit}"
-        return f"chainage {self.notation.format(given.chainage[row])} {self._fault_of_chainage(row)}"
+                return f"its offset is {self._length(placement.offset[row])} {limit}"
+            case Outcome.ON_SEVERAL_ROUTES:
+                return f"{chainage} is on more than one route: give its route or its coordinates"
+            case Outcome.IN_OVERLAP:
+                return f"{chainage} occurs more than once, by a station equation: {_BK_OR_AH}"
+            case Outcome.IN_EACH_PLACE:
+                return f"{chainage} occurs more than once, so this weak result is mapped at each: {_BK_OR_AH}"
+        if (route := placement.stated.route[row]) < 0:
+            return f"{chainage} is on none of the routes"
+        if placement.stated.beyond[row] == 0:
+            return f"{chainage} does not exist: a station equation skips it"
+        return f"{chainage} is off the road, which runs from {self.extent(self.alignment.routes[route])}"
 
     def how_far(self, row: int) -> str:
         """How far a row's coordinates are from the road, and the likely mistake."""
-        given, away = self.placement.given, abs(self.placement.surveyed.offset[row])
-        road = f"route {given.name[row]}" if given.route[row] >= 0 and len(self.alignment.routes) > 1 else "the road"
+        placement, away = self.placement, abs(self.placement.surveyed.offset[row])
+        named = placement.route[row] >= 0 and len(self.alignment.routes) > 1
+        road = f"route {placement.name[row]}" if named else "the road"
         text = "its coordinates cannot be placed on the alignment's grid"
         if np.isfinite(away):
             unit = self.units.length if away < 10_000 else replace(self.units.road, pattern=",.0f")
@@ -142,26 +152,11 @@ class Reasons:
         """A route's first and last chainage."""
         return " to ".join(self.notation.format(each) for each in route.chainage_at([0, route.length]))
 
-    def _fault_of_chainage(self, row: int) -> str:
-        stated = self.placement.stated
-        match self.placement.outcome[row]:
-            case Outcome.ON_SEVERAL_ROUTES:
-                return "is on more than one route: give its route or its coordinates"
-            case Outcome.IN_OVERLAP:
-                return "occurs more than once, by a station equation: add BK or AH, or its coordinates"
-            case Outcome.IN_EACH_PLACE:
-                return "occurs more than once, so this weak result is mapped at each: add BK or AH, or its coordinates"
-        if stated.route[row] < 0:
-            return "is on none of the routes"
-        if stated.beyond[row] == 0:
-            return "does not exist: a station equation skips it"
-        return f"is off the road, which runs from {self.extent(self.alignment.routes[stated.route[row]])}"
-
     def _disputed(self, row: int) -> str:
         surveyed, show = self.placement.surveyed, self.notation.format
         found = float(self.alignment.routes[surveyed.route[row]].chainage_at(surveyed.distance[row]))
-        typed = self.placement.given.chainage[row]
+        typed = self.placement.chainage[row]
         return f"its chainage is given as {show(typed)}, but its coordinates are at {show(found)} and were used"
 
     def _no_route(self, row: int) -> str:
-        return f"the alignment has no route {self.placement.given.name[row]!r}"
+        return f"the alignment has no route {self.placement.name[row]!r}"
