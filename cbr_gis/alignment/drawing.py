@@ -31,11 +31,6 @@ class Line:
     """Design stations in metres. A line that has them is a whole route."""
 
     @classmethod
-    def through(cls, xy: np.ndarray, turn: np.ndarray | None = None) -> "Line":
-        """A line with no name and no M values."""
-        return cls(xy, np.zeros(len(xy) - 1) if turn is None else turn, np.full(len(xy), np.nan))
-
-    @classmethod
     def linking(cls, lines: list["Line"]) -> "Line":
         """The lines one after another, with a straight segment across any gap."""
         turn = np.concatenate([each for line in lines for each in (line.turn, [0.0])])[:-1]

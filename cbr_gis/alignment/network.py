@@ -73,11 +73,6 @@ class Alignment:
         """The CRS of every coordinate that goes in or comes out. None on a local grid."""
         return self.plane.crs
 
-    @property
-    def plane_crs(self) -> CRS | None:
-        """A projected CRS in metres that is true to scale near the road. None on a local grid."""
-        return self.plane.metric_crs
-
     def to_plane(self, xy: ArrayLike) -> np.ndarray:
         """Coordinates in metres, for drawing."""
         return self.plane.forward(xy)

@@ -1,7 +1,7 @@
 """The projected plane, in metres, on which an alignment is measured and drawn."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,16 +62,6 @@ class Plane:
         if crs.is_projected and _true_to_scale(outlines, crs):
             return cls.on_grid(crs)
         return cls(crs, projection=_projection_around(to_degrees(np.concatenate(outlines), crs), crs))
-
-    @cached_property
-    def metric_crs(self) -> CRS | None:
-        """The CRS of what `forward` returns. None on a local grid."""
-        if self.crs is None or self.projection is not None or self.unit == 1:
-            return self.projection or self.crs
-        definition = {key: value for key, value in self.crs.to_json_dict().items() if key not in ("id", "ids")}
-        for axis in definition["coordinate_system"]["axis"]:
-            axis["unit"] = "metre"
-        return CRS.from_json_dict(definition | {"name": f"{self.crs.name}, in metres"})
 
     def forward(self, xy: ArrayLike) -> np.ndarray:
         """From the alignment's CRS to metres."""

@@ -47,14 +47,13 @@ def read_cut_profile(path: Path, alignment: Alignment, settings: Settings) -> tu
 
     for route in alignment.routes:
         candidates = [each for each in designs if route_key(each.get("name")) == route_key(route.name)] or designs
-        ties = {each: _tie(line, route, document, crs) for each in candidates if (line := drawn(each))}
+        lines = {each: line for each in candidates if (line := drawn(each))}
+        ties = {each: _tie(line, route, document, crs) for each, line in lines.items()}
         design = max(ties, key=lambda each: ties[each][2], default=None)
         if design is None or not ties[design][2]:
             continue
         try:
-            along, road_level, ground_level, words = _levels(
-                design, centreline(design, document, []), document, settings
-            )
+            along, road_level, ground_level, words = _levels(design, lines[design], document, settings)
         except InputError as error:
             raise InputError(f"The profile for {route.name} cannot be used, as {error}.") from error
         distance = np.interp(along, *ties[design][:2])

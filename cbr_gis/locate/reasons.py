@@ -56,7 +56,7 @@ def _mendings(xy: np.ndarray, crs: CRS | None, alignment: Alignment) -> Iterator
             slip = Slip(f"the coordinates are in {unit}, unlike the alignment", "give their CRS with --samples-crs")
             yield slip, xy * factor, crs
     if alignment.crs is not None:
-        for other in dict.fromkeys([CRS.from_epsg(4326), alignment.crs, alignment.plane_crs]):
+        for other in dict.fromkeys([CRS.from_epsg(4326), alignment.crs, alignment.plane.projection]):
             if other is not None and other != crs:
                 yield Slip(f"the coordinates are in {crs_name(other)}", "say so with --samples-crs"), xy, other
 

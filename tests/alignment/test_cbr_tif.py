@@ -86,7 +86,7 @@ def test_a_road_in_degrees_is_written_on_its_utm_zone(lines, written):
     with written(alignment) as raster:
         assert raster.crs.to_epsg() == 32737
         beside = alignment.routes[0].point_at(4050, [-40, 40, 60])
-        assert medians(raster, transform(beside, alignment.crs, alignment.plane_crs)) == [40, 40, tif.NO_DATA]
+        assert medians(raster, transform(beside, alignment.crs, alignment.plane.projection)) == [40, 40, tif.NO_DATA]
 
 
 def test_a_design_in_feet_keeps_its_grid(landxml, written):

@@ -188,7 +188,6 @@ def test_a_grid_that_is_true_to_scale_gives_grid_length(lines):
 def test_a_grid_in_feet_gives_metres(lines):
     alignment = lines("LINESTRING(1000000 200000, 1003937 200000)", stated=2263)
     assert_allclose(alignment.routes[0].project([1003937, 199606.3]), [[1200], [120]])
-    assert alignment.plane_crs.axis_info[0].unit_name == "metre"
 
 
 @pytest.mark.parametrize(("crs", "start"), [(2048, (18.5, -33.9)), (5513, (15.0, 50.0))])

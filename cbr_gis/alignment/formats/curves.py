@@ -22,8 +22,9 @@ _REMEDY = "Export it again with only straights, arcs and clothoids, or as a DXF 
 
 
 def through(points: np.ndarray | list[complex], turn: np.ndarray | None = None) -> Line:
-    """The line through some points."""
-    return Line.through(np.column_stack([np.real(points), np.imag(points)]), turn)
+    """The line through some points, with no name and no M values."""
+    xy = np.column_stack([np.real(points), np.imag(points)])
+    return Line(xy, np.zeros(len(xy) - 1) if turn is None else turn, np.full(len(xy), np.nan))
 
 
 def trace(length: float, curvature_start: float, curvature_end: float) -> tuple[np.ndarray, np.ndarray]:

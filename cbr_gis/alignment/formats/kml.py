@@ -48,15 +48,11 @@ def _unpack(path: Path) -> list[Element]:
     refuse_oversized_archive(path)
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [
-                each
-                for each in archive.infolist()
-                if each.filename.lower().endswith(".kml") and "__MACOSX" not in each.filename
-            ]
             placemarks = []
-            for member in members:
-                with archive.open(member) as file:
-                    placemarks += _placemarks(file)
+            for member in archive.infolist():
+                if member.filename.lower().endswith(".kml") and "__MACOSX" not in member.filename:
+                    with archive.open(member) as file:
+                        placemarks += _placemarks(file)
             return placemarks
     except InputError:
         raise
