@@ -14,7 +14,7 @@ from cbr_gis.chainage import read_chainages
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import read_numbers
 from cbr_gis.messages import count, listing
-from cbr_gis.samples.tables.cells import METRES_IN, length_unit
+from cbr_gis.samples.tables.cells import METRES_IN, NO_DATA, length_unit
 from cbr_gis.samples.tables.headers import Header, meaning_of
 from cbr_gis.samples.tables.layout import read_table
 from cbr_gis.samples.vocabulary import words
@@ -86,7 +86,9 @@ def _metres(table: pd.DataFrame, headers: dict[str, str], unit: str, settings: S
     numbers = read_numbers(cells, "" if settings.decimal == "auto" else settings.decimal)
     for at in np.flatnonzero(numbers.form == "unreadable"):
         raise InputError(f"Row {table.index[at]} has {cells[at]!r} under {headers[name]!r}. Give a number.")
-    return numbers.value * METRES_IN[length_unit(headers[name]) or unit]
+    return (
+        np.where(np.isin(numbers.value, NO_DATA), np.nan, numbers.value) * METRES_IN[length_unit(headers[name]) or unit]
+    )
 
 
 def _ground(metres: Callable[[str], np.ndarray], headers: dict[str, str], cut: np.ndarray) -> np.ndarray:

@@ -65,6 +65,11 @@ def test_a_table_as_offices_write_it(from_table, text):
     assert_allclose(from_table(text, pavement_depth=0.5).cut_at("route", [0, 400, 800, 900]), [3, 1, -1, NAN])
 
 
+def test_a_code_for_no_data_is_no_high_fill(from_table):
+    formation = from_table("Chainage,Ground level,Formation level\n0,103,100\n400,101,100\n800,-9999,100\n")
+    assert_allclose(formation.cut_at("route", [200, 600]), [2, NAN])
+
+
 def test_ranges_hold_their_depth_and_leave_the_rest_unknown(from_table):
     formation = from_table("From,To,Cut\n0+100,0+300,4\n0+300,0+500,-3\n0+700,0+900,2\n")
     assert_allclose(formation.cut_at("route", [50, 200, 400, 600, 800, 950]), [NAN, 4, -3, NAN, 2, NAN])

@@ -252,3 +252,32 @@ def test_a_log_whose_strata_all_start_at_ground_level(saved):
 def test_a_column_with_a_value_for_each_pit_makes_no_strips(read):
     with pytest.raises(InputError, match="21 different values"):
         read("Pit,Chainage,CBR\n" + "\n".join(f"TP{at},{100 * at},5" for at in range(21)), by="pit")
+
+
+@pytest.mark.parametrize(
+    ("typed", "water", "peat"),
+    [
+        ("0.8 m bgl", 0.8, 0.8),
+        ("1.2 (soft)", 1.2, 1.2),
+        ("2.0+", np.nan, 2),
+        ("1.0-1.5", 1, 1.5),
+        ("GL", 0, 0),
+        ("dry", np.nan, np.nan),
+        ("-999", np.nan, np.nan),
+    ],
+)
+def test_the_depths_of_water_and_peat_are_typed_as_any_other_depth(saved, typed, water, peat):
+    holes = read_samples(saved(f"Hole,CBR,Water depth (m),Peat depth (m)\nTP1,5,{typed},{typed}\nTP2,6,3,0.5")).holes
+    assert holes.set_index("hole").loc["TP1", ["water_depth", "peat_depth"]].tolist() == pytest.approx(
+        [water, peat], nan_ok=True
+    )
+
+
+def test_a_depth_of_peat_that_cannot_be_read_is_noted(read):
+    assert "'1.2 or 2.4' could not be read" in read("Hole,CBR,Peat depth (m)\nTP1,5,1.2 or 2.4")["note"][0]
+
+
+def test_a_code_for_no_data_is_no_place_or_level(saved):
+    samples = read_samples(saved("Hole,CBR,Offset,Lat,Long,Ground level\nA,5,-999,-999,-999,-9999\nB,6,-99,30,-99,210"))
+    places = samples.holes.set_index("hole")[["offset", "x", "y", "level"]]
+    assert places.loc["A"].isna().all() and places.loc["B"].tolist() == [-99, -99, 30, 210]

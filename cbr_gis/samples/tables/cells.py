@@ -20,6 +20,8 @@ METRES_IN = {"m": 1.0, "mm": 0.001, "cm": 0.01, "km": 1000.0} | dict.fromkeys(("
 METRES_IN |= dict.fromkeys(("in", "inch", "inches", '"'), FOOT / 12)
 METRES_IN |= dict.fromkeys(("mi", "mile", "miles"), MILE)
 NO_DATA = (-99, -999, -9999)
+# An offset or a longitude may really be -99.
+NO_PLACE = NO_DATA[1:]
 # Numbers that say how the test was done, and words that only introduce a result.
 _CONDITIONS = re.compile(
     r"(?:@|\bat\b|±|\+/-) ?[\d.,]+ ?%?|[\d.,]+ ?(?:-? ?days?\b|d\b|h(?:ou)?rs?\b|mm\b|blows\b|% ?(?:of )?mdd)"

@@ -1,6 +1,7 @@
 """The depths of a table's rows. A log may give tops, bases, thicknesses or levels, which all become tops and bases."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,16 @@ from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import decimal_mark, read_numbers, upper_end
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples.holes import hole_ids
-from cbr_gis.samples.schema import OF_THE_HOLE, PLACE, add_note, has_place, has_results
+from cbr_gis.samples.schema import FIELDS, OF_THE_HOLE, PLACE, add_note, has_place, has_results
 from cbr_gis.samples.tables.cells import (
     METRES_IN,
+    NO_DATA,
     column_numbers,
     each_text,
     length_mark,
     length_unit,
     metres_in,
+    note_unreadable,
     spelt_short,
 )
 from cbr_gis.samples.tables.matching import Matches
@@ -128,12 +131,19 @@ def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
     for name in matches.among(*OF_THE_HOLE):
         usual = job_unit if name == "level" else matches.units.get("depth", job_unit)
         unit = matches.units[name] = length_unit(matches.header(name)) or usual
-        cells = matches.cells(name)
-        read = read_numbers(cells, length_mark(cells, unit) or decimal_mark([cells]))
-        metres = read.value * each_text(read.unit, lambda typed: METRES_IN.get(typed, np.nan))
-        metres = np.where(read.unit == "", read.value * METRES_IN[unit], metres)
-        # Peat that is deeper than the probe is long is at least that deep.
-        table[name] = np.abs(metres) if name == "peat_depth" else np.where(read.form == ">", np.nan, metres)
+        typed = matches.cells(name)
+        mark = length_mark(typed, unit) or decimal_mark([typed])
+        cells = np.where(read_numbers(typed).form == "unreadable", each_text(typed, _bare_depth), typed)
+        read = read_numbers(cells, mark)
+        value, size = np.where(np.isin(read.value, NO_DATA), np.nan, read.value), metres_in(read.unit, unit)
+        if name == "peat_depth":
+            # Of a range, the deeper end. Peat that is deeper than the probe is long is at least that deep.
+            table[name] = np.fmax(np.abs(value), each_text(cells, partial(upper_end, decimal=mark))) * size
+            numbered = each_text(typed, lambda text: any(map(str.isdigit, text)))
+            note_unreadable(table, (read.form == "unreadable") & numbered, typed, FIELDS[name])
+        else:
+            deeper = (read.form == ">") | each_text(typed, lambda text: text.endswith("+"))
+            table[name] = np.where(deeper | (read.unit == "%"), np.nan, value * size)
     if (table["peat_depth"] > 0).any() and not length_unit(header := matches.header("peat_depth")):
         unit = matches.units["peat_depth"]
         _check_unit(table["peat_depth"].to_numpy() / METRES_IN[unit], unit, f"{matches.sheet.source}: {header!r}")

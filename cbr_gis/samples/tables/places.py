@@ -13,7 +13,15 @@ from cbr_gis.chainage.units import job_units
 from cbr_gis.io.numerals import read_cell, settled_mark, tidy
 from cbr_gis.messages import WarningNote
 from cbr_gis.samples.schema import FIELDS, add_note
-from cbr_gis.samples.tables.cells import METRES_IN, column_numbers, each_text, length_unit, note_unreadable, texts
+from cbr_gis.samples.tables.cells import (
+    METRES_IN,
+    NO_PLACE,
+    column_numbers,
+    each_text,
+    length_unit,
+    note_unreadable,
+    texts,
+)
 from cbr_gis.samples.tables.matching import Matches, chosen_headers
 from cbr_gis.samples.vocabulary import ALONE, NAMES, WORDS, kind_in, words
 from cbr_gis.settings import Settings
@@ -145,7 +153,7 @@ def offset_of(text: str, metres_per_unit: float = 1.0) -> float:
             side = side_of(match["after"][1:])
         value, form, unit = read_cell(match["number"] or ("0" if side == 0 else ""))
         value *= side or math.nan if value else 1
-    return math.nan if form else value * METRES_IN.get(unit, metres_per_unit)
+    return math.nan if form or value in NO_PLACE else value * METRES_IN.get(unit, metres_per_unit)
 
 
 def _read_offset(table: pd.DataFrame, matches: Matches, notation: Notation | None, unit: str) -> None:
@@ -181,6 +189,8 @@ def degrees_of(text: str, hemisphere: str = "") -> float:
     (-1.51, -0.5, 36.8, -1.3)
     """
     value, form, _ = read_cell(text)
+    if value in NO_PLACE:
+        return math.nan
     if not form:
         return -abs(value) if hemisphere.startswith(("s", "w", "o")) else value
     plain = tidy(text[:60].replace("º", "°")).replace(",", ".")

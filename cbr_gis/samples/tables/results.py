@@ -8,7 +8,7 @@ import pandas as pd
 from cbr_gis.io.numerals import read_numbers
 from cbr_gis.samples.grading import FINES_SIZE, GRAVEL_SIZE, apply_curves
 from cbr_gis.samples.schema import INDEX_TESTS
-from cbr_gis.samples.tables.cells import all_below, column_numbers, each_text
+from cbr_gis.samples.tables.cells import NO_DATA, all_below, column_numbers, each_text
 from cbr_gis.samples.tables.matching import CBR_FIELDS, Matches
 from cbr_gis.samples.tables.strength import read_cbr
 from cbr_gis.samples.vocabulary import WORDS, effort_in, is_yes, words
@@ -44,9 +44,10 @@ def read_results(table: pd.DataFrame, matches: Matches) -> None:
     _part_gravel_at_2_mm(table, matches, table["gravel"].fillna(-1) == stated.fillna(-1))
     read_cbr(table, matches, as_fractions)
     _read_compaction(table, matches)
-    for name, columns in matches.fields.items():
+    for name in matches.fields:
         if name.startswith("compare:"):
-            table[name] = read_numbers(matches.sheet.columns[columns[0]]).value
+            table[name] = read_numbers(matches.cells(name)).value
+            table[name] = table[name].mask(table[name].isin(NO_DATA))
 
 
 def density(values: np.ndarray) -> tuple[np.ndarray, str]:

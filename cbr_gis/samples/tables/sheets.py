@@ -106,7 +106,7 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
     status = each_text(matches.cells("status"), lambda text: words(text).replace(" ", "_"))
     for name in matches.among(*FLAGS, *DESCRIBED * matches.is_own_output):
         is_flag = table[name].dtype == bool
-        table[name] = each_text(matches.cells(name), (is_yes) if is_flag else str)
+        table[name] = each_text(matches.cells(name), is_yes if is_flag else str)
     if "not_subgrade" not in matches:
         table["not_subgrade"] |= notes.str.contains("not subgrade")
     table["not_subgrade"] &= (status != Status.USED) | (table["status"] != Status.USED)
