@@ -155,7 +155,9 @@ def check_samples(
         road, placed = locate_without_alignment(read, name, settings)
     if road is not None:
         formation = read_formation(road, settings, read.units)
-        placed = _on_formation(placed, formation, settings)
+        table = apply_depth_window(placed.table, formation, settings, placed.units)
+        holes, strata = (rows.assign(cut=formation.dug_out) for rows in (placed.holes, placed.strata))
+        placed = replace(placed, table=table, holes=holes, strata=strata)
     notes = [
         *ignored,
         *placed.notes,
@@ -175,15 +177,6 @@ def check_samples(
     if (more := len(intake.set_aside) - _ROWS_NAMED) > 0:
         log.warning(f"So are {more:,} more rows. `cbr-gis check` gives the reason for each, in the column `note`.")
     return intake
-
-
-def _on_formation(placed: Samples, formation: Formation, settings: Settings) -> Samples:
-    return replace(
-        placed,
-        table=apply_depth_window(placed.table, formation, settings, placed.units),
-        holes=placed.holes.assign(cut=formation.dug_out),
-        strata=placed.strata.assign(cut=formation.dug_out),
-    )
 
 
 def _column_notes(columns: list[dict[str, Any]]) -> tuple[list[str], list[str]]:

@@ -161,16 +161,10 @@ def stratum_of(table: pd.DataFrame, strata: pd.DataFrame) -> np.ndarray:
     holes = pd.factorize(np.concatenate([each["hole_id"].to_numpy(object) for each in (table, strata)]))[0]
     middle = ((table["depth"] + table["depth_to"].fillna(table["depth"])) / 2).to_numpy(float).round(6)
     samples = pd.DataFrame({"hole": holes[: len(table)], "depth": middle}).reset_index(names="sample")
-    logs = pd.DataFrame(
-        {
-            "hole": holes[len(table) :],
-            "depth": strata["depth"].to_numpy(float),
-            "base": strata["depth_to"].to_numpy(float),
-        }
-    ).reset_index(names="stratum")
+    logs = strata[["depth", "depth_to"]].astype(float).assign(hole=holes[len(table) :], stratum=np.arange(len(strata)))
     samples, logs = (each.dropna(subset="depth").sort_values("depth", kind="stable") for each in (samples, logs))
     found = pd.merge_asof(samples, logs, on="depth", by="hole").dropna(subset="stratum")
-    found = found[~(found["depth"] > found["base"])]
+    found = found[~(found["depth"] > found["depth_to"])]
     stratum = np.full(len(table), -1)
     stratum[found["sample"]] = found["stratum"]
     return stratum

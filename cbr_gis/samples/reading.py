@@ -24,7 +24,7 @@ from cbr_gis.samples.tables.frames import LAYER_FILES, frame_sheet, layer_sheets
 from cbr_gis.samples.tables.layout import Sheet, find_tables
 from cbr_gis.samples.tables.logs import with_logs
 from cbr_gis.samples.tables.matching import ColumnError, chosen_headers, columns_headed
-from cbr_gis.samples.tables.places import routes_of_sheets, unmatched_roads
+from cbr_gis.samples.tables.places import route_by_sheet
 from cbr_gis.samples.tables.reshaping import pivoted
 from cbr_gis.samples.tables.sheets import read_sheet
 from cbr_gis.samples.vocabulary import WORDS, words
@@ -164,7 +164,8 @@ def _read_source(
             reading.sheets.append(sheet)
             reading.parts.append(part)
     if "route" not in chosen_headers(settings):
-        reading.notes.extend(_name_routes(reading.sheets, reading.parts, alignment))
+        tables = [(sheet.name, part.table) for sheet, part in zip(reading.sheets, reading.parts, strict=True)]
+        reading.notes.extend(route_by_sheet(tables, alignment))
     return reading
 
 
@@ -195,17 +196,6 @@ def _read_hidden(
         f"{sheet.source} is hidden, so its {count(len(table), 'CBR result')} cannot be mapped. {remedy}"
     )
     return replace(part, table=table, notes=(warning,))
-
-
-def _name_routes(sheets: list[Sheet], parts: list[Samples], alignment: Alignment | None) -> list[str]:
-    """Give tables with no column of routes the route of their sheet. Returns any warning."""
-    tables = [(sheet.name, part.table) for sheet, part in zip(sheets, parts, strict=True)]
-    routes = routes_of_sheets([name for name, _ in tables], alignment)
-    unnamed = [(name, table) for name, table in tables if (table["route"] == "").all()]
-    for name, table in unnamed:
-        table["route"] = routes.get(name, "")
-    pegged = [name for name, table in unnamed if table["chainage"].notna().any() and table["x"].isna().all()]
-    return [] if routes or not alignment else unmatched_roads(pegged, alignment)
 
 
 def _as_frame(source: Any) -> pd.DataFrame:

@@ -75,17 +75,10 @@ def read_holes(
     if crs is None and in_degrees.any():
         lost = f"{ags.name}: {count(in_degrees.sum(), 'hole')} with only a latitude and longitude cannot be placed"
         holes = replace(holes, notes=(*holes.notes, WarningNote(f"{lost}. Give the others' grid with --samples-crs.")))
-    x, y = _in_one_crs(points, codes, crs).T
+    for code in set(codes.tolist()) - {0}:  # a point on a grid with no code is taken to be in `crs` already
+        points[codes == code] = np.nan if crs is None else transform(points[codes == code], CRS.from_epsg(code), crs)
+    x, y = points.T
     return replace(holes, table=holes.table.assign(x=x, y=y, **_particulars(ags)).drop_duplicates("hole"), crs=crs)
-
-
-def _in_one_crs(points: np.ndarray, codes: np.ndarray, crs: CRS | None) -> np.ndarray:
-    """The points in `crs`, from their EPSG `codes`. One with the code 0 is taken to be in it already."""
-    points = points.copy()
-    for code in set(codes.tolist()) - {0}:
-        own = codes == code
-        points[own] = np.nan if crs is None else transform(points[own], CRS.from_epsg(code), crs)
-    return points
 
 
 def _both_given(east: pd.Series, north: pd.Series) -> np.ndarray:

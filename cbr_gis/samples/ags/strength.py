@@ -154,16 +154,11 @@ def in_situ_cbr(ags: AgsFile) -> pd.DataFrame:
     by_cone |= rows["LOCA_ID"].isin(soundings) & (rows["ICBR_TYPE"] == "")
     # Contractors write 0 both for ground that failed under the seating load and for ground too stony to test.
     explained = (numbers(rows["ICBR_ICBR"]) == 0) & (rows["ICBR_REM"] != "")
-    return pd.DataFrame(
-        {
-            "hole": rows["LOCA_ID"],
-            "depth": (top := depths(ags, "ICBR", "ICBR_DPTH")),
-            "depth_to": np.where((base := depths(ags, "ICBR", "ICBR_BASE")) > top, base, np.nan),
-            "row": rows.index,
-            "cbr": rows["ICBR_ICBR"],
-            "cbr_kind": np.where(by_cone, CbrKind.DCP, CbrKind.IN_SITU),
-            "note": ("the result is 0, with the remark: " + rows["ICBR_REM"]).where(explained, ""),
-        }
+    top, base = depths(ags, "ICBR", "ICBR_DPTH"), depths(ags, "ICBR", "ICBR_BASE")
+    return pd.DataFrame({"hole": rows["LOCA_ID"], "row": rows.index, "cbr": rows["ICBR_ICBR"], "depth": top}).assign(
+        depth_to=np.where(base > top, base, np.nan),
+        cbr_kind=np.where(by_cone, CbrKind.DCP, CbrKind.IN_SITU),
+        note=("the result is 0, with the remark: " + rows["ICBR_REM"]).where(explained, ""),
     )[rows["ICBR_ICBR"] != ""]
 
 
@@ -188,17 +183,8 @@ def cone_cbr(ags: AgsFile) -> pd.DataFrame:
     if not (readings.groupby("test")["penetration"].transform("first") < zero).any():
         readings["penetration"] -= zero
     layers = dcp.layers(readings.assign(light=readings["light"].eq(True)))
-    return pd.DataFrame(
-        {
-            "hole": readings.loc[layers.index, "LOCA_ID"].to_numpy(),
-            "depth": layers["depth"].to_numpy(),
-            "depth_to": layers["depth_to"].to_numpy(),
-            "row": readings.loc[layers.index, "row"].to_numpy(),
-            "cbr": layers["cbr"].to_numpy(),
-            "cbr_kind": CbrKind.DCP.value,
-            "test": readings.loc[layers.index, "test"].to_numpy(),
-        }
-    )
+    of_test = readings[["row", "test"]].assign(hole=readings["LOCA_ID"], cbr_kind=CbrKind.DCP.value)
+    return layers.join(of_test).reset_index(drop=True)
 
 
 def without_derived(cone: pd.DataFrame, in_situ: pd.DataFrame) -> pd.DataFrame:

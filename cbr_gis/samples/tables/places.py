@@ -281,27 +281,31 @@ def _check_zone(matches: Matches, alignment: Alignment) -> None:
         matches.notes.append(WarningNote(f"{doubt}, {crs.name}. {remedy}"))
 
 
-def routes_of_sheets(names: list[str], alignment: Alignment | None) -> dict[str, str]:
-    """The route of each sheet that names one.
+def route_by_sheet(sheets: list[tuple[str, pd.DataFrame]], alignment: Alignment | None) -> list[str]:
+    """Give each table with no routes the one that its sheet is named after. Returns any warning.
 
     Where some sheets name routes of the alignment, another that is named like a road is of a road that it lacks.
     With no alignment, several sheets that are named like roads are each a route.
     """
+    roads = [name for name in dict(sheets) if _is_road_name(name)]
     if alignment is None:
-        roads = {name: name for name in names if _is_road_name(name)}
-        return roads if len(roads) > 1 else {}
-    known = [name for name in names if name and (alignment.find(name) is not None or alignment.is_left_out(name))]
-    routes = {name: name for name in known}
-    for name in names if known else ():
-        if name not in routes and _is_road_name(name):
-            routes[name] = max((route for route in known if _is_more_of(route, name)), key=len, default=name)
-    return routes
-
-
-def unmatched_roads(names: list[str], alignment: Alignment) -> list[str]:
-    """A warning if sheets seem to be of several roads, and all will be laid on the only line."""
-    roads = list(dict.fromkeys(filter(_is_road_name, names)))
-    if len(roads) < 2 or len(alignment.routes) > 1:
+        known = roads if len(roads) > 1 else []
+    else:
+        known = [
+            name for name, _ in sheets if name and (alignment.find(name) is not None or alignment.is_left_out(name))
+        ]
+    pegged = set()
+    for name, table in sheets:
+        if (table["route"] != "").any():
+            continue
+        if name in known:
+            table["route"] = name
+        elif known and name in roads:
+            table["route"] = max((route for route in known if _is_more_of(route, name)), key=len, default=name)
+        if table["chainage"].notna().any() and table["x"].isna().all():
+            pegged.add(name)
+    roads = [name for name in roads if name in pegged]
+    if known or not alignment or len(alignment.routes) > 1 or len(roads) < 2:
         return []
     doubt = f"The sheets {', '.join(roads)} are named like roads, but all were put on the only line."
     return [WarningNote(f"{doubt} If they are different roads, choose one with --sheet.")]
