@@ -46,7 +46,7 @@ def ticks(low: float, high: float) -> list[float]:
     return [tick for tick in _TICKS if low <= tick <= high]
 
 
-def described(result: MapResult, shown: pd.DataFrame | None = None) -> dict[str, Any]:
+def described(result: MapResult) -> dict[str, Any]:
     """The range, ticks and labels as plain data, for the page and the plugin."""
     low, high = cbr_range(result)
     return {"low": low, "high": high, "ticks": ticks(low, high), "labels": labels(result)}

@@ -40,12 +40,11 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
     if since is None:
         yield "alignment", result.alignment.layer()
         tables["chainage_marks"] = _chainage_marks(result)
-    shown = shown_samples(result)
     for name, table in tables.items():
-        table = pd.DataFrame(table).assign(**shown) if name == "samples" else table
+        table = pd.DataFrame(table).assign(**shown_samples(result)) if name == "samples" else table
         yield name, _labelled(table, result.alignment, text) if "geometry" in table else table
     yield "schedules", pd.DataFrame([_schedule(each, result) for each in schedules(result)])
-    yield "run", pd.DataFrame([_run(result, shown)])
+    yield "run", pd.DataFrame([_run(result)])
 
 
 def geometry_type(layer: pd.DataFrame) -> str:
@@ -135,7 +134,7 @@ def _schedule(schedule: Schedule, result: MapResult) -> dict[str, str]:
     }
 
 
-def _run(result: MapResult, shown: pd.DataFrame) -> dict[str, object]:
+def _run(result: MapResult) -> dict[str, object]:
     check = result.check
     return {
         "format_version": FORMAT_VERSION,
@@ -148,7 +147,7 @@ def _run(result: MapResult, shown: pd.DataFrame) -> dict[str, object]:
         **{name: getattr(result, name) for name in ("two_ways", "trade_off", "testing_worth", "proof_test")},
         "line": wording.line_note(result),
         "record": json.dumps(wording.calculation_record(result), ensure_ascii=False),
-        "long_section": json.dumps(long_section.described(result, shown), ensure_ascii=False),
+        "long_section": json.dumps(long_section.described(result), ensure_ascii=False),
         "alerts": "\n".join(result.alerts),
         "summary": "\n".join(result.summary()),
         "notes": "\n".join(result.notes),

@@ -16,7 +16,7 @@ from cbr_gis.export.html.drawing import drawing_data
 from cbr_gis.export.html.figures import figures
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.tables import page_tables
-from cbr_gis.export.sample_kinds import shown_samples
+from cbr_gis.export.sample_kinds import marked_samples
 from cbr_gis.export.templates import render
 from cbr_gis.messages import WarningNote
 from cbr_gis.result import MapResult
@@ -35,8 +35,7 @@ _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper"
 def write(result: MapResult, path: Path) -> None:
     """Write the page."""
     numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
-    samples = pd.DataFrame(result.samples).assign(**shown_samples(result))
-    samples.loc[samples["rejected"] & (samples["shown_text"] != ""), "shown_as"] = "rejected"
+    samples = marked_samples(result)
     data: dict[str, Any] = drawing_data(result, samples, numbering) | {
         "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
         "baseMaps": [each._asdict() for each in maps],

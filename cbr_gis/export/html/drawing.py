@@ -41,7 +41,7 @@ def drawing_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering)
         "colours": {name.lower(): getattr(palette, name) for name in _COLOURS} | palette.LEVEL_COLOURS,
         "treatments": {kind: kind.label for kind in Treatment},
         "labels": {"unsampled": palette.UNSAMPLED_LABEL, "highFill": palette.HIGH_FILL_LABEL} | palette.LEVEL_LABELS,
-        "longSection": long_section.described(result, samples),
+        "longSection": long_section.described(result),
         "ground": _ground(result),
         "cbrColours": views[0].classes.colours,
         "soilColours": palette.SOIL_COLOURS,
