@@ -49,9 +49,10 @@ class Layers:
 
     def _by_route(self, table: pd.DataFrame) -> Iterator[tuple[Route, np.ndarray, np.ndarray, np.ndarray]]:
         start, end = (table[name].to_numpy(float) for name in ("distance_from", "distance_to"))
-        for name, rows in table.groupby("route").indices.items():
-            if name:
-                yield self._road.route(name), rows, start[rows], end[rows]
+        routes, names = pd.factorize(np.asarray(table["route"]))
+        for number, rows in table.groupby(routes).indices.items():
+            if names[number]:
+                yield self._road.route(names[number]), rows, start[rows], end[rows]
 
     def steps(self, threshold: float) -> gpd.GeoDataFrame:
         """A line for each step of each profile."""
@@ -73,7 +74,7 @@ class Layers:
         """Points at `x` and `y`. A row with no position has no geometry."""
         xy = table[["x", "y"]].to_numpy(float)
         points = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), None)
-        return gpd.GeoDataFrame(self.table(table), geometry=points, crs=self._road.crs)
+        return gpd.GeoDataFrame(self.table(table), geometry=points, crs=self._road.crs, copy=False)
 
     def on_centreline(self, table: pd.DataFrame) -> gpd.GeoDataFrame:
         """Points at each row's `route` and `distance`, with their chainage."""

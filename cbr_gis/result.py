@@ -363,7 +363,7 @@ class MapResult:
             texts.append(f"{count(len(rows) - MOST_URGENT, 'more caution')} to act on are in the table of cautions.")
         return [WarningNote(text) for text in texts]
 
-    @property
+    @cached_property
     def alerts(self) -> list[WarningNote]:
         """What the design leaves out: material with no source, unmapped weak results, and lapsed decisions."""
         weak, alerts = self.weak_unmapped[self.weak_unmapped["accepted"] == ""], list(self.shortfalls)

@@ -87,8 +87,8 @@ def fingerprint(result: Any) -> str:
     digest = hashlib.sha256()
     for table in vars(result).values():
         if isinstance(table, pd.DataFrame):
-            for name in table.columns.drop("geometry", errors="ignore"):
-                cells = np.asarray(table[name])
+            for _, column in pd.DataFrame(table).drop(columns="geometry", errors="ignore").items():
+                cells = np.asarray(column)
                 if pd.api.types.infer_dtype(cells, skipna=False) == "string":
                     digest.update("\0".join(cells.tolist()).encode())
                 else:

@@ -53,14 +53,15 @@ def input_matrix(table: pd.DataFrame) -> pd.DataFrame:
     """
     tests = index_tests(table)
     water = tests[["ll", "pl", "omc", "moisture"]].where(lambda values: values > 0).clip(lower=1)
-    return pd.concat([tests, np.log(water).add_prefix("ln_")], axis=1).assign(
+    inputs = pd.concat([tests, np.log(water).add_prefix("ln_")], axis=1).assign(
         ln_wpi=np.log1p(tests["pi"] * tests["fines"] / 100).mask(tests["pi"] == 0, 0.0),
         non_plastic=(tests["pi"] == 0).astype(float).where(tests["pi"].notna()),
         modified=text(table, "compaction").map({"standard": 0.0, "modified": 1.0}).astype(float),
         moisture_over_pl=(water["moisture"] / water["pl"]).clip(0.3, 2),
         grain=text(table, "soil").map(_GRAIN).astype(float),
         consistency=text(table, "consistency").map(_CONSISTENCY).astype(float),
-    )[list(UNITS)]
+    )
+    return inputs[list(UNITS)].copy()  # in one block, from which rows are taken many times faster
 
 
 def text(table: pd.DataFrame, column: str) -> pd.Series:

@@ -35,7 +35,7 @@ _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper"
 def write(result: MapResult, path: Path) -> None:
     """Write the page."""
     numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
-    samples = marked_samples(result)
+    samples = pd.DataFrame(marked_samples(result))
     data: dict[str, Any] = drawing_data(result, samples, numbering) | {
         "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
         "baseMaps": [each._asdict() for each in maps],
