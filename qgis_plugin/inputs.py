@@ -119,6 +119,11 @@ class Job:
         self._samples = [_capture(each, "samples", alone=len(samples) == 1) for each in samples]
         self._alignment = _capture(alignment, "alignment", alone=True) if alignment else None
 
+    @property
+    def files(self) -> list[Path]:
+        """The samples and alignment that go to the engine as files, whether they were chosen as files or as layers."""
+        return [Path(each.path) for each in (*self._samples, self._alignment) if isinstance(each, File)]
+
     def run(self, feedback: QgsProcessingFeedback, out: str | None = None, config: str | None = None) -> dict[str, Any]:
         """Run the engine and give its result. With no `out`, a table that it writes is thrown away."""
         with tempfile.TemporaryDirectory(prefix="cbr_corridor_") as scratch:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -37,8 +37,8 @@ class JobForm(QScrollArea):
     def __init__(self, project: QgsProject) -> None:
         super().__init__()
         self._project = project
-        self.last_mapped: dict[str, Any] | None = None
-        """The `state` at the start of the last run that succeeded, since the project was opened."""
+        self._mapped: dict[str, Any] | None = None
+        self._read: list[Path] = []
         self.samples = SourceList(project, "samples")
         self.alignment = SourceList(project, "alignment")
         self.output = QgsFileWidget()
@@ -81,20 +81,23 @@ class JobForm(QScrollArea):
         out = self.out()
         return bool(out and self.samples.sources and out.resolve() == corridor.path.parent.resolve())
 
+    def note_mapped(self, state: dict[str, Any], job: Job) -> None:
+        """Remember the `state` at the start of a run that succeeded, and the files behind its layers."""
+        # QGIS alters a GeoPackage by showing it, and its own edits to one are counted in the state.
+        self._mapped, self._read = state, [path for path in job.files if path.suffix.lower() != ".gpkg"]
+
     def edited_since(self, corridor: Corridor) -> bool:
         """Whether the form or a file has changed since the result was made."""
-        state = self.state()
-        small = (path for path in self._files() if path not in state["large"])
-        return self.last_mapped not in (None, state) or not all(map(corridor.file.was_made_from, small))
+        small = (path for path in self._files(self._read) if not _is_large(path))
+        return self._mapped not in (None, self.state()) or not all(map(corridor.file.was_made_from, small))
 
     def state(self) -> dict[str, Any]:
         """The job as it stands, to tell later whether it has been edited. A large file is known by its date."""
-        stats = {path: path.stat() for path in self._files() if path.is_file()}
         return {
             "sources": [astuple(each) for each in (*self.samples.sources, *self.alignment.sources)],
             "edits": self.samples.edits + self.alignment.edits,
             "settings": self.settings.values(),
-            "large": {path: (at.st_size, at.st_mtime_ns) for path, at in stats.items() if at.st_size > _MOST_READ},
+            "large": [(path.stat().st_size, path.stat().st_mtime_ns) for path in filter(_is_large, self._files())],
         }
 
     def outputs(self) -> Collection[str]:
@@ -115,7 +118,7 @@ class JobForm(QScrollArea):
         if out and not self.decisions_file() and (out / decisions.FILE_NAME).is_file():
             self.settings.set_value("decisions", str(out / decisions.FILE_NAME))
 
-    def _files(self) -> list[Path]:
+    def _files(self, more: Sequence[Path] = ()) -> list[Path]:
         """The files whose checksums the engine records."""
         values = self.settings.values()
         named = [each.path for each in (*self.samples.sources, *self.alignment.sources)]
@@ -123,7 +126,7 @@ class JobForm(QScrollArea):
             if SETTINGS[name]["kind"] == "file":
                 named += value if SETTINGS[name]["many"] else [value]
         named += filter(os.path.isfile, [values.get("pavement", ""), *values.get("treatment", [])])  # may name a table
-        paths = [path for path in map(self._absolute, named) if path]
+        paths = [*filter(None, map(self._absolute, named)), *more]
         parts = [path.with_suffix(part) for path in paths if path.suffix.lower() == ".shp" for part in (".dbf", ".prj")]
         parts += [path / FILES["gpkg"] for path in paths]  # The previous issue may be given as its folder.
         return [path for path in paths if not path.is_dir()] + [path for path in parts if path.is_file()]
@@ -133,7 +136,8 @@ class JobForm(QScrollArea):
         return Path(self._project.homePath() or Path.home(), Path(path).expanduser()) if path else None
 
     def _load(self, *_: object) -> None:
-        self.last_mapped, dirty = None, self._project.isDirty()
+        self._mapped, self._read = None, []
+        dirty = self._project.isDirty()
         state = json.loads(self._project.readEntry(*_ENTRY, "{}")[0])
         self.samples.restore(state.get("samples", []))
         self.alignment.restore(state.get("alignment", []))
@@ -159,3 +163,7 @@ class JobForm(QScrollArea):
         self.edited.emit()
         if affects_reading:
             self.reading_changed.emit()
+
+
+def _is_large(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > _MOST_READ

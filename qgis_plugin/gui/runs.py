@@ -16,6 +16,7 @@ from .. import decisions
 from ..description import FILES, FOLDER
 from ..engine import KeptEngine, Result, run_engine
 from ..errors import PluginError
+from ..inputs import Job
 from ..results import Results, earlier
 from .background import Background, Work
 from .job_form import JobForm
@@ -174,15 +175,16 @@ class Runs(QObject):
         self._background.stop()
         self._results.release(out)
         self._running = request
-        self._background.start("Designing" if draft else "Writing the outputs", work, partial(self._end, form.state()))
+        text = "Designing" if draft else "Writing the outputs"
+        self._background.start(text, work, partial(self._end, form.state(), job))
         self.state_changed.emit()
 
-    def _end(self, state: dict[str, Any], mapped: Result | None, error: PluginError | None) -> None:
+    def _end(self, state: dict[str, Any], job: Job, mapped: Result | None, error: PluginError | None) -> None:
         request, waiting, self._running, self._waiting = self._running, self._waiting, None, None
         if request is None:
             return  # It was stopped.
         if mapped:
-            request.form.last_mapped = state
+            request.form.note_mapped(state, job)
             self.mapped.emit(Path(mapped["outputs"]["gpkg"]), mapped["stale"])
             # In the kept engine, where it takes a moment. It cannot be cancelled, since that would lose the fit.
             self.compare_with(earlier.baseline(request.out), lambda line, _: self._engine.run(line, _UNCANCELLED))

@@ -64,15 +64,21 @@ def test_another_threshold_renews_the_legend_and_shows_the_changes(dock, desktop
     assert not dock.results_tab.stale_notice.isHidden()
 
 
-def test_an_edit_to_the_own_soil_terms_outdates_the_result(dock, tmp_path):
+def test_an_edit_to_the_own_soil_terms_or_to_the_file_of_a_layer_outdates_the_result(dock, project, job, tmp_path):
+    road = Path(shutil.copy(job / "road.geojson", tmp_path))
+    dock.form.alignment.add([Source(layer_id=project.addMapLayer(QgsVectorLayer(str(road), "Road")).id())])
     (tmp_path / "terms.csv").write_text("Term,Meaning\nmoya,very soft silt\n")
     dock.form.settings.set_value("soil_terms", str(tmp_path / "terms.csv"))
     dock.run()
     settle(dock)
     assert dock.issue_button.isEnabled()
-    (tmp_path / "terms.csv").write_text("Term,Meaning\nmoya,peat\n")
-    dock.update_buttons()
-    assert dock.runs.outdated and not dock.issue_button.isEnabled()
+    for path, old, new in ((tmp_path / "terms.csv", "very soft silt", "peat"), (road, "B1", "B12")):
+        before = path.read_text()
+        assert not dock.runs.outdated
+        path.write_text(before.replace(old, new))
+        dock.update_buttons()
+        assert dock.runs.outdated and not dock.issue_button.isEnabled()
+        path.write_text(before)
 
 
 def test_an_edit_to_a_raster_or_to_the_previous_issue_outdates_the_result(dock, result, tmp_path, monkeypatch):
