@@ -21,7 +21,7 @@ from ..results.geopackage import Record
 from . import proposals, typed
 from .proposals import Proposal
 from .runs import Runs
-from .widgets import FormDialog, Messages, lines_label, menu_text
+from .widgets import FormDialog, Messages, lines_label, menu_text, refill
 
 _PAUSE = 150  # milliseconds without an edit before a trial
 Tried = Callable[["Result | None", str], None]
@@ -205,23 +205,14 @@ class DecisionDialog(FormDialog):
         self.finished.connect(lambda: deciding.drop_trial(self._show_effect))
         self._try()
 
-    def accept(self) -> None:
-        try:
-            entry = self._entry()
-            entries = signed([entry], self.reason.text(), self.by.text())
-            self._deciding.apply(entries, self._proposal.name(entry.values))
-        except PluginError as error:
-            self.refuse(str(error))
-        else:
-            super().accept()
+    def confirm(self) -> None:
+        entry = self._entry()
+        self._deciding.apply(signed([entry], self.reason.text(), self.by.text()), self._proposal.name(entry.values))
 
     def _add_list(self, corridor: Corridor, key: str, entries: Sequence[str], chosen: str, blank: str) -> None:
-        box = self.lists[key] = QComboBox()
-        for each in entries:
-            box.addItem(each or blank, each)
-        box.setCurrentIndex(max(box.findData(chosen), 0))
-        box.currentIndexChanged.connect(self._try)
-        self.form.addRow(typed.label(corridor, key), box)
+        self.lists[key] = refill(QComboBox(), {each: each or blank for each in entries}, chosen)
+        self.lists[key].currentIndexChanged.connect(self._try)
+        self.form.addRow(typed.label(corridor, key), self.lists[key])
 
     def _entry(self) -> Entry:
         corridor = self._deciding.corridor()

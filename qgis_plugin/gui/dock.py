@@ -232,13 +232,11 @@ class IssueDialog(FormDialog):
         for name, each in self.fields.items():
             self.form.addRow(SETTINGS[name]["label"], each)
 
-    def accept(self) -> None:
+    def confirm(self) -> None:
         revision = self.fields["revision"].text().strip()
         folder = issue_folder(self._out, revision)
         if not revision or folder.exists():
-            self.refuse(f"{revision} has been issued. Give a new revision." if revision else "Give a revision.")
-            return
+            raise PluginError(f"{revision} has been issued. Give a new revision." if revision else "Give a revision.")
         for name, each in self.fields.items():
             self._settings.set_value(name, each.text().strip())
-        super().accept()
         self._issue(folder)

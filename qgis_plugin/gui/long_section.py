@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, QSize, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
-from qgis.PyQt.QtWidgets import QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from ..description import PALETTE
 from ..results import Results, wording
@@ -76,9 +76,9 @@ class LongSection(QgsDockWidget):
     def _refresh(self) -> None:
         """Draw the chosen route and strip. Another run, or another strip, of the same road keeps the view."""
         corridor, changes, earlier = self._results.corridor, self._results.changes, self.view.chart
-        route = refill(self.routes, corridor.routes if corridor else [])
+        route = _offer(self.routes, corridor.routes if corridor else [])
         strips = corridor.strips_of(route) if corridor else []
-        strip = refill(self.strips, strips, _weakest(corridor, route) if corridor else "")
+        strip = _offer(self.strips, strips, _weakest(corridor, route) if corridor else "")
         self.plots.setVisible(corridor is not None and corridor.has_rows("holes"))
         chart = Chart(corridor, route, strip, changes.lengths if changes else ()) if corridor else None
         if chart and earlier and (chart.route, chart.axis.length) == (earlier.route, earlier.axis.length):
@@ -104,6 +104,12 @@ class LongSection(QgsDockWidget):
                 self._messages.say(repeated, LEVEL.Warning, 8)
             self.follow(Pick(place))
             self.picked.emit(Pick(place))
+
+
+def _offer(box: QComboBox, entries: list[str], otherwise: str = "") -> str:
+    """Refill a list, and give what is chosen. One entry is no choice, so the list is then hidden."""
+    box.setVisible(len(entries) > 1)
+    return refill(box, {each: each for each in entries}, otherwise).currentText()
 
 
 def _weakest(corridor: Corridor, route: str) -> str:

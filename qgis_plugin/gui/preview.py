@@ -7,19 +7,11 @@ from itertools import groupby
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QAbstractItemView,
-    QComboBox,
-    QHeaderView,
-    QSplitter,
-    QTabWidget,
-    QTreeWidget,
-    QTreeWidgetItem,
-)
+from qgis.PyQt.QtWidgets import QComboBox, QHeaderView, QSplitter, QTabWidget, QTreeWidget, QTreeWidgetItem
 
 from ..results.wording import joined
 from .table import Table
-from .widgets import TextBox, ignore_wheel, paragraphs
+from .widgets import TextBox, ignore_wheel, paragraphs, refill
 
 _MOST_WRAPPED = 1000  # rows, as each takes a moment to fit
 
@@ -44,7 +36,7 @@ class Preview(QSplitter):
         self.notes = TextBox()
         self.columns = QTreeWidget(rootIsDecorated=False, indentation=0)
         self.columns.setHeaderLabels(["Header and unit", "Read as"])
-        self.columns.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.columns.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.columns.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.columns.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.set_aside = Table()
@@ -89,15 +81,10 @@ class Preview(QSplitter):
 
     def _choice(self, column: Mapping[str, Any], fields: Mapping[str, str]) -> QComboBox:
         header, field = column["header"], column["field"]
-        box = QComboBox()
+        labels = {"": "(not used)", **fields}
+        labels.setdefault(field or "", (field or "").capitalize())
+        box = refill(QComboBox(maxVisibleItems=25), labels, field)
         box.setEnabled(not column["source"].lower().endswith(".ags"))  # The format fixes what its headings mean.
-        box.addItem("(not used)", "")
-        for name, label in fields.items():
-            box.addItem(label, name)
-        if field and field not in fields:
-            box.addItem(field.capitalize(), field)
-        box.setCurrentIndex(box.findData(field or ""))
-        box.setMaxVisibleItems(25)
         ignore_wheel(box)
 
         def choose() -> None:

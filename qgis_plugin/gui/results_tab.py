@@ -18,7 +18,7 @@ from ..results.group import result_layers
 from ..results.schedules import Schedule, read_schedules, schedule_of_changes
 from .table import Table
 from .why import Why
-from .widgets import TextBox, button, fault_label, list_of, paragraphs, plain_label, row, stack
+from .widgets import TextBox, button, fault_label, list_of, paragraphs, plain_label, refill, row, stack
 
 FOLDER = ""
 _BUTTONS = {"pdf": "Sheets", "docx": "Report", "xlsx": "Workbook", "html": "Page", FOLDER: "Folder"}
@@ -74,10 +74,8 @@ class ResultsTab(QWidget):
             each.setMinimumWidth(self.fontMetrics().horizontalAdvance(each.text()) + 12)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
-        layout.addWidget(self.fault)
-        layout.addWidget(splitter, 1)
-        layout.addWidget(self.stale_notice)
-        layout.addWidget(row(*self.buttons.values()))
+        for part in (self.fault, splitter, self.stale_notice, row(*self.buttons.values())):
+            layout.addWidget(part, part is splitter)
 
         self.styles.textActivated.connect(self._colour_by)
         self.schedules.currentIndexChanged.connect(self._fill)
@@ -122,12 +120,7 @@ class ResultsTab(QWidget):
 
         shown, scrolled = self.schedules.currentData() or "design_sections", self.table.verticalScrollBar().value()
         self._schedules = {each.layer: each for each in schedules}
-        self.schedules.blockSignals(True)
-        self.schedules.clear()
-        for each in schedules:
-            self.schedules.addItem(f"{each.title} ({len(each.rows):,})", each.layer)
-        self.show_schedule(shown)
-        self.schedules.blockSignals(False)
+        refill(self.schedules, {each.layer: f"{each.title} ({len(each.rows):,})" for each in schedules}, shown)
         self._fill()
         self.table.verticalScrollBar().setValue(scrolled if shown in self._schedules else 0)
 

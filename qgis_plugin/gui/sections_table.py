@@ -30,7 +30,7 @@ from . import typed
 from .deciding import WORKING, Deciding, author_field, signed
 from .section_edits import SectionEdits
 from .table import in_two_lines
-from .widgets import button, lines_label, row, say, stack
+from .widgets import button, lines_label, refill, row, say, stack
 
 _HINT = "Type over a chainage, CBR or treatment. Clear a cell to give it back to the design."
 _TYPED = "#fff1b8"
@@ -46,9 +46,7 @@ class _Choices(QStyledItemDelegate):
     choices: Sequence[str] = typed.TREATMENTS
 
     def createEditor(self, parent: QWidget, option: Any, index: QModelIndex) -> QComboBox:
-        box = QComboBox(parent)
-        for each in ("", *self.choices):
-            box.addItem(each or "(by the design)", each)
+        box = refill(QComboBox(parent), {"": "(by the design)", **{each: each for each in self.choices}})
         box.view().setMinimumWidth(box.sizeHint().width())
         box.activated.connect(lambda: (self.commitData.emit(box), self.closeEditor.emit(box)))
         return box
@@ -211,11 +209,8 @@ class SectionsTable(QgsDockWidget):
 
     def _show_trial(self, trial: Result | None, effect: str) -> None:
         count = len(self._edits.entries()) if self._edits else 0
-        say(
-            self.effect,
-            f"With {count} change{'s' * (count > 1)}, not yet applied: {effect}" if trial else effect,
-            not trial,
-        )
+        changes = f"With {count} change{'s' * (count > 1)}, not yet applied: " * bool(trial)
+        say(self.effect, changes + effect, fault=not trial)
         self._show_tried(trial["design_sections"] if trial else [])
 
     def _show_tried(self, sections: Sequence[Record]) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 from qgis.gui import QgsMessageBar
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QWheelEvent
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
@@ -120,16 +120,15 @@ def list_of(tip: str) -> QComboBox:
     return QComboBox(toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
 
 
-def refill(box: QComboBox, entries: Sequence[str], otherwise: str = "") -> str:
-    """Replace a list's entries, keeping the choice if it is still there, and give it. One entry is no choice."""
-    chosen = box.currentText()
-    box.blockSignals(True)
-    box.clear()
-    box.addItems(entries)
-    box.setCurrentText(chosen if chosen in entries else otherwise)
-    box.blockSignals(False)
-    box.setVisible(len(entries) > 1)
-    return box.currentText()
+def refill(box: QComboBox, labels: Mapping[str, str], otherwise: str | None = "") -> QComboBox:
+    """Give a list these values and their labels, with no signal. The choice stays if it is among them."""
+    chosen = box.currentData() if box.currentData() in labels else otherwise
+    with QSignalBlocker(box):
+        box.clear()
+        for value, label in labels.items():
+            box.addItem(label, value)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+    return box
 
 
 def menu_text(text: str) -> str:
@@ -175,11 +174,18 @@ class FormDialog(QDialog):
         for part in (plain_label(about), self.form, self.fault, buttons):
             whole.addRow(part)
 
-    def refuse(self, fault: str) -> None:
-        """Say why OK did nothing."""
-        self.fault.setText(fault)
-        self.fault.show()
-        self.adjustSize()
+    def accept(self) -> None:
+        try:
+            self.confirm()
+        except PluginError as error:
+            self.fault.setText(str(error))
+            self.fault.show()
+            self.adjustSize()
+        else:
+            super().accept()
+
+    def confirm(self) -> None:
+        """What OK does. Raises PluginError."""
 
 
 def ignore_wheel(widget: QWidget) -> None:
