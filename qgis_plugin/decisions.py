@@ -45,8 +45,8 @@ class Kind(str, Enum):
 class Entry:
     """A decision to add at the file's end. Blank values are left out.
 
-    It may take the place of an `earlier` one, by its number among its kind, counted from 1. That one is turned into
-    comments, so the record stays, and lends the keys that this one lacks. With no values, it is only withdrawn.
+    `earlier` is the number, from 1 among its kind, of an entry that this one replaces. That entry is turned into
+    comments, and any of its keys that `values` lacks are copied. With no values, it is withdrawn and nothing is added.
     """
 
     kind: Kind

@@ -36,22 +36,9 @@ _SHAPES = {"diamond": ("D", 10), "square": ("s", 22), "x": ("X", 36), "circle": 
 
 
 def explore(result: MapResult, column: str = "cbr_p50", tiles: str | None = None) -> folium.Map:
-    """A map of ordinary folium layers. It has no layer control, since that must be added after the user's own layers.
+    """What `CorridorMap.explore` returns. It has no layer control, since that must come after the user's own layers.
 
-    Parameters
-    ----------
-    result : CorridorMap
-        What `map_corridor` returned.
-    column : str
-        What colours the road: "cbr_p50", "cbr_p10" or "prob_low".
-    tiles : str, optional
-        A base map, as folium names it, or an address with {z}, {x} and {y}. By default no tile is asked for.
-
-    Examples
-    --------
-    >>> import folium, cbr_gis
-    >>> result = cbr_gis.map_corridor("sample_data/samples.csv", "sample_data/alignment.geojson")
-    >>> control = folium.LayerControl().add_to(explore(result))
+    `tiles` is a base map as folium names it, or an address with {z}, {x} and {y}. Without one, no tile is asked for.
     """
     import folium
 
@@ -193,24 +180,7 @@ def _key(view: palette.View, remarks: list[str]) -> str:
 
 
 def plot(result: MapResult, ax: Axes | None = None, route: str | None = None, strip: str | None = None) -> Axes:
-    """Draw the long section. The x axis is metres from the start of the route, and is labelled with chainage.
-
-    Parameters
-    ----------
-    result : CorridorMap
-        What `map_corridor` returned.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, in a new figure.
-    route, strip : str, optional
-        Which to draw. By default, the first.
-
-    Examples
-    --------
-    >>> import cbr_gis, matplotlib.figure
-    >>> result = cbr_gis.map_corridor("sample_data/samples.csv", "sample_data/alignment.geojson")
-    >>> plot(result, matplotlib.figure.Figure().subplots()).get_yscale()
-    'log'
-    """
+    """What `CorridorMap.plot` draws. The x axis is metres from the start of the route, labelled with chainage."""
     road = result.alignment.routes[0] if route is None else result.alignment.route(route)
     strip = result.strips[0] if strip is None else strip
     if strip not in result.strips:

@@ -22,13 +22,7 @@ _RANGE = "Low and high are the ends of an 80% range. They cannot be added from l
 
 
 def schedules(result: MapResult) -> list[Schedule]:
-    """The schedules of a result, in order, with any that are empty.
-
-    Parameters
-    ----------
-    result : MapResult
-        What `map_corridor` returned.
-    """
+    """The schedules of a result, in order, with any that are empty."""
     return [make(result) for make in _MAKERS.values()]
 
 
@@ -185,7 +179,7 @@ def _ground_units(result: MapResult) -> Schedule:
 
 
 def _accepted_last(rows: pd.DataFrame) -> pd.DataFrame:
-    """So that the numbers on the sheets, which leave these out, have no gaps."""
+    """Put accepted rows last. The sheets leave them out, and their numbering must have no gaps."""
     return rows.iloc[np.argsort((rows["accepted"] != "").to_numpy(), kind="stable")]
 
 
@@ -472,13 +466,7 @@ def _next_tests(result: MapResult) -> Schedule:
 
 
 def set_aside(result: MapResult) -> Schedule:
-    """The rows of the samples that were not used at all, each with its reason.
-
-    Parameters
-    ----------
-    result : MapResult
-        What `map_corridor` returned.
-    """
+    """The rows of the samples that were not used at all, each with its reason."""
     rows = result.samples[result.samples["status"] == Status.SET_ASIDE]
     of = Columns(result, rows)
     columns = [of.text("sample_id", "Sample", detail=PHONE), *_origin(of, PHONE), of.remark("note", "Why")]

@@ -210,7 +210,7 @@ def _tags(result: MapResult) -> dict[str, str]:
 
 
 def _band_tags(result: MapResult, name: str, values: np.ndarray) -> dict[str, str]:
-    """With statistics, a GIS need not scan the whole bounding box before it draws."""
+    """A band's meaning and statistics. With these, a GIS need not scan the whole bounding box before it draws."""
     meaning = {
         "cbr_p50": f"Median {result.cbr_label} (%)",
         "cbr_p10": f"Cautious {result.cbr_label} (%): nine results in ten would be higher",

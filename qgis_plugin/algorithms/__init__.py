@@ -56,7 +56,7 @@ _INPUT_HELP = (
 
 
 class CorridorProvider(QgsProcessingProvider):
-    """Its signals let the desktop let go of a folder's results before a map is written there, and show them after."""
+    """The algorithms. The desktop closes a folder's layers on `writing`, and opens the new ones on `written`."""
 
     writing = pyqtSignal(object)
     """The folder."""
@@ -190,7 +190,7 @@ class SamplesAlgorithm(EngineAlgorithm):
 
 
 class MapAlgorithm(SamplesAlgorithm):
-    """`map` also gives layers for models to use, and its result for the desktop to show."""
+    """`map` also has layers as outputs, for use in models, and can load its result into the project."""
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         super().initAlgorithm(configuration)

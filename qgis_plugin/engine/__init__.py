@@ -103,7 +103,7 @@ def _with_extras(run: Callable[[str], Result], python: str | None, feedback: Qgs
 
 
 def _result(child: Child, feedback: QgsProcessingFeedback, once: bool) -> Result:
-    """Relay events up to the last. A child that answers only `once` is left to end by itself."""
+    """Relay the child's events until its result or error. If it runs only `once`, wait for it to exit too."""
     last: Result = {}
     other_line = ""
     # Once the result is written it is too late to cancel, and saying otherwise would hide that files have changed.

@@ -72,7 +72,7 @@ def prepare_environment(folder: Path, base: Python, platform: str, environment: 
 
 
 def self_check(python: str, feedback: QgsProcessingFeedback) -> str:
-    """Give `python` back if it can run this version of the engine."""
+    """Check that `python` can run this version of the engine, and return it. Raises PluginError."""
     feedback.pushInfo(run_engine(["self-check"], feedback, python)["summary"][0])
     return python
 

@@ -33,7 +33,7 @@ _TRIED = (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)  # The others need a new fit, o
 
 
 class Deciding(QObject):
-    """Every edit is followed by a run, so what is shown is always the engine's reading of the file."""
+    """Edits the decisions file. Each edit is followed by a run, so what is shown is the engine's reading of it."""
 
     history_changed = pyqtSignal(str)
     """The name of what Undo would take back, or nothing."""
@@ -69,7 +69,7 @@ class Deciding(QObject):
             self._offer(menu, f"Undo: {self._edits[-1].name}", self.undo)
 
     def show_menu(self, pick: Pick, at: QPoint) -> None:
-        """Pop up a menu of it."""
+        """Pop up the menu of `fill_menu`, unless it is empty."""
         menu = QMenu(self._window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.fill_menu(pick, menu)
@@ -95,12 +95,12 @@ class Deciding(QObject):
         self._runs.renew(draft=True)
 
     def try_out(self, entries: Sequence[Entry], tried: Tried) -> None:
-        """Find what decisions would do, and write nothing. `tried` hears only of the last that it asked about."""
+        """Work out the effect of decisions without writing them. A later call with the same `tried` replaces this."""
         self._trials[tried] = [replace(each, values={**each.values, "reason": "(your reason)"}) for each in entries]
         self._timer.start()
 
     def drop_trial(self, tried: Tried) -> None:
-        """Take back a question."""
+        """Cancel the trial that `tried` is waiting for."""
         self._trials.pop(tried, None)
 
     def undo(self) -> None:
@@ -115,7 +115,7 @@ class Deciding(QObject):
 
     def _edited(self, entries: Sequence[Entry], name: str = "") -> Edit:
         corridor, path = self.corridor(), self._runs.decisions_file()
-        entries = entries if any(each.earlier for each in entries) else typed.among_standing(corridor, entries)
+        entries = entries if any(each.earlier for each in entries) else typed.reconciled(corridor, entries)
         # Entries are counted, so the count must be of the file as it is now.
         if any(each.earlier for each in entries) and not corridor.file.was_made_from(path):
             raise PluginError("The decisions have changed since this result. Let it be renewed, and try again.")
@@ -241,7 +241,7 @@ class DecisionDialog(FormDialog):
                 self._deciding.drop_trial(self._show_effect)
 
     def _show_effect(self, trial: Result | None, effect: str) -> None:
-        """The figure that it replaces is the engine's, and so is the one that the sheets will print."""
+        """Show the trial's cost, after the figure that the decision would replace, as the sheets will print it."""
         same = [each for each in trial["decisions"] if each["kind"] == self._proposal.kind.value] if trial else []
         replaced = max(same, key=lambda each: each["entry"])["replaced"] if same else ""
         self.effect.setText(wording.joined([replaced and f"In place of {replaced}.", effect], " "))

@@ -210,7 +210,7 @@ class CorridorDock(QgsDockWidget):
             self._label_starts()
 
     def _label_starts(self) -> None:
-        """Only while the user is setting the job up, as the labels would cover the result."""
+        """Label the start of each route, but not on the Results tab, where the labels would cover the result."""
         wanted = self.isVisible() and self.tabs.currentWidget() is not self.results_tab
         self.starts_found.emit(self._starts_crs, self._starts if wanted else [])
 

@@ -27,7 +27,7 @@ _MOST_READ = 100_000_000  # bytes: the checksum of a larger file, such as a rast
 
 
 class JobForm(QScrollArea):
-    """`reading_changed` fires when a check would now give something else."""
+    """A job. Any edit fires `edited`, and one that changes how the inputs are read also fires `reading_changed`."""
 
     edited = pyqtSignal()
     reading_changed = pyqtSignal()

@@ -20,10 +20,10 @@ _UNNAMED = re.compile(r"row \d+")  # The engine's name for a sample that has non
 
 @dataclass(frozen=True)
 class Proposal:
-    """A decision before it has its reason. `fixed` goes into the file as it is; `asked` is offered for typing over.
+    """A decision that is offered in a menu. `fixed` goes into the file as it is, and `asked` fills the dialog's fields.
 
-    A `strip` among `fixed`, and a key that has `choices`, are chosen from a list. `title` is that of the menu entry and
-    of the Undo button, and may name the `{length}` as it is typed.
+    A `strip` in `fixed`, and any key of `choices`, is chosen from a list. `title` names the menu entry and the Undo
+    button, and `{length}` in it stands for the chainages.
     """
 
     kind: Kind
@@ -42,7 +42,7 @@ class Proposal:
 
 
 def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
-    """Of the samples pointed at, of the other tests in their holes, and of those holes; or of a borrow area."""
+    """Offer to reject the samples pointed at, the other tests in their holes, those holes, or a borrow area."""
     if pick.table == "borrow_areas" and pick.row:
         name = pick.row["name"]
         yield Proposal(Kind.REJECT, f"Reject borrow area {name}", f"Nothing is taken from {name}.", {"hole": name})
@@ -64,7 +64,7 @@ def rejections(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
 
 
 def designs(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
-    """A design CBR and a treatment for the section at a place, a boundary, and a soft spot or its removal."""
+    """Offer a design CBR and a treatment for the section at a place, a boundary, and a soft spot or its removal."""
     place = pick.place
     if place is None:
         return
@@ -88,7 +88,7 @@ def designs(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
 
 
 def acceptances(corridor: Corridor, pick: Pick) -> Iterator[Proposal]:
-    """Of an unmapped weak result, or of the cautions on a length."""
+    """Offer to accept an unmapped weak result, or the cautions on a length."""
     moves = "What you accept leaves the warnings and the sheets, and goes into the calculation record with your reason."
     if pick.table == "weak_unmapped" and pick.row and not pick.row.get("accepted"):
         name = pick.row["sample_id"]
@@ -148,7 +148,7 @@ def _around(corridor: Corridor, place: Place, pick: Pick) -> dict[str, str]:
 
 
 def _identity(corridor: Corridor, table: str, column: str, record: Record) -> Values:
-    """Its name, with its place and depth only if they are needed: a resurvey must not undo a rejection."""
+    """The keys that name a sample or hole. Its place is given only if needed, so a resurvey keeps the rejection."""
     name = record[column]
     values: dict[str, str | float] = (
         {} if _UNNAMED.fullmatch(name) else {"sample" if table == "samples" else "hole": name}

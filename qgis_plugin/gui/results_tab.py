@@ -28,7 +28,7 @@ _UNWRITTEN = "No sheets or report show this design yet."
 
 
 class ResultsTab(QWidget):
-    """Follows the project's result."""
+    """Shows the project's result, and is filled again whenever that changes."""
 
     chosen = pyqtSignal(object)
     """The Pick of a row."""
@@ -183,5 +183,5 @@ def _summary(corridor: Corridor, changes: str) -> str:
 
 
 def _belongs(corridor: Corridor, kind: str) -> bool:
-    """A sheet that this run was not asked for is left from an earlier one, and must not be issued as this one's."""
+    """Whether this run wrote the file. One that is left from an earlier run must not be opened as this one's."""
     return kind == FOLDER or (corridor.file.wrote(kind) and (corridor.path.parent / FILES[kind]).exists())

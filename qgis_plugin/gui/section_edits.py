@@ -25,7 +25,7 @@ class SectionEdits:
             self.changes, self._distances = earlier.changes, earlier._distances
 
     def holder(self, row: int, key: str) -> tuple[int, str] | None:
-        """The cell that holds a change to this one. None if it cannot be changed, as the ends of a route cannot."""
+        """The key in `changes` for a cell. None if the cell cannot be edited, such as the end of a route."""
         if key not in ("from", "to"):
             return (row, key) if key in EDITABLE else None
         later = row + (key == "to")

@@ -60,7 +60,7 @@ class _Choices(QStyledItemDelegate):
 
 
 class SectionsTable(QgsDockWidget):
-    """Typed cells are yellow, and those that would follow from them are in italics."""
+    """The editable table. Typed cells are yellow, and cells that would change because of them are in italics."""
 
     chosen = pyqtSignal(object)
     """The Pick of a row."""
@@ -181,7 +181,7 @@ class SectionsTable(QgsDockWidget):
         self.table.blockSignals(False)
 
     def _take_typed(self, item: QTableWidgetItem) -> None:
-        """It goes into every selected cell of its column too, unless it is a chainage."""
+        """Copy what was typed into every selected cell of its column too, unless it is a chainage."""
         edits, key, text = self._edits, self.keys[item.column()], item.text()
         if edits is None:
             return
@@ -214,7 +214,7 @@ class SectionsTable(QgsDockWidget):
         self._show_tried(trial["design_sections"] if trial else [])
 
     def _show_tried(self, sections: Sequence[Record]) -> None:
-        """Each row takes the figures of the trial's section at its middle. With none, it takes its own again."""
+        """Show in each row the trial's section that covers its middle. With no trial, show the row's own again."""
         edits = self._edits
         if edits is None:
             return

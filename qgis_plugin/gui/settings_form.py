@@ -26,7 +26,7 @@ class _Field(NamedTuple):
 
 
 class SettingsForm(QWidget):
-    """Values go to the engine as typed, so a wrong one is refused in the engine's words and never changed quietly."""
+    """A field for each setting. Values go to the engine as typed, so a wrong one is refused and never rounded."""
 
     edited = pyqtSignal(str)
     """The name of the setting."""

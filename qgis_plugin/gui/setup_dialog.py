@@ -25,7 +25,7 @@ _ABOUT = (
 
 
 class SetupDialog(QDialog):
-    """It is not modal, and closing it leaves the work going."""
+    """Builds the engine's environment, or checks the user's own. Closing the dialog leaves the work going."""
 
     ended = pyqtSignal()
 

@@ -30,7 +30,7 @@ class Source:
 
 
 class _SelectedOnly(QCheckBox):
-    """It also watches its layer, for as long as its row stands."""
+    """The tick box of a layer's row. It also relays the layer's edits, so that they stop when the row is removed."""
 
     layer_edited = pyqtSignal()
 

@@ -1,4 +1,4 @@
-"""What the engineer types for a decision, as the values of its entry; and how new entries bear on those that stand."""
+"""From what the engineer types to entries of the decisions file: labels, chainages, figures and replacements."""
 
 from __future__ import annotations
 
@@ -53,11 +53,11 @@ def figure(corridor: Corridor, key: str, text: str) -> str | float:
     return f"{number:g} {unit.symbol}" if unit else number
 
 
-def among_standing(corridor: Corridor, entries: Sequence[Entry]) -> list[Entry]:
-    """The entries, as they must be written beside the decisions that stand.
+def reconciled(corridor: Corridor, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries to write, given the adoptions and treatments that are already in force.
 
-    A boundary that is moved takes the ends of adopted and treated lengths with it. A decision on the very length of an
-    earlier one takes its place, and one that has a length but no figure only withdraws it.
+    Moving a boundary also moves the ends of those that meet it. An entry for exactly the length of one replaces it,
+    or withdraws it if the entry has no CBR or treatment.
     """
     moves = {
         (each.values["route"], each.values["strip"], each.values["replaces"]): each.values["at"]

@@ -21,7 +21,7 @@ _SHORT = 90  # letters of a description. The hole's log has the rest.
 
 
 class Why(TextBox):
-    """A hole's name is a link: a click goes there, and a right click offers to reject it."""
+    """The Why tab. A hole's name is a link: a click goes there, and a right click offers to reject it."""
 
     picked = pyqtSignal(object)
     menu_wanted = pyqtSignal(object, QPoint)

@@ -132,7 +132,7 @@ class Corridor:
         return self.notation.format(self.profile(route).chainage_at(distance))
 
     def round_distance(self, place: Place, reach: float) -> float:
-        """The distance of the roundest chainage that a pointer covers. They are at least 10 m or 10 ft apart."""
+        """The distance of the nearest round chainage, at an interval that suits the pointer's reach: 10 or more."""
         unit, profile = min(self.notation.metres_per_unit, 1.0), self.profile(place.route)
         interval = round_step(max(reach / unit, 10)) * unit
         marks = profile.marks(interval, place.distance - interval, place.distance + interval)

@@ -51,7 +51,7 @@ def keep_issue(folder: Path, files: Sequence[Path]) -> None:
 
 
 def baseline(out: Path) -> Path | None:
-    """The result that changes are told against: the last issue, or else the one kept from an earlier run."""
+    """The result to compare with: the last issue, or else the one kept from an earlier run."""
     kept = out / SUPERSEDED / FILES["gpkg"]
     return last_issue(out) or (kept if kept.is_file() else None)
 

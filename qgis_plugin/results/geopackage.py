@@ -87,7 +87,7 @@ class GeoPackage:
         return [dict(zip(names, row)) for row in self.select(table, names, where, *values)]
 
     def select(self, table: str, columns: Sequence[str], where: str = "1", *values: Any) -> list[tuple[Any, ...]]:
-        """As `rows`, but bare."""
+        """As `rows`, but each is a tuple."""
         present = self.columns(table)
         if not present:
             return []

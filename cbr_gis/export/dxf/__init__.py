@@ -134,7 +134,7 @@ class _Plan:
         self._along("CBR_SECTION_LABELS", rows, offsets + _TEXT, designs)
 
     def _holes(self) -> None:
-        """Each has its lowest result in the depth window under its name."""
+        """The holes, each with its name over its lowest result in the depth window."""
         holes, drawing, height = labelled_holes(self._result), self._drawing, self._height
         holes = holes[holes["distance"].notna() & holes["x"].notna()].sort_values("priority", kind="stable")
         shown = shown_samples(self._result).assign(hole_id=self._result.samples["hole_id"])
@@ -157,7 +157,7 @@ class _Plan:
                 drawing.text(layer, x + height, (top - number) * 1.5 * height, text, height)
 
     def _borrow_areas(self) -> None:
-        """Each is marked where its haul road joins this one."""
+        """The borrow areas, each marked where its haul road joins this one."""
         rows = self._result.borrow_areas.dropna(subset="distance")
         texts = np.array(
             [row.name + f", lead {self._units.road.text(row.lead)}" * (row.lead >= 0) for row in rows.itertuples()],

@@ -22,7 +22,7 @@ from cbr_gis.samples.schema import Status
 
 
 class Rows:
-    """Indexed by a name it gives a column, and by a mask, slice or positions it gives some of the rows."""
+    """A light table. `rows[name]` is a column, and a mask, slice or positions select rows."""
 
     def __init__(self, columns: dict[str, np.ndarray]) -> None:
         self._columns = columns
@@ -198,7 +198,7 @@ def _callouts(result: MapResult) -> dict[str, tuple[Schedule, list[str], np.ndar
 
 
 def _numbered(listed: Schedule, words: list[str], drawn: np.ndarray) -> pd.DataFrame:
-    """`texts` are a row's number with its words, and alone. A point is given just enough length to be on a sheet."""
+    """A schedule's callouts. `texts` holds the long label and the short one. A point is given a tiny length."""
     rows, numbers = listed.places, listed.columns[0].cells
     texts = [
         (f"{number}{f' ({strip})' * bool(strip)}: {text}", number)

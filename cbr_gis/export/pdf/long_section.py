@@ -58,7 +58,7 @@ def draw_difference(strips: list[Strip], page: Page, box: Box) -> None:
 
 
 def draw_long_section(strip: Strip, page: Page, box: Box) -> None:
-    """The CBR axis is the same on every sheet."""
+    """One strip's long section, on the CBR axis that every sheet has."""
     job, extent = strip.job, strip.extent
     y, marks, x = CbrAxis(box, *job.cbr_range), extent.x(extent.marks), step_points(strip)
     top, bottom, median = (y(to_ends(strip.profile[column])) for column in ("cbr_p95", "cbr_p05", "cbr_p50"))

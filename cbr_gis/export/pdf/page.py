@@ -139,7 +139,7 @@ class Page:
         self._paint(_repeated("%d %d %d %d re ", left, top, right - left, bottom - top), fill, edge, HAIR)
 
     def dots(self, x: ArrayLike, y: ArrayLike, radius: float, fill: str, edge: str) -> None:
-        """Each is a stroke of no length with round ends, on a wider one."""
+        """Round dots. Each is drawn as a stroke of no length with round ends, over a wider one for its edge."""
         if path := _repeated("%d %d m %d %d l ", x, y, x, y):
             self._code.append("1 J")
             self._paint(path, None, edge, 2 * radius + THIN)

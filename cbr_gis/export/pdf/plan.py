@@ -125,7 +125,7 @@ def _stretches(page: Page, strip: Strip, line: Line) -> None:
 
 
 def _road(page: Page, strip: Strip, line: Line) -> None:
-    """A step that is unsampled has no colour."""
+    """The road, coloured by median CBR, and dashed where it is unsampled."""
     colours, casing = strip.profile["colour"], symbols.Pen(palette.CASING, ROAD_WIDTH + 0.4)
     changes = runs(colours)
     distance = np.union1d(line.distance, strip.edges[np.ravel(changes)])

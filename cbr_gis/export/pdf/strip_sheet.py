@@ -157,7 +157,7 @@ def draw_ground_units(strip: Strip, page: Page, box: Box) -> None:
 
 
 def _edge(rows: Rows) -> str | None:
-    """The edges of many cells would hide their colours."""
+    """The colour of the cells' edges, or None where there are so many that edges would hide their colours."""
     return palette.CASING if len(rows) < 100 else None
 
 

@@ -83,7 +83,7 @@ def draw_guide(page: Page, job: Job, contents: dict[str, int], extents: list[Ext
 
 
 def _figures(page: Page, box: Box, job: Job) -> float:
-    """The first is the one that leads: the cost or the volume, if there is one."""
+    """A row of tiles with the main figures. The first, which is the cost or the volume if there is one, is dark."""
     result, units, design = job.result, job.units, job.result.design_sections["design_cbr"]
     amounts = (
         ("Cost" + ", part priced" * bool(result.unpriced), result.cost, result.money),
@@ -224,7 +224,7 @@ def _split(page: Page, box: Box, height: float) -> tuple[Box, Box]:
 
 
 def _works(strip: Strip, page: Page, box: Box) -> None:
-    """Soft spots hang under the treatment."""
+    """The treatment band, with the soft spots along its foot."""
     if strip.job.treated:
         draw_treatment(strip, page, box._replace(bottom=box.bottom - bool(len(strip.soft_spots))))
     for cell, _ in strip.extent.cells(box._replace(top=box.bottom - 1), strip.soft_spots):

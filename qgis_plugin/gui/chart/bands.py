@@ -16,7 +16,7 @@ _GAP = 3
 
 
 class Bands:
-    """A boundary between two sections can be taken hold of here."""
+    """Draws the bands, and finds the strip or the boundary under the pointer."""
 
     def __init__(self, axis: Axis, corridor: Corridor, route: str) -> None:
         self.area = QRectF(0, 0, 1, 1)

@@ -27,7 +27,7 @@ _SOFT_SPOT = QBrush(QColor(PALETTE["SOFT_SPOT"]), Qt.BrushStyle.Dense6Pattern)
 
 
 class GroundPlot:
-    """By level if that is wanted and levels are known, and otherwise by depth below the ground."""
+    """Draws the holes at their levels if `wants_levels` and any are known, and otherwise by depth below the ground."""
 
     def __init__(self, axis: Axis, corridor: Corridor, route: str, strip: str, samples: Sequence[Record]) -> None:
         self.area = QRectF(0, 0, 1, 1)
