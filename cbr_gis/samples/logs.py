@@ -9,6 +9,7 @@ import pandas as pd
 
 from cbr_gis.chainage.units import Units
 from cbr_gis.errors import InputError
+from cbr_gis.io.numerals import Numbers
 from cbr_gis.messages import WarningNote, count, listing
 from cbr_gis.samples.descriptions import FINE, SOFT, Consistency, DescriptionReader, Soil, weakest
 from cbr_gis.samples.vocabulary import WORDS, words
@@ -173,6 +174,15 @@ def stratum_of(table: pd.DataFrame, strata: pd.DataFrame) -> np.ndarray:
 def kilopascals_in(text: str) -> float:
     """The size of the unit of stress that a header names, or 0."""
     return next((size for unit, size in _KILOPASCALS.items() if re.search(rf"\b({unit})\b", words(text))), 0)
+
+
+def kilopascals(read: Numbers, size: float) -> np.ndarray:
+    """Undrained strengths, from cells in a unit of this size. "<40" is just under 40, and so soft.
+
+    A 0 is no test, and more than the instrument can read is no measure of weakness.
+    """
+    strength = np.where((read.form == ">") | ~(read.value > 0), np.nan, read.value * size)
+    return np.where(read.form == "<", np.fmax(strength - 0.1, strength / 2), strength)
 
 
 def _consistency(strength: float) -> str:

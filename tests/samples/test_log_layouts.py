@@ -312,3 +312,13 @@ def test_a_column_of_consistency_may_say_medium_or_none():
     strata = read_samples([{"Hole": ["A"], "CBR": [4]}, log]).strata
     assert strata["consistency"].tolist() == ["firm", "", "medium dense"]
     assert strata["description"][1] == "CLAY"
+
+
+def test_a_strength_below_a_limit_has_the_weaker_consistency(saved):
+    log = "Hole,From,To,Description,Hand vane (kPa)\nA,0,1,Firm CLAY,<20\nB,0,1,Firm CLAY,<40\nC,0,1,Firm CLAY,40"
+    ags = (
+        '"GROUP","LOCA"\n"HEADING","LOCA_ID"\n"DATA","D"\n'
+        '"GROUP","IVAN"\n"HEADING","LOCA_ID","IVAN_DPTH","IVAN_IVAN"\n"DATA","D","0.5","<40"'
+    )
+    strata = read_samples([saved("Hole,CBR\nA,5"), saved(log, "log.csv"), saved(ags, "vanes.ags")]).strata
+    assert strata["consistency"].tolist() == ["very soft", "soft", "firm", "soft"]

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from cbr_gis.io.numerals import is_blank, read_cell
+from cbr_gis.io.numerals import is_blank, read_cell, read_numbers
 from cbr_gis.samples import dcp
 from cbr_gis.samples.ags.specimens import SAMPLE, depths, moisture, rammer_effort, specimens
 from cbr_gis.samples.ags.syntax import AgsFile, numbers
 from cbr_gis.samples.kinds import TOO_SOFT, CbrKind
-from cbr_gis.samples.logs import kilopascals_in
+from cbr_gis.samples.logs import kilopascals, kilopascals_in
 from cbr_gis.samples.materials import says_stabilised
 from cbr_gis.samples.schema import LOG_COLUMNS, typed
 from cbr_gis.samples.tables.cells import read_cbr_cell, remark_says_too_soft
@@ -200,7 +200,7 @@ def without_derived(cone: pd.DataFrame, in_situ: pd.DataFrame) -> pd.DataFrame:
 
 
 def undrained_strengths(ags: AgsFile) -> pd.DataFrame:
-    """A row for each vane, hand penetrometer or undrained triaxial test on ground as it lay. A 0 is no test."""
+    """A row for each vane, hand penetrometer or undrained triaxial test on ground as it lay."""
     found = []
     for name, headings in UNDRAINED_GROUPS.items():
         if name not in ags.groups:
@@ -212,8 +212,7 @@ def undrained_strengths(ags: AgsFile) -> pd.DataFrame:
             rows = rows[~rows["stabilised"] & ~(_is_remoulded_or_drained(ags, rows) & name.startswith("TRI"))]
         for heading in headings:
             size = (kilopascals_in(ags.units.get((name, heading), "")) or 1) / (2 if heading.endswith("DEVF") else 1)
-            # More than the instrument can read is no measure of weakness.
-            strength = numbers(rows[heading].mask(rows[heading].str.startswith(">"), "")) * size
+            strength = kilopascals(read_numbers(rows[heading].str.lstrip("#").to_numpy(object)), size)
             tests = {"hole": rows["LOCA_ID"], "depth": rows["depth"], "undrained_strength": strength, "row": rows.index}
             found.append(pd.DataFrame(tests)[strength > 0])
     tests = pd.concat(found).drop_duplicates("row") if found else pd.DataFrame()

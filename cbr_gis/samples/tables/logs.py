@@ -12,7 +12,7 @@ from cbr_gis.messages import WarningNote, count
 from cbr_gis.samples.descriptions import read_description
 from cbr_gis.samples.holes import name_keys
 from cbr_gis.samples.kinds import has_cbr
-from cbr_gis.samples.logs import kilopascals_in
+from cbr_gis.samples.logs import kilopascals, kilopascals_in
 from cbr_gis.samples.schema import (
     HOLE_COLUMNS,
     LOG_COLUMNS,
@@ -81,13 +81,13 @@ def read_undrained_strength(table: pd.DataFrame, matches: Matches, job_unit: str
             cells = each_text(matches.sheet.columns[at], lambda text: re.sub(r"(?i) ?(/.*|\+|kpa)$", "", text))
             size = kilopascals_in(header)
             read = read_numbers(cells, length_mark(cells, "mm") if size and size < 0.1 else "")
-            values = np.where((read.form == ">") | ~(read.value > 0), np.nan, read.value)
-            if not size and (job_unit == "ft" or not (values >= 10).any()) and np.isfinite(values).any():
+            values = kilopascals(read, (size or 1) * share).round(1)
+            if not size and (job_unit == "ft" or not (values >= 10 * share).any()) and np.isfinite(values).any():
                 remedy = "Add one to the header, such as (kPa) or (tsf)."
                 matches.say(f"{header!r} has no unit, and was not read. {remedy}", WarningNote)
                 continue
             matches.units[name] = "kPa" if size in (0, 1) else f"{size:g} kPa"
-            table["undrained_strength"] = np.fmin(table["undrained_strength"], (values * (size or 1) * share).round(1))
+            table["undrained_strength"] = np.fmin(table["undrained_strength"], values)
 
 
 def with_logs(part: Samples) -> Samples:
