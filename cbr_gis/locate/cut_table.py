@@ -22,9 +22,10 @@ from cbr_gis.settings import Settings
 
 _CUT = r"cut(ting)?|corte|desmonte|deblai"
 _FILL = r"fill|embankment|relleno|terraplen|aterro|remblai"
+_LAYER = r"pavement|construction|capping|topsoil"
 # The first pattern that a header matches says what its column holds.
 _COLUMNS = {
-    "other": r"area|volume|m2|m3|slope|width",
+    "other": rf"area|volume|m2|m3|slope|width|water|({_LAYER}) depth|depth of ({_LAYER})",
     "cut or fill": rf"({_CUT})\b.*\b({_FILL})|({_FILL})\b.*\b({_CUT})",
     "cut": rf"{_CUT}|depth|profundidade?|profondeur",
     "fill": _FILL,

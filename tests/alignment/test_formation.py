@@ -58,6 +58,8 @@ def test_the_window_follows_the_formation_down_but_not_up(road, located, from_ta
         "Chainage,Fill (+) / Cut (-)\n0+000,-3\n0+800,1\n",
         "Chainage,Cut/fill (mm)\n0+000,3000\n0+800,-1000\n",
         "Chainage,Ground level,Formation level\n0+000,103,100\n0+800,101,102\n",
+        "Chainage,Pavement depth (m),Topsoil depth (m),Cut (m)\n0+000,0.6,0.3,3\n0+800,0.6,0.3,-1\n",
+        "Chainage,Ground water level,Ground level,Formation level\n0+000,99,103,100\n0+800,98,101,102\n",
         "Progresiva,Cota terreno,Cota rasante\n0+000,103,100.5\n0+800,101,102.5\n",
     ],
 )
