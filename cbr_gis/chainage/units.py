@@ -46,15 +46,8 @@ METRIC = Units(Unit("m"), Unit("km", 1000, ",.2f"), Unit("m", 1, ".2f"), Unit("m
 
 
 def job_units(notation: Notation) -> Units:
-    """The units that go with a notation of chainage.
+    """The units that go with a notation of chainage, which also says which foot is meant.
 
-    Parameters
-    ----------
-    notation : Notation
-        The job's notation, which also says which foot is meant.
-
-    Examples
-    --------
     >>> from cbr_gis.chainage import notation_named
     >>> job_units(notation_named("km+m")).road.text(2340), job_units(notation_named("us-station")).volume.text(100)
     ('2.34 km', '131 yd³')

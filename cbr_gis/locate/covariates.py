@@ -144,14 +144,11 @@ def _polygon_covariate(stem: str, polygons: gpd.GeoDataFrame, field: str, crs: C
 
     def at(xy: np.ndarray) -> np.ndarray:
         placed = transform(xy, crs, polygons.crs)
-        known = np.flatnonzero(np.isfinite(placed).all(axis=1))
-        polygon, point = shapely.STRtree(shapely.points(placed[known])).query(
-            polygons.geometry.to_numpy(), "intersects"
-        )
-        top = np.full(len(known), -1)
+        known = np.isfinite(placed).all(axis=1)
+        points = np.where(known, shapely.points(placed), None)
+        polygon, point = shapely.STRtree(points).query(polygons.geometry.to_numpy(), "intersects")
+        top = np.full(len(points), -1)
         np.maximum.at(top, point, polygon)
-        found = np.full(len(placed), np.nan)
-        found[known] = np.where(top < 0, outside, values[top])
-        return found
+        return np.select([top >= 0, known], [values[top], outside], np.nan)
 
     return Covariate(f"{stem} ({field})" if field else stem, categorical, at)

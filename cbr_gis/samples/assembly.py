@@ -8,7 +8,7 @@ from cbr_gis.alignment import Alignment
 from cbr_gis.alignment.plane import transform
 from cbr_gis.alignment.reference import given_crs
 from cbr_gis.chainage import notation_named
-from cbr_gis.chainage.units import METRIC, Units, job_units
+from cbr_gis.chainage.units import job_units
 from cbr_gis.errors import InputError
 from cbr_gis.io.numerals import cell_text
 from cbr_gis.io.text import existing_file
@@ -37,15 +37,22 @@ def assembled(parts: list[Samples], settings: Settings, alignment: Alignment | N
     table, joins = join_tables(tables, [holes] if len(holes) else [])
     table["hole"] = table["hole"].mask(table["hole"] == "", table["borrow_area"])
     table["hole_id"], holes["hole_id"], strata["hole_id"] = hole_ids([table, holes, strata])
-    reader, units = _reader(settings), _units(parts, settings, alignment)
+    notation = next((part.notation for part in parts if part.notation), None)
+    # Feet go with chainage in feet, whether that of the samples, of --chainage-format or of the alignment.
+    unit = alignment.metres_per_unit if alignment else None
+    units = job_units(notation or notation_named(settings.chainage_format, unit))
+    reader = _reader(settings)
     tests = strata[strata["undrained_strength"].notna() & strata["depth"].notna()]
     strata, faults = completed(strata[strata["logged"]].assign(undrained_strength=np.nan), holes)
     strata, softened = with_field_strength(describe_strata(strata, reader), tests)
-    table = checked(_described(table, strata, reader), units)
+    described = describe(table, strata, reader)
+    for name in DESCRIBED:  # the output of `check` has no logs, so what they said is kept from its own columns
+        described[name] = described[name].mask(described[name].isin(["", False]), table[name])
+    table = checked(described, units)
     table["needs_logs"] |= bool(len(strata) or holes["peat_depth"].notna().any())
     return Samples(
         table,
-        next((part.notation for part in parts if part.notation), None),
+        notation,
         crs,
         (*notes, *joins, *faults, *softened),
         any(part.simulated for part in parts),
@@ -81,15 +88,6 @@ def _reader(settings: Settings) -> DescriptionReader:
     return DescriptionReader(terms)
 
 
-def _units(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> Units:
-    """Feet go with chainage in feet, whether that of the samples, of --chainage-format or of the alignment."""
-    notation = next((part.notation for part in parts if part.notation), None)
-    foot = alignment.metres_per_unit if alignment and alignment.metres_per_unit != 1 else None
-    if notation is None and (foot or settings.chainage_format != "auto"):
-        notation = notation_named(settings.chainage_format.replace("auto", "us-station"), foot)
-    return job_units(notation) if notation else METRIC
-
-
 def is_usable(table: pd.DataFrame) -> bool:
     """Whether a table has results, or is a schedule of pits, of planned samples or of borrow areas."""
     named, deep = (table["hole"] != "") | (table["sample_id"] != ""), table["depth"].notna()
@@ -102,19 +100,16 @@ def source_of(part: Samples) -> str:
     return (part.table if len(part.table) else part.holes)["source"].iloc[0]
 
 
-def _described(table: pd.DataFrame, strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
-    """The samples with what is said of their soil. The output of `check` has no logs, so it keeps its own columns."""
-    described = describe(table, strata, reader)
-    for name in DESCRIBED:
-        described[name] = described[name].mask(described[name].isin(["", False]), table[name])
-    return described
-
-
 def _into_one_crs(parts: list[Samples], settings: Settings, alignment: Alignment | None) -> CRS | None:
     """Bring the coordinates of every part into one CRS, and return it; None if no part states one."""
     given = given_crs(settings.samples_crs, "--samples-crs")
-    located = [part for part in parts if len(_northings(part))]
-    stated = [part.crs if given is None or _stays_in_degrees(part, given) else given for part in located]
+    located, stated = [], []
+    for part in parts:
+        if len(northings := pd.concat([part.table["y"], part.holes["y"]]).dropna()):
+            # A projected --samples-crs is meant for eastings and northings, and not for latitudes and longitudes.
+            in_degrees = part.crs and part.crs.is_geographic and northings.abs().median() <= 180
+            located.append(part)
+            stated.append(part.crs if given is None or (in_degrees and not given.is_geographic) else given)
     if not any(stated):
         return given
     if None in stated:
@@ -127,16 +122,6 @@ def _into_one_crs(parts: list[Samples], settings: Settings, alignment: Alignment
             if crs != stated[0] and len(rows):
                 rows["x"], rows["y"] = transform(rows[["x", "y"]], crs, stated[0]).T
     return stated[0]
-
-
-def _northings(part: Samples) -> pd.Series:
-    return pd.concat([part.table["y"], part.holes["y"]]).dropna()
-
-
-def _stays_in_degrees(part: Samples, given: CRS) -> bool:
-    """A projected --samples-crs is meant for eastings and northings, not for true latitudes and longitudes."""
-    in_degrees = part.crs is not None and part.crs.is_geographic and _northings(part).abs().median() <= 180
-    return bool(in_degrees and not given.is_geographic)
 
 
 def _lost_cells(tables: list[pd.DataFrame]) -> list[str]:

@@ -54,15 +54,8 @@ def is_weak(table: pd.DataFrame, threshold: float) -> pd.Series:
 def result_text(table: pd.DataFrame, kind: str | None = None) -> pd.Series:
     """Each row's result as it is shown: "3.5", "<8", "too soft", or "" if it has none.
 
-    Parameters
-    ----------
-    table : DataFrame
-        Rows of the samples table.
-    kind : str, optional
-        The kind of CBR to show. By default each row shows its lowest result of any kind.
+    It is the result of the `kind` given, or else the lowest of any kind.
 
-    Examples
-    --------
     >>> rows = pd.DataFrame({"cbr_dcp": [3.5, 8, None, None], "cbr_dcp_bound": ["", "<", "<", ""]})
     >>> result_text(rows, "dcp").tolist()
     ['3.5', '<8', 'too soft', '']
