@@ -76,7 +76,7 @@ def route_lines(
 
 
 def _named_chains(lines: list[Line], plane: Plane) -> list[Chain]:
-    """Names that only number the parts of a road leave it whole, if those parts do make one line."""
+    """Join each named road apart from the others. "A9 part 1" and "A9 part 2" are one road, if they meet."""
     roads: dict[str, list[Line]] = {}
     for line in lines:
         roads.setdefault(route_key(line.route or _road_in(line.label)), []).append(line)

@@ -118,9 +118,9 @@ def _on_plane(drawing: Drawing, plane: Plane, road: Unit) -> list[Line]:
 
 
 def _wanted(lines: list[Line], wanted: tuple[str, ...]) -> tuple[list[Line], list[str]]:
-    """The lines of the routes that `--route` asks for, and the other routes' names, if they can be told before joining.
+    """The lines that `--route` asks for, and the other routes' names; or all lines, if that cannot yet be told.
 
-    A branch in a route that is not wanted then does not matter.
+    They are chosen before they are joined, so that a branch in a route that is not wanted does not matter.
     """
     asked = {route_key(name) for name in wanted}
     if any(route_key(line.label) in asked for line in lines):

@@ -82,7 +82,7 @@ def _ends(name: str, chainages: pd.Series, notation: Notation, settings: Setting
 
 
 def _stray_ends(name: str, pits: pd.DataFrame, notation: Notation) -> list[str]:
-    """With no line to check it against, a mistyped chainage shows only as a pit far beyond all the others."""
+    """A warning for an end pit far beyond the others. With no line, that is the only sign of a mistyped chainage."""
     pits = pits.drop_duplicates("chainage")
     gaps = np.diff(pits["chainage"])
     return [
@@ -99,7 +99,7 @@ def _stray_ends(name: str, pits: pd.DataFrame, notation: Notation) -> list[str]:
 def _vertices(
     routes: dict[str, pd.DataFrame], crs: CRS | None, unit: float, max_offset: float, notes: list[str]
 ) -> tuple[Plane, dict[str, np.ndarray]]:
-    """For every route or for none, rows of chainage and position on the plane. Adds to `notes`."""
+    """Each route's vertices, as rows of chainage, x and y; or none, if any route lacks them. Adds to `notes`."""
     located = {name: own.dropna(subset=["x", "y"]) for name, own in routes.items()}
     if not any(map(len, located.values())):
         return Plane(None), {}
@@ -127,7 +127,7 @@ def _vertices(
 
 
 def _plane(routes: list[pd.DataFrame], crs: CRS | None, unit: float) -> Plane:
-    """A grid in which to draw. A local one is in feet if the chainages say so."""
+    """The grid to draw on. With no CRS, it is in feet if the pits lie over twice as far apart as their chainages."""
     if crs is None:
         stretch = np.median([_stretch(own[["chainage", "x", "y"]].to_numpy()) for own in routes if len(own)])
         return Plane(None, (unit if unit != 1 else FOOT) if stretch > 2 else 1.0)

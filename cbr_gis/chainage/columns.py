@@ -107,7 +107,7 @@ def _as_cell(value: Any) -> str | float:
 
 
 def _dashes_as_plus_signs(cells: np.ndarray) -> list[str | float]:
-    """1-200 and 2-400 are stations, if the column makes no sense as ranges."""
+    """The cells, with 1-200 turned to 1+200 if the column makes no sense as ranges."""
     dashed = {
         cell: _DASHED.fullmatch(tidy(cell)) for cell in cells if isinstance(cell, str) and ("-" in cell or "–" in cell)
     }
@@ -181,7 +181,7 @@ def _read_as(notation: Notation, written: list[tuple[Written, ...]]) -> np.ndarr
 
 
 def _lacks_a_digit(written: list[tuple[Written, ...]]) -> np.ndarray:
-    """2+45 could be 2+045 or 2+450, unless it is the column's habit to leave out leading zeros."""
+    """Which cells are like 2+45, which could be 2+045 or 2+450. None is, if the column leaves out leading zeros."""
     stations = [end for ends in written for end in ends if end.mark and end.rest]
     short = [end for end in stations if end.digits < 3]
     padded = any(end.digits == 3 and end.rest < 100 for end in stations)

@@ -157,7 +157,7 @@ def _looks_existing(surface: Element) -> tuple[bool, bool]:
 def _tie(line: Line, route: Route, document: Document, crs: CRS | None) -> tuple[np.ndarray, np.ndarray, float]:
     """Metres along the design, the distance on the route beside each (or NaN), and how well the two agree.
 
-    Tying by position holds whether the route was reversed, given other chainage, or read from another file.
+    They are matched by position, since the route may be reversed, have other chainage, or be from another file.
     """
     if crs is not None and crs.is_geographic:
         return np.zeros(1), np.full(1, np.nan), 0.0

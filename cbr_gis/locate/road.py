@@ -64,7 +64,7 @@ def read_together(
     settings: Settings,
     unneeded: frozenset[str],
 ) -> tuple[Alignment, Samples]:
-    """The alignment and the samples. Each decides doubts about the other, such as the notation of chainage."""
+    """The alignment and the samples. Each helps to read the other, as in deciding the notation of chainage."""
     if isinstance(source, Alignment):
         return source, read_samples(samples, settings, source, unneeded)
     own = settings

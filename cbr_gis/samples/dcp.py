@@ -78,13 +78,13 @@ def _sounding(start: float, blows: np.ndarray, penetration: np.ndarray) -> list[
 
 
 def _counts_from_surface(start: float, blows: np.ndarray, penetration: np.ndarray) -> bool:
-    """Whether the first reading of a test begun in a pit includes the pit: its blows alone cannot explain it."""
+    """Whether a test begun in a pit is measured from the ground: its first reading is too deep for its blows."""
     rate = (penetration[-1] - penetration[0]) / max(blows[-1] - blows[0], 1)
     return bool(penetration[0] >= start - 1 and penetration[0] - blows[0] * rate > start / 2)
 
 
 def _edges(depth: np.ndarray, ln_rate: np.ndarray) -> np.ndarray:
-    """The boundaries of layers, by optimal partitioning of ln(rate). A thick layer is divided, to keep its depths."""
+    """The boundaries of layers, by optimal partitioning of ln(rate). A thick layer is cut about every 300 mm."""
     sums, squares = (np.append(0, np.cumsum(ln_rate**power * np.diff(depth))) for power in (1, 2))
     least, previous = np.append(0.0, np.full(len(ln_rate), np.inf)), np.zeros(len(depth), dtype=int)
     for end, tops in enumerate(np.searchsorted(depth, depth - _THINNEST_LAYER + 1e-6)):

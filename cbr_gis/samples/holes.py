@@ -47,7 +47,7 @@ def hole_ids(tables: list[pd.DataFrame]) -> list[np.ndarray]:
 
 
 def _by_place(rows: pd.DataFrame) -> list[str]:
-    """Rows on opposite sides of one chainage are of different holes."""
+    """An id made of each row's route, side and place to the nearest metre."""
     metres = (rows[["chainage", "offset", "x", "y"]].round() + 0.0).to_numpy().tolist()
     return [
         " ".join(filter(None, ("@", route, *(f"{each:.0f}" for each in place if each == each), side)))
@@ -56,7 +56,7 @@ def _by_place(rows: pd.DataFrame) -> list[str]:
 
 
 def _by_name(rows: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """The name, with a number after it where several holes share it. A blank route or place splits no hole."""
+    """The name, with a number after it where several holes share it. Only a stated route or place parts them."""
     group = pd.Series(pd.factorize(names, sort=True)[0], rows.index)
     routes = pd.Series(pd.factorize(rows["route"], sort=True)[0] * 2 * _FAR_APART, rows.index)
     for values in (routes.where(rows["route"] != ""), rows["chainage"], rows["x"], rows["y"]):

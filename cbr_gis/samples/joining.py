@@ -40,7 +40,7 @@ def without_repeats(table: pd.DataFrame, earlier: pd.DataFrame | None = None) ->
 def join_tables(tables: list[pd.DataFrame], holes: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
     """One table, and notes on what was joined. Rows that disagree on any value are never merged.
 
-    `holes` only lend their places to samples that have none.
+    `holes` add no rows: they only give a place to samples that have none.
     """
     schedules = [table for table in tables if not has_results(table).any()]
     results = [table for table in tables if has_results(table).any()]
@@ -52,7 +52,7 @@ def join_tables(tables: list[pd.DataFrame], holes: list[pd.DataFrame]) -> tuple[
 
 
 def _joined(tables: list[pd.DataFrame], notes: list[str]) -> pd.DataFrame:
-    """Join by halves, so that a workbook with a sheet for each of many routes costs little more than one sheet."""
+    """The tables as one. They are joined by halves, so that many sheets cost little more than one. Adds to `notes`."""
     if len(tables) == 1:
         return tables[0]
     first, second = _joined(tables[: len(tables) // 2], notes), _joined(tables[len(tables) // 2 :], notes)

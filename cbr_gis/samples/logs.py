@@ -78,7 +78,7 @@ def _starting(texts: pd.Series, phrases: str) -> pd.Series:
 
 
 def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFrame:
-    """Depths below the ground, for logs that were given in levels and so measured from their highest, the `datum`."""
+    """Depths below the ground. A log in levels has so far been measured from its highest level, its `datum`."""
     if strata["datum"].isna().all():
         return strata
     ground = strata["hole_id"].map(holes.groupby("hole_id")["level"].first())
@@ -98,7 +98,7 @@ def _below_ground_level(strata: pd.DataFrame, holes: pd.DataFrame) -> pd.DataFra
 
 
 def describe_strata(strata: pd.DataFrame, reader: DescriptionReader) -> pd.DataFrame:
-    """The strata with the meaning of their descriptions. A geological name counts only if it shows a hazard."""
+    """The strata with the meaning of their descriptions. A geological name is read only for a hazard."""
     ground, named = reader.read_all(strata["description"]), reader.read_all(strata["geology"])
     repeats = _starting(strata["description"][ground["soil"] == ""], "as_above")
     for at in repeats.index[repeats]:
@@ -245,7 +245,7 @@ def _parts(stratum: Any, tests: list[tuple[float, float, float]]) -> list[tuple[
 
 
 def _as_strata(soft: pd.DataFrame, tests: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
-    """Each test reaches no further than halfway to the next, nor into a stratum that was logged."""
+    """A stratum of clay about each `soft` test. It stops halfway to the next test, and at any logged stratum."""
     tests = tests.drop_duplicates(["hole_id", "depth"])
     soft = soft[soft.index.isin(tests.index)]
     top = np.fmax(soft["depth"] - _REACH, (tests["depth"] + tests.groupby("hole_id")["base"].shift())[soft.index] / 2)

@@ -107,7 +107,7 @@ def _check_unitless_depths(parts: list[Samples], columns: list[dict[str, Any]]) 
 
 
 def _without_corrected(readings: list[_Reading], parts: list[Samples]) -> list[Samples]:
-    """Where the output of `check` is given beside the files that it came from, it stands for their samples."""
+    """The parts, less any row that is also in an output of `check`, where the user may have corrected it."""
     checked: set[tuple[str, ...]] = set()
     for sheet in (sheet for reading in readings for sheet in reading.sheets if sheet.is_own_output):
         cells = {header.text: texts(column) for header, column in zip(sheet.headers, sheet.columns, strict=True)}

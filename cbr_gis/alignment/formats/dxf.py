@@ -82,7 +82,7 @@ def _chosen_layers(document: Document, settings: Settings) -> dict[str, list[Any
 
 
 def _likeliest_layer(layers: dict[str, list[Any]], settings: Settings) -> str:
-    """A road that is drawn in several external references has a layer in each, and those count as one."""
+    """The centreline's layer. Layers of one name in several external references count as one."""
     likely = {_own_name(name) for name in centreline_layers(list(layers))}
     if len(likely) == 1 and not settings.layer:
         return likely.pop()
@@ -179,7 +179,7 @@ def _crs(document: Document) -> CRS | None:
 
 
 def _unit(header: int, lines: list[Line], crs: CRS | None, given: str | None) -> float:
-    """Templates say millimetres or inches whatever is drawn in them, so those count only if the numbers agree."""
+    """Metres in the drawing's unit. Templates say millimetres whatever is drawn, so the numbers must bear that out."""
     xy = np.concatenate([line.xy for line in lines])
     far_out, long = np.abs(xy).max() > 1e8, np.ptp(xy, axis=0).max() > 300_000
     if header == _MILLIMETRES and (far_out or (long and crs is None and given is None)):

@@ -58,7 +58,7 @@ def read_depths(table: pd.DataFrame, matches: Matches, settings: Settings, job_u
 
 
 def _read_lengths(table: pd.DataFrame, matches: Matches, settings: Settings, job_unit: str) -> dict[str, np.ndarray]:
-    """In metres. A header with no unit takes that of another, else --depth-unit, else the job's."""
+    """Each column of depths or levels, in metres. A header with no unit takes another's, --depth-unit or the job's."""
     names = matches.among(*_LENGTHS)
     stated = next(filter(None, (length_unit(matches.header(name)) for name in names)), "")
     if matches.is_own_output or (not stated and settings.depth_unit != "auto"):
@@ -153,7 +153,7 @@ def _read_hole(table: pd.DataFrame, matches: Matches, job_unit: str) -> None:
 
 
 def _carry_down(table: pd.DataFrame, follows: pd.Series) -> None:
-    """A pit's name and place are often typed once, on the first of its rows."""
+    """Copy a pit's name and place, if typed only on its first row, to each row that `follows` the one above."""
     bare = (table["hole"] == "") & ~has_place(table) & ~table["unreadable"]
     deeper = bare & follows
     if not deeper.any() or not ((table["hole"] != "").any() or deeper.mean() >= 0.15):
@@ -229,7 +229,7 @@ def _end_of_stratum(
 
 
 def _strata(table: pd.DataFrame, hole: pd.Series, top: pd.Series, base: pd.Series, untested: pd.Series) -> pd.Series:
-    """The untested rows of a sheet with bases, less those at a point within a stratum, which are planned samples."""
+    """Which rows are strata. An untested row with no base that lies inside a stratum is a planned sample instead."""
     if not has_results(table).any() and untested.mean() > 0.5:
         untested = untested | base.notna()
     ends = pd.MultiIndex.from_arrays([hole, base.where(untested).round(2)])
@@ -263,7 +263,7 @@ def _forget_levels_of_strata(table: pd.DataFrame, matches: Matches, lengths: pd.
 def _below_ground(
     table: pd.DataFrame, hole: pd.Series, top: pd.Series, base: pd.Series, thickness: pd.Series
 ) -> tuple[pd.Series, pd.Series]:
-    """Levels as depths. With no ground level here, they are below a `datum`, until another file gives one."""
+    """Levels as depths. A hole with no ground level is measured from its highest level, which is kept as `datum`."""
     top = top.fillna(base + thickness)
     stated = table["level"].groupby(hole).transform("first")
     ground = stated.fillna(top.groupby(hole).transform("max")).fillna(base.groupby(hole).transform("max"))

@@ -120,7 +120,7 @@ def _unread_features(path: Path, frame: pd.DataFrame) -> tuple[str, ...]:
 
 
 def _without_lines(frame: pd.DataFrame, lines: pd.Series) -> pd.DataFrame:
-    """Among points, a line or outline with a CBR is a trench or a pit. It keeps its row, though not its place."""
+    """The layer less its lines. One that has a CBR is a trench or a pit, so it keeps its row, with no place."""
     cbr = [name for name in frame if _field(str(name)) in CBR_FIELDS and not lines.all()]
     tested = (frame[cbr].notna() & frame[cbr].ne("")).any(axis=1)
     return frame.set_geometry(frame.geometry.mask(lines))[~lines | tested]

@@ -282,7 +282,7 @@ def _numbers_the_columns(row: list[Cell]) -> bool:
 
 
 def _is_sieve_series(numbers: list[str]) -> bool:
-    """Sieve sizes in order, down to the fines, head their columns whatever stands above them."""
+    """Whether these are sieve sizes in order, down to the fines. If so they are headers, whatever is above them."""
     sizes = [read_cell(number)[0] for number in numbers]
     in_order = sorted(set(sizes)) in (sizes, sizes[::-1])
     return len(sizes) > 2 and in_order and 0 < min(sizes) < 0.1 and all(map(is_sieve_size, numbers))
@@ -303,7 +303,7 @@ def _subheads(number: str, above: Header, spanning: str, unlabelled: bool) -> bo
 
 
 def _column_headers(rows: list[list[Cell]]) -> list[Header]:
-    """A heading spans the blank cells to its right, as far as there are subheadings under it."""
+    """Each column's header. A heading spans the blank cells to its right, as far as it has subheadings."""
     headers = []
     spans = [""] * len(rows)
     for column in zip_longest(*rows[:1], *filterfalse(_numbers_the_columns, rows[1:]), fillvalue=""):

@@ -192,7 +192,14 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
         with matches.reading(name):
             if columns := _settle(name, best, matches):
                 matches.fields[name] = columns
-    # Some headers count only in company: X with Y, and G with S and F, since G alone may be specific gravity.
+    _forget_lone_headers(matches, claims)
+    if settings.by and (columns := columns_headed(sheet, settings.by)):
+        matches.fields = {"strip": columns[:1]} | {name: at for name, at in matches.fields.items() if name != "strip"}
+    return matches
+
+
+def _forget_lone_headers(matches: Matches, claims: dict[str, dict[int, int]]) -> None:
+    """Some headers count only together: X with Y, and G with S and F, since G alone may be specific gravity."""
     lettered = [name for name in _FRACTIONS if max(claims.get(name, {0: 0}).values()) == WEAK_MATCH]
     # "From" and "To" alone are depths only in a log or a sounding. Beside results, it takes both.
     bare = [
@@ -209,9 +216,6 @@ def match_columns(sheet: Sheet, settings: Settings, unneeded: frozenset[str] = f
     ):
         if not all(name in matches for name in together):
             matches.forget(*doubtful)
-    if settings.by and (columns := columns_headed(sheet, settings.by)):
-        matches.fields = {"strip": columns[:1]} | {name: at for name, at in matches.fields.items() if name != "strip"}
-    return matches
 
 
 def _soil_share(cells: np.ndarray) -> float:
@@ -221,7 +225,7 @@ def _soil_share(cells: np.ndarray) -> float:
 
 
 def _with_soil_found(sheet: Sheet, meanings: list[Meaning], settled: set[str]) -> list[Meaning]:
-    """In a table of depths, a column of soils is a description, whatever its header."""
+    """The meanings of the headers. In a table of depths, a column of soils is a description, whatever its header."""
     named = {meaning.field for meaning in meanings}
     if not named & _DEPTH_FIELDS or "description" in settled or sheet.is_own_output:
         return meanings

@@ -138,7 +138,7 @@ def _mark_pavement(table: pd.DataFrame, matches: Matches, said: list[int]) -> No
 
 
 def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[int]) -> None:
-    """An area goes by its own column, else by a numbered mention, else by its pit or sample, else by its row."""
+    """Name each borrow area: by its column, text such as "Borrow pit 2", the pit, the sample or the row."""
     found = _of_whole_sheet(table, matches, "borrow")
     if "lead" in matches and "quantity" in matches:
         found[np.isfinite(read_numbers(matches.cells("lead")).value)] = "Borrow area"
@@ -170,7 +170,7 @@ def _name_borrow_areas(table: pd.DataFrame, matches: Matches, said: list[int]) -
 
 
 def _keep_off_the_map(table: pd.DataFrame, other: pd.Series, reason: str | pd.Series) -> None:
-    """Pavement and borrow materials teach the soil model, but say nothing of the ground at their chainage."""
+    """Keep these rows for training only: such material says nothing of the ground at its chainage."""
     if other.any():
         table["not_subgrade"] |= other
         add_note(table, other, reason, Status.TRAINING_ONLY)

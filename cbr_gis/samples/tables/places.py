@@ -210,7 +210,7 @@ def degrees_of(text: str, hemisphere: str = "") -> float:
 
 
 def _unpacked(angles: np.ndarray, lettered: bool) -> np.ndarray:
-    """Pairs of longitude and latitude, from a GPS's 3648.3 for 36° 48.3', or its 364818 E with seconds too."""
+    """Degrees, if a GPS ran them together with minutes (3648.3 for 36° 48.3') or with seconds too (364818 E)."""
     size, limits = np.abs(angles), np.array([180, 90])
     pairs = size[np.isfinite(size).all(axis=1)]
     if not len(pairs) or not (pairs > 180).any(axis=1).all():
@@ -264,7 +264,7 @@ def read_coordinates(table: pd.DataFrame, matches: Matches, settings: Settings, 
 
 
 def _check_zone(matches: Matches, alignment: Alignment) -> None:
-    """A UTM zone names no datum, so it cannot set the CRS. It can show that the alignment's is not the samples'."""
+    """Warn if the sheet names another UTM zone than the alignment's. A zone has no datum, so cannot set the CRS."""
     sheet = matches.sheet
     zones = re.findall(r"\b(?:utm|zone|zona) (\d\d?)\b", words(matches.header("x")))
     if matches.cells("x").dtype == object:

@@ -190,7 +190,7 @@ def _with_a_row_for_each_side(sheet: Sheet) -> Sheet:
 
 
 def _with_coordinates_parted(sheet: Sheet) -> Sheet:
-    """Latitude comes first, and so does an easting, unless the header or the compass letters say otherwise."""
+    """A column of pairs as two. Latitude or easting is first, unless the header or a compass letter says otherwise."""
     for at, header in enumerate(sheet.headers):
         plain = WORDS["units"].removed_from(words(header.text))
         if not any(each in WORDS["both_coordinates"] for each in (plain, WORDS["filler"].removed_from(plain))):

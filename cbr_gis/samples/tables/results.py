@@ -1,4 +1,4 @@
-"""Test results from matched columns: units, bounds, sieves and the kind of each CBR."""
+"""Index tests from matched columns: their units, their sieves and their compaction."""
 
 import re
 
@@ -83,7 +83,7 @@ def _restore_percentages(values: dict[str, np.ndarray], matches: Matches) -> boo
 
 
 def _part_gravel_at_2_mm(table: pd.DataFrame, matches: Matches, as_stated: pd.Series) -> None:
-    """Where a header parts gravel from sand at another sieve, the fractions are points on a grading curve."""
+    """Where a header parts gravel from sand at another sieve, interpolate the fractions to 2 mm."""
     said = words(" ".join(matches.header(name) for name in matches.among("gravel", "sand")))
     if not (sieve := re.search(r"\b(?:(4\.7[56]|4\.8|5|2\.36)(?: mm| to| 0)|(?:no )?4\b(?!\.))", said + " to")):
         return

@@ -120,7 +120,10 @@ def _keep_earlier_verdicts(table: pd.DataFrame, matches: Matches) -> None:
 
 
 def _forget_assumed_offsets(table: pd.DataFrame, matches: Matches) -> None:
-    """`check` draws a sample of unknown side on the centreline. Only in a station overlap does that point say more."""
+    """Blank the offset of 0, and the point, that `check` gives a sample with only a chainage.
+
+    They are kept if any row has a second place, since the points then say which place is which.
+    """
     for at in columns_headed(matches.sheet, "second_place"):
         if not each_text(matches.sheet.columns[at], is_yes).any():
             assumed = (table["side"] == "") & (table["offset"] == 0) & table["chainage"].notna()

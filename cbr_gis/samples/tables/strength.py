@@ -79,7 +79,7 @@ def _read_field(table: pd.DataFrame, matches: Matches, name: str, stated: np.nda
 
 
 def _column_of_signs(matches: Matches, name: str) -> list[int]:
-    """A laboratory's database may keep the < of a bound in the column before its number, or else after it."""
+    """The column beside a CBR, if any, in which a laboratory's database keeps the < or > of a bound."""
     own, columns = matches.fields[name][0], matches.sheet.columns
     beside = [at for at in (own - 1, own + 1) if 0 <= at < len(columns) and columns[at].dtype == object]
     signs = [at for at in beside if set() < set(columns[at].tolist()) - {""} <= _SIGNS]
