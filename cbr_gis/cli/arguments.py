@@ -89,7 +89,8 @@ def _parser() -> argparse.ArgumentParser:
     package = actions.add_parser("zip", help="Build a zip for QGIS's Install from ZIP.")
     package.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     commands.add_parser("describe", help="Print the commands and settings as JSON, for other programs.")
-    commands.add_parser("serve", help="Keep a fitted job in memory for the QGIS plugin, which starts this itself.")
+    about = "Keep a fitted job in memory for the QGIS plugin, which starts this itself."
+    commands.add_parser("serve", help=about).set_defaults(json=True)
     return top
 
 

@@ -3,7 +3,11 @@
 import json
 import logging
 import sys
+from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
+
+from cbr_gis.errors import CbrGisError
 
 
 class Console(logging.Handler):
@@ -23,8 +27,16 @@ class Console(logging.Handler):
         else:
             self._show(f"       {text}", event="message", level="info", text=text)
 
-    def result(self, summary: list[str], outputs: dict[str, Any], **details: Any) -> None:
-        """Close a command that succeeded."""
+    def report(self, command: Callable[[Namespace], dict[str, Any]], args: Namespace) -> int:
+        """Run a command, show its result or its refusal, and give the exit status."""
+        try:
+            self._result(**command(args))
+        except CbrGisError as error:
+            self.error(str(error), **getattr(error, "details", {}))
+            return 2
+        return 0
+
+    def _result(self, summary: list[str], outputs: dict[str, Any], **details: Any) -> None:
         paths = {name: str(path) for name, path in outputs.items()}
         lines = ["", *summary, *(f"Wrote {path}" for path in paths.values())]
         self._show(*lines, event="result", summary=summary, outputs=paths, **details)

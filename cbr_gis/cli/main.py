@@ -10,6 +10,8 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
+from functools import partial
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from pathlib import Path
 from typing import Any, NoReturn
@@ -18,7 +20,6 @@ from cbr_gis.cli.arguments import parse, settings_of
 from cbr_gis.cli.bundle import bundled
 from cbr_gis.cli.commands import describe
 from cbr_gis.cli.console import Console
-from cbr_gis.errors import CbrGisError
 from cbr_gis.io.settings_file import save_settings
 from cbr_gis.messages import count, log
 from cbr_gis.settings import Settings
@@ -53,21 +54,16 @@ def _exit_at_once(finished: list[int]) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
     args = parse(sys.argv[1:] if argv is None else argv)
-    if args.command == "serve":
-        from cbr_gis.cli.serve import serve
-
-        return serve()
     console = Console(args.json, args.quiet)
     log.addHandler(console)
     log.setLevel(logging.INFO)
     try:
         if args.command == "describe":
             print(json.dumps(describe(), indent=1), flush=True)
-            return 0
-        console.result(**{"qgis": _qgis, "compare": _compare}.get(args.command, _job)(args))
-    except CbrGisError as error:
-        console.error(str(error), **getattr(error, "details", {}))
-        return 2
+        elif args.command == "serve":
+            _serve(console)
+        else:
+            return console.report({"qgis": _qgis, "compare": _compare}.get(args.command, _job), args)
     except KeyboardInterrupt:
         console.error("Stopped. Earlier outputs are whole.")
         return 130
@@ -77,6 +73,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(console)
     return 0
+
+
+def _serve(console: Console) -> None:
+    """Answer the requests on standard input until it closes. `serve.py` describes them."""
+    from cbr_gis.cli.serve import KeptJob
+
+    job = KeptJob()
+    with redirect_stderr(sys.stdout):
+        for request in map(json.loads, sys.stdin):
+            args = parse(request.pop("arguments"))
+            console.report(_compare if args.command == "compare" else partial(job.answer, **request), args)
 
 
 def _defer_numpy_tools() -> None:
@@ -126,7 +133,8 @@ def _check(args: Namespace, settings: Settings) -> Result:
     from cbr_gis.locate.intake import check_samples
 
     intake = check_samples(args.samples, args.alignment, settings)
-    return {"summary": [intake.tally], "outputs": _csv(intake.table, args, settings), **intake.describe()}
+    outputs = _csv(intake.table, args.out, _inputs(args, settings))
+    return {"summary": [intake.tally], "outputs": outputs, **intake.describe()}
 
 
 def _train(args: Namespace, settings: Settings) -> Result:
@@ -142,7 +150,7 @@ def _predict(args: Namespace, settings: Settings) -> Result:
     summary = f"Predicted {table['prob_low'].count():,} of {count(len(table), 'sample')}"
     if novel := table["novel"].sum():
         summary += f"; {novel:,} unlike the soils that the model learned from, and marked `novel`"
-    return {"summary": [summary + "."], "outputs": _csv(table, args, settings)}
+    return {"summary": [summary + "."], "outputs": _csv(table, args.out, _inputs(args, settings))}
 
 
 def _study(args: Namespace, settings: Settings) -> Result:
@@ -152,17 +160,20 @@ def _study(args: Namespace, settings: Settings) -> Result:
     return {"summary": study.summary(), "outputs": dict(study.outputs)}
 
 
-def _csv(table: Any, args: Namespace, settings: Settings) -> dict[str, Path]:
+def _csv(table: Any, out: Path | None, inputs: list[Path]) -> dict[str, Path]:
     from cbr_gis.io.csv_output import write_csv
 
-    write_csv(table, args.out, _inputs(args, settings))
-    return {"csv": args.out} if args.out else {}
+    write_csv(table, out, inputs)
+    return {"csv": out} if out else {}
 
 
 def _compare(args: Namespace) -> Result:
-    from cbr_gis.cli.compare import compare
+    from cbr_gis.compare import COLUMNS, compare_maps
 
-    return compare(args)
+    found = compare_maps(args.old, args.new)
+    outputs = _csv(found.changes[COLUMNS], args.out, [args.old, args.new])
+    changes = json.loads(found.changes.to_json(orient="records"))
+    return {"summary": found.summary(), "outputs": outputs, "changes": changes}
 
 
 def _qgis(args: Namespace) -> Result:

@@ -6,43 +6,17 @@ a result or an error. It stops when its input closes.
 """
 
 import json
-import logging
-import sys
 from argparse import Namespace
-from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cbr_gis.cli.arguments import parse, settings_of
-from cbr_gis.cli.compare import compare
-from cbr_gis.cli.console import Console
-from cbr_gis.errors import CbrGisError
+from cbr_gis.cli.arguments import settings_of
 from cbr_gis.export import FILE_NAMES, gpkg
 from cbr_gis.io.authorship import fingerprint, read_record
 from cbr_gis.io.publish import publishing
-from cbr_gis.messages import log
 from cbr_gis.pipeline import CorridorMap, map_corridor
-
-
-def serve() -> int:
-    """Answer requests until there are no more, and give the exit status."""
-    console, job = Console(as_json=True, quiet=False), KeptJob()
-    log.addHandler(console)
-    log.setLevel(logging.INFO)
-    try:
-        with redirect_stderr(sys.stdout):
-            for line in sys.stdin:
-                try:
-                    console.result(**job.answer(**json.loads(line)))
-                except CbrGisError as error:
-                    console.error(str(error), **getattr(error, "details", {}))
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        log.removeHandler(console)
-    return 0
 
 
 class KeptJob:
@@ -53,11 +27,8 @@ class KeptJob:
         self._sources: tuple[list[str], str | None] = ([], None)
         self._written: tuple[CorridorMap, bytes] | None = None
 
-    def answer(self, arguments: list[str], trial: bool = False) -> dict[str, Any]:
-        """Carry out one request."""
-        args = parse(arguments)
-        if args.command == "compare":
-            return compare(args)
+    def answer(self, args: Namespace, trial: bool = False) -> dict[str, Any]:
+        """Carry out one request to map."""
         result = self._mapped(args)
         if trial:
             return {"summary": [], "outputs": {}, **_figures(result)}

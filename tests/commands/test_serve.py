@@ -8,6 +8,7 @@ import geopandas as gpd
 import pytest
 
 from cbr_gis import stages
+from cbr_gis.cli.arguments import parse
 from cbr_gis.cli.main import main
 from cbr_gis.cli.serve import KeptJob
 from tests.jobs import EAST, NORTH, small_job
@@ -33,19 +34,19 @@ def sections(folder):
 def test_a_decision_needs_no_fit_and_an_edit_to_a_shapefiles_table_does(monkeypatch):
     fits, fit = [], stages.fit_corridor
     monkeypatch.setattr(stages, "fit_corridor", lambda *given, **named: fits.append(1) or fit(*given, **named))
-    kept = KeptJob()
-    kept.answer([*MAP, "--out=kept"])
+    kept, args = KeptJob(), parse([*MAP, "--out=kept"])
+    kept.answer(args)
     first, once = Path("kept/corridor.gpkg").read_bytes(), len(fits)
     Path("decisions.toml").write_text(ADOPT)
-    trial = kept.answer([*MAP, "--out=kept"], trial=True)
+    trial = kept.answer(args, trial=True)
     assert trial["design_sections"][0]["volume"] == 1000 * 10 * 0.3
     assert Path("kept/corridor.gpkg").read_bytes() == first
-    kept.answer([*MAP, "--out=kept"])
+    kept.answer(args)
     assert len(fits) == once and sections("kept")["design_cbr"][0] == 4
 
     pits = gpd.read_file("pits.shp")
     pits.assign(cbr=pits["cbr"] / 2).to_file("pits.shp")
-    kept.answer([*MAP, "--out=kept"])
+    kept.answer(args)
     assert main([*MAP, "--out=new"]) == 0
     assert sections("kept").equals(sections("new"))
 
