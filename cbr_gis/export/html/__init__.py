@@ -10,7 +10,6 @@ from xstatic.pkg import leaflet
 from cbr_gis import __version__
 from cbr_gis.export import palette, wording
 from cbr_gis.export.html import packing
-from cbr_gis.export.html.base_maps import offered_maps
 from cbr_gis.export.html.details import detail_data
 from cbr_gis.export.html.drawing import drawing_data
 from cbr_gis.export.html.figures import figures
@@ -30,15 +29,24 @@ _SCRIPT_ORDER = (
     "schedules", "paper", "page", "controls",
 )  # fmt: skip
 _STYLE_ORDER = ("answer", "map", "keys", "holes", "schedules", "layout", "paper")
+# A page opened from a file sends no Referer and holds no key. docs/page.md says which providers that rules out.
+_OPEN_TOPO_MAP = {
+    "name": "OpenTopoMap",
+    "address": "https://{s}.tile.opentopomap.org/{z}/{x}/{y}.png",
+    "deepest": 17,  # beyond this zoom, tiles are enlarged
+    "credit": 'Map data © <a href="https://www.openstreetmap.org/copyright">OpenStreetMap</a> contributors, SRTM | '
+    'Style © <a href="https://opentopomap.org">OpenTopoMap</a> '
+    '(<a href="https://creativecommons.org/licenses/by-sa/3.0/">CC BY-SA</a>)',
+}
 
 
 def write(result: MapResult, path: Path) -> None:
     """Write the page."""
-    numbering, tables, maps = Numbering(result), page_tables(result), offered_maps(result)
+    numbering, tables, maps = Numbering(result), page_tables(result), _base_maps(result)
     samples = pd.DataFrame(marked_samples(result))
     data: dict[str, Any] = drawing_data(result, samples, numbering) | {
         "schedules": {table.schedule.layer: table.data(numbering) for table in tables},
-        "baseMaps": [each._asdict() for each in maps],
+        "baseMaps": maps,
     }
     page = render(
         "export/html/page.html",
@@ -63,6 +71,14 @@ def write(result: MapResult, path: Path) -> None:
         version=__version__,
     )
     path.write_bytes(page.encode())
+
+
+def _base_maps(result: MapResult) -> list[dict[str, object]]:
+    """Those that the reader may switch on. None is on at first: a request for tiles shows where the site is."""
+    if result.alignment.crs is None:
+        return []
+    own = {"name": "Office's own", "address": result.settings.tiles, "deepest": 18, "credit": ""}
+    return [own, _OPEN_TOPO_MAP] if result.settings.tiles else [_OPEN_TOPO_MAP]
 
 
 def _alerts(result: MapResult) -> list[str]:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.export.columns import item_label
 from cbr_gis.export.html.numbering import Numbering
 from cbr_gis.export.html.packing import Packed, floats, integers, predictions, texts
 from cbr_gis.export.sample_kinds import labelled_holes
-from cbr_gis.result import ITEM_LABELS, MapResult, Rank
+from cbr_gis.result import MapResult, Rank
 from cbr_gis.samples.kinds import KIND_LABELS, result_text
 
 
@@ -38,27 +39,19 @@ def detail_data(result: MapResult, samples: pd.DataFrame, numbering: Numbering) 
         "strata": {**_layers(strata, numbering), "soil": texts(strata["soil"])},
         "governing": {
             **_layers(governing, numbering),
-            **_extents(governing, numbering),
+            **numbering.extents(governing),
             "result": texts(governing["result"]),
             "weak": integers(governing["weak"]),
         },
         "pavement": {
-            **_extents(pavement, numbering),
-            "layer": texts(pavement["layer"].replace(ITEM_LABELS)),
+            **numbering.extents(pavement),
+            "layer": texts(pavement["layer"].map(item_label)),
             "thickness": floats(pavement["thickness"]),
         },
-        "urgent": {**_extents(urgent, numbering), "text": texts(urgent["text"])},
+        "urgent": {**numbering.extents(urgent), "text": texts(urgent["text"])},
         "units": {"reason": texts(numbering.lengths(result.ground_units)["reason"])},
         "stretches": {"reason": texts(numbering.lengths(result.low_stretches)["reason"])},
         "softSpots": {"reason": texts(numbering.lengths(result.soft_spots)["reason"])},
-    }
-
-
-def _extents(table: pd.DataFrame, numbering: Numbering) -> dict[str, Packed]:
-    return {
-        "route": integers(numbering.route(table)),
-        "strip": integers(numbering.strip(table)),
-        **{end: floats(table[f"distance_{end}"], "f8") for end in ("from", "to")},
     }
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from cbr_gis.chainage.units import Unit, job_units
+from cbr_gis.export.columns import item_label
 from cbr_gis.messages import count
-from cbr_gis.result import ITEM_LABELS, BillBasis, MapResult, Treatment
+from cbr_gis.result import BillBasis, MapResult, Treatment
 
 
 class Figure(NamedTuple):
@@ -47,7 +48,7 @@ def _cost(result: MapResult) -> Figure:
     )
     if not result.priced:
         return Figure("Cost", "Not priced", ["No rates were given.", unsampled])
-    names = ", ".join(ITEM_LABELS.get(item, item).lower() for item in result.unpriced)
+    names = ", ".join(item_label(item).lower() for item in result.unpriced)
     left_out = [f"what has no rate ({names})"] * bool(names) + ["some sections' pavement"] * bool(result.unpaved)
     covers = (
         f"Leaves out {' and '.join(left_out)}."

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from cbr_gis.export.html.packing import Packed, floats, integers
 from cbr_gis.export.long_section import left_to_right
 from cbr_gis.result import MapResult
 
@@ -27,6 +28,11 @@ class Numbering:
     def hole(self, table: pd.DataFrame) -> np.ndarray:
         """The row of `result.holes`."""
         return self.holes.get_indexer(table["hole_id"])
+
+    def extents(self, table: pd.DataFrame) -> dict[str, Packed]:
+        """The route, strip and both ends of each row, packed."""
+        ends = {end: floats(table[f"distance_{end}"], "f8") for end in ("from", "to")}
+        return {"route": integers(self.route(table)), "strip": integers(self.strip(table)), **ends}
 
     def points(self, layer: pd.DataFrame) -> pd.DataFrame:
         """The rows that are on the road, in order along it. `group` is the route, and `number` the row's old place."""

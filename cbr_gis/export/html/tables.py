@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from cbr_gis.export.columns import NO_NUMBER, Column, Detail, Schedule
 from cbr_gis.export.html.numbering import Numbering
-from cbr_gis.export.html.packing import floats, integers
+from cbr_gis.export.html.packing import integers
 from cbr_gis.export.schedules import schedules, set_aside
 from cbr_gis.result import MapResult, Rank
 
@@ -96,11 +96,8 @@ class Table:
 
     def data(self, numbering: Numbering) -> dict[str, Any]:
         """For `schedules.js`: where each row is, and its rank in each column."""
-        rows, places = self.schedule.rows, self.schedule.places
-        return {
-            "route": integers(numbering.route(places)),
-            "strip": integers(numbering.strip(places)),
-            **{end: floats(places[f"distance_{end}"], "f8") for end in ("from", "to")},
+        rows = self.schedule.rows
+        return numbering.extents(self.schedule.places) | {
             "hole": integers(numbering.hole(rows) if "hole_id" in rows else np.full(len(rows), -1)),
             "ranks": [integers(pd.factorize(np.array(column.values), sort=True)[0] + 1) for column in self.columns],
         }

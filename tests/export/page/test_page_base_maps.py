@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from cbr_gis.export.html import base_maps
+from cbr_gis.export import html
 
 
 class Tiles(BaseHTTPRequestHandler):
@@ -33,9 +33,7 @@ def server(monkeypatch):
             [],
             lambda name: f"http://127.0.0.1:{server.server_port}/{name}/{{z}}/{{x}}/{{y}}.png",
         )
-        monkeypatch.setattr(
-            base_maps, "OPEN_TOPO_MAP", base_maps.OPEN_TOPO_MAP._replace(address=server.address("topo"))
-        )
+        monkeypatch.setitem(html._OPEN_TOPO_MAP, "address", server.address("topo"))
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
