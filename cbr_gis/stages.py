@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbr_gis.corridor.fitting import Corridor, fit_corridor
+from cbr_gis.corridor.fitting import fit_corridor
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.cautions import all_cautions, evidence_cautions, with_cautions
 from cbr_gis.design.decisions import Outcome
@@ -33,7 +33,8 @@ class Fitted:
     intake: Intake
     """Without what was rejected."""
     ground: Ground
-    corridor: Corridor
+    samples: pd.DataFrame
+    """With their predictions. Distances are those of the whole route."""
     profiles: list[RouteProfile]
     evidence: list[dict[str, np.ndarray]]
     layers: Layers
@@ -61,18 +62,24 @@ def fit(job: Job) -> Fitted:
         stretches.append(find_stretches(profiles[-1], evidence[-1], part.spots, settings, brief.notation))
         outcomes += decisions.soft_spot_outcomes(part.route.name, part.strip.name, part.undecided)
 
-    layers = Layers(intake.alignment, profiles, brief.limits)
-    spots, weak = layers.joined([part.spots for part in ground.parts]), layers.joined(stretches)
+    samples = corridor.samples
     fields = {
-        "alignment": cut_to_limits(intake.alignment, brief.limits),
-        "notation": intake.notation,
         "cbr_kind": corridor.kind,
         "effort": corridor.effort,
         "method": corridor.method,
         "calibrated": corridor.calibrated,
+        "check": corridor.check,
+        "notes": (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)])),
+    }
+    del corridor  # on a network its models take hundreds of megabytes, which the layers now need
+    layers = Layers(intake.alignment, profiles, brief.limits)
+    spots, weak = layers.joined([part.spots for part in ground.parts]), layers.joined(stretches)
+    fields |= {
+        "alignment": cut_to_limits(intake.alignment, brief.limits),
+        "notation": intake.notation,
         "simulated": intake.read.simulated,
         "strips": ground.strips,
-        "samples": layers.points(corridor.samples),
+        "samples": layers.points(samples),
         "holes": layers.points(intake.holes),
         "strata": layers.table(ground.strata),
         "levels": layers.levels(intake.formation),
@@ -81,17 +88,15 @@ def fit(job: Job) -> Fitted:
         "soft_spots": layers.lines(spots),
         "low_stretches": layers.lines(weak),
         "governing": layers.table(layers.joined([governing(part, settings.depth[0]) for part in ground.parts])),
-        "check": corridor.check,
-        "notes": (*intake.notes, intake.tally, *corridor.notes, *filter(None, [scatter_note(profiles, settings)])),
     }
-    unmapped = weak_unmapped(corridor.samples, weak, settings)
-    return Fitted(intake, ground, corridor, profiles, evidence, layers, spots, unmapped, outcomes, fields)
+    unmapped = weak_unmapped(samples, weak, settings)
+    return Fitted(intake, ground, samples, profiles, evidence, layers, spots, unmapped, outcomes, fields)
 
 
 def design(fitted: Fitted, job: Job) -> dict[str, Any]:
     """Design the sections and the works on fitted ground. Gives every field of a `MapResult` that is worked out."""
     progress(0.65, "Designing the sections, and measuring the works")
-    brief, spec, layers, corridor = job.brief, job.spec, fitted.layers, fitted.corridor
+    brief, spec, layers = job.brief, job.spec, fitted.layers
     decisions, outcomes = brief.decisions, list(fitted.outcomes)
     so_far = layers.table(decisions.table(outcomes, fitted.ground.strips))
     revision = find_revision(job.previous, fitted.fields | {"decisions": so_far}, fitted.intake, brief)
@@ -105,7 +110,7 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
         curves.append(sections.cumulative)
         outcomes += sections.outcomes
 
-    site = corridor.samples, corridor.kind, fitted.intake.holes, fitted.intake.borrow_areas
+    site = fitted.samples, fitted.fields["cbr_kind"], fitted.intake.holes, fitted.intake.borrow_areas
     works = plan_works(layers.joined(tables), fitted.spots, fitted.profiles, *site, decisions, spec, revision.works)
     outcomes += [Outcome(each, strip, bool(old), old, problem) for each, strip, old, problem in works.decided]
     others = pd.concat([works.cautions, *cautions], ignore_index=True)
