@@ -14,7 +14,7 @@ import pyogrio
 import pytest
 
 from cbr_gis.errors import OutputError
-from cbr_gis.export import gpkg, html, write_outputs, xlsx
+from cbr_gis.export import gpkg, write_outputs, xlsx
 from cbr_gis.export.schedules import Detail, schedules
 from cbr_gis.io.authorship import output_kind
 from tests.export.awkward_job import NAMES
@@ -240,10 +240,15 @@ def test_a_transaction_that_fails_is_a_clear_error(small_map, tmp_path, monkeypa
 
 
 def test_another_process_writes_the_same_file_and_its_failure_is_a_clear_error(small_map, tmp_path, monkeypatch):
-    here = write_outputs(only(small_map, "gpkg"), tmp_path)["gpkg"].read_bytes()
+    def contents(folder):
+        with closing(sqlite3.connect(write_outputs(only(small_map, "gpkg"), folder)["gpkg"])) as database:
+            return list(database.iterdump())
+
+    rows, here = contents(tmp_path), (tmp_path / "corridor.gpkg").read_bytes()
     monkeypatch.setattr(gpkg, "WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(gpkg, "_ROWS_AT_ONCE", 100)
     monkeypatch.setattr(pyogrio, "write_arrow", None)
-    assert write_outputs(only(small_map, "gpkg"), tmp_path / "a;b")["gpkg"].read_bytes() == here
+    assert contents(tmp_path / "a;b") == rows
     monkeypatch.setattr(gpkg, "geometry_type", lambda _: "Blob")
     with pytest.raises(OutputError, match=r"corridor\.gpkg could not be completed.*Blob"):
         write_outputs(only(small_map, "gpkg"), tmp_path)

@@ -27,6 +27,7 @@ from cbr_gis.io.gdal import writable_name
 from cbr_gis.result import MapResult
 
 WORTH_A_PROCESS = 20_000  # steps, which GDAL writes in about the time that a process takes to start
+_ROWS_AT_ONCE = 50_000  # to bound memory
 _SQL_TYPES = {"f": "REAL", "i": "INTEGER", "u": "INTEGER", "b": "BOOLEAN"}
 
 
@@ -40,11 +41,10 @@ def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None
             path.write_bytes(earlier[1])
         file, drawn, tables = {"path": str(path), "crs": _crs_name(result.alignment.crs)}, [], {}
         try:
-            with _writing_apart(path.parent) if apart else nullcontext(write_layer) as add:
+            with _writing_apart(path.parent) if apart else nullcontext(_write_here) as add:
                 for name, layer in layers(result, earlier[0] if earlier else None):
                     if "geometry" in layer:
-                        kind = geometry_type(layer)
-                        add(_as_arrow(layer), date=GEOPACKAGE_DATE, layer=name, geometry_type=kind, **file)
+                        add(layer, date=GEOPACKAGE_DATE, layer=name, geometry_type=geometry_type(layer), **file)
                         drawn.append(name)
                     else:
                         tables[name] = layer
@@ -59,17 +59,22 @@ def write(result: MapResult, path: Path, earlier: tuple[MapResult, bytes] | None
             raise OSError(f"{path.name} could not be completed ({str(error)[:200]})") from error
 
 
+def _write_here(table: pd.DataFrame, **options: Any) -> None:
+    write_layer(_as_arrow(table), **options)
+
+
 @contextmanager
 def _writing_apart(folder: Path) -> Iterator[Callable[..., None]]:
-    """Yield a `write_layer` that hands its work to another process and returns at once. Leaving waits for the work."""
+    """Yield a `_write_here` that hands its work to another process and returns at once. Leaving waits for the work."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch, tempfile.TemporaryFile(dir=scratch) as complaints:
         command, no_window = [sys.executable, "-P", layer_writer.__file__], getattr(subprocess, "CREATE_NO_WINDOW", 0)
         with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=complaints, creationflags=no_window) as process:
 
-            def add(columns: na.ArrayStream, **options: str) -> None:
+            def add(table: pd.DataFrame, **options: str) -> None:
                 assert process.stdin
                 with StreamWriter.from_path(file := str(Path(scratch, options["layer"]))) as writer:
-                    writer.write_stream(columns)
+                    for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
+                        writer.write_stream(_as_arrow(table.iloc[start : start + _ROWS_AT_ONCE]))
                 with suppress(OSError):  # it has stopped, and its status says so
                     process.stdin.write(json.dumps([file, options]).encode() + b"\n")
 

@@ -164,7 +164,8 @@ def _lengths(result: MapResult, numbering: Numbering, views: tuple[palette.View,
 
     layers = (result.low_stretches, result.design_sections, result.soft_spots, result.ground_units)
     stretches, sections, spots, units = map(numbering.lengths, layers)
-    steps = page_steps(numbering.lengths(pd.DataFrame(result.profile).drop(columns="geometry")))
+    profile = pd.DataFrame(result.profile)[["route", "strip", "distance_from", *_WORST, "evidence", "earthworks"]]
+    steps = page_steps(numbering.lengths(profile))
     grades = {view.column: view.classes.index(steps[view.column]) for view in views}
     grades["prob_low"] = len(palette.PROBABILITY.breaks) - grades["prob_low"]
     return {

@@ -42,4 +42,4 @@ class Numbering:
     def lengths(self, layer: pd.DataFrame) -> pd.DataFrame:
         """The rows in order along each strip of each route, which `group` numbers."""
         group = self.route(layer) * len(self.strips) + self.strip(layer)
-        return pd.DataFrame(layer).assign(group=group).iloc[np.lexsort([layer["distance_from"], group])]
+        return pd.DataFrame(layer).assign(group=group).take(np.lexsort([layer["distance_from"], group]))
