@@ -7,15 +7,7 @@ import numpy as np
 
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.boundaries import (
-    STRONG_CBR,
-    contacts,
-    covering,
-    overlay,
-    response,
-    uniform_lengths,
-    with_ends,
-)
+from cbr_gis.design.boundaries import STRONG_CBR, contacts, covering, overlay, response, uniform_lengths, with_ends
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.design_cbr import (
     HIGHEST_IF_SOFT,

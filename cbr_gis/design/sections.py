@@ -7,11 +7,7 @@ import pandas as pd
 
 from cbr_gis.corridor.evidence import Evidence
 from cbr_gis.corridor.profile import RouteProfile
-from cbr_gis.design.boundaries import (
-    covering,
-    move_boundaries,
-    overlay,
-)
+from cbr_gis.design.boundaries import covering, move_boundaries, overlay
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import cumulative_difference
 from cbr_gis.design.decisions import Decision, Outcome
