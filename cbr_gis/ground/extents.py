@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from cbr_gis.ground.findings import SIDES
+from cbr_gis.ground.findings import SIDES, THINNEST
 from cbr_gis.ground.runs import middles
+from cbr_gis.ground.soils import SKIN
+from cbr_gis.samples.descriptions import Soil
 
 REACH = 100.0
 """Metres from a hole within which it confirms the ground."""
@@ -69,3 +71,23 @@ def halfway(holes: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     places = np.r_[-np.inf, np.unique(holes), np.inf]
     return (at + places[np.searchsorted(places, at) - 1]) / 2, (at + places[np.searchsorted(places, at, "right")]) / 2
+
+
+def with_topsoil(samples: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:
+    """The samples, with topsoil as the `soil` of each DCP reading that the nearest log within `REACH` puts in it.
+
+    A sounding is driven blind from the surface, so it reads what will be stripped as if that were subgrade.
+    """
+    blind = samples[samples["cbr_dcp"].notna() & (samples["soil"] == "") & ~samples["hole_id"].isin(strata["hole_id"])]
+    if blind.empty:
+        return samples
+    logs = strata[(strata["soil"] != "") & strata["distance"].notna()]
+    logs = logs[logs["soil"] != Soil.TOPSOIL].sort_values("depth").drop_duplicates("hole_id")
+    covered = logs["hole_id"].isin(strata["hole_id"][(strata["soil"] == Soil.TOPSOIL) & (strata["depth"] < THINNEST)])
+    logs, topsoil = logs.assign(topsoil=logs["depth"].clip(upper=SKIN) * covered), pd.Series(0.0, samples.index)
+    for route, rows in blind[blind["distance"].notna()].groupby("route"):
+        own = logs[logs["route"] == route]
+        known, wanted = (each[["distance", "offset"]].fillna(0).to_numpy(float) for each in (own, rows))
+        topsoil[rows.index] = np.append(own["topsoil"], 0)[KDTree(known).query(wanted, distance_upper_bound=REACH)[1]]
+    within = (topsoil > 0) & (samples["depth_to"] < topsoil + THINNEST)
+    return samples.assign(soil=samples["soil"].mask(within, Soil.TOPSOIL.value))

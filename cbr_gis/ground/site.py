@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.alignment import Route
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
-from cbr_gis.ground.extents import Strip, halfway
+from cbr_gis.ground.extents import Strip, halfway, with_topsoil
 from cbr_gis.ground.findings import SIDES, STRIPPED, Source, findings, in_strip
 from cbr_gis.ground.hazards import ground_hazards, hole_hazards
 from cbr_gis.ground.runs import middles
@@ -79,6 +79,7 @@ def read_ground(
     """
     assert intake.alignment is not None
     samples, strata = (table.assign(unit=unit_of(table)) for table in (intake.table, intake.strata))
+    samples = with_topsoil(samples, strata)
     found, units = findings(samples, intake.holes, strata, _deepest_cuts(intake), settings), job_units(intake.notation)
     strips = sorted(set(found["strip"][found["in_window"]]) - {""}) or [""]
     holes = intake.holes[intake.holes["distance"].notna()]
