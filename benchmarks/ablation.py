@@ -21,7 +21,7 @@ from cbr_gis.stats.calibration import ShapePriors
 WITHOUT = {
     "Nothing": PRIORS,
     "Layers and strips": PRIORS._replace(factor_share=1e-4, factor_spread=0.01),
-    "A level for each unit": PRIORS._replace(unit_sd=0),
+    "A level for each unit": PRIORS._replace(unit_samples=1e9),
     "Tracing soft layers": PRIORS._replace(soft_layer=1e6),
     "Contacts": PRIORS._replace(jump_shares=(0.0,)),
     "A heavy tail": PRIORS._replace(outlier=1e3),

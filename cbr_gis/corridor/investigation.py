@@ -157,8 +157,7 @@ class Investigation:
         factors = tuple(judged(each, self.hole, fitted & ~np.isnan(self.results.value)) for each in found if each)
         aside, unit = self.aside, table["unit"].map(ORDER).to_numpy(int)
         places = Places(self.position, self.hole, aside, factors, self.trend, unit, bool(aside[fitted].any()))
-        logged = (table["stratum"][fitted] >= 0).sum() / max(fitted.sum(), 1)
-        scales = Scales.of(self.soil.values[fitted], unit[fitted], logged, self.soil, self.priors)
+        scales = Scales.of(self.soil.values[fitted], unit[fitted], self.soil)
         seen = Observations.of(places, self.soil.values, self.results, scales)
         seen = seen[rows[seen.row]]
         return trace_soft_layers(seen, self.priors) if in_window else seen

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from cbr_gis.corridor.line import APART
-from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.results import Results
 from cbr_gis.ground.soils import ORDER, PRESUMED_CBR, PRESUMED_SD, UNITS, Unit
 from cbr_gis.soil.job import SoilFit
@@ -81,9 +80,7 @@ class Scales:
     unit_level: np.ndarray
     """For each unit, the residual that its description suggests before any of it is tested."""
     unit_sd: np.ndarray
-    """How far the residual of each unit may be from that. Zero for a unit that has no level of its own."""
-    unit_soil_sd: float
-    """How far the soil values of such a unit may be from the job's."""
+    """How far it may be from that. Zero for a unit of which nothing is presumed."""
 
     @property
     def sd(self) -> float:
@@ -91,12 +88,10 @@ class Scales:
         return float(np.hypot(self.soil_sd, self.residual_sd))
 
     @classmethod
-    def of(cls, values: SoilValues, unit: np.ndarray, logged: float, soil: SoilFit, priors: CorridorPriors) -> "Scales":
-        """From the soil values and units of the samples to be fitted, and the share of them that is `logged`."""
+    def of(cls, values: SoilValues, unit: np.ndarray, soil: SoilFit) -> "Scales":
+        """From the soil values and units of the samples to be fitted."""
         known, unit_level, unit_sd = values[values.informed], np.zeros(len(UNITS)), np.zeros(len(UNITS))
-        present = np.unique(unit[unit != ORDER[Unit.UNKNOWN]])
-        unit_sd[present] = priors.unit_sd * logged * (len(present) > 1)
-        for each in present:
+        for each in np.unique(unit):
             if (presumed := PRESUMED_CBR.get(Unit(UNITS[each]))) is not None:
                 unit_level[each] = min(np.log(presumed) - values.mean[unit == each].mean(), 0)
                 unit_sd[each] = PRESUMED_SD
@@ -105,12 +100,11 @@ class Scales:
         else:
             level = float(known.mean.mean())
             soil_sd = max(float(np.sqrt(known.mean.var() + known.missing.mean())), _LEAST_SOIL_SD)
-        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd, soil_sd * logged * bool(priors.unit_sd))
+        return cls(level, soil_sd, soil.sd, soil.bias_sd, unit_level, unit_sd)
 
     def unit_columns(self, unit: np.ndarray) -> np.ndarray:
-        """The loadings of the units' own levels: those in the residual, and then as many in the soil value."""
-        own = self.unit_sd > 0
-        return np.c_[np.diag(self.unit_sd)[:, own], self.unit_soil_sd * np.eye(len(own))[:, own]][unit]
+        """The loadings of the presumed levels' errors."""
+        return np.diag(self.unit_sd)[:, self.unit_sd > 0][unit]
 
 
 @dataclass(frozen=True)
@@ -177,6 +171,13 @@ class Observations:
         """The position of each node."""
         positions = np.maximum.accumulate(self.node_mean(self.places.position)[1:-1])
         return np.r_[-APART, positions, positions.max(initial=0) + 1e6 * APART]
+
+    @cached_property
+    def hole_units(self) -> tuple[np.ndarray, np.ndarray]:
+        """The position of each hole that shows a unit, and the weakest that it shows."""
+        known = self.places.unit != ORDER[Unit.UNKNOWN]
+        nodes, first = np.unique(self.node[known], return_index=True)
+        return self.nodes[nodes], np.minimum.reduceat(self.places.unit[known], first)
 
     def node_mean(self, values: np.ndarray) -> np.ndarray:
         """The mean of a row value at each node; zero at the two empty ones."""

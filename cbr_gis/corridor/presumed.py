@@ -20,21 +20,23 @@ def presumed(log_cbr: np.ndarray) -> CbrDistribution:
     return CbrDistribution.lognormal(log_cbr, np.full(len(log_cbr), PRESUMED_SD))
 
 
-def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> tuple[CbrDistribution, CbrDistribution]:
-    """The distribution at each step with rock in place of the `soil` where that is the unit, and the same with doubt.
+def with_rock(
+    as_drawn: CbrDistribution, soil: CbrDistribution, ground: StripGround, edges: np.ndarray
+) -> tuple[CbrDistribution, CbrDistribution]:
+    """The distributions at each step with rock put in: wherever it is the unit, and as a new hole would find it.
 
-    The second is what a new hole would find: rock is less likely the nearer it is to a hole that met soil.
+    Rock is less likely to be found the nearer it is to a hole that met `soil`.
     """
     rock = ground.units[ground.units["unit"] == Unit.ROCK]
     if rock.empty:
-        return soil, soil
+        return as_drawn, soil
     # A hole with no test counts as sound rock, so that one weak test does not stand for all of them.
     found = ground.found[(ground.found["unit"] == Unit.ROCK) & ground.found["in_window"] & ground.found["own"]]
     holes = found.sort_values("cbr").drop_duplicates("hole_id").fillna({"cbr": PRESUMED_CBR[Unit.ROCK]})
     along, met = middles(edges), ground.holes[ground.strip.speaking(ground.holes)].sort_values("distance")
     row = holding(rock, along)
     level, shown = _levels(rock, holes)[row], np.interp(along, met["distance"], met["unit"] == Unit.ROCK)
-    return _mixed(soil, 1.0 * (row >= 0), level), _mixed(soil, _AS_DRAWN * shown * (row >= 0), level)
+    return _mixed(as_drawn, 1.0 * (row >= 0), level), _mixed(soil, _AS_DRAWN * shown * (row >= 0), level)
 
 
 def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:

@@ -24,11 +24,8 @@ class CorridorPriors(NamedTuple):
     depth_range: float = 0.35
     aside_share: float = 0.15
     """How much ground 100 m to one side differs from that under the road, as a share of each part's spread."""
-    unit_sd: float = 0.25
-    """How far the results in one ground unit may differ from the job's, beyond what their soil values show.
-
-    It shrinks with the share of samples that are logged, since a grading alone shows no contact.
-    """
+    unit_samples: float = 5.0
+    """A ground unit's own level and scatter count for half once it has this many samples."""
     repeatability: float = 0.1
     """No CBR test is surer than this."""
     outlier: float = 2.5

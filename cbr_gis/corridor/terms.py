@@ -5,7 +5,7 @@ For the soil value, and again for the residual, a sample at position s, offset o
     mean + short(s) + long(s) + Σ_f [mean_f(l) + departure_f(l, s)] + |o| [mean_o + aside(s)] + hole + sample
 
 The terms in s are Gaussian processes with exponential correlation, and are the *states* of each hole. The means, the
-covariates' slopes, the level of each ground unit and the error of converting each kind of CBR are job-wide *effects*.
+covariates' slopes, and the errors of each presumed level and of converting each kind of CBR are job-wide *effects*.
 """
 
 from dataclasses import dataclass
@@ -69,8 +69,7 @@ class Terms:
         spans = [index(f"{factor.name} range", priors.factor_range) for factor in places.factors]
         states, effects = [], [(places.trend, np.zeros((len(outputs), places.trend.shape[1])), True, FIXED, FIXED)]
         units = scales.unit_columns(places.unit)
-        for half, soil in zip(np.hsplit(units, 2), (False, True), strict=True):
-            effects.append((half, np.zeros((len(outputs), half.shape[1])), soil, FIXED, FIXED))
+        effects.append((units, np.zeros((len(outputs), units.shape[1])), False, FIXED, FIXED))
         parts = {"soil": scales.soil_sd, "residual": scales.residual_sd}
         for part, sd in filter(lambda each: each[1], parts.items()):
             soil = part == "soil"

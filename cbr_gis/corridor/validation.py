@@ -120,13 +120,9 @@ def hold_out(job: Investigation, seen: Observations, fit: Estimate) -> HeldOut |
 
 def _nearest_units(seen: Observations, position: np.ndarray) -> np.ndarray:
     """The unit that the map would have at each position: the weakest in the nearest hole that shows any."""
-    unknown = ORDER[Unit.UNKNOWN]
-    known = seen.places.unit != unknown
-    if not known.any():
-        return np.full(len(position), unknown)
-    nodes, first = np.unique(seen.node[known], return_index=True)
-    weakest = np.minimum.reduceat(seen.places.unit[known], first)
-    return np.where(position == NOWHERE, unknown, weakest[np.searchsorted(middles(seen.nodes[nodes]), position)])
+    unknown, (holes, units) = ORDER[Unit.UNKNOWN], seen.hole_units
+    nearest = np.append(units, unknown)[np.searchsorted(middles(holes), position)]
+    return np.where(position == NOWHERE, unknown, nearest)
 
 
 def _shape(folds: list[Fold], priors: ShapePriors) -> ErrorShape:

@@ -34,7 +34,7 @@ def random_posterior(seed):
     converted = random.random(ROWS) < 0.3
     results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], UNBOUNDED)
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
-    scales = Scales(0, 0.8, 0.4, 0.45, np.zeros(2), np.array([0.3, 0.5]), 0.4)
+    scales = Scales(0, 0.8, 0.4, 0.45, np.zeros(2), np.array([0.3, 0.5]))
     seen = Observations(np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, scales)
     terms = Terms.of(seen, CorridorPriors())
     return Posterior(seen, terms, random.normal(size=len(terms.names)))
