@@ -20,7 +20,6 @@ from cbr_gis.corridor.priors import PRIORS, CorridorPriors
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.corridor.sample_quantiles import sample_quantiles
 from cbr_gis.corridor.trend import Trend, trend_columns
-from cbr_gis.corridor.unit_levels import UnitLevels
 from cbr_gis.corridor.validation import HeldOut, hold_out
 from cbr_gis.errors import InputError
 from cbr_gis.ground.runs import middles
@@ -50,7 +49,6 @@ class Corridor:
     samples: pd.DataFrame
     line: Line
     model: CorridorModel
-    units: UnitLevels
     shape: ErrorShape
     trends: list[Trend]
     pits: dict[str, tuple[Pits, Pits]]
@@ -68,8 +66,7 @@ class Corridor:
             Query(position, trend, unit, fitted.fading(away, model.priors.unsampled_range), {}, strip)
         )
         nowhere = Query(np.array([NOWHERE]), 0 * trend[:1], np.array([ORDER[Unit.UNKNOWN]]), np.zeros(1), {}, strip)
-        as_drawn = self.units.given(found, unit)
-        remaining, likely = with_rock(as_drawn.distribution(self.shape), found.distribution(self.shape), ground, edges)
+        remaining, likely = with_rock(found.distribution(self.shape), ground, edges)
         return RouteProfile(
             route,
             strip,
@@ -81,7 +78,7 @@ class Corridor:
             gap=fitted.unsampled(away, step) & (unit != ORDER[Unit.ROCK]),
             evidence=every.evidence(position, cut, step),
             earthworks=self.formation.earthworks_at(route, distance),
-            errors=model.errors(as_drawn, fitted.spacing),
+            errors=model.errors(found, fitted.spacing),
         )
 
 
@@ -133,7 +130,6 @@ def fit_corridor(
         samples.astype(ground.samples.dtypes).set_axis(intake.table.index),
         job.line,
         model,
-        UnitLevels.of(posterior.seen, soil.values[posterior.seen.row], priors.unit_samples),
         held_out.shape() if held_out else ErrorShape.prior(priors.shape),
         trends,
         {strip: (job.pits(known, strip), job.pits(job.subgrade, strip)) for strip in ground.strips},

@@ -12,6 +12,7 @@ from cbr_gis.corridor.line import NOWHERE, usual_spacing
 from cbr_gis.corridor.posterior import Posterior
 from cbr_gis.corridor.priors import CorridorPriors
 from cbr_gis.corridor.profile import Errors
+from cbr_gis.corridor.unit_levels import UnitLevels
 from cbr_gis.corridor.weakest import governing_weights
 from cbr_gis.stats.calibration import ErrorShape
 from cbr_gis.stats.distribution import CbrDistribution
@@ -72,16 +73,19 @@ class Prediction:
 
 @dataclass(frozen=True)
 class CorridorModel:
-    """A posterior, with its contacts."""
+    """A posterior, with its contacts and its units."""
 
     kriging: Kriging
     contacts: Contacts
+    units: UnitLevels
     priors: CorridorPriors
 
     @classmethod
     def of(cls, posterior: Posterior, priors: CorridorPriors) -> "CorridorModel":
         """Complete a posterior."""
-        return cls(*find_contacts(Kriging(posterior), priors), priors)
+        return cls(
+            *find_contacts(Kriging(posterior), priors), UnitLevels.of(posterior.seen, priors.unit_samples), priors
+        )
 
     @property
     def posterior(self) -> Posterior:
@@ -89,7 +93,7 @@ class CorridorModel:
         return self.kriging.posterior
 
     def predict(self, query: Query) -> Prediction:
-        """Beyond the reach of the pits, it fades to the prediction for the job as a whole."""
+        """Within each place's unit. Beyond the reach of the pits, it fades to the prediction for the job as a whole."""
         found, far = self._in_parts(query), query.fading > 0
         if far.any():
             anywhere, share = self._in_parts(query[far].nowhere()), query.fading[far]
@@ -97,7 +101,9 @@ class CorridorModel:
             found.mean[far] += share * shift
             found.strength[far] += share * shift / self.posterior.seen.scales.sd
             found.between[far] += share * (wider + (1 - share) * shift**2 + self.priors.unsampled_sd**2)
-        return found
+        mean, left = self.units.given(query.unit, query.position, found.mean, found.sd**2)
+        parts = {name: left * getattr(found, name) for name in ("nugget", "between", "holes", "job")}
+        return replace(found, mean=mean, **parts)
 
     def errors(self, found: Prediction, spacing: float) -> Errors:
         """How the errors at positions in order along one route go together."""

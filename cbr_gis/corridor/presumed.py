@@ -1,5 +1,5 @@
 """Ground that the model does not describe: rock and soft spots, which take their own tests or else a presumed CBR,
-and the ground around a result that is far weaker than the model allows."""
+and the ground around a result that is weaker than the model expects."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from cbr_gis.ground.site import StripGround
 from cbr_gis.ground.soils import PRESUMED_CBR, PRESUMED_SD, Unit
 from cbr_gis.stats.distribution import LEVELS, CbrDistribution
 
-_UNEXPLAINED = LEVELS["cbr_p05"]  # a result below the band at its own hole
+_UNEXPLAINED = LEVELS["cbr_p10"]  # a result below what nine tenths of the ground at its own hole should meet
 _AS_DRAWN = 0.9  # the chance of meeting soft ground in a spot, or rock in rock, since their limits lie between holes
 
 
@@ -20,23 +20,21 @@ def presumed(log_cbr: np.ndarray) -> CbrDistribution:
     return CbrDistribution.lognormal(log_cbr, np.full(len(log_cbr), PRESUMED_SD))
 
 
-def with_rock(
-    as_drawn: CbrDistribution, soil: CbrDistribution, ground: StripGround, edges: np.ndarray
-) -> tuple[CbrDistribution, CbrDistribution]:
-    """The distributions at each step with rock put in: wherever it is the unit, and as a new hole would find it.
+def with_rock(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> tuple[CbrDistribution, CbrDistribution]:
+    """The distribution at each step with rock in place of the `soil` where that is the unit, and the same with doubt.
 
-    Rock is less likely to be found the nearer it is to a hole that met `soil`.
+    The second is what a new hole would find: rock is less likely the nearer it is to a hole that met soil.
     """
     rock = ground.units[ground.units["unit"] == Unit.ROCK]
     if rock.empty:
-        return as_drawn, soil
+        return soil, soil
     # A hole with no test counts as sound rock, so that one weak test does not stand for all of them.
     found = ground.found[(ground.found["unit"] == Unit.ROCK) & ground.found["in_window"] & ground.found["own"]]
     holes = found.sort_values("cbr").drop_duplicates("hole_id").fillna({"cbr": PRESUMED_CBR[Unit.ROCK]})
     along, met = middles(edges), ground.holes[ground.strip.speaking(ground.holes)].sort_values("distance")
     row = holding(rock, along)
     level, shown = _levels(rock, holes)[row], np.interp(along, met["distance"], met["unit"] == Unit.ROCK)
-    return _mixed(as_drawn, 1.0 * (row >= 0), level), _mixed(soil, _AS_DRAWN * shown * (row >= 0), level)
+    return _mixed(soil, 1.0 * (row >= 0), level), _mixed(soil, _AS_DRAWN * shown * (row >= 0), level)
 
 
 def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
@@ -53,7 +51,10 @@ def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.n
 
 
 def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
-    """The distribution at each step, with each weak outlier as likely as not at its hole, and fading to the next."""
+    """The distribution at each step, with each unexplained weak result as likely as not at its hole.
+
+    It fades to the next hole.
+    ."""
     found, along = ground.found, middles(edges)
     holes = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
     weak = holes[holes["weak"] & ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)]

@@ -37,7 +37,7 @@ class RouteProfile:
     distribution: CbrDistribution
     """Of a new test in the weakest layer, and in the weakest strip unless `strip` names one."""
     remaining: CbrDistribution
-    """The same for the ground that is left once the soft spots are dug out, if its unit is as drawn."""
+    """The same for the ground that is left once the soft spots are dug out."""
     usual: CbrDistribution
     """One row: this road's ground far from any pit."""
     unit: np.ndarray
