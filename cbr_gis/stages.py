@@ -22,6 +22,7 @@ from cbr_gis.job import Job
 from cbr_gis.layers import Layers
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import progress
+from cbr_gis.works.borrow import best_backfill
 from cbr_gis.works.plan import plan_works
 from cbr_gis.works.revisions import tabulate_revision
 
@@ -100,11 +101,10 @@ def design(fitted: Fitted, job: Job) -> dict[str, Any]:
     decisions, outcomes = brief.decisions, list(fitted.outcomes)
     so_far = layers.table(decisions.table(outcomes, fitted.ground.strips))
     revision = find_revision(job.previous, fitted.fields | {"decisions": so_far}, fitted.intake, brief)
-    tables, cautions, curves = [], [], []
+    tables, cautions, curves, backfill = [], [], [], best_backfill(fitted.intake.borrow_areas, spec)
     for profile, ground, evidence in zip(fitted.profiles, fitted.ground.parts, fitted.evidence, strict=True):
-        sections = design_sections(
-            profile, ground, evidence, brief, revision.held.get((profile.route.name, profile.strip), [])
-        )
+        held = revision.held.get((profile.route.name, profile.strip), [])
+        sections = design_sections(profile, ground, evidence, brief, held, backfill)
         tables.append(sections.table.assign(reason=section_reasons(sections, profile, ground, brief)))
         cautions.append(evidence_cautions(sections, profile, brief))
         curves.append(sections.cumulative)

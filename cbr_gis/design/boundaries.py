@@ -28,7 +28,7 @@ boundary that a decision still moves."""
 def response(profile: RouteProfile, apart: np.ndarray, share: float) -> np.ndarray:
     """What sections are made uniform in: the ln CBR that a `share` of each step's ground meets.
 
-    Steps that are designed `apart` count as the ground on each side. A gap counts as its lowest throughout, since a
+    Steps that are designed `apart` count as the ground on each side. Each unit of a gap counts as its lowest, since a
     slope across it is only interpolation.
     """
     at, level = (
@@ -37,7 +37,7 @@ def response(profile: RouteProfile, apart: np.ndarray, share: float) -> np.ndarr
     )
     if not apart.all():
         level = np.interp(at, at[~apart], level[~apart])
-    bounds = changes(profile.gap)
+    bounds = np.union1d(changes(profile.gap), changes(profile.unit))
     return np.where(profile.gap, np.minimum.reduceat(level, bounds[:-1]).repeat(np.diff(bounds)), level)
 
 

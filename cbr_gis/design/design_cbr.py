@@ -16,7 +16,7 @@ from cbr_gis.locate.formation import Earthworks
 from cbr_gis.stats.flagging import LIKELY
 
 LOWEST_CBR = BELOW_A_BOUND * TOO_SOFT_CBR
-"""Ground that is too soft to test. Only a lower result allows a lower figure."""
+"""Ground that is too soft to test."""
 HIGHEST_IF_SOFT = 2.0
 """Soft clay has under 40 kPa as it lies, whatever a recompacted specimen of it gives."""
 _TRACE = 1e-9  # not zero, so that a length which is all designed apart still has a figure
@@ -78,7 +78,7 @@ def weak_pockets(
     if logged.any():
         bounds = np.union1d([0, len(logged)], runs(logged))
         own = np.where(logged, SectionGround(profile, edges[bounds]).design_cbr(rule).repeat(np.diff(bounds)), np.inf)
-        own = own.clip(LOWEST_CBR, np.where(profile.unit == Unit.SOFT, HIGHEST_IF_SOFT, np.inf))
+        own = own.clip(TOO_SOFT_CBR, np.where(profile.unit == Unit.SOFT, HIGHEST_IF_SOFT, np.inf))
 
     at, near = evidence["distance"], ~(np.abs(evidence["offset"]) > REACH)
     here = np.searchsorted(edges[1:-1], at)

@@ -1,16 +1,16 @@
 """The sections that the ground and the profile give, and the design CBR of any length."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.boundaries import STRONG_CBR, contacts, covering, overlay, response, uniform_lengths, with_ends
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.design_cbr import (
-    HIGHEST_IF_SOFT,
     LOWEST_CBR,
     Pocket,
     SectionGround,
@@ -21,9 +21,10 @@ from cbr_gis.design.design_cbr import (
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
 from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
-from cbr_gis.ground.runs import changes, middles, touched
+from cbr_gis.ground.runs import changes, middles, share_within, touched
 from cbr_gis.ground.site import StripGround
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.soft_spots import SHORTEST
+from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
 
 _WHOLLY = 0.99
@@ -39,12 +40,32 @@ class Basis(StrEnum):
     ADOPTED = "adopted"
 
 
+class SetBy(Enum):
+    """The rules that may set a section's figure, in the order in which they are applied."""
+
+    MODEL = auto()
+    ROCK = auto()
+    NOTHING_WEAKER = auto()
+    LOWEST_TEST = auto()
+    WEAK_RESULT = auto()
+    WEAK_INDEX_TESTS = auto()
+    WEAK_LOG = auto()
+    TESTS_OF_WEAK_GROUND = auto()
+    TESTS_ALONE = auto()
+    BACKFILL = auto()
+    FILL = auto()
+
+
+_BASES = {SetBy.FILL: Basis.FILL} | dict.fromkeys((SetBy.MODEL, SetBy.WEAK_INDEX_TESTS), Basis.MODEL)
+_BASES |= dict.fromkeys((SetBy.ROCK, SetBy.NOTHING_WEAKER, SetBy.WEAK_LOG, SetBy.BACKFILL), Basis.PRESUMED)
+
+
 class Figures(NamedTuple):
     """The design CBR of each section between `bounds`, and what stands behind it."""
 
     bounds: np.ndarray
     design: np.ndarray
-    basis: np.ndarray
+    set_by: np.ndarray
     model: np.ndarray
     tests: list[SectionTests]
     ground: SectionGround
@@ -52,22 +73,26 @@ class Figures(NamedTuple):
     """The weakest pocket in each."""
     part_of: np.ndarray
     """(sections, 2): the uniform length whose figure each takes, where a pocket has cut it in pieces; else NaN."""
-    backfill: np.ndarray
-    """Whether each is dug out through the whole window, and so rests on its backfill."""
+
+    @property
+    def basis(self) -> np.ndarray:
+        """Of each section."""
+        return np.array([_BASES.get(each, Basis.TESTS).value for each in self.set_by], object)
 
 
 class FoundSections:
     """The sections that the ground and the profile give, before any decision.
 
     `uniform` bounds the lengths of one predicted figure, and `carved` the same once each weak pocket is a section.
+    So is each soft spot, if the CBR of the best `backfill` to be had is below that of the ground around it.
     """
 
-    def __init__(self, profile: RouteProfile, site: StripGround, evidence: dict[str, np.ndarray], brief: Brief) -> None:
+    def __init__(
+        self, profile: RouteProfile, site: StripGround, evidence: dict[str, np.ndarray], brief: Brief, backfill: float
+    ) -> None:
         self.profile, self.evidence, self.brief = profile, evidence, brief
         settings, edges = brief.settings, profile.edges
         self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
-        deep = site.spots[site.spots["depth"] >= settings.depth[1] - settings.depth[0] - 1e-6]
-        self.backfilled = touched(edges, deep["distance_from"].to_numpy(), deep["distance_to"].to_numpy())
         apart = logged_weak(profile) | self.rock
         self.level = response(profile, apart, brief.rule.share)
         given = brief.boundaries.get(profile.route.name)
@@ -84,6 +109,10 @@ class FoundSections:
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
         self.uniform, self.model = bounds[differs], model[differs[:-1]]
         self.carved = self.uniform if given is not None else self._carved()
+        self.backfill, self.spots = np.inf, site.spots
+        if given is None and len(site.spots) and np.isfinite(backfill):
+            self.carved = self._parted_at_spots(backfill)
+        self.backfill = backfill
         self.modelled = np.setdiff1d(self.uniform, fixed)
         """The boundaries that only the model put there."""
 
@@ -96,6 +125,14 @@ class FoundSections:
         sliver = ~weak & (np.diff(bounds) < self.brief.settings.min_stretch - 1e-6)
         sliver &= SectionGround(self.profile, bounds).mean(self.on_fill) < _WHOLLY
         return bounds[~np.r_[False, (weak[:-1] & sliver[1:]) | (sliver[:-1] & weak[1:]), False]]
+
+    def _parted_at_spots(self, backfill: float) -> np.ndarray:
+        """The carved lengths, parted at the ends of each soft spot whose backfill would lower one, with no sliver."""
+        found, ends = self.figures(self.carved), self.spots[["distance_from", "distance_to"]].to_numpy().ravel()
+        section = np.searchsorted(self.carved[1:-1], ends)
+        lowered = (found.design > backfill) & (found.set_by != SetBy.FILL)
+        clear = np.minimum(ends - self.carved[section], self.carved[section + 1] - ends) >= SHORTEST
+        return np.union1d(self.carved, ends[lowered[section] & clear])
 
     def figures(self, bounds: np.ndarray) -> Figures:
         """Of the sections between any boundaries."""
@@ -110,37 +147,42 @@ class FoundSections:
         part_of = np.where((as_found & (np.diff(ends).ravel() > np.diff(bounds) + SAME_PLACE))[:, None], ends, np.nan)
 
         tests = section_tests(self.evidence, bounds, rule, job_units(brief.notation))
+        measured, at_most, least_result = np.array(
+            [(each.measured_cbr, each.at_most, each.least_result) for each in tests]
+        ).T
         rock = ground.mean(self.rock) >= _WHOLLY
         model = np.where(rock, np.minimum(model, STRONG_CBR), model)
-        # A wide band alone does not make ground weaker than any that can be tested.
-        found = np.array([each.least_result for each in tests])
-        model = np.maximum(model, [tenths_down(min(each, LOWEST_CBR)) for each in found])
-        in_gaps = ground.mean(self.profile.gap) > 1 - rule.share
-        least = np.where(in_gaps, 0, [least_design(each, rule) for each in tests])
-        design, by_tests = np.maximum(model, least), least > model
-        weakest = np.array([each.cbr if each else np.inf for each in pocket])
-        by_result = np.array([bool(each and each.cause and each.cause.weak) for each in pocket])
-        governs = (share > 1 - rule.share) & (weakest < design)
-        design = np.where(governs, weakest, design)
-        by_tests = np.where(governs, by_result, by_tests)
-        measured, at_most = np.array([(each.measured_cbr, each.at_most) for each in tests]).T
-        # The model knows least about soft ground, and makes few pockets in it, so its tests have their say here.
-        taken = (design <= HIGHEST_IF_SOFT) & (np.maximum(at_most, LOWEST_CBR) < design)
-        design, by_tests = np.where(taken, np.maximum(at_most, LOWEST_CBR), design), by_tests | taken
-        if brief.settings.design_from != "model":
-            # An upper bound can only lower the figure.
-            taken = (at_most > 0) & (at_most < design)
-            taken |= ~np.isnan(measured) & (brief.settings.design_from == "tests")
-            design, by_tests = np.where(taken, at_most, design), by_tests | taken
+        design, set_by = model.copy(), np.where(rock & np.isinf(least_result), SetBy.ROCK, SetBy.MODEL)
 
-        fill = ground.mean(self.on_fill) >= _WHOLLY
-        material = brief.settings.fill_cbr or brief.suitable_cbr
-        backfill = (ground.mean(self.backfilled) >= _WHOLLY) & (design < material) & ~by_tests
-        presumed = (rock & np.isinf(found)) | backfill
-        presumed |= governs & (design == HIGHEST_IF_SOFT) & [not (each and each.cause) for each in pocket]
-        basis = np.select([fill, by_tests, presumed], [Basis.FILL, Basis.TESTS, Basis.PRESUMED], Basis.MODEL)
-        design = np.minimum(np.where(fill | backfill, material, design), HIGHEST_CBR)
-        return Figures(bounds, design, basis.astype(object), model, tests, ground, pocket, part_of, backfill)
+        def take(figure: ArrayLike, where: np.ndarray, why: SetBy | np.ndarray) -> None:
+            np.copyto(design, figure, where=where)
+            np.copyto(set_by, why, where=where)
+
+        # A wide band alone does not make soft clay very soft, nor other ground weaker than any that can be tested.
+        least = np.where(ground.mean(logged_weak(self.profile)) > 0.5, TOO_SOFT_CBR, LOWEST_CBR)
+        least = np.array([tenths_down(each) for each in np.minimum(least, least_result)])
+        take(least, least > design, SetBy.NOTHING_WEAKER)
+        least = np.array([least_design(each, rule) for each in tests])
+        take(least, (least > design) & (ground.mean(self.profile.gap) <= 1 - rule.share), SetBy.LOWEST_TEST)
+        weakest = np.array([each.cbr if each else np.inf for each in pocket])
+        take(weakest, (weakest < design) & (share > 1 - rule.share), np.array([_set_by(each) for each in pocket]))
+        # The model knows least about weak ground, and makes few pockets in it, so its tests have their say here.
+        tested = np.maximum(at_most, LOWEST_CBR)
+        take(tested, (tested < design) & (design < brief.settings.threshold), SetBy.TESTS_OF_WEAK_GROUND)
+        if (design_from := brief.settings.design_from) != "model":
+            # An upper bound can only lower the figure.
+            lower = (at_most > 0) & (at_most < design)
+            take(at_most, lower | (~np.isnan(measured) & (design_from == "tests")), SetBy.TESTS_ALONE)
+        deep = self.spots[self.spots["depth"] >= brief.settings.depth[1] - brief.settings.depth[0] - 1e-6]
+        material, untested = brief.settings.fill_cbr or brief.suitable_cbr, [each in _BASES for each in set_by]
+        take(material, (material > design) & (share_within(bounds, deep) >= _WHOLLY) & untested, SetBy.BACKFILL)
+        take(
+            self.backfill,
+            (self.backfill < design) & (share_within(bounds, self.spots) > 1 - rule.share),
+            SetBy.BACKFILL,
+        )
+        take(material, ground.mean(self.on_fill) >= _WHOLLY, SetBy.FILL)
+        return Figures(bounds, design.clip(max=HIGHEST_CBR), set_by, model, tests, ground, pocket, part_of)
 
     def _pockets_in(self, bounds: np.ndarray) -> tuple[list[Pocket | None], np.ndarray]:
         """The weakest pocket in each section, and the share of the section that pockets take."""
@@ -151,3 +193,9 @@ class FoundSections:
             length[first : last + 1] += np.diff(bounds[first : last + 2].clip(each.start, each.end))
             weakest[first : last + 1] = [each] * (last + 1 - first)
         return weakest, length / np.diff(bounds)
+
+
+def _set_by(pocket: Pocket | None) -> SetBy:
+    if not (pocket and pocket.cause):
+        return SetBy.WEAK_LOG
+    return SetBy.WEAK_RESULT if pocket.cause.weak else SetBy.WEAK_INDEX_TESTS

@@ -12,14 +12,14 @@ from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT, LOWEST_CBR
-from cbr_gis.design.figures import Basis
+from cbr_gis.design.figures import Basis, SetBy
 from cbr_gis.design.section_tests import SectionTests, enough_tests, share_of_weakest
 from cbr_gis.design.sections import Sections
 from cbr_gis.ground.extents import REACH
 from cbr_gis.ground.findings import few, named
 from cbr_gis.ground.runs import rows_between
 from cbr_gis.ground.site import StripGround
-from cbr_gis.ground.soils import Unit
+from cbr_gis.ground.soils import TOO_SOFT_CBR, Unit
 from cbr_gis.messages import count
 
 
@@ -86,38 +86,34 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     """What set the figure, and why it is not the tests' own."""
     figures, rule, units = sections.figures, brief.rule, job_units(brief.notation)
     tests, pocket = figures.tests[at], figures.pocket[at]
-    if pocket and pocket.cause and row.design_cbr == pocket.cbr:
+    model, set_by = f"the model gives {row.model_cbr:g}, but", figures.set_by[at]
+    if pocket and set_by in (SetBy.WEAK_RESULT, SetBy.WEAK_INDEX_TESTS):
         yield f"{named(pocket.cause, units)}, is well below the design around it, and governs halfway to the next holes"
-    elif figures.backfill[at]:
-        yield "it is dug out throughout, so the figure is the least that its backfill must have"
-    elif row.basis == Basis.PRESUMED and row.unit != Unit.ROCK:
-        yield f"the model gives {row.model_cbr:g}, but soil logged as soft is given {row.design_cbr:g} at most"
-    elif pocket and row.design_cbr == pocket.cbr < row.model_cbr:
-        yield "the figure is that of the part whose log shows soft or swelling soil"
-        return
-    elif row.basis == Basis.PRESUMED:
+    elif set_by is SetBy.ROCK:
         yield "the figure is presumed from its description"
-    elif row.basis == Basis.TESTS and brief.settings.design_from != "model" and row.design_cbr == tests.at_most:
+    elif set_by is SetBy.NOTHING_WEAKER:
+        yield f"{model} nothing that was found there is so weak"
+    elif set_by is SetBy.TESTS_ALONE:
         figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
         yield f"the figure is the {figure} of the tests"
-    elif row.basis == Basis.TESTS and row.design_cbr < row.model_cbr:
-        least = f", or {LOWEST_CBR:g} at the least" * (tests.at_most < LOWEST_CBR)
-        yield f"the model gives {row.model_cbr:g}, but ground this weak takes the figure of its tests alone{least}"
-        return
-    elif row.basis == Basis.TESTS:
-        share, weakest = share_of_weakest(tests.counted, rule), tests.weaker or "its lowest test"
-        yield (
-            f"the model gives {row.model_cbr:g}, but a section with {tests.counted_text} is not designed "
-            f"below {f'{share:.0%} of ' * (share < 1)}{weakest}"
-        )
-        return
-    else:
+    elif set_by is SetBy.MODEL:
         whole = ""
         if not np.isnan(figures.part_of[at, 0]):
             start, end = figures.part_of[at]
             ends = profile.route.chainage_at(start), profile.route.chainage_at(end, "back")
             whole = " from {} to {}".format(*(brief.notation.format(float(each)) for each in ends))
         yield f"the figure is predicted for {rule.percentile:g}% of the ground{whole}"
+    else:
+        share, least = share_of_weakest(tests.counted, rule), tests.at_most < LOWEST_CBR
+        yield {
+            SetBy.BACKFILL: "it rests on the backfill of a soft spot, which must have at least this figure",
+            SetBy.WEAK_LOG: f"{model} the soil that is logged as soft or swelling governs",
+            SetBy.TESTS_OF_WEAK_GROUND: f"{model} ground this weak takes the figure of its tests alone"
+            + f", or {LOWEST_CBR:g} at the least" * least,
+            SetBy.LOWEST_TEST: f"{model} a section with {tests.counted_text} is not designed "
+            f"below {f'{share:.0%} of ' * (share < 1)}{tests.weaker or 'its lowest test'}",
+        }[set_by]
+        return
 
     if row.design_cbr < tests.lowest:
         in_gaps, enough = gap > 1 - rule.share, tests.counted >= enough_tests(rule)
@@ -143,7 +139,8 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
         f"a section of its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. "
         f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
         "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
-        f"A figure of {HIGHEST_IF_SOFT:g} or less is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
+        f"A section that is logged as soft is given {TOO_SOFT_CBR:g} to {HIGHEST_IF_SOFT:g}, unless a result is lower. "
+        f"A figure below {settings.threshold:g} is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
         "A test that sets a figure is rounded down only to a tenth.",
     ]
     if settings.design_from == "tests":

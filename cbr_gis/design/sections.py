@@ -11,7 +11,7 @@ from cbr_gis.design.boundaries import covering, move_boundaries, overlay
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import cumulative_difference
 from cbr_gis.design.decisions import Decision, Outcome
-from cbr_gis.design.figures import Basis, Figures, FoundSections
+from cbr_gis.design.figures import Basis, Figures, FoundSections, SetBy
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.section_tests import SectionTests
 from cbr_gis.ground.site import StripGround
@@ -19,6 +19,7 @@ from cbr_gis.ground.soils import UNITS
 from cbr_gis.io.decisions_file import Kind
 
 _FEWEST_FOR_A_MEAN = 3
+_ONE_VALUE = (SetBy.ROCK, SetBy.WEAK_RESULT, SetBy.WEAK_INDEX_TESTS, SetBy.BACKFILL, SetBy.FILL)
 
 
 class Held(NamedTuple):
@@ -50,13 +51,18 @@ class Sections(NamedTuple):
 
 
 def design_sections(
-    profile: RouteProfile, ground: StripGround, evidence: dict[str, np.ndarray], brief: Brief, held: list[Held]
+    profile: RouteProfile,
+    ground: StripGround,
+    evidence: dict[str, np.ndarray],
+    brief: Brief,
+    held: list[Held],
+    backfill: float = np.inf,
 ) -> Sections:
     """Find the sections, lay the engineer's decisions and then the `held` ones over them, and give each its figure.
 
-    `evidence` is the strip's `design_evidence`.
+    `evidence` is the strip's `design_evidence`, and `backfill` the CBR of the best that its soft spots can have.
     """
-    found = FoundSections(profile, ground, evidence, brief)
+    found = FoundSections(profile, ground, evidence, brief, backfill)
     moves, adoptions, treated = (
         brief.decisions.on(profile.route.name, profile.strip, kind) for kind in (Kind.BOUNDARY, Kind.ADOPT, Kind.TREAT)
     )
@@ -68,7 +74,7 @@ def design_sections(
     afresh = overlay(bounds, spans, kept)
     bounds = _holding(found, afresh, held, [*kept, *np.ravel(spans)]) if held else afresh
     figures, adopted = found.figures(bounds), covering(bounds, spans)
-    design, basis, stated = figures.design.copy(), figures.basis.copy(), [""] * len(adopted)
+    design, basis, stated = figures.design.copy(), figures.basis, [""] * len(adopted)
     mean = _mean_cbr(figures, profile)
     is_held, (thickness, review) = np.zeros(len(design), bool), np.full((2, len(design)), np.nan)
     where, unheld = [""] * len(design), found.figures(afresh) if held else figures
@@ -133,9 +139,7 @@ def _mean_cbr(figures: Figures, profile: RouteProfile) -> np.ndarray:
     """The geometric mean along each section, unless its tests give less, or one value is all that is known."""
     tested = [each.measured_mean if each.tests >= _FEWEST_FOR_A_MEAN else np.nan for each in figures.tests]
     mean = np.fmin(np.exp(figures.ground.mean(profile.remaining.log_mean)), tested).round(1)
-    pockets = zip(figures.pocket, figures.design, strict=True)
-    one_result = [bool(each and each.cause and each.cbr == cbr) for each, cbr in pockets]
-    alone = (figures.basis == Basis.FILL) | (figures.basis == Basis.PRESUMED) | one_result
+    alone = [each in _ONE_VALUE for each in figures.set_by]
     return np.where(alone, figures.design, np.maximum(mean, figures.design))
 
 

@@ -77,7 +77,9 @@ def find_stretches(
         near = range(*np.searchsorted(distance, [low - widest, high + widest]))
         inside = sorted((records[at] for at in near if last[at] >= low and first[at] <= high), key=attrgetter("rank"))
         lowest = inside[0] if inside and inside[0].result else None
-        basis = "predicted" if lowest is None or not lowest.weak else "both" if worst >= LIKELY else "measured"
+        basis = "logged" if soft[start:end].any() else "predicted"
+        if lowest and lowest.weak:
+            basis = "both" if worst >= LIKELY else "measured"
         result = (lowest.lowest or np.nan, lowest.result) if lowest else (np.nan, "")
         reason = reasons(start, end, inside)
         stretches.append((low, high, high - low, _LEVELS[level[start]], basis, worst, *result, reason))

@@ -27,6 +27,17 @@ def holding(lengths: pd.DataFrame, distance: np.ndarray) -> np.ndarray:
     return np.where(distance <= np.append(lengths["distance_to"].to_numpy(), -np.inf)[row] + 1e-6, row, -1)
 
 
+def share_within(bounds: np.ndarray, lengths: pd.DataFrame) -> np.ndarray:
+    """The share of the road between each pair of bounds that lies in some lengths, which are in order and apart.
+
+    >>> share_within(np.array([0, 100, 200]), pd.DataFrame({"distance_from": [90], "distance_to": [150]})).tolist()
+    [0.1, 0.5]
+    """
+    ends = np.r_[-1, np.c_[lengths["distance_from"], lengths["distance_to"]].ravel()]
+    covered = np.r_[0, np.cumsum(np.diff(ends) * (np.arange(len(ends) - 1) % 2))]
+    return np.diff(np.interp(bounds, ends, covered)) / np.diff(bounds)
+
+
 def rows_between(distance: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:
     """The positions of the distances between each pair of bounds. One on a bound goes with the length after it."""
     order = np.argsort(distance, kind="stable")

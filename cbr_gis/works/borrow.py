@@ -8,6 +8,7 @@ from scipy.sparse import csc_array
 
 from cbr_gis.alignment import Route
 from cbr_gis.ground.soils import problem_soils
+from cbr_gis.works.specification import Specification
 
 NO_AREA = -1
 LAST_RESORT = 1e4
@@ -36,6 +37,12 @@ def with_suitability(areas: pd.DataFrame, lowest_cbr: float) -> pd.DataFrame:
     found = pd.DataFrame(faults, areas.index).astype(bool)
     reasons = ["; ".join(found.columns[row]) for row in found.to_numpy()]
     return areas.assign(suitable=~found.any(axis=1), reason=pd.Series(reasons, areas.index, str))
+
+
+def best_backfill(areas: pd.DataFrame, spec: Specification) -> float:
+    """The highest CBR that a soft spot's backfill is taken to have. With no source or figure, it is to be specified."""
+    suitable = areas["cbr"][with_suitability(areas, spec.suitable_cbr)["suitable"]]
+    return min(spec.settings.fill_cbr or np.inf, suitable.max() if len(suitable) else np.inf)
 
 
 class BorrowAreas:

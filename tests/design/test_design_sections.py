@@ -162,9 +162,9 @@ def test_index_tests_that_predict_weak_soil_govern_as_a_result_does(predicted, e
 
 
 @pytest.mark.parametrize(
-    ("median", "test", "cbr"), [(1.55, 1.2, 1.2), (1.25, 0.2, 0.5), (1.55, 4, 1.5), (3.05, 2.5, 3)]
+    ("median", "test", "cbr"), [(1.55, 1.2, 1.2), (1.25, 0.2, 0.5), (1.55, 4, 1.5), (3.05, 2.5, 2.5), (5.05, 4.5, 5)]
 )
-def test_very_weak_ground_is_not_designed_above_its_tests(median, test, cbr):
+def test_weak_ground_is_not_designed_above_its_tests(median, test, cbr):
     assert limits_and_cbr(schedule([median], [1000], EXACT, pits=results(test))) == [[1000, cbr]]
 
 

@@ -47,13 +47,15 @@ def test_rock_needs_no_capping():
     ]
 
 
-def logged(descriptions, results):
+def logged(descriptions, results, **options):
     """A pit every 100 m, logged to 3 m, with a result or None."""
     pits = pd.DataFrame(
         {"hole": [f"P{at}" for at in range(len(results))], "chainage": 50 + 100 * np.arange(len(results))}
     )
     rows = pits.assign(depth=0, depth_to=3, description=descriptions), pits.assign(depth=0.5, cbr=results).dropna()
-    return map_corridor(pd.concat(rows), straight_road(100 * len(results)), treatment=TREATMENT, next_tests=0)
+    return map_corridor(
+        pd.concat(rows), straight_road(100 * len(results)), treatment=TREATMENT, next_tests=0, **options
+    )
 
 
 def test_soft_clay_is_not_designed_on_its_strong_specimens():
@@ -61,6 +63,47 @@ def test_soft_clay_is_not_designed_on_its_strong_specimens():
     soft = result.design_sections.iloc[1]
     assert soft[["chainage_from", "chainage_to", "design_cbr", "basis"]].tolist() == [800, 1200, 2, "presumed"]
     assert "logged as soft" in soft["reason"]
+
+
+@pytest.mark.parametrize(("result", "design"), [(None, 1), (0.6, 0.6)])
+def test_soft_clay_is_not_very_soft_unless_a_result_says_so(result, design):
+    """The scatter of the other ground alone would put it near 0.5."""
+    around = [6, 40, 9, 55, 7, 30, 5, 60]
+    sections = logged(
+        ["Stiff CLAY"] * 8 + ["Soft CLAY"] * 4 + ["Stiff CLAY"] * 8, [*around, result, None, None, None, *around]
+    )
+    assert design_at(sections.design_sections, [1000]).tolist() == [design]
+
+
+def test_a_soft_spot_with_weaker_backfill_is_a_section_of_its_own():
+    logs, results = (
+        ["Dense GRAVEL"] * 10 + ["PEAT"] * 2 + ["Dense GRAVEL"] * 10,
+        [19, 22] * 5 + [None] * 2 + [19, 22] * 5,
+    )
+    sections = logged(logs, results, fill_cbr=6).design_sections
+    assert sections[["chainage_to", "design_cbr"]].to_numpy().tolist() == [[1000, 19], [1200, 6], [2200, 19]]
+    assert "backfill" in sections["reason"].iloc[1]
+    assert len(logged(logs, results, fill_cbr=30).design_sections) == 1
+
+
+def graded(classes):
+    """The P10 beside the middle pit of 36 that are 2 km apart. Gravel tests 14 to 28, and clay 1.5 to 3."""
+    fine, step = np.array(classes) == "c", np.arange(36) * 7 % 10 / 9
+    pits = {
+        "chainage": 1000 + 2000 * np.arange(36),
+        "fines": np.where(fine, 70, 15),
+        "cbr": np.where(fine, 1.5, 14) * 2**step,
+    }
+    return map_corridor(pd.DataFrame(pits), straight_road(72_000), next_tests=0, step=100).profile["cbr_p10"].iloc[372]
+
+
+def test_gravel_has_its_own_scatter_where_units_persist():
+    """The same pits, in runs and then with the clay scattered. A tenth of the gravel is below 14 × 2^0.1 = 15."""
+    in_runs, scattered = (
+        graded(list("ggggggcccggggggggggggcccggggggcccggg")),
+        graded(list("gcgggcgggcgggcgggggggcgcgggcgggcgggc")),
+    )
+    assert 1.5 * scattered < in_runs < 15
 
 
 def test_one_weak_test_in_rock_stands_for_its_own_hole():

@@ -1,11 +1,14 @@
 """Which unit each soil is of, and which governs along the road."""
 
+import pandas as pd
 import pytest
 
+from cbr_gis import map_corridor
 from cbr_gis.ground.soils import problem_soils, unit_of
 from cbr_gis.samples.descriptions import read_description
 from tests.design.known_ground import rows
 from tests.design.logged_road import SAND, Hole, LoggedRoad, peat
+from tests.jobs import straight_road
 
 ROCK, CLAY = ((3, "Strong grey GRANITE"),), ((3, "Firm CLAY"),)
 
@@ -92,3 +95,22 @@ def test_rock_is_at_formation_only_where_the_cutting_reaches_it(tmp_path):
 def test_rock_under_fill_is_not_at_formation(tmp_path):
     (tmp_path / "cut.csv").write_text("chainage,cut\n0,-1.8\n2000,-1.8\n")
     assert "rock" not in dict(map(reversed, units(tmp_path, [Hole(1000, ROCK)], formation=tmp_path / "cut.csv")))
+
+
+@pytest.mark.parametrize(("chainage", "soils"), [(505, ["topsoil", "topsoil", ""]), (650, ["", "", ""])])
+def test_a_sounding_is_stripped_of_the_topsoil_in_a_log_within_reach(chainage, soils):
+    """The pit has 0.5 m of topsoil. The last reading has 0.1 m below that, which is a layer."""
+    pit = pd.DataFrame(
+        {"hole": "TP", "chainage": 500, "depth": [0, 0.5], "depth_to": [0.5, 2], "description": ["TOPSOIL", SAND]}
+    )
+    dcp = pd.DataFrame(
+        {
+            "hole": "D",
+            "chainage": chainage,
+            "depth": [0.1, 0.3, 0.45],
+            "depth_to": [0.3, 0.45, 0.6],
+            "cbr_dcp": [2, 3, 20],
+        }
+    )
+    samples = map_corridor(pd.concat([pit, dcp]), straight_road(1000), next_tests=0).samples
+    assert samples["soil"][samples["hole"] == "D"].tolist() == soils
