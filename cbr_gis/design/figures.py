@@ -1,6 +1,6 @@
 """The sections that the ground and the profile give, and the design CBR of any length."""
 
-from enum import Enum, StrEnum, auto
+from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,7 @@ class Basis(StrEnum):
     ADOPTED = "adopted"
 
 
-class SetBy(Enum):
+class SetBy(IntEnum):
     """The rules that may set a section's figure, in the order in which they are applied."""
 
     MODEL = auto()

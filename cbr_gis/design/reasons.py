@@ -86,7 +86,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     """What set the figure, and why it is not the tests' own."""
     figures, rule, units = sections.figures, brief.rule, job_units(brief.notation)
     tests, pocket = figures.tests[at], figures.pocket[at]
-    model, set_by = f"the model gives {row.model_cbr:g}, but", figures.set_by[at]
+    model, set_by = f"the model gives {row.model_cbr:g}, but", SetBy(figures.set_by[at])
     if pocket and set_by in (SetBy.WEAK_RESULT, SetBy.WEAK_INDEX_TESTS):
         yield f"{named(pocket.cause, units)}, is well below the design around it, and governs halfway to the next holes"
     elif set_by is SetBy.ROCK:

@@ -29,7 +29,7 @@ from cbr_gis.works.ways import Ways
 
 _ADDED = [
     "treatment", "thickness", "volume", "provisional", "fill_volume", "borrow_area", "borrow_lead", "material_cbr",
-    "effective_cbr", "proof_cbr", "treatment_cost", "pavement_saving",
+    "formation_cbr", "effective_cbr", "proof_cbr", "treatment_cost", "pavement_saving",
 ]  # fmt: skip
 
 
