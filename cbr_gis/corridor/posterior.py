@@ -104,13 +104,14 @@ class Posterior:
         own, link = np.zeros((2, len(band), size, size))
         own[:, row, column] = band[:, column, row - column]
         link[:-1, row, column] = band[:-1, row, size + column - row]
-        inverse = np.linalg.inv(own).mT
-        covariance, gain = inverse @ inverse.mT, np.ascontiguousarray(-inverse @ link)
-        cross = np.empty_like(gain[:-1])
-        backwards = zip(covariance[-2::-1], gain[-2::-1], covariance[:0:-1], cross[::-1], strict=True)
-        for here, follows, after, across in backwards:
-            here += follows.dot(after, across).dot(follows.T)
-        return covariance, cross
+        inverse = np.zeros_like(own)
+        for state in range(size):  # forward substitution, at all nodes together
+            rest = np.eye(size)[state] - np.einsum("tk,tkj->tj", own[:, state, :state], inverse[:, :state])
+            inverse[:, state] = rest / own[:, state, state, None]
+        upper = inverse.mT.copy()
+        covariance, gain = upper @ inverse, -upper @ link
+        _accumulate_backwards(covariance, gain)
+        return covariance, gain[:-1] @ covariance[1:]
 
     def forget(self) -> None:
         """Drop what has been worked out, which on a network takes hundreds of megabytes. It can be worked out again."""
@@ -205,6 +206,19 @@ class Posterior:
             mean[:, rows], root = factor[:, :, 0].T, factor[:, :, 1:]
             covariance[rows] = loadings @ self.covariances[0][node[rows]] @ loadings.mT + root @ root.mT
         return mean, covariance.transpose(1, 2, 0)
+
+
+def _accumulate_backwards(covariance: np.ndarray, gain: np.ndarray) -> None:
+    """C[t] += G[t] C[t+1] G[t]ᵀ from the last node to the first, in place.
+
+    By cyclic reduction: the even nodes obey a recursion of the same form, and each odd one then follows from the next.
+    """
+    if len(covariance) > 1:
+        even, odd, skipping = gain[:-1:2], gain[1:-1:2], gain[::2].copy()
+        covariance[:-1:2] += even @ covariance[1::2] @ even.mT.copy()
+        skipping[: len(even)] = even @ gain[1::2]
+        _accumulate_backwards(covariance[::2], skipping)
+        covariance[1:-1:2] += odd @ covariance[2::2] @ odd.mT.copy()
 
 
 def _bounded_minimum(precision: np.ndarray, target: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, float]:
