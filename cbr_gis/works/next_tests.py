@@ -183,20 +183,25 @@ class _Search:
         at = np.r_[near, [each.cell for each in earlier + candidates]]
         stored = np.r_[np.zeros(len(near), bool), [each.test == Test.STORED for each in earlier + candidates]]
         (sds, noise), lags = seen_by_tests(cells.variance[:, at], stored, self.errors), cells.lag[1:, at]
-        correlation = np.exp(-np.abs(lags[:, :, None] - lags[:, None])) * (cells.profile[at, None] == cells.profile[at])
-        covariance = (sds[:, :, None] * correlation * sds[:, None]).sum(axis=0)
-        before, variance = covariance.diagonal()[: len(near)].copy(), cells.variance[:, near].sum(axis=0)
-        for test in range(len(near), len(near) + len(earlier)):
-            covariance -= np.outer(covariance[test], covariance[test]) / (covariance[test, test] + noise[test])
+        # Only the tests' covariances with the ground and with earlier tests are needed, and their own variances.
+        ground, known, tests = slice(len(near)), slice(len(near) + len(earlier)), slice(len(near), None)
+        correlation = np.exp(-np.abs(lags[:, tests, None] - lags[:, None, known]))
+        correlation *= cells.profile[at[tests], None] == cells.profile[at[known]]
+        covariance = np.einsum("pt,ptk,pk->tk", sds[:, tests], correlation, sds[:, known])
+        own, variance = ((sds**2).sum(axis=0) + noise)[tests], cells.variance[:, near].sum(axis=0)
+        explained = np.zeros(len(near))
+        for test in range(len(earlier)):
+            row, column, pivot = covariance[test], covariance[:, len(near) + test], own[test]
+            explained += row[ground] ** 2 / pivot / variance
+            covariance, own = covariance - np.outer(column, row) / pivot, own - column**2 / pivot
 
-        new = slice(len(near) + len(earlier), None)
-        explained = (before - covariance.diagonal()[: len(near)]) / variance
-        more = covariance[new, : len(near)] ** 2 / (covariance.diagonal() + noise)[new, None] / variance
+        new = slice(len(earlier), None)
+        more = covariance[new, ground] ** 2 / own[new, None] / variance
         saved = wrongly_classed(self.score[near], explained) - wrongly_classed(self.score[near], explained + more)
         margin = cells.design_margin[near]
         changed = _design_change(margin, explained + more) - _design_change(margin, explained)
         worths = (saved + changed / 2 + _EXPLORATION * more * variance) @ cells.length[near]
-        worths /= np.where(stored[new], 1, _PIT_MUST_BEAT)
+        worths /= np.where(stored[tests][new], 1, _PIT_MUST_BEAT)
         best = int(worths.argmax())
         return replace(candidates[best], gain=float(saved[best] @ cells.length[near]), worth=float(worths[best]))
 
