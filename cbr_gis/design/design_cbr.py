@@ -4,6 +4,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.change_points import WORTHWHILE
@@ -45,17 +46,22 @@ class SectionGround:
         """Along each section, of a value for each step."""
         return self._total(self._length * values[self._step]) / self._total(self._length)
 
-    def design_cbr(self, rule: DesignRule, apart: np.ndarray | None = None) -> np.ndarray:
-        """The highest of the rule's values that enough of each section meets, but for steps that are `apart`."""
-        values, ground = rule.design_values, self._remaining[self._step]
-        weight = self._length if apart is None else self._length * np.where(apart[self._step], _TRACE, 1)
-        allowed = (1 - rule.share) * self._total(weight)
+    def design_cbr(self, rule: DesignRule, apart: np.ndarray | None = None, known: ArrayLike = np.nan) -> np.ndarray:
+        """The highest of the rule's values that enough of each section meets, but for steps that are `apart`.
+
+        A section's `known` figure stands, unless it is NaN.
+        """
+        wanted = np.broadcast_to(np.isnan(known), self._sections)
+        section, step, length = (each[wanted[self._section]] for each in (self._section, self._step, self._length))
+        values, ground = rule.design_values, self._remaining[step]
+        weight = length if apart is None else length * np.where(apart[step], _TRACE, 1)
+        allowed = (1 - rule.share) * np.bincount(section, weight, self._sections)
         met, unmet = np.zeros(self._sections, int), np.full(self._sections, len(values))
         while (unmet - met > 1).any():
             trial = (met + unmet) // 2
-            enough = self._total(weight * ground.cdf(values[trial][self._section])) <= allowed
+            enough = np.bincount(section, weight * ground.cdf(values[trial][section]), self._sections) <= allowed
             met, unmet = np.where(enough, trial, met), np.where(enough, unmet, trial)
-        return values[met]
+        return np.where(wanted, values[met], known)
 
     def _total(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._section, values, self._sections)

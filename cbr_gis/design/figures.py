@@ -102,10 +102,12 @@ class FoundSections:
         else:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
         ground = SectionGround(profile, bounds)
-        around = ground.design_cbr(brief.rule, apart)[np.searchsorted(bounds[1:-1], middles(edges))]
+        sound = ground.design_cbr(brief.rule, apart)
+        around = sound[np.searchsorted(bounds[1:-1], middles(edges))]
         self.pockets = weak_pockets(profile, evidence, around, brief.rule, settings.min_stretch)
         in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
-        model = ground.design_cbr(brief.rule, (in_pocket & (given is None)) | self.rock)
+        left_out = (in_pocket & (given is None)) | self.rock
+        model = ground.design_cbr(brief.rule, left_out, np.where(ground.mean(left_out != apart) > 0, np.nan, sound))
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
         self.uniform, self.model = bounds[differs], model[differs[:-1]]
         self.carved = self.uniform if given is not None else self._carved()
@@ -142,7 +144,7 @@ class FoundSections:
         piece, whole = (np.searchsorted(each[1:-1], middles(bounds)) for each in (self.carved, self.uniform))
         as_found = np.isclose(self.carved[[piece, piece + 1]], [bounds[:-1], bounds[1:]], rtol=0).all(axis=0)
         as_found &= share <= 1 - rule.share
-        model = self.model[whole] if as_found.all() else np.where(as_found, self.model[whole], ground.design_cbr(rule))
+        model = ground.design_cbr(rule, known=np.where(as_found, self.model[whole], np.nan))
         ends = self.uniform[[whole, whole + 1]].T
         part_of = np.where((as_found & (np.diff(ends).ravel() > np.diff(bounds) + SAME_PLACE))[:, None], ends, np.nan)
 
