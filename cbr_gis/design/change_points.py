@@ -22,7 +22,7 @@ def change_points(edges: np.ndarray, response: np.ndarray, shortest: float) -> n
     >>> change_points(np.arange(0, 900, 100), np.log([8, 9, 7, 8, 3, 4, 3, 4]), 200).tolist()
     [0, 4, 8]
     """
-    area = _area(edges, response)
+    area, penalty = _area(edges, response), _penalty(shortest)
     latest_start = np.searchsorted(edges, edges - shortest + _SLACK, side="right") - 1
     earliest_start = np.searchsorted(edges, edges - _LOOK_BACK * shortest, side="right") - 1
     first_end = np.searchsorted(edges, edges + shortest - _SLACK)
@@ -32,16 +32,16 @@ def change_points(edges: np.ndarray, response: np.ndarray, shortest: float) -> n
     end = first_end[0]
     while end < len(edges):
         # Ends less than a section apart cannot build on each other, so they are solved together.
-        ends = np.arange(end, first_end[end])
-        near = np.arange(max(earliest_start[end], 0), latest_start[ends[-1]] + 1)
+        ends = slice(end, first_end[end])
+        near = np.arange(max(earliest_start[end], 0), latest_start[ends.stop - 1] + 1)
         # A longer section is found by carrying on with one that was best at the back of the window.
-        starts = np.concatenate([previous[near[: len(ends)]], previous[end - 1 : end], near])
+        starts = np.concatenate([previous[near[: ends.stop - end]], previous[end - 1 : end], near])
         lengths = np.maximum(edges[ends, None] - edges[starts], _SLACK)
         totals = cost[starts] - (area[ends, None] - area[starts]) ** 2 / lengths
-        totals[starts > latest_start[ends, None]] = np.inf
-        cost[ends] = totals.min(axis=1) + _penalty(shortest)
+        np.putmask(totals, starts > latest_start[ends, None], np.inf)
+        cost[ends] = totals.min(axis=1) + penalty
         previous[ends] = starts[totals.argmin(axis=1)]
-        end = ends[-1] + 1
+        end = ends.stop
 
     bounds = [len(edges) - 1]
     while bounds[-1]:

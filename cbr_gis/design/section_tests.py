@@ -72,11 +72,8 @@ def least_design(tests: SectionTests, rule: DesignRule) -> float:
     share = share_of_weakest(tests.counted, rule)
     if share == 1 and not tests.weaker:
         return tests.lowest
-    return (
-        float(np.r_[0, rule.design_values][np.searchsorted(rule.design_values, share * tests.weakest + 1e-6)])
-        if share
-        else 0.0
-    )
+    below = rule.design_values.searchsorted(share * tests.weakest + 1e-6) if share else 0
+    return float(rule.design_values[below - 1]) if below else 0.0
 
 
 def sample_evidence(samples: pd.DataFrame, kind: str, effort: str) -> pd.DataFrame:
@@ -112,13 +109,17 @@ def section_tests(
     """The figures of each section, from the `design_evidence` of its route and strip."""
     gone, figures = column["dug_out"] | (column["unit"] == Unit.PEAT), []
     logged = np.array([PRESUMED_CBR.get(unit, np.nan) if unit not in APART else np.nan for unit in column["unit"]])
+    # An upper bound may be anything lower, and a prediction may be lower by the factor `WORTHWHILE`.
+    least = np.array([np.where(column["bounded"], 0, column["cbr"]), logged, column["predicted"] / WORTHWHILE])
+    least[np.isnan(least) | column["stripped"]] = np.inf
+    is_sample = column["source"] == Source.SAMPLE
     for rows in rows_between(column["distance"], bounds):
         remaining = rows[~gone[rows]]
         tests = remaining[column["tested"][remaining]]
         tests = tests[np.lexsort((~column["below"][tests], column["test"][tests]))]
         lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
         lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
-        weakest, weaker = _weaker(remaining[~column["stripped"][remaining]], lowest, column, logged, units)
+        weakest, weaker = _weaker(remaining, lowest, column, least, units)
         soundings, readings = column["sounding"][tests].any(), len(tests)
         counted = len(set(column["hole_id"][tests])) if soundings else readings
         only, tests = _governing(tests, column, rule)
@@ -133,12 +134,12 @@ def section_tests(
                 measured_min=cbr[0] if len(cbr) and not below[0] else math.nan,
                 measured_mean=round(cbr.mean(), 2) if exact else math.nan,
                 measured_variation=round(cbr.std(ddof=1) / cbr.mean(), 3) if exact and len(cbr) > 1 else math.nan,
-                samples=int((column["source"][rows] == Source.SAMPLE).sum()),
+                samples=np.count_nonzero(is_sample[rows]),
                 results=", ".join(column["test_text"][tests]),
                 at_most=at_most,
-                bounds=int(below.sum()),
-                left_out=int(column["tested"][rows].sum()) - readings,
-                other_effort=int(column["other_effort"][remaining].sum()),
+                bounds=np.count_nonzero(below),
+                left_out=np.count_nonzero(column["tested"][rows]) - readings,
+                other_effort=np.count_nonzero(column["other_effort"][remaining]),
                 only=only,
                 plasticity=pi[math.ceil(rule.share * len(pi) - 1e-9) - 1] if len(pi) else math.nan,
                 lowest=lowest,
@@ -153,22 +154,16 @@ def section_tests(
 
 
 def _weaker(
-    rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], logged: np.ndarray, units: Units
+    rows: np.ndarray, lowest: float, column: dict[str, np.ndarray], least: np.ndarray, units: Units
 ) -> tuple[float, str]:
     """The weakest result, log or index test among some rows, and words for it if it is below the `lowest` test.
 
-    An upper bound may be anything lower, and a prediction may be lower by the factor `WORTHWHILE`.
+    `least` has a row for each of the three.
     """
-    values = np.array(
-        [
-            np.where(column["bounded"][rows], 0, column["cbr"][rows]),
-            logged[rows],
-            column["predicted"][rows] / WORTHWHILE,
-        ]
-    )
-    if not tenths_down(np.fmin.reduce(values, axis=None, initial=np.inf)) < lowest:
+    values = least[:, rows]
+    if not tenths_down(values.min(initial=np.inf)) < lowest:
         return lowest, ""
-    source, row = np.unravel_index(np.nanargmin(values), values.shape)
+    source, row = divmod(int(values.argmin()), len(rows))
     found, cbr = finding(column, rows[row]), float(values[source, row])
     if source == 1:
         shown = "the log of {}, which shows {}" if found.soil else "the index tests of {}, which show {}"
@@ -182,7 +177,7 @@ def _governing(tests: np.ndarray, column: dict[str, np.ndarray], rule: DesignRul
     """The sorted tests that count: all, unless they outnumber a layer, side or material that is mostly weaker."""
     cbr = column["test"]
     pooled = rule.measured_cbr(cbr[tests])
-    if np.sum(cbr[tests] < pooled) < 2:
+    if np.count_nonzero(cbr[tests] < pooled) < 2:
         return "", tests
     parts = {"the lowest tests of the holes": tests[np.sort(np.unique(column["hole_id"][tests], return_index=True)[1])]}
     for name, label in (("side", "the tests on the {}"), ("layer", "the tests of {}")):

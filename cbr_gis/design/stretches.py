@@ -74,7 +74,7 @@ def find_stretches(
     reasons, widest = _Reasons(profile, records, spots, notation), reach.max(initial=0) + 1e-6
     for start, end in sorted(runs(level == 1) + runs(level == 2)):
         low, high, worst = edges[start], edges[end], prob_low[start:end].max()
-        near = range(*np.searchsorted(distance, [low - widest, high + widest]))
+        near = range(*distance.searchsorted([low - widest, high + widest]))
         inside = sorted((records[at] for at in near if last[at] >= low and first[at] <= high), key=attrgetter("rank"))
         lowest = inside[0] if inside and inside[0].result else None
         basis = "logged" if soft[start:end].any() else "predicted"
@@ -122,12 +122,13 @@ class _Reasons:
 
     def __init__(self, profile: RouteProfile, records: list[Any], spots: pd.DataFrame, notation: Notation) -> None:
         self.profile, self.records, self.notation, self.units = profile, records, notation, job_units(notation)
+        self.unsampled = profile.evidence == Evidence.UNSAMPLED
         self.distance = np.array([row.distance for row in self.records], float)
         self.spot_starts, self.spot_reasons = spots["distance_from"].to_numpy(float), spots["reason"].tolist()
 
     def __call__(self, start: int, end: int, inside: list[Any]) -> str:
         low, high = self.profile.edges[[start, end]]
-        soft = self.spot_reasons[slice(*np.searchsorted(self.spot_starts, [low - 1e-6, high - 1e-6]))]
+        soft = self.spot_reasons[slice(*self.spot_starts.searchsorted([low - 1e-6, high - 1e-6]))]
         lead = "Soft spot" if len(soft) == 1 else f"{len(soft)} soft spots, the first"
         parts = [f"{lead}: {reason.rstrip('.')}" for reason in soft[:1]]
         causes = [row for row in inside if row.weak]
@@ -137,7 +138,7 @@ class _Reasons:
             parts.append(listed(causes, self.units))
         if not parts:
             parts.append(self._around(low, high))
-        if gaps := runs(self.profile.evidence[start:end] == Evidence.UNSAMPLED):
+        if gaps := runs(self.unsampled[start:end]):
             first, last = max(gaps, key=lambda gap: gap[1] - gap[0])
             ends = self.profile.route.chainage_at(self.profile.edges[[start + first, start + last]])
             parts.append("Unsampled from {} to {}".format(*map(self.notation.format, ends)))
@@ -147,9 +148,9 @@ class _Reasons:
         """The weakest of what was found in a stretch and in the nearest holes on either side."""
         if not self.records:
             return "No sample in the depth window"
-        first, last = np.searchsorted(self.distance, [low - REACH, high + REACH])
+        first, last = self.distance.searchsorted([low - REACH, high + REACH])
         ends = self.distance[[max(first - 1, 0), min(last, len(self.records) - 1)]]
-        rows = self.records[np.searchsorted(self.distance, ends[0]) : np.searchsorted(self.distance, ends[1], "right")]
+        rows = self.records[self.distance.searchsorted(ends[0]) : self.distance.searchsorted(ends[1], "right")]
         rows.sort(key=lambda row: row.lowest if row.result else row.predicted if row.predicted > 0 else np.inf)
         return f"Predicted from {listed(rows, self.units, 2)}"
 
