@@ -63,8 +63,9 @@ def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGrou
 def _ground(unit: str, holes: dict[str, np.ndarray]) -> str:
     """The unit and its holes, and the next commonest unit."""
     alike = holes["unit"] == unit
-    geology = list(filter(None, holes["geology"][alike]))
-    name = Unit(unit).label + (f" ({max(dict.fromkeys(geology), key=geology.count)})" if geology else "")
+    name = Unit(unit).label
+    geology = Counter(each for each in holes["geology"][alike] if each.casefold() not in ("", name.casefold()))
+    name += "".join(f" ({each})" for each, _ in geology.most_common(1))
     if not alike.any():
         return name
     if alike.all():
