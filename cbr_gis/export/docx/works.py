@@ -129,7 +129,8 @@ def _typical_section(report: Writer) -> None:
     if treated:
         drawn.append((Treatment(section["treatment"]).label, section["thickness"]))
     labelled = [(say("chart.layer", layer=name, thickness=units.thickness.text(mm)), mm) for name, mm in drawn]
-    ground = say("chart.ground", cbr=section["design_cbr"])
+    on_backfill = section["formation_cbr"] < section["design_cbr"]
+    ground = say("chart.backfill" if on_backfill else "chart.ground", cbr=section["formation_cbr"])
     width = say("chart.width", width=exact(section["width"], units.length))
     report.paragraph(
         cite("lead.treated_section" if treated else "lead.typical_section", place=report.place(section)), leads=True
