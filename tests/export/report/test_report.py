@@ -133,12 +133,14 @@ def test_cbr_tests_alone_by_chainage_alone(tmp_path):
         result.write(tmp_path, "tif")
 
 
-def test_the_typical_section_rests_on_backfill_that_is_weaker_than_the_ground(tmp_path):
+def test_the_typical_section_rests_on_weaker_backfill_when_the_strong_runs_out(tmp_path):
     spot = 'format_version = 1\nsoft_spot = [{ from = "0+200", to = "0+400", depth = 2.5, reason = "Pond" }]'
     (tmp_path / "decisions.toml").write_text(spot)
+    areas = "Borrow area,Chainage,Lead (km),Quantity (m3),Soaked CBR\nStrong,0+300,1,100,30\nWeak,0+300,1,90000,6\n"
+    (tmp_path / "borrow.csv").write_text(areas)
     samples = pd.DataFrame({"chainage": range(0, 1001, 100), "soaked cbr": [19, 20] * 5 + [19]})
-    options = {"traffic": "3msa", "pavement": "austroads", "fill_cbr": 6, "decisions": tmp_path / "decisions.toml"}
-    result = cbr_gis.map_corridor(samples, None, tmp_path, only="docx", next_tests=0, **options)
+    options = {"traffic": "3msa", "pavement": "austroads", "decisions": tmp_path / "decisions.toml", "next_tests": 0}
+    result = cbr_gis.map_corridor([samples, tmp_path / "borrow.csv"], None, tmp_path, only="docx", **options)
     assert result.design_sections["design_cbr"].min() > 6
     words = docx.Document(result.outputs["docx"]).element.xpath("//wp:docPr/@descr")
     assert words[-1].endswith("Backfill of a soft spot, CBR 6%")
