@@ -1,11 +1,13 @@
-"""Each feature at the usual size and at ten times that, through each interface."""
+"""Each feature at the usual size and at ten times that. The newest go through each interface."""
 
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -43,19 +45,24 @@ FEATURES = {
     "`map --only gpkg`, pavement and bill": ("map", "samples.csv", _MAP | _PRICED),
     "`map --only gpkg`, proof-tested": ("map", "samples.csv", _MAP | _PRICED | {"proof_tested": True}),
     "`map --only gpkg`, a revision": ("map", "samples.csv", _MAP | _PRICED | {"out": "P02", "previous": _ISSUED}),
-    "`study --quick`": ("study", "samples.csv", {"out": "study", "quick": True}),
 }
+# The other interfaces only add their start to Python's time, which these features are enough to show.
+THROUGH_EVERY_INTERFACE = ("docx", "ten strata a hole", "pavement and bill", "proof-tested", "a revision")
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame]]:
-    """Python is timed with its libraries already loaded; the command line and QGIS as whole processes."""
+    """Python is timed with its libraries already loaded; the command line and QGIS as whole processes.
+
+    The study has a benchmark of its own.
+    """
     with tempfile.TemporaryDirectory() as name:
         folders = [Path(name) / str(km) for km in SIZES]
         for km, folder in zip(SIZES, folders, strict=True):
             write_formats(corridors.simulate("smooth", km, seed=2, spacing=100, share=0.2), folder)
             write_rates(folder)
         qgis = _qgis_process(Path(name))
-        yield "Features at 100 km and 1,000 km", pd.DataFrame(_row(name, folders, qgis) for name in FEATURES)
+        rows = [_row(name, folders, qgis) for name in FEATURES]
+        yield "Features at 100 km, and the growth to 1,000 km", pd.DataFrame([*rows, _redesign(folders)]).fillna("")
 
 
 def _qgis_process(home: Path) -> list[str]:
@@ -73,21 +80,42 @@ def _qgis_process(home: Path) -> list[str]:
 
 def _row(feature: str, folders: list[Path], qgis: list[str]) -> dict[str, str]:
     command, samples, given = FEATURES[feature]
-    times: dict[str, list[float]] = {"Command line": [], "Python": [], "QGIS": []}
+    function, everywhere = getattr(cbr_gis, FUNCTIONS[command]), feature.rstrip("`").endswith(THROUGH_EVERY_INTERFACE)
+    times: dict[str, list[float]] = defaultdict(list)
     for folder in folders:
-        files = {name: folder / given[name] for name in _FILES if name in given}
-        options = given | files
-        flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
-        times["Command line"].append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)
-        if command == "study":
-            continue  # minutes more would only show the same times, give or take the start
-        for _ in range(1 if times["Python"] else 2):  # the first call loads the libraries
-            start = time.perf_counter()
-            getattr(cbr_gis, FUNCTIONS[command])(folder / samples, **options)
-        times["Python"].append(time.perf_counter() - start)
-        if qgis:
-            options |= {"samples": folder / samples, "output": options.pop("out", folder / "table.csv")}
+        options = _in_folder(given, folder)
+        if not times:
+            function(folder / samples, **options)  # to load the libraries
+        times["Python"].append(_seconds(function, folder / samples, **options))
+        if everywhere:
+            flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
+            times["Command line"].append(measure(*CBR_GIS, command, folder / samples, *flags).seconds)
+        if everywhere and qgis:
+            options |= {"samples": folder / samples, "output": options.pop("out")}
             parameters = [f"{name.upper()}={value}" for name, value in options.items()]
             times["QGIS"].append(measure(*qgis, "run", f"cbr_gis:{command}", "--", *parameters).seconds)
-    cells = {name: f"{each[0]:.2f} s, ×{each[1] / each[0]:.1f}" if each else "" for name, each in times.items()}
-    return {"Feature": feature, **cells}
+    return {"Feature": feature, **{name: _cell(*each) for name, each in times.items()}}
+
+
+def _redesign(folders: list[Path]) -> dict[str, str]:
+    """What the plugin's kept engine does after a decision."""
+    times = []
+    for folder in folders:
+        options = _in_folder(_PRICED | {"alignment": "alignment.gpkg"}, folder)
+        first = cbr_gis.map_corridor(folder / "samples.csv", **options)
+        times.append(_seconds(first.redesign, treatment="5=450"))
+    return {"Feature": "`redesign`, pavement and bill", "Python": _cell(*times)}
+
+
+def _in_folder(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return options | {name: folder / options[name] for name in _FILES if name in options}
+
+
+def _seconds(function: Callable[..., object], *args: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    function(*args, **options)
+    return time.perf_counter() - start
+
+
+def _cell(usual: float, large: float) -> str:
+    return f"{usual:.2f} s, ×{large / usual:.1f}"
