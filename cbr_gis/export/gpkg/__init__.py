@@ -1,6 +1,7 @@
 """corridor.gpkg: every layer of the map, with the styles that QGIS needs to show it."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -67,18 +68,29 @@ def _write_here(table: pd.DataFrame, **options: Any) -> None:
 def _writing_apart(folder: Path) -> Iterator[Callable[..., None]]:
     """Yield a `_write_here` that hands its work to another process and returns at once. Leaving waits for the work."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch, tempfile.TemporaryFile(dir=scratch) as complaints:
-        command, no_window = [sys.executable, "-P", layer_writer.__file__], getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        with subprocess.Popen(command, 0, stdin=subprocess.PIPE, stderr=complaints, creationflags=no_window) as process:
+        process = subprocess.Popen(
+            [sys.executable, "-P", layer_writer.__file__],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stderr=complaints,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},  # to find the same libraries
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
 
-            def add(table: pd.DataFrame, **options: str) -> None:
-                assert process.stdin
-                with StreamWriter.from_path(file := str(Path(scratch, options["layer"]))) as writer:
-                    for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
-                        writer.write_stream(_as_arrow(table.iloc[start : start + _ROWS_AT_ONCE]))
-                with suppress(OSError):  # it has stopped, and its status says so
-                    process.stdin.write(json.dumps([file, options]).encode() + b"\n")
+        def add(table: pd.DataFrame, **options: str) -> None:
+            assert process.stdin
+            with StreamWriter.from_path(file := str(Path(scratch, options["layer"]))) as writer:
+                for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
+                    writer.write_stream(_as_arrow(table.iloc[start : start + _ROWS_AT_ONCE]))
+            with suppress(OSError):  # it has stopped, and its status says so
+                process.stdin.write(json.dumps([file, options]).encode() + b"\n")
 
+        try:
             yield add
+            process.communicate()
+        finally:
+            process.kill()  # if the run was stopped
+            process.wait()
         if process.returncode:
             complaints.seek(0)
             raise DataLayerError(complaints.read().decode(errors="replace").strip().rpartition("\n")[2])

@@ -73,7 +73,7 @@ def write(result: MapResult, path: Path) -> None:
     path.write_bytes(page.encode())
 
 
-def _base_maps(result: MapResult) -> list[dict[str, object]]:
+def _base_maps(result: MapResult) -> list[dict[str, Any]]:
     """Those that the reader may switch on. None is on at first: a request for tiles shows where the site is."""
     if result.alignment.crs is None:
         return []
