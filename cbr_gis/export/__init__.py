@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +29,7 @@ FILE_NAMES = {
     "docx": "subgrade_report.docx",
 }
 # A second thread writes these in turn. Python is free for it while another process, or GDAL, does the writing.
-_ALONGSIDE = ("html", "xlsx", "tif", "dxf")
+_ALONGSIDE = ("html", "xlsx", "tif")
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
@@ -63,17 +62,21 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
     The files replace earlier ones together or not at all, and never replace one of `inputs`.
     """
     wanted = wanted_outputs(result.alignment, result.settings)
-    writers = {kind: import_module(f"{__name__}.{kind}").write for kind in wanted}
     with publishing(out, inputs, fingerprint(result), FILE_NAMES.values()) as staging, ExitStack() as ending:
         thread = ThreadPoolExecutor(1)
         ending.callback(thread.shutdown, cancel_futures=True)
-        jobs: dict[str, Callable[[], object]] = {
-            kind: partial(write, result, staging / wanted[kind]) for kind, write in writers.items()
+        started = {
+            kind: thread.submit(_writer(kind), result, staging / wanted[kind]) for kind in _ALONGSIDE if kind in wanted
         }
-        for kind in filter(wanted.__contains__, _ALONGSIDE):
-            jobs[kind] = thread.submit(jobs.pop(kind)).result
-        for done, (kind, finish) in enumerate(jobs.items()):
+        for done, kind in enumerate(sorted(wanted, key=started.__contains__)):
             progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {wanted[kind]}")
-            finish()
+            if kind in started:
+                started[kind].result()
+            else:
+                _writer(kind)(result, staging / wanted[kind])
 
     return {kind: out / name for kind, name in wanted.items()}
+
+
+def _writer(kind: str) -> Callable[[MapResult, Path], None]:
+    return import_module(f"{__name__}.{kind}").write
