@@ -35,11 +35,11 @@ def layers(result: MapResult, since: MapResult | None = None) -> Iterator[tuple[
         for name, table in vars(result).items()
         if isinstance(table, pd.DataFrame) and not (since and _same(table, getattr(since, name)))
     }
-    if "profile" in tables:  # the largest goes first, so that GDAL has work while the rest are made
-        yield "profile", tables.pop("profile")
     if since is None:
         yield "alignment", result.alignment.layer()
         tables["chainage_marks"] = _chainage_marks(result)
+    if "profile" in tables:  # the largest goes early, so that GDAL has work while the rest are made
+        yield "profile", tables.pop("profile")
     for name, table in tables.items():
         table = pd.DataFrame(table).assign(**shown_samples(result)) if name == "samples" else table
         yield name, _labelled(table, result.alignment, text) if "geometry" in table else table
