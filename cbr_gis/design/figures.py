@@ -11,6 +11,7 @@ from cbr_gis.corridor.profile import RouteProfile
 from cbr_gis.design.boundaries import STRONG_CBR, contacts, covering, overlay, response, uniform_lengths, with_ends
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.design_cbr import (
+    HIGHEST_IF_SOFT,
     LOWEST_CBR,
     Pocket,
     SectionGround,
@@ -20,7 +21,7 @@ from cbr_gis.design.design_cbr import (
 )
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.rules import HIGHEST_CBR
-from cbr_gis.design.section_tests import SectionTests, least_design, section_tests
+from cbr_gis.design.section_tests import SectionTests, enough_tests, least_design, section_tests
 from cbr_gis.ground.runs import changes, middles, share_within, touched
 from cbr_gis.ground.site import StripGround
 from cbr_gis.ground.soft_spots import SHORTEST
@@ -168,9 +169,11 @@ class FoundSections:
         take(least, (least > design) & (ground.mean(self.profile.gap) <= 1 - rule.share), SetBy.LOWEST_TEST)
         weakest = np.array([each.cbr if each else np.inf for each in pocket])
         take(weakest, (weakest < design) & (share > 1 - rule.share), np.array([_set_by(each) for each in pocket]))
-        # The model knows least about weak ground, and makes few pockets in it, so its tests have their say here.
+        # The model knows least about soft ground. And among few samples, one weak test is over a tenth of the road.
+        few = np.array([each.samples for each in tests]) < enough_tests(rule)
+        weak = (design <= HIGHEST_IF_SOFT) | (few & (design < brief.settings.threshold))
         tested = np.maximum(at_most, LOWEST_CBR)
-        take(tested, (tested < design) & (design < brief.settings.threshold), SetBy.TESTS_OF_WEAK_GROUND)
+        take(tested, (tested < design) & weak, SetBy.TESTS_OF_WEAK_GROUND)
         if (design_from := brief.settings.design_from) != "model":
             # An upper bound can only lower the figure.
             lower = (at_most > 0) & (at_most < design)

@@ -98,6 +98,8 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
         yield f"the figure is the {figure} of the tests"
     elif set_by is SetBy.MODEL:
+        if pocket and pocket.cause and pocket.cbr >= row.design_cbr:
+            yield f"it is a section because of {named(pocket.cause, units)}"
         whole = ""
         if not np.isnan(figures.part_of[at, 0]):
             start, end = figures.part_of[at]
@@ -141,7 +143,8 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
         f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
         "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
         f"A section that is logged as soft is given {TOO_SOFT_CBR:g} to {HIGHEST_IF_SOFT:g}, unless a result is lower. "
-        f"A figure below {settings.threshold:g} is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
+        f"A figure of {HIGHEST_IF_SOFT:g} or less is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
+        f"So is one below {settings.threshold:g}, in a section of under {enough_tests(brief.rule)} samples. "
         "A test that sets a figure is rounded down only to a tenth.",
     ]
     if settings.design_from == "tests":

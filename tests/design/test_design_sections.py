@@ -168,6 +168,10 @@ def test_weak_ground_is_not_designed_above_its_tests(median, test, cbr):
     assert limits_and_cbr(schedule([median], [1000], EXACT, pits=results(test))) == [[1000, cbr]]
 
 
+def test_among_nine_samples_the_model_stands_unless_the_ground_is_very_weak():
+    assert limits_and_cbr(schedule([3.05], [1000], EXACT, pits=results(2.5, 2.6, *[4] * 7))) == [[1000, 3]]
+
+
 def test_a_weak_result_that_own_boundaries_pass_over_is_the_first_caution():
     (section,) = schedule([10.2], [5000], EXACT, pits=results(2, start=1000), boundary=["0+000"]).itertuples()
     assert (section.design_cbr, section.caution_rank) == (10, 1)
