@@ -20,7 +20,7 @@ class UnitLevels:
     holes: np.ndarray
     """The positions of those that show a unit."""
     persistence: float
-    """Cohen's kappa between the units of neighbouring holes: 1 if they always agree, and 0 if only by chance."""
+    """Cohen's kappa between the units of neighbouring holes, less its standard error: 0 if they agree by chance."""
 
     @classmethod
     def of(cls, seen: Observations, prior_samples: float) -> "UnitLevels":
@@ -37,7 +37,7 @@ class UnitLevels:
         variance = shrunk((value - mean[unit]) ** 2 + doubt, spread).clip(max=spread)
         holes, met = seen.hole_units
         chance = np.sum((np.bincount(met) / max(len(met), 1)) ** 2)
-        kappa = (np.mean(met[1:] == met[:-1]) - chance) / (1 - chance) if len(set(met)) > 1 else 0.0
+        kappa = (np.mean(met[1:] == met[:-1]) - chance) / (1 - chance) - len(met) ** -0.5 if len(set(met)) > 1 else 0.0
         return cls(mean, variance, holes, max(float(kappa), 0.0))
 
     def given(
