@@ -76,7 +76,7 @@ def test_a_bound_below_the_percentile_does_not_hide_it():
 def test_a_specimen_too_soft_to_test_is_never_designed_around():
     pits = [*results(12, 14), {"distance": 5.0, "too_soft": True, "cbr_soaked_bound": "<"}]
     section = only(2.25, pits, design_from="tests")
-    assert (section.design_cbr, section.results) == (2.2, "too soft, 12, 14")
+    assert (section.design_cbr, section.results) == (0.5, "too soft, 12, 14")
 
 
 def test_tests_at_the_other_compaction_effort_are_not_pooled():
