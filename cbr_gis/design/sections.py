@@ -11,6 +11,7 @@ from cbr_gis.design.boundaries import covering, move_boundaries, overlay
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import cumulative_difference
 from cbr_gis.design.decisions import Decision, Outcome
+from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT
 from cbr_gis.design.figures import Basis, Figures, FoundSections, SetBy
 from cbr_gis.design.limits import SAME_PLACE
 from cbr_gis.design.section_tests import SectionTests
@@ -139,7 +140,8 @@ def _mean_cbr(figures: Figures, profile: RouteProfile) -> np.ndarray:
     """The geometric mean along each section, unless its tests give less, or one value is all that is known."""
     tested = [each.measured_mean if each.tests >= _FEWEST_FOR_A_MEAN else np.nan for each in figures.tests]
     mean = np.fmin(np.exp(figures.ground.mean(profile.remaining.log_mean)), tested).round(1)
-    alone = [each in _ONE_VALUE for each in figures.set_by]
+    capped = (figures.set_by == SetBy.WEAK_LOG) & (figures.design == HIGHEST_IF_SOFT)
+    alone = np.isin(figures.set_by, _ONE_VALUE) | capped
     return np.where(alone, figures.design, np.maximum(mean, figures.design))
 
 

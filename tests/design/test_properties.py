@@ -63,6 +63,7 @@ def test_soft_clay_is_not_designed_on_its_strong_specimens():
     soft = result.design_sections.iloc[1]
     assert soft[["chainage_from", "chainage_to", "design_cbr", "basis"]].tolist() == [800, 1200, 2, "presumed"]
     assert "logged as soft" in soft["reason"]
+    assert soft["mean_cbr"] == 2  # AASHTO's pavement is designed on this
 
 
 @pytest.mark.parametrize(("result", "design"), [(None, 1), (0.6, 0.6)])
