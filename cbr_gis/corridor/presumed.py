@@ -54,7 +54,7 @@ def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndar
     """The distribution at each step, with each unexplained weak result as likely as not at its hole.
 
     It fades to the next hole.
-    ."""
+    """
     found, along = ground.found, middles(edges)
     holes = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
     weak = holes[holes["weak"] & ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)]
