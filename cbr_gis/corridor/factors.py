@@ -115,11 +115,12 @@ def _traced(band: np.ndarray, node: np.ndarray, value: np.ndarray, contrast: flo
         each.rolling(_NEIGHBOURS, min_periods=_LEAST_HOLES, center=True).median() for each in (below, above)
     )
     persists = (usual_below - usual_above > np.log(contrast)) & (usual_below > 2.5 * usual_above)
-    holes = holes.assign(run=(~persists).cumsum(), cut_off=holes["median"] - below / 2)
-    rows = rows.join(holes[persists & (below > np.log(contrast))], on="node", how="inner")
+    cut_off = (holes["median"] - below / 2)[persists & (below > np.log(contrast))]
+    rows = rows.join(cut_off.rename("cut_off"), on="node", how="inner")
+    if rows.empty:
+        return band
     soft = rows["value"] < rows["cut_off"]
-    target = rows["band"].where(soft).groupby(rows["run"]).transform("median").astype(int)
-    beside = np.where(target > 0, target - 1, 1)
-    codes = band.copy()
+    target = int(rows["band"][soft].mode()[0])
+    beside, codes = target - 1 if target else 1, band.copy()
     codes[rows.index] = np.where(soft, target, np.where(rows["band"] == target, beside, rows["band"]))
     return codes

@@ -9,6 +9,7 @@ from cbr_gis.corridor.observations import Observations
 from cbr_gis.ground.soils import ORDER, UNITS, Unit
 
 _ANY = ORDER[Unit.UNKNOWN]
+_CLOSE_BY = 2.0  # times the persistence, at most: where units hardly persist, even a hole close by is of another
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,8 @@ class UnitLevels:
         This is Bayes' rule, with the unit's normal density over the job's as the likelihood. That counts only as far
         as units persist from a hole, and as the prediction has not already learned from the hole what its unit says.
         """
-        half_spacings = 2 * distance_to_nearest(position, self.holes) / usual_spacing(self.holes)
-        # Where units hardly persist, even a hole close by is of another.
-        persists = np.minimum(self.persistence**half_spacings, 2 * self.persistence)
+        spacings = distance_to_nearest(position, self.holes) / usual_spacing(self.holes)
+        persists = np.minimum(self.persistence**spacings, _CLOSE_BY * self.persistence)
         weight = persists * (variance / self.variance[_ANY]).clip(max=1)
         precision, pull = (weight * (at[unit] - at[_ANY]) for at in (1 / self.variance, self.mean / self.variance))
         left = 1 / (1 + precision * variance)

@@ -92,6 +92,7 @@ class FoundSections:
         self, profile: RouteProfile, site: StripGround, evidence: dict[str, np.ndarray], brief: Brief, backfill: float
     ) -> None:
         self.profile, self.evidence, self.brief = profile, evidence, brief
+        self.spots, self.backfill = site.spots, backfill
         settings, edges = brief.settings, profile.edges
         self.on_fill, self.rock = profile.earthworks == Earthworks.HIGH_FILL, profile.unit == Unit.ROCK
         apart = logged_weak(profile) | self.rock
@@ -112,10 +113,8 @@ class FoundSections:
         differs = np.union1d(changes(model), np.flatnonzero(np.isin(bounds, fixed)))
         self.uniform, self.model = bounds[differs], model[differs[:-1]]
         self.carved = self.uniform if given is not None else self._carved()
-        self.backfill, self.spots = np.inf, site.spots
-        if given is None and len(site.spots) and np.isfinite(backfill):
-            self.carved = self._parted_at_spots(backfill)
-        self.backfill = backfill
+        if given is None and len(self.spots) and np.isfinite(backfill):
+            self.carved = self._parted_at_spots()
         self.modelled = np.setdiff1d(self.uniform, fixed)
         """The boundaries that only the model put there."""
 
@@ -129,11 +128,11 @@ class FoundSections:
         sliver &= SectionGround(self.profile, bounds).mean(self.on_fill) < _WHOLLY
         return bounds[~np.r_[False, (weak[:-1] & sliver[1:]) | (sliver[:-1] & weak[1:]), False]]
 
-    def _parted_at_spots(self, backfill: float) -> np.ndarray:
+    def _parted_at_spots(self) -> np.ndarray:
         """The carved lengths, parted at the ends of each soft spot whose backfill would lower one, with no sliver."""
         found, ends = self.figures(self.carved), self.spots[["distance_from", "distance_to"]].to_numpy().ravel()
         section = np.searchsorted(self.carved[1:-1], ends)
-        lowered = (found.design > backfill) & (found.set_by != SetBy.FILL)
+        lowered = ((found.design > self.backfill) | (found.set_by == SetBy.BACKFILL)) & (found.set_by != SetBy.FILL)
         clear = np.minimum(ends - self.carved[section], self.carved[section + 1] - ends) >= SHORTEST
         return np.union1d(self.carved, ends[lowered[section] & clear])
 
@@ -161,9 +160,8 @@ class FoundSections:
             np.copyto(design, figure, where=where)
             np.copyto(set_by, why, where=where)
 
-        # A wide band alone does not make soft clay very soft, nor other ground weaker than any that can be tested.
-        least = np.where(ground.mean(logged_weak(self.profile)) > 0.5, TOO_SOFT_CBR, LOWEST_CBR)
-        least = np.array([tenths_down(each) for each in np.minimum(least, least_result)])
+        # A wide band alone does not make ground very soft: a log or a result must show it.
+        least = np.array([tenths_down(each) for each in np.minimum(TOO_SOFT_CBR, least_result)])
         take(least, least > design, SetBy.NOTHING_WEAKER)
         least = np.array([least_design(each, rule) for each in tests])
         take(least, (least > design) & (ground.mean(self.profile.gap) <= 1 - rule.share), SetBy.LOWEST_TEST)

@@ -142,7 +142,8 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
         f"a section of its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. "
         f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
         "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
-        f"A section that is logged as soft is given {TOO_SOFT_CBR:g} to {HIGHEST_IF_SOFT:g}, unless a result is lower. "
+        f"None is given less than {TOO_SOFT_CBR:g} unless a result in it is lower, nor more than {HIGHEST_IF_SOFT:g} "
+        "if it is logged as soft. "
         f"A figure of {HIGHEST_IF_SOFT:g} or less is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
         f"So is one below {settings.threshold:g}, in a section of under {enough_tests(brief.rule)} samples. "
         "A test that sets a figure is rounded down only to a tenth.",

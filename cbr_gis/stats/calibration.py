@@ -16,7 +16,8 @@ class ShapePriors(NamedTuple):
     """Before any result is seen. Spreads are standard deviations: of the logarithm, for the width and the tail."""
 
     width_spread: float = 0.08
-    tail: float = 1.7
+    tail: float = 1.3
+    """Mild, since the fit has already left outliers out of the spread that the core and the tail share."""
     tail_spread: float = 0.6
     skew_spread: float = 0.5
     width_slope_spread: float = 0.1

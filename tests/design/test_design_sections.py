@@ -41,8 +41,9 @@ def test_a_lower_percentile_gives_a_higher_design_cbr():
     assert schedule([10.2], [1000], design_percentile=50)["design_cbr"].tolist() == [10]
 
 
-def test_design_cbr_is_below_a_half_only_as_far_as_a_result_is():
-    assert schedule([0.02], [1000])["design_cbr"].tolist() == [0.5]
+def test_design_cbr_is_below_one_only_as_far_as_a_result_is():
+    assert schedule([0.02], [1000])["design_cbr"].tolist() == [1]
+    assert schedule([0.02], [1000], pits=results(0.8))["design_cbr"].tolist() == [0.8]
     assert schedule([0.02], [1000], pits=results(0.3))["design_cbr"].tolist() == [0.3]
 
 
@@ -86,8 +87,9 @@ def test_sections_tile_the_route_and_nine_tenths_of_each_meets_its_design_cbr(
     assert len(sections) == 1 or sections["length"].min() >= 500
     ground = CbrDistribution.lognormal(np.log(medians).repeat(length), np.full(length * len(medians), sd))
     for row in sections.itertuples():
-        below = ground[int(row.distance_from / 10) : int(row.distance_to / 10)].cdf(row.design_cbr).mean()
+        below = ground[int(row.distance_from / 10) : int(row.distance_to / 10)].cdf(row.model_cbr).mean()
         assert below <= 0.1 + 1e-9
+        assert row.design_cbr == max(row.model_cbr, 1)
 
 
 def test_own_boundaries_are_kept_however_short_or_alike():
