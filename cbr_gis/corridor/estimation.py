@@ -57,13 +57,15 @@ def _search(seen: Observations, terms: Terms, start: Estimate) -> Estimate:
 
 
 def _robust(posterior: Posterior, priors: CorridorPriors) -> Posterior:
-    """Give the errors a heavy tail: a result far from what the rest predict gets noise enough to explain it.
+    """Give the errors a heavy tail: the further a result lies beyond what the rest predict, the less it counts.
 
     It then has next to no say in distant ground. A weak one still sets the design around its own hole.
     """
     seen, (mean, variance) = posterior.seen, posterior.left_out()
-    error = np.nan_to_num(seen.results.value - mean)
-    excess = (error**2 / priors.outlier**2 - variance - seen.results.noise).clip(0)
+    variance = variance + seen.results.noise
+    beyond = np.nan_to_num(seen.results.value - mean) ** 2 / (priors.outlier**2 * variance)
+    # Unsquared, each outlier would stay at the limit, and one in ten would widen the band by half.
+    excess = variance * (beyond**2 - 1).clip(0)
     if not excess.any():
         return posterior
     results = replace(seen.results, noise=seen.results.noise + excess)

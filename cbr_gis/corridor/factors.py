@@ -115,6 +115,8 @@ def _traced(band: np.ndarray, node: np.ndarray, value: np.ndarray, contrast: flo
         each.rolling(_NEIGHBOURS, min_periods=_LEAST_HOLES, center=True).median() for each in (below, above)
     )
     persists = (usual_below - usual_above > np.log(contrast)) & (usual_below > 2.5 * usual_above)
+    # Such a layer runs on through the holes around that show it, however noisy they are.
+    persists = persists.rolling(_NEIGHBOURS, min_periods=1, center=True).max() > 0
     cut_off = (holes["median"] - below / 2)[persists & (below > np.log(contrast))]
     rows = rows.join(cut_off.rename("cut_off"), on="node", how="inner")
     if rows.empty:

@@ -43,8 +43,8 @@ class StripGround:
     hazards: pd.DataFrame
 
     def unit_at(self, distance: np.ndarray) -> np.ndarray:
-        """The position in `UNITS` of what remains at each distance."""
-        return self.remaining[np.searchsorted(self.strip.edges[1:-1], distance, "right")]
+        """The position in `UNITS` of what remains at each distance. At a contact it is the weaker unit."""
+        return self.remaining[np.searchsorted(self.strip.edges[1:-1], [distance - 1e-6, distance + 1e-6])].min(axis=0)
 
 
 @dataclass(frozen=True, eq=False)

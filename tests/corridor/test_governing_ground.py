@@ -9,6 +9,8 @@ import pytest
 from benchmarks import layered
 from benchmarks.scoring import design_at
 from cbr_gis import map_corridor
+from cbr_gis.corridor.factors import LAYER, follow_soft_layers
+from cbr_gis.corridor.observations import Factor
 from tests.jobs import straight_road
 
 CASES = Path(__file__).with_name("cases")
@@ -52,6 +54,16 @@ def test_a_soft_layer_is_followed_as_it_dips():
         {"chainage": CHAINAGE.repeat(10), "depth": np.tile(depth, 30), "cbr": scattered(cbr).ravel()}
     )
     assert mapped(samples).design_sections["design_cbr"].between(1.4, 2).all()
+
+
+def test_a_soft_layer_keeps_its_band_where_noisy_holes_break_its_trace():
+    """Each hole reads 2 at some depth. In the middle three a stone also reads 60, so that the hole is not lopsided."""
+    node, band = np.arange(15).repeat(5), np.tile(np.arange(5), 15)
+    soft = band == np.where(node < 9, 1, 3)
+    cbr = np.select([soft, (band == 4) & (node >= 6) & (node < 9)], [2, 60], 15)
+    layer = Factor(LAYER, (0.1, 0.4, 0.7, 1.0, 1.3), band, np.eye(5))
+    traced = follow_soft_layers(layer, node, np.log(cbr), 2).codes
+    assert ((traced == 1) == soft).all()
 
 
 def test_scatter_within_holes_is_not_taken_for_a_layer():

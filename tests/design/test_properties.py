@@ -76,6 +76,21 @@ def test_soft_clay_is_not_very_soft_unless_a_result_says_so(result, design):
     assert design_at(sections.design_sections, [1000]).tolist() == [design]
 
 
+def test_sand_is_never_given_less_than_soft_clay_by_a_wide_band_alone():
+    """Four tests with a spread of 1.1 in ln CBR, about a median of 3.3, would put a tenth below 0.8."""
+    results = [1.4, *[None] * 6, 15, *[None] * 6, 1.5, *[None] * 4, 3.8]
+    sections = logged(["Loose SAND"] * 20, results).design_sections
+    assert sections["model_cbr"].min() < 1 <= sections["design_cbr"].min()
+
+
+def test_weak_pits_that_are_sections_do_not_also_widen_the_ground_between():
+    """The rest test 14 to 28 evenly in ln CBR, so a tenth of them is below 14 × 2^0.1 = 15."""
+    results = np.where(np.arange(40) % 10 == 6, 2, 14 * 2 ** (np.arange(40) * 7 % 9 / 8)).round(1)
+    sections = logged(["Stiff CLAY"] * 40, results).design_sections
+    assert sections.query("design_cbr == 2")["length"].tolist() == [100] * 4
+    assert sections.query("design_cbr > 2")["model_cbr"].between(13, 15).all()
+
+
 def test_a_soft_spot_with_weaker_backfill_is_a_section_of_its_own():
     logs, results = (
         ["Dense GRAVEL"] * 10 + ["PEAT"] * 2 + ["Dense GRAVEL"] * 10,
