@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,8 +27,8 @@ FILE_NAMES = {
     "dxf": "corridor.dxf",
     "docx": "subgrade_report.docx",
 }
-# A second thread writes these in turn. Python is free for it while another process, or GDAL, does the writing.
-_ALONGSIDE = ("html", "xlsx", "tif")
+# Each of these has a thread, since Python is free for the rest while another process, or GDAL, does the writing.
+_ALONGSIDE = ("gpkg", "xlsx", "tif")
 _PROGRESS_SHARE = 0.25  # of the whole command
 
 
@@ -62,11 +61,9 @@ def write_outputs(result: MapResult, out: Path, inputs: Iterable[Path] = ()) -> 
     The files replace earlier ones together or not at all, and never replace one of `inputs`.
     """
     wanted = wanted_outputs(result.alignment, result.settings)
-    with publishing(out, inputs, fingerprint(result), FILE_NAMES.values()) as staging, ExitStack() as ending:
-        thread = ThreadPoolExecutor(1)
-        ending.callback(thread.shutdown, cancel_futures=True)
+    with publishing(out, inputs, fingerprint(result), FILE_NAMES.values()) as staging, ThreadPoolExecutor() as pool:
         started = {
-            kind: thread.submit(_writer(kind), result, staging / wanted[kind]) for kind in _ALONGSIDE if kind in wanted
+            kind: pool.submit(_writer(kind), result, staging / wanted[kind]) for kind in _ALONGSIDE if kind in wanted
         }
         for done, kind in enumerate(sorted(wanted, key=started.__contains__)):
             progress(1 - _PROGRESS_SHARE * (1 - done / len(wanted)), f"Writing {wanted[kind]}")

@@ -27,7 +27,7 @@ def once(work: Callable[[MapResult], T]) -> Callable[[MapResult], T]:
 
     @wraps(work)
     def remembered(result: MapResult) -> T:
-        with lock:  # outputs are written in two threads
+        with lock:  # outputs are written in several threads
             if result not in kept:
                 kept[result] = work(result)
             return kept[result]
