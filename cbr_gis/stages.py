@@ -1,6 +1,6 @@
 """The stages between the readers and the exporters. The slow ones are apart, so that a design can be tried again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +53,7 @@ def fit(job: Job) -> Fitted:
     assert intake.alignment is not None
     ground = read_ground(intake, settings, brief.limits, decisions.soft_spots)
     corridor = fit_corridor(intake, ground, settings, job.base, job.covariates)
+    ground = replace(ground, parts=[corridor.weighed(part, settings.threshold) for part in ground.parts])
 
     progress(0.55, "Finding the weak stretches")
     of_samples = sample_evidence(corridor.samples, corridor.kind, corridor.effort)

@@ -22,9 +22,10 @@ from cbr_gis.corridor.sample_quantiles import sample_quantiles
 from cbr_gis.corridor.trend import Trend, trend_columns
 from cbr_gis.corridor.validation import HeldOut, hold_out
 from cbr_gis.errors import InputError
+from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import middles
 from cbr_gis.ground.site import Ground, StripGround
-from cbr_gis.ground.soils import APART, ORDER, UNITS, Unit
+from cbr_gis.ground.soils import APART, ORDER, PRESUMED_CBR, UNITS, Unit
 from cbr_gis.locate.covariates import Covariate
 from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
@@ -54,6 +55,26 @@ class Corridor:
     pits: dict[str, tuple[Pits, Pits]]
     """By strip: all that say anything of the ground, and those that the model was fitted to."""
     formation: Formation
+    converted: np.ndarray
+    """Each sample's result at the mapped kind and effort."""
+    logs: pd.Series
+    """By its position in the strata, the median CBR that is predicted for each that has no sample."""
+
+    def weighed(self, ground: StripGround, threshold: float) -> StripGround:
+        """The ground with each result converted, where that lowers it, and a prediction for each log of sound soil."""
+        found = ground.found
+        exact, result = found["exact"].to_numpy(), found["result"].to_numpy().copy()
+        converted = np.floor(10 * self.converted[found["row"].to_numpy() * exact] + 1e-6).clip(1) / 10
+        lower = exact & (converted <= found["cbr"].to_numpy() - 0.1 + 1e-9)
+        result[lower] += [f" ({each:g} when converted)" for each in converted[lower]]
+        sound = (found["source"] == Source.LOG) & ~found["unit"].isin(PRESUMED_CBR)
+        columns = {
+            "cbr": found["cbr"].mask(lower, converted),
+            "weak": found["weak"] | (lower & (converted < threshold)),
+            "result": pd.Series(result, found.index, object),
+            "predicted": found["row"].map(self.logs).where(sound),
+        }
+        return replace(ground, found=found.assign(**columns))
 
     def profile(self, ground: StripGround, edges: np.ndarray) -> RouteProfile:
         """The distribution of CBR at the middle of each step between `edges`."""
@@ -71,7 +92,7 @@ class Corridor:
             route,
             strip,
             edges,
-            with_soft_spots(with_weak_results(likely, ground, edges), ground, edges),
+            with_soft_spots(with_weak_results(likely, ground, edges, model.priors.outlier), ground, edges),
             remaining,
             usual=model.predict(nowhere).distribution(self.shape),
             unit=UNITS[unit],
@@ -134,6 +155,8 @@ def fit_corridor(
         trends,
         {strip: (job.pits(known, strip), job.pits(job.subgrade, strip)) for strip in ground.strips},
         intake.formation,
+        job.converted,
+        quantiles["cbr_p50"].set_axis(table["stratum"]).iloc[len(intake.table) :],
     )
 
 

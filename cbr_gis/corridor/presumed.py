@@ -3,6 +3,7 @@ and the ground around a result that is weaker than the model expects."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from cbr_gis.ground.extents import REACH, halfway
 from cbr_gis.ground.findings import Source
@@ -50,16 +51,17 @@ def with_soft_spots(remaining: CbrDistribution, ground: StripGround, edges: np.n
     return _mixed(remaining, chance, np.minimum(level, remaining.log_mean))
 
 
-def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndarray) -> CbrDistribution:
+def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndarray, outlier: float) -> CbrDistribution:
     """The distribution at each step, with each unexplained weak result as likely as not at its hole.
 
-    It fades to the next hole.
+    It fades to the next hole. So does a result above the threshold that is low by `outlier` standard deviations.
     """
     found, along = ground.found, middles(edges)
     holes = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
-    weak = holes[holes["weak"] & ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)]
+    stays = ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)
+    weak = holes[(holes["weak"] | holes["exact"]) & stays]
     at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
-    outlying = soil[np.searchsorted(edges[1:-1], at)].cdf(cbr) < _UNEXPLAINED
+    outlying = soil[np.searchsorted(edges[1:-1], at)].cdf(cbr) < np.where(weak["weak"], _UNEXPLAINED, ndtr(-outlier))
     if not outlying.any():
         return soil
     at, cbr, (chance, level) = at[outlying], cbr[outlying], np.zeros((2, len(along)))

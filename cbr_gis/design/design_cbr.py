@@ -14,7 +14,6 @@ from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import middles, runs, tidy
 from cbr_gis.ground.soils import BELOW_A_BOUND, PRESUMED_CBR, TOO_SOFT_CBR, Unit
 from cbr_gis.locate.formation import Earthworks
-from cbr_gis.stats.flagging import LIKELY
 
 LOWEST_CBR = BELOW_A_BOUND * TOO_SOFT_CBR
 """Ground that is too soft to test."""
@@ -77,7 +76,7 @@ def weak_pockets(
 ) -> list[Pocket]:
     """The lengths whose log or result is below the design CBR `around` each step by the factor `WORTHWHILE`.
 
-    A sample with no CBR test counts as the median that its index tests predict. A weak sample stands for the road
+    A sample or log with no CBR test counts as the median that is predicted for it. A weak sample stands for the road
     halfway to the next hole on each side. No pocket is shorter than `shortest`.
     """
     edges, logged, own = profile.edges, logged_weak(profile), np.full(len(around), np.inf)
@@ -89,9 +88,9 @@ def weak_pockets(
     at, near = evidence["distance"], ~(np.abs(evidence["offset"]) > REACH)
     here = np.searchsorted(edges[1:-1], at)
     # A prediction does not outweigh a log that gives a presumed figure, whether its own or that of a nearer hole.
-    predicted = (evidence["prob_low"] >= LIKELY) & ~np.isin(evidence["unit"], list(PRESUMED_CBR))
-    predicted &= profile.unit[here] != Unit.ROCK
-    cbr = np.select([evidence["weak"], predicted], [evidence["cbr"], evidence["predicted"].clip(LOWEST_CBR)], np.nan)
+    predicted = ~np.isin(evidence["unit"], list(PRESUMED_CBR)) & (profile.unit[here] != Unit.ROCK)
+    measured = evidence["weak"] | evidence["exact"]
+    cbr = np.select([measured, predicted], [evidence["cbr"], evidence["predicted"].clip(TOO_SOFT_CBR)], np.nan)
     stays = near & ~evidence["stripped"] & ~evidence["dug_out"]
     far = np.flatnonzero(stays & (WORTHWHILE * cbr < around[here]))
     start, end = halfway(at[near & (evidence["source"] != Source.PROBE)], at[far])

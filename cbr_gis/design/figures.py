@@ -49,7 +49,7 @@ class SetBy(IntEnum):
     NOTHING_WEAKER = auto()
     LOWEST_TEST = auto()
     WEAK_RESULT = auto()
-    WEAK_INDEX_TESTS = auto()
+    WEAK_PREDICTION = auto()
     WEAK_LOG = auto()
     TESTS_OF_WEAK_GROUND = auto()
     TESTS_ALONE = auto()
@@ -57,7 +57,7 @@ class SetBy(IntEnum):
     FILL = auto()
 
 
-_BASES = {SetBy.FILL: Basis.FILL} | dict.fromkeys((SetBy.MODEL, SetBy.WEAK_INDEX_TESTS), Basis.MODEL)
+_BASES = {SetBy.FILL: Basis.FILL} | dict.fromkeys((SetBy.MODEL, SetBy.WEAK_PREDICTION), Basis.MODEL)
 _BASES |= dict.fromkeys((SetBy.ROCK, SetBy.NOTHING_WEAKER, SetBy.WEAK_LOG, SetBy.BACKFILL), Basis.PRESUMED)
 
 
@@ -105,7 +105,7 @@ class FoundSections:
             bounds = fixed = with_ends(np.array(given), edges[0], edges[-1])
         ground = SectionGround(profile, bounds)
         sound = ground.design_cbr(brief.rule, apart)
-        around = sound[np.searchsorted(bounds[1:-1], middles(edges))]
+        around = sound.clip(max=STRONG_CBR)[np.searchsorted(bounds[1:-1], middles(edges))]
         self.pockets = weak_pockets(profile, evidence, around, brief.rule, settings.min_stretch)
         in_pocket = touched(edges, *np.reshape([each[:2] for each in self.pockets], (-1, 2)).T)
         left_out = (in_pocket & (given is None)) | self.rock
@@ -201,4 +201,4 @@ class FoundSections:
 def _set_by(pocket: Pocket | None) -> SetBy:
     if not (pocket and pocket.cause):
         return SetBy.WEAK_LOG
-    return SetBy.WEAK_RESULT if pocket.cause.weak else SetBy.WEAK_INDEX_TESTS
+    return SetBy.WEAK_RESULT if pocket.cause.result else SetBy.WEAK_PREDICTION

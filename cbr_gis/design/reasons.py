@@ -9,6 +9,7 @@ import pandas as pd
 
 from cbr_gis.chainage.units import job_units
 from cbr_gis.corridor.profile import RouteProfile
+from cbr_gis.design.boundaries import STRONG_CBR
 from cbr_gis.design.brief import Brief
 from cbr_gis.design.change_points import WORTHWHILE
 from cbr_gis.design.design_cbr import HIGHEST_IF_SOFT, LOWEST_CBR
@@ -88,7 +89,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     figures, rule, units = sections.figures, brief.rule, job_units(brief.notation)
     tests, pocket = figures.tests[at], figures.pocket[at]
     model, set_by = f"the model gives {row.model_cbr:g}, but", SetBy(figures.set_by[at])
-    if pocket and set_by in (SetBy.WEAK_RESULT, SetBy.WEAK_INDEX_TESTS):
+    if pocket and set_by in (SetBy.WEAK_RESULT, SetBy.WEAK_PREDICTION):
         yield f"{named(pocket.cause, units)}, is well below the design around it, and governs halfway to the next holes"
     elif set_by is SetBy.ROCK:
         yield "the figure is presumed from its description"
@@ -130,7 +131,9 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
         elif not enough:
             yield f"it is below the lowest test because {tests.counted_text} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
-        yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs the other holes too"
+        yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs all the job's evidence"
+    elif not tests.counted and tests.weaker and set_by in (SetBy.MODEL, SetBy.NOTHING_WEAKER):
+        yield f"its weakest evidence is {tests.weaker}"
 
 
 def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
@@ -138,8 +141,9 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
     settings, units = brief.settings, job_units(brief.notation)
     sentences = [
         brief.rule.statement,
-        "Each hole speaks for the road halfway to the next that says otherwise. A weak log, result or index test is "
-        f"a section of its own, however short, where the design CBR around it is over {WORTHWHILE:g} times as high. "
+        "Each hole speaks for the road halfway to the next that says otherwise. A log, result or index test is "
+        f"a section of its own, however short, where the design CBR around it, up to {STRONG_CBR:g}, is over "
+        f"{WORTHWHILE:g} times as high. "
         f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
         "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
         f"None is given less than {TOO_SOFT_CBR:g} unless a result in it is lower, nor more than {HIGHEST_IF_SOFT:g} "

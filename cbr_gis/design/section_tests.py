@@ -12,7 +12,7 @@ from cbr_gis.design.design_cbr import finding, tenths_down
 from cbr_gis.design.rules import DesignRule
 from cbr_gis.ground.findings import Source, named
 from cbr_gis.ground.runs import rows_between
-from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, Unit
+from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, TOO_SOFT_CBR, Unit
 from cbr_gis.messages import count
 from cbr_gis.samples.kinds import CbrKind, has_cbr, result_text
 
@@ -100,7 +100,8 @@ def design_evidence(found: pd.DataFrame, samples: pd.DataFrame) -> dict[str, np.
     rows = np.flatnonzero(found["own"].to_numpy() & found["in_window"].to_numpy())
     column = {name: found[name].to_numpy()[rows] for name in found}
     sample = np.where(column["source"] == Source.SAMPLE, column["row"], -1)
-    return column | {name: samples[name].to_numpy()[sample] for name in samples}
+    own = {name: samples[name].to_numpy()[sample] for name in samples}
+    return column | own | {"predicted": np.fmin(column["predicted"], own["predicted"])}
 
 
 def section_tests(
@@ -110,16 +111,19 @@ def section_tests(
     gone, figures = column["dug_out"] | (column["unit"] == Unit.PEAT), []
     logged = np.array([PRESUMED_CBR.get(unit, np.nan) if unit not in APART else np.nan for unit in column["unit"]])
     # An upper bound may be anything lower, and a prediction may be lower by the factor `WORTHWHILE`.
-    least = np.array([np.where(column["bounded"], 0, column["cbr"]), logged, column["predicted"] / WORTHWHILE])
+    predicted = (column["predicted"] / WORTHWHILE).clip(TOO_SOFT_CBR)
+    least = np.array([np.where(column["bounded"], 0, column["cbr"]), logged, predicted])
     least[np.isnan(least) | column["stripped"]] = np.inf
-    is_sample = column["source"] == Source.SAMPLE
+    is_sample, order = column["source"] == Source.SAMPLE, pd.factorize(column["unit"])[0]
     for rows in rows_between(column["distance"], bounds):
         remaining = rows[~gone[rows]]
         tests = remaining[column["tested"][remaining]]
         tests = tests[np.lexsort((~column["below"][tests], column["test"][tests]))]
         lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
         lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
-        weakest, weaker = _weaker(remaining, lowest, column, least, units)
+        # The tests stand for every log of their own unit.
+        others = is_sample[remaining] | ~np.isnan(logged[remaining]) | ~np.isin(order[remaining], order[tests])
+        weakest, weaker = _weaker(remaining[others], lowest, column, least, units)
         soundings, readings = column["sounding"][tests].any(), len(tests)
         counted = len(set(column["hole_id"][tests])) if soundings else readings
         only, tests = _governing(tests, column, rule)
@@ -161,11 +165,11 @@ def _weaker(
     `least` has a row for each of the three.
     """
     values = least[:, rows]
-    if not tenths_down(values.min(initial=np.inf)) < lowest:
+    if tenths_down(values.min(initial=np.inf)) >= lowest or np.isinf(values).all():
         return lowest, ""
     source, row = divmod(int(values.argmin()), len(rows))
     found, cbr = finding(column, rows[row]), float(values[source, row])
-    if source == 1:
+    if source == 1 or found.source == Source.LOG:
         shown = "the log of {}, which shows {}" if found.soil else "the index tests of {}, which show {}"
         return cbr, shown.format(found.hole, Unit(found.unit).label.lower())
     if source == 2:

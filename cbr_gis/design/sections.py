@@ -20,7 +20,7 @@ from cbr_gis.ground.soils import UNITS
 from cbr_gis.io.decisions_file import Kind
 
 _FEWEST_FOR_A_MEAN = 3
-_ONE_VALUE = (SetBy.ROCK, SetBy.WEAK_RESULT, SetBy.WEAK_INDEX_TESTS, SetBy.BACKFILL, SetBy.FILL)
+_ONE_VALUE = (SetBy.ROCK, SetBy.WEAK_RESULT, SetBy.WEAK_PREDICTION, SetBy.BACKFILL, SetBy.FILL)
 
 
 class Held(NamedTuple):

@@ -26,8 +26,8 @@ _PLACE = ("route", "hole_id", "chainage", "distance", "offset", "side", "cut")
 _DESCRIBED = ("depth", "depth_to", "description", "soil", "consistency", "unit")
 _BLANKS: dict[str, Any] = {
     **dict.fromkeys(("sample_id", "result", "strip", "consistency", "geology"), ""),
-    **dict.fromkeys(("weak", "bounded", "open", "used", "organic", "highly_plastic", "swelling"), False),
-    **dict.fromkeys(("lowest", "cbr", "span"), np.nan),
+    **dict.fromkeys(("weak", "exact", "bounded", "open", "used", "organic", "highly_plastic", "swelling"), False),
+    **dict.fromkeys(("lowest", "cbr", "span", "predicted"), np.nan),
     "row": -1,
 }
 
@@ -61,7 +61,7 @@ def findings(
         ground: `base` is that of the layer that it speaks for, which is `open` if the hole ended in it, and `dig_to`
         is that of peat or very soft ground that has to come out. Flags say whether it is `stripped` before earthworks
         and `in_window`, and hold its `problem_soils`. A sample has its `lowest` CBR and that `result` as text, which
-        may be `weak` or only `bounded` above, and the `cbr` that it is taken to be.
+        may be `weak`, and `exact` or only `bounded` above, and the `cbr` that it is taken to be. `predicted` is blank.
     """
     bases = _bases(strata, holes, settings)
     parts = [_samples(samples, bases, settings), _strata(strata, bases), _probes(holes)]
@@ -124,7 +124,8 @@ def _samples(samples: pd.DataFrame, bases: pd.DataFrame, settings: Settings) -> 
     own = own.mask((rows["unit"] == Unit.VERY_SOFT) & rows["depth_to"].isna(), np.fmax(own, bottom))
     logged = np.append(bases["base"].to_numpy(float), np.nan)[rows["stratum"].to_numpy()]
     lowest, results = lowest_results(rows).mask(rows["too_soft"], 0.0), rows[list(CBR_COLUMNS)].to_numpy(float)
-    bounded = rows[list(BOUNDS)].to_numpy(object) == "<"
+    bounds = rows[list(BOUNDS)].to_numpy(object)
+    bounded = bounds == "<"
     taken = np.where(bounded, BELOW_A_BOUND * np.nan_to_num(results, nan=TOO_SOFT_CBR), results)
     return _described(rows, Source.SAMPLE) | {
         "hole": rows["hole"].mask(rows["hole"] == "", rows["sample_id"]).to_numpy(object),
@@ -136,6 +137,7 @@ def _samples(samples: pd.DataFrame, bases: pd.DataFrame, settings: Settings) -> 
         "cbr": np.fmin.reduce(taken, axis=1),
         "result": result_text(rows).to_numpy(object),
         "weak": is_weak(rows, settings.threshold).to_numpy(bool),
+        "exact": lowest.notna().to_numpy() & (bounds == "").all(axis=1),
         "bounded": bounded.any(axis=1),
     }
 
@@ -199,14 +201,12 @@ def named(row: Any, units: Units) -> str:
     if row.result:
         return f"{where}, {TOO_SOFT} to test" if row.result == TOO_SOFT else f"{where}, CBR {row.result}"
     soil = Soil.PEAT.value if row.unit == Unit.PEAT else " ".join(filter(None, (row.consistency, row.soil)))
-    if row.source != Source.SAMPLE:
-        return f"{row.hole}, {soil or Unit(row.unit).label.lower()}" + f" to {units.depth.text(row.base)}" * bool(
-            np.isfinite(row.base)
-        )
-    predicted = getattr(row, "predicted", np.nan)
-    if row.unit in DUG_OUT or np.isnan(predicted):
-        return f"{where}, {soil or Unit(row.unit).label.lower()}"
-    return f"{where}, predicted CBR {predicted:.2g}"
+    soil, predicted = soil or Unit(row.unit).label.lower(), getattr(row, "predicted", np.nan)
+    guess = f"predicted CBR {predicted:.2g}" * bool(row.unit not in DUG_OUT and predicted > 0)
+    if row.source == Source.SAMPLE:
+        return f"{where}, {guess or soil}"
+    base = f" to {units.depth.text(row.base)}" * bool(np.isfinite(row.base))
+    return ", ".join(filter(None, (row.hole, soil + base, guess)))
 
 
 def listed(rows: list[Any], units: Units, most: int = 3) -> str:

@@ -152,7 +152,8 @@ def test_a_weak_result_governs_halfway_to_the_next_holes_and_leaves_the_rest():
 
 
 @pytest.mark.parametrize(
-    ("predicted", "expected"), [(2.45, [[2000, 10], [3200, 2.4], [5000, 10]]), (5.5, [[5000, 10]])]
+    ("predicted", "expected"),
+    [(2.45, [[2000, 10], [3200, 2.4], [5000, 10]]), (5.5, [[2000, 10], [3200, 5.5], [5000, 10]]), (7.5, [[5000, 10]])],
 )
 def test_index_tests_that_predict_weak_soil_govern_as_a_result_does(predicted, expected):
     untested = {"distance": 3000.0, "ll": 60.0, "cbr_p50": predicted, "prob_low": 0.9 if predicted < 5 else 0.4}

@@ -91,6 +91,34 @@ def test_weak_pits_that_are_sections_do_not_also_widen_the_ground_between():
     assert sections.query("design_cbr > 2")["model_cbr"].between(13, 15).all()
 
 
+def test_a_result_far_below_its_neighbours_is_a_section_even_above_the_threshold():
+    """With a target of 10, the two pits of 6 need capping halfway to their neighbours, and the rest do not."""
+    pits = pd.DataFrame({"chainage": 250 + 500 * np.arange(20), "cbr": [36, 44, 40] * 3 + [6, 6] + [40, 44, 36] * 3})
+    result = map_corridor(pits, straight_road(10_000), target_cbr=10, next_tests=0)
+    treated = result.design_sections.query("thickness > 0")
+    assert treated[["chainage_from", "chainage_to", "design_cbr"]].to_numpy().tolist() == [[4500, 5500, 6]]
+    assert result.profile.set_index("chainage_from")["cbr_p10"][4750] < 6
+
+
+def test_tests_of_gravel_set_no_limit_for_clay_that_was_only_logged():
+    logs = ["Dense GRAVEL", "Firm CLAY", "Dense GRAVEL"] * 10
+    (section,) = logged(logs, [36, None, 44] * 10).design_sections.itertuples()
+    assert section.design_cbr == section.model_cbr < 15
+    assert "which shows clay or silt" in section.reason
+
+
+def test_a_result_of_another_kind_governs_as_its_pairs_convert_it():
+    """The DCP reads 2.5 times the soaked CBR, so the three pits that read 5.5 have about 2.2."""
+    soaked = pd.Series([8, 10, 12] * 10, dtype=float).mask(lambda each: each.index.isin([14, 15, 16]))
+    pits = {"chainage": 50 + 100 * soaked.index, "cbr_soaked": soaked, "cbr_dcp": (2.5 * soaked).fillna(5.5)}
+    result = map_corridor(pd.DataFrame(pits), straight_road(3000), treatment=TREATMENT, next_tests=0)
+    (weak,) = result.design_sections.query("thickness > 0").itertuples()
+    assert (weak.chainage_from, weak.chainage_to, weak.thickness) == (1400, 1700, 600)
+    assert weak.design_cbr == pytest.approx(2.2, abs=0.15)
+    assert "CBR 5.5 (2." in weak.reason
+    assert result.lengths["likely"] >= 3 * 50  # the shortest stretch, at each pit
+
+
 def test_a_soft_spot_with_weaker_backfill_is_a_section_of_its_own():
     logs, results = (
         ["Dense GRAVEL"] * 10 + ["PEAT"] * 2 + ["Dense GRAVEL"] * 10,
