@@ -25,7 +25,7 @@ from cbr_gis.errors import InputError
 from cbr_gis.ground.findings import Source
 from cbr_gis.ground.runs import middles
 from cbr_gis.ground.site import Ground, StripGround
-from cbr_gis.ground.soils import APART, ORDER, PRESUMED_CBR, UNITS, Unit
+from cbr_gis.ground.soils import APART, BELOW_A_BOUND, ORDER, UNITS, Unit
 from cbr_gis.locate.covariates import Covariate
 from cbr_gis.locate.formation import Formation
 from cbr_gis.locate.intake import Intake
@@ -61,18 +61,18 @@ class Corridor:
     """By its position in the strata, the median CBR that is predicted for each that has no sample."""
 
     def weighed(self, ground: StripGround, threshold: float) -> StripGround:
-        """The ground with each result converted, where that lowers it, and a prediction for each log of sound soil."""
+        """The ground with each result converted, if that lowers it, and a prediction for logs of clay, silt or fill."""
         found = ground.found
-        exact, result = found["exact"].to_numpy(), found["result"].to_numpy().copy()
-        converted = np.floor(10 * self.converted[found["row"].to_numpy() * exact] + 1e-6).clip(1) / 10
-        lower = exact & (converted <= found["cbr"].to_numpy() - 0.1 + 1e-9)
+        measured, lowest, result = (found[name].to_numpy(copy=True) for name in ("measured", "lowest", "result"))
+        converted = np.floor(10 * self.converted[found["row"].to_numpy() * measured] + 1e-6).clip(1) / 10
+        lower = measured & (converted <= lowest - 0.1 + 1e-9)
         result[lower] += [f" ({each:g} when converted)" for each in converted[lower]]
-        sound = (found["source"] == Source.LOG) & ~found["unit"].isin(PRESUMED_CBR)
+        logged = (found["source"] == Source.LOG) & found["unit"].isin([Unit.FINE, Unit.MADE_GROUND])
         columns = {
-            "cbr": found["cbr"].mask(lower, converted),
+            "cbr": found["cbr"].mask(lower, converted * np.where(found["bounded"], BELOW_A_BOUND, 1)),
             "weak": found["weak"] | (lower & (converted < threshold)),
             "result": pd.Series(result, found.index, object),
-            "predicted": found["row"].map(self.logs).where(sound),
+            "predicted": found["row"].map(self.logs).where(logged),
         }
         return replace(ground, found=found.assign(**columns))
 
@@ -155,7 +155,7 @@ def fit_corridor(
         trends,
         {strip: (job.pits(known, strip), job.pits(job.subgrade, strip)) for strip in ground.strips},
         intake.formation,
-        job.converted,
+        job.results.converted,
         quantiles["cbr_p50"].set_axis(table["stratum"]).iloc[len(intake.table) :],
     )
 

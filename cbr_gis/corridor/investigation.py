@@ -110,12 +110,6 @@ class Investigation:
         return self.soil.values.informed | ~np.isnan(self.results.value)
 
     @property
-    def converted(self) -> np.ndarray:
-        """Each row's result at the mapped kind and effort. It is NaN if no pair of results shows how to convert it."""
-        unpaired = self.results.shared[:, [not each.pairs for each in self.relations]].any(axis=1)
-        return np.where(unpaired, np.nan, np.exp(self.results.value))
-
-    @property
     def in_window(self) -> np.ndarray:
         """Which rows lie on the road and in the depth window."""
         return (self.table["status"] == Status.USED).to_numpy() & ~np.isnan(self.position)

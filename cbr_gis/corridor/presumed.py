@@ -59,7 +59,7 @@ def with_weak_results(soil: CbrDistribution, ground: StripGround, edges: np.ndar
     found, along = ground.found, middles(edges)
     holes = found[found["own"] & found["in_window"] & (found["source"] != Source.PROBE)]
     stays = ~holes["stripped"] & ~holes["dug_out"] & ~(holes["offset"].abs() > REACH)
-    weak = holes[(holes["weak"] | holes["exact"]) & stays]
+    weak = holes[(holes["weak"] | (holes["measured"] & ~holes["bounded"])) & stays]
     at, cbr = weak["distance"].to_numpy(float), weak["cbr"].to_numpy(float)
     outlying = soil[np.searchsorted(edges[1:-1], at)].cdf(cbr) < np.where(weak["weak"], _UNEXPLAINED, ndtr(-outlier))
     if not outlying.any():

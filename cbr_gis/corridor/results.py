@@ -39,6 +39,8 @@ class Results:
     """ln CBR of the mapped kind, a row for each sample. NaN where it has none."""
 
     value: np.ndarray
+    converted: np.ndarray
+    """The same as a CBR, with a bound at its own number. NaN if too few pairs show how to convert it."""
     noise: np.ndarray
     """The variance added by converting another kind of test."""
     spread: np.ndarray
@@ -51,9 +53,8 @@ class Results:
     """(lowest or highest, kinds): what this common error may be taken to be, in those standard deviations."""
 
     def __getitem__(self, rows: np.ndarray) -> "Results":
-        return replace(
-            self, **{name: getattr(self, name)[rows] for name in ("value", "noise", "spread", "direct", "shared")}
-        )
+        per_row = ("value", "converted", "noise", "spread", "direct", "shared")
+        return replace(self, **{name: getattr(self, name)[rows] for name in per_row})
 
 
 @dataclass(frozen=True)
@@ -143,9 +144,11 @@ def read_results(
         )
         shared[surer, column] = relation.level_sd / relation.slope
 
+    unproven = shared[:, [each.pairs < _PRIORS.scatter_pairs for each in relations]].any(axis=1)
+    stated = np.where(unproven, np.nan, np.exp(value))
     value[bounded] = np.fmin(value + np.log(BELOW_A_BOUND), _around(position, value, ~bounded))[bounded]
     noise = np.where(np.isinf(noise), 0, noise)
-    return Results(value, noise, bounded * PRESUMED_SD**2, direct, shared, limits), relations
+    return Results(value, stated, noise, bounded * PRESUMED_SD**2, direct, shared, limits), relations
 
 
 def _logs(table: pd.DataFrame, kind: str, cbr: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

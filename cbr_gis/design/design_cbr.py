@@ -89,8 +89,10 @@ def weak_pockets(
     here = np.searchsorted(edges[1:-1], at)
     # A prediction does not outweigh a log that gives a presumed figure, whether its own or that of a nearer hole.
     predicted = ~np.isin(evidence["unit"], list(PRESUMED_CBR)) & (profile.unit[here] != Unit.ROCK)
-    measured = evidence["weak"] | evidence["exact"]
-    cbr = np.select([measured, predicted], [evidence["cbr"], evidence["predicted"].clip(TOO_SOFT_CBR)], np.nan)
+    # A bound above the threshold shows only that the ground is no better than its number.
+    result = evidence["cbr"] / np.where(evidence["bounded"] & ~evidence["weak"], BELOW_A_BOUND, 1)
+    measured = evidence["weak"] | evidence["measured"]
+    cbr = np.select([measured, predicted], [result, evidence["predicted"].clip(TOO_SOFT_CBR)], np.nan)
     stays = near & ~evidence["stripped"] & ~evidence["dug_out"]
     far = np.flatnonzero(stays & (WORTHWHILE * cbr < around[here]))
     start, end = halfway(at[near & (evidence["source"] != Source.PROBE)], at[far])

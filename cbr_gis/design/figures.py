@@ -160,8 +160,9 @@ class FoundSections:
             np.copyto(design, figure, where=where)
             np.copyto(set_by, why, where=where)
 
-        # A wide band alone does not make ground very soft: a log or a result must show it.
-        least = np.array([tenths_down(each) for each in np.minimum(TOO_SOFT_CBR, least_result)])
+        # A wide band alone does not make ground very soft: a result in it, or the road's tests, must show that.
+        road = rule.measured_cbr(self.evidence["cbr"][self.evidence["tested"] & ~self.evidence["dug_out"]])
+        least = np.array([tenths_down(each) for each in np.minimum(np.fmin(TOO_SOFT_CBR, road), least_result)])
         take(least, least > design, SetBy.NOTHING_WEAKER)
         least = np.array([least_design(each, rule) for each in tests])
         take(least, (least > design) & (ground.mean(self.profile.gap) <= 1 - rule.share), SetBy.LOWEST_TEST)

@@ -94,7 +94,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
     elif set_by is SetBy.ROCK:
         yield "the figure is presumed from its description"
     elif set_by is SetBy.NOTHING_WEAKER:
-        yield f"{model} nothing that was found there is so weak"
+        yield f"{model} neither a result there nor the figure of all the road's tests is so low"
     elif set_by is SetBy.TESTS_ALONE:
         figure = "lowest" if tests.tests < rule.fewest_tests else f"{rule.percentile:g}% value"
         yield f"the figure is the {figure} of the tests"
@@ -132,7 +132,7 @@ def _figure(row: Any, at: int, sections: Sections, gap: float, profile: RoutePro
             yield f"it is below the lowest test because {tests.counted_text} may well miss the weakest ground"
     elif row.design_cbr > tests.measured_cbr and row.basis == Basis.MODEL:
         yield f"it is above the tests' own {tests.measured_cbr:g} because the model weighs all the job's evidence"
-    elif not tests.counted and tests.weaker and set_by in (SetBy.MODEL, SetBy.NOTHING_WEAKER):
+    elif not tests.counted and set_by is SetBy.MODEL and tests.weakest <= WORTHWHILE * row.design_cbr:
         yield f"its weakest evidence is {tests.weaker}"
 
 
@@ -146,8 +146,8 @@ def design_basis(brief: Brief, spots: pd.DataFrame) -> tuple[str, ...]:
         f"{WORTHWHILE:g} times as high. "
         f"A section with {enough_tests(brief.rule)} tests or more is not designed below the lowest, unless a log, an "
         "index test, another kind of result or a gap says so. With fewer tests, that limit is lower in proportion. "
-        f"None is given less than {TOO_SOFT_CBR:g} unless a result in it is lower, nor more than {HIGHEST_IF_SOFT:g} "
-        "if it is logged as soft. "
+        f"None is given less than {TOO_SOFT_CBR:g} unless a result in it or the figure of all the road's tests is "
+        f"lower, nor more than {HIGHEST_IF_SOFT:g} if it is logged as soft. "
         f"A figure of {HIGHEST_IF_SOFT:g} or less is lowered to that of the tests alone, but not below {LOWEST_CBR:g}. "
         f"So is one below {settings.threshold:g}, in a section of under {enough_tests(brief.rule)} samples. "
         "A test that sets a figure is rounded down only to a tenth.",

@@ -14,6 +14,7 @@ from cbr_gis.ground.findings import Source, named
 from cbr_gis.ground.runs import rows_between
 from cbr_gis.ground.soils import APART, FINE_FROM, PRESUMED_CBR, TOO_SOFT_CBR, Unit
 from cbr_gis.messages import count
+from cbr_gis.samples.descriptions import Soil
 from cbr_gis.samples.kinds import CbrKind, has_cbr, result_text
 
 
@@ -115,17 +116,19 @@ def section_tests(
     least = np.array([np.where(column["bounded"], 0, column["cbr"]), logged, predicted])
     least[np.isnan(least) | column["stripped"]] = np.inf
     is_sample, order = column["source"] == Source.SAMPLE, pd.factorize(column["unit"])[0]
+    counts = column["tested"] & ~(column["stripped"] & ((column["soil"] == Soil.TOPSOIL) | column["sounding"]))
     for rows in rows_between(column["distance"], bounds):
         remaining = rows[~gone[rows]]
-        tests = remaining[column["tested"][remaining]]
+        tests = remaining[counts[remaining]]
+        tests = tests[np.unique(column["row"][tests], return_index=True)[1]]  # a cutting may expose one twice
         tests = tests[np.lexsort((~column["below"][tests], column["test"][tests]))]
         lowest = column["cbr"][tests].min(initial=np.inf) if column["below"][tests].any() else np.inf
         lowest = tenths_down(min(lowest, column["test"][tests[0]] or np.inf)) if len(tests) else math.nan
         # The tests stand for every log of their own unit.
         others = is_sample[remaining] | ~np.isnan(logged[remaining]) | ~np.isin(order[remaining], order[tests])
         weakest, weaker = _weaker(remaining[others], lowest, column, least, units)
-        soundings, readings = column["sounding"][tests].any(), len(tests)
-        counted = len(set(column["hole_id"][tests])) if soundings else readings
+        soundings = column["sounding"][tests].any()
+        counted = len(set(column["hole_id"][tests])) if soundings else len(tests)
         only, tests = _governing(tests, column, rule)
         cbr, below, pi = column["test"][tests], column["below"][tests], column["pi"][remaining]
         at_most, exact = tenths_down(rule.measured_cbr(cbr)), len(cbr) > 0 and not below.any()
@@ -142,7 +145,7 @@ def section_tests(
                 results=", ".join(column["test_text"][tests]),
                 at_most=at_most,
                 bounds=int(np.count_nonzero(below)),
-                left_out=int(np.count_nonzero(column["tested"][rows])) - readings,
+                left_out=int(np.count_nonzero(column["tested"][rows] & gone[rows])),
                 other_effort=int(np.count_nonzero(column["other_effort"][remaining])),
                 only=only,
                 plasticity=pi[math.ceil(rule.share * len(pi) - 1e-9) - 1] if len(pi) else math.nan,
@@ -173,7 +176,8 @@ def _weaker(
         shown = "the log of {}, which shows {}" if found.soil else "the index tests of {}, which show {}"
         return cbr, shown.format(found.hole, Unit(found.unit).label.lower())
     if source == 2:
-        return cbr, f"the index tests of {named(found, units)}, which may be as low as {cbr:.2g}"
+        doubt = f", which may be as low as {cbr:.2g}" * bool(cbr < found.predicted)
+        return cbr, f"the index tests of {named(found, units)}{doubt}"
     return cbr, f"the result of {named(found, units)}"
 
 

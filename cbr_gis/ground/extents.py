@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from cbr_gis.ground.findings import SIDES, THINNEST
-from cbr_gis.ground.runs import middles
-from cbr_gis.ground.soils import SKIN
+from cbr_gis.ground.findings import SIDES, THINNEST, Source
+from cbr_gis.ground.runs import middles, runs
+from cbr_gis.ground.soils import DUG_OUT, SKIN
 from cbr_gis.samples.descriptions import Soil
 
 REACH = 100.0
@@ -71,6 +71,29 @@ def halfway(holes: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     places = np.r_[-np.inf, np.unique(holes), np.inf]
     return (at + places[np.searchsorted(places, at) - 1]) / 2, (at + places[np.searchsorted(places, at, "right")]) / 2
+
+
+def with_exposed(found: pd.DataFrame, edges: np.ndarray, window: np.ndarray) -> pd.DataFrame:
+    """The findings, with a weak result that is outside the window at its hole repeated wherever a cutting exposes it.
+
+    It stands for its stratum down to the next result, along the road that its hole speaks for. `window` is (top or
+    bottom, cells), below the ground.
+    """
+    holes = found[found["own"] & (found["source"] != Source.PROBE) & ~(found["offset"].abs() > REACH)]
+    tests, along = holes[holes["result"] != ""], middles(edges)
+    base = np.fmin(tests[["base", "stratum_base"]].max(axis=1), tests.groupby("hole_id")["depth"].shift(-1))
+    hidden = tests[tests["weak"] & ~tests["in_window"] & ~tests["stripped"] & ~tests["unit"].isin(DUG_OUT)]
+    reach = np.searchsorted(along, halfway(holes["distance"].to_numpy(float), hidden["distance"].to_numpy(float)))
+    rows, ends = [], []
+    for label, depth, first, last in zip(hidden.index, hidden["depth"], *reach, strict=True):
+        top, bottom = window[:, first:last]
+        for run in runs((top <= base[label] - THINNEST) & (bottom >= depth + THINNEST)):
+            rows.append(label)
+            ends.append(edges[first + np.array(run)])
+    if not rows:
+        return found
+    exposed = found.loc[rows].assign(distance=np.mean(ends, axis=1), span=np.ptp(ends, axis=1), in_window=True)
+    return pd.concat([found, exposed]).sort_values("distance", kind="stable", ignore_index=True)
 
 
 def with_topsoil(samples: pd.DataFrame, strata: pd.DataFrame) -> pd.DataFrame:

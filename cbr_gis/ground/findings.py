@@ -26,8 +26,8 @@ _PLACE = ("route", "hole_id", "chainage", "distance", "offset", "side", "cut")
 _DESCRIBED = ("depth", "depth_to", "description", "soil", "consistency", "unit")
 _BLANKS: dict[str, Any] = {
     **dict.fromkeys(("sample_id", "result", "strip", "consistency", "geology"), ""),
-    **dict.fromkeys(("weak", "exact", "bounded", "open", "used", "organic", "highly_plastic", "swelling"), False),
-    **dict.fromkeys(("lowest", "cbr", "span", "predicted"), np.nan),
+    **dict.fromkeys(("weak", "measured", "bounded", "open", "used", "organic", "highly_plastic", "swelling"), False),
+    **dict.fromkeys(("lowest", "cbr", "span", "predicted", "stratum_base"), np.nan),
     "row": -1,
 }
 
@@ -60,8 +60,9 @@ def findings(
         Each row has its place, its description, its `source` and its `row` in that table. Depths are below the
         ground: `base` is that of the layer that it speaks for, which is `open` if the hole ended in it, and `dig_to`
         is that of peat or very soft ground that has to come out. Flags say whether it is `stripped` before earthworks
-        and `in_window`, and hold its `problem_soils`. A sample has its `lowest` CBR and that `result` as text, which
-        may be `weak`, and `exact` or only `bounded` above, and the `cbr` that it is taken to be. `predicted` is blank.
+        and `in_window`, and hold its `problem_soils`. A sample has its `stratum_base`, its `lowest` CBR and that
+        `result` as text, and the `cbr` that it is taken to be. The result may be `weak`, or only `bounded` above, and
+        is `measured` unless it is only a lower bound. `predicted` is blank.
     """
     bases = _bases(strata, holes, settings)
     parts = [_samples(samples, bases, settings), _strata(strata, bases), _probes(holes)]
@@ -132,12 +133,13 @@ def _samples(samples: pd.DataFrame, bases: pd.DataFrame, settings: Settings) -> 
         **{name: rows[name].to_numpy() for name in ("sample_id", "strip", "span")},
         "row": np.flatnonzero(kept),
         "base": np.fmin(own.to_numpy(float), logged),
+        "stratum_base": logged,
         "used": (rows["status"] == Status.USED).to_numpy(),
         "lowest": lowest.to_numpy(float),
         "cbr": np.fmin.reduce(taken, axis=1),
         "result": result_text(rows).to_numpy(object),
         "weak": is_weak(rows, settings.threshold).to_numpy(bool),
-        "exact": lowest.notna().to_numpy() & (bounds == "").all(axis=1),
+        "measured": lowest.notna().to_numpy() & (bounds != ">").all(axis=1),
         "bounded": bounded.any(axis=1),
     }
 

@@ -10,7 +10,7 @@ import pandas as pd
 from cbr_gis.alignment import Route
 from cbr_gis.chainage.units import METRIC, Units, job_units
 from cbr_gis.errors import InputError
-from cbr_gis.ground.extents import Strip, halfway, with_topsoil
+from cbr_gis.ground.extents import Strip, halfway, with_exposed, with_topsoil
 from cbr_gis.ground.findings import SIDES, STRIPPED, Source, findings, in_strip
 from cbr_gis.ground.hazards import ground_hazards, hole_hazards
 from cbr_gis.ground.runs import middles
@@ -146,6 +146,8 @@ def _strip_ground(
     under = strip.holds(found) | np.isfinite(dug)
     hazards = pd.concat([ground_hazards(found, dug, under, settings), hazards], ignore_index=True)
     table = unit_table(found, remaining, spots, strip.edges)
+    if (cut > 0).any():
+        found = with_exposed(found, strip.edges, window)
     return StripGround(route, strip, found, holes, remaining, table, spots, undecided, hazards)
 
 

@@ -127,6 +127,8 @@ def _assign_strips(table: pd.DataFrame, by: str, columns: list[dict[str, Any]]) 
     name = words(by).replace(" ", "_")
     if name in ("side", "layer") or (name in table and table[name].dtype != float and (table["strip"] == "").all()):
         table["strip"] = table[name].astype(str).str.lower()
+        if name == "side":  # a pit on the centreline speaks for both, as one with no side does
+            table["strip"] = table["strip"].replace("centre", "")
     placed = name == "side" and table[["offset", "x"]].notna().any(axis=None)
     if (table["strip"] == "").all() and not placed:
         raise ColumnError(

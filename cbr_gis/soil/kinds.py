@@ -102,7 +102,9 @@ class EffortGain:
         inverse = np.linalg.inv(design.T @ design + np.diag(ridge))
         fitted = inverse @ design.T @ log_cbr
         squares = np.sum((log_cbr - design @ fitted) ** 2) + NoisePrior.tests * NoisePrior.sd**2
-        variance = squares / (len(soil) - 2 + NoisePrior.tests) * inverse[0, 0] + prior.confounding_sd**2
+        # However alike the other tests are, one or two at this effort may simply be of a weaker soil.
+        scatter = max(squares / (len(soil) - 2 + NoisePrior.tests), NoisePrior.sd**2)
+        variance = scatter * inverse[0, 0] + prior.confounding_sd**2
         weight = prior.sd**2 / (prior.sd**2 + variance)
         return cls(float(prior.mean + weight * (fitted[0] - prior.mean)), float(np.sqrt(weight * variance)))
 

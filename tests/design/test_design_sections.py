@@ -47,6 +47,12 @@ def test_design_cbr_is_below_one_only_as_far_as_a_result_is():
     assert schedule([0.02], [1000], pits=results(0.3))["design_cbr"].tolist() == [0.3]
 
 
+def test_untested_ground_may_be_as_very_soft_as_the_tests_of_the_road_are():
+    """Of the eleven tests, the second lowest is the value that 90% meet."""
+    pits = results(0.4, 0.6, *[2] * 9)
+    assert schedule([0.02], [2000], pits=pits, boundary=["1000"])["design_cbr"].tolist()[1] == 0.6
+
+
 def test_ground_of_one_median_is_split_where_its_lower_tail_differs():
     # 10 × exp(-1.2816 × 0.2) = 7.7, and 10 × exp(-1.2816 × 0.9) = 3.16.
     assert limits_and_cbr(schedule([10, 10], [2000, 2000], sd=[0.2, 0.9])) == [[2000, 7.5], [4000, 3.1]]

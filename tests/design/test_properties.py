@@ -95,8 +95,8 @@ def test_a_result_far_below_its_neighbours_is_a_section_even_above_the_threshold
     """With a target of 10, the two pits of 6 need capping halfway to their neighbours, and the rest do not."""
     pits = pd.DataFrame({"chainage": 250 + 500 * np.arange(20), "cbr": [36, 44, 40] * 3 + [6, 6] + [40, 44, 36] * 3})
     result = map_corridor(pits, straight_road(10_000), target_cbr=10, next_tests=0)
-    treated = result.design_sections.query("thickness > 0")
-    assert treated[["chainage_from", "chainage_to", "design_cbr"]].to_numpy().tolist() == [[4500, 5500, 6]]
+    capped = result.design_sections.query("thickness > 0")
+    assert capped[["chainage_from", "chainage_to", "design_cbr"]].to_numpy().tolist() == [[4500, 5500, 6]]
     assert result.profile.set_index("chainage_from")["cbr_p10"][4750] < 6
 
 
@@ -117,6 +117,64 @@ def test_a_result_of_another_kind_governs_as_its_pairs_convert_it():
     assert weak.design_cbr == pytest.approx(2.2, abs=0.15)
     assert "CBR 5.5 (2." in weak.reason
     assert result.lengths["likely"] >= 3 * 50  # the shortest stretch, at each pit
+
+
+def sound_pits(**tenth):
+    """Twenty pits of 11 to 15, but for what the one at 950 m has instead."""
+    pits = pd.DataFrame({"hole": range(20), "chainage": 50 + 100 * np.arange(20), "cbr_soaked": [11, 15, 13, 12] * 5})
+    return pd.concat([pits.drop(9), pd.DataFrame([{"hole": 9, "chainage": 950} | tenth])])
+
+
+def treated(pits, **options):
+    sections = map_corridor(pits, straight_road(2000), treatment=TREATMENT, next_tests=0, **options).design_sections
+    return sections.query("thickness > 0")[["chainage_from", "chainage_to", "thickness"]].to_numpy().tolist()
+
+
+def test_a_lone_result_at_modified_effort_is_not_taken_at_its_face():
+    """That effort about doubles CBR, so 7 stands for 3.5."""
+    pits = sound_pits(cbr_soaked=7, compaction="modified").fillna({"compaction": "standard"})
+    assert treated(pits) == [[900, 1000, 300]]
+
+
+@pytest.mark.parametrize(("pairs", "unsoaked", "expected"), [(8, "7", 600), (8, "<7", 600), (1, "7", 0)])
+def test_three_pairs_convert_a_result_or_a_bound_and_one_does_not(pairs, unsoaked, expected):
+    pits = sound_pits(cbr_unsoaked=unsoaked)
+    pits["cbr_unsoaked"] = np.where(pits["hole"] < pairs, 3 * pits["cbr_soaked"], pits["cbr_unsoaked"])
+    assert max((row[2] for row in treated(pits)), default=0) == expected
+
+
+def test_less_than_six_is_designed_no_higher_than_six():
+    assert treated(sound_pits(cbr_soaked="<6"), target_cbr=8)[0][:2] == [900, 1000]
+
+
+def test_a_pit_on_the_centreline_speaks_for_both_sides():
+    pits = sound_pits(cbr_soaked=2.5, side="C/L")
+    pits["side"] = pits["side"].fillna(pits["hole"].mod(2).map({0: "LHS", 1: "RHS"}))
+    sections = map_corridor(pits, straight_road(2000), by="side", next_tests=0).design_sections
+    assert sections.groupby("strip")["design_cbr"].min().to_dict() == {"left": 2.5, "right": 2.5}
+
+
+@pytest.mark.parametrize(("base", "expected"), [(5, True), (2.9, False)])
+def test_a_weak_test_above_formation_governs_if_its_stratum_goes_on_down(base, expected, tmp_path):
+    pits = sound_pits(cbr_soaked=2, depth=2.5).fillna({"depth": 3.5})
+    log = pd.DataFrame({"hole": 9, "chainage": 950, "depth": [0, base], "depth_to": [base, 6]})
+    (formation := tmp_path / "cut.csv").write_text("Chainage,Cut (m)\n0,3\n2000,3\n")
+    found = treated([pits, log.assign(description=["Firm CLAY", "Dense GRAVEL"])], formation=formation)
+    assert ([900, 1000, 600] in found) == expected
+
+
+def test_a_weak_layer_governs_where_its_cutting_runs_out(tmp_path):
+    """The cut is 3 m at the pit, and shallower than its clay, which ends at 1.3 m, from 15 m each side."""
+    (formation := tmp_path / "cut.csv").write_text("Chainage,Cut (m)\n0,0\n925,0\n950,3\n975,0\n2000,0\n")
+    found = treated(sound_pits(cbr_soaked=2).assign(depth=0.8), formation=formation)
+    assert all(any(start <= at <= end and depth == 600 for start, end, depth in found) for at in (905, 930, 970, 995))
+
+
+def test_a_test_of_topsoil_is_not_one_of_its_sections_tests():
+    topsoil = pd.DataFrame([{"hole": 9, "chainage": 950, "depth": 0.1, "description": "TOPSOIL", "cbr_soaked": 2}])
+    pits = pd.concat([sound_pits(cbr_soaked=12).assign(depth=0.8), topsoil])
+    (section,) = map_corridor(pits, straight_road(2000), next_tests=0).design_sections.itertuples()
+    assert (section.tests, section.design_cbr) == (20, 11)
 
 
 def test_a_soft_spot_with_weaker_backfill_is_a_section_of_its_own():
