@@ -32,7 +32,9 @@ def random_posterior(seed):
     places = Places(position, hole, aside, (layer,), trend, unit, True)
     soil, value = np.where(random.random((2, ROWS)) < 0.7, random.normal(size=(2, ROWS)), np.nan)
     converted = random.random(ROWS) < 0.3
-    results = Results(value, 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], UNBOUNDED)
+    results = Results(
+        value, np.exp(value), 0.2 * converted, np.zeros(ROWS), ~converted, 0.5 * converted[:, None], UNBOUNDED
+    )
     noise = np.where(np.isnan(soil), np.nan, random.uniform(0, 0.3, ROWS))
     scales = Scales(0, 0.8, 0.4, 0.45, np.zeros(2), np.array([0.3, 0.5]))
     seen = Observations(np.arange(ROWS), places, soil, noise, random.uniform(0.5, 2, ROWS), results, scales)
