@@ -294,19 +294,19 @@ def test_the_result_of_another_road_is_refused(issued):
         revised(issued, SAMPLES.assign(sample_id="X" + SAMPLES["sample_id"]), straight_road(9000, "R2"))
 
 
-@pytest.mark.parametrize(("version", "start"), [(1, 0), (2, 7500)])
+@pytest.mark.parametrize(("version", "start"), [(1, 0), (2, 7500), (3, 7500)])
 def test_what_an_earlier_release_issued_is_held(version, start, tmp_path):
     old = HERE.parent / "stored" / f"format_{version}.gpkg"
     layers = {name: gpd.read_file(old, layer=name) for name in gpd.list_layers(old)["name"]}
     given = [layers["samples"].filter(["sample_id", "hole", "chainage", "depth", *TESTS]).dropna(axis=1, how="all")]
     given[0] = given[0].rename(columns={"cbr_as_tested": "cbr"})
     options = {"treatment": {3: 600, 5: 300}, "start_chainage": str(start), "next_tests": 0}
-    if version == 2:
+    if version > 1:
         logs = layers["strata"][["hole", "chainage", "depth", "depth_to", "description"]]
         given.append(logs.merge(layers["holes"][["hole", "water_depth"]]))
     new = map_corridor(given, layers["alignment"][["route", "geometry"]], previous=old, **options)
     # The third section of format 2 was adopted, and that decision is not given again.
-    assert new.design_sections["held"].tolist() == [True, True, version == 1]
+    assert new.design_sections["held"].tolist() == {1: [True] * 3, 2: [True, True, False], 3: [True] * 2}[version]
     was, now = (each[FIGURES[:3]].to_numpy().tolist() for each in (layers["design_sections"], new.design_sections))
     assert now[:2] == was[:2]
 

@@ -133,12 +133,12 @@ def test_a_folder_may_have_any_name(small_map, tmp_path):
     assert query(path, "select count(*) from profile") == [(400,)]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_new_file_lacks_only_the_weak_patches_of_an_earlier_format(small, version):
     """So a script that was written for it still finds its layers and columns."""
     old = Path(__file__).parents[1] / "stored" / f"format_{version}.gpkg"
     patches = ("weak_length_", "volume_low", "volume_expected", "volume_high", "volume_whole")
-    for layer, _ in pyogrio.list_layers(old):
+    for layer in set(pyogrio.list_layers(old)[:, 0]) - {"pavement_working"}:  # whose columns follow the method
         then, now = ({row[1:3] for row in query(path, f"pragma table_info({layer})")} for path in (old, small))
         assert {column for column in then if not column[0].startswith(patches)} <= now, layer
 

@@ -177,7 +177,9 @@ def test_a_bound_of_format_1_is_shown_as_it_was_reported():
     assert wording.result_text({"shown_as": "measured", "shown_cbr": 7.6, "cbr": 7.6, "cbr_bound": "<"}) == "<8"
 
 
-@pytest.mark.parametrize(("version", "why"), [(1, "Map the job again"), (2, "The holes that govern")])
+@pytest.mark.parametrize(
+    ("version", "why"), [(1, "Map the job again"), *((each, "The holes that govern") for each in (2, 3))]
+)
 def test_a_result_of_an_earlier_format_opens_whole(desktop, project, tmp_path, version, why):
     stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / f"format_{version}.gpkg", tmp_path))
     assert desktop.show_result(stored)
