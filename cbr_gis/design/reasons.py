@@ -29,7 +29,9 @@ def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGrou
     figures, units = sections.figures, job_units(brief.notation)
     tested = ground.found["hole_id"][(ground.found["result"] != "") & ground.found["in_window"]]
     holes = ground.holes[ground.strip.speaking(ground.holes) | ground.holes["hole_id"].isin(tested).to_numpy()]
-    column = {name: holes[name].to_numpy() for name in ("hole", "unit", "geology")}
+    if len(exposed := ground.found[ground.found["exposed"] & ~ground.found["dug_out"]]):
+        holes = pd.concat([holes, exposed])
+    column = {name: holes[name].to_numpy() for name in ("hole_id", "hole", "unit", "geology")}
     start, end = (ground.spots[name].to_numpy() for name in ("distance_from", "distance_to"))
     gaps, reasons = figures.ground.mean(profile.gap), []
     in_section = rows_between(holes["distance"].to_numpy(float), figures.bounds)
@@ -63,6 +65,9 @@ def section_reasons(sections: Sections, profile: RouteProfile, ground: StripGrou
 
 def _ground(unit: str, holes: dict[str, np.ndarray]) -> str:
     """The unit and its holes, and the next commonest unit."""
+    # A hole in a cutting may show two units. It counts once, for the section's own if it can.
+    once = {holes["hole_id"][at]: at for at in np.argsort(holes["unit"] == unit, kind="stable")}
+    holes = {name: values[sorted(once.values())] for name, values in holes.items()}
     alike = holes["unit"] == unit
     name = Unit(unit).label
     geology = Counter(each for each in holes["geology"][alike] if each.casefold() not in ("", name.casefold()))

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from cbr_gis.ground.findings import SIDES, THINNEST, Source
 from cbr_gis.ground.runs import middles, runs
-from cbr_gis.ground.soils import DUG_OUT, SKIN
+from cbr_gis.ground.soils import DUG_OUT, SKIN, Unit
 from cbr_gis.samples.descriptions import Soil
 
 REACH = 100.0
@@ -73,26 +73,31 @@ def halfway(holes: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (at + places[np.searchsorted(places, at) - 1]) / 2, (at + places[np.searchsorted(places, at, "right")]) / 2
 
 
-def with_exposed(found: pd.DataFrame, edges: np.ndarray, window: np.ndarray) -> pd.DataFrame:
-    """The findings, with a weak result that is outside the window at its hole repeated wherever a cutting exposes it.
+def with_exposed(found: pd.DataFrame, edges: np.ndarray, window: np.ndarray, cut: np.ndarray) -> pd.DataFrame:
+    """The findings, with each weak one that is outside the window at its hole repeated wherever it is `exposed`.
 
-    It stands for its stratum down to the next result, along the road that its hole speaks for. `window` is (top or
-    bottom, cells), below the ground.
+    That is a weak result, or soft or swelling soil. It stands for its stratum, a result only down to the next, along
+    the road that its hole speaks for. `window` is (top or bottom, cells), below the ground, and follows the `cut`.
     """
+    if not cut.any():
+        return found
     holes = found[found["own"] & (found["source"] != Source.PROBE) & ~(found["offset"].abs() > REACH)]
-    tests, along = holes[holes["result"] != ""], middles(edges)
-    base = np.fmin(tests[["base", "stratum_base"]].max(axis=1), tests.groupby("hole_id")["depth"].shift(-1))
-    hidden = tests[tests["weak"] & ~tests["in_window"] & ~tests["stripped"] & ~tests["unit"].isin(DUG_OUT)]
+    following = holes[holes["result"] != ""].groupby("hole_id")["depth"].shift(-1).reindex(holes.index)
+    base, along = np.fmin(holes[["base", "stratum_base"]].max(axis=1), following), middles(edges)
+    weak = (holes["weak"] & ~holes["unit"].isin(DUG_OUT)) | holes["unit"].isin([Unit.SOFT, Unit.EXPANSIVE])
+    hidden = holes[weak & ~holes["in_window"] & ~holes["stripped"]]
     reach = np.searchsorted(along, halfway(holes["distance"].to_numpy(float), hidden["distance"].to_numpy(float)))
-    rows, ends = [], []
+    rows, cells = [], []
     for label, depth, first, last in zip(hidden.index, hidden["depth"], *reach, strict=True):
         top, bottom = window[:, first:last]
         for run in runs((top <= base[label] - THINNEST) & (bottom >= depth + THINNEST)):
             rows.append(label)
-            ends.append(edges[first + np.array(run)])
+            cells.append(first + np.array(run))
     if not rows:
         return found
-    exposed = found.loc[rows].assign(distance=np.mean(ends, axis=1), span=np.ptp(ends, axis=1), in_window=True)
+    ends, middle = edges[cells], np.sum(cells, axis=1) // 2
+    place = {"distance": ends.mean(axis=1), "span": np.ptp(ends, axis=1), "cut": cut[middle]}
+    exposed = found.loc[rows].assign(**place, in_window=True, exposed=True)
     return pd.concat([found, exposed]).sort_values("distance", kind="stable", ignore_index=True)
 
 

@@ -26,7 +26,8 @@ _PLACE = ("route", "hole_id", "chainage", "distance", "offset", "side", "cut")
 _DESCRIBED = ("depth", "depth_to", "description", "soil", "consistency", "unit")
 _BLANKS: dict[str, Any] = {
     **dict.fromkeys(("sample_id", "result", "strip", "consistency", "geology"), ""),
-    **dict.fromkeys(("weak", "measured", "bounded", "open", "used", "organic", "highly_plastic", "swelling"), False),
+    **dict.fromkeys(("weak", "measured", "bounded", "open", "used", "exposed"), False),
+    **dict.fromkeys(("organic", "highly_plastic", "swelling"), False),
     **dict.fromkeys(("lowest", "cbr", "span", "predicted", "stratum_base"), np.nan),
     "row": -1,
 }
@@ -41,7 +42,7 @@ class Source(StrEnum):
 
 
 def findings(
-    samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, cuts: pd.Series, settings: Settings
+    samples: pd.DataFrame, holes: pd.DataFrame, strata: pd.DataFrame, cuts: pd.DataFrame, settings: Settings
 ) -> pd.DataFrame:
     """A row for each sample, stratum and peat probe that is on the road, in order of distance and depth.
 
@@ -49,8 +50,8 @@ def findings(
     ----------
     samples, holes, strata : DataFrame
         The job's rows, placed on its routes. Samples and strata have their `unit`.
-    cuts : Series
-        By hole, the deepest cut along the road that it speaks for.
+    cuts : DataFrame
+        By hole, the `least` and the `deepest` cut along the road that it speaks for.
     settings : Settings
         For the threshold and the depth window.
 
@@ -62,7 +63,7 @@ def findings(
         is that of peat or very soft ground that has to come out. Flags say whether it is `stripped` before earthworks
         and `in_window`, and hold its `problem_soils`. A sample has its `stratum_base`, its `lowest` CBR and that
         `result` as text, and the `cbr` that it is taken to be. The result may be `weak`, or only `bounded` above, and
-        is `measured` unless it is only a lower bound. `predicted` is blank.
+        is `measured` unless it is only a lower bound. `predicted` is blank, and none is yet `exposed`.
     """
     bases = _bases(strata, holes, settings)
     parts = [_samples(samples, bases, settings), _strata(strata, bases), _probes(holes)]
@@ -82,11 +83,17 @@ def findings(
     soft_skin, cover = _skins(rows, top + SKIN + 1e-6)
     topsoil = (rows["soil"] == Soil.TOPSOIL) & (rows["unit"] != Unit.VERY_SOFT)
     rows["stripped"] = (rows["base"] <= STRIPPED + 1e-6) | topsoil | cover
-    lowest = rows["hole_id"].map(cuts).fillna(rows["cut"]) + settings.depth[1]
-    reached = rows["in_window"] | ((rows["depth"] >= bottom - THINNEST) & (rows["depth"] <= lowest - THINNEST))
+    highest = rows["hole_id"].map(cuts["least"]).fillna(rows["cut"]) + settings.depth[0]
+    lowest = rows["hole_id"].map(cuts["deepest"]).fillna(rows["cut"]) + settings.depth[1]
+    # What is cut away at its hole is met where the cutting runs out, as far down as it was seen.
+    cut_away = ~rows["in_window"] & (rows["depth"] < top) & (highest < top)
+    seen = np.fmin(rows["base"], rows["depth_to"].fillna(rows["depth"] + SAME_SOIL))
+    base = rows["base"].mask(cut_away & (rows["source"] == Source.SAMPLE), seen)
+    reached = rows["in_window"] | (cut_away & (base >= highest + THINNEST))
+    reached |= (rows["depth"] >= bottom - THINNEST) & (rows["depth"] <= lowest - THINNEST)
     very_soft = ((rows["unit"] == Unit.VERY_SOFT) | soft_skin) & reached & ~rows["stripped"]
     # A little more digging takes out a layer that ends just below the window.
-    deepest = np.fmin(rows["base"], lowest + SAME_SOIL)
+    deepest = np.fmin(base, lowest + SAME_SOIL)
     rows["dig_to"] = _peat_bases(rows, lowest).reindex(rows.index).fillna(deepest[very_soft])
     # Text is held as objects in one block, from which each route's rows are taken many times faster.
     return rows.astype({name: object for name in rows if rows[name].dtype.kind == "O"}).copy()
@@ -200,10 +207,12 @@ def in_strip(rows: pd.DataFrame, strip: str) -> np.ndarray:
 def named(row: Any, units: Units) -> str:
     """A finding in a few words, as in "TP3 at 0.50 m, CBR 2.1" or "TP4, peat to 1.30 m"."""
     where = row.hole if np.isnan(row.depth) else f"{row.hole} at {units.depth.text(row.depth)}"
-    if row.result:
-        return f"{where}, {TOO_SOFT} to test" if row.result == TOO_SOFT else f"{where}, CBR {row.result}"
     soil = Soil.PEAT.value if row.unit == Unit.PEAT else " ".join(filter(None, (row.consistency, row.soil)))
     soil, predicted = soil or Unit(row.unit).label.lower(), getattr(row, "predicted", np.nan)
+    if row.result:
+        # A sound result does not say why its ground is dug out.
+        where += f", {soil}" * bool(row.unit in DUG_OUT and not row.weak)
+        return f"{where}, {TOO_SOFT} to test" if row.result == TOO_SOFT else f"{where}, CBR {row.result}"
     guess = f"predicted CBR {predicted:.2g}" * bool(row.unit not in DUG_OUT and predicted > 0)
     if row.source == Source.SAMPLE:
         return f"{where}, {guess or soil}"

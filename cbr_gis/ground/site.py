@@ -16,7 +16,7 @@ from cbr_gis.ground.hazards import ground_hazards, hole_hazards
 from cbr_gis.ground.runs import middles
 from cbr_gis.ground.soft_spots import dug_to, find_soft_spots
 from cbr_gis.ground.soils import Unit, problem_soils, unit_of
-from cbr_gis.ground.units import governing_layers, unit_table, units_along
+from cbr_gis.ground.units import governing_layers, unit_table, units_along, with_exposed_units
 from cbr_gis.locate.intake import Intake
 from cbr_gis.messages import listing
 from cbr_gis.settings import OPTIONS, Settings
@@ -80,7 +80,7 @@ def read_ground(
     assert intake.alignment is not None
     samples, strata = (table.assign(unit=unit_of(table)) for table in (intake.table, intake.strata))
     samples = with_topsoil(samples, strata)
-    found, units = findings(samples, intake.holes, strata, _deepest_cuts(intake), settings), job_units(intake.notation)
+    found, units = findings(samples, intake.holes, strata, _cuts_around(intake), settings), job_units(intake.notation)
     strips = sorted(set(found["strip"][found["in_window"]]) - {""}) or [""]
     holes = intake.holes[intake.holes["distance"].notna()]
     in_rock = found["hole_id"][np.isinf(found["base"])]
@@ -134,6 +134,7 @@ def _strip_ground(
     spots = undecided = find_soft_spots(found, decided.head(0), strip, window, units)
     if len(decided):
         spots = find_soft_spots(found, decided, strip, window, units)
+    found = with_exposed(found, strip.edges, window, np.maximum(cut, 0))
     dug, depth = dug_to(found, spots, settings.depth[0]), found["depth"].to_numpy(float)
     # A sample is dug out with its middle, and a stratum only if none of it is left in the window.
     base = np.fmin(found["base"].to_numpy(float), found["cut"].to_numpy(float) + settings.depth[1])
@@ -141,13 +142,11 @@ def _strip_ground(
     reaches = np.where(found["source"].to_numpy() == Source.SAMPLE, np.nan_to_num(middle) + 2e-6, base)
     found = found.assign(dug_out=reaches <= dug + 1e-6)
     holes = governing_layers(found)
-    remaining = units_along(holes, strip, cut + settings.depth[0])
+    remaining = with_exposed_units(units_along(holes, strip, cut + settings.depth[0]), found, strip.edges)
     # A hole to one side that a spot rests on speaks for the road as much as one under it.
     under = strip.holds(found) | np.isfinite(dug)
     hazards = pd.concat([ground_hazards(found, dug, under, settings), hazards], ignore_index=True)
     table = unit_table(found, remaining, spots, strip.edges)
-    if (cut > 0).any():
-        found = with_exposed(found, strip.edges, window)
     return StripGround(route, strip, found, holes, remaining, table, spots, undecided, hazards)
 
 
@@ -159,19 +158,21 @@ def _cells(route: Route, limits: tuple[float, float], decided: pd.DataFrame, uni
     return np.r_[first, np.unique(inner[(inner > first + 1e-3) & (inner < last - 1e-3)]), last]
 
 
-def _deepest_cuts(intake: Intake) -> pd.Series:
-    """By hole, the deepest cut between it and halfway to the next, where a cutting may reach its deeper layers."""
+def _cuts_around(intake: Intake) -> pd.DataFrame:
+    """By hole, the `least` and `deepest` cut up to halfway to the next, where formation may meet its other layers."""
     holes = intake.holes[intake.holes["distance"].notna()]
     deepest, distance = holes["cut"].to_numpy(float).copy(), holes["distance"].to_numpy(float)
+    least = deepest.copy()
     for name, rows in holes.groupby("route").indices.items():
         if intake.formation.cuts and name in intake.formation.cuts:
             (knots, cuts), at = intake.formation.cuts[str(name)], distance[rows]
             back, on = halfway(at, at)
-            within = zip(np.searchsorted(knots, back), np.searchsorted(knots, on), strict=True)
+            within = [cuts[slice(*each)] for each in np.c_[knots.searchsorted(back), knots.searchsorted(on)]]
             ends = intake.formation.cut_at(str(name), np.array([back, on]).clip(knots[0], knots[-1]))
-            inside = [np.fmax.reduce(cuts[first:last], initial=0) for first, last in within]
-            deepest[rows] = np.fmax.reduce([deepest[rows], inside, *ends])
-    return pd.Series(deepest, holes["hole_id"].to_numpy())
+            for cut, extreme in ((least, np.fmin), (deepest, np.fmax)):
+                inside = [extreme.reduce(each, initial=np.nan) for each in within]
+                cut[rows] = extreme.reduce([cut[rows], inside, *ends]).clip(0)
+    return pd.DataFrame({"least": least, "deepest": deepest}, holes["hole_id"].to_numpy())
 
 
 def _formation_at(holes: pd.DataFrame, intake: Intake) -> np.ndarray:

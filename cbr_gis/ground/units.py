@@ -21,7 +21,7 @@ def governing_layers(found: pd.DataFrame) -> pd.DataFrame:
 
     A hole's log decides, and its samples' grading only where it has none. A sample can still show it to be weak.
     """
-    rows = found[found["own"] & found["in_window"] & ~found["stripped"] & ~found["dug_out"]]
+    rows = found[found["own"] & found["in_window"] & ~found["stripped"] & ~found["dug_out"] & ~found["exposed"]]
     order, logged = rows["unit"].map(ORDER).to_numpy(int), (rows["source"] == Source.LOG).to_numpy()
     has_log = rows["hole_id"].isin(rows["hole_id"][logged & (order != _UNKNOWN)]).to_numpy()
     counts = logged | (order < _UNKNOWN) | (~has_log & (order != _UNKNOWN))
@@ -52,6 +52,15 @@ def units_along(holes: pd.DataFrame, strip: Strip, top: np.ndarray) -> np.ndarra
         if len(near := start + np.flatnonzero(np.abs(along - at[nearest])[start:end] <= REACH)):
             unit[near[0] : near[-1] + 1] = _ROCK
     return unit
+
+
+def with_exposed_units(units: np.ndarray, found: pd.DataFrame, edges: np.ndarray) -> np.ndarray:
+    """The cells' units, with that of each layer that is exposed away from its hole, where it is the weaker."""
+    units, along = units.copy(), middles(edges)
+    for row in found[found["exposed"] & ~found["dug_out"] & (found["unit"] != Unit.UNKNOWN)].itertuples():
+        cells = slice(*np.searchsorted(along, [row.distance - row.span / 2, row.distance + row.span / 2]))
+        units[cells] = units[cells].clip(max=ORDER[row.unit])
+    return units
 
 
 def unit_table(found: pd.DataFrame, remaining: np.ndarray, spots: pd.DataFrame, edges: np.ndarray) -> pd.DataFrame:

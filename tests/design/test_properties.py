@@ -170,6 +170,58 @@ def test_a_weak_layer_governs_where_its_cutting_runs_out(tmp_path):
     assert all(any(start <= at <= end and depth == 600 for start, end, depth in found) for at in (905, 930, 970, 995))
 
 
+def through_a_cutting(tmp_path, description, depths=(0, 1.5), cuts="0,0\n800,0\n950,3\n1100,0\n2000,0"):
+    """Gravel, but for one layer in TP9 at 950 m, which speaks for the road from 800 to 1,100 m."""
+    pits = (
+        sound_pits(cbr_soaked=12)
+        .query("hole not in (7, 8, 10, 11)")
+        .assign(hole=lambda t: t["hole"].map("TP{}".format))
+    )
+    top, base = depths
+    layers = [(0, top, "Dense GRAVEL"), (top, base, description), (base, 9, "Dense GRAVEL")][top == 0 :]
+    logs = pits[["hole", "chainage"]].assign(depth=0, depth_to=9, description="Dense GRAVEL").query("hole != 'TP9'")
+    log = pd.DataFrame(layers, columns=["depth", "depth_to", "description"]).assign(hole="TP9", chainage=950)
+    (formation := tmp_path / "cut.csv").write_text(f"Chainage,Cut (m)\n{cuts}\n")
+    tables = [pits.assign(depth=0.8), pd.concat([logs, log])]
+    return map_corridor(tables, straight_road(2000), formation=formation, treatment=TREATMENT, next_tests=0)
+
+
+def test_soft_clay_that_is_cut_away_at_its_hole_governs_where_the_cutting_runs_out(tmp_path):
+    """The cut deepens 1 m in 50, so 0.1 m of the clay is left below formation up to 70 m from each end."""
+    weak = through_a_cutting(tmp_path, "Soft CLAY").design_sections.query("thickness > 0")
+    assert weak[["chainage_from", "chainage_to", "thickness"]].to_numpy().tolist() == [
+        [800, 870, 600],
+        [1030, 1100, 600],
+    ]
+    assert weak["reason"].str.startswith("Soft clay or silt in TP9,").all()
+
+
+def test_soft_clay_below_the_window_at_its_hole_governs_where_a_cutting_reaches_it(tmp_path):
+    """The window, 1.5 m deep, is 0.1 m into the clay once the cut is 1.5 m."""
+    sections = through_a_cutting(tmp_path, "Soft CLAY", (2.9, 6), "0,0\n950,0\n1100,3\n1200,0\n2000,0").design_sections
+    assert (design_at(sections, np.array([950.0, 1035, 1095])) <= 2).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("description", ["Very soft CLAY", "PEAT"])
+def test_ground_that_is_cut_away_at_its_hole_is_dug_out_where_the_cutting_runs_out(description, tmp_path):
+    """Over those 70 m the cut averages 0.7 m, which leaves 0.8 m to dig."""
+    spots = through_a_cutting(tmp_path, description).soft_spots
+    assert spots[["chainage_from", "chainage_to", "depth"]].to_numpy().tolist() == [[800, 870, 0.8], [1030, 1100, 0.8]]
+
+
+@pytest.mark.parametrize("description", ["Soft CLAY", "Very soft CLAY"])
+def test_ground_that_is_cut_away_all_along_has_no_say(description, tmp_path):
+    result = through_a_cutting(tmp_path, description, cuts="0,0\n700,0\n750,2\n950,3\n1150,2\n1200,0\n2000,0")
+    assert result.soft_spots.empty
+    assert not result.design_sections["thickness"].any()
+
+
+def test_a_soft_spot_with_a_sound_result_names_its_soil():
+    pits = sound_pits(cbr_soaked=11, description="Very soft CLAY").assign(depth=0.8)
+    (spot,) = map_corridor(pits, straight_road(2000), next_tests=0).soft_spots.itertuples()
+    assert spot.reason.startswith("9 at 0.80 m, very soft clay, CBR 11")
+
+
 def test_a_test_of_topsoil_is_not_one_of_its_sections_tests():
     topsoil = pd.DataFrame([{"hole": 9, "chainage": 950, "depth": 0.1, "description": "TOPSOIL", "cbr_soaked": 2}])
     pits = pd.concat([sound_pits(cbr_soaked=12).assign(depth=0.8), topsoil])
